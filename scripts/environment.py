@@ -1,0 +1,35 @@
+"""Creates or updates the checkout's virtual environment, and prints the folder of its programs."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HOME = ROOT / ".venv"
+PROGRAMS = HOME / ("Scripts" if os.name == "nt" else "bin")
+INPUTS = ("pyproject.toml", "constraints.txt", "requirements-dev.txt")
+
+
+def install(profile: str) -> None:
+    wanted = hashlib.sha256(bytes(ROOT) + b"".join((ROOT / name).read_bytes() for name in INPUTS)).hexdigest()
+    marker = HOME / f"{profile}.installed"
+    if marker.exists() and marker.read_text() == wanted:
+        return
+    print(f"Setting up {HOME} (once; about a minute)", file=sys.stderr)
+    venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+    packages = ["-e", ".[all]", "-r", "requirements-dev.txt"] if profile == "test" else ["-e", "."]
+    command = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "-c", "constraints.txt", *packages]
+    # An MCP client may be the caller: pip must neither read its requests nor write into its replies.
+    if subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
+        sys.exit("pip could not install the dependencies. Fix the error above and run this again.")
+    marker.write_text(wanted)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Codemoor needs Python 3.11 or newer. Set PYTHON to such an interpreter.")
+    install(sys.argv[1])
+    print(PROGRAMS)

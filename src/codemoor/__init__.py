@@ -1,0 +1,65 @@
+"""A map of the code, and a memory tied to it. What this module names is the whole public interface."""
+
+from __future__ import annotations
+
+import importlib
+import os
+
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from codemoor.anchors.records import AnchorState as AnchorState
+    from codemoor.codemap.search import Hit as Hit
+    from codemoor.codemap.search import SearchResult as SearchResult
+    from codemoor.codemap.signatures import FileSignatures as FileSignatures
+    from codemoor.codemap.signatures import Signatures as Signatures
+    from codemoor.codemap.signatures import SymbolSignature as SymbolSignature
+    from codemoor.errors import CodemoorError as CodemoorError
+    from codemoor.errors import InputError as InputError
+    from codemoor.errors import StorageError as StorageError
+    from codemoor.memory.forgetting import Forgotten as Forgotten
+    from codemoor.memory.recall import Recall as Recall
+    from codemoor.memory.saving import Saved as Saved
+    from codemoor.memory.verification import Verification as Verification
+    from codemoor.memory.views import Memory as Memory
+    from codemoor.memory.views import MemoryLink as MemoryLink
+    from codemoor.notices import Progress
+    from codemoor.project import Project as Project
+    from codemoor.workflows.status import ProjectStatus as ProjectStatus
+    from codemoor.workflows.status import SkippedFile as SkippedFile
+
+# Imported on first use, so that `--help` and a server's handshake pay for none of it.
+_EXPORTS = {
+    "anchors.records": ("AnchorState",),
+    "codemap.search": ("Hit", "SearchResult"),
+    "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
+    "errors": ("CodemoorError", "InputError", "StorageError"),
+    "memory.forgetting": ("Forgotten",),
+    "memory.recall": ("Recall",),
+    "memory.saving": ("Saved",),
+    "memory.verification": ("Verification",),
+    "memory.views": ("Memory", "MemoryLink"),
+    "project": ("Project",),
+    "workflows.status": ("ProjectStatus", "SkippedFile"),
+}
+__all__ = ["open"]
+__all__ += [name for names in _EXPORTS.values() for name in names]
+
+
+def open(path: str | os.PathLike[str] = ".", *, progress: Progress | None = None, background: bool = False) -> Project:
+    """The project that holds the folder. Use it in a `with` block.
+
+    `progress(stage, done, total)` is called during long work. With `background`, a thread downloads the model and
+    fills in vectors between calls.
+    """
+    from codemoor.project import Project
+
+    return Project(path, progress=progress, background=background)
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(importlib.import_module(f"codemoor.{module}"), name)
+    raise AttributeError(f"module 'codemoor' has no attribute {name!r}")

@@ -1,0 +1,3 @@
+from codemoor.cli import main
+
+main()

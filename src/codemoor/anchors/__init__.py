@@ -1,0 +1,1 @@
+"""Stamps and judges a reference to code. Knows nothing of memories."""

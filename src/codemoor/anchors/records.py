@@ -1,0 +1,74 @@
+"""A reference to code, as it is stored, and the verdict on it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+Status = Literal["active", "moved", "changed", "stale", "unknown"]
+
+REPOSITORY = "."
+ALGORITHM = 1
+
+
+class Stamp(NamedTuple):
+    """What the code was at one moment. It never holds the code itself."""
+
+    algorithm: int
+    kind: str
+    """A symbol's kind, `file`, `folder`, or `absent` when a note was confirmed without this code."""
+    path: str
+    name: str = ""
+    """The symbol's id without the path."""
+    signature: str = ""
+    hash: str = ""
+    sketch: str = ""
+    damaged: bool = False
+    """The parser could not read all of the symbol even then."""
+    commit: str = ""
+    blob: str = ""
+    branch: str = ""
+    at: datetime | None = None
+
+    @property
+    def is_symbol(self) -> bool:
+        return bool(self.name)
+
+    @property
+    def qualified(self) -> str:
+        return without_suffix(self.name)
+
+    @property
+    def id(self) -> str:
+        return f"{self.path}::{self.name}" if self.name else self.path
+
+
+class Anchor(NamedTuple):
+    ref: str
+    stamps: tuple[Stamp, ...] = ()
+    """Oldest first. None yet while the reference matches no symbol, or several."""
+
+
+@dataclass(frozen=True)
+class AnchorState:
+    ref: str
+    status: Status
+    path: str | None = None
+    symbol: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+    reason: str | None = None
+    candidates: list[str] = field(default_factory=list)
+
+
+def without_suffix(name: str) -> str:
+    """`Store::put(int)#2` without what tells it from its namesakes. A name may itself start with `#`."""
+    bare, mark, ordinal = name.rpartition("#")
+    name = bare if mark and ordinal.isdigit() else name
+    if not name.endswith(")"):
+        return name
+    depth = 0
+    for index in range(len(name) - 1, 0, -1):
+        depth += {")": 1, "(": -1}.get(name[index], 0)
+        if depth == 0:
+            return name if name[:index].endswith("operator") else name[:index]
+    return name

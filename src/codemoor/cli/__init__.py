@@ -1,0 +1,19 @@
+"""The command line."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+
+def main() -> NoReturn:
+    # The matrices are small: a pool of BLAS threads would take longer to start than to use.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from codemoor.cli.commands import run
+
+    code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    # Everything is on disk by now, and a thread that is still loading the model or serving a call must not delay this.
+    os._exit(code)

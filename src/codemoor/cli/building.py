@@ -1,0 +1,73 @@
+"""Makes commands out of tools, and holds what all commands share."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import codemoor
+from codemoor import limits
+from codemoor.cli.progress import ProgressLine
+from codemoor.text import decode
+from codemoor.tools.parameters import Parameter, read_arguments
+from codemoor.tools.tool import Tool
+
+if TYPE_CHECKING:
+    from codemoor.project import Project
+
+path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
+json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
+
+_PLACEHOLDERS = {"integer": "N", "number": "NUMBER"}
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Project]:
+    progress = ProgressLine()
+    try:
+        with codemoor.open(path, progress=progress) as project:
+            yield project
+    finally:
+        progress.clear()
+
+
+def tool_command(tool: Tool, name: str | None = None) -> click.Command:
+    """The tool's first parameter is the command's argument, and the others are flags of the same names."""
+    first, *others = tool.parameters
+
+    def run(path: str, json: bool, **values: Any) -> None:
+        given = {key: value for key, value in values.items() if value is not False}
+        if given.get("content") == "-":
+            given["content"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_CHARACTERS + 8))
+        arguments = read_arguments(name or tool.command, tool.parameters, given)
+        with opened(path) as project:
+            result = tool.call(project, arguments)
+        click.echo(tool.reply(result, arguments, json, "--offset "))
+
+    argument = click.Argument([first.name], nargs=-1 if first.is_list else 1, required=first.required)
+    from_input = " A dash reads it from standard input." if first.name == "content" else ""
+    command = click.Command(
+        name or tool.command,
+        params=[argument, *map(_option, others)],
+        callback=run,
+        help=f"{tool.summary}\n\n{first.name.upper()}: {first.help}{from_input}",
+        short_help=tool.summary,
+    )
+    return json_option(path_option(command))
+
+
+def _option(parameter: Parameter) -> click.Option:
+    flags = [f"--{name.replace('_', '-')}" for name in (parameter.name, *parameter.aliases)]
+    if parameter.kind == "boolean":
+        return click.Option([*flags, parameter.name], is_flag=True, help=parameter.help)
+    choices = f" One of: {', '.join(parameter.choices)}." if parameter.choices else ""
+    return click.Option(
+        [*flags, parameter.name],
+        multiple=parameter.is_list,
+        metavar=":".join(parameter.keys).upper() or _PLACEHOLDERS.get(parameter.kind, "TEXT"),
+        help=parameter.help + choices + (" Repeatable." if parameter.is_list else ""),
+    )

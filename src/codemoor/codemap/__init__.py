@@ -1,0 +1,1 @@
+"""The map of the code: its index, and the searches over it."""

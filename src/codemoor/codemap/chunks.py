@@ -1,0 +1,48 @@
+"""Cuts a file into the pieces that a search ranks: a symbol, a part of a long one, or the code between symbols."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from codemoor.syntax.records import FUNCTION_KINDS, Symbol
+
+CHUNK_LINES = 80
+NO_SYMBOL = -1
+
+
+class Chunk(NamedTuple):
+    start_line: int
+    end_line: int
+    symbol: int
+    """A position in the file's list of symbols, or NO_SYMBOL."""
+
+
+def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
+    """Each line goes to the innermost symbol around it, except that a short function keeps what it defines."""
+    owners = [NO_SYMBOL] * len(lines)
+    kept_whole: set[int] = set()
+    for position, symbol in enumerate(symbols):
+        if symbol.parent in kept_whole:
+            kept_whole.add(position)
+            continue
+        if symbol.kind in FUNCTION_KINDS and symbol.end_line - symbol.doc_line < CHUNK_LINES:
+            kept_whole.add(position)
+        end = min(symbol.end_line, len(lines))
+        owners[symbol.doc_line - 1 : end] = [position] * (end - symbol.doc_line + 1)
+    start = 0
+    for owner, run in groupby(owners):
+        end = start + len(list(run))
+        yield from _windows(lines, start, end, owner)
+        start = end
+
+
+def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator[Chunk]:
+    while start < end and not lines[start].strip():
+        start += 1
+    while start < end and not lines[end - 1].strip():
+        end -= 1
+    if not any(character.isalnum() for index in range(start, end) for character in lines[index]):
+        return
+    count = -(-(end - start) // CHUNK_LINES)
+    for window in range(count):
+        yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)

@@ -1,0 +1,72 @@
+"""Something computed from each file's content, once: a branch switch or a new worktree finds it in the cache."""
+
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from typing import Generic, TypeVar
+
+from codemoor import limits
+from codemoor.codemap import workers
+from codemoor.notices import Notices
+from codemoor.repo.files import FileList
+from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.locks import try_lock
+
+_Value = TypeVar("_Value")
+
+
+class Derived(Generic[_Value]):
+    def __init__(
+        self,
+        files: FileList,
+        cache: Cache,
+        notices: Notices,
+        stage: str,
+        function: Callable[[str, str], _Value],
+        sources: tuple[str, ...],
+    ) -> None:
+        """`function(path, text)` may use the path's suffix alone. `sources` are the package's files behind it."""
+        self.space = f"{function.__name__}:{source_version('syntax/**/*.py', 'syntax/queries/*.scm', *sources)}"
+        self._files = files
+        self._cache = cache
+        self._notices = notices
+        self._stage = stage
+        self._function = function
+        self._known: dict[str, tuple[str, _Value]] = {}
+
+    def get(self, path: str) -> _Value | None:
+        return self.get_many([path]).get(path)
+
+    def get_many(self, paths: Iterable[str]) -> dict[str, _Value]:
+        """The value for each path that is listed and not skipped."""
+        listed = self._files.files
+        blobs = {path: file.blob for path in paths if (file := listed.get(path)) and not file.skipped}
+        if missing := self._load([path for path, blob in blobs.items() if self._known.get(path, ("",))[0] != blob]):
+            # One indexer at a time: the others wait, and then find the work done.
+            is_long = len(missing) >= workers.WORTH_WORKERS
+            with try_lock(self._cache.path.with_suffix(".indexing"), limits.LOCK_SECONDS) if is_long else nullcontext():
+                self._compute(self._load(missing) if is_long else missing)
+        return {path: self._known[path][1] for path in blobs if path in self._known}
+
+    def _load(self, paths: list[str]) -> list[str]:
+        """Takes what the cache has, and returns the paths that are left."""
+        keys = {path: content_key(path, self._files.files[path].blob) for path in paths}
+        cached = self._cache.get_many(self.space, set(keys.values()))
+        for path, key in keys.items():
+            if key in cached:
+                self._known[path] = self._files.files[path].blob, cached[key]
+            else:
+                self._known.pop(path, None)
+        return [path for path, key in keys.items() if key not in cached]
+
+    def _compute(self, paths: list[str]) -> None:
+        done = 0
+        for batch in workers.apply(self._function, str(self._files.checkout.root), paths):
+            self._cache.put(self.space, {content_key(path, blob): value for path, blob, value in batch})
+            self._known.update((path, (blob, value)) for path, blob, value in batch)
+            done += len(batch)
+            self._notices.progress(self._stage, done, len(paths))
+
+
+def content_key(path: str, blob: str) -> str:
+    name = path[path.rfind("/") + 1 :]
+    return blob + name[max(name.rfind("."), 0) :]

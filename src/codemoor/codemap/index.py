@@ -1,0 +1,100 @@
+"""The index of one checkout: its files, and the symbols in them."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from codemoor.codemap.derived import Derived, content_key
+from codemoor.codemap.outline import Outline, outline_of
+from codemoor.config import Config
+from codemoor.notices import Notices
+from codemoor.repo.checkout import Checkout
+from codemoor.repo.files import FileList
+from codemoor.retrieval.words import exact_term, text_key
+from codemoor.storage.cache import Cache
+from codemoor.syntax.records import Symbol, symbol_id
+
+if TYPE_CHECKING:
+    from codemoor.codemap.corpus import Corpus
+
+_Value = TypeVar("_Value")
+
+
+class Located(NamedTuple):
+    path: str
+    symbol: Symbol
+
+    @property
+    def id(self) -> str:
+        return symbol_id(self.path, self.symbol)
+
+
+class CodeIndex:
+    """Call `refresh` once for each reply; everything else answers for that moment, and parses when first asked."""
+
+    def __init__(self, checkout: Checkout, config: Config, notices: Notices) -> None:
+        self.checkout = checkout
+        self.notices = notices
+        self.cache = Cache(config.cache_dir / "code" / f"{text_key(str(checkout.home)) % 2**64:016x}.sqlite", notices)
+        self.listing = FileList(checkout, self.cache)
+        self.generation = 0
+        """Goes up whenever a file changes."""
+        self._derived: dict[object, Derived[Any]] = {}
+        self._corpus: Corpus | None = None
+        self.outlines = self.derived(
+            "Reading", outline_of, "codemap/outline.py", "codemap/chunks.py", "retrieval/words.py"
+        )
+
+    def refresh(self) -> None:
+        if self.listing.refresh():
+            self.generation += 1
+            self._corpus = None
+
+    def derived(self, stage: str, function: Callable[[str, str], _Value], *sources: str) -> Derived[_Value]:
+        if function not in self._derived:
+            self._derived[function] = Derived(self.listing, self.cache, self.notices, stage, function, sources)
+        return self._derived[function]
+
+    def all_outlines(self) -> dict[str, Outline]:
+        return self.outlines.get_many(self.listing.files)
+
+    @property
+    def is_built(self) -> bool:
+        """True when `corpus` costs nothing."""
+        return self._corpus is not None
+
+    @property
+    def corpus(self) -> "Corpus":
+        if self._corpus is None:
+            outlines = self.all_outlines()
+            from codemoor.codemap.corpus import Corpus
+
+            self._corpus = Corpus(outlines)
+        return self._corpus
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
+        outline = self.outlines.get(path)
+        return outline.symbols if outline else ()
+
+    def named(self, name: str) -> list[Located]:
+        """Every symbol with exactly this name, by path."""
+        corpus = self.corpus
+        files, _ = corpus.defined.find(exact_term(name))
+        return [
+            Located(corpus.paths[file], symbol)
+            for file in files
+            for symbol in corpus.outlines[file].symbols
+            if symbol.name == name
+        ]
+
+    def lines(self, path: str) -> list[str]:
+        """From the working tree."""
+        return self.listing.read(path).text.split("\n")
+
+    def prune(self) -> None:
+        """Lets go of old cache entries that this checkout has no use for."""
+        contents = {content_key(path, file.blob) for path, file in self.listing.files.items()}
+        self.cache.prune({*contents, *self.corpus.card_keys})
+
+    def close(self) -> None:
+        self.listing.close()
+        self.cache.close()

@@ -1,0 +1,91 @@
+"""What files declare, without the bodies."""
+
+from dataclasses import dataclass, field
+
+from codemoor import inputs, limits
+from codemoor.codemap.index import CodeIndex
+from codemoor.codemap.outline import Outline
+from codemoor.errors import InputError
+from codemoor.repo.paths import select
+from codemoor.syntax.languages import language_of
+from codemoor.syntax.records import symbol_id
+
+
+@dataclass(frozen=True)
+class SymbolSignature:
+    symbol: str
+    kind: str
+    signature: str
+    start_line: int
+    end_line: int
+    memories: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FileSignatures:
+    path: str
+    symbols: list[SymbolSignature]
+    problem: str | None
+    """Why the list is empty or may be incomplete."""
+
+
+@dataclass(frozen=True)
+class Signatures:
+    files: list[FileSignatures]
+    next_offset: int | None
+    """Offsets count symbols; a file without any counts as one."""
+    warnings: list[str]
+
+
+def signatures(index: CodeIndex, files: inputs.Strings, offset: int) -> Signatures:
+    end = inputs.number("offset", offset, 0) + limits.SIGNATURES
+    index.refresh()
+    paths = _select(index, inputs.texts("files", files))
+    outlines = index.outlines.get_many(paths)
+    found, position = [], 0
+    for path in paths:
+        if position >= end:
+            break
+        outline = outlines.get(path)
+        symbols = outline.symbols if outline else ()
+        first, position = position, position + max(len(symbols), 1)
+        if position > offset:
+            listed = [
+                SymbolSignature(
+                    symbol_id(path, symbol), symbol.kind, symbol.signature, symbol.start_line, symbol.end_line
+                )
+                for symbol in symbols[max(offset - first, 0) : end - first]
+            ]
+            found.append(FileSignatures(path, listed, _problem(index, path, outline)))
+    more = position > end or (bool(found) and found[-1].path != paths[-1])
+    return Signatures(found, end if more else None, index.notices.take())
+
+
+def _select(index: CodeIndex, patterns: list[str]) -> list[str]:
+    if not patterns:
+        raise InputError("files is empty. Give paths or globs, such as src/**/*.py.")
+    paths: dict[str, None] = {}
+    unmatched = []
+    for pattern in patterns:
+        # A symbol's id stands for its file.
+        if selected := select(index.checkout, pattern.partition("::")[0], index.listing.files):
+            paths.update(dict.fromkeys([path for path in selected if language_of(path)] or selected))
+        else:
+            unmatched.append(pattern)
+    if unmatched:
+        message = (
+            f"No file matches {', '.join(unmatched)}. Paths are relative to {index.checkout.root}, "
+            "`**` crosses folders, and ignored files are not listed."
+        )
+        if not paths:
+            raise InputError(message)
+        index.notices.warn(message)
+    return list(paths)
+
+
+def _problem(index: CodeIndex, path: str, outline: Outline | None) -> str | None:
+    if outline is None:
+        return f"skipped: {index.listing.files[path].skipped or 'unreadable'}"
+    if outline.damage:
+        return f"syntax error near line {outline.damage[0][0]}; symbols may be missing"
+    return None if language_of(path) else "not a language that Codemoor parses; its text is searchable"

@@ -1,0 +1,1 @@
+"""Memories: their files, and saving, recalling, checking and forgetting them."""

@@ -1,0 +1,104 @@
+"""One folder of memory files, kept in step with the disk. The cache only spares reading them again."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor.errors import StorageError
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.note_files import read_note
+from codemoor.memory.records import Note
+from codemoor.notices import Notices
+from codemoor.retrieval.words import Bags, pack, terms, text_key
+from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.freshness import MISSING, Signature, Watcher, signature
+
+_SOURCES = (
+    "memory/records.py",
+    "memory/folder.py",
+    "memory/headers.py",
+    "memory/note_format.py",
+    "anchors/records.py",
+    "retrieval/words.py",
+)
+_WORTH_PROGRESS = 500
+
+
+class Entry(NamedTuple):
+    note: Note
+    file: str
+    signature: Signature
+    bags: Bags
+    vector_key: int
+
+
+class NoteFolder:
+    def __init__(self, path: Path, cache: Cache, notices: Notices) -> None:
+        self.path = path
+        self.entries: dict[str, Entry] = {}
+        self.problems: dict[str, str] = {}
+        """What is wrong with each file that cannot be read."""
+        self._prefix = os.path.join(path, "")
+        self._cache = cache
+        self._notices = notices
+        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix)}"
+        self._watcher = Watcher(str(path))
+        self._started = False
+
+    def refresh(self) -> tuple[list[Entry], list[Entry]]:
+        """The entries that went and those that came since the last call. An edited file is in both."""
+        cached: dict[str, Entry] = {} if self._started else self._cache.news(self._space)
+        if (events := self._watcher.events()) is not None:
+            suspects = {self._prefix + event.name for event in events if _is_note(event.name)}
+        else:
+            self._watcher.watch("")
+            suspects = {*self._list(), *self.entries, *cached}
+        self._started = True
+        suspects.update(self.problems)
+        went, came, unseen, gone = [], [], {}, []
+        for done, file in enumerate(sorted(suspects)):
+            now, known = signature(file), self.entries.get(file) or cached.get(file)
+            entry = known if known and now and known.signature == now else self._read(file, now)
+            if entry is not known:
+                unseen.update({file: entry} if entry else {})
+                gone += [] if entry else [file]
+                if len(suspects) > _WORTH_PROGRESS:
+                    self._notices.progress("Reading notes", done + 1, len(suspects))
+            if entry is not self.entries.get(file):
+                went += [self.entries.pop(file)] if file in self.entries else []
+                if entry:
+                    self.entries[file] = entry
+                    came.append(entry)
+        self._cache.put(self._space, unseen)
+        self._cache.delete(self._space, gone)
+        return went, came
+
+    def close(self) -> None:
+        self._watcher.close()
+
+    def _list(self) -> list[str]:
+        try:
+            return [self._prefix + name for name in os.listdir(self.path) if _is_note(name)]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise StorageError(f"Cannot read {self.path}: {error.strerror}. Check its permissions.") from error
+
+    def _read(self, file: str, now: Signature) -> Entry | None:
+        self.problems.pop(file, None)
+        if now == MISSING:
+            return None
+        try:
+            note, _ = read_note(Path(file))
+        except Unreadable as problem:
+            if os.path.lexists(file):
+                self.problems[file] = str(problem)
+            return None
+        searchable = " ".join((note.text, *note.tags, *note.related_files, *(anchor.ref for anchor in note.anchors)))
+        return Entry(note, file, now, pack([terms(searchable)]), text_key(note.text))
+
+
+def _is_note(name: str) -> bool:
+    return (
+        name.lower().endswith(".md") and not name.startswith(".") and name.lower() != "readme.md" and name.isprintable()
+    )

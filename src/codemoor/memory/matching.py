@@ -1,0 +1,85 @@
+"""Compares a text with every note, by words and by meaning."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from codemoor.memory.folder import Entry
+from codemoor.memory.store import NoteStore
+from codemoor.retrieval.encoder import Encoder
+from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, rarity
+from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.words import query_terms, text_key
+
+NOTE_TOKENS = 192
+_EMBEDDED_AT_ONCE = 200
+
+
+class WordMatch(NamedTuple):
+    scores: Scores
+    coverage: Scores
+    """The share of the text's terms that each note has, with rare terms counting for more."""
+
+
+class NoteMatcher:
+    """Each array has one number for each of `entries`."""
+
+    def __init__(self, store: NoteStore) -> None:
+        self._store = store
+        self._generation = -1
+        self._entries: list[Entry] = []
+        self._postings = Postings([])
+        self._vectors: VectorStore | None = None
+        self._rows: Positions | None = None
+
+    @property
+    def entries(self) -> list[Entry]:
+        if self._generation != self._store.generation:
+            self._generation, self._entries, self._rows = (
+                self._store.generation,
+                list(self._store.entries.values()),
+                None,
+            )
+            self._postings = Postings([entry.bags for entry in self._entries])
+        return self._entries
+
+    def by_words(self, text: str) -> WordMatch:
+        count = len(self.entries)
+        matches = [self._postings.find(term) for term in query_terms(text)]
+        coverage, total = np.zeros(count, np.float32), 0.0
+        for notes, _ in matches:
+            weight = rarity(max(len(notes), 1), max(count, 1))
+            coverage[notes] += weight
+            total += weight
+        return WordMatch(bm25(matches, self._postings.lengths), coverage / (total or 1))
+
+    def by_meaning(self, text: str, encoder: Encoder, is_note: bool = False) -> Scores:
+        """Cosine similarities; zero for a note that has no vector yet. The vector of a new note is kept."""
+        vectors = self.vectors(encoder)
+        vectors.embed(self.unembedded(encoder, _EMBEDDED_AT_ONCE))
+        if is_note:
+            vectors.embed({text_key(text): text})
+        vector = vectors.matrix[vectors.rows([text_key(text)])[0]] if is_note else encoder.encode_one(text, NOTE_TOKENS)
+        return vectors.similarities(vector, self._current_rows(vectors))
+
+    def vectors(self, encoder: Encoder) -> VectorStore:
+        if self._vectors is None or self._vectors.encoder is not encoder:
+            self._vectors, self._rows = (
+                VectorStore(self._store.cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS),
+                None,
+            )
+        return self._vectors
+
+    def unembedded(self, encoder: Encoder, most: int) -> dict[int, str]:
+        """The texts, latest first, that no process has embedded yet."""
+        vectors = self.vectors(encoder)
+        if not self._current_rows(vectors).all():
+            vectors.catch_up()
+        missing = np.flatnonzero(self._current_rows(vectors) == MISSING)[::-1][:most]
+        return {self.entries[position].vector_key: self.entries[position].note.text for position in missing}
+
+    def _current_rows(self, vectors: VectorStore) -> Positions:
+        entries = self.entries
+        if self._rows is None or not self._rows.all():
+            self._rows = vectors.rows([entry.vector_key for entry in entries])
+        return self._rows

@@ -1,0 +1,179 @@
+"""Format 1 of a memory's file, as docs/memory-format.md describes it."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from codemoor.anchors.records import Anchor, Stamp
+from codemoor.dates import format_time, parse_time
+from codemoor.memory import headers
+from codemoor.memory.headers import (
+    Document,
+    Plain,
+    Unreadable,
+    fields_of,
+    list_field,
+    normal_key,
+    text_field,
+    texts_field,
+)
+from codemoor.memory.records import (
+    DEFAULT_IMPORTANCE,
+    DEFAULT_TYPE,
+    INFERRED,
+    SOURCES,
+    TYPE_ALIASES,
+    Link,
+    Note,
+    derived_title,
+)
+
+FORMAT = 1
+
+_OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
+_MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+_ID = re.compile(r"[a-z0-9][a-z0-9_-]{2,63}")
+_STAMP_TEXTS = ("kind", "path", "name", "signature", "hash", "sketch", "commit", "blob", "branch")
+_NOTE_TEXTS = ("author", "session", "origin")
+
+
+def format_note(note: Note) -> str:
+    return f"---\n{headers.dump(_header(note))}---\n{note.content}\n"
+
+
+def rewrite_note(text: str, before: Note, after: Note) -> str:
+    """The file `text`, which reads as `before`, changed as little as it takes to read as `after`."""
+    header, _ = _split(text)
+    return f"---\n{headers.rewrite(header, _header(before), _header(after))}---\n{after.content}\n"
+
+
+def parse_note(text: str, modified: datetime) -> Note:
+    """`modified` stands in for the times that a hand-written file lacks. Raises Unreadable."""
+    header, content = _split(text)
+    if _MERGE_MARKER.search(header):
+        raise Unreadable("it has merge markers")
+    # The blank line stands for the opening dashes, so that errors count lines as an editor does.
+    fields = fields_of(headers.load(f"\n{header}"), "the header")
+    check_format(fields)
+    if _MERGE_MARKER.search(content) and not _flag(fields, "quotes_merge_markers"):
+        raise Unreadable("it has merge markers")
+    note_id = text_field(fields, "id").lower()
+    if not _ID.fullmatch(note_id):
+        raise Unreadable("its header needs an `id` of 3 to 64 letters, digits, `-` or `_`")
+    source = normal_key(text_field(fields, "source", INFERRED))
+    if source not in SOURCES:
+        raise Unreadable(f"source must be {' or '.join(SOURCES)}")
+    memory_type = normal_key(text_field(fields, "memory_type", DEFAULT_TYPE))
+    created_at = _time(fields, "created_at") or modified
+    author, session, origin = (text_field(fields, key) for key in _NOTE_TEXTS)
+    return Note(
+        id=note_id,
+        title=text_field(fields, "title") or derived_title(content),
+        content=content,
+        memory_type=TYPE_ALIASES.get(memory_type, memory_type),
+        source=source,
+        importance=_importance(text_field(fields, "importance", str(DEFAULT_IMPORTANCE[source]))),
+        created_at=created_at,
+        updated_at=_time(fields, "updated_at") or created_at,
+        revision=_whole_number(fields, "revision"),
+        author=author,
+        session=session,
+        origin=origin,
+        tags=texts_field(fields, "tags"),
+        related_files=texts_field(fields, "related_files"),
+        links=tuple(map(_link, list_field(fields, "links"))),
+        anchors=tuple(map(_anchor, list_field(fields, "anchors"))),
+    )
+
+
+def check_format(fields: Document) -> None:
+    if (version := _whole_number(fields, "format")) != FORMAT:
+        raise Unreadable(f"it has format {version}, and this Codemoor reads format {FORMAT}; upgrade Codemoor")
+
+
+def _split(text: str) -> tuple[str, str]:
+    if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
+        problem = "it has merge markers" if _MERGE_MARKER.search(text) else "it needs a header between two `---` lines"
+        raise Unreadable(problem)
+    return text[opening.end() : closing.start()], text[closing.end() :].strip()
+
+
+def _header(note: Note) -> Document:
+    return _without_empty(
+        format=Plain(FORMAT),
+        id=note.id,
+        title=note.title,
+        memory_type=note.memory_type,
+        source=note.source,
+        importance=Plain(note.importance),
+        tags=list(note.tags),
+        **{key: getattr(note, key) for key in _NOTE_TEXTS},
+        created_at=Plain(format_time(note.created_at)),
+        updated_at=Plain(format_time(note.updated_at)),
+        revision=Plain(note.revision),
+        quotes_merge_markers=_MERGE_MARKER.search(note.content) and Plain("true"),
+        related_files=list(note.related_files),
+        links=[link._asdict() for link in note.links],
+        anchors=[_without_empty(ref=one.ref, stamps=list(map(_stamp_header, one.stamps))) for one in note.anchors],
+    )
+
+
+def _stamp_header(stamp: Stamp) -> Document:
+    return _without_empty(
+        algorithm=Plain(stamp.algorithm),
+        **{key: getattr(stamp, key) for key in _STAMP_TEXTS},
+        damaged=stamp.damaged and Plain("true"),
+        at=stamp.at and Plain(format_time(stamp.at)),
+    )
+
+
+def _without_empty(**values: Any) -> Document:
+    return {key: value for key, value in values.items() if value}
+
+
+def _link(value: Any) -> Link:
+    fields = fields_of({"target_id": value} if isinstance(value, str) else value, "a link")
+    if not (target := text_field(fields, "target_id").lower()):
+        raise Unreadable("a link needs a target_id")
+    return Link(target, normal_key(text_field(fields, "relationship_type", "related_to")))
+
+
+def _anchor(value: Any) -> Anchor:
+    fields = fields_of({"ref": value} if isinstance(value, str) else value, "an anchor")
+    if not (ref := text_field(fields, "ref")):
+        raise Unreadable("an anchor needs a ref")
+    return Anchor(ref, tuple(map(_stamp, list_field(fields, "stamps"))))
+
+
+def _stamp(value: Any) -> Stamp:
+    fields = fields_of(value, "a stamp")
+    texts: dict[str, Any] = {key: text_field(fields, key) for key in _STAMP_TEXTS}
+    return Stamp(_whole_number(fields, "algorithm"), **texts, damaged=_flag(fields, "damaged"), at=_time(fields, "at"))
+
+
+def _flag(fields: Document, key: str) -> bool:
+    return text_field(fields, key).lower() in ("true", "yes", "on", "1")
+
+
+def _whole_number(fields: Document, key: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", written := text_field(fields, key, "1").removesuffix(".0")):
+        raise Unreadable(f"{key} must be a whole number")
+    return int(written)
+
+
+def _importance(written: str) -> float:
+    try:
+        value = float(written.rstrip("% ").replace(",", ".")) / (100 if written.endswith("%") else 1)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise Unreadable("importance must be a number from 0 to 1")
+    return value
+
+
+def _time(fields: Document, key: str) -> datetime | None:
+    try:
+        return parse_time(written) if (written := text_field(fields, key)) else None
+    except ValueError as error:
+        raise Unreadable(f"{key}: {error}") from error

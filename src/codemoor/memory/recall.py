@@ -1,0 +1,122 @@
+"""Finds the notes that bear on a question, and puts them in the order in which to trust them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from codemoor import inputs, limits
+from codemoor.inputs import Strings
+from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES, Note
+from codemoor.memory.store import NoteStore
+from codemoor.memory.views import Memory, Viewer
+from codemoor.retrieval.embedder import Embedder
+
+if TYPE_CHECKING:
+    from codemoor.memory.matching import NoteMatcher
+
+_STALE = 0.4
+_SUPERSEDED = 0.7
+_NEIGHBORS = 10
+
+
+@dataclass(frozen=True)
+class Recall:
+    memories: list[Memory]
+    neighbors: list[Memory]
+    reranked: bool
+    next_offset: int | None
+    warnings: list[str]
+
+
+def note_filter(memory_types: Strings, tags: Strings) -> Callable[[Note], bool]:
+    """A note passes when it has one of the types and one of the tags; an empty list asks for nothing."""
+    types = {
+        inputs.choice("memory_types", one, MEMORY_TYPES, TYPE_ALIASES)
+        for one in inputs.texts("memory_types", memory_types)
+    }
+    wanted = {tag.casefold() for tag in inputs.texts("tags", tags)}
+    return lambda note: (
+        (not types or note.memory_type in types) and (not wanted or any(tag.casefold() in wanted for tag in note.tags))
+    )
+
+
+def recall(
+    query: Strings,
+    limit: int,
+    offset: int,
+    passes: Callable[[Note], bool],
+    viewer: Viewer,
+    matcher: "NoteMatcher",
+    embedder: Embedder,
+) -> Recall:
+    store = viewer.store
+    queries = inputs.texts("query", query, limits.RECALL_QUERIES, limits.QUERY_CHARACTERS)
+    end = inputs.number("offset", offset, 0) + inputs.result_count("limit", limit)
+    if queries:
+        ranked = _by_trust(_by_relevance(queries, passes, store, matcher, embedder), end + 1, viewer)
+        ranked = _successors_first(ranked, passes, store)
+    else:
+        notes = (entry.note for entry in store.entries.values())
+        ranked = sorted(filter(passes, notes), key=lambda note: note.created_at, reverse=True)
+    shown = ranked[offset:end]
+    memories = [viewer.view(note) for note in shown]
+    neighbors = [viewer.view(note) for note in _neighbors(shown, store)]
+    return Recall(memories, neighbors, False, end if len(ranked) > end else None, store.notices.take())
+
+
+def _by_relevance(
+    queries: list[str], passes: Callable[[Note], bool], store: NoteStore, matcher: "NoteMatcher", embedder: Embedder
+) -> Iterator[tuple[float, Note]]:
+    if named := [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]:
+        yield from ((10.0, note) for note in named)
+    questions = [query for query in queries if query.lower() not in store.entries]
+    if not (questions and store.entries):
+        return
+    import numpy as np
+
+    from codemoor.memory.scoring import score
+    from codemoor.retrieval.fusion import best
+
+    scores = embedder.attempt(lambda encoder: np.max([score(one, matcher, encoder) for one in questions], axis=0))
+    for position in best(scores, len(scores)):
+        if passes(note := matcher.entries[position].note) and note not in named:
+            yield float(scores[position]), note
+
+
+def _by_trust(relevant: Iterator[tuple[float, Note]], count: int, viewer: Viewer) -> list[Note]:
+    """Judges notes until no later one could still make the list."""
+    ranked: list[tuple[float, Note]] = []
+    for relevance, note in relevant:
+        if len(ranked) == count and relevance < ranked[-1][0]:
+            break
+        memory = viewer.view(note)
+        trust = _SUPERSEDED if memory.state != "current" else _STALE if memory.status == "stale" else 1.0
+        ranked = sorted(
+            [*ranked, (relevance * trust, note)], key=lambda pair: (pair[0], pair[1].created_at), reverse=True
+        )[:count]
+    return [note for _, note in ranked]
+
+
+def _successors_first(ranked: list[Note], passes: Callable[[Note], bool], store: NoteStore) -> list[Note]:
+    """A note comes after what superseded it, even when that matches the question less, or not at all."""
+    placed: dict[str, Note] = {}
+    waiting = ranked[::-1]
+    while waiting:
+        newer = [note for note in store.successors(waiting[-1]) if note.id not in placed]
+        if newer:
+            waiting += newer
+        else:
+            note = waiting.pop()
+            placed.setdefault(note.id, note)
+    return list(filter(passes, placed.values()))
+
+
+def _neighbors(notes: list[Note], store: NoteStore) -> list[Note]:
+    """One hop, either way. Links that somebody made come before automatic ones."""
+    links = [link for note in notes for link in (*note.links, *store.incoming(note))]
+    links.sort(key=lambda link: link.relationship_type == "similar")
+    shown = {note.id for note in notes}
+    ids = dict.fromkeys(
+        link.target_id for link in links if link.target_id in store.entries and link.target_id not in shown
+    )
+    return [store.entries[note_id].note for note_id in list(ids)[:_NEIGHBORS]]

@@ -1,0 +1,80 @@
+"""A memory as its file holds it."""
+
+import os
+from datetime import datetime
+from typing import NamedTuple
+
+from codemoor.anchors.records import Anchor
+from codemoor.text import shorten
+
+MEMORY_TYPES = (
+    *("code", "architecture", "bug_fix", "feature", "documentation", "user_preference", "decision", "learning"),
+    *("configuration", "testing", "performance", "security", "validation", "research", "workflow", "requirement"),
+    *("design", "integration", "communication", "process", "insight", "concept", "qa", "goal"),
+)
+TYPE_ALIASES = {
+    "decision_made": "decision",
+    "problem_solved": "bug_fix",
+    "code_change": "code",
+    "requirement_added": "requirement",
+    "concept_defined": "concept",
+}
+DEFAULT_TYPE = "insight"
+LINK_TYPES = (
+    "related_to",
+    "depends_on",
+    "supersedes",
+    "similar",
+    "conflicts",
+    "implements",
+    "extends",
+    "achieves",
+    "closes",
+)
+CONFIRMED, INFERRED = SOURCES = ("user_confirmed", "agent_inferred")
+DEFAULT_IMPORTANCE = {CONFIRMED: 0.9, INFERRED: 0.5}
+
+_ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
+_ID_CHARACTERS = _ID_LETTERS + "0123456789"
+_ID_LENGTH = 12
+
+
+class Link(NamedTuple):
+    target_id: str
+    relationship_type: str
+
+
+class Note(NamedTuple):
+    id: str
+    title: str
+    content: str
+    memory_type: str
+    source: str
+    importance: float
+    created_at: datetime
+    updated_at: datetime
+    revision: int = 1
+    author: str = ""
+    session: str = ""
+    origin: str = ""
+    tags: tuple[str, ...] = ()
+    related_files: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """What the note says, for embedding."""
+        return self.content if self.content.startswith(self.title.rstrip("…")) else f"{self.title}\n{self.content}"
+
+
+def new_id() -> str:
+    """59 random bits. It starts with a letter so that nothing reads it as a number."""
+    first, *rest = os.urandom(_ID_LENGTH)
+    return _ID_LETTERS[first % len(_ID_LETTERS)] + "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in rest)
+
+
+def derived_title(content: str) -> str:
+    line = next((line for line in content.split("\n") if any(map(str.isalnum, line))), content)
+    sentence = line.lstrip("#>*- \t").partition(". ")[0]
+    return shorten(sentence if len(sentence) > 15 else line.lstrip("#>*- \t") or line, 80)

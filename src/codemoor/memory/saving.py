@@ -1,0 +1,98 @@
+"""Saves a note, unless it only repeats one."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from codemoor.memory.drafts import Draft, prepare
+from codemoor.memory.records import CONFIRMED, Link, Note, derived_title
+from codemoor.memory.store import NoteStore
+from codemoor.memory.views import Memory, Viewer
+from codemoor.memory.wording import content_words, may_conflict, overlap
+from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.models import ModelError
+
+if TYPE_CHECKING:
+    from codemoor.memory.matching import NoteMatcher
+
+_MODEL_SECONDS = 1.0
+_CANDIDATES = 20
+_AUTOMATIC_LINKS = 5
+_SIMILAR_MEANING = 0.78
+_SIMILAR_WORDS = 0.6
+
+
+@dataclass(frozen=True)
+class Saved:
+    memory: Memory
+    created: bool
+    """False when the note repeats `memory`, which was there already."""
+    similar: list[Memory]
+    warnings: list[str]
+
+
+def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedder) -> Saved:
+    store = viewer.store
+    note = prepare(draft, viewer)
+    near = _near_matches(note, store, matcher, embedder)
+    if repeated := next(
+        (other for other in near if _repeats(note, other) and store.is_global(other) == draft.is_global), None
+    ):
+        merged = store.update(repeated.id, lambda stored: _merged(stored, note, draft))
+        return Saved(viewer.view(merged), False, [], store.notices.take())
+    replaced = {link.target_id for link in note.links if link.relationship_type == "supersedes"}
+    similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
+    words, linked = content_words(note.content), {link.target_id for link in note.links}
+    links = [
+        Link(other.id, "conflicts" if may_conflict(words, content_words(other.content)) else "similar")
+        for other in similar
+        if other.id not in linked
+    ]
+    note = note._replace(links=(*note.links, *links))
+    store.add(note, draft.is_global)
+    return Saved(viewer.view(note), True, [viewer.view(other) for other in similar], store.notices.take())
+
+
+def _near_matches(note: Note, store: NoteStore, matcher: "NoteMatcher", embedder: Embedder) -> list[Note]:
+    """The current notes that say much the same, nearest first."""
+    from codemoor.retrieval.fusion import best
+
+    entries, words = matcher.entries, content_words(note.content)
+    closeness: dict[int, float] = {}
+    for position in best(matcher.by_words(note.content).scores, _CANDIDATES).tolist():
+        other = content_words(entries[position].note.content)
+        if (shared := overlap(words, other)) >= _SIMILAR_WORDS or other == words or may_conflict(words, other):
+            closeness[position] = shared
+    if entries and (encoder := embedder.encoder(_MODEL_SECONDS)):
+        try:
+            similarities = matcher.by_meaning(note.text, encoder, is_note=True)
+        except ModelError as error:
+            embedder.fail(error)
+        else:
+            for position in best(similarities * (similarities >= _SIMILAR_MEANING), _CANDIDATES).tolist():
+                closeness[position] = max(closeness.get(position, 0), float(similarities[position]))
+    nearest = (entries[position].note for position in sorted(closeness, key=lambda position: -closeness[position]))
+    return [other for other in nearest if not store.successors(other)]
+
+
+def _repeats(note: Note, other: Note) -> bool:
+    has_own_title = note.title != derived_title(note.content)
+    return (
+        not any(link.relationship_type in ("supersedes", "closes") for link in note.links)
+        and content_words(note.content) == content_words(other.content)
+        and not (has_own_title and note.title != other.title)
+        and {anchor.ref for anchor in note.anchors} == {anchor.ref for anchor in other.anchors}
+    )
+
+
+def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
+    """A repeat still brings its links, tags, files and the user's confirmation."""
+    newly_confirmed = repeat.source == CONFIRMED != stored.source
+    return stored._replace(
+        source=CONFIRMED if newly_confirmed else stored.source,
+        importance=max(stored.importance, repeat.importance)
+        if newly_confirmed or draft.importance
+        else stored.importance,
+        tags=tuple(dict.fromkeys((*stored.tags, *repeat.tags))),
+        related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
+        links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
+    )

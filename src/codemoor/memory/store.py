@@ -1,0 +1,156 @@
+"""The memories that one project sees: those of its workspace, and the user's global ones."""
+
+import os
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from codemoor.config import Config
+from codemoor.errors import InputError, StorageError
+from codemoor.memory.folder import Entry, NoteFolder
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.note_files import read_note, skipped_warning
+from codemoor.memory.note_format import format_note, rewrite_note
+from codemoor.memory.records import Link, Note
+from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
+from codemoor.notices import Notices
+from codemoor.repo.identity import Identity
+from codemoor.storage.cache import Cache
+from codemoor.storage.files import delete_durably, write_durably
+from codemoor.storage.locks import locked
+from codemoor.text import shorten
+
+_NAMED_PROBLEMS = 10
+
+
+class NoteStore:
+    """Call `refresh` once for each reply. Writes show at once."""
+
+    def __init__(self, identity: Identity, config: Config, notices: Notices) -> None:
+        self.identity = identity
+        self.config = config
+        self.notices = notices
+        self.cache = Cache(config.cache_dir / "memories.sqlite", notices)
+        self.workspaces = Workspaces(identity, config, notices)
+        self.entries: dict[str, Entry] = {}
+        self.generation = 0
+        """Goes up whenever a note comes, goes or changes."""
+        self._global = config.memories_dir / GLOBAL_FOLDER
+        self._folders: dict[Path, NoteFolder] = {}
+        self._copies: dict[str, dict[str, Entry]] = {}
+        self._duplicated: set[str] = set()
+        self._incoming: dict[str, set[Link]] = {}
+
+    def refresh(self) -> None:
+        wanted = [self._global, *(workspace.folder for workspace in self.workspaces.own())]
+        for path in set(self._folders).difference(wanted):
+            folder = self._folders.pop(path)
+            folder.close()
+            self._apply(list(folder.entries.values()), [])
+        for path in wanted:
+            if path not in self._folders:
+                self._folders[path] = NoteFolder(path, self.cache, self.notices)
+            self._apply(*self._folders[path].refresh())
+        self._report_problems()
+
+    def note(self, written_id: str) -> Note:
+        if entry := self.entries.get(written_id.strip().lower()):
+            return entry.note
+        raise InputError(
+            f"No memory here has the id {shorten(written_id, 40)!r}. Take the id from a reply of remember."
+        )
+
+    def is_global(self, note: Note) -> bool:
+        return os.path.dirname(self.entries[note.id].file) == str(self._global)
+
+    def incoming(self, note: Note) -> list[Link]:
+        """The links to this note, each with the id of the note that holds it."""
+        return sorted(self._incoming.get(note.id, ()))
+
+    def successors(self, note: Note) -> list[Note]:
+        """The notes that supersede this one. A cycle, which only a hand edit can make, supersedes nothing."""
+        direct = self._superseding(note.id)
+        return [self.entries[one].note for one in direct if note.id not in self._all_superseding(one)]
+
+    def add(self, note: Note, is_global: bool) -> None:
+        folder = self._global if is_global else self.workspaces.for_saving().folder
+        write_durably(folder / f"{note.id}.md", format_note(note))
+        self.refresh()
+
+    def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
+        """Applies the change to the file as it is now, so that nothing written meanwhile is lost."""
+        file = Path(self.entries[note_id].file)
+        with locked(self.config.state_dir / "locks" / "notes"):
+            try:
+                before, text = read_note(file)
+            except Unreadable as problem:
+                raise StorageError(skipped_warning(file, problem)) from problem
+            if (after := change(before)) != before:
+                after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
+                write_durably(file, rewrite_note(text, before, after))
+        self.refresh()
+        return after
+
+    def delete(self, note_ids: Iterable[str]) -> None:
+        entries = [entry for note_id in note_ids for entry in self._copies[note_id].values()]
+        with locked(self.config.state_dir / "locks" / "notes"):
+            for entry in entries:
+                delete_durably(Path(entry.file))
+        self.refresh()
+        self.cache.erase([key for entry in entries for key in (entry.file, entry.vector_key, entry.note.id)])
+
+    def close(self) -> None:
+        for folder in self._folders.values():
+            folder.close()
+        self.cache.close()
+
+    def _superseding(self, note_id: str) -> list[str]:
+        return sorted(
+            link.target_id for link in self._incoming.get(note_id, ()) if link.relationship_type == "supersedes"
+        )
+
+    def _all_superseding(self, note_id: str) -> set[str]:
+        found, waiting = {note_id}, [note_id]
+        while waiting:
+            newer = set(self._superseding(waiting.pop())) - found
+            found |= newer
+            waiting += newer
+        return found
+
+    def _apply(self, went: list[Entry], came: list[Entry]) -> None:
+        for entry in went:
+            del self._copies[entry.note.id][entry.file]
+        for entry in came:
+            self._copies.setdefault(entry.note.id, {})[entry.file] = entry
+        for note_id in dict.fromkeys(entry.note.id for entry in (*went, *came)):
+            self._choose_copy(note_id)
+        self.generation += bool(went or came)
+
+    def _choose_copy(self, note_id: str) -> None:
+        if before := self.entries.pop(note_id, None):
+            for link in before.note.links:
+                self._incoming[link.target_id].discard(Link(note_id, link.relationship_type))
+        copies = self._copies[note_id]
+        (self._duplicated.add if len(copies) > 1 else self._duplicated.discard)(note_id)
+        if not copies:
+            del self._copies[note_id]
+            return
+        newest = max(copies.values(), key=lambda entry: (entry.note.revision, entry.note.updated_at, -len(entry.file)))
+        self.entries[note_id] = newest
+        for link in newest.note.links:
+            self._incoming.setdefault(link.target_id, set()).add(Link(note_id, link.relationship_type))
+
+    def _report_problems(self) -> None:
+        warnings = [
+            skipped_warning(*problem) for folder in self._folders.values() for problem in folder.problems.items()
+        ]
+        for note_id in sorted(self._duplicated):
+            shown = self.entries[note_id].file
+            others = ", ".join(sorted(self._copies[note_id].keys() - {shown}))
+            warnings.append(f"{others} has the same id as {shown}, which is shown. Merge them, or change one id.")
+        for warning in warnings[:_NAMED_PROBLEMS]:
+            self.notices.warn(warning)
+        if len(warnings) > _NAMED_PROBLEMS:
+            self.notices.warn(
+                f"{len(warnings) - _NAMED_PROBLEMS} more files in {self.config.memories_dir} need a look."
+            )

@@ -1,0 +1,118 @@
+"""A memory as a reply shows it: judged against this checkout, now."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from codemoor.anchors.judge import Judge, overall_status
+from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Status
+from codemoor.anchors.stamping import Stamper
+from codemoor.codemap.index import CodeIndex
+from codemoor.errors import InputError
+from codemoor.memory.records import Note
+from codemoor.memory.store import NoteStore
+
+
+@dataclass(frozen=True)
+class MemoryLink:
+    target_id: str
+    relationship_type: str
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: str
+    title: str
+    content: str
+    memory_type: str
+    source: str
+    importance: float
+    tags: list[str]
+    author: str
+    created_at: datetime
+    state: Literal["current", "superseded", "consolidated"]
+    status: Status
+    anchors: list[AnchorState]
+    scope: Literal["workspace", "global"]
+    session: str
+    related_files: list[str]
+    links: list[MemoryLink]
+    superseded_by: list[str]
+
+
+class Viewer:
+    """Serves one reply. It looks at the code only when a note has anchors, and then once."""
+
+    def __init__(self, store: NoteStore, index: CodeIndex, judge: Judge) -> None:
+        self.store = store
+        self.index = index
+        self.judge = judge
+        self.stamper = Stamper(index)
+        self._looked = False
+        self._obstacle: str | None = None
+        self._views: dict[Note, Memory] = {}
+
+    def obstacle(self) -> str | None:
+        """Brings the index up to date; says why, when that cannot be done."""
+        if not self._looked:
+            self._looked = True
+            try:
+                self.index.refresh()
+            except InputError as error:
+                self._obstacle = str(error)
+        return self._obstacle
+
+    def view(self, note: Note) -> Memory:
+        if note not in self._views:
+            self._views[note] = self._view(note)
+        return self._views[note]
+
+    def bound_anchors(self, note: Note) -> tuple[Anchor, ...]:
+        """The note's anchors, with a stamp on each that has come to match one symbol.
+
+        A recall writes no memory file, so the cache keeps such a stamp until `verify` stores it.
+        """
+        if all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors) or self.obstacle():
+            return note.anchors
+        known = self.store.cache.get("late stamps", note.id) or {}
+        stamps = {
+            anchor.ref: stamp
+            for anchor in note.anchors
+            if not anchor.stamps and anchor.ref != REPOSITORY
+            if (
+                stamp := known.get(anchor.ref) or self.stamper.stamp(self.judge.resolve(anchor.ref, note.related_files))
+            )
+        }
+        if stamps != known:
+            self.store.cache.put("late stamps", {note.id: stamps})
+        return tuple(Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
+
+    def _view(self, note: Note) -> Memory:
+        is_global = self.store.is_global(note)
+        anchors = () if is_global else self.bound_anchors(note)
+        states = [self._state(anchor) for anchor in anchors]
+        successors = self.store.successors(note)
+        return Memory(
+            id=note.id,
+            title=note.title,
+            content=note.content,
+            memory_type=note.memory_type,
+            source=note.source,
+            importance=note.importance,
+            tags=list(note.tags),
+            author=note.author,
+            created_at=note.created_at,
+            state="superseded" if successors else "current",
+            status=overall_status(anchors, states),
+            anchors=states,
+            scope="global" if is_global else "workspace",
+            session=note.session,
+            related_files=list(note.related_files),
+            links=[MemoryLink(*link) for link in note.links if link.target_id in self.store.entries],
+            superseded_by=[successor.id for successor in successors],
+        )
+
+    def _state(self, anchor: Anchor) -> AnchorState:
+        if anchor.ref != REPOSITORY and (obstacle := self.obstacle()):
+            return AnchorState(anchor.ref, "unknown", reason=obstacle)
+        return self.judge.judge(anchor)

@@ -1,0 +1,184 @@
+"""The one facade. It wires the parts together and delegates; imports wait until a method needs them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from codemoor.inputs import Strings
+from codemoor.notices import Notices, Progress
+from codemoor.repo.checkout import find_checkout
+from codemoor.workflows.parts import Parts
+
+if TYPE_CHECKING:
+    from codemoor.codemap.search import SearchResult
+    from codemoor.codemap.signatures import Signatures
+    from codemoor.memory.drafts import Links
+    from codemoor.memory.forgetting import Forgotten
+    from codemoor.memory.recall import Recall
+    from codemoor.memory.saving import Saved
+    from codemoor.memory.verification import Verification
+    from codemoor.memory.views import Memory
+    from codemoor.workflows.embedding import BackgroundEmbedder
+    from codemoor.workflows.status import ProjectStatus
+
+
+class Project:
+    """A checkout with its map and its memory. Every call sees the files as they are now. Threads may share one."""
+
+    def __init__(
+        self, path: str | os.PathLike[str] = ".", *, progress: Progress | None = None, background: bool = False
+    ) -> None:
+        self._parts = Parts(find_checkout(path), Notices(progress))
+        self._others: dict[Path, Project] = {}
+        self._background: BackgroundEmbedder | None = None
+        if background:
+            from codemoor.workflows.embedding import BackgroundEmbedder
+
+            self._background = BackgroundEmbedder(self._parts)
+
+    @property
+    def root(self) -> Path:
+        return self._parts.checkout.root
+
+    def index(self) -> ProjectStatus:
+        """Returns when the index is complete, vectors included. No other method needs this first."""
+        from codemoor.workflows.status import build_index
+
+        with self._call() as parts:
+            return build_index(parts)
+
+    def status(self) -> ProjectStatus:
+        from codemoor.workflows.status import status
+
+        with self._call() as parts:
+            return status(parts)
+
+    def search(self, query: Strings, *, max_results: int = 5, offset: int = 0) -> SearchResult:
+        """Finds code by meaning and by words. Several queries give one list."""
+        with self._call() as parts:
+            return parts.search.search(query, max_results, offset)
+
+    def signatures(self, files: Strings, *, offset: int = 0) -> Signatures:
+        """The symbols of the given files, folders or globs."""
+        from codemoor.codemap.signatures import signatures
+
+        with self._call() as parts:
+            return signatures(parts.index, files, offset)
+
+    def memorize(
+        self,
+        content: str,
+        *,
+        title: str | None = None,
+        memory_type: str | None = None,
+        importance: float | None = None,
+        source: str = "agent_inferred",
+        tags: Strings = (),
+        related_files: Strings = (),
+        anchors: Strings = (),
+        related_to: Links = (),
+        supersedes: Strings = (),
+        session: str | None = None,
+        global_: bool = False,
+    ) -> Saved:
+        """Saves a note, bound to the code that it names. When this returns, the note is on disk."""
+        from codemoor.memory.drafts import Draft
+        from codemoor.memory.saving import save
+
+        draft = Draft(
+            content,
+            title,
+            memory_type,
+            importance,
+            source,
+            tags,
+            related_files,
+            anchors,
+            related_to,
+            supersedes,
+            session,
+            global_,
+        )
+        with self._call() as parts:
+            parts.embedder.start()
+            return save(draft, parts.viewer(), parts.matcher, parts.embedder)
+
+    def remember(
+        self, query: Strings = (), *, limit: int = 5, memory_types: Strings = (), tags: Strings = (), offset: int = 0
+    ) -> Recall:
+        """The notes that bear on the queries, best first; without a query, the newest."""
+        from codemoor.memory.recall import note_filter, recall
+
+        with self._call() as parts:
+            return recall(
+                query, limit, offset, note_filter(memory_types, tags), parts.viewer(), parts.matcher, parts.embedder
+            )
+
+    def show(self, memory_id: str) -> Memory:
+        with self._call() as parts:
+            return parts.viewer().view(parts.store.note(memory_id))
+
+    def forget(
+        self,
+        memory_id: str | None = None,
+        *,
+        query: str | None = None,
+        memory_types: Strings = (),
+        tags: Strings = (),
+        global_: bool = False,
+        confirm: bool = False,
+    ) -> Forgotten:
+        """Deletes one note, or the close matches of a query. Without `confirm` it only shows them."""
+        from codemoor.memory.forgetting import forget, select
+        from codemoor.memory.recall import note_filter
+
+        with self._call() as parts:
+            viewer = parts.viewer()
+            passes = note_filter(memory_types, tags)
+            return forget(
+                select(memory_id, query, passes, global_, parts.store, parts.matcher, parts.embedder), confirm, viewer
+            )
+
+    def verify(self, memory_ids: Strings = (), *, confirm: bool = False) -> Verification:
+        """Counts the flips since the last report. `confirm` records that the named notes hold for the code as it is."""
+        from codemoor.memory.verification import verify
+
+        with self._call() as parts:
+            return verify(memory_ids, confirm, parts.viewer())
+
+    def other(self, project: str) -> Project:
+        """Another worktree of this repository, or a project that has memories. It closes with this one."""
+        from codemoor.workflows.projects import locate_project
+
+        with self._call() as parts:
+            root = locate_project(parts, project)
+            if root != self.root and root not in self._others:
+                self._others[root] = Project(root, background=self._background is not None)
+            return self._others.get(root, self)
+
+    def close(self) -> None:
+        for other in self._others.values():
+            other.close()
+        if self._background:
+            self._background.close()
+        with self._parts.guard:
+            self._parts.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @contextmanager
+    def _call(self) -> Iterator[Parts]:
+        with self._parts.guard:
+            if self._background:
+                self._parts.embedder.start(download=True)
+            yield self._parts
+        if self._background:
+            self._background.wake()

@@ -1,0 +1,35 @@
+"""The reply of `status` and `index`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from codemoor.replies.page import Page
+from codemoor.text import counted
+
+if TYPE_CHECKING:
+    from codemoor.workflows.status import ProjectStatus
+
+_NAMED = 5
+
+
+def status_page(status: ProjectStatus) -> Page:
+    languages = ", ".join(f"{name} {count:,}" for name, count in status.languages.items())
+    lines = [
+        f"Project   {status.root}" + (f" ({status.remote})" if status.remote else ""),
+        f"Memories  {status.memories:,} in {status.memories_dir}",
+        f"Map       {counted(status.symbols, 'symbol')} in {counted(status.files, 'file')}"
+        + (f" ({languages})" if languages else ""),
+        f"Model     {status.model}: {status.model_state}"
+        + (f"; {status.pending:,} vectors to go" if status.pending else ""),
+    ]
+    by_reason: dict[str, list[str]] = {}
+    for skipped in status.skipped:
+        by_reason.setdefault(skipped.reason, []).append(skipped.path)
+    lists = {f"Skipped   {reason}": paths for reason, paths in sorted(by_reason.items())}
+    if status.syntax_errors:
+        lists["Indexed   around a syntax error"] = status.syntax_errors
+    for label, paths in lists.items():
+        more = f", and {len(paths) - _NAMED:,} more (--json lists all)" if len(paths) > _NAMED else ""
+        lines.append(f"{label}: {', '.join(paths[:_NAMED])}{more}")
+    return Page("\n".join(lines))

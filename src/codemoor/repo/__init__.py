@@ -1,0 +1,1 @@
+"""The checkout: git, identity, paths and the one file list."""

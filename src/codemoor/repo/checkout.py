@@ -1,0 +1,90 @@
+"""Finds the project that a folder belongs to."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor.errors import InputError
+from codemoor.repo.git import git
+
+
+class Head(NamedTuple):
+    commit: str | None
+    branch: str | None
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    start: Path
+    """The folder that was asked for; relative paths may be given from here too."""
+    git_dir: Path | None = None
+    common_dir: Path | None = None
+    """What all worktrees of the repository share."""
+
+    @property
+    def home(self) -> Path:
+        """The same folder for every worktree of one repository."""
+        if self.common_dir is None:
+            return self.root
+        return self.common_dir.parent if self.common_dir.name == ".git" else self.common_dir
+
+    def head(self) -> Head:
+        if self.git_dir is None or self.common_dir is None:
+            return Head(None, None)
+        # Reading the two files spares a child process on every save. Packed references and reftables need git.
+        pointer = _first_line(self.git_dir / "HEAD")
+        if pointer and not pointer.startswith("ref: "):
+            return Head(pointer, None)
+        reference = pointer.removeprefix("ref: ")
+        if not reference or reference.endswith(".invalid"):
+            reference = git(self.root, "symbolic-ref", "--quiet", "HEAD") or ""
+        commit = _first_line(self.common_dir / reference)
+        if not commit.isalnum():
+            commit = git(self.root, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+        return Head(commit or None, reference.removeprefix("refs/heads/") or None)
+
+
+def find_checkout(path: str | os.PathLike[str]) -> Checkout:
+    """The git checkout that holds the folder; without one, the folder by itself."""
+    start = Path(os.path.realpath(os.path.expanduser(path)))
+    if not os.path.isdir(start):
+        problem = "is a file" if os.path.exists(start) else "does not exist"
+        raise InputError(f"{start} {problem}. Name the project's folder.")
+    root = next((folder for folder in (start, *start.parents) if git_dir_of(folder)), None)
+    if root is None or (root != start and not _belongs(start, root)):
+        return Checkout(start, start)
+    git_dir = git_dir_of(root)
+    return Checkout(root, start, git_dir, git_dir and common_dir_of(git_dir))
+
+
+def git_dir_of(folder: Path) -> Path | None:
+    """The git folder of a checkout whose top is exactly this folder."""
+    pointer = _first_line(folder / ".git")
+    git_dir = folder / (pointer.removeprefix("gitdir: ") or ".git")
+    return Path(os.path.realpath(git_dir)) if os.path.isfile(git_dir / "HEAD") else None
+
+
+def common_dir_of(git_dir: Path) -> Path:
+    return Path(os.path.realpath(git_dir / _first_line(git_dir / "commondir")))
+
+
+def is_too_wide(folder: Path) -> bool:
+    """True for a folder that holds far more than a project: a home, what is above it, or a drive."""
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    return folder == folder.parent or home.is_relative_to(folder)
+
+
+def _belongs(folder: Path, root: Path) -> bool:
+    """A package in an ignored `.venv`, or a folder under a repository of dotfiles, is a project of its own."""
+    inside = f"./{folder.relative_to(root).as_posix()}"
+    return not is_too_wide(root) and git(root, "check-ignore", "--quiet", "--", inside) is None
+
+
+def _first_line(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return file.readline(4096).strip().replace("\0", "")
+    except OSError:
+        return ""

@@ -1,0 +1,188 @@
+"""The one list of the project's files, brought up to date before every reply."""
+
+import os
+from typing import NamedTuple
+
+from codemoor import limits
+from codemoor.errors import InputError
+from codemoor.repo.checkout import Checkout, is_too_wide
+from codemoor.repo.ignores import Ignores
+from codemoor.repo.sources import Source, read_source, skipped_by_name
+from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.freshness import Event, Signature, Watcher, signature, unchanged
+
+
+class File(NamedTuple):
+    signature: Signature
+    blob: str
+    skipped: str | None
+
+
+class _Folder(NamedTuple):
+    signature: Signature
+    files: tuple[str, ...]
+    folders: tuple[str, ...]
+
+
+# What is skipped for its name is never read again, so it needs no signature.
+_BY_NAME: Signature = (-1, -1, -1, -1)
+
+
+class FileList:
+    def __init__(self, checkout: Checkout, cache: Cache) -> None:
+        self.checkout = checkout
+        self.files: dict[str, File] = {}
+        self._prefix = os.path.join(checkout.root, "")
+        self._cache = cache
+        self._space = f"listing:{source_version('repo/*.py')}"
+        self._folders: dict[str, _Folder] = {}
+        self._ignores = Ignores(checkout.root)
+        self._watcher = Watcher(str(checkout.root))
+        self._changed: set[str] = set()
+        self._unsaved = False
+
+    def refresh(self) -> set[str]:
+        """The paths that appeared, went or have other content since the last call."""
+        if is_too_wide(self.checkout.root):
+            raise InputError(
+                f"{self.checkout.root} is a home or root folder, which Codemoor does not index. "
+                "Name a project's folder with --path."
+            )
+        if not os.path.isdir(self.checkout.root):
+            raise InputError(f"{self.checkout.root} is no longer there. Open the project where it is now.")
+        first = not self._folders
+        if first and (saved := self._cache.get(self._space, self._prefix)):
+            self._folders, self._ignores, self.files = saved
+            self._changed.update(self.files)
+        try:
+            events = self._watcher.events()
+            for folder, differs in self._ignores.reload():
+                self._unsaved = True
+                if differs and folder in self._folders:
+                    self._scan(folder, deep=True)
+            if events is None or first:
+                self._sweep()
+            else:
+                self._apply(events)
+        except InputError:
+            self._forget_folder("")
+            raise
+        if first:
+            self.save()
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def has(self, path: str) -> bool:
+        """True for a listed file or folder."""
+        return path in self.files or path in self._folders
+
+    def read(self, path: str) -> Source:
+        return read_source(self._prefix + path)
+
+    def save(self) -> None:
+        """Lets the next process start from this listing."""
+        if self._unsaved and self._folders:
+            self._cache.put(self._space, {self._prefix: (self._folders, self._ignores, self.files)})
+        self._unsaved = False
+
+    def close(self) -> None:
+        self.save()
+        self._watcher.close()
+
+    def _sweep(self) -> None:
+        if not self._folders:
+            self._scan("", deep=True)
+            return
+        for folder in list(self._folders):
+            self._watcher.watch(folder)
+            if (known := self._folders.get(folder)) and not unchanged(self._prefix + folder, known.signature):
+                self._scan(folder, deep=False)
+        for path, file in list(self.files.items()):
+            if file.signature != _BY_NAME and not unchanged(self._prefix + path, file.signature):
+                self._examine(path)
+
+    def _apply(self, events: list[Event]) -> None:
+        for folder in sorted({event.folder for event in events if event.changes_listing}):
+            if folder in self._folders:
+                self._scan(folder, deep=False)
+        for path in sorted({_join(event.folder, event.name) for event in events}):
+            if path in self._folders:
+                self._scan(path, deep=True)  # It may be another folder under the same name.
+            elif path in self.files:
+                self._examine(path)
+
+    def _scan(self, top: str, deep: bool) -> None:
+        """Lists a folder and its new subfolders; when deep, everything below it."""
+        waiting = [(top, deep)]
+        while waiting:
+            folder, deep = waiting.pop()
+            before = self._folders.get(folder, _Folder(None, (), ()))
+            now, new_rules = self._list(folder)
+            if len(self.files) + len(now.files) - len(before.files) > limits.PROJECT_FILES:
+                raise InputError(
+                    f"{self.checkout.root} holds over {limits.PROJECT_FILES:,} files that are not ignored. "
+                    "Name a smaller folder with --path, or ignore what is not source in .gitignore."
+                )
+            self._folders[folder] = now
+            self._unsaved = True
+            deep = deep or new_rules
+            for name in set(before.files).difference(now.files):
+                self._forget_file(_join(folder, name))
+            for name in set(before.folders).difference(now.folders):
+                self._forget_folder(_join(folder, name))
+            for path in (_join(folder, name) for name in now.files):
+                known = self.files.get(path)
+                if known is None or (deep and not unchanged(self._prefix + path, known.signature)):
+                    self._examine(path)
+            subfolders = (_join(folder, name) for name in now.folders)
+            waiting += [(path, deep) for path in subfolders if deep or path not in self._folders]
+
+    def _list(self, folder: str) -> tuple[_Folder, bool]:
+        """What the folder holds, and whether its ignore rules changed."""
+        self._watcher.watch(folder)
+        listed = signature(self._prefix + folder)
+        try:
+            with os.scandir(self._prefix + folder) as entries:
+                found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries if _is_text(entry.name)}
+        except OSError:
+            found = {}
+        new_rules = self._ignores.enter(folder, found)
+        kept = sorted(self._ignores.kept(folder, found))
+        files, folders = (tuple(name for name in kept if found[name] == is_folder) for is_folder in (False, True))
+        return _Folder(listed, files, folders), new_rules
+
+    def _examine(self, path: str) -> None:
+        if reason := skipped_by_name(path[path.rfind("/") + 1 :]):
+            file = File(_BY_NAME, "", reason)
+        else:
+            examined = signature(self._prefix + path)
+            source = self.read(path)
+            file = File(examined, source.blob, source.skipped)
+        known = self.files.get(path)
+        if known is None or known[1:] != file[1:]:
+            self._changed.add(path)
+        self._unsaved |= known != file
+        self.files[path] = file
+
+    def _forget_file(self, path: str) -> None:
+        self.files.pop(path, None)
+        self._changed.add(path)
+
+    def _forget_folder(self, top: str) -> None:
+        waiting = [top]
+        while waiting:
+            folder = waiting.pop()
+            self._ignores.leave(folder)
+            if known := self._folders.pop(folder, None):
+                for name in known.files:
+                    self._forget_file(_join(folder, name))
+                waiting += (_join(folder, name) for name in known.folders)
+
+
+def _join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def _is_text(name: str) -> bool:
+    """A name that is not Unicode, or that holds a line break, cannot be told to a client."""
+    return name.isprintable() or not any(character < " " or "\ud800" <= character <= "\udfff" for character in name)

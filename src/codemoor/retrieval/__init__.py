@@ -1,0 +1,1 @@
+"""Words, vectors and their fusion: one copy, for code and for memories."""

@@ -1,0 +1,110 @@
+"""Cuts text into search terms: identifiers are split, words are stemmed, and each term is a 32-bit number."""
+
+import hashlib
+import re
+import threading
+import unicodedata
+import zlib
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import Stemmer
+
+STOP_WORDS = frozenset(
+    "a about an and are as at be been but by can could did do does for from had has have how i if in into is it its "  # noqa: SIM905
+    "me my of on or our s should so t than that the their them then there these they this those to us was we were "
+    "what when where which who why will with would you your".split()
+)
+
+_IDENTIFIER = re.compile(r"\w+(?:(?<=\b[A-Za-z])(?:\+\+|#)(?!\w))?")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
+_PART = re.compile(rf"[{_UNSPACED}]+|[A-Z]+s?(?![^\W\dA-Z_{_UNSPACED}])|[A-Z]?[^\W\dA-Z_{_UNSPACED}]+|\d+")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_LONGEST_IDENTIFIER = 80
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_guard = threading.Lock()
+
+
+class Bags(NamedTuple):
+    """The terms of several documents as packed arrays, which are joined without being decoded."""
+
+    terms: bytes
+    counts: bytes
+    sizes: bytes
+    """For each document, how many distinct terms it has."""
+    lengths: bytes
+
+
+def identifiers(text: str) -> list[str]:
+    return _IDENTIFIER.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+
+
+def words(text: str) -> list[str]:
+    """The lower-case words, with `parseHTTPHeader` as three."""
+    return list(chain.from_iterable(map(_split, identifiers(text))))
+
+
+def terms(text: str) -> Iterable[int]:
+    return chain.from_iterable(map(_terms, identifiers(text)))
+
+
+def query_terms(query: str) -> list[int]:
+    """Stop words count when the query has nothing else."""
+    found = identifiers(query)
+    telling = [identifier for identifier in found if identifier.lower() not in STOP_WORDS] or found
+    return list(dict.fromkeys(chain.from_iterable(map(_terms, telling))))
+
+
+def exact_term(name: str) -> int:
+    """A term for a name just as it is written, which no word shares."""
+    return zlib.crc32(b"=" + name.encode(errors="replace"))
+
+
+def pack(documents: Sequence[Iterable[int]]) -> Bags:
+    packed_terms, counts, sizes, lengths = array("I"), array("I"), array("I"), array("I")
+    for document in documents:
+        bag = Counter(document)
+        packed_terms.extend(bag)
+        counts.extend(bag.values())
+        sizes.append(len(bag))
+        lengths.append(bag.total())
+    small_counts = bytes(counts.tolist() if max(counts, default=0) < 256 else [min(count, 255) for count in counts])
+    return Bags(packed_terms.tobytes(), small_counts, sizes.tobytes(), lengths.tobytes())
+
+
+@lru_cache(maxsize=1 << 16)
+def _split(identifier: str) -> tuple[str, ...]:
+    if identifier[-1] in "+#":
+        return (identifier.lower(),)
+    parts: list[str] = []
+    for part in _PART.findall(identifier):
+        if _IS_UNSPACED(part):
+            # These scripts put no space between words; pairs of characters stand in for them.
+            parts += [part[index : index + 2] for index in range(max(len(part) - 1, 1))]
+        elif len(identifier) <= _LONGEST_IDENTIFIER or not identifier.isascii():
+            parts.append(part.lower() if part.isascii() else _without_accents(part.casefold()))
+    return tuple(parts)
+
+
+@lru_cache(maxsize=1 << 16)
+def _terms(identifier: str) -> tuple[int, ...]:
+    """A term for each word, and one for the whole, so that `web_hook`, `WebHook` and `webhooks` meet."""
+    parts = _split(identifier)
+    whole = ["".join(parts)] if len(parts) > 1 else []
+    with _stemmer_guard:
+        stems = _stemmer.stemWords([*parts, *whole])
+    return tuple(zlib.crc32(stem.encode()) for stem in stems)
+
+
+def _without_accents(word: str) -> str:
+    return "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
+
+
+def text_key(text: str) -> int:
+    """Names a text in the cache. It fits SQLite's signed integers."""
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)

@@ -1,0 +1,182 @@
+"""The disposable cache: values by space and key in one SQLite file, shared by many processes.
+
+Any read may miss and any write may be dropped, so no fault of the cache ever fails a call. Values are pickled; that is
+safe because the folder is private to the user and nothing from outside is ever copied into it.
+"""
+
+import os
+import pickle
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from codemoor import limits
+from codemoor.notices import Notices
+from codemoor.storage.files import make_private_folder
+from codemoor.storage.locks import try_lock
+
+_Rows = list[tuple[Any, ...]]
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS entries (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, space TEXT NOT NULL, key NOT NULL, written INTEGER NOT NULL,
+    checksum INTEGER NOT NULL, value BLOB NOT NULL, UNIQUE (space, key)
+);
+CREATE INDEX IF NOT EXISTS entries_in_order ON entries (space, serial);
+"""
+_KEYS_PER_QUERY = 500
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+_UNUSED_SECONDS = 30 * 86_400
+
+
+class Cache:
+    def __init__(self, path: Path, notices: Notices) -> None:
+        self.path = path
+        self._notices = notices
+        self._guard = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode: int | None = None
+        self._seen: dict[str, int] = {}
+
+    def get(self, space: str, key: str) -> Any:
+        return self.get_many(space, [key]).get(key)
+
+    def get_many(self, space: str, keys: Iterable[Any]) -> dict[Any, Any]:
+        wanted, found = list(keys), {}
+        for start in range(0, len(wanted), _KEYS_PER_QUERY):
+            batch = wanted[start : start + _KEYS_PER_QUERY]
+            query = f"SELECT key, checksum, value FROM entries WHERE space = ? AND key IN (?{',?' * (len(batch) - 1)})"
+            found.update(_unpack(self._read(query, [space, *batch])))
+        return found
+
+    def news(self, space: str) -> dict[Any, Any]:
+        """What any process has put into the space since this was last asked; at first, everything."""
+        query = "SELECT key, checksum, value, serial FROM entries WHERE space = ? AND serial > ? ORDER BY serial"
+        rows = self._run(lambda connection: connection.execute(query, [space, self._seen.get(space, 0)]).fetchall())
+        if rows:
+            self._seen[space] = rows[-1][3]
+        return _unpack(rows)
+
+    def put(self, space: str, values: Mapping[Any, Any]) -> None:
+        now = int(time.time())
+        packed = ((key, pickle.dumps(value, 5)) for key, value in values.items())
+        rows = [(space, key, now, zlib.crc32(value), value) for key, value in packed]
+        self._write("INSERT OR REPLACE INTO entries (space, key, written, checksum, value) VALUES (?,?,?,?,?)", rows)
+
+    def delete(self, space: str, keys: Iterable[Any]) -> None:
+        self._write("DELETE FROM entries WHERE space = ? AND key = ?", [(space, key) for key in keys])
+
+    def prune(self, in_use: Collection[Any]) -> None:
+        """Drops the entries that are over a month old, except the newest for each key that is in use."""
+        rows = self._read("SELECT key, serial, written FROM entries ORDER BY serial", [])
+        newest = {key: serial for key, serial, _ in rows if key in in_use}
+        limit = time.time() - _UNUSED_SECONDS
+        unused = [(serial,) for key, serial, written in rows if written < limit and newest.get(key) != serial]
+        self._write("DELETE FROM entries WHERE serial = ?", unused)
+
+    def erase(self, keys: Sequence[Any]) -> None:
+        """Removes the keys from every space, and their values from the disk, write-ahead log included."""
+        spaces = self._read("SELECT DISTINCT space FROM entries", [])
+        self._write(
+            "DELETE FROM entries WHERE space = ? AND key = ?", [(*space, key) for space in spaces for key in keys]
+        )
+        self._read("PRAGMA wal_checkpoint(TRUNCATE)", [])
+
+    def close(self) -> None:
+        with self._guard:
+            self._disconnect()
+
+    def _read(self, query: str, parameters: list[Any]) -> _Rows:
+        return self._run(lambda connection: connection.execute(query, parameters).fetchall())
+
+    def _write(self, statement: str, rows: _Rows) -> None:
+        def transaction(connection: sqlite3.Connection) -> _Rows:
+            with connection:
+                connection.executemany(statement, rows)
+            return []
+
+        if rows:
+            self._run(transaction)
+
+    def _run(self, action: Callable[[sqlite3.Connection], _Rows]) -> _Rows:
+        with self._guard:
+            for _attempt in range(2):
+                try:
+                    return action(self._connect())
+                except (sqlite3.Error, OSError) as error:
+                    self._disconnect()
+                    fault = error
+                if _error_code(fault) in _CONTENTION:
+                    break
+                if _error_code(fault) in _DAMAGE:
+                    self._set_aside()
+            self._notices.warn(f"The cache {self.path} cannot be used ({fault}). Calls are slower; no note is lost.")
+            return []
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection and self._inode == _inode(self.path):
+            return self._connection
+        self._disconnect()
+        make_private_folder(self.path.parent)
+        self._connection = sqlite3.connect(
+            self.path, timeout=limits.LOCK_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
+        )
+        self._inode = _inode(self.path)
+        deadline = time.monotonic() + limits.LOCK_SECONDS
+        while True:
+            try:
+                self._connection.executescript(
+                    f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; {_SCHEMA}"
+                )
+                return self._connection
+            except sqlite3.OperationalError as error:
+                # SQLite does not wait by itself when two processes switch a new file to WAL at once.
+                if _error_code(error) not in _CONTENTION or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _disconnect(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+        self._seen.clear()
+
+    def _set_aside(self) -> None:
+        with try_lock(self.path.with_suffix(".lock"), limits.LOCK_SECONDS), suppress(OSError):
+            if _inode(self.path) != self._inode:
+                return  # Another process has already replaced it.
+            aside = f"{self.path}.damaged-{time.time_ns()}"
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    os.rename(f"{self.path}{suffix}", aside + suffix)
+            self._notices.warn(f"A damaged cache was set aside as {aside} and is being rebuilt. No note is lost.")
+
+
+def source_version(*patterns: str) -> str:
+    """Changes with the package's files that match, so that a space never holds what other code derived."""
+    package, checksum = Path(__file__).parent.parent, 0
+    for file in sorted(str(file) for pattern in patterns for file in package.glob(pattern)):
+        with open(file, "rb") as source:
+            checksum = zlib.crc32(source.read(), checksum)
+    return f"{checksum:08x}"
+
+
+def _unpack(rows: _Rows) -> dict[Any, Any]:
+    return {row[0]: pickle.loads(row[2]) for row in rows if isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]}
+
+
+def _inode(path: Path) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
+def _error_code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,0 +1,1 @@
+"""Languages and their syntax: text in, plain records out."""

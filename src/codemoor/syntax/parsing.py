@@ -1,0 +1,74 @@
+"""The one loader of grammars and queries."""
+
+import importlib
+import os
+import time
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter
+from tree_sitter import Node
+
+from codemoor import limits
+from codemoor.syntax.languages import Language
+
+_READ_BYTES = 1 << 16
+
+
+def parse(source: bytes, language: Language) -> Node | None:
+    """The root of the syntax tree, or None when the parser ran out of time."""
+    deadline = time.monotonic() + limits.PARSE_SECONDS
+    try:
+        return (
+            tree_sitter.Parser(grammar(language))
+            .parse(
+                lambda offset, _point: source[offset : offset + _READ_BYTES],
+                progress_callback=lambda _offset, _has_error: time.monotonic() > deadline,
+            )
+            .root_node
+        )
+    except ValueError:
+        return None
+
+
+def matches(root: Node, language: Language, query_names: tuple[str, ...]) -> list[tuple[int, dict[str, list[Node]]]]:
+    """Each match of the named query files: the number of its pattern, and its captures."""
+    deadline = time.monotonic() + limits.PARSE_SECONDS
+    cursor = tree_sitter.QueryCursor(_query(language, query_names))
+    return cursor.matches(root, progress_callback=lambda _offset: time.monotonic() > deadline)
+
+
+def text_of(node: Node, source: bytes) -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="replace")
+
+
+def last_line(node: Node) -> int:
+    """1-based. A node that ends with its line break does not reach the next line."""
+    row, column = node.end_point
+    return row + 1 if column or row == node.start_point[0] else row
+
+
+def faults(root: Node) -> Iterator[Node]:
+    """The outermost places that the parser could not read, or had to invent."""
+    waiting = [root] if root.has_error else []
+    while waiting:
+        node = waiting.pop()
+        damaged = [] if node.is_error else [child for child in node.children if child.has_error]
+        if not damaged:
+            yield node
+        waiting += damaged
+
+
+@cache
+def grammar(language: Language) -> tree_sitter.Language:
+    module, _, function = language.grammar.partition(":")
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+
+
+@cache
+def _query(language: Language, names: tuple[str, ...]) -> tree_sitter.Query:
+    sources = []
+    for name in names:
+        with open(os.path.join(os.path.dirname(__file__), "queries", f"{name}.scm"), encoding="utf-8") as file:
+            sources.append(file.read())
+    return tree_sitter.Query(grammar(language), "\n".join(sources))

@@ -1,0 +1,53 @@
+; What JavaScript and TypeScript share.
+(function_declaration name: (_) @name) @definition.function
+(generator_function_declaration name: (_) @name) @definition.function
+(class_declaration name: (_) @name) @definition.class
+(class_body (method_definition name: (_) @name (#eq? @name "constructor")) @definition.constructor)
+(class_body (method_definition name: (_) @name) @definition.method)
+
+(variable_declarator
+  name: (identifier) @name
+  value: [(arrow_function parameters: (_)? @parameters body: (_) @body)
+          (function_expression parameters: (_) @parameters body: (_) @body)
+          (generator_function parameters: (_) @parameters body: (_) @body)]) @definition.function
+(variable_declarator name: (identifier) @name value: (class body: (_) @body)) @definition.class
+
+(export_statement "default" @name value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @definition.function
+(export_statement "default" @name value: (class body: (_) @body)) @definition.class
+
+; Owner.prototype.name = function …, exports.name = function …, Owner.name = function …
+(assignment_expression
+  left: (member_expression
+    object: (member_expression object: (identifier) @owner property: (_) @_prototype)
+    property: (_) @name)
+  right: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]
+  (#eq? @_prototype "prototype")) @definition.method
+(assignment_expression
+  left: (member_expression object: (_) @_exports property: (_) @name)
+  right: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]
+  (#any-of? @_exports "exports" "module.exports")) @definition.function
+(assignment_expression
+  left: (member_expression object: (identifier) @_module)
+  right: (function_expression name: (_) @name body: (_) @body)
+  (#eq? @_module "module")) @definition.function
+(program (expression_statement (assignment_expression
+  left: (member_expression object: (identifier) @owner property: (_) @name)
+  right: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]
+  (#not-eq? @owner "module")) @definition.method))
+
+; The functions of a named or exported object.
+(variable_declarator name: (identifier) value: (object (method_definition name: (_) @name) @definition.function))
+(variable_declarator name: (identifier) value: (object
+  (pair key: (property_identifier) @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.function))
+(assignment_expression right: (object (method_definition name: (_) @name) @definition.function))
+(assignment_expression right: (object
+  (pair key: (property_identifier) @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.function))
+(export_statement value: (object (method_definition name: (_) @name) @definition.function))
+
+; A `require` is an import, not a definition.
+(program (lexical_declaration "const" (variable_declarator name: (identifier) @name value: (_) @body) @definition.constant)
+  (#not-match? @body "^require\\("))
+(program (_ (variable_declarator name: (identifier) @name value: (_) @body) @definition.variable)
+  (#not-match? @body "^require\\("))
+(export_statement (lexical_declaration "const" (variable_declarator name: (identifier) @name) @definition.constant))
+(export_statement (_ (variable_declarator name: (identifier) @name) @definition.variable))

@@ -1,0 +1,9 @@
+(function_definition name: (identifier) @name) @definition.function
+(class_definition name: (identifier) @name) @definition.class
+(type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)]) right: (_) @body) @definition.type
+
+; Assignments inside functions are dropped later.
+((assignment left: (identifier) @name right: (_) @body) @definition.constant
+  (#match? @name "^_*[A-Z][A-Z0-9_]+$"))
+
+(module (expression_statement (assignment left: (identifier) @name right: (_) @body) @definition.variable))

@@ -1,0 +1,1 @@
+"""What the command line and the MCP server both offer, declared once so that they cannot drift apart."""

@@ -1,0 +1,112 @@
+"""The tools that use the memory."""
+
+from codemoor import limits
+from codemoor.memory.records import LINK_TYPES, MEMORY_TYPES, SOURCES
+from codemoor.replies.memories import forgotten_page, recall_page, saved_page, verification_page
+from codemoor.tools.parameters import Parameter
+from codemoor.tools.tool import OFFSET, Tool
+
+_TYPES = Parameter("memory_types", "names", "Only notes of these types.")
+_TAGS = Parameter("tags", "names", "Only notes with one of these tags.")
+
+MEMORIZE = Tool(
+    name="memorize",
+    command="memorize",
+    method="memorize",
+    summary="Save a conclusion for later sessions, bound to the code that it is about.",
+    guidance=(
+        "Call remember first, with several phrasings; if a note is outdated, name it in supersedes. Store conclusions "
+        "and their reasons, one to a note: not locations, passing state, or what one search finds. Identifiers in the "
+        "text (snake_case, Owner.method, `backticks`) are bound to their symbols, so that the note is flagged when "
+        "that code changes or goes."
+    ),
+    parameters=(
+        Parameter("content", "string", "The conclusion, and why it holds.", required=True),
+        Parameter("title", "string", "Derived from the content when left out."),
+        Parameter("memory_type", "string", "Default insight.", choices=MEMORY_TYPES),
+        Parameter("importance", "number", "From 0 to 1."),
+        Parameter(
+            "source",
+            "string",
+            "user_confirmed is only for what the user said; the default is agent_inferred.",
+            choices=SOURCES,
+        ),
+        Parameter("tags", "names", "Words to filter by later."),
+        Parameter("related_files", "names", "The files that it is about. Names are looked up there first."),
+        Parameter(
+            "anchors",
+            "names",
+            "Code to bind it to: a symbol id, Owner.name, a name, a path or path:LINE. A dot binds it to no code.",
+        ),
+        Parameter(
+            "related_to",
+            "objects",
+            f"Links to other notes. Types: {', '.join(LINK_TYPES)}.",
+            keys=("target_id", "relationship_type"),
+        ),
+        Parameter("supersedes", "names", "Ids of the notes that this one replaces. They stay readable."),
+        Parameter("session", "string", "The line of work; by default the git branch."),
+        Parameter("global", "boolean", "Only for what holds in every project."),
+    ),
+    page=saved_page,
+    read_only=False,
+)
+
+REMEMBER = Tool(
+    name="remember",
+    command="remember",
+    method="remember",
+    summary="Recall earlier decisions, lessons and warnings, each checked against the code as it is now.",
+    guidance=(
+        "Call it before planning and before saving, with several phrasings. [CONFIRMED] came from the user, [INFERRED] "
+        "from an agent. Do not rely on a CHANGED or STALE note: re-read its code, then confirm it with verify or "
+        "supersede it with memorize."
+    ),
+    parameters=(
+        Parameter("query", "texts", f"Up to {limits.RECALL_QUERIES} phrasings, or a note's id. None lists the newest."),
+        Parameter("limit", "integer", f"Default 5, at most {limits.RESULTS}."),
+        _TYPES,
+        _TAGS,
+        OFFSET,
+    ),
+    page=recall_page,
+)
+
+FORGET = Tool(
+    name="forget",
+    command="forget",
+    method="forget",
+    summary="Delete a note for good. Without confirm, only show what would go.",
+    guidance="Forget what is wrong, never what is merely old: supersede that instead.",
+    parameters=(
+        Parameter("memory_id", "string", "The note to delete."),
+        Parameter("query", "string", "Instead of an id: the notes that match this closely."),
+        _TYPES,
+        _TAGS,
+        Parameter("global", "boolean", "Match the global notes instead of this project's."),
+        Parameter("confirm", "boolean", "Really delete."),
+        OFFSET,
+    ),
+    page=forgotten_page,
+    read_only=False,
+    destructive=True,
+    pages_itself=False,
+)
+
+VERIFY = Tool(
+    name="verify",
+    command="verify",
+    method="verify",
+    summary="Check notes against the code: which went stale, came back, moved or changed. Deletes nothing.",
+    guidance="Call it after a refactoring. Re-read the code behind each flagged note, then confirm or supersede it.",
+    parameters=(
+        Parameter("memory_ids", "names", "None checks the whole project."),
+        Parameter("confirm", "boolean", "With ids: these notes still hold for the code as it is now."),
+        OFFSET,
+    ),
+    page=verification_page,
+    read_only=False,
+    pages_itself=False,
+)
+
+MEMORY_TOOLS = (MEMORIZE, REMEMBER, FORGET, VERIFY)

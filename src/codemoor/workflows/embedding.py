@@ -1,0 +1,100 @@
+"""Fills in the vectors that no reply has needed yet: at once for `index`, or quietly behind a server."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from codemoor.errors import CodemoorError
+from codemoor.retrieval.models import ModelError
+from codemoor.storage.locks import try_lock
+from codemoor.workflows.parts import Parts
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
+    from codemoor.retrieval.vectors import VectorStore
+
+_BATCH = 32
+_LOWEST_PRIORITY = 19
+
+
+def embed_everything(parts: Parts) -> None:
+    """Downloads the model if need be, and returns when nothing is left to embed."""
+    parts.embedder.start(download=True)
+    if encoder := parts.embedder.wait():
+        try:
+            for store, texts in _missing(parts, encoder, 4 * _BATCH, report=True):
+                store.embed(texts)
+        except ModelError as error:
+            parts.embedder.fail(error)
+    if parts.embedder.state != "ready":
+        parts.notices.warn(f"Keywords only: the embedding model is {parts.embedder.state}.")
+
+
+class BackgroundEmbedder:
+    """Works after each call and then sleeps, so an idle server uses no processor time."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._wanted = threading.Event()
+        self._closed = False
+        self._working = threading.Lock()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def wake(self) -> None:
+        self._wanted.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wanted.set()
+        with self._working:
+            return
+
+    def _run(self) -> None:
+        if sys.platform == "linux":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
+        while self._wanted.wait() and not self._closed:
+            self._wanted.clear()
+            if encoder := self._parts.embedder.wait():
+                with self._working, suppress(CodemoorError):
+                    self._fill(encoder)
+
+    def _fill(self, encoder: "Encoder") -> None:
+        parts = self._parts
+        for store, texts in () if self._closed else _missing(parts, encoder, _BATCH, report=False):
+            # Of several servers on one repository one does the work, and the others read it from the cache.
+            with try_lock(parts.index.cache.path.with_suffix(".embedding"), 0) as held:
+                if self._closed or not held:
+                    return
+                try:
+                    store.embed(texts, parallel=False)
+                except ModelError as error:
+                    parts.embedder.fail(error)
+                    return
+
+
+def _missing(
+    parts: Parts, encoder: "Encoder", size: int, report: bool
+) -> Iterator[tuple["VectorStore", dict[int, str]]]:
+    """Batches of texts without a vector, notes first. The project is free for other calls between two batches."""
+    while "store" in vars(parts):
+        with parts.guard:
+            store, texts = parts.matcher.vectors(encoder), parts.matcher.unembedded(encoder, size)
+        if not texts:
+            break
+        yield store, texts
+    while True:
+        with parts.guard:
+            if not parts.index.is_built:
+                return
+            vectors, total = parts.search.vectors(encoder), len(parts.index.corpus)
+            missing = vectors.missing()
+            cards = vectors.cards(missing[:size])
+        if report:
+            parts.notices.progress("Embedding", total - len(missing), total)
+        if not cards:
+            return
+        yield vectors.store, cards
