@@ -72,6 +72,7 @@ class Judge:
                 ref, "unknown", reason=f"{stamp.path} is not indexed ({file.skipped if file else 'ignored'})"
             )
         namesakes = [one for one in fingerprints(self._index, stamp.path) if one.symbol.qualified == stamp.qualified]
+        namesakes.sort(key=lambda one: one.symbol.local_id != stamp.name)
         if same := next((one for one in namesakes if one.hash == stamp.hash), None):
             return _at(ref, "active", stamp.path, same)
         if found := _same_declaration(stamp, namesakes):

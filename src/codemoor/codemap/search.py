@@ -76,7 +76,9 @@ class CodeSearch:
             last = min(chunk.end_line, chunk.start_line + CHUNK_LINES - 1)
             snippet = "\n".join(lines(path)[chunk.start_line - 1 : last][:_SNIPPET_LINES])
             name, kind, signature = (symbol_id(path, symbol), symbol.kind, symbol.signature) if symbol else (None,) * 3
-            hits.append(Hit(path, chunk.start_line, last, name, kind, signature, round(float(scores[position]), 3), snippet))
+            hits.append(
+                Hit(path, chunk.start_line, last, name, kind, signature, round(float(scores[position]), 3), snippet)
+            )
         return SearchResult(hits, pending, end if len(ranked) > end else None, self._index.notices.take())
 
     def _score(self, queries: list[str], encoder: "Encoder | None") -> tuple["Scores", int]:

@@ -49,13 +49,14 @@ def last_line(node: Node) -> int:
 
 
 def faults(root: Node) -> Iterator[Node]:
-    """The outermost places that the parser could not read, or had to invent."""
+    """The places that the parser could not read, or had to invent. An error may hold sound definitions too."""
     waiting = [root] if root.has_error else []
     while waiting:
         node = waiting.pop()
-        damaged = [] if node.is_error else [child for child in node.children if child.has_error]
-        if not damaged:
-            yield node
+        children = node.children
+        damaged = [child for child in children if child.has_error]
+        loose = [child for child in children if not (child.child_count or child.is_extra)] if node.is_error else []
+        yield from loose or ([] if damaged else [node])
         waiting += damaged
 
 

@@ -59,7 +59,7 @@ def parse_file(text: str, language: Language) -> ParsedFile:
         return ParsedFile(source, language, None, [], ((1, text.count("\n") + 1),))
     definitions = _nest(_find(root, language), source, language)
     _tell_apart(definitions, source)
-    damage = [(node.start_point[0] + 1, last_line(node)) for node in faults(root)]
+    damage = list({(node.start_point[0] + 1, last_line(node)) for node in faults(root)})
     # Some grammars read conflict markers as shift operators.
     if "\n>>>>>>> " in text and (conflict := _MERGE_MARKER.search(text)):
         damage.append((text.count("\n", 0, conflict.start()) + 1, text.count("\n", 0, text.rfind("\n>>>>>>> ")) + 2))

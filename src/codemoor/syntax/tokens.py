@@ -97,16 +97,21 @@ def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node
 def _punctuation(node: Node, parsed: ParsedFile, definition: Definition) -> list[str]:
     text = text_of(node, parsed.source)
     if text in (";", ",", "|", "export", "default") and (parent := node.parent):
-        in_type = parent.type in ("object_type", "interface_body")
         if (
-            (text == ";" and parsed.language.optional_semicolons and not parent.type.startswith("for"))
+            (text == ";" and parsed.language.optional_semicolons and not _needs_semicolon(parent))
             or (text == ";" and parent.named_child_count == 1 and _jumps(parent.named_children[0]))
-            or (text == "," and in_type)
+            or (text == "," and parent.type in ("object_type", "interface_body", "match_arm"))
             or (text == "|" and node.start_byte == parent.start_byte and "parameters" not in parent.type)
             or (parent.type == "export_statement" and parent == definition.parts[-1])
         ):
             return []
     return _TOKEN.findall(text)
+
+
+def _needs_semicolon(statement: Node) -> bool:
+    """In a loop's header, or as the whole body of `if (done);`."""
+    owner = statement.parent if statement.type == "empty_statement" else None
+    return statement.type.startswith("for") or (owner is not None and owner.type.endswith("_statement"))
 
 
 def _jumps(node: Node) -> bool:

@@ -1,0 +1,200 @@
+"""The file list: what is in it, what is skipped, and that it is never behind."""
+
+import os
+import random
+import shutil
+
+import pytest
+from support import Folder, stored_bytes, symbols
+
+import codemoor
+from codemoor import limits
+from codemoor.storage import freshness
+
+
+@pytest.fixture(params=["inotify", "sweep"])
+def either_watcher(request, monkeypatch):
+    if request.param == "sweep":
+        monkeypatch.setattr(freshness, "_LOCAL_FILESYSTEMS", set())
+
+
+def listed(project):
+    return sorted(file.path for file in project.signatures("**").files)
+
+
+def test_every_edit_shows_in_the_next_reply(either_watcher, repo, project):
+    for number in range(40):
+        repo.write("a.py", f"def version_{number:02}(): ...\n")
+        assert symbols(project) == [f"a.py::version_{number:02}"]
+
+
+def test_an_edit_that_keeps_size_and_time_is_seen(repo):
+    file = repo.write("a.py", "def one(): ...\n")
+    before = file.stat()
+    assert "::one" in repo.text("signatures", "a.py")
+    repo.write("a.py", "def two(): ...\n")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "::two" in repo.text("signatures", "a.py")
+
+
+def test_folders_that_appear_swap_and_go(either_watcher, repo, project):
+    repo.write("a/x.py", "def in_a(): ...\n")
+    (repo.root / "empty").mkdir()
+    assert symbols(project) == symbols(project) == ["a/x.py::in_a"]
+    repo.write("empty/deep/new_module.py", "def untracked(): ...\n")
+    repo.write("b/x.py", "def in_b(): ...\n")
+    (repo.root / "a").rename(repo.root / "c")
+    (repo.root / "b").rename(repo.root / "a")
+    assert symbols(project) == ["a/x.py::in_b", "c/x.py::in_a", "empty/deep/new_module.py::untracked"]
+    repo.write("c/x.py", "def edited(): ...\n")
+    shutil.rmtree(repo.root / "empty")
+    assert symbols(project) == ["a/x.py::in_b", "c/x.py::edited"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_ignore_rules_agree_with_git(seed, either_watcher, repo, project):
+    choose = random.Random(seed)
+    lines = [
+        "a",
+        "a/",
+        "/b",
+        "*.py",
+        "!x.py",
+        "a/**",
+        "**/b",
+        "a/*",
+        "!a/b",
+        "[ab]/y.py",
+        "*",
+        "!*/",
+        "a/**/x.py",
+        "# a",
+    ]
+    paths = [f"{folder}{name}.py" for folder in ("", "a/", "b/", "a/b/", "b/a/", "a/b/c/") for name in "xy"]
+    for path in paths:
+        repo.write(path, "")
+    repo.write("kept.py", "")
+    repo.git("add", "kept.py")
+    for _ in range(6):
+        where = choose.choice([".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"])
+        repo.write(where, "\r\n".join(choose.sample(lines, 3)).encode(choose.choice(["utf-8", "utf-8-sig"])))
+        if choose.random() < 0.4:
+            repo.git("add", "-f", choose.choice(paths))
+        by_git = repo.git("ls-files", "--cached", "--others", "--exclude-standard", "*.py").split()
+        assert listed(project) == sorted(by_git)
+
+
+def test_what_is_skipped_is_listed_with_its_reason(repo, project):
+    repo.write("ok.py", "def fine(): ...\n")
+    repo.write("blob.py", b"\x00\x01\x02")
+    repo.write("logo.png", b"\x89PNG")
+    repo.write("huge.py", b"#" * (limits.FILE_BYTES + 1))
+    repo.write(".env", "KEY=1\n")
+    repo.write(".env.example", "KEY=\n")
+    (repo.root / "up").symlink_to(repo.root.parent)
+    (repo.root / "link.py").symlink_to(repo.root / "ok.py")
+    os.mkfifo(repo.root / "pipe.py")
+    assert {file.path: file.reason for file in project.status().skipped} == {
+        ".env": "may hold secrets",
+        "blob.py": "binary",
+        "huge.py": "larger than 2 MB",
+        "link.py": "symbolic link",
+        "logo.png": "binary",
+        "pipe.py": "not a regular file",
+        "up": "symbolic link",
+    }
+    assert project.signatures("blob.py").files[0].problem == "skipped: binary"
+    assert "larger than 2 MB: huge.py" in repo.text("status")
+
+
+def test_no_secret_in_the_code_reaches_the_store(repo, project):
+    token = "ghp_" + "a1B2" * 9
+    repo.write(".env", "PASSWORD=zebra-quartz-77\n")
+    repo.write("keys.py", f'SIGNING = "walrus-onyx-42"\ndef connect(token="{token}"): ...\n')
+    project.index()
+    assert project.memorize("Rotate yearly", anchors=["SIGNING", "connect"]).memory.status == "active"
+    assert not project.search("zebra quartz").hits
+    assert [secret for secret in (token, "zebra", "walrus") if secret.encode() in stored_bytes()] == []
+
+
+def test_nested_repositories_are_read_but_never_their_git_folders(repo, project):
+    inner = Folder(repo.root / "vendor" / "lib").init()
+    inner.write("a.py", "def inside(): ...\n")
+    inner.write(".gitignore", "b.py\n")
+    inner.write("b.py", "def ignored(): ...\n")
+    inner.write(".git/hooks/c.py", "def hook(): ...\n")
+    repo.write("node_modules/d.js", "function installed() {}\n")
+    repo.write("env/pyvenv.cfg", "")
+    repo.write("env/e.py", "def installed(): ...\n")
+    assert symbols(project) == ["vendor/lib/a.py::inside"]
+
+
+def test_a_folder_without_git_is_a_project(tmp_path):
+    folder = Folder(tmp_path / "plain").copy_fixture("payments")
+    note = folder.json("memorize", "dedupe_key must stay stable")["memory"]
+    assert note["anchors"][0]["status"] == "active"
+    assert folder.json("remember", "stable")["memories"] == [note]
+
+
+def test_a_subfolder_belongs_to_its_repository_unless_that_ignores_it(payments):
+    payments.write(".gitignore", "/site\n")
+    payments.write("site/package/a.py", "def installed(): ...\n")
+    with codemoor.open(payments.root / "src" / "payments") as project:
+        assert symbols(project, "legacy.rs")[0] == "src/payments/legacy.rs::legacy_charge"
+    with codemoor.open(payments.root / "site" / "package") as project:
+        assert symbols(project) == ["a.py::installed"]
+
+
+def test_a_home_folder_is_not_indexed_but_notes_still_work(tmp_path):
+    user = Folder(tmp_path / "user")
+    user.write("junk.py", "def some_name(): ...\n")
+    refused = user.run("search", "name")
+    assert (refused.returncode, "home or root folder" in refused.stderr) == (2, True)
+    assert user.json("memorize", "some_name matters")["memory"]["anchors"] == []
+    assert len(user.json("remember", "matters")["memories"]) == 1
+
+
+def test_too_many_files_are_refused_until_some_are_ignored(repo, project, monkeypatch):
+    monkeypatch.setattr(limits, "PROJECT_FILES", 5)
+    for number in range(6):
+        repo.write(f"data/{number}.py", "")
+    repo.write("a.py", "def kept(): ...\n")
+    with pytest.raises(codemoor.InputError, match="over 5 files"):
+        project.search("kept")
+    repo.write(".gitignore", "data\n")
+    assert symbols(project) == ["a.py::kept"]
+
+
+def test_one_file_by_any_spelling(repo, project):
+    file = repo.write("src/a.py", "def one(): ...\n")
+    for spelling in (
+        "src/a.py",
+        "src\\a.py",
+        "./src//a.py",
+        str(file),
+        "src",
+        "src/",
+        "*.py",
+        "src/{a,b}.py",
+        "src/a.py::one",
+    ):
+        assert symbols(project, spelling) == ["src/a.py::one"], spelling
+
+
+def test_brackets_in_a_path_are_text(repo, project):
+    repo.write("app/[id]/page.ts", "function show() {}\n")
+    assert symbols(project, "app/[id]/page.ts") == symbols(project, "app/[id]/*.ts") == ["app/[id]/page.ts::show"]
+
+
+@pytest.mark.parametrize("path", ["../other.py", "/somewhere/else.py", "src/../../x", "..\\x.py", "C:\\x.py", "../**"])
+def test_a_path_outside_the_project_is_refused(path, project):
+    with pytest.raises(codemoor.InputError, match="outside the project"):
+        project.signatures(path)
+
+
+def test_many_files_are_parsed_by_workers_that_import_nothing_from_the_project(repo):
+    for number in range(120):
+        repo.write(f"m{number}.py", f"def function_{number}(): ...\n")
+    repo.write("pickle.py", "open('imported', 'w')\n")
+    assert repo.json("status")["symbols"] == 120
+    assert not (repo.root / "imported").exists()

@@ -1,0 +1,58 @@
+"""The command line's manners, the library's names, and the docs that describe them."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import COMMAND
+
+import codemoor
+from codemoor.cli.commands import commands
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["search", "x", "--sideways"], "No such option"),
+        (["search", "x", "--max-results", "lots"], "whole number"),
+        (["search", "x", "--path", "missing"], "does not exist"),
+        (["signatures", "../x.py"], "outside the project"),
+        (["show", "nothing"], "No memory here"),
+        (["mcp", "--tools", "sideways"], "'all', 'map', 'memory'"),
+    ],
+)
+def test_bad_usage_exits_2_with_a_message(arguments, message, repo):
+    done = repo.run(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_closed_pipe_is_no_failure(payments):
+    with subprocess.Popen([*COMMAND, "signatures", "src"], cwd=payments.root, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
+def test_long_work_reports_progress(repo):
+    for number in range(40):
+        repo.write(f"m{number}.py", f"def function_{number}(): ...\n")
+    steps = []
+    with codemoor.open(repo.root, progress=lambda *step: steps.append(step)) as project:
+        project.search("function")
+    assert steps == [("Reading", 16, 40), ("Reading", 32, 40), ("Reading", 40, 40)]
+
+
+def test_importing_the_library_imports_nothing_else():
+    probe = "import sys, codemoor; print([name for name in sys.modules if name.startswith('codemoor')])"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "['codemoor']\n"
+
+
+def test_every_public_name_and_command_is_documented():
+    reference = (DOCS / "reference.md").read_text(encoding="utf-8")
+    methods = [name for name in vars(codemoor.Project) if not name.startswith("_")]
+    assert all(getattr(codemoor, name) for name in codemoor.__all__)
+    assert [name for name in (*codemoor.__all__, *methods, *commands.commands) if f"`{name}" not in reference] == []
+    assert all(command.help for command in commands.commands.values())

@@ -1,0 +1,150 @@
+import pytest
+from support import ids, note_file, stored_bytes
+
+import codemoor
+
+
+def test_notes_with_the_same_title_are_all_kept(project):
+    for title, content in (
+        ("Retry policy", "Three times"),
+        ("Retry policy", "With jitter"),
+        ("retry-policy!", "Never on 400"),
+    ):
+        assert project.memorize(content, title=title).created
+    assert len(project.remember().memories) == 3
+
+
+def test_a_repeat_is_not_saved_again_but_adds_what_is_new(project):
+    first = project.memorize("The webhook timeout is 30s.", tags="webhooks").memory
+    again = project.memorize("webhook  timeout is 30s", tags="limits", source="user_confirmed")
+    assert (again.created, again.memory.id, again.memory.content) == (False, first.id, first.content)
+    assert (again.memory.source, again.memory.importance) == ("user_confirmed", 0.9)
+    assert {"webhooks", "limits"} <= set(again.memory.tags)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("timeout is 30s", "timeout is 60s"),
+        ("The pool is thread safe", "The pool is not thread safe"),
+        ("The cache can be shared", "The cache can't be shared"),
+        ("The gateway calls the ledger", "The ledger calls the gateway"),
+        ("The offset is 1", "The offset is -1"),
+    ],
+)
+def test_a_correction_is_kept_and_flagged(first, second, project):
+    old = project.memorize(first).memory
+    saved = project.memorize(second)
+    assert (saved.created, ids(saved.similar)) == (True, [old.id])
+    assert saved.memory.links == [codemoor.MemoryLink(old.id, "conflicts")]
+    assert project.show(old.id).state == "current"
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"content": "Retry when n < 3"}, {"content": "Retry when n > 3"}),
+        ({"content": "Use C"}, {"content": "Use C++"}),
+        ({"content": "Three retries", "title": "Billing"}, {"content": "Three retries", "title": "Search"}),
+        ({"content": "Three retries"}, {"content": "Three retries", "global_": True}),
+        ({"content": "Three retries"}, {"content": "Three retries", "related_files": "a.py"}),
+    ],
+)
+def test_what_only_looks_like_a_repeat(first, second, project):
+    assert project.memorize(**first).created
+    assert project.memorize(**second).created
+
+
+def test_a_save_that_supersedes_is_never_a_repeat(project):
+    old = project.memorize("Three retries").memory
+    assert project.memorize("Three retries", supersedes=old.id).created
+
+
+def test_a_related_lesson_is_saved_and_points_to_the_other(model, project):
+    old = project.memorize("Database migrations must be applied before the new release is deployed").memory
+    project.memorize("The logo is blue")
+    saved = project.memorize("Always run the DB migrations prior to deploying a release")
+    assert (saved.created, ids(saved.similar)) == (True, [old.id])
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("Use {} for CI", "ghp_" + "x7Yq" * 9),
+        ("Stripe: {}.", "sk_live_" + "4eC9" * 6),
+        ("key {}", "sk-ant-api03-" + "Zq_8" * 10),
+        ("id {} here", "AKIA" + "Q7" * 8),
+        ("postgres://app:{}@db.example.com/app", "tr0ub@dor"),
+        ("DB_PASSWORD={} in staging", "hunter2hunter2"),
+        ('"api_key": "{}"', "opensesame"),
+        ("Authorization: Bearer {}", "a1b2c3d4" * 4),
+        ("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----", "MIIEvQIBADANBgkqhkiG9w0BAQ"),
+    ],
+)
+def test_secrets_are_masked_before_any_write(text, secret, project):
+    saved = project.memorize(text.format(secret), title=text.format(secret), tags=text.format(secret))
+    assert "[secret]" in saved.memory.content
+    assert "replaced by [secret]" in saved.warnings[0]
+    assert secret.encode() not in stored_bytes()
+
+
+def test_what_is_no_secret_stays(project):
+    content = (
+        "Commit 9fceb02d0ae598e95dc970b74767f19372d61af8 made it risk-based-authentication-for-everyone. "
+        "token = get_token2(); password: required; API_KEY=${API_KEY}; secret = settings.KEY2; max_token: 100000; "
+        'token_env = "GITHUB_TOKEN"; redis://user:$PASSWORD@host; http://localhost:8080/a@b; ssh://git@host:22/a'
+    )
+    assert project.memorize(content).memory.content == content
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"content": "  "}, "content is empty"),
+        ({"content": "x" * 50_001}, "limit is 50,000"),
+        ({"memory_type": "rumour"}, "Use one of: code, architecture"),
+        ({"importance": 7}, "from 0 to 1"),
+        ({"importance": float("nan")}, "from 0 to 1"),
+        ({"source": "me"}, "user_confirmed, agent_inferred"),
+        ({"supersedes": "../../x"}, "Nothing was saved"),
+        ({"related_to": [{"id": "x"}]}, "target_id and relationship_type"),
+    ],
+)
+def test_a_bad_save_is_refused_and_writes_nothing(options, message, project):
+    with pytest.raises(codemoor.InputError, match=message):
+        project.memorize(**{"content": "A note", **options})
+    assert project.remember().memories == []
+
+
+def test_other_spellings_of_a_type(project):
+    assert project.memorize("One", memory_type="decision_made").memory.memory_type == "decision"
+    assert project.memorize("Two", memory_type="Bug-Fix").memory.memory_type == "bug_fix"
+
+
+def test_forget_previews_then_deletes_from_the_caches_too(project):
+    note = project.memorize("The xylophone flag is unused").memory
+    file = note_file(note.id)
+    preview = project.forget(note.id)
+    assert (preview.matched, preview.deleted, file.exists()) == ([note.id], [], True)
+    assert project.forget(note.id, confirm=True).deleted == [note.id]
+    assert b"xylophone" not in stored_bytes()
+
+
+def test_forget_by_query_takes_close_matches_in_one_scope(project):
+    wrong = project.memorize("The staging database is read-only").memory
+    project.memorize("The staging cluster is small")
+    everywhere = project.memorize("A staging database is not a backup", global_=True).memory
+    assert project.forget(query="staging database", confirm=True).deleted == [wrong.id]
+    assert project.forget(query="staging database", global_=True).matched == [everywhere.id]
+    for options in ({}, {"query": "the *"}, {"query": "staging", "memory_id": everywhere.id}):
+        with pytest.raises(codemoor.InputError):
+            project.forget(**options, confirm=True)
+
+
+def test_forgetting_a_successor_undoes_the_superseding(project):
+    old = project.memorize("Deploys are on Monday").memory
+    new = project.memorize("Ship whenever", supersedes=old.id).memory
+    assert project.forget(new.id, confirm=True).warnings == [
+        f"{old.id} is current again, since what superseded it is gone."
+    ]
+    assert project.show(old.id).state == "current"
