@@ -96,16 +96,15 @@ def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node
 
 def _punctuation(node: Node, parsed: ParsedFile, definition: Definition) -> list[str]:
     text = text_of(node, parsed.source)
-    if text in (";", ",", "|", "export", "default") and (parent := node.parent):
-        if (
-            (text == ";" and parsed.language.optional_semicolons and not _needs_semicolon(parent))
-            or (text == ";" and parent.named_child_count == 1 and _jumps(parent.named_children[0]))
-            or (text == "," and parent.type in ("object_type", "interface_body", "match_arm"))
-            or (text == "|" and node.start_byte == parent.start_byte and "parameters" not in parent.type)
-            or (parent.type == "export_statement" and parent == definition.parts[-1])
-        ):
-            return []
-    return _TOKEN.findall(text)
+    parent = node.parent if text in (";", ",", "|", "export", "default") else None
+    optional = parent is not None and (
+        (text == ";" and parsed.language.optional_semicolons and not _needs_semicolon(parent))
+        or (text == ";" and parent.named_child_count == 1 and _jumps(parent.named_children[0]))
+        or (text == "," and parent.type in ("object_type", "interface_body", "match_arm"))
+        or (text == "|" and node.start_byte == parent.start_byte and "parameters" not in parent.type)
+        or (parent.type == "export_statement" and parent == definition.parts[-1])
+    )
+    return [] if optional else _TOKEN.findall(text)
 
 
 def _needs_semicolon(statement: Node) -> bool:
