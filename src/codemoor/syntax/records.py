@@ -20,6 +20,8 @@ class Symbol(NamedTuple):
     """Where the comment above the symbol starts; without one, the symbol's own first line."""
     parent: int
     """The position in the file's list of the symbol that encloses this one, or -1."""
+    handler: str = ""
+    """Of a route: the code that serves it, as a dotted name that means it in this file. Empty when it is inline."""
 
     @property
     def qualified(self) -> str:
