@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import Symbol
+from codemoor.syntax.routes import with_routes
 
 _SHINGLE_TOKENS = 3
 _SKETCH_SIZE = 64
@@ -29,7 +30,7 @@ def fingerprints_of(path: str, text: str) -> tuple[Fingerprint, ...]:
     from codemoor.syntax.symbols import parse_file
     from codemoor.syntax.tokens import tokens_of
 
-    parsed = parse_file(text, language)
+    parsed = with_routes(parse_file(text, language), path)
     found = []
     for position, symbol in enumerate(parsed.symbols):
         tokens = tokens_of(parsed, position)

@@ -12,6 +12,7 @@ from codemoor.anchors.stamping import fingerprints
 from codemoor.codemap.index import CodeIndex
 from codemoor.errors import InputError
 from codemoor.syntax.records import symbol_id
+from codemoor.syntax.routes import ROUTE
 
 _BEST_FIRST: tuple[Status, ...] = ("active", "moved", "unknown", "changed", "stale")
 _CANDIDATES = 8
@@ -86,14 +87,14 @@ class Judge:
         return AnchorState(ref, "stale", reason="it is gone" if on_disk else "its file is gone", candidates=candidates)
 
     def _hidden_at(self, stamp: Stamp) -> int | None:
-        """The line of a syntax error, when the symbol's name is still in that file."""
+        """The line of a syntax error, when the symbol's name is still in that file. A route's is never spelled out."""
         outline = self._index.outlines.get(stamp.path)
         if not outline or not outline.damage:
             return None
         name = re.escape(stamp.qualified.rpartition("::")[2])
         return (
             outline.damage[0][0]
-            if re.search(rf"(?<!\w){name}(?!\w)", self._index.listing.read(stamp.path).text)
+            if stamp.kind == ROUTE or re.search(rf"(?<!\w){name}(?!\w)", self._index.listing.read(stamp.path).text)
             else None
         )
 

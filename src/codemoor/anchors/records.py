@@ -1,5 +1,6 @@
 """A reference to code, as it is stored, and the verdict on it."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -8,6 +9,7 @@ Status = Literal["active", "moved", "changed", "stale", "unknown"]
 
 REPOSITORY = "."
 ALGORITHM = 1
+ROUTE_NAME = re.compile(r"[A-Z]{3,7} /")
 
 
 class Stamp(NamedTuple):
@@ -64,7 +66,7 @@ def without_suffix(name: str) -> str:
     """`Store::put(int)#2` without what tells it from its namesakes. A name may itself start with `#`."""
     bare, mark, ordinal = name.rpartition("#")
     name = bare if mark and ordinal.isdigit() else name
-    if not name.endswith(")"):
+    if not name.endswith(")") or ROUTE_NAME.match(name):
         return name
     depth = 0
     for index in range(len(name) - 1, 0, -1):

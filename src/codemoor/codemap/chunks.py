@@ -5,9 +5,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from codemoor.syntax.records import FUNCTION_KINDS, Symbol
+from codemoor.syntax.routes import ROUTE
 
 CHUNK_LINES = 80
 NO_SYMBOL = -1
+_ROUTE_LINES = 3
 
 
 class Chunk(NamedTuple):
@@ -22,6 +24,9 @@ def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
     owners = [NO_SYMBOL] * len(lines)
     kept_whole: set[int] = set()
     for position, symbol in enumerate(symbols):
+        if symbol.kind == ROUTE:
+            yield from _route(lines, symbol, position, owners)
+            continue
         if symbol.parent in kept_whole:
             kept_whole.add(position)
             continue
@@ -32,8 +37,17 @@ def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
     start = 0
     for owner, run in groupby(owners):
         end = start + len(list(run))
-        yield from _windows(lines, start, end, owner)
+        if owner == NO_SYMBOL or symbols[owner].kind != ROUTE:
+            yield from _windows(lines, start, end, owner)
         start = end
+
+
+def _route(lines: Sequence[str], route: Symbol, position: int, owners: list[int]) -> Iterator[Chunk]:
+    """A route shares its lines with the symbols there. One that names its handler needs only its declaration."""
+    start, end = route.doc_line - 1, min(route.end_line, len(lines))
+    end = min(end, route.start_line - 1 + _ROUTE_LINES) if route.handler else end
+    owners[start:end] = [position if owner == NO_SYMBOL else owner for owner in owners[start:end]]
+    return _windows(lines, start, end, position)
 
 
 def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator[Chunk]:

@@ -10,6 +10,7 @@ from codemoor.notices import Notices
 from codemoor.repo.files import FileList
 from codemoor.storage.cache import Cache, source_version
 from codemoor.storage.locks import try_lock
+from codemoor.syntax.routes.file_routing import routed_by_path
 
 _Value = TypeVar("_Value")
 
@@ -24,7 +25,7 @@ class Derived(Generic[_Value]):
         function: Callable[[str, str], _Value],
         sources: tuple[str, ...],
     ) -> None:
-        """`function(path, text)` may use the path's suffix alone. `sources` are the package's files behind it."""
+        """`function(path, text)` may use what `content_key` keeps of the path. `sources` are the files behind it."""
         self.space = f"{function.__name__}:{source_version('syntax/**/*.py', 'syntax/queries/*.scm', *sources)}"
         self._files = files
         self._cache = cache
@@ -68,5 +69,7 @@ class Derived(Generic[_Value]):
 
 
 def content_key(path: str, blob: str) -> str:
+    if routed_by_path(path):
+        return blob + path
     name = path[path.rfind("/") + 1 :]
     return blob + name[max(name.rfind("."), 0) :]

@@ -9,6 +9,7 @@ from codemoor.codemap.chunks import NO_SYMBOL, Chunk, cut
 from codemoor.retrieval.words import Bags, exact_term, pack, terms, text_key
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import Symbol
+from codemoor.syntax.routes import ROUTE, with_routes
 
 
 @dataclass
@@ -47,12 +48,16 @@ def outline_of(path: str, text: str) -> Outline:
     if language := language_of(path):
         from codemoor.syntax.symbols import parse_file
 
-        parsed = parse_file(text, language)
+        parsed = with_routes(parse_file(text, language), path)
         symbols, damage = parsed.symbols, parsed.damage
     lines = text.split("\n")
     chunks = tuple(cut(lines, symbols))
     bodies = ["\n".join(lines[chunk.start_line - 1 : chunk.end_line]) for chunk in chunks]
     names = ["" if chunk.symbol == NO_SYMBOL else symbols[chunk.symbol].qualified for chunk in chunks]
+    for position, chunk in enumerate(chunks):
+        # A route's prefixes are written elsewhere in the file.
+        if chunk.symbol != NO_SYMBOL and symbols[chunk.symbol].kind == ROUTE:
+            bodies[position] += f"\n{names[position]}"
     return Outline(
         bodies=pack([terms(body) for body in bodies]),
         names=pack([terms(name) for name in names]),

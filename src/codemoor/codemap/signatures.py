@@ -47,7 +47,7 @@ def signatures(index: CodeIndex, files: inputs.Strings, offset: int) -> Signatur
         if position >= end:
             break
         outline = outlines.get(path)
-        symbols = outline.symbols if outline else ()
+        symbols = sorted(outline.symbols, key=lambda symbol: symbol.start_line) if outline else []
         first, position = position, position + max(len(symbols), 1)
         if position > offset:
             listed = [
