@@ -9,7 +9,7 @@ from codemoor.codemap.index import CodeIndex, Located
 from codemoor.repo.paths import project_path
 
 _LINE = re.compile(r"L?(\d{1,9})(?:[-:]L?\d+)?")
-_SEPARATOR = re.compile(r"::|\.|(?<=\w)#(?=\D)|->")
+_SEPARATOR = re.compile(r"::|\.|(?<=\w)\\(?=\w)|(?<=\w)#(?=\D)|->")
 _PATH_AND_REST = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]+?)(?:::|:|#(?=L\d))(?P<rest>.+)", re.DOTALL)
 
 
@@ -60,6 +60,7 @@ def _matching(symbols: list[Located], written: str) -> list[Located]:
         one for one in symbols if one.symbol.name == name and _owned_by(one, owners)
     ]
     found = [one for one in found if suffix and one.symbol.suffix == suffix] or found
+    found = [one for one in found if one.symbol.kind != "prototype"] or found
     # A class's name also names its constructors.
     return [one for one in found if one.symbol.kind != "constructor"] or found
 

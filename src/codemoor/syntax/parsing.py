@@ -42,6 +42,12 @@ def text_of(node: Node, source: bytes) -> str:
     return source[node.start_byte : node.end_byte].decode(errors="replace")
 
 
+def is_comment(node_type: str) -> bool:
+    if "comment" in node_type:
+        return node_type not in ("comment_statement", "keyword_comment")  # SQL's COMMENT ON is code.
+    return node_type in ("haddock", "marginalia")
+
+
 def last_line(node: Node) -> int:
     """1-based. A node that ends with its line break does not reach the next line."""
     row, column = node.end_point

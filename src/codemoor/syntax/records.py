@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-CONTAINER_KINDS = frozenset({"class", "enum", "interface", "module", "struct", "trait"})
-FUNCTION_KINDS = frozenset({"constructor", "function", "macro", "method"})
+CONTAINER_KINDS = frozenset({"class", "enum", "interface", "module", "object", "struct", "trait"})
+FUNCTION_KINDS = frozenset({"constructor", "function", "macro", "method", "property", "test"})
 VALUE_KINDS = frozenset({"constant", "variable"})
 
 

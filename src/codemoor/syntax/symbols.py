@@ -1,47 +1,38 @@
 """Finds the definitions in a syntax tree. `queries/README.md` lists the captures that it reads."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.masking import mask
+from codemoor.syntax.definitions import Definition, definition_of, written_names
+from codemoor.syntax.dialects import readable
 from codemoor.syntax.languages import Language
-from codemoor.syntax.parsing import faults, last_line, matches, parse, text_of
+from codemoor.syntax.overloads import suffix_of, tell_apart
+from codemoor.syntax.parsing import faults, is_comment, last_line, matches, parse
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
-from codemoor.text import shorten
+from codemoor.syntax.signatures import signature_of
 
-_SIGNATURE_CHARACTERS = 300
-_NAME_CHARACTERS = 200
-# Any other value stays out of a signature: it is the constant's body, and may be a secret.
-_PLAIN_VALUE = re.compile(r"[-\d_.*/+< ()]{1,24}|0[xob][\da-f_]{1,16}|true|false|none|null|nil", re.IGNORECASE)
+__all__ = ["Definition", "ParsedFile", "parse_file"]
+
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
+_FIRST_ONLY_KINDS = VALUE_KINDS | {"rule"}
+_TABLE_MEMBERS = ("method_definition", "pair", "field")
+_ELIXIR_PREAMBLE = (b"@doc", b"@spec", b"@impl", b"@typedoc", b"@deprecated")
 
 
-@dataclass
-class Definition:
-    """A symbol with its place in the tree."""
-
-    node: Node
-    name_node: Node
-    kind: str
-    captures: dict[str, list[Node]]
-    parts: list[Node] = field(default_factory=list)
-    """The node with its attributes before it, or the wrapper that holds both."""
-    symbol: Symbol = field(init=False)
-
-    def captured(self, name: str) -> Node | None:
-        """The capture of that name, else the node's field of that name."""
-        nodes = self.captures.get(name)
-        return nodes[0] if nodes else self.node.child_by_field_name(name)
+class _Scope(NamedTuple):
+    definition: Definition
+    owners: tuple[str, ...]
+    position: int
+    """Of the innermost symbol, which a mere scope is not."""
 
 
 class ParsedFile(NamedTuple):
     source: bytes
     language: Language
+    """The one it was read as: a header may be C++, and a Vue file is JavaScript or TypeScript."""
     root: Node | None
     definitions: list[Definition]
     damage: tuple[tuple[int, int], ...]
@@ -54,12 +45,16 @@ class ParsedFile(NamedTuple):
 
 def parse_file(text: str, language: Language) -> ParsedFile:
     source = text.encode(errors="replace")
-    root = parse(source, language)
+    code, language = readable(source, language)
+    root = parse(code, language)
     if root is None:
         return ParsedFile(source, language, None, [], ((1, text.count("\n") + 1),))
-    definitions = _nest(_find(root, language), source, language)
-    _tell_apart(definitions, source)
-    damage = list({(node.start_point[0] + 1, last_line(node)) for node in faults(root)})
+    found = _find(root, language)
+    definitions = _nest(found, source, language)
+    if repeated := _repeated_prototypes(definitions, source, language):
+        definitions = _nest([one for one in found if one.name_node.id not in repeated], source, language)
+    tell_apart(definitions, source, language)
+    damage = list({(node.start_point[0] + 1, last_line(node)) for node in faults(root)}) if language.strict else []
     # Some grammars read conflict markers as shift operators.
     if "\n>>>>>>> " in text and (conflict := _MERGE_MARKER.search(text)):
         damage.append((text.count("\n", 0, conflict.start()) + 1, text.count("\n", 0, text.rfind("\n>>>>>>> ")) + 2))
@@ -72,57 +67,123 @@ def _find(root: Node, language: Language) -> list[Definition]:
     for _, captures in sorted(
         matches(root, language, language.queries or (language.name,)), key=lambda match: match[0]
     ):
-        label = next(name for name in captures if name.startswith("definition."))
-        name = captures["name"][0]
-        if name.end_byte > name.start_byte:
-            found.setdefault(name.byte_range, Definition(captures[label][0], name, label.partition(".")[2], captures))
-    return sorted(found.values(), key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name_node.start_byte))
+        definition = definition_of(captures)
+        found.setdefault(definition.name_node.byte_range, definition)
+    return sorted(
+        (one for (start, end), one in found.items() if end > start and one.kind != "ignored"),
+        key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name_node.start_byte),
+    )
 
 
 def _nest(found: list[Definition], source: bytes, language: Language) -> list[Definition]:
     definitions: list[Definition] = []
-    enclosing: list[tuple[Definition, tuple[str, ...], int]] = []
-    assigned: set[tuple[str, ...]] = set()
+    enclosing: list[_Scope] = []
+    latest: dict[tuple[str, ...], int] = {}
     for definition in found:
         node = definition.node
-        while enclosing and (node.start_byte >= enclosing[-1][0].node.end_byte or node == enclosing[-1][0].node):
+        while enclosing and not _encloses(enclosing[-1].definition.node, node):
             enclosing.pop()
         outer, owners, parent = enclosing[-1] if enclosing else (None, (), -1)
-        owners += tuple(_name(owner, source) for owner in definition.captures.get("owner", ()))
-        name, kind = _name(definition.name_node, source), definition.kind
-        if kind == "scope":
-            enclosing.append((definition, (*owners, name), parent))
+        names = _qualify(definition, owners, source)
+        if definition.kind == "scope":
+            enclosing.append(_Scope(definition, names, parent))
+            continue
+        if not names[-1] or len(enclosing) > limits.SYMBOL_DEPTH:
             continue
         is_local = outer is not None and outer.kind in FUNCTION_KINDS
-        if not name or len(owners) > limits.SYMBOL_DEPTH:
-            continue
-        if kind in VALUE_KINDS:
-            if is_local or name == "_" or (*owners, name) in assigned:
-                continue
-            assigned.add((*owners, name))
-        if kind == "function" and (
-            ("owner" in definition.captures) or (outer and not is_local and outer.kind != "module")
+        if definition.kind in _FIRST_ONLY_KINDS and (
+            is_local or names[-1] == "_" or _assigned(names, latest, definitions)
         ):
-            kind = "method"
+            continue
         if outer and "trait" in outer.captures:
             definition.captures.setdefault("trait", outer.captures["trait"])
-        definition.parts = _parts(node, language)
-        first, last = definition.parts[0], definition.parts[-1]
-        signature = _signature(definition, source)
-        lines = first.start_point[0] + 1, last_line(last), _doc_line(first)
-        definition.symbol = Symbol(name, owners, "", kind, signature, *lines, parent)
-        enclosing.append((definition, (*owners, name), len(definitions)))
-        definitions.append(definition)
+        if (
+            language.clauses
+            and names in latest
+            and _continues(definitions[latest[names]], definition, source, language)
+        ):
+            _add_clause(definitions[latest[names]], definition)
+        else:
+            definition.parts = _parts(node, language)
+            first, last = definition.parts[0], definition.parts[-1]
+            signature = signature_of(definition, source, language)
+            if last.type == "assignment" and language.name == "ruby":
+                definition.parts += _heredoc_after(last)
+            lines = first.start_point[0] + 1, last_line(definition.parts[-1]), _doc_line(first, source)
+            kind = _kind(definition, outer, names)
+            definition.symbol = Symbol(names[-1], names[:-1], "", kind, signature, *lines, parent)
+            latest[names] = len(definitions)
+            definitions.append(definition)
+        enclosing.append(_Scope(definition, names, latest[names]))
     return definitions
 
 
-def _name(node: Node, source: bytes) -> str:
-    return shorten(text_of(node, source).strip("\"'`"), _NAME_CHARACTERS)
+def _encloses(outer: Node, node: Node) -> bool:
+    return node.start_byte < outer.end_byte and node != outer
+
+
+def _qualify(definition: Definition, owners: tuple[str, ...], source: bytes) -> tuple[str, ...]:
+    written = written_names(definition, source)
+    if definition.kind == "element":
+        return written  # An id is unique in its page.
+    # Inside `Cart`, the owner in `Cart.prototype.add` or `def Cart.parse` is that same one.
+    return owners + (written[1:] if len(written) > 1 and owners[-1:] == written[:1] else written)
+
+
+def _assigned(names: tuple[str, ...], latest: dict[tuple[str, ...], int], definitions: list[Definition]) -> bool:
+    return names in latest and definitions[latest[names]].kind in _FIRST_ONLY_KINDS
+
+
+def _kind(definition: Definition, outer: Definition | None, names: tuple[str, ...]) -> str:
+    if definition.kind != "function":
+        return definition.kind
+    if (
+        "parameters" in definition.captures
+        and definition.node.type == "function_definition"
+        and names[-2:-1] == names[-1:]
+    ):
+        return "constructor"
+    if "owner" in definition.captures:
+        return "method"
+    if outer is None or outer.kind in FUNCTION_KINDS or outer.kind == "module":
+        return "function"
+    return "method" if outer.kind not in VALUE_KINDS or definition.node.type in _TABLE_MEMBERS else "function"
+
+
+def _continues(function: Definition, clause: Definition, source: bytes, language: Language) -> bool:
+    """True when only comments and attributes lie between them, and nothing tells them apart."""
+    if clause.kind not in FUNCTION_KINDS or suffix_of(function, source, language) != suffix_of(
+        clause, source, language
+    ):
+        return False
+    before = clause.node.prev_named_sibling
+    while before and (before.is_extra or is_comment(before.type) or before.type == "unary_operator"):
+        before = before.prev_named_sibling
+    return before == function.parts[-1]
+
+
+def _add_clause(function: Definition, clause: Definition) -> None:
+    function.parts.append(clause.node)
+    function.clauses.append(clause)
+    function.symbol = function.symbol._replace(end_line=last_line(clause.node))
+
+
+def _repeated_prototypes(definitions: list[Definition], source: bytes, language: Language) -> set[int]:
+    """The name nodes of the prototypes whose function this file also defines."""
+    prototypes = [one for one in definitions if one.kind == "prototype"]
+    if not prototypes:
+        return set()
+
+    def key(one: Definition) -> str:
+        return one.symbol.qualified + (suffix_of(one, source, language) if language.name == "cpp" else "")
+
+    defined = {key(one) for one in definitions if one.kind == "function"}
+    return {one.name_node.id for one in prototypes if key(one) in defined}
 
 
 def _parts(node: Node, language: Language) -> list[Node]:
     while language.wrappers and (parent := node.parent) and parent.type in language.wrappers:
-        if parent.named_child_count > 1 and sum(child.type == node.type for child in parent.named_children) > 1:
+        if parent.named_child_count > 1 and _has_twin(node):
             break
         node = parent
     parts, before = [node], node.prev_named_sibling if language.attributes else None
@@ -133,9 +194,30 @@ def _parts(node: Node, language: Language) -> list[Node]:
     return parts
 
 
-def _doc_line(first: Node) -> int:
-    line, before = first.start_point[0] + 1, first.prev_sibling
-    while before and "comment" in before.type and last_line(before) >= line - 1:
+def _has_twin(node: Node) -> bool:
+    """True when the node before or after it, comments aside, is of its own type."""
+    before, after = node.prev_named_sibling, node.next_named_sibling
+    while before and before.is_extra:
+        before = before.prev_named_sibling
+    while after and after.is_extra:
+        after = after.next_named_sibling
+    return any(sibling and sibling.type == node.type for sibling in (before, after))
+
+
+def _heredoc_after(statement: Node) -> list[Node]:
+    """Ruby's grammar puts the text of a heredoc after the statement that it belongs to, or after its block."""
+    after = statement.next_sibling or (statement.parent.next_sibling if statement.parent else None)
+    return [after] if after and after.type == "heredoc_body" else []
+
+
+def _doc_line(first: Node, source: bytes) -> int:
+    line, line_start = first.start_point[0] + 1, first.start_byte - first.start_point[1]
+    if line == 1 or source[line_start - 2 : line_start] == b"\n\n":
+        return line
+    before = first.prev_sibling
+    if before is None and (block := first.parent):
+        before = block.prev_sibling  # A comment above a block's first statement lies outside the block.
+    while before and _documents(before, source) and last_line(before) >= line - 1:
         earlier = before.prev_sibling
         if earlier and last_line(earlier) == before.start_point[0] + 1:
             break  # It trails the code before it.
@@ -143,71 +225,6 @@ def _doc_line(first: Node) -> int:
     return line
 
 
-def _signature(definition: Definition, source: bytes) -> str:
-    node, name, whole = definition.node, definition.name_node, definition.parts[-1]
-    body = definition.captured("body") or definition.captured("value")
-    start, end = whole.start_byte, body.start_byte if body and body.start_byte >= name.end_byte else node.end_byte
-    if body is None and definition.kind in VALUE_KINDS:
-        end = equals if (equals := source.find(b"=", name.end_byte, end)) >= 0 else end
-    pieces = []
-    for gap_start, gap_end in _not_in_signature(whole, name.start_byte, end):
-        pieces.append(source[start:gap_start])
-        start = gap_end
-    pieces.append(source[start:end])
-    header = " ".join(b" ".join(pieces)[: 8 * _SIGNATURE_CHARACTERS].decode(errors="replace").split())
-    header = header.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {:;=")
-    if body and definition.kind in VALUE_KINDS and _PLAIN_VALUE.fullmatch(value := text_of(body, source)):
-        header += f" = {value}"
-    return shorten(mask(header) if '"' in header or "'" in header else header, _SIGNATURE_CHARACTERS)
-
-
-def _not_in_signature(whole: Node, name_start: int, end: int) -> list[tuple[int, int]]:
-    """The comments in a header, and the decorators before its name."""
-    gaps, waiting = [], [(whole, 0)]
-    while waiting:
-        node, depth = waiting.pop()
-        for child in node.named_children:
-            if child.start_byte >= end:
-                break
-            kind = child.type
-            is_decoration = "decorator" in kind or "annotation" in kind or "attribute" in kind
-            if "comment" in kind or (is_decoration and child.end_byte <= name_start):
-                gaps.append(child.byte_range)
-            elif depth < 3 and child.named_child_count:
-                waiting.append((child, depth + 1))
-    return sorted(gaps)
-
-
-def _tell_apart(definitions: list[Definition], source: bytes) -> None:
-    groups: dict[str, list[Definition]] = {}
-    for definition in definitions:
-        groups.setdefault(definition.symbol.qualified, []).append(definition)
-    for group in (group for group in groups.values() if len(group) > 1):
-        suffixes = [_suffix(definition, source) for definition in group]
-        if len(set(suffixes)) == 1:
-            suffixes = [""] * len(group)
-        uses, seen = Counter(suffixes), Counter[str]()
-        for definition, suffix in zip(group, suffixes, strict=True):
-            seen[suffix] += 1
-            ordinal = f"#{seen[suffix]}" if uses[suffix] > 1 else ""
-            definition.symbol = definition.symbol._replace(suffix=suffix + ordinal)
-
-
-def _suffix(definition: Definition, source: bytes) -> str:
-    if traits := definition.captures.get("trait"):
-        types = [text_of(traits[0], source)]
-    elif parameters := definition.captured("parameters"):
-        types = [_parameter_type(node, source) for node in parameters.named_children if not node.is_extra]
-    else:
-        return f"({definition.kind})"
-    written = re.sub(r"\b(?:\w+::)+", "", "".join(",".join(types).split()))
-    return f"({mask(written.replace('::', '.'))[:_NAME_CHARACTERS]})"
-
-
-def _parameter_type(parameter: Node, source: bytes) -> str:
-    """The type; in untyped code, the name."""
-    if annotation := parameter.child_by_field_name("type"):
-        brackets = parameter.child_by_field_name("dimensions")
-        return text_of(annotation, source).lstrip(": ") + (text_of(brackets, source) if brackets else "")
-    before, dots, _ = text_of(parameter, source).partition("=")[0].partition("...")
-    return before.removeprefix("final ") + dots
+def _documents(node: Node, source: bytes) -> bool:
+    kind = node.type
+    return is_comment(kind) or (kind == "unary_operator" and source.startswith(_ELIXIR_PREAMBLE, node.start_byte))

@@ -5,18 +5,23 @@ text by one fixed expression, so a new version of a grammar gives the same token
 """
 
 import re
+import textwrap
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.languages import Language
+from codemoor.syntax.parsing import is_comment, text_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS
 from codemoor.syntax.symbols import Definition, ParsedFile
 
 OWN_NAME = "\x01"
-_INDENT, _DEDENT = "\x02", "\x03"
+_INDENT, _DEDENT, _BREAK = "\x02", "\x03", "\x04"
 
 _TOKEN = re.compile(r"\w+|\S")
+_MACRO_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|\\\n|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+|\S)""")
+_PLAIN_LITERAL = re.compile(r"""(["'])((?:(?!#[{@])[^"'\\$])*)\1""")
+_ELIXIR_DOCS = (b"@doc", b"@moduledoc", b"@typedoc")
 _QUOTED = re.compile(r"""([A-Za-z]{0,3})("{3}|'{3}|["'`])(.*)\2""", re.DOTALL)
 _OPERATION = re.compile(
     "binary|boolean_op|comparison|not_op|unary|ternary|conditional|await|as_exp|cast|range|instanceof"
@@ -36,13 +41,14 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
     """A container gives its declaration and its members' signatures, not their bodies."""
     definition = parsed.definitions[position]
     left_out = {body.id for body in _member_bodies(parsed, position)}
+    own_names = {one.name_node.id for one in (definition, *definition.clauses)}
     tokens: list[str] = []
     waiting: list[Node | str] = list(reversed(definition.parts))
     while waiting:
         node = waiting.pop()
         if isinstance(node, str):
             tokens.append(node)
-        elif node == definition.name_node:
+        elif node.id in own_names:
             tokens.append(OWN_NAME)
         elif node.id not in left_out:
             waiting += reversed(_expand(node, parsed, definition))
@@ -56,18 +62,24 @@ def _member_bodies(parsed: ParsedFile, position: int) -> Iterator[Node]:
             member = parsed.definitions[index]
             if member.node.start_byte >= container.node.end_byte:
                 return
-            if member.kind in FUNCTION_KINDS and (body := member.captured("body")):
-                yield body
+            if member.kind in FUNCTION_KINDS:
+                yield from (body for one in (member, *member.clauses) if (body := one.captured("body")))
 
 
 def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node | str]:
     """What stands for a node: tokens, and nodes that are still to be expanded."""
     kind, source = node.type, parsed.source
-    if "comment" in kind or kind == "line_continuation" or node.is_missing:
+    language = parsed.language
+    if is_comment(kind) or kind == "line_continuation" or node.is_missing:
         return []
     if not node.child_count and not node.is_named:
         return list(_punctuation(node, parsed, definition))
-    if ("string" in kind or "char" in kind) and (literal := _literal(node, source)) is not None:
+    if language.literals:
+        if kind in language.literals:
+            return [_verbatim(text_of(node, source), language)]
+        if (special := _peculiar(node, source, language)) is not None:
+            return special
+    elif ("string" in kind or "char" in kind) and (literal := _literal(node, source)) is not None:
         return [literal]
     if not node.child_count:
         text = text_of(node, source)
@@ -75,9 +87,10 @@ def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node
     children = node.children
     if kind == "expression_statement" and parsed.language.name == "python" and children[0].type.endswith("string"):
         return []  # A docstring is a comment.
-    if kind in parsed.language.indented:
+    # Scala has a block wherever a formatter breaks the line after `=`.
+    if kind in language.indented and (kind != "indented_block" or sum(not one.is_extra for one in children) > 1):
         return [_INDENT, *children, _DEDENT]
-    if (inner := _unwrapped(node, children, source)) is not None:
+    if language.optional_brackets and (inner := _unwrapped(node, children, source)) is not None:
         return list(inner)
     if kind == "tuple" and node.named_child_count == 1:
         return [*children[:-1], "", children[-1]]  # Here the last comma is not optional.
@@ -92,6 +105,34 @@ def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node
     if position < node.end_byte:
         parts += _TOKEN.findall(source[position : node.end_byte].decode(errors="replace"))
     return parts
+
+
+def _verbatim(text: str, language: Language) -> str:
+    if language.either_quote and (plain := _PLAIN_LITERAL.fullmatch(text)):
+        text = f'"{plain[2]}"'
+    if language.name == "bash":
+        return text
+    # A formatter moves the lines of a text block along with the code, but not against each other.
+    first, line_break, rest = text.partition("\n")
+    return first + line_break + textwrap.dedent(rest)
+
+
+def _peculiar(node: Node, source: bytes, language: Language) -> list[Node | str] | None:
+    """Where white space has a meaning in one language, or a spelling has none."""
+    match language.name, node.type:
+        case "c" | "cpp", "preproc_arg":
+            return [token for token in _MACRO_TOKEN.findall(text_of(node, source)) if token]
+        case ("bash", "command" | "variable_assignment") | ("css", "descendant_selector"):
+            return [part for child in node.children for part in (child, _BREAK)] + [_BREAK]
+        case "elixir", "unary_operator" if source.startswith(_ELIXIR_DOCS, node.start_byte):
+            return []
+        case "elixir", "arguments":
+            return ["(", *(child for child in node.children if child.type not in ("(", ")")), ")"]
+        case "css", "color_value":
+            return [text_of(node, source).lower()]
+        case "sql", kind if kind.startswith("keyword_"):
+            return list(text_of(node, source).lower().split())
+    return None
 
 
 def _punctuation(node: Node, parsed: ParsedFile, definition: Definition) -> list[str]:

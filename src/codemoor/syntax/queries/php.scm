@@ -1,0 +1,8 @@
+(class_declaration name: (_) @name) @definition.class
+(interface_declaration name: (_) @name) @definition.interface
+(trait_declaration name: (_) @name) @definition.trait
+(enum_declaration name: (_) @name) @definition.enum
+((method_declaration name: (_) @name) @definition.constructor (#eq? @name "__construct"))
+(method_declaration name: (_) @name) @definition.method
+(function_definition name: (_) @name) @definition.function
+(const_element . (name) @name (_) @body .) @definition.constant
