@@ -43,6 +43,42 @@ SAME = [
         "class C{int f(){return a>>1;}}",
         "class C {\n  /** Doc. */\n  int f() {\n    return (a >> 1); // half\n  }\n}",
     ),
+    ("c", 'int f(int a){return g(a,"x");}', '/* Doc. */\nint\nf (int a)\n{\n  return g (a, "x"); // so\n}'),
+    ("c", "#define f(a) g(a,1)", "#define f(a) \\\n  g(a, 1) // so"),
+    (
+        "cpp",
+        "template<class T> T f(V<V<T>>& a){return a[0];}",
+        "template <class T>\nT f(V<V<T> > &a) {\n  // why\n  return a[0];\n}",
+    ),
+    (
+        "cs",
+        "class C{int f(){return 1;}}",
+        "class C\n{\n  /// <summary>Doc.</summary>\n  int f()\n  {\n    return 1; // so\n  }\n}",
+    ),
+    ("css", "#f{color:#FFF;content:'a'}", '#f {\n  /* why */\n  color: #fff;\n  content: "a";\n}'),
+    ("ex", "def f(a) do\n g a,1\nend", '@doc "Doc."\ndef f(a) do\n  # why\n  g(a, 1)\nend'),
+    ("hs", "f a = do\n g a\n h", "-- | Doc.\nf a =\n  do\n    g a -- so\n    {- why -}\n    h"),
+    ("html", "<p id='f'>Hi there</p>", '<p\n  id="f">\n  <!-- why -->\n  Hi\n  there\n</p>'),
+    ("kt", "fun f(a:Int){g(a);h()}", "/** Doc. */\nfun f(\n  a: Int,\n) {\n  g(a) // so\n  h()\n}"),
+    ("lua", "function f(a) g('x');h() end", '-- Doc.\nfunction f(a)\n  g("x") --[[ so ]]\n  h()\nend'),
+    (
+        "php",
+        "<?php function f($a){return ['x'];}",
+        '<?php\n/** Doc. */\nfunction f($a)\n{\n  # why\n  return [\n    "x",\n  ];\n}',
+    ),
+    ("rb", "def f(a); g('x'); end", '# Doc.\ndef f(a)\n  g("x") # so\nend'),
+    ("rb", "def f\n g(<<~E)\n  a\n E\nend", "def f\n  g(<<~E)\n   a\n  E\nend"),
+    ("scala", "def f(a:Int)=g(a)", "/** Doc. */\ndef f(a: Int) =\n  // why\n  g(a)"),
+    ("sh", "f() { if a; then b -c; fi; }", "# Doc.\nf() {\n  if a\n  then\n    b \\\n      -c # so\n  fi\n}"),
+    ("sql", "create table f(a int not null);", "-- Doc.\nCREATE TABLE f (\n  a INT NOT NULL /* so */\n);"),
+    (
+        "svelte",
+        "<script>function f(){g()}</script>",
+        "<p>Hi</p>\n<script>\n  function f() {\n    g(); // so\n  }\n</script>",
+    ),
+    ("swift", "func f(a:Int){g(a);h()}", "/// Doc.\nfunc f(a: Int) {\n  g(a) /* so */\n  h()\n}"),
+    ("vue", "<script>function f(){g()}</script>", '<script lang="ts">\nfunction f() {\n  g(); // so\n}\n</script>'),
+    ("zig", "fn f(a:u8)void{g(a);}", "/// Doc.\nfn f(\n  a: u8,\n) void {\n  g(a); // so\n}"),
 ]
 DIFFERENT = [
     ("py", "def f():\n  if a:\n    b()\n    c()", "def f():\n  if a:\n    b()\n  c()"),
@@ -64,6 +100,35 @@ DIFFERENT = [
     ("rs", 'fn f() { g(r#"a b"#) }', 'fn f() { g(r#"ab"#) }'),
     ("go", "package p\nfunc f() { g(`a`) }", "package p\nfunc f() { g(`b`) }"),
     ("java", "class C { int f() { return 1; } }", "class C { synchronized int f() { return 1; } }"),
+    ("c", "int f() { return *(p + 1); }", "int f() { return *p + 1; }"),
+    ("c", "int f() { g('a'); }", 'int f() { g("a"); }'),
+    ("c", '#define f(a) g("// a")', '#define f(a) g("// b")'),
+    ("c", "int f() {\n#ifdef A\n  g();\n#endif\n}", "int f() {\n#ifdef B\n  g();\n#endif\n}"),
+    ("cpp", 'int f() { g(R"(a b)"); }', 'int f() { g(R"(a  b)"); }'),
+    ("cs", 'class C { void f() { g($"{a} b"); } }', 'class C { void f() { g($"{a}  b"); } }'),
+    ("css", "#f { .a .b { top: 0 } }", "#f { .a.b { top: 0 } }"),
+    ("ex", "def f(0), do: 1\ndef f(a), do: 2", "def f(0), do: 1\ndef f(a), do: 3"),
+    ("ex", "def f, do: ~r/a b/", "def f, do: ~r/a  b/"),
+    ("hs", "f = do\n  when a $ do\n    b\n    c", "f = do\n  when a $ do\n    b\n  c"),
+    ("hs", "f :: Int -> Int\nf 0 = 1\nf a = 2", "f :: Int -> Int\nf 0 = 1\nf a = 3"),
+    ("html", '<a id="f" href="/a">Hi</a>', '<a id="f" href="/b">Hi</a>'),
+    ("kt", 'fun f() = "$a b"', 'fun f() = "$a  b"'),
+    ("lua", "function f() g([[a b]]) end", "function f() g([[a  b]]) end"),
+    ("php", "<?php function f() { g('$a'); }", '<?php function f() { g("$a"); }'),
+    ("php", "<?php function f() { g(<<<E\na b\nE); }", "<?php function f() { g(<<<E\na  b\nE); }"),
+    ("rb", "def f = '#{a}'", 'def f = "#{a}"'),
+    ("rb", "def f\n  <<~E\n    # a\n  E\nend", "def f\n  <<~E\n    # b\n  E\nend"),
+    ("rb", "F = <<~E\n  a\nE", "F = <<~E\n  b\nE"),
+    ("scala", "def f =\n  if a then\n    b\n    c", "def f =\n  if a then\n    b\n  c"),
+    ("sh", "f() { rm $a/b; }", "f() { rm $a /b; }"),
+    ("sh", "f() { a; b; }", "f() { a b; }"),
+    ("sh", "f() { g '$a'; }", 'f() { g "$a"; }'),
+    ("sh", "f() {\n  cat <<E\na\nE\n}", "f() {\n  cat <<E\n  a\nE\n}"),
+    ("sql", "CREATE VIEW f AS SELECT 'a';", "CREATE VIEW f AS SELECT 'A';"),
+    ("svelte", "<script>function f() { g(1) }</script>", "<script>function f() { g(2) }</script>"),
+    ("swift", 'func f() { g("\\(a) b") }', 'func f() { g("\\(a)  b") }'),
+    ("vue", "<script>function f() { g(1) }</script>", "<script>function f() { g(2) }</script>"),
+    ("zig", "fn f() void { g(\n\\\\a b\n); }", "fn f() void { g(\n\\\\a  b\n); }"),
 ]
 
 
@@ -73,7 +138,8 @@ DIFFERENT = [
 )
 def test_what_counts_as_a_change(suffix, before, after, status, repo, project):
     repo.write(f"a.{suffix}", f"{before}\n")
-    note = project.memorize("A note", anchors="f").memory
+    name = "#f" if suffix in ("css", "html") else "F" if before.startswith("F =") else "f"
+    note = project.memorize("A note", anchors=name).memory
     repo.write(f"a.{suffix}", f"{after}\n")
     assert (note.status, project.show(note.id).status) == ("active", status)
 

@@ -64,3 +64,32 @@ def test_deep_nesting_crashes_nothing(repo, project):
     )
     assert symbols(project)[0] == "deep.js::outer"
     assert project.memorize("It nests", anchors="outer").memory.status == "active"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "listed"),
+    [
+        ("Rakefile", "def build; end", "1-1 function build | def build"),
+        ("pool.h", "namespace shop {\nclass Pool {};\n}", "2-2 class Pool | class Pool"),
+        ("pool.h", "/* A class of pools. */\nint new(int class);", "2-2 prototype new | int new(int class)"),
+    ],
+)
+def test_a_language_known_by_name_or_content(path, text, listed, repo, project):
+    repo.write(f"lib/{path}", f"{text}\n")
+    assert listing(project, f"lib/{path}") == [listed]
+
+
+def test_names_as_each_language_writes_them(repo, project):
+    repo.write("ring.h", "int ring_size(void);\n")
+    repo.write("ring.c", "int ring_size(void) { return 1; }\n")
+    repo.write("invoice.rb", "class Billing::Invoice\n  def valid?; end\nend\n")
+    repo.write("cart.ex", "defmodule Shop.Cart do\n  def total(cart), do: 0\nend\n")
+    repo.write("App/Models/User.php", "<?php\nnamespace App\\Models;\nclass User {}\n")
+    meant = {
+        "ring_size": "ring.c::ring_size",
+        "Billing::Invoice#valid?": "invoice.rb::Billing::Invoice::valid?",
+        "Shop.Cart.total": "cart.ex::Shop::Cart::total",
+        "App\\Models\\User": "App/Models/User.php::User",
+    }
+    anchors = project.memorize("About all of them", anchors=list(meant)).memory.anchors
+    assert [anchor.symbol for anchor in anchors] == list(meant.values())

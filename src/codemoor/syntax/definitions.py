@@ -101,4 +101,5 @@ def _names(node: Node, source: bytes) -> list[str]:
 
 
 def _unquoted(name: str) -> str:
+    name = name.removeprefix("@") if name.startswith('@"') else name
     return name[1:-1] if name[:1] in "\"'`" and name[-1:] == name[:1] else name

@@ -1,4 +1,4 @@
-"""Chooses the grammar by a file's content, and blanks what that grammar cannot read. No byte or line moves."""
+"""Chooses the grammar by a file's content, and hides what that grammar cannot read. No byte or line moves."""
 
 import re
 from dataclasses import dataclass, field
@@ -18,21 +18,39 @@ _CPP = re.compile(
     re.MULTILINE,
 )
 _CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)((?:\\\n|/(?![/*])|[^\n/])*)", re.MULTILINE)
-_MACRO = rb"(?:_*[A-Z][A-Z0-9]*_[A-Z0-9_]+)"
+_MACRO = rb"(?:_*[A-Z][A-Z0-9]*_[A-Z0-9_]+|INLINE|EXPORT|_[A-Z][a-z]\w*_)"
 _ATTRIBUTE_MACROS = re.compile(
-    # Between `class` and its name; before a declaration's type; on a line of their own; after its parameters.
+    # Between `class` and its name; before a declaration's type; on a line of their own; after its parameters;
+    # between its type and its name.
     rb"\b(?:class|struct) (%s)(?= \w+\s*(?:final\b|[:{]))"
     rb"|^[ \t]*(?:(?:static|extern|inline|virtual) )*((?:%s[ \t]+)+)(?=[A-Za-z_][\w:]*(?:[ \t*&<]+[A-Za-z_]|[ *&]*\n))"
     rb"|(?<=[;{}/\n]\n)[ \t]*(%s)[ \t]*$(?!\n\s*[},)]|\n\w+ ?\()"
-    rb"|\)(?: const)? ((?:%s ?)+)(?=\s*[;{])" % ((_MACRO,) * 4),
+    rb"|\)(?: const)? ((?:%s ?)+)(?=\s*[;{])"
+    rb"|^(?:static )?(?!static|extern|inline|const|unsigned|struct)\w+\*? ([A-Z]*(?:API|CALL|CALLBACK))(?= \w+\()"
+    % ((_MACRO,) * 4),
     re.MULTILINE,
 )
+# Every dialect has statements that the grammar lacks, and an error can swallow the definition after it.
+_SQL_BODY_OR_OTHER_STATEMENT = re.compile(
+    rb"(?P<body>(\$\w*\$).*?(?:\2|\Z)|/\*.*?(?:\*/|\Z)|--[^\n]*)|^\\[a-z][^\n]*"
+    rb"|^(?:alter|comment on|copy|drop|grant|insert|lock|pragma|revoke|unlock|use|create (?:access|aggregate|cast"
+    rb"|database|domain|extension|operator|policy|role|rule|schema|text|user))\s.*?(?:;[ \t]*$|(?=^create\s)|\Z)",
+    re.MULTILINE | re.DOTALL | re.IGNORECASE,
+)
+# JavaScript's grammar refuses a reserved word as the name of a JSX attribute.
+_RESERVED_ATTRIBUTE = re.compile(rb"""(class|for)=(?=["'{])""")
 
 
 def readable(source: bytes, language: Language) -> tuple[bytes, Language]:
     """What to give the parser, and the language to read it as."""
     if language.name in ("svelte", "vue"):
-        return _scripts(source)
+        source, language = _scripts(source)
+    if language.name == "javascript":
+        return _RESERVED_ATTRIBUTE.sub(lambda found: found[0].upper(), source), language
+    if language.name == "sql":
+        return _SQL_BODY_OR_OTHER_STATEMENT.sub(
+            lambda found: found["body"] or found[0].translate(_BLANKS), source
+        ), language
     if language.name in ("c", "cpp"):
         source = _ATTRIBUTE_MACROS.sub(_without_macro, _without_conditionals(source))
         return source, BY_NAME["cpp"] if _CPP.search(source) else language

@@ -54,7 +54,7 @@ LANGUAGES = (
         "tree_sitter_bash:language",
         wrappers=("declaration_command",),
         optional_semicolons=True,
-        literals=("word", "concatenation", "string", "raw_string", "ansi_c_string", "heredoc_body", "regex"),
+        literals=("word", "concatenation", "string", "raw_string", "ansi_c_string", "regex"),
         file_names=("PKGBUILD",),
     ),
     Language("c", (".c", ".h"), "tree_sitter_c:language", literals=_C_LITERALS),

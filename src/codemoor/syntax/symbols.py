@@ -17,6 +17,8 @@ from codemoor.syntax.signatures import signature_of
 __all__ = ["Definition", "ParsedFile", "parse_file"]
 
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
+# Each step back through a run of comments costs the length of the run.
+_DOC_LINES = 200
 _FIRST_ONLY_KINDS = VALUE_KINDS | {"rule"}
 _TABLE_MEMBERS = ("method_definition", "pair", "field")
 _ELIXIR_PREAMBLE = (b"@doc", b"@spec", b"@impl", b"@typedoc", b"@deprecated")
@@ -214,10 +216,10 @@ def _doc_line(first: Node, source: bytes) -> int:
     line, line_start = first.start_point[0] + 1, first.start_byte - first.start_point[1]
     if line == 1 or source[line_start - 2 : line_start] == b"\n\n":
         return line
-    before = first.prev_sibling
+    before, highest = first.prev_sibling, line - _DOC_LINES
     if before is None and (block := first.parent):
         before = block.prev_sibling  # A comment above a block's first statement lies outside the block.
-    while before and _documents(before, source) and last_line(before) >= line - 1:
+    while before and _documents(before, source) and last_line(before) >= line - 1 > highest:
         earlier = before.prev_sibling
         if earlier and last_line(earlier) == before.start_point[0] + 1:
             break  # It trails the code before it.

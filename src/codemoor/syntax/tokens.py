@@ -99,12 +99,17 @@ def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node
     position = node.start_byte
     for child in children:
         if child.start_byte > position and not (gap := source[position : child.start_byte]).isspace():
-            parts += _TOKEN.findall(gap.decode(errors="replace").replace("\\\n", ""))
+            parts += _hidden(gap.replace(b"\\\n", b""), language)
         parts.append(child)
         position = child.end_byte
     if position < node.end_byte:
-        parts += _TOKEN.findall(source[position : node.end_byte].decode(errors="replace"))
+        parts += _hidden(source[position : node.end_byte], language)
     return parts
+
+
+def _hidden(text: bytes, language: Language) -> list[str]:
+    tokens = _TOKEN.findall(text.decode(errors="replace"))
+    return [] if tokens == [";"] and language.name in ("kotlin", "swift") else tokens
 
 
 def _verbatim(text: str, language: Language) -> str:
@@ -124,6 +129,8 @@ def _peculiar(node: Node, source: bytes, language: Language) -> list[Node | str]
             return [token for token in _MACRO_TOKEN.findall(text_of(node, source)) if token]
         case ("bash", "command" | "variable_assignment") | ("css", "descendant_selector"):
             return [part for child in node.children for part in (child, _BREAK)] + [_BREAK]
+        case "bash", "heredoc_body":  # The node starts after its first line's indentation.
+            return [source[node.start_byte - node.start_point[1] : node.end_byte].decode(errors="replace")]
         case "elixir", "unary_operator" if source.startswith(_ELIXIR_DOCS, node.start_byte):
             return []
         case "elixir", "arguments":

@@ -1,6 +1,7 @@
 ; C++ uses these too. A declarator stands for the name inside it, and one with parameters makes a prototype.
-; Without a type, or with its name in brackets, it is a macro that opens a block: FOR_EACH(item) { … }
 (function_definition type: (_) declarator: [(function_declarator) (pointer_declarator) (attributed_declarator)] @name) @definition.function
+; A macro that declares a function: TEST_IMPL(name) { … }. Inside a function, the same shape is a loop.
+(translation_unit (function_definition declarator: (parenthesized_declarator (identifier) @name)) @definition.function)
 
 (type_definition type: (_ name: (_) @name body: (_)) @definition.ignored)
 (type_definition type: [(struct_specifier body: (_) @body) (union_specifier body: (_) @body)] declarator: (type_identifier) @name) @definition.struct

@@ -64,11 +64,11 @@
 (export_statement value: (call_expression arguments: (arguments (object (method_definition name: (_) @name) @definition.function))))
 (variable_declarator value: (call_expression arguments: (arguments (object (method_definition name: (_) @name) @definition.function))))
 (pair
-  key: (property_identifier) @_group
+  key: (property_identifier) @trait
   value: (object [
     (method_definition name: (_) @name)
     (pair key: (property_identifier) @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)])] @definition.method)
-  (#any-of? @_group "methods" "computed" "watch" "actions" "getters" "mutations" "reducers"))
+  (#any-of? @trait "methods" "computed" "watch" "actions" "getters" "mutations" "reducers"))
 
 ; A `require` is an import, not a definition.
 (program (lexical_declaration "const" (variable_declarator name: (identifier) @name value: (_) @body) @definition.constant)
