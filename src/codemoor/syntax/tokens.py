@@ -43,15 +43,16 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
     left_out = {body.id for body in _member_bodies(parsed, position)}
     own_names = {one.name_node.id for one in (definition, *definition.clauses)}
     tokens: list[str] = []
-    waiting: list[Node | str] = list(reversed(definition.parts))
+    # Each node travels with its parent, which the tree would have to search for from its root.
+    waiting: list[tuple[Node | str, Node]] = [(part, part.parent or part) for part in reversed(definition.parts)]
     while waiting:
-        node = waiting.pop()
+        node, parent = waiting.pop()
         if isinstance(node, str):
             tokens.append(node)
         elif node.id in own_names:
             tokens.append(OWN_NAME)
         elif node.id not in left_out:
-            waiting += reversed(_expand(node, parsed, definition))
+            waiting += [(part, node) for part in reversed(_expand(node, parent, parsed, definition))]
     return _without_optional_commas(tokens)
 
 
@@ -66,14 +67,13 @@ def _member_bodies(parsed: ParsedFile, position: int) -> Iterator[Node]:
                 yield from (body for one in (member, *member.clauses) if (body := one.captured("body")))
 
 
-def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node | str]:
+def _expand(node: Node, parent: Node, parsed: ParsedFile, definition: Definition) -> list[Node | str]:
     """What stands for a node: tokens, and nodes that are still to be expanded."""
-    kind, source = node.type, parsed.source
-    language = parsed.language
+    kind, source, language = node.type, parsed.source, parsed.language
     if is_comment(kind) or kind == "line_continuation" or node.is_missing:
         return []
     if not node.child_count and not node.is_named:
-        return list(_punctuation(node, parsed, definition))
+        return list(_punctuation(node, parent, parsed, definition))
     if language.literals:
         if kind in language.literals:
             return [_verbatim(text_of(node, source), language)]
@@ -85,12 +85,12 @@ def _expand(node: Node, parsed: ParsedFile, definition: Definition) -> list[Node
         text = text_of(node, source)
         return list(_TOKEN.findall(text.lower() if text[:1].isdigit() else text))
     children = node.children
-    if kind == "expression_statement" and parsed.language.name == "python" and children[0].type.endswith("string"):
+    if kind == "expression_statement" and language.name == "python" and children[0].type.endswith("string"):
         return []  # A docstring is a comment.
     # Scala has a block wherever a formatter breaks the line after `=`.
     if kind in language.indented and (kind != "indented_block" or sum(not one.is_extra for one in children) > 1):
         return [_INDENT, *children, _DEDENT]
-    if language.optional_brackets and (inner := _unwrapped(node, children, source)) is not None:
+    if language.optional_brackets and (inner := _unwrapped(node, parent, children, source)) is not None:
         return list(inner)
     if kind == "tuple" and node.named_child_count == 1:
         return [*children[:-1], "", children[-1]]  # Here the last comma is not optional.
@@ -142,10 +142,9 @@ def _peculiar(node: Node, source: bytes, language: Language) -> list[Node | str]
     return None
 
 
-def _punctuation(node: Node, parsed: ParsedFile, definition: Definition) -> list[str]:
+def _punctuation(node: Node, parent: Node, parsed: ParsedFile, definition: Definition) -> list[str]:
     text = text_of(node, parsed.source)
-    parent = node.parent if text in (";", ",", "|", "export", "default") else None
-    optional = parent is not None and (
+    optional = text in (";", ",", "|", "export", "default") and (
         (text == ";" and parsed.language.optional_semicolons and not _needs_semicolon(parent))
         or (text == ";" and parent.named_child_count == 1 and _jumps(parent.named_children[0]))
         or (text == "," and parent.type in ("object_type", "interface_body", "match_arm"))
@@ -188,10 +187,10 @@ def _unescaped(text: str) -> str:
     return text.replace('\\"', '"').replace("\\'", "'")
 
 
-def _unwrapped(node: Node, children: list[Node], source: bytes) -> list[Node] | None:
+def _unwrapped(node: Node, parent: Node, children: list[Node], source: bytes) -> list[Node] | None:
     """What is inside brackets or quotes that mean nothing, which formatters add and remove."""
     first, last = children[0].type, children[-1].type
-    if (first, last) not in (("(", ")"), ("{", "}")) or not (parent := node.parent):
+    if (first, last) not in (("(", ")"), ("{", "}")):
         return None
     inside, kind = children[1:-1], node.type
     named = [child for child in inside if child.is_named and not child.is_extra]
