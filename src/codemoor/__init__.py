@@ -10,6 +10,10 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState as AnchorState
+    from codemoor.codemap.graph.results import GraphEdge as GraphEdge
+    from codemoor.codemap.graph.results import GraphNode as GraphNode
+    from codemoor.codemap.graph.results import GraphResult as GraphResult
+    from codemoor.codemap.graph.results import UnresolvedCall as UnresolvedCall
     from codemoor.codemap.search import Hit as Hit
     from codemoor.codemap.search import SearchResult as SearchResult
     from codemoor.codemap.signatures import FileSignatures as FileSignatures
@@ -32,6 +36,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help` and a server's handshake pay for none of it.
 _EXPORTS = {
     "anchors.records": ("AnchorState",),
+    "codemap.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
     "codemap.search": ("Hit", "SearchResult"),
     "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
     "errors": ("CodemoorError", "InputError", "StorageError"),

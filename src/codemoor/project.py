@@ -14,6 +14,7 @@ from codemoor.repo.checkout import find_checkout
 from codemoor.workflows.parts import Parts
 
 if TYPE_CHECKING:
+    from codemoor.codemap.graph.results import GraphResult
     from codemoor.codemap.search import SearchResult
     from codemoor.codemap.signatures import Signatures
     from codemoor.memory.drafts import Links
@@ -68,6 +69,23 @@ class Project:
 
         with self._call() as parts:
             return signatures(parts.index, files, offset)
+
+    def graph(
+        self,
+        operation: str,
+        *,
+        query: str | None = None,
+        node_id: str | None = None,
+        source_id: str | None = None,
+        target_id: str | None = None,
+        max_depth: int = 3,
+        offset: int = 0,
+    ) -> GraphResult:
+        """Follows calls, imports and inheritance. An ambiguous name gives its candidates as the nodes."""
+        from codemoor.workflows.graph import ask_graph
+
+        with self._call() as parts:
+            return ask_graph(parts, operation, query, node_id, source_id, target_id, max_depth, offset)
 
     def memorize(
         self,

@@ -2,6 +2,7 @@
 
 from codemoor import limits
 from codemoor.replies.code import search_page, signatures_page
+from codemoor.tools.graph_tool import GRAPHRAG
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
 
@@ -29,4 +30,4 @@ VIEW_SIGNATURES = Tool(
     page=signatures_page,
 )
 
-MAP_TOOLS = (SEMANTIC_SEARCH, VIEW_SIGNATURES)
+MAP_TOOLS = (SEMANTIC_SEARCH, VIEW_SIGNATURES, GRAPHRAG)

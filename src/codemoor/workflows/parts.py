@@ -13,6 +13,7 @@ from codemoor.retrieval.embedder import Embedder
 
 if TYPE_CHECKING:
     from codemoor.anchors.judge import Judge
+    from codemoor.codemap.graph.store import GraphStore
     from codemoor.memory.matching import NoteMatcher
     from codemoor.memory.store import NoteStore
     from codemoor.memory.views import Viewer
@@ -28,6 +29,12 @@ class Parts:
         self.embedder = Embedder(self.config.embedding_model, notices)
         self.index = CodeIndex(checkout, self.config, notices)
         self.search = CodeSearch(self.index, self.embedder)
+
+    @cached_property
+    def graph(self) -> "GraphStore":
+        from codemoor.codemap.graph.store import GraphStore
+
+        return GraphStore(self.index)
 
     @cached_property
     def store(self) -> "NoteStore":
@@ -57,6 +64,8 @@ class Parts:
 
     def close(self) -> None:
         self.embedder.close()
+        if "graph" in vars(self):
+            self.graph.save()
         self.index.close()
         if "store" in vars(self):
             self.store.close()

@@ -1,0 +1,1 @@
+"""The graph of files and symbols: who contains, imports, calls, extends and implements whom."""

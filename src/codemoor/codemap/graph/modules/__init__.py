@@ -1,0 +1,1 @@
+"""Finds the files that an import names, by the rules of each language."""

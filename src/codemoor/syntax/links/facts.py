@@ -1,0 +1,37 @@
+"""Chooses the reader for a file."""
+
+import importlib
+
+from codemoor.syntax.languages import language_of
+from codemoor.syntax.links.records import Facts
+
+_SCRIPT = "script:ScriptReader"
+_READERS = {
+    "go": "go:GoReader",
+    "java": "java:JavaReader",
+    "javascript": _SCRIPT,
+    "python": "python:PythonReader",
+    "rust": "rust:RustReader",
+    "svelte": _SCRIPT,
+    "tsx": _SCRIPT,
+    "typescript": _SCRIPT,
+    "vue": _SCRIPT,
+}
+
+
+def is_linked(path: str) -> bool:
+    """True when the file's imports and calls are read."""
+    language = language_of(path)
+    return language is not None and language.name in _READERS
+
+
+def facts_of(path: str, text: str) -> Facts:
+    from codemoor.syntax.symbols import parse_file
+
+    language = language_of(path)
+    assert language is not None
+    module, _, reader = _READERS[language.name].partition(":")
+    facts: Facts = getattr(importlib.import_module(f"{__package__}.{module}"), reader)(
+        parse_file(text, language)
+    ).read()
+    return facts

@@ -1,0 +1,95 @@
+"""Reads a question to the graph. Nodes are named as anchors are, and searched for as code is."""
+
+from codemoor import inputs, limits
+from codemoor.anchors.resolve import resolve, symbols_called
+from codemoor.codemap.graph.questions import Questions
+from codemoor.codemap.graph.results import OPERATIONS, GraphResult
+from codemoor.codemap.graph.view import GraphView
+from codemoor.errors import InputError
+from codemoor.repo.paths import project_path
+from codemoor.text import shorten
+from codemoor.workflows.parts import Parts
+
+_SEARCHED = 20
+
+
+def ask_graph(
+    parts: Parts,
+    operation: str,
+    query: str | None,
+    node_id: str | None,
+    source_id: str | None,
+    target_id: str | None,
+    max_depth: int,
+    offset: int,
+) -> GraphResult:
+    operation = inputs.choice("operation", operation, OPERATIONS)
+    inputs.number("max_depth", max_depth, 1, limits.GRAPH_DEPTH)
+    inputs.number("offset", offset, 0)
+    needed = {
+        "search": {"query": query},
+        "find-path": {"source_id": source_id, "target_id": target_id},
+        "overview": {},
+    }.get(operation, {"node_id": node_id})
+    given = [_required(operation, name, value) for name, value in needed.items()]
+    parts.graph.refresh()
+    questions = Questions(GraphView(parts.graph), operation, offset)
+    if operation == "search":
+        return questions.listing(found := _search(parts, given[0]), found[:1])
+    if operation == "overview":
+        return questions.overview(_folder(parts, node_id or ""))
+    nodes = []
+    for written in given:
+        if len(candidates := _candidates(parts, written)) > 1:
+            return questions.listing(candidates)
+        nodes += candidates
+    match operation:
+        case "get-node":
+            return questions.node(nodes[0])
+        case "get-relationships":
+            return questions.relationships(nodes[0])
+        case "impact":
+            return questions.impact(nodes[0], max_depth)
+    return questions.path(nodes[0], nodes[1], max_depth)
+
+
+def _required(operation: str, name: str, value: str | None) -> str:
+    if text := inputs.text(name, value or "", limits.QUERY_CHARACTERS):
+        return text
+    meaning = "a name, or what the code does" if name == "query" else "a file's path, or a symbol's id or name"
+    raise InputError(f"{operation} needs {name}: {meaning}.")
+
+
+def _candidates(parts: Parts, written: str) -> list[str]:
+    resolution = resolve(parts.index, written)
+    if resolution.symbols:
+        return [located.id for located in resolution.symbols]
+    if resolution.path is None:
+        raise InputError(
+            f"No file or symbol is called {shorten(written, 200)}. Find its id with the operation search, "
+            "or list a file's symbols with get-node on its path."
+        )
+    if (file := parts.index.listing.files.get(resolution.path)) is None:
+        raise InputError(f"{written} is a folder. Give it to the operation overview, or name a file or symbol in it.")
+    if file.skipped:
+        raise InputError(
+            f"{resolution.path} is skipped ({file.skipped}), so it is not in the graph. Name another file."
+        )
+    return [resolution.path]
+
+
+def _folder(parts: Parts, written: str) -> str:
+    folder = project_path(parts.checkout, inputs.text("node_id", written)) if written else ""
+    if not parts.index.listing.has(folder) or folder in parts.index.listing.files:
+        raise InputError(f"{shorten(written, 200)} is not a folder here. Leave node_id out for the whole project.")
+    return f"{folder}/" if folder else ""
+
+
+def _search(parts: Parts, query: str) -> list[str]:
+    """What bears the name, then what a search of the code finds."""
+    named = [located.id for located in symbols_called(parts.index, query)]
+    files = sorted(path for path in parts.index.listing.files if f"/{path}".endswith(f"/{query}"))
+    found = parts.search.search(query, max_results=_SEARCHED, offset=0)
+    for warning in found.warnings:
+        parts.notices.warn(warning)
+    return list(dict.fromkeys((*named, *files, *(hit.symbol or hit.path for hit in found.hits))))
