@@ -5,7 +5,7 @@ import random
 import shutil
 
 import pytest
-from support import Folder, stored_bytes, symbols
+from support import Folder, configure, stored_bytes, symbols
 
 import codemoor
 from codemoor import limits
@@ -198,3 +198,90 @@ def test_many_files_are_parsed_by_workers_that_import_nothing_from_the_project(r
     repo.write("pickle.py", "open('imported', 'w')\n")
     assert repo.json("status")["symbols"] == 120
     assert not (repo.root / "imported").exists()
+
+
+def test_generated_and_machine_written_files_are_listed_skips(repo, project):
+    reasons = {
+        "api/client.py": "generated",
+        "app.min.js": "minified",
+        "bundle.js": "minified",
+        "data.csv": "larger than 2 MB",
+        "locales/de/common.json": "translation catalogue",
+        "package-lock.json": "lock file",
+        "po/de.po": "translation catalogue",
+    }
+    for path in (*reasons, "api/by_hand.py", "locales/config.json"):
+        repo.write(path, {"bundle.js": b"a();" * 5000, "data.csv": b"1,2\n" * 600_000}.get(path, "x = 1\n"))
+    assert "api/client.py::x" in symbols(project)
+    repo.write(
+        ".gitattributes",
+        b"\xef\xbb\xbf# ours\r\napi/** text linguist-generated=true\r\napi/by_hand.py -linguist-generated\r\n",
+    )
+    assert {file.path: file.reason for file in project.status().skipped} == reasons
+    repo.write(".gitattributes", "")
+    assert "api/client.py::x" in symbols(project)
+
+
+def test_exclusions_hold_for_tracked_files_too(repo):
+    for name in ("a", "b", "c", "kept"):
+        repo.write(f"{name}/x.py", "def f(): ...\n")
+    repo.commit()
+    configure("exclude = ['a/']")
+    with codemoor.open(repo.root) as project:
+        assert len(symbols(project)) == 3
+        repo.write(".cursorignore", b"# private\r\nb\r\n")
+        repo.write(".codemoor.toml", "exclude = ['c/**']\nembedding_model = 'someone/else'\n")
+        assert "unknown setting 'embedding_model'" in project.signatures("**").warnings[0]
+        assert symbols(project) == ["kept/x.py::f"]
+        assert project.grep("def f(): ...").total == 1
+        repo.write(".codemoor.toml", "exclude = [\n")
+        with pytest.raises(codemoor.InputError, match=r"\.codemoor\.toml is not valid TOML"):
+            project.search("f")
+        repo.write(".codemoor.toml", "")
+        assert symbols(project) == ["c/x.py::f", "kept/x.py::f"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_incremental_index_equals_a_clean_one(seed, either_watcher, repo, project, monkeypatch, tmp_path):
+    choose = random.Random(seed)
+    paths = [f"{folder}{name}" for folder in ("", "a/", "a/b/", "c/") for name in ("x.py", "y.py", "z.js", "n.md")]
+
+    def write():
+        name = choose.choice(["retry", "ledger", "retry_ledger"])
+        text = choose.choice([f"def {name}(): ledger()\n", f"function {name}() {{}}\n", f"# {name}\nretry\n", "\0", ""])
+        repo.write(choose.choice(paths), text.encode())
+
+    def move():
+        source, target = (repo.root / one for one in choose.sample(choose.choice([paths, ["a", "c"]]), 2))
+        if source.exists() and target.parent.exists() and not target.is_dir():
+            source.rename(target)
+
+    steps = [
+        *[write] * 5,
+        move,
+        lambda: (repo.root / choose.choice(paths)).unlink(missing_ok=True),
+        lambda: shutil.rmtree(repo.root / choose.choice(["a", "a/b", "c"]), ignore_errors=True),
+        lambda: repo.write(choose.choice([".gitignore", "a/.cursorignore"]), choose.choice(["", "y.py", "b/"])),
+        repo.commit,
+        lambda: repo.commit().git("commit", "--amend", "--allow-empty", "-qm", "Amended"),
+        lambda: (
+            repo.commit()
+            .commit()
+            .git("checkout", "-q", "HEAD~2" if repo.git("rev-list", "--count", "HEAD") > "2" else "HEAD")
+        ),
+    ]
+
+    def everything(opened):
+        return (
+            opened.search(["retry", "ledger"], max_results=50).hits,
+            opened.grep(symbol="*").hits,
+            opened.status().skipped,
+        )
+
+    for round_number in range(10):
+        for step in choose.choices(steps, k=4):
+            step()
+        with codemoor.open(repo.root) as restarted, monkeypatch.context() as patch:
+            patch.setenv("CODEMOOR_HOME", str(tmp_path / f"clean-{round_number}"))
+            with codemoor.open(repo.root) as clean:
+                assert everything(project) == everything(restarted) == everything(clean)

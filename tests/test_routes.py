@@ -126,3 +126,21 @@ def test_a_note_follows_the_code_of_its_route(symbol, old, new, status, repo, pr
     project.memorize("It is rate limited", anchors=symbol)
     repo.replace(symbol.partition("::")[0], old, new)
     assert [memory.status for memory in project.remember().memories] == [status]
+
+
+@pytest.mark.parametrize(
+    ("written", "symbol"),
+    [
+        ("GET /v1/charges/:id", "gin_server.go::GET /v1/charges/:id"),
+        ("POST /charges/<int:id>", "flask_app.py::POST /charges/<int:id>"),
+        ("GET /status.json", "flask_app.py::GET /status.json"),
+        ("GET /files/(.+)", "express_app.js::GET /files/(.+)"),
+        ("GET /health#2", "express_app.js::GET /health#2"),
+        ("fastapi_app.py:11", "fastapi_app.py::create_charge"),
+        ("nest_controller.ts:8", "nest_controller.ts::ChargeController::create"),
+        ("express_app.js:7", "express_app.js::GET /health#1"),
+    ],
+)
+def test_anchors_by_name_and_by_line(written, symbol, project):
+    (anchor,) = project.memorize("It is slow", anchors=[written]).memory.anchors
+    assert (anchor.symbol, anchor.status) == (symbol, "active")

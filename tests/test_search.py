@@ -1,5 +1,5 @@
 import pytest
-from support import configure, ids, tiny_model
+from support import Folder, configure, ids, tiny_model
 
 import codemoor
 
@@ -76,6 +76,8 @@ def test_a_broken_model_costs_neither_a_save_nor_a_search(payments, tmp_path):
         ({"query": "q" * 5000}, "limit is 2,000"),
         ({"query": "q", "max_results": 1_000_000}, "limit is 50.*offset"),
         ({"query": "q", "offset": -1}, "0 or more"),
+        ({"query": "q", "mode": "sideways"}, "code, docs, text, commits, all"),
+        ({"query": "q", "threshold": 2}, "from 0 to 1"),
     ],
 )
 def test_bad_searches_are_refused(options, message, project):
@@ -85,3 +87,103 @@ def test_bad_searches_are_refused(options, message, project):
 
 def test_an_empty_project_has_no_hits(repo):
     assert repo.text("search", "anything").startswith("No code matches")
+
+
+@pytest.fixture
+def mixed(repo):
+    repo.write("src/retry.py", "def backoff(attempt):\n    return 2**attempt\n")
+    repo.write("web/retry.tsx", "export function backoff(attempt) {\n  return attempt;\n}\n")
+    repo.write("tools/retry.pl", "sub backoff { 1 }\n")
+    repo.write("deploy.yaml", "backoff: 3\n")
+    repo.write(
+        "README.md",
+        "# Guide\n\n## Install\nUse pip.\n```\n# not a heading\n```\n\nRetries\n-------\nA backoff is used.\n",
+    )
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("options", "paths"),
+    [
+        ({}, "README.md deploy.yaml src/retry.py tools/retry.pl web/retry.tsx"),
+        ({"mode": "code"}, "src/retry.py tools/retry.pl web/retry.tsx"),
+        ({"mode": "docs"}, "README.md"),
+        ({"mode": "text"}, "deploy.yaml tools/retry.pl"),
+        ({"language": "TS"}, "web/retry.tsx"),
+        ({"language": "perl"}, "tools/retry.pl"),
+        ({"paths": ["src", "*.yaml"]}, "deploy.yaml src/retry.py"),
+        ({"paths": "src", "language": "go"}, ""),
+    ],
+)
+def test_modes_and_filters(options, paths, mixed, project):
+    assert sorted(hit.path for hit in project.search("backoff", **options).hits) == paths.split()
+
+
+def test_markdown_is_cut_by_heading(mixed, project):
+    sections = [project.search(query, mode="docs").hits[0] for query in ("heading", "backoff")]
+    assert [(hit.signature, hit.start_line, hit.end_line) for hit in sections] == [
+        ("Guide > Install", 1, 7),
+        ("Guide > Retries", 9, 11),
+    ]
+
+
+def test_code_outside_any_symbol_is_found(repo, project):
+    repo.write("main.py", "def f(): ...\n\nif __name__ == '__main__':\n    install_signal_handlers()\n")
+    hit = project.search("signal handlers").hits[0]
+    assert (hit.symbol, hit.start_line, hit.end_line) == (None, 3, 4)
+
+
+def test_a_long_function_gives_the_part_that_matched_at_each_detail_level(repo, project):
+    body = [f"    step({number})\n" for number in range(300)]
+    body[250] = "    purge_expired_coupons()\n"
+    repo.write("long.py", "def nightly():\n" + "".join(body))
+    brief, partial, full = (
+        project.search("expired coupons", detail_level=level).hits[0] for level in ("signatures", "partial", "full")
+    )
+    assert (brief.symbol, brief.signature, brief.snippet) == ("long.py::nightly", "def nightly()", "")
+    assert partial.start_line <= 252 <= partial.end_line < partial.start_line + 80
+    assert "purge_expired_coupons" in partial.snippet and len(partial.snippet.splitlines()) == 10
+    assert (full.start_line, full.end_line, full.snippet) == (1, 301, repo.read("long.py").rstrip())
+    assert len(project.search("step").hits) == 1
+
+
+def test_a_threshold_drops_weak_hits(payments, model, project):
+    assert found(project, "dedupe_key", threshold=0.5)[0].endswith("dedupe_key")
+    assert found(project, "migration of birds in autumn", threshold=0.5) == []
+
+
+def test_a_definition_outranks_its_uses_and_its_tests(repo, project):
+    repo.write("tests/test_limiter.py", "def test_rate_limiter():\n    assert RateLimiter() == RateLimiter()\n")
+    repo.write("app/views.py", "def view():\n    return RateLimiter(RateLimiter.default)\n")
+    repo.write("app/core.py", "class RateLimiter:\n    pass\n")
+    assert found(project, "RateLimiter") == [
+        "app/core.py::RateLimiter",
+        "app/views.py::view",
+        "tests/test_limiter.py::test_rate_limiter",
+    ]
+    assert found(project, "tests of the rate limiter")[0].startswith("tests/")
+
+
+@pytest.mark.parametrize("query", ["pve-01", "don't", "a::b", "src/x.py", "C++", '"', "(", "*", "NOT"])
+def test_a_query_is_plain_text(query, repo, project):
+    repo.write("notes.txt", f"Watch for {query} here\n")
+    repo.write("other.txt", "Something else in C\n")
+    assert found(project, query)[0] == "notes.txt"
+
+
+def test_commit_messages_are_searched_on_request(mixed, model, project):
+    mixed.commit("Add the first modules")
+    mixed.write("src/cart.py", "x = 1\n")
+    mixed.commit("Stop charging customers twice\n\nThe gateway resends events.")
+    hit = project.search("duplicate payments", mode="commits").hits[0]
+    assert (hit.kind, hit.path, hit.signature[:12]) == ("commit", "src/cart.py", mixed.git("rev-parse", "HEAD")[:12])
+    assert "The gateway resends events." in hit.snippet
+    assert [
+        hit.snippet[:7] for hit in project.search(["customers", "modules"], mode="commits", paths="*.tsx").hits
+    ] == ["Add the"]
+    assert all(hit.kind != "commit" for hit in project.search("charging customers twice").hits)
+
+
+def test_commits_need_a_repository(tmp_path):
+    refused = Folder(tmp_path / "plain").run("search", "x", "--mode", "commits")
+    assert (refused.returncode, "not a git repository" in refused.stderr) == (2, True)

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from codemoor.codemap.graph.results import GraphNode as GraphNode
     from codemoor.codemap.graph.results import GraphResult as GraphResult
     from codemoor.codemap.graph.results import UnresolvedCall as UnresolvedCall
-    from codemoor.codemap.search import Hit as Hit
-    from codemoor.codemap.search import SearchResult as SearchResult
+    from codemoor.codemap.hits import Hit as Hit
+    from codemoor.codemap.hits import SearchResult as SearchResult
     from codemoor.codemap.signatures import FileSignatures as FileSignatures
     from codemoor.codemap.signatures import Signatures as Signatures
     from codemoor.codemap.signatures import SymbolSignature as SymbolSignature
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "anchors.records": ("AnchorState",),
     "codemap.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
-    "codemap.search": ("Hit", "SearchResult"),
+    "codemap.hits": ("Hit", "SearchResult"),
     "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
     "errors": ("CodemoorError", "InputError", "StorageError"),
     "memory.forgetting": ("Forgotten",),

@@ -11,7 +11,7 @@ from codemoor.text import decode
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
-_SETTINGS: dict[str, type] = {"memories_dir": str, "author": str, "embedding_model": str}
+_SETTINGS: dict[str, type] = {"memories_dir": str, "author": str, "embedding_model": str, "exclude": list}
 _TYPE_NAMES: dict[type, str] = {str: "text in quotes", list: "a list of texts in quotes"}
 
 
@@ -23,6 +23,7 @@ class Config:
     cache_dir: Path
     author: str | None
     embedding_model: str
+    exclude: tuple[str, ...]
 
 
 def load_config(notices: Notices) -> Config:
@@ -35,6 +36,7 @@ def load_config(notices: Notices) -> Config:
         cache_dir=cache,
         author=settings.get("author"),
         embedding_model=settings.get("embedding_model", DEFAULT_MODEL),
+        exclude=tuple(settings.get("exclude", ())),
     )
 
 

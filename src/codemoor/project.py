@@ -15,7 +15,7 @@ from codemoor.workflows.parts import Parts
 
 if TYPE_CHECKING:
     from codemoor.codemap.graph.results import GraphResult
-    from codemoor.codemap.search import SearchResult
+    from codemoor.codemap.hits import SearchResult
     from codemoor.codemap.signatures import Signatures
     from codemoor.memory.drafts import Links
     from codemoor.memory.forgetting import Forgotten
@@ -58,10 +58,61 @@ class Project:
         with self._call() as parts:
             return status(parts)
 
-    def search(self, query: Strings, *, max_results: int = 5, offset: int = 0) -> SearchResult:
-        """Finds code by meaning and by words. Several queries give one list."""
+    def search(
+        self,
+        query: Strings,
+        *,
+        max_results: int = 5,
+        detail_level: str = "partial",
+        mode: str = "all",
+        language: str | None = None,
+        paths: Strings = (),
+        threshold: float = 0.0,
+        offset: int = 0,
+    ) -> SearchResult:
+        """Finds code, documents or commits by meaning and by words. Several queries give one list."""
+        from codemoor.codemap.search import SearchQuery
+
         with self._call() as parts:
-            return parts.search.search(query, max_results, offset)
+            return parts.search.search(
+                SearchQuery(query, max_results, detail_level, mode, language, paths, threshold, offset)
+            )
+
+    def grep(
+        self,
+        pattern: str | None = None,
+        *,
+        symbol: str | None = None,
+        references: str | None = None,
+        language: str | None = None,
+        paths: Strings = (),
+        inside: str | None = None,
+        has: str | None = None,
+        constraints: Strings = (),
+        context: int = 0,
+        max_results: int = 50,
+        offset: int = 0,
+        rewrite: str | None = None,
+    ) -> SearchResult:
+        """Finds code by its shape, a symbol by its exact name, or the uses of a name. It never edits."""
+        from codemoor.codemap.structural.search import StructuralQuery, structural_search
+
+        query = StructuralQuery(
+            pattern,
+            symbol,
+            references,
+            language,
+            paths,
+            inside,
+            has,
+            constraints,
+            context,
+            max_results,
+            offset,
+            rewrite,
+        )
+        with self._call() as parts:
+            return structural_search(parts.index, query)
 
     def signatures(self, files: Strings, *, offset: int = 0) -> Signatures:
         """The symbols of the given files, folders or globs."""

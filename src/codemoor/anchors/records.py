@@ -1,15 +1,15 @@
 """A reference to code, as it is stored, and the verdict on it."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
+
+from codemoor.syntax.names import without_suffix
 
 Status = Literal["active", "moved", "changed", "stale", "unknown"]
 
 REPOSITORY = "."
 ALGORITHM = 1
-ROUTE_NAME = re.compile(r"[A-Z]{3,7} /")
 
 
 class Stamp(NamedTuple):
@@ -60,17 +60,3 @@ class AnchorState:
     end_line: int | None = None
     reason: str | None = None
     candidates: list[str] = field(default_factory=list)
-
-
-def without_suffix(name: str) -> str:
-    """`Store::put(int)#2` without what tells it from its namesakes. A name may itself start with `#`."""
-    bare, mark, ordinal = name.rpartition("#")
-    name = bare if mark and ordinal.isdigit() else name
-    if not name.endswith(")") or ROUTE_NAME.match(name):
-        return name
-    depth = 0
-    for index in range(len(name) - 1, 0, -1):
-        depth += {")": 1, "(": -1}.get(name[index], 0)
-        if depth == 0:
-            return name if name[:index].endswith("operator") else name[:index]
-    return name

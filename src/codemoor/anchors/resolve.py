@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from codemoor.anchors.records import without_suffix
 from codemoor.codemap.index import CodeIndex, Located
 from codemoor.repo.paths import project_path
+from codemoor.syntax.names import ROUTE_NAME, without_suffix
 
 _LINE = re.compile(r"L?(\d{1,9})(?:[-:]L?\d+)?")
 _SEPARATOR = re.compile(r"::|\.|(?<=\w)\\(?=\w)|(?<=\w)#(?=\D)|->")
@@ -23,6 +23,8 @@ class Resolution(NamedTuple):
 
 def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> Resolution:
     """Raises InputError for a path outside the project."""
+    if ROUTE_NAME.match(written):
+        return Resolution(written, symbols_called(index, written, preferred))
     split = _PATH_AND_REST.fullmatch(written) if not re.fullmatch(r"[A-Za-z]:[\\/][^:]*", written) else None
     if split and (_looks_like_path(split["path"]) or split["path"] in index.listing.files):
         return _in_file(index, _listed(index, project_path(index.checkout, split["path"])), split["rest"].strip())
@@ -37,7 +39,7 @@ def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> 
 
 def symbols_called(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> list[Located]:
     """The symbols that `name` or `Owner.name` can mean: those in the preferred files, if any are."""
-    names = _SEPARATOR.split(without_suffix(written))
+    names = _names(without_suffix(written))
     found = _matching([*index.named(names[-1]), *(index.named(written) if names[-1] != written else ())], written)
     return [located for located in found if located.path in preferred] or found
 
@@ -46,16 +48,25 @@ def _in_file(index: CodeIndex, path: str, rest: str) -> Resolution:
     symbols = [Located(path, symbol) for symbol in index.symbols(path)]
     if line := _LINE.fullmatch(rest):
         around = [one for one in symbols if one.symbol.doc_line <= int(line[1]) <= one.symbol.end_line]
+        around = [one for one in around if not _decorates(one, around)]
         return Resolution(path, around[-1:], path if not around and path in index.listing.files else None)
     exact = [one for one in symbols if one.symbol.local_id == rest]
     qualified = [one for one in symbols if one.symbol.qualified == rest]
     return Resolution(f"{path}::{rest}", exact or qualified or _matching(symbols, rest))
 
 
+def _decorates(route: Located, around: list[Located]) -> bool:
+    return any(".".join((*one.symbol.owners, one.symbol.name)) == route.symbol.handler for one in around)
+
+
+def _names(written: str) -> list[str]:
+    return [written] if ROUTE_NAME.match(written) else _SEPARATOR.split(written)
+
+
 def _matching(symbols: list[Located], written: str) -> list[Located]:
     bare = without_suffix(written)
     suffix = "".join(written[len(bare) :].split())
-    *owners, name = _SEPARATOR.split(bare)
+    *owners, name = _names(bare)
     found = [one for one in symbols if one.symbol.name == written] or [
         one for one in symbols if one.symbol.name == name and _owned_by(one, owners)
     ]

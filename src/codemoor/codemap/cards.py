@@ -1,8 +1,9 @@
-"""The vectors of the chunks. What is embedded is a card: path words, owner, name, then the chunk's distinct words."""
+"""The vectors of the chunks. What is embedded is a card: the name, the comments, then the other distinct words."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -12,22 +13,30 @@ from codemoor.retrieval.encoder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import words
-from codemoor.storage.cache import source_version
 
-CARD_TOKENS = 40
-_QUERY_TOKENS = 64
+CARD_TOKENS = 64
+# Raise it when `_card` changes, so that vectors are made anew. They cost too much to follow every edit of this file.
+_RECIPE = 1
+_COMMENT_WORDS = 32
+_READ_CHARACTERS = 4_000
+_COMMENT = re.compile(r'"""(.*?)(?:"""|\Z)|(?:^|\s)(?://+!?|#+|/\*+|\*|--) ([^\n]*)', re.DOTALL | re.MULTILINE)
+_SYNTAX = frozenset(
+    "an and class const def elif else end err false fn for from func function if impl import in int is let mut new "  # noqa: SIM905
+    "nil none not null of or param private protected pub public return returns self static str string the this to "
+    "true type use var void".split()
+)
 
 
 class CardVectors:
     def __init__(self, index: CodeIndex, encoder: Encoder) -> None:
         self._index = index
-        self.store = VectorStore(index.cache, f"cards:{source_version('codemap/cards.py')}", encoder, CARD_TOKENS)
+        self.store = VectorStore(index.cache, f"cards:{_RECIPE}", encoder, CARD_TOKENS)
         self._rows: Positions = np.zeros(0, np.intp)
         self._rows_for: tuple[Corpus, int] | None = None
 
     @property
     def rows(self) -> Positions:
-        """Each chunk's row in the store."""
+        """The row in the store of each of the corpus's cards."""
         corpus, stored = now = self._index.corpus, len(self.store)
         if self._rows_for is None or self._rows_for[0] is not corpus:
             self._rows = self.store.rows(corpus.card_keys)
@@ -38,29 +47,47 @@ class CardVectors:
         return self._rows
 
     def missing(self) -> Positions:
-        """The chunks that no process has embedded yet."""
+        """The cards that no process has embedded yet."""
         if self._rows_for is None or not self.rows.all():
             self.store.catch_up()
         return np.flatnonzero(self.rows == MISSING)
 
+    def pending(self) -> int:
+        """How many chunks have no vector."""
+        return int(np.count_nonzero(self.rows[: len(self._index.corpus)] == MISSING))
+
     def cards(self, positions: Iterable[int]) -> dict[int, str]:
         corpus, lines, cards = self._index.corpus, cache(self._index.lines), {}
         for position in positions:
+            if position >= len(corpus):
+                cards[corpus.card_keys[position]] = corpus.places[position - len(corpus)].card
+                continue
             path, outline, chunk = corpus.locate(position)
             symbol = outline.symbol_of(chunk)
             body = "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
-            cards[corpus.card_keys[position]] = _card(path, symbol.qualified if symbol else "", body)
+            cards[corpus.card_keys[position]] = _card(symbol.qualified if symbol else chunk.heading, body)
         return cards
 
     def embed(self, positions: Positions) -> None:
         self.store.embed(self.cards(positions[self.rows[positions] == MISSING]))
 
-    def similarities(self, query: str) -> Scores:
-        """Zero for a chunk without a vector."""
-        vector = self.store.encoder.encode_one(" ".join(words(query)), _QUERY_TOKENS)
-        return self.store.similarities(vector, self.rows)
+    def embed_on_demand(self, candidates: Callable[[], Positions]) -> None:
+        """While any vector is missing, makes those of a query's best chunks and of their paths."""
+        if not self.rows.all():
+            corpus, chunks = self._index.corpus, candidates()
+            self.embed(np.concatenate([chunks, corpus.file_of[chunks] + len(corpus)]))
+
+    def similarities(self, query: str) -> tuple[Scores, Scores]:
+        """Of each chunk, and of each file's path. Zero without a vector."""
+        similarities = self.store.similarities(self.store.encoder.encode_one(query, CARD_TOKENS), self.rows)
+        return similarities[: len(self._index.corpus)], similarities[len(self._index.corpus) :]
 
 
-def _card(path: str, name: str, body: str) -> str:
-    place = " ".join(path.rpartition(".")[0].split("/")[-2:])
-    return " ".join(islice(dict.fromkeys(words(f"{place} {name} {body[:2000]}")), CARD_TOKENS))
+def _card(name: str, body: str) -> str:
+    body, named = body[:_READ_CHARACTERS], words(name)
+    said = [word for comment in _COMMENT.finditer(body) for word in words(comment[1] or comment[2] or "")][
+        :_COMMENT_WORDS
+    ]
+    seen = {*named, *said, *_SYNTAX}
+    others = (word for word in dict.fromkeys(words(body)) if word not in seen and len(word) > 1 and not word.isdigit())
+    return " ".join(islice(chain(named, ":", said, ".", others), CARD_TOKENS))

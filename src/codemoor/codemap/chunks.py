@@ -1,9 +1,10 @@
 """Cuts a file into the pieces that a search ranks: a symbol, a part of a long one, or the code between symbols."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from codemoor.syntax.markdown import Heading, headings
 from codemoor.syntax.records import FUNCTION_KINDS, Symbol
 from codemoor.syntax.routes import ROUTE
 
@@ -17,6 +18,7 @@ class Chunk(NamedTuple):
     end_line: int
     symbol: int
     """A position in the file's list of symbols, or NO_SYMBOL."""
+    heading: str = ""
 
 
 def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
@@ -60,3 +62,16 @@ def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator
     count = -(-(end - start) // CHUNK_LINES)
     for window in range(count):
         yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)
+
+
+def cut_markdown(lines: Sequence[str]) -> Iterator[Chunk]:
+    """A chunk for each section. A heading with nothing under it goes with the next one."""
+    sections = [Heading(1, ""), *headings(lines), Heading(len(lines) + 1, "")]
+    start = 0
+    for section, following in pairwise(sections):
+        end = following.line - 1
+        if following is sections[-1] or any(
+            line.strip("=- \t") for line in lines[section.line - (not section.trail) : end]
+        ):
+            yield from (chunk._replace(heading=section.trail) for chunk in _windows(lines, start, end, NO_SYMBOL))
+            start = end

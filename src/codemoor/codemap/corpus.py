@@ -1,14 +1,20 @@
 """All the outlines of one moment, joined into arrays. Chunks are numbered file after file, by path."""
 
-from collections.abc import Mapping
-from functools import cache, cached_property
+from collections.abc import Collection, Mapping
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from codemoor.codemap.chunks import Chunk
-from codemoor.codemap.outline import Outline
-from codemoor.retrieval.keywords import Positions, Postings
-from codemoor.retrieval.words import Bags, pack, terms, text_key
+from codemoor.codemap.outline import Outline, Role
+from codemoor.codemap.places import Place, place_of
+from codemoor.retrieval.keywords import Positions, Postings, Scores
+from codemoor.syntax.file_kinds import modes_of
+from codemoor.syntax.records import Symbol
+
+_SUBSTANTIAL = 500
+_DOCUMENT = 0.6
 
 
 class Corpus:
@@ -26,6 +32,17 @@ class Corpus:
         file = self.file_of[position]
         return self.paths[file], self.outlines[file], self.outlines[file].chunks[position - self.starts[file]]
 
+    def symbol_at(self, position: int) -> Symbol | None:
+        _, outline, chunk = self.locate(position)
+        return outline.symbol_of(chunk)
+
+    def allowed(self, mode: str, files: Collection[str] | None) -> Scores:
+        """For each file 1 when the mode covers it and it is among `files`, else 0."""
+        if mode == "all" and files is None:
+            return np.ones(len(self.paths), np.float32)
+        passes = ((mode == "all" or mode in modes_of(path)) and (files is None or path in files) for path in self.paths)
+        return np.fromiter(passes, np.float32, len(self.paths))
+
     @cached_property
     def bodies(self) -> Postings:
         return Postings([outline.bodies for outline in self.outlines])
@@ -39,21 +56,65 @@ class Corpus:
         return Postings([outline.defined for outline in self.outlines])
 
     @cached_property
-    def path_words(self) -> Postings:
-        return Postings([_path_bag(path) for path in self.paths])
+    def own_names(self) -> Postings:
+        return Postings([outline.own_names for outline in self.outlines])
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return list(map(place_of, self.paths))
+
+    @cached_property
+    def stems(self) -> Postings:
+        return Postings([place.stem for place in self.places])
+
+    @cached_property
+    def file_lengths(self) -> Scores:
+        return np.add.reduceat(self.bodies.lengths, self.starts)
+
+    def by_file(self, match: tuple[Positions, Scores]) -> tuple[Positions, Scores]:
+        """What `Postings.find` gave for chunks, summed for each file."""
+        counts = np.bincount(self.file_of[match[0]], match[1])
+        files = np.flatnonzero(counts)
+        return files, counts[files].astype(np.float32)
+
+    @cached_property
+    def is_function(self) -> Scores:
+        return np.asarray(self._roles == Role.FUNCTION, np.float32)
+
+    @cached_property
+    def substance(self) -> Scores:
+        """Grows slowly with a chunk's size: an accessor is seldom what somebody is looking for."""
+        substance: Scores = np.log1p(np.minimum(self.bodies.lengths, _SUBSTANTIAL))
+        return substance
+
+    def sideline(self, wanted: bool) -> Scores:
+        """How far each chunk is from being the project's working code. `wanted` lets tests and the like count."""
+        return self._not_code if wanted else self._sidelines
 
     @cached_property
     def card_keys(self) -> list[int]:
-        """A card is made of its chunk and its path, and so is its key."""
-        of_chunks = np.frombuffer(b"".join([outline.chunk_keys for outline in self.outlines]), np.int64)
-        of_paths = np.array([_path_key(path) for path in self.paths], np.int64)
-        keys: list[int] = (of_chunks ^ of_paths[self.file_of]).tolist()
-        return keys
+        """Those of the chunks, then those of the files' paths."""
+        of_chunks: list[int] = np.frombuffer(
+            b"".join([outline.chunk_keys for outline in self.outlines]), np.int64
+        ).tolist()
+        return of_chunks + [place.card_key for place in self.places]
 
+    @cached_property
+    def _roles(self) -> NDArray[np.uint8]:
+        return np.frombuffer(b"".join([outline.roles for outline in self.outlines]), np.uint8)
 
-_path_key = cache(text_key)
+    @cached_property
+    def _not_code(self) -> Scores:
+        of_files = np.array([0 if place.is_code else _DOCUMENT for place in self.places], np.float32)
+        weights: Scores = of_files[self.file_of] + (self._roles == Role.BETWEEN_SYMBOLS)
+        return weights
 
-
-@cache
-def _path_bag(path: str) -> Bags:
-    return pack([terms(path.rpartition(".")[0] or path)])
+    @cached_property
+    def _sidelines(self) -> Scores:
+        newest = dict(sorted(place.version for place in self.places if place.version))
+        of_files = [
+            place.is_sideline or bool(place.version and place.version[1] < newest[place.version[0]])
+            for place in self.places
+        ]
+        weights: Scores = self._not_code + (np.array(of_files)[self.file_of] | (self._roles == Role.TEST))
+        return weights

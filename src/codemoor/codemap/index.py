@@ -35,7 +35,7 @@ class CodeIndex:
         self.checkout = checkout
         self.notices = notices
         self.cache = Cache(config.cache_dir / "code" / f"{text_key(str(checkout.home)) % 2**64:016x}.sqlite", notices)
-        self.listing = FileList(checkout, self.cache)
+        self.listing = FileList(checkout, config.exclude, self.cache, notices)
         self.generation = 0
         """Goes up whenever a file changes."""
         self._derived: dict[object, Derived[Any]] = {}

@@ -1,28 +1,103 @@
-"""Scores every chunk for a query."""
+"""The ranking of code: a weighted sum of a few signals. docs/benchmarks.md shows what each one earns."""
+
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from codemoor.codemap.cards import CardVectors
 from codemoor.codemap.corpus import Corpus
+from codemoor.codemap.queries import Query
 from codemoor.retrieval.fusion import best, normalised
-from codemoor.retrieval.keywords import Scores, bm25
-from codemoor.retrieval.words import query_terms
+from codemoor.retrieval.keywords import Scores, bm25, coverage
 
-_NAME = 0.6
-_PATH = 0.4
-_FILE = 0.5
-_MEANING = 1.0
+WEIGHTS = {
+    "words": 4.3,
+    "name": 1.15,
+    "whole name": 1.5,
+    "definition": 4.0,
+    "file words": 2.2,
+    "file name": 2.7,
+    "meaning": 8.0,
+    "file meaning": 1.7,
+    "path meaning": 2.2,
+    "function": 1.9,
+    "substance": 0.46,
+    "sideline": 3.0,
+    "repeat": 2.0,
+}
+
 _EMBEDDED_ON_DEMAND = 30
+_LONG_QUERY_WORDS = 8
+_RELATED, _CLOSE = 0.2, 0.6
+_UNRELATED = -1e6
 
 
-def score(query: str, corpus: Corpus, vectors: CardVectors | None) -> Scores:
-    terms = query_terms(query)
-    body = bm25(map(corpus.bodies.find, terms), corpus.bodies.lengths)
-    name = bm25(map(corpus.names.find, terms), corpus.names.lengths)
-    path = bm25(map(corpus.path_words.find, terms), corpus.path_words.lengths)
-    scores = normalised(body + _NAME * name + _PATH * path[corpus.file_of])
-    scores += _FILE * np.maximum.reduceat(scores, corpus.starts)[corpus.file_of] * (scores > 0)
+class Scored(NamedTuple):
+    scores: Scores
+    """Zero for a chunk that has no bearing on the query."""
+    confidence: float
+    """From 0 to 1: how much of the query the best chunk covers, in words or in meaning."""
+
+
+def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | None) -> Scored:
+    # A short query names a topic, which a file answers. A long one describes what one function does.
+    detail = min(query.length, _LONG_QUERY_WORDS) / _LONG_QUERY_WORDS
+    matches = [corpus.bodies.find(term) for term in query.terms]
+    words = normalised(bm25(matches, corpus.bodies.lengths))
+    name = normalised(bm25(map(corpus.names.find, query.name_terms), corpus.names.lengths))
+    file_name = corpus.stems.match(query.path_terms)
+    of_chunks = (
+        WEIGHTS["words"] * detail * words
+        + WEIGHTS["name"] * name
+        + WEIGHTS["whole name"] * corpus.own_names.match(query.terms)
+        + WEIGHTS["function"] * detail * corpus.is_function
+        + WEIGHTS["substance"] * corpus.substance
+        - WEIGHTS["sideline"] * corpus.sideline(query.wants_sidelines)
+    )
+    of_chunks[corpus.names.find(query.exact_name)[0]] += WEIGHTS["definition"] * query.exactness
+    of_files = (
+        WEIGHTS["file words"] * normalised(bm25(map(corpus.by_file, matches), corpus.file_lengths))
+        + WEIGHTS["file name"] * file_name / query.length
+        + _UNRELATED * (1 - allowed)
+    )
+    scores = of_chunks + of_files[corpus.file_of]
+    related = (words + name + file_name[corpus.file_of]) > 0
+    confidence = float(coverage(matches, len(corpus)).max())
     if vectors:
-        vectors.embed(best(scores, _EMBEDDED_ON_DEMAND))
-        scores += _MEANING * normalised(np.maximum(vectors.similarities(query) - 0.2, 0))
-    return scores
+        vectors.embed_on_demand(lambda: best(_positive(scores, related), _EMBEDDED_ON_DEMAND))
+        meaning, path_meaning = vectors.similarities(query.prose)
+        of_files = (
+            WEIGHTS["file meaning"] * np.maximum.reduceat(meaning, corpus.starts)
+            + WEIGHTS["path meaning"] * path_meaning
+        )
+        scores += WEIGHTS["meaning"] * meaning + of_files[corpus.file_of]
+        related |= meaning > _RELATED
+        confidence = max(confidence, min(float(meaning.max()) / _CLOSE, 1))
+    return Scored(_positive(scores, related), confidence)
+
+
+def pick(scored: Scored, corpus: Corpus, count: int) -> list[tuple[int, float]]:
+    """The best chunks, one to a symbol, with scores from 0 to 1. Each further hit in one file has to be better."""
+    shown: set[tuple[str, int]] = set()
+    repeats = Counter[int]()
+    picked: list[tuple[float, int]] = []
+    for position in best(scored.scores, max(40 * count, 400)).tolist():
+        value, file = float(scored.scores[position]), int(corpus.file_of[position])
+        if len(picked) >= count and value <= -picked[count - 1][0]:
+            break
+        value -= WEIGHTS["repeat"] * repeats[file] ** 0.5
+        if symbol := corpus.symbol_at(position):
+            if (symbol.qualified, file) in shown:
+                continue
+            shown.add((symbol.qualified, file))
+        repeats[file] += 1
+        picked = sorted([*picked, (-value, position)])[:count]
+    return [(position, max(value / picked[0][0], 0) * scored.confidence) for value, position in picked]
+
+
+def _positive(scores: Scores, related: NDArray[np.bool_]) -> Scores:
+    """Lifted by the most that a chunk can lose, so that a related one stays above zero."""
+    lifted: Scores = np.maximum(scores + 3 * WEIGHTS["sideline"] + 1, 0) * related
+    return lifted

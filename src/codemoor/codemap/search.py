@@ -1,45 +1,45 @@
-"""Search by meaning and by words."""
+"""Search by meaning and by words: checks the request, has it scored, and makes hits of the best."""
 
-from dataclasses import dataclass, field
-from functools import cache
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemoor import inputs, limits
 from codemoor.codemap.chunks import CHUNK_LINES
+from codemoor.codemap.hits import Hit, SearchResult, best_part
 from codemoor.codemap.index import CodeIndex
+from codemoor.codemap.queries import read_query
+from codemoor.codemap.selection import narrowed
 from codemoor.errors import InputError
 from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.words import identifiers, query_terms
 from codemoor.syntax.records import symbol_id
 
 if TYPE_CHECKING:
     from codemoor.codemap.cards import CardVectors
+    from codemoor.codemap.commits import CommitSearch
     from codemoor.retrieval.encoder import Encoder
     from codemoor.retrieval.keywords import Scores
 
 _EMBEDDED_AT_ONCE = 200
-_SNIPPET_LINES = 12
+_SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
+_MODES = ("code", "docs", "text", "commits", "all")
 
 
 @dataclass(frozen=True)
-class Hit:
-    path: str
-    start_line: int
-    end_line: int
-    symbol: str | None
-    kind: str | None
-    signature: str | None
-    score: float
-    snippet: str
-    memories: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class SearchResult:
-    hits: list[Hit]
-    pending: int
-    """How many pieces of code still have no vector."""
-    next_offset: int | None
-    warnings: list[str]
+class SearchQuery:
+    query: inputs.Strings
+    max_results: int = 5
+    detail_level: str = "partial"
+    mode: str = "all"
+    language: str | None = None
+    paths: inputs.Strings = ()
+    threshold: float = 0.0
+    offset: int = 0
 
 
 class CodeSearch:
@@ -48,47 +48,130 @@ class CodeSearch:
         self._embedder = embedder
         self._vectors: CardVectors | None = None
 
-    def vectors(self, encoder: "Encoder") -> "CardVectors":
+    def vectors(self, encoder: Encoder) -> CardVectors:
         if self._vectors is None or self._vectors.store.encoder is not encoder:
             from codemoor.codemap.cards import CardVectors
 
             self._vectors = CardVectors(self._index, encoder)
         return self._vectors
 
-    def search(self, query: inputs.Strings, max_results: int, offset: int) -> SearchResult:
-        queries = inputs.texts("query", query, limits.SEARCH_QUERIES, limits.QUERY_CHARACTERS)
+    def search(self, request: SearchQuery) -> SearchResult:
+        queries = inputs.texts("query", request.query, limits.SEARCH_QUERIES, limits.QUERY_CHARACTERS)
         if not queries:
             raise InputError("query is empty. Describe the code that you are looking for.")
-        end = inputs.number("offset", offset, 0) + inputs.result_count("max_results", max_results)
+        end = inputs.number("offset", request.offset, 0) + inputs.result_count("max_results", request.max_results)
+        threshold = inputs.number("threshold", request.threshold, 0, 1)
+        length = _SNIPPET_LINES[inputs.choice("detail_level", request.detail_level, _SNIPPET_LINES)]
+        mode = inputs.choice("mode", request.mode, _MODES)
         self._embedder.start()
+        if mode == "commits":
+            (rankings, pending), hit_of = self._rank_commits(queries, request, end + 1), self._commit_hit(length)
+        else:
+            (rankings, pending), hit_of = (
+                self._rank_code(queries, request, mode, end + 1),
+                self._code_hit(queries, length),
+            )
+        ranked = list(
+            islice(((position, score) for position, score in _in_turns(rankings) if score >= threshold), end + 1)
+        )
+        hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
+        return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
+
+    def _rank_code(self, queries: list[str], request: SearchQuery, mode: str, count: int) -> tuple[list[_Ranking], int]:
         self._index.refresh()
         corpus = self._index.corpus
-        if not len(corpus):
-            return SearchResult([], 0, None, self._index.notices.take())
+        allowed = corpus.allowed(mode, narrowed(self._index, request.paths, request.language))
+        if not allowed.any():
+            return [], 0
+        from codemoor.codemap import ranking
+
+        def rank(encoder: Encoder | None) -> tuple[list[_Ranking], int]:
+            vectors = self.vectors(encoder) if encoder else None
+            if vectors and len(missing := vectors.missing()) <= _EMBEDDED_AT_ONCE:
+                vectors.embed(missing)
+            scored = (
+                ranking.score(read_query(query), corpus, allowed, vectors)
+                if identifiers(query)
+                else ranking.Scored(self._literal(query, allowed), 1)
+                for query in queries
+            )
+            return [ranking.pick(one, corpus, count) for one in scored], vectors.pending() if vectors else len(corpus)
+
+        return self._embedder.attempt(rank)
+
+    def _literal(self, query: str, allowed: Scores) -> Scores:
+        """A query of signs alone, such as `?.`, has no terms: the files are read for it."""
+        corpus = self._index.corpus
+        scores = allowed[corpus.file_of] * 0
+        files = (file for file in allowed.nonzero()[0] if query in self._index.listing.read(corpus.paths[file]).text)
+        for file in islice(files, limits.RESULTS):
+            lines = self._index.lines(corpus.paths[file])
+            for position, chunk in enumerate(corpus.outlines[file].chunks, corpus.starts[file]):
+                scores[position] = any(query in line for line in lines[chunk.start_line - 1 : chunk.end_line])
+        return scores
+
+    def _code_hit(self, queries: list[str], length: int | None) -> Callable[[int, float], Hit]:
+        read, wanted = cache(self._index.lines), {term for query in queries for term in query_terms(query)}
+
+        def hit(position: int, score: float) -> Hit:
+            path, outline, chunk = self._index.corpus.locate(position)
+            start, end, symbol = chunk.start_line, chunk.end_line, outline.symbol_of(chunk)
+            if symbol and length is None:
+                start, end = symbol.doc_line, symbol.end_line
+            elif symbol and start <= symbol.start_line:
+                end = min(symbol.end_line, start + CHUNK_LINES - 1)  # A class's own chunk ends at its first member.
+            lines, first = read(path), start
+            if length:
+                first += best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
+            snippet = "\n".join(lines[first - 1 : end][:length]).rstrip()
+            if symbol:
+                return Hit(
+                    path, start, end, symbol_id(path, symbol), symbol.kind, symbol.signature, snippet, first, score
+                )
+            return Hit(
+                path,
+                start,
+                end,
+                None,
+                "section" if chunk.heading else None,
+                chunk.heading or None,
+                snippet,
+                first,
+                score,
+            )
+
+        return hit
+
+    @cached_property
+    def _commits(self) -> CommitSearch:
+        from codemoor.codemap.commits import CommitSearch
+
+        return CommitSearch(self._index)
+
+    def _rank_commits(self, queries: list[str], request: SearchQuery, count: int) -> tuple[list[_Ranking], int]:
         from codemoor.retrieval.fusion import best
 
-        scores, pending = self._embedder.attempt(lambda encoder: self._score(queries, encoder))
-        ranked = best(scores, end + 1)
-        lines, hits = cache(self._index.lines), []
-        for position in ranked[offset:end]:
-            path, outline, chunk = corpus.locate(position)
-            symbol = outline.symbol_of(chunk)
-            last = min(chunk.end_line, chunk.start_line + CHUNK_LINES - 1)
-            snippet = "\n".join(lines(path)[chunk.start_line - 1 : last][:_SNIPPET_LINES])
-            name, kind, signature = (symbol_id(path, symbol), symbol.kind, symbol.signature) if symbol else (None,) * 3
-            hits.append(
-                Hit(path, chunk.start_line, last, name, kind, signature, round(float(scores[position]), 3), snippet)
-            )
-        return SearchResult(hits, pending, end if len(ranked) > end else None, self._index.notices.take())
+        if request.language:
+            raise InputError("language does not apply to commits. Use paths, such as *.py.")
+        self._commits.refresh()
+        paths = inputs.texts("paths", request.paths)
+        scores = self._embedder.attempt(
+            lambda encoder: [self._commits.scores(query, paths, encoder) for query in queries]
+        )
+        return [[(position, float(one[position])) for position in best(one, count).tolist()] for one in scores], 0
 
-    def _score(self, queries: list[str], encoder: "Encoder | None") -> tuple["Scores", int]:
-        import numpy as np
+    def _commit_hit(self, length: int | None) -> Callable[[int, float], Hit]:
+        return lambda position, score: self._commits.hit(position, score, length)
 
-        from codemoor.codemap.ranking import score
-        from codemoor.retrieval.fusion import normalised
 
-        corpus, vectors = self._index.corpus, self.vectors(encoder) if encoder else None
-        if vectors and len(missing := vectors.missing()) <= _EMBEDDED_AT_ONCE:
-            vectors.embed(missing)
-        scores = np.max([normalised(score(query, corpus, vectors)) for query in queries], axis=0)
-        return scores, len(vectors.missing()) if vectors else len(corpus)
+_Ranking = list[tuple[int, float]]
+
+
+def _in_turns(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
+    """Every query's best hit comes before any query's second, so that none crowds the others out."""
+    turns = sorted((turn, -score, position) for ranking in rankings for turn, (position, score) in enumerate(ranking))
+    seen = set()
+    for _, negative_score, position in turns:
+        if position not in seen:
+            seen.add(position)
+            yield position, -negative_score

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from codemoor import inputs, limits
 from codemoor.codemap.index import CodeIndex
 from codemoor.codemap.outline import Outline
+from codemoor.codemap.selection import matching_files
 from codemoor.errors import InputError
-from codemoor.repo.paths import select
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import symbol_id
 
@@ -64,23 +64,10 @@ def signatures(index: CodeIndex, files: inputs.Strings, offset: int) -> Signatur
 def _select(index: CodeIndex, patterns: list[str]) -> list[str]:
     if not patterns:
         raise InputError("files is empty. Give paths or globs, such as src/**/*.py.")
-    paths: dict[str, None] = {}
-    unmatched = []
-    for pattern in patterns:
-        # A symbol's id stands for its file.
-        if selected := select(index.checkout, pattern.partition("::")[0], index.listing.files):
-            paths.update(dict.fromkeys([path for path in selected if language_of(path)] or selected))
-        else:
-            unmatched.append(pattern)
-    if unmatched:
-        message = (
-            f"No file matches {', '.join(unmatched)}. Paths are relative to {index.checkout.root}, "
-            "`**` crosses folders, and ignored files are not listed."
-        )
-        if not paths:
-            raise InputError(message)
-        index.notices.warn(message)
-    return list(paths)
+    selections = (
+        [path for path in selected if language_of(path)] or selected for selected in matching_files(index, patterns)
+    )
+    return list(dict.fromkeys(path for selected in selections for path in selected))
 
 
 def _problem(index: CodeIndex, path: str, outline: Outline | None) -> str | None:

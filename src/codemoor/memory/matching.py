@@ -7,7 +7,7 @@ import numpy as np
 from codemoor.memory.folder import Entry
 from codemoor.memory.store import NoteStore
 from codemoor.retrieval.encoder import Encoder
-from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, rarity
+from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, coverage
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import query_terms, text_key
 
@@ -46,12 +46,7 @@ class NoteMatcher:
     def by_words(self, text: str) -> WordMatch:
         count = len(self.entries)
         matches = [self._postings.find(term) for term in query_terms(text)]
-        coverage, total = np.zeros(count, np.float32), 0.0
-        for notes, _ in matches:
-            weight = rarity(max(len(notes), 1), max(count, 1))
-            coverage[notes] += weight
-            total += weight
-        return WordMatch(bm25(matches, self._postings.lengths), coverage / (total or 1))
+        return WordMatch(bm25(matches, self._postings.lengths), coverage(matches, count))
 
     def by_meaning(self, text: str, encoder: Encoder, is_note: bool = False) -> Scores:
         """Cosine similarities; zero for a note that has no vector yet. The vector of a new note is kept."""

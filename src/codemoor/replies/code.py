@@ -9,7 +9,7 @@ from codemoor.replies.page import Page, line_range
 from codemoor.text import counted
 
 if TYPE_CHECKING:
-    from codemoor.codemap.search import Hit, SearchResult
+    from codemoor.codemap.hits import Hit, SearchResult
     from codemoor.codemap.signatures import Signatures
 
 _LINE_CHARACTERS = 200
@@ -22,6 +22,19 @@ def search_page(result: SearchResult) -> Page:
     pending = f"({counted(result.pending, 'piece')} of code not embedded yet: those are found by keyword.)"
     return Page(
         "", list(map(_hit, result.hits)), [pending] if result.pending and not explained else [], result.next_offset
+    )
+
+
+def matches_page(result: SearchResult) -> Page:
+    if not result.total:
+        return Page("No matches. The search was valid; semantic_search finds code whose name or shape you do not know.")
+    preview = (
+        " The lines after => are a preview: no file was changed."
+        if result.hits and result.hits[0].rewrite is not None
+        else ""
+    )
+    return Page(
+        f"{counted(result.total, 'match', 'matches')}.{preview}", list(map(_match, result.hits)), (), result.next_offset
     )
 
 
@@ -38,7 +51,25 @@ def signatures_page(result: Signatures) -> Page:
 
 
 def _hit(hit: Hit) -> str:
-    lines = dedent(hit.snippet).split("\n") if hit.snippet else []
-    body = [f"    {line[:_LINE_CHARACTERS]}".rstrip() + ("…" if len(line) > _LINE_CHARACTERS else "") for line in lines]
-    place = f"{hit.symbol or hit.path}  lines {line_range(hit.start_line, hit.end_line)}"
-    return "\n".join((place, *body))
+    if hit.kind == "commit":
+        return "\n".join((f"commit {hit.signature}", *_indented(hit.snippet)[1:]))
+    heading, body = f"{_place(hit)}  score {hit.score:.2f}", _indented(hit.snippet)
+    if not body or hit.snippet_line > hit.start_line:
+        skipped = [f"    … from line {hit.snippet_line}:"] if body else []
+        return "\n".join((heading, *_indented(hit.signature or ""), *skipped, *body))
+    return "\n".join((heading, *body))
+
+
+def _match(hit: Hit) -> str:
+    rewritten = [] if hit.rewrite is None else _indented(f"=> {hit.rewrite}")
+    return "\n".join((_place(hit), *_indented(hit.snippet or hit.signature or ""), *rewritten))
+
+
+def _place(hit: Hit) -> str:
+    noun = "line" if hit.start_line == hit.end_line else "lines"
+    return f"{hit.symbol or hit.path}  {noun} {line_range(hit.start_line, hit.end_line)}"
+
+
+def _indented(text: str) -> list[str]:
+    lines = dedent(text).split("\n") if text else []
+    return [f"    {line[:_LINE_CHARACTERS]}".rstrip() + ("…" if len(line) > _LINE_CHARACTERS else "") for line in lines]

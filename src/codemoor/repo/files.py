@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from codemoor import limits
 from codemoor.errors import InputError
+from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout, is_too_wide
 from codemoor.repo.ignores import Ignores
 from codemoor.repo.sources import Source, read_source, skipped_by_name
@@ -29,14 +30,15 @@ _BY_NAME: Signature = (-1, -1, -1, -1)
 
 
 class FileList:
-    def __init__(self, checkout: Checkout, cache: Cache) -> None:
+    def __init__(self, checkout: Checkout, exclude: tuple[str, ...], cache: Cache, notices: Notices) -> None:
         self.checkout = checkout
         self.files: dict[str, File] = {}
         self._prefix = os.path.join(checkout.root, "")
         self._cache = cache
-        self._space = f"listing:{source_version('repo/*.py')}"
+        self._notices = notices
+        self._space = f"listing:{source_version('repo/*.py')}:{exclude}"
         self._folders: dict[str, _Folder] = {}
-        self._ignores = Ignores(checkout.root)
+        self._ignores = Ignores(checkout.root, exclude)
         self._watcher = Watcher(str(checkout.root))
         self._changed: set[str] = set()
         self._unsaved = False
@@ -67,6 +69,8 @@ class FileList:
         except InputError:
             self._forget_folder("")
             raise
+        for warning in self._ignores.notices.take():
+            self._notices.warn(warning)
         if first:
             self.save()
         changed, self._changed = self._changed, set()
@@ -132,7 +136,9 @@ class FileList:
                 self._forget_folder(_join(folder, name))
             for path in (_join(folder, name) for name in now.files):
                 known = self.files.get(path)
-                if known is None or (deep and not unchanged(self._prefix + path, known.signature)):
+                if known is None or (
+                    deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature))
+                ):
                     self._examine(path)
             subfolders = (_join(folder, name) for name in now.folders)
             waiting += [(path, deep) for path in subfolders if deep or path not in self._folders]
@@ -151,8 +157,11 @@ class FileList:
         files, folders = (tuple(name for name in kept if found[name] == is_folder) for is_folder in (False, True))
         return _Folder(listed, files, folders), new_rules
 
+    def _skipped(self, path: str) -> str | None:
+        return skipped_by_name(path) or ("generated" if self._ignores.is_generated(path) else None)
+
     def _examine(self, path: str) -> None:
-        if reason := skipped_by_name(path[path.rfind("/") + 1 :]):
+        if reason := self._skipped(path):
             file = File(_BY_NAME, "", reason)
         else:
             examined = signature(self._prefix + path)

@@ -1,18 +1,24 @@
-"""Decides what the file list leaves out, by git's rules."""
+"""Decides what the file list leaves out, by git's rules and the user's own."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from codemoor import limits
+from codemoor.config import read_settings
+from codemoor.notices import Notices
 from codemoor.repo.checkout import common_dir_of, git_dir_of
 from codemoor.repo.git import git, git_fields
 from codemoor.repo.globs import ignore_patterns
 from codemoor.storage.freshness import Signature, signature, unchanged
 from codemoor.text import decode
 
-_RULE_NAMES = (".git", ".gitignore")
+PROJECT_SETTINGS = ".codemoor.toml"
+
+_RULE_NAMES = (".git", ".gitignore", ".gitattributes", ".cursorignore", PROJECT_SETTINGS)
+_GENERATED = re.compile(r'\s*(?:"([^"]+)"|([^\s#]\S*))\s(?:.*\s)?([-!]?)linguist-generated(?:=(\S+))?(?:\s|$)')
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
 # A virtual environment or a build cache, whatever its folder is called.
 _INSTALLED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
@@ -23,14 +29,19 @@ class _Rules(NamedTuple):
 
     names: tuple[str, ...]
     ignored: tuple[str, ...]
+    excluded: tuple[str, ...]
+    """Unlike git's own, these hold for tracked files and nested repositories too."""
+    generated: tuple[str, ...]
     is_repository: bool
     tracked: frozenset[str]
     """Git does not ignore what it tracks: the tracked files that a line matches, and their folders."""
 
 
 class Ignores:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, exclude: tuple[str, ...]) -> None:
+        self.notices = Notices()
         self._root = root
+        self._exclude = exclude
         self._rules: dict[str, _Rules] = {}
         self._signatures: dict[str, dict[str, Signature]] = {}
 
@@ -62,22 +73,29 @@ class Ignores:
         if folder and not _INSTALLED_MARKS.isdisjoint(entries):
             return
         chain = self._chain(folder)
-        prefix, nearest = chain[-1] if chain else ("", None)
-        tracked = nearest.tracked if nearest else frozenset()
-        tracked_alone = prefix.rstrip("/") in tracked and self._is_ignored_folder(folder)
+        excluded = [(way, rules.excluded) for way, rules in chain if rules.excluded]
+        excluded += [(f"{folder}/" if folder else "", self._exclude)] if self._exclude else []
+        ignored = _own_repository(chain)
+        way, repository = next((link for link in chain if link[1].is_repository), ("", None))
+        tracked = repository.tracked if repository else frozenset()
+        tracked_alone = way.rstrip("/") in tracked and self._is_ignored_folder(folder)
         for name, is_folder in entries.items():
-            if name not in _NEVER_ENTERED and (
-                prefix + name in tracked or not (tracked_alone or _ignored(chain, name, is_folder))
-            ):
+            if name in _NEVER_ENTERED or _matches(excluded, name, is_folder):
+                continue
+            if way + name in tracked or not (tracked_alone or _matches(ignored, name, is_folder)):
                 yield name
 
+    def is_generated(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return _matches([(way, rules.generated) for way, rules in self._chain(folder) if rules.generated], name, False)
+
     def _chain(self, folder: str) -> list[tuple[str, _Rules]]:
-        """The rules that apply inside a folder, strongest first, each with the way from its own folder to this one."""
+        """The rules at and above a folder, nearest first, each with the way from its own folder to this one."""
         chain, way = [], ""
         while True:
             if rules := self._rules.get(folder):
                 chain.append((way, rules))
-            if not folder or (rules and rules.is_repository):
+            if not folder:
                 return chain
             folder, _, name = folder.rpartition("/")
             way = f"{name}/{way}"
@@ -85,29 +103,49 @@ class Ignores:
     def _is_ignored_folder(self, folder: str) -> bool:
         while folder and not (folder in self._rules and self._rules[folder].is_repository):
             folder, _, name = folder.rpartition("/")
-            if _ignored(self._chain(folder), name, True):
+            if _matches(_own_repository(self._chain(folder)), name, True):
                 return True
         return False
 
     def _load(self, folder: str, names: tuple[str, ...]) -> _Rules:
         here = self._root / folder
         git_dir = git_dir_of(here) if ".git" in names else None
-        files = [*(_repository_files(here, git_dir) if git_dir else ()), here / ".gitignore"]
-        watched = [*files, *([git_dir / "HEAD", git_dir / "index"] if git_dir else [])]
-        if ".git" in names and not git_dir:
-            watched.append(here / ".git")  # `git init` is not done yet.
+        outside = _repository_files(here, git_dir) if git_dir else []
+        watched = [*outside, *(here / name for name in names if name != ".git")]
+        if ".git" in names:
+            # Without a git folder yet, `git init` is still at work.
+            watched += [git_dir / "HEAD", git_dir / "index"] if git_dir else [here / ".git"]
         self._signatures[folder] = {str(file): signature(str(file)) for file in watched}
-        ignored = tuple(line for file in files for line in _lines(file))
-        tracked = _tracked_though_ignored(here) if git_dir else frozenset()
-        self._rules[folder] = _Rules(names, ignored, git_dir is not None, tracked)
+        has_settings = PROJECT_SETTINGS in names and not os.path.islink(here / PROJECT_SETTINGS)
+        settings = read_settings(here / PROJECT_SETTINGS, {"exclude": list}, self.notices) if has_settings else {}
+        self._rules[folder] = _Rules(
+            names,
+            ignored=tuple(line for file in (*outside, here / ".gitignore") for line in _lines(file)),
+            excluded=(*_lines(here / ".cursorignore"), *settings.get("exclude", ())),
+            generated=tuple(_generated_patterns(_lines(here / ".gitattributes"))),
+            is_repository=git_dir is not None,
+            tracked=_tracked_though_ignored(here) if git_dir else frozenset(),
+        )
         return self._rules[folder]
 
 
-def _ignored(chain: list[tuple[str, _Rules]], name: str, is_folder: bool) -> bool:
-    for way, rules in chain:
-        if (verdict := ignore_patterns(rules.ignored).verdict(way + name, is_folder)) is not None:
+def _own_repository(chain: list[tuple[str, _Rules]]) -> list[tuple[str, tuple[str, ...]]]:
+    """Git's ignore lines do not reach into a nested repository."""
+    top = next((index for index, (_, rules) in enumerate(chain) if rules.is_repository), len(chain))
+    return [(way, rules.ignored) for way, rules in chain[: top + 1] if rules.ignored]
+
+
+def _matches(patterns: list[tuple[str, tuple[str, ...]]], name: str, is_folder: bool) -> bool:
+    for way, lines in patterns:
+        if (verdict := ignore_patterns(lines).verdict(way + name, is_folder)) is not None:
             return verdict
     return False
+
+
+def _generated_patterns(attributes: list[str]) -> Iterator[str]:
+    for match in filter(None, map(_GENERATED.match, attributes)):
+        quoted, bare, unset, value = match.groups()
+        yield ("!" if unset or (value or "").lower() == "false" else "") + (quoted or bare)
 
 
 def _repository_files(top: Path, git_dir: Path) -> list[Path]:

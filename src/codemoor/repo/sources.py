@@ -19,6 +19,16 @@ _BINARY_SUFFIXES = frozenset(
     ".7z .a .avi .bin .bmp .bz2 .class .db .dll .dylib .eot .exe .gif .gz .ico .jar .jpeg .jpg .mo .mov .mp3 .mp4 .o "  # noqa: SIM905
     ".onnx .otf .pdf .png .pyc .so .sqlite .tar .tgz .ttf .wasm .wav .webm .webp .whl .woff .woff2 .xz .zip".split()
 )
+_CATALOGUE_SUFFIXES = frozenset({".arb", ".po", ".pot", ".strings", ".xcstrings", ".xlf", ".xliff"})
+_DATA_SUFFIXES = frozenset({".json", ".properties", ".yaml", ".yml"})
+_CATALOGUE_FOLDER = re.compile(
+    r"(?:^|/)(?:_?locales?|i18n|l10n|langs?|translations?|messages)/(?:.*[/._])?[a-z]{2}(?:[-_][a-z]{2,4})?(?:/[^/]*)?\.\w+$"
+)
+_LOCK_ENDINGS = (".lock", ".lockb", ".lockfile", "-lock.json", "-lock.yaml", ".lock.json", "shrinkwrap.json", "go.sum")
+_MINIFIED_ENDINGS = (".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".ts.map", ".css.map")
+# People write prose with a paragraph to a line, but no code whose lines are this long on average.
+_MINIFIED_LINE, _MINIFIED_SIZE = 500, 5_000
+_PROSE_SUFFIXES = (".md", ".mdx", ".rst", ".txt")
 
 
 class Source(NamedTuple):
@@ -28,13 +38,21 @@ class Source(NamedTuple):
     skipped: str | None = None
 
 
-def skipped_by_name(name: str) -> str | None:
-    name = name.lower()
-    if name[name.rfind(".") :] in _BINARY_SUFFIXES:
+def skipped_by_name(path: str) -> str | None:
+    path = path.lower()
+    name = path[path.rfind("/") + 1 :]
+    suffix = name[name.rfind(".") :]
+    if suffix in _BINARY_SUFFIXES:
         return "binary"
     if _SECRET_NAME.fullmatch(name) and not _EXAMPLE_NAME.search(name):
         return "may hold secrets"
-    return None
+    if suffix in _CATALOGUE_SUFFIXES or (suffix in _DATA_SUFFIXES and _CATALOGUE_FOLDER.search(path)):
+        return "translation catalogue"
+    if name.endswith(_LOCK_ENDINGS):
+        return "lock file"
+    if name.endswith(_MINIFIED_ENDINGS):
+        return "minified"
+    return "image" if suffix == ".svg" else None
 
 
 def read_source(path: str) -> Source:
@@ -50,4 +68,9 @@ def read_source(path: str) -> Source:
         return Source(skipped=f"unreadable: {error.strerror}")
     blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
     text = decode(data)
-    return Source(blob=blob, skipped="binary") if text is None else Source(text, blob)
+    if text is None:
+        return Source(blob=blob, skipped="binary")
+    longest_line = _MINIFIED_LINE * (10 if path.lower().endswith(_PROSE_SUFFIXES) else 1)
+    if len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1):
+        return Source(blob=blob, skipped="minified")
+    return Source(text, blob)

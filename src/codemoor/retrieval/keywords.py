@@ -16,6 +16,7 @@ Scores = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
 _SATURATION = 1.2
+_LENGTH_WEIGHT = 0.75
 
 
 class Postings:
@@ -35,16 +36,35 @@ class Postings:
         found = np.flatnonzero(self._terms == term)
         return np.searchsorted(self._ends, found, side="right"), self._counts[found].astype(np.float32)
 
+    def match(self, terms: Sequence[int]) -> Scores:
+        """For short documents such as names: BM25 from 0 to 1, times the share of the document that the terms spell."""
+        matches = [found for term in terms if len((found := self.find(term))[0])]
+        spelled = np.zeros(len(self), np.float32)
+        for documents, counts in matches:
+            spelled[documents] += counts / self.lengths[documents]
+        scores = bm25(matches, self.lengths)
+        matched: Scores = spelled * scores / max(float(scores.max(initial=0)), 1e-9)
+        return matched
 
-def bm25(matches: Iterable[tuple[Positions, Scores]], lengths: Scores, length_weight: float = 0.75) -> Scores:
+
+def bm25(matches: Iterable[tuple[Positions, Scores]], lengths: Scores) -> Scores:
     """A score for every document, from what `find` gave for each term."""
     scores = np.zeros(len(lengths), np.float32)
     average = max(float(lengths.mean()), 1.0) if len(lengths) else 1.0
     for documents, counts in matches:
-        damping = _SATURATION * (1 - length_weight + length_weight * lengths[documents] / average)
-        scores[documents] += rarity(len(documents), len(lengths)) * counts / (counts + damping)
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[documents] / average)
+        scores[documents] += _rarity(len(documents), len(lengths)) * counts / (counts + damping)
     return scores
 
 
-def rarity(holding: int, total: int) -> float:
+def coverage(matches: Iterable[tuple[Positions, Scores]], count: int) -> Scores:
+    """For each document, its share of the terms, with rare terms counting for more."""
+    covered, total = np.zeros(count, np.float32), 0.0
+    for documents, _ in matches:
+        covered[documents] += (weight := _rarity(max(len(documents), 1), max(count, 1)))
+        total += weight
+    return covered / (total or 1)
+
+
+def _rarity(holding: int, total: int) -> float:
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))

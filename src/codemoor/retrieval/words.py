@@ -53,6 +53,11 @@ def terms(text: str) -> Iterable[int]:
     return chain.from_iterable(map(_terms, identifiers(text)))
 
 
+def word_terms(text: str) -> list[int]:
+    """A term for each word, and none for whole identifiers."""
+    return [term for identifier in identifiers(text) for term in _terms(identifier)[: len(_split(identifier))]]
+
+
 def query_terms(query: str) -> list[int]:
     """Stop words count when the query has nothing else."""
     found = identifiers(query)

@@ -1,10 +1,13 @@
 """The tools that read the map."""
 
 from codemoor import limits
-from codemoor.replies.code import search_page, signatures_page
+from codemoor.replies.code import matches_page, search_page, signatures_page
 from codemoor.tools.graph_tool import GRAPHRAG
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
+
+_LANGUAGE = Parameter("language", "string", "Only this language.")
+_PATHS = Parameter("paths", "names", "Only these files, folders or globs.")
 
 SEMANTIC_SEARCH = Tool(
     name="semantic_search",
@@ -15,9 +18,42 @@ SEMANTIC_SEARCH = Tool(
     parameters=(
         Parameter("query", "texts", f"Up to {limits.SEARCH_QUERIES} descriptions or identifiers.", required=True),
         Parameter("max_results", "integer", f"Default 5, at most {limits.RESULTS}."),
+        Parameter("detail_level", "string", "Default partial.", choices=("signatures", "partial", "full")),
+        Parameter(
+            "mode",
+            "string",
+            "Default all, which leaves commits out.",
+            choices=("code", "docs", "text", "commits", "all"),
+        ),
+        _LANGUAGE,
+        _PATHS,
+        Parameter("threshold", "number", "The lowest score to return, from 0 to 1."),
         OFFSET,
     ),
     page=search_page,
+)
+
+STRUCTURAL_SEARCH = Tool(
+    name="structural_search",
+    command="grep",
+    method="grep",
+    summary="Find code by its syntax, a symbol by its exact name, or every use of a name.",
+    guidance="Give one of pattern, symbol and references. Comments and strings never match.",
+    parameters=(
+        Parameter("pattern", "string", "ast-grep syntax, with $X for a node and $$$ for a list; or a node kind."),
+        Parameter("symbol", "string", "A name or Owner.name; * is a wildcard."),
+        Parameter("references", "string", "A name; * is a wildcard."),
+        _LANGUAGE,
+        _PATHS,
+        Parameter("inside", "string", "A pattern or kind around the match."),
+        Parameter("has", "string", "A pattern or kind within the match."),
+        Parameter("constraints", "texts", "Each as $X=regex."),
+        Parameter("context", "integer", "Lines around each match."),
+        Parameter("max_results", "integer", "Default 50."),
+        Parameter("rewrite", "string", "Previews a replacement. Nothing is edited."),
+        OFFSET,
+    ),
+    page=matches_page,
 )
 
 VIEW_SIGNATURES = Tool(
@@ -30,4 +66,4 @@ VIEW_SIGNATURES = Tool(
     page=signatures_page,
 )
 
-MAP_TOOLS = (SEMANTIC_SEARCH, VIEW_SIGNATURES, GRAPHRAG)
+MAP_TOOLS = (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG)

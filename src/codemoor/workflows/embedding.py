@@ -90,7 +90,7 @@ def _missing(
         with parts.guard:
             if not parts.index.is_built:
                 return
-            vectors, total = parts.search.vectors(encoder), len(parts.index.corpus)
+            vectors, total = parts.search.vectors(encoder), len(parts.index.corpus.card_keys)
             missing = vectors.missing()
             cards = vectors.cards(missing[:size])
         if report:

@@ -5,6 +5,7 @@ from codemoor.anchors.resolve import resolve, symbols_called
 from codemoor.codemap.graph.questions import Questions
 from codemoor.codemap.graph.results import OPERATIONS, GraphResult
 from codemoor.codemap.graph.view import GraphView
+from codemoor.codemap.search import SearchQuery
 from codemoor.errors import InputError
 from codemoor.repo.paths import project_path
 from codemoor.text import shorten
@@ -89,7 +90,7 @@ def _search(parts: Parts, query: str) -> list[str]:
     """What bears the name, then what a search of the code finds."""
     named = [located.id for located in symbols_called(parts.index, query)]
     files = sorted(path for path in parts.index.listing.files if f"/{path}".endswith(f"/{query}"))
-    found = parts.search.search(query, max_results=_SEARCHED, offset=0)
+    found = parts.search.search(SearchQuery(query, _SEARCHED, "signatures", "code"))
     for warning in found.warnings:
         parts.notices.warn(warning)
     return list(dict.fromkeys((*named, *files, *(hit.symbol or hit.path for hit in found.hits))))

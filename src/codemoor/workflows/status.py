@@ -64,7 +64,7 @@ def status(parts: Parts) -> ProjectStatus:
         files=len(outlines),
         languages=dict(languages.most_common()),
         symbols=sum(len(outline.symbols) for outline in outlines.values()),
-        pending=len(parts.search.vectors(encoder).missing()) if encoder else len(index.corpus),
+        pending=parts.search.vectors(encoder).pending() if encoder else len(index.corpus),
         model=parts.embedder.model,
         model_state=parts.embedder.state,
         skipped=[SkippedFile(path, file.skipped) for path, file in sorted(index.listing.files.items()) if file.skipped],

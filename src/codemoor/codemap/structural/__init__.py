@@ -1,0 +1,1 @@
+"""Search by shape: syntax patterns, exact symbols and references."""
