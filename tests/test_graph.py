@@ -42,8 +42,8 @@ def test_relationships_give_lines_and_what_is_unresolved(shop):
         core/money.py::rounded  function, lines 1-2  def rounded(amount)
         3 edges. Lines are those of the call or import.
         Unresolved: 2 calls without an edge.
-          By the same name, so possibly of it: web/checkout.py::checkout line 6
-          Its own, of libraries or of what is not evident: round
+          May be its callers, going by the name alone: web/checkout.py::checkout line 6
+          Its own, into libraries or to what is not evident: round
         Called by:
           core/gateway.py::Card::charge  line 7
         Imported by:
@@ -142,15 +142,16 @@ def test_a_helper_with_5000_callers_is_paged(repo, project):
 def test_depth_and_cycles_crash_nothing(repo, project):
     chain = "".join(f"class C{n + 1}(C{n}): ...\nv{n + 1} = v{n}\n" for n in range(1500))
     files = {
-        "deep.py": f"def f(): ...\ndef use():\n    {'f(' * 5000}{')' * 5000}\n    f(){'.x()' * 3000}\n",
-        "deep.ts": f"function f() {{}}\nfunction use() {'{' * 5000} f() {'}' * 5000}\n".replace("{{{", "{\n{{"),
-        "deep.rs": f"fn f() {{}}\nfn g() {{ m!({'(' * 3000}f(){')' * 3000}); }}\n",
+        "deep.py": "def f(): ...\ndef use():\n " + "f(\n" * 5000 + ")\n" * 5000 + " (f()" + ".x()\n" * 3000 + ")\n",
+        "deep.ts": "function f() {}\nfunction use() " + "{\n" * 5000 + "f()" + "}\n" * 5000,
+        "deep.rs": "fn f() {}\nfn g() { m!" + "(\n" * 3000 + "f()" + ")\n" * 3000 + "}\n",
         "chain.py": f"class C0: ...\nv0 = C0()\n{chain}def use(): C1500().run(), v1500.run()\n",
         "a.py": "from b import B, loop\nclass A(B):\n    def run(self): self.missing(), loop(), self.run()\n",
         "b.py": "from a import *\nfrom a import loop\nclass B(A): ...\n",
     }
     write_all(repo, files)
     assert callees(project, "deep.py::use") == {"deep.py::f"}
+    assert project.graph("get-node", node_id="deep.ts::use").unresolved == 1
     assert callees(project, "deep.rs::g") == {"deep.rs::f"}
     assert callees(project, "chain.py::use") == {"chain.py::C1500"}
     assert callees(project, "A.run") == {"a.py::A::run"}
@@ -184,3 +185,44 @@ def test_the_tool_is_listed_briefly(repo):
     with RawServer(repo) as server:
         (tool,) = (tool for tool in server.ask("tools/list")["tools"] if tool["name"] == "graphrag")
     assert len(json.dumps(tool)) < 1400
+
+
+def test_other_languages_have_contents_and_say_so(repo, project):
+    repo.write("cart.rb", "class Cart\n  def total\n    sum\n  end\n  def sum; end\nend\n")
+    assert edges(project, "contains", "calls") == {
+        "cart.rb -> cart.rb::Cart",
+        "cart.rb::Cart -> cart.rb::Cart::total",
+        "cart.rb::Cart -> cart.rb::Cart::sum",
+    }
+    assert "no calls or imports for ruby" in repo.text("graph", "impact", "--node-id", "sum")
+
+
+def test_routes_of_other_frameworks_call_their_handlers(repo, project):
+    gin = """
+        package main
+        import "github.com/gin-gonic/gin"
+        type Users struct{}
+        func (u *Users) List(c *gin.Context) {}
+        func audit() {}
+        func main() {
+            router := gin.Default()
+            users := &Users{}
+            router.GET("/users", users.List)
+            router.GET("/ping", func(c *gin.Context) { audit() })
+        }
+    """
+    files = {
+        "main.go": gin,
+        "Api.java": '@RestController class Api {\n@GetMapping("/a") String get() {}\nString get(int n) {} }\n',
+        "cats.ts": "import { Get } from '@nestjs/common'\n@Controller('cats') class Cats {\n@Get()\nall() {} }\n",
+        "app/api/tea/route.ts": "export async function POST() {}\n",
+    }
+    write_all(repo, files)
+    assert edges(project, "calls") == {
+        "main.go::GET /users -> main.go::Users::List",
+        "main.go::GET /ping -> main.go::audit",
+        "Api.java::GET /a -> Api.java::Api::get()",
+        "cats.ts::GET /cats -> cats.ts::Cats::all",
+        "app/api/tea/route.ts::POST /api/tea -> app/api/tea/route.ts::POST",
+    }
+    assert project.graph("find-path", source_id="GET /ping", target_id="audit").total == 1

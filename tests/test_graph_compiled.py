@@ -130,6 +130,7 @@ def test_java_packages(repo, project):
         public class Disk implements Sink {
             public void put(String key) {}
             public void put(String key, String value) { put(key); }
+            public void put(int key) { put(key + ""); }
             public Log log() { return null; }
             static class Log { void trim() {} }
         }
@@ -156,5 +157,6 @@ def test_java_packages(repo, project):
         "Shop::sell -> Disk::Log::trim",
         "Shop::sell -> Base::audit",
         "Disk::put(String,String) -> Disk::put(String)",
+        "Disk::put(int) -> Disk::put(String)",
     }
     assert short("extends", "implements") == {"Shop -> Base", "Disk -> Sink", "Disk::put(String) -> Sink::put"}

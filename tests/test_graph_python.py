@@ -35,6 +35,7 @@ LEDGER = """
     [
         "Entry().post()",
         "entry = None; entry = Entry(); entry.post()",
+        "kept = Ledger(); kept = kept.load(); kept.first.post()",
         "books.open().post()",
         "books.guess().post()",
         "books.first.post()",

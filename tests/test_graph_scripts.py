@@ -34,6 +34,7 @@ IMPORT = "import { Row, Store, Options, Wrapped, flush } from './store.js'\n"
         "use(rows: Array<Row>) { rows.filter(Boolean).forEach(row => row.save()) }",
         "use(rows: Map<string, Row>) { rows.get('x').save() }",
         "use<T extends Row>(row: T) { row.save() }",
+        "use(each: (visit: (at: number, row: Row) => void) => void) { each((at, row) => row.save()) }",
         "use(thing: unknown) { (thing as Row).save() }",
         "use() { let row; if (Date.now()) { row = new Row() } row.save() }",
     ],
@@ -176,3 +177,16 @@ def test_routes_call_their_handlers_and_own_their_inline_calls(repo, project):
         "app.js::GET /users -> users.js::list",
         "app.js::POST /users -> users.js::create",
     }
+
+
+@pytest.mark.parametrize("suffix", ["vue", "svelte"])
+def test_script_blocks(suffix, repo, project):
+    script = f"import {{ flush }} from './store'\nimport Row from './Row.{suffix}'\nfunction save() {{ flush() }}"
+    files = {
+        "store.ts": STORE,
+        f"Row.{suffix}": "<p></p>\n",
+        f"Page.{suffix}": f'<script lang="ts">\n{script}\n</script>\n',
+    }
+    write_all(repo, files)
+    assert callees(project, f"Page.{suffix}::save") == {"store.ts::flush"}
+    assert f"Page.{suffix} -> Row.{suffix}" in edges(project, "imports")

@@ -8,7 +8,8 @@ from codemoor.tools.tool import Tool
 
 _MAP = (
     "Codemoor maps this project's code. To find code, call semantic_search before grep or reading files, with several "
-    "phrasings in one call; view_signatures outlines files. No set-up is needed, and replies reflect your latest edit."
+    "phrasings in one call; view_signatures outlines files, and graphrag gives callers and the impact of a change. "
+    "No set-up is needed, and replies reflect your latest edit."
 )
 _MEMORY = (
     "Codemoor keeps notes across sessions, bound to the code that they are about. The loop:\n"

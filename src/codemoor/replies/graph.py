@@ -24,18 +24,16 @@ _POSSIBLE_CALLERS = 8
 
 
 def graph_page(result: GraphResult) -> Page:
-    if result.operation == "search" and not result.total:
-        return Page("No node matches. Try other words, or the name of an identifier.")
-    if not result.subjects:
-        head = f"The name is ambiguous: {result.total:,} symbols have it. Ask again with one of these ids."
-        page = Page(head, list(map(_node, result.nodes)))
-    else:
-        page = _PAGES[result.operation](result)
-    return page._replace(next_offset=result.next_offset)
+    page = _PAGES[result.operation] if result.subjects else _listing
+    return page(result)._replace(next_offset=result.next_offset)
 
 
 def _listing(result: GraphResult) -> Page:
-    return Page("", list(map(_node, result.nodes)))
+    if result.operation == "search":
+        head = "" if result.total else "No node matches. Try other words, or the name of an identifier."
+    else:
+        head = f"The name is ambiguous: {result.total:,} symbols have it. Ask again with one of these ids."
+    return Page(head, list(map(_node, result.nodes)))
 
 
 def _contents(result: GraphResult) -> Page:
@@ -58,11 +56,10 @@ def _relationships(result: GraphResult) -> Page:
 def _path(result: GraphResult) -> Page:
     source, target = result.subjects
     if not result.nodes:
-        return Page(f"No path from {source} to {target} within max_depth. Try a larger one.", tail=_unresolved(result))
+        head = f"No path from {source} to {target} within max_depth. Try a larger one, or swap the two."
+        return Page("\n".join((head, *_unresolved(result))))
     steps = [f"  {edge.source} {edge.type} {edge.target}{_evidence(edge)}" for edge in result.edges]
-    is_forward = all(edge.source == node.id for edge, node in zip(result.edges, result.nodes, strict=False))
-    direction = "" if is_forward else ", not all in that direction"
-    return Page(f"{counted(result.total, 'step')} from {source} to {target}{direction}:", steps)
+    return Page(f"{counted(result.total, 'step')} from {source} to {target}:", steps)
 
 
 def _impact(result: GraphResult) -> Page:
@@ -98,7 +95,6 @@ def _overview(result: GraphResult) -> Page:
 
 
 _PAGES = {
-    "search": _listing,
     "get-node": _contents,
     "get-relationships": _relationships,
     "find-path": _path,
@@ -137,12 +133,13 @@ def _grouped(rows: Iterable[tuple[str, str]]) -> list[str]:
 def _unresolved(result: GraphResult) -> list[str]:
     if not result.unresolved:
         return ["Unresolved: 0 calls."]
-    own = [call for call in result.unresolved_calls if call.source == result.subjects[0]]
+    has_own = result.operation == "get-relationships"
+    own = [call for call in result.unresolved_calls if has_own and call.source == result.subjects[0]]
     others = [f"{call.source} line {call.line}" for call in result.unresolved_calls if call not in own]
     lines = [f"Unresolved: {counted(result.unresolved, 'call')} without an edge."]
     if others:
         more = ", …" if len(others) > _POSSIBLE_CALLERS else ""
-        lines.append(f"  By the same name, so possibly of it: {', '.join(others[:_POSSIBLE_CALLERS])}{more}")
+        lines.append(f"  May be its callers, going by the name alone: {', '.join(others[:_POSSIBLE_CALLERS])}{more}")
     if names := dict.fromkeys(call.name for call in own if call.name):
-        lines.append(f"  Its own, of libraries or of what is not evident: {shorten(', '.join(names), 300)}")
+        lines.append(f"  Its own, into libraries or to what is not evident: {shorten(', '.join(names), 300)}")
     return lines

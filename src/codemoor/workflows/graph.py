@@ -36,7 +36,7 @@ def ask_graph(
     parts.graph.refresh()
     questions = Questions(GraphView(parts.graph), operation, offset)
     if operation == "search":
-        return questions.listing(found := _search(parts, given[0]), found[:1])
+        return questions.listing(_search(parts, given[0]))
     if operation == "overview":
         return questions.overview(_folder(parts, node_id or ""))
     nodes = []

@@ -1,50 +1,26 @@
 """Turns one file's facts into its edges."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from codemoor.codemap.graph.inheritance import Inheritance
+from codemoor.codemap.graph.links import EdgeType, Link, LooseCall, node_id
 from codemoor.codemap.graph.modules.finder import ModuleQuery
 from codemoor.codemap.graph.modules.layout import Files
 from codemoor.codemap.graph.resolver import Key, Resolver, World
 from codemoor.codemap.graph.values import OUTSIDE, UNKNOWN, Value, Values, union
 from codemoor.syntax.links.records import (
-    EXTENDS,
     FILE,
-    IMPLEMENTS,
-    METHODS,
-    SHAPE,
     Call,
     Defined,
     Expression,
     Import,
     Member,
     Name,
-    interfaces_with,
     members,
+    takes,
 )
 from codemoor.syntax.records import Symbol
-
-EdgeType = Literal["contains", "imports", "calls", "extends", "implements"]
-
-_CONSTRUCTORS = ("__init__", "__new__", "constructor")
-
-
-class Link(NamedTuple):
-    source: str
-    target: str
-    type: EdgeType
-    is_certain: bool
-    lines: tuple[int, ...]
-
-
-class LooseCall(NamedTuple):
-    """A call that has no edge."""
-
-    source: str
-    name: str
-    line: int
-    is_outside: bool
-    """Known not to reach a symbol of the project."""
 
 
 class FileLinks(NamedTuple):
@@ -52,10 +28,6 @@ class FileLinks(NamedTuple):
     loose_calls: tuple[LooseCall, ...]
     read: frozenset[Key]
     modules: dict[ModuleQuery, Files]
-
-
-def node_id(path: str, local_id: str) -> str:
-    return f"{path}::{local_id}" if local_id else path
 
 
 def link_file(world: World, path: str, symbols: Sequence[Symbol]) -> FileLinks:
@@ -78,9 +50,10 @@ class _Linker:
         routes = [symbol for symbol in self._symbols if symbol.kind == "route"]
         for call in (*self._with_inline_routes(routes), *(self._handling(one) for one in routes if one.handler)):
             self._call(call)
+        inheritance = Inheritance(self._resolver, self._facts, self._add)
         for key, scope in self._facts.scopes.items():
             if scope.kind in ("class", "interface", "extension"):
-                self._inheritance(Value("definition", self._path, key))
+                inheritance.link(Value("definition", self._path, key))
         links = tuple(
             Link(*ends, any(lines.values()), tuple(sorted(filter(None, lines)))) for ends, lines in self._lines.items()
         )
@@ -90,10 +63,6 @@ class _Linker:
         for target in targets:
             lines = self._lines.setdefault((source, target, type_), {})
             lines[line] = is_certain or lines.get(line, False)
-
-    def _ids(self, values: Iterable[Value]) -> list[str]:
-        symbols = (one for one in values if one.kind == "definition" and self._resolver.scope(one).is_symbol)
-        return [node_id(one.path, one.scope) for one in symbols]
 
     def _import(self, one: Import) -> None:
         """An edge to the module's files, and one to the symbol when the import names one."""
@@ -106,7 +75,7 @@ class _Linker:
                 imported = imported.owner
                 modules = self._resolver.evaluate(self._path, imported)
             files = [file for module in modules for file in module.files]
-        targets = [*filter(self._world.facts.__contains__, files), *self._ids(values)]
+        targets = [*filter(self._world.facts.__contains__, files), *self._resolver.ids(values)]
         own = f"{self._path}::"
         others = (target for target in targets if not f"{target}::".startswith(own))
         self._add(self._path, others, "imports", True, one.line)
@@ -119,17 +88,35 @@ class _Linker:
             callees = tuple(
                 OUTSIDE if resolver.kind(one) in ("alias", "class", "interface") else one for one in callees
             )
-        if targets := self._ids(callees):
+        if call.arguments and len(callees) > 1:
+            callees = self._exact_overload(callees, call.arguments) or callees
+        if targets := self._resolver.ids(callees):
             self._add(source, targets, "calls", len(callees) == 1, call.line)
         else:
-            is_outside = bool(callees) and all(one == OUTSIDE or one.kind == "accessor" for one in callees)
+            # A callback's declared type is a function too, and says nothing of what is passed.
+            unnamed = () if self._facts.dialect == "script" else ("function",)
+            is_outside = bool(callees) and all(
+                resolver.kind(one) in ("outside", "accessor", *unnamed) for one in callees
+            )
             self._loose.append(LooseCall(source, call.name, call.line, is_outside))
+
+    def _exact_overload(self, overloads: Values, arguments: tuple[Expression, ...]) -> Values:
+        """The one that declares just the arguments' types, wherever the overloads differ."""
+        resolver, fitting = self._resolver, set(overloads)
+        for position, argument in enumerate(arguments):
+            declared = {one: resolver.bound(one.path, one.scope, takes(position)) for one in overloads}
+            if len(set(declared.values())) > 1:
+                given = resolver.settled(resolver.evaluate(self._path, argument))
+                fitting &= {one for one in overloads if declared[one] == given and UNKNOWN not in given}
+        if len(fitting) > 1:  # One with a variable number of arguments comes last.
+            fitting = {one for one in fitting if not resolver.entry(one.path, one.scope, takes(len(arguments)))}
+        return tuple(fitting) if len(fitting) == 1 else ()
 
     def _behind(self, callee: Value) -> Values:
         """A variable that is another name for a function or a class stands for that."""
         if self._resolver.kind(callee) == "variable":
             held = self._resolver.settled((callee,))
-            if len(self._ids(held)) == len(held):
+            if len(self._resolver.ids(held)) == len(held):
                 return held
         return (callee,)
 
@@ -160,62 +147,3 @@ class _Linker:
         )
         handler: Expression = next((Defined(one.local_id) for one in decorated), members(Name(scope, head), rest))
         return Call(handler, names[-1], route.start_line, scope, route.local_id)
-
-    def _inheritance(self, definition: Value) -> None:
-        resolver = self._resolver
-        is_extension = resolver.kind(definition) == "extension"
-        sources = self._ids(resolver.extended(definition) if is_extension else (definition,))
-        bases: list[Value] = []
-        for written, relation in ((EXTENDS, "extends"), (IMPLEMENTS, "implements")):
-            for base in resolver.entry(self._path, definition.scope, written):
-                values = resolver.types(self._path, base)
-                bases += [value for value in values if value.path]
-                for source in sources:
-                    targets = (target for target in self._ids(values) if target != source)
-                    self._add(source, targets, "extends" if relation == "extends" else "implements", len(values) == 1)
-        if self._facts.dialect != "go":
-            self._overrides(definition, bases)
-        elif resolver.kind(definition) == "class":
-            self._satisfied_interfaces(definition)
-
-    def _overrides(self, definition: Value, bases: list[Value]) -> None:
-        resolver = self._resolver
-        for name in self._facts.bindings.get(definition.scope, ()) if bases else ():
-            own = self._functions(resolver.bound(self._path, definition.scope, name)) if name[0] != "<" else []
-            if not own or name in _CONSTRUCTORS:
-                continue
-            for base in bases:
-                holders = (one for one in (base, *resolver.ancestors(base)) if one.path and one != definition)
-                if holder := next((one for one in holders if resolver.own_member(one, name)), None):
-                    overridden = self._functions(resolver.own_member(holder, name))
-                    type_: EdgeType = "implements" if resolver.kind(holder) == "interface" else "extends"
-                    for source in own:
-                        self._add(source, overridden, type_, len(own) == len(overridden) == 1)
-
-    def _functions(self, values: Values) -> list[str]:
-        return self._ids(one for one in values if self._resolver.kind(one) in ("function", "property"))
-
-    def _satisfied_interfaces(self, definition: Value) -> None:
-        """A Go type implements each interface whose methods it has. Types are compared as written, hence `likely`."""
-        resolver = self._resolver
-        names = [name for holder in (definition, *resolver.ancestors(definition)) for name in self._methods(holder)]
-        for interface in dict.fromkeys(one for name in names for one in resolver.shared(interfaces_with(name))):
-            holders = (interface, *resolver.ancestors(interface))
-            pairs = [
-                (resolver.member(definition, name) or (UNKNOWN,), resolver.own_member(holder, name))
-                for holder in holders
-                for name in self._methods(holder)
-            ]
-            if all(self._shapes(own) == self._shapes(needed) for own, needed in pairs):
-                self._add(node_id(self._path, definition.scope), self._ids([interface]), "implements", False)
-                for own, needed in pairs:
-                    for source in self._ids(one for one in own if one not in needed):
-                        self._add(source, self._ids(needed), "implements", False)
-
-    def _methods(self, definition: Value) -> list[str]:
-        holders = (definition, *self._resolver.extensions(definition)) if definition.path else ()
-        listed = (one for holder in holders for one in self._resolver.entry(holder.path, holder.scope, METHODS))
-        return [one.name for one in listed if isinstance(one, Name)]
-
-    def _shapes(self, methods: Values) -> list[tuple[Expression, ...]]:
-        return [self._resolver.entry(one.path, one.scope, SHAPE) for one in methods[:1]]

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from codemoor.codemap.graph.linking import node_id
+from codemoor.codemap.graph.links import node_id
 from codemoor.codemap.graph.results import GraphEdge, GraphNode
 from codemoor.codemap.graph.view import GraphView
 from codemoor.syntax.languages import language_of

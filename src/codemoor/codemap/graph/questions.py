@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from codemoor import limits
 from codemoor.codemap.graph import walks
-from codemoor.codemap.graph.linking import Link, LooseCall
+from codemoor.codemap.graph.links import Link, LooseCall
 from codemoor.codemap.graph.overview import overview
 from codemoor.codemap.graph.results import GraphEdge, GraphNode, GraphResult, UnresolvedCall
 from codemoor.codemap.graph.view import GraphView
@@ -23,11 +23,11 @@ class Questions:
         self._operation = operation
         self._offset = offset
 
-    def listing(self, nodes: Sequence[str], subjects: Sequence[str] = ()) -> GraphResult:
+    def listing(self, nodes: Sequence[str]) -> GraphResult:
         """These nodes, and the edges among them."""
         page = self._page(nodes)
         links = [link for node in page for link in self._view.store.outgoing(node) if link.target in page]
-        return self._result(subjects, [self._view.node(node) for node in page], _edges(links), len(nodes))
+        return self._result([], [self._view.node(node) for node in page], _edges(links), len(nodes))
 
     def node(self, node: str) -> GraphResult:
         """The node, and what it contains."""
@@ -76,7 +76,8 @@ class Questions:
         return self._result([folder or "./"], page, edges, len(nodes), loose, listed=0)
 
     def _unresolved(self, node: str) -> list[LooseCall]:
-        return list(dict.fromkeys((*self._view.possible_calls_of([node]), *self._view.loose_calls_in([node]))))
+        incoming = [call for call in self._view.possible_calls_of([node]) if call.source != node]
+        return incoming + self._view.loose_calls_in(node)
 
     def _page(self, items: Sequence[_Item]) -> list[_Item]:
         return list(items[self._offset : self._offset + limits.GRAPH_ITEMS])
@@ -91,7 +92,7 @@ class Questions:
         listed: int = _LISTED_CALLS,
     ) -> GraphResult:
         index, end = self._view.index, self._offset + limits.GRAPH_ITEMS
-        for path in dict.fromkeys(map(self._view.path_of, subjects if self._operation != "search" else ())):
+        for path in dict.fromkeys(map(self._view.path_of, subjects)):
             if not is_linked(path) and (language := language_of(path)):
                 index.notices.warn(
                     f"The graph holds no calls or imports for {language.name}. Find uses with structural_search."

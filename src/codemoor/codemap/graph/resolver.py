@@ -4,14 +4,14 @@ Each file gets a resolver of its own. What it finds then depends on no other fil
 which edits can change it.
 """
 
-import builtins
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from codemoor import limits
+from codemoor.codemap.graph.links import node_id
 from codemoor.codemap.graph.modules.finder import ModuleFinder, ModuleQuery
 from codemoor.codemap.graph.modules.layout import Files
-from codemoor.codemap.graph.values import OUTSIDE, UNKNOWN, Value, Values, accessor, union
+from codemoor.codemap.graph.values import BUILT_IN, OUTSIDE, UNKNOWN, Value, Values, accessor, union
 from codemoor.syntax.links import records
 from codemoor.syntax.links.records import (
     EXPORTS,
@@ -26,20 +26,12 @@ from codemoor.syntax.links.records import (
     Scope,
     extensions_of,
     returns,
+    takes,
 )
 
 Key = tuple[str, str]
 """An entry of some file's facts: a scope, and a name in it."""
 
-_BUILT_IN = {
-    "python": frozenset(dir(builtins)),
-    "go": frozenset({"append", "cap", "close", "copy", "delete", "error", "len", "make", "new", "panic", "string"}),
-    "java": frozenset({"Integer", "Long", "Math", "Object", "String", "StringBuilder", "System", "Thread"}),
-    "rust": frozenset({"Box", "Default", "Err", "Ok", "Some", "String", "Vec"}),
-    "script": frozenset(
-        {"Array", "Date", "Error", "JSON", "Map", "Math", "Object", "Promise", "Set", "console", "document", "process"}
-    ),
-}
 _TYPE_KINDS = ("alias", "class", "interface")
 _MOST_ANCESTORS = 64
 _NO_SCOPE = Scope("block", None)
@@ -94,6 +86,9 @@ class Resolver:
             case records.Result():
                 callees = self.callables(self.evaluate(path, expression.callee))
                 return union(self._result(callee, expression.position) for callee in self.settled(callees))
+            case records.Parameter():
+                functions = self.settled(self.callables(self.evaluate(path, expression.function)))
+                return union(self._taken(function, expression.position) for function in functions)
             case records.Typed():
                 return union(map(self._instance, self.types(path, expression.type)))
             case records.Super():
@@ -119,6 +114,12 @@ class Resolver:
         """Of a definition, its scope's."""
         return self.scope(value).kind if value.kind == "definition" else value.kind
 
+    def ids(self, values: Iterable[Value]) -> list[str]:
+        """Of those that are symbols."""
+        return [
+            node_id(one.path, one.scope) for one in values if one.kind == "definition" and self.scope(one).is_symbol
+        ]
+
     def without(self, values: Values, *kinds: str) -> Values:
         """A type, a module and a function may share a name. The use tells which is meant."""
         return values if len(values) < 2 else tuple(one for one in values if self.kind(one) not in kinds) or values
@@ -140,7 +141,15 @@ class Resolver:
         """Empty when the scope does not bind the name."""
         if not (expressions := self.entry(path, scope, name)):
             return ()
-        return self._once((path, scope, name), lambda: union(self.evaluate(path, one) for one in expressions))
+        key = path, scope, name
+
+        def in_order() -> Values:
+            # So that `text = text.copy()` builds on what came before it.
+            for expression in expressions:
+                self._known[key] = union((self._known[key], self.evaluate(path, expression)))
+            return self._known[key]
+
+        return self._once(key, in_order)
 
     def entry(self, path: str, scope: str, name: str) -> tuple[Expression, ...]:
         if path != self._path:
@@ -157,7 +166,7 @@ class Resolver:
     def member(self, owner: Value, name: str) -> Values:
         """Empty when it has none of that name."""
         if owner.kind in ("unknown", "outside"):
-            return (owner,)
+            return (self._outside(name) if owner.kind == "outside" else UNKNOWN,)
         if owner.kind in ("list", "map"):
             return (accessor(self._dialect, owner, name),)
         if owner.kind == "module":
@@ -211,7 +220,6 @@ class Resolver:
         return self._known[key]
 
     def _look_up(self, path: str, start: str, name: str) -> Values:
-        facts = self._world.facts[path]
         scope: str | None = start
         for _ in range(limits.SCOPE_DEPTH):
             if scope is None:
@@ -226,9 +234,13 @@ class Resolver:
             elif record.kind in ("module", "block") and (found := self._through_wildcards(path, scope, name)):
                 return found
             scope = record.parent
-        if name in _BUILT_IN[facts.dialect]:
-            return (OUTSIDE,)
+        if name in BUILT_IN[self._dialect]:
+            return (self._outside(name),)
         return (self._module(path, name) if self._dialect == "rust" else UNKNOWN,)
+
+    def _outside(self, name: str) -> Value:
+        """Java's overloads are told apart by the names of such types."""
+        return OUTSIDE._replace(scope=name) if self._dialect == "java" else OUTSIDE
 
     def _through_wildcards(self, path: str, scope: str, name: str) -> Values:
         wildcards = self.entry(path, scope, WILDCARDS)
@@ -305,10 +317,17 @@ class Resolver:
         # A type parameter is bound to a value of its constraint.
         return (type_ if kind in ("instance", "list", "map", "outside") else UNKNOWN,)
 
+    def _taken(self, callee: Value, position: int) -> Values:
+        functions = self.member(callee, "constructor") if self.kind(callee) == "class" else (callee,)
+        return union(self.bound(one.path, one.scope, takes(position)) for one in functions) or (UNKNOWN,)
+
     def _result(self, callee: Value, position: int) -> Values:
         kind = self.kind(callee)
         if kind in ("function", "property"):
             return self.bound(callee.path, callee.scope, returns(position)) or (UNKNOWN,)
         if kind in _TYPE_KINDS:
             return self._instance(callee)
-        return callee.items if kind == "accessor" else (UNKNOWN,)
+        if kind == "accessor":
+            return callee.items
+        # Elsewhere, libraries often hand back the project's own values.
+        return (OUTSIDE if kind == "outside" and self._dialect == "go" else UNKNOWN,)

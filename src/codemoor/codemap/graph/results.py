@@ -44,7 +44,7 @@ class UnresolvedCall:
 class GraphResult:
     operation: str
     subjects: list[str]
-    """The ids that the question was about. Empty when a name was ambiguous: the nodes are then the candidates."""
+    """The ids that were asked about. Empty for a search, and when the nodes are an ambiguous name's candidates."""
     nodes: list[GraphNode]
     edges: list[GraphEdge]
     total: int

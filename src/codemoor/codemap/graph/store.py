@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from codemoor.codemap.derived import content_key
-from codemoor.codemap.graph.linking import FileLinks, Link, LooseCall, link_file
+from codemoor.codemap.graph.linking import FileLinks, link_file
+from codemoor.codemap.graph.links import Link, LooseCall
 from codemoor.codemap.graph.modules.finder import ModuleFinder
 from codemoor.codemap.graph.modules.layout import Layout, Membership, is_manifest
 from codemoor.codemap.graph.resolver import Key, World, entry_key, scope_key

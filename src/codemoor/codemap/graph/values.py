@@ -1,5 +1,6 @@
 """What an expression may stand for."""
 
+import builtins
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,22 @@ OUTSIDE = Value("outside")
 """From the language or a library: known not to be the project's."""
 
 
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BUILT_IN: dict[Dialect, frozenset[str]] = {
+    "go": _words("append bool byte cap close copy delete error float64 int int64 len make new panic recover string"),
+    "java": _words(
+        "boolean byte char double float int long short CharSequence Exception Integer Long Math Object Runnable String "
+        "StringBuilder System Thread Throwable"
+    ),
+    "python": frozenset(dir(builtins)),
+    "rust": _words("Box Default Err Ok Some String Vec drop"),
+    "script": _words("Array Date Error JSON Map Math Number Object Promise Set String console document process window"),
+}
+
+
 def union(groups: Iterable[Values]) -> Values:
     values = tuple({value: None for group in groups for value in group})
     return values if len(values) <= _MOST_VALUES else (UNKNOWN,)
@@ -36,6 +53,7 @@ def _gives(item: str, holder: str = "", values: str = "") -> dict[str, str]:
 
 
 # In Rust and Java an option is a list of at most one, so `first` and `findFirst` give a list.
+# A Python context manager is often declared as an iterator, hence `__enter__`.
 _ACCESSORS: dict[Dialect, dict[str, str]] = {
     "go": {},
     "java": _gives(
@@ -43,7 +61,7 @@ _ACCESSORS: dict[Dialect, dict[str, str]] = {
         "filter findAny findFirst iterator sorted stream toList",
         "values",
     ),
-    "python": _gives("get pop popleft setdefault", "copy", "values"),
+    "python": _gives("__enter__ get pop popleft setdefault", "copy", "values"),
     "rust": _gives(
         "borrow borrow_mut expect or_default or_insert or_insert_with "
         "unwrap unwrap_or unwrap_or_default unwrap_or_else",

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from codemoor.codemap.graph.linking import Link, LooseCall, node_id
+from codemoor.codemap.graph.links import Link, LooseCall, node_id
 from codemoor.codemap.graph.results import GraphNode
 from codemoor.codemap.graph.store import GraphStore
 from codemoor.syntax.records import CONTAINER_KINDS, Symbol
@@ -63,8 +63,8 @@ class GraphView:
         names = {symbol.name for node in named if (symbol := self.symbol(node))}
         return sorted(call for call in self.store.loose_calls() if call.name in names and not call.is_outside)
 
-    def loose_calls_in(self, nodes: Collection[str]) -> list[LooseCall]:
-        return sorted((call for call in self.store.loose_calls() if call.source in nodes), key=lambda call: call.line)
+    def loose_calls_in(self, node: str) -> list[LooseCall]:
+        return sorted((call for call in self.store.loose_calls() if call.source == node), key=lambda call: call.line)
 
     def _line_count(self, path: str) -> int:
         lines = self.index.lines(path)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from codemoor.codemap.graph.linking import Link
+from codemoor.codemap.graph.links import Link
 from codemoor.codemap.graph.view import GraphView
 
 _INHERITANCE = ("extends", "implements")
@@ -16,7 +16,7 @@ class Reached(NamedTuple):
 
 
 def shortest_path(view: GraphView, source: str, target: str, max_depth: int) -> list[Link]:
-    """Along the edges' direction if there is such a path, calls before other edges; else either way."""
+    """A chain of calls if there is one, else of any edges in their direction."""
 
     def running(node: str) -> Iterator[tuple[str, Link]]:
         yield from ((link.target, link) for link in view.store.outgoing(node) if link.type == "calls")
@@ -25,11 +25,7 @@ def shortest_path(view: GraphView, source: str, target: str, max_depth: int) -> 
     def forward(node: str) -> Iterator[tuple[str, Link]]:
         return ((link.target, link) for link in view.outgoing(node))
 
-    def either_way(node: str) -> Iterator[tuple[str, Link]]:
-        yield from forward(node)
-        yield from ((link.source, link) for link in view.incoming(node) if link.target == node)
-
-    for steps in (running, forward, either_way):
+    for steps in (running, forward):
         reached, path, node = _spread([source], steps, max_depth, target), [], target
         while node in reached:
             path.append(reached[node].link)

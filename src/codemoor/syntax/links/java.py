@@ -11,7 +11,6 @@ from codemoor.syntax.links.records import (
     EXTENDS,
     FILE,
     IMPLEMENTS,
-    LITERAL,
     RETURNS,
     WILDCARDS,
     Defined,
@@ -26,6 +25,7 @@ from codemoor.syntax.links.records import (
     Super,
     Typed,
     members,
+    takes,
 )
 
 _CLASSES = ("class_declaration", "enum_declaration", "record_declaration")
@@ -37,6 +37,8 @@ _LISTS = re.compile(
 )
 _MAPS = re.compile(r"(Concurrent|Linked|Sorted|Tree)?(Hash)?Map")
 _QUALIFIED = re.compile(r"((?:[a-z]\w*\.){2,})([A-Z][a-z]\w*)")
+_LITERAL_TYPES = {"string_literal": "String", "character_literal": "char", "true": "boolean", "false": "boolean"}
+_STRING = Name(FILE, "String")
 _CONSTRUCTOR = "<constructor>"
 _MOST_ARGUMENTS = 8
 
@@ -48,6 +50,7 @@ def _method(name: str, arguments: int | None) -> str:
 
 class JavaReader(Reader):
     dialect = "java"
+    has_overloads = True
     item_callbacks = frozenset({"allMatch", "anyMatch", "filter", "flatMap", "forEach", "ifPresent", "map"})
 
     @visits("program")
@@ -113,6 +116,9 @@ class JavaReader(Reader):
         inside = self.open(node, place, "function", name)
         self.bind(inside.scope, RETURNS, self.typed(node.child_by_field_name("type"), inside))
         parameters = of_type(node.child_by_field_name("parameters"), "formal_parameter", "spread_parameter")
+        for position, parameter in enumerate(parameters):
+            declared = None if of_type(parameter, "dimensions") else parameter.child_by_field_name("type")
+            self.bind(inside.scope, takes(position), self.typed(declared, inside))
         count = len(parameters)
         is_open = bool(parameters) and parameters[-1].type == "spread_parameter"
         for arguments in (None, *(range(count - 1, count + _MOST_ARGUMENTS) if is_open else (count,))):
@@ -199,12 +205,19 @@ class JavaReader(Reader):
                 return Item(self.value(field("array"), place))
             case "ternary_expression":
                 return Either((self.value(field("consequence"), place), self.value(field("alternative"), place)))
-        return LITERAL if node.type.endswith("_literal") else None
+            case "binary_expression" if of_type(node, "+"):
+                sides = (self.value(side, place) for side in reversed(parts(node)))
+                return _STRING if _STRING in sides else None
+            case "decimal_integer_literal":
+                return Name(FILE, "long" if self.text(node).endswith(("l", "L")) else "int")
+        return Name(FILE, _LITERAL_TYPES[node.type]) if node.type in _LITERAL_TYPES else None
 
     def _typed(self, node: Node, place: Place) -> Expression:
         match node.type:
             case "array_type":
                 return Holding(self.typed(first(node), place))
+            case "integral_type" | "floating_point_type" | "boolean_type":
+                return Name(FILE, self.text(node))
             case "wildcard" | "annotated_type":
                 return self.typed(last(node), place)
             case "catch_type":

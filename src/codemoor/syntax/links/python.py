@@ -102,6 +102,8 @@ class PythonReader(Reader):
                 is_class = "classmethod" in decorators or self.text(name) in ("__new__", "__init_subclass__")
                 owner = Defined(place.scope)
                 self.bind(inside.scope, self.text(receiver), owner if is_class else Typed(owner), declared=True)
+                if annotation and self.text(annotation) == self.field_text(parameters[0], "type"):
+                    self.bind(inside.scope, RETURNS, Typed(owner), declared=True)
                 self._receivers[inside.scope, self.text(receiver)] = place.scope
         return inside
 

@@ -56,6 +56,7 @@ def visits(*node_types: str) -> Callable[[_Visitor], _Visitor]:
 
 class Reader:
     dialect: ClassVar[Dialect]
+    has_overloads: ClassVar[bool] = False
     item_callbacks: ClassVar[frozenset[str]] = frozenset()
     """The methods of lists that pass each item to a function."""
     _visitors: ClassVar[dict[str, Callable[[Any, Node, Place], Place | None]]]
@@ -73,7 +74,7 @@ class Reader:
         self._variables: dict[tuple[str, str], str] = {}
         self._declared: set[tuple[str, str]] = set()
         self._reassigned: list[tuple[str, str, Expression]] = []
-        self._calls: list[tuple[int, Expression, str, int, str]] = []
+        self._calls: list[tuple[int, Call]] = []
         self._passed_items: dict[int, Expression] = {}
         self._depth = 0
 
@@ -199,7 +200,8 @@ class Reader:
     def note_call(self, callee: Expression, name: Node, place: Place, arguments: Node | None = None) -> None:
         """`name` is the last word of what is called."""
         written = self.text(name) if name.type.endswith("identifier") or name.type in ("super", "this") else ""
-        self._calls.append((name.start_byte, callee, written, name.start_point[0] + 1, place.scope))
+        values = tuple(self.value(one, place) for one in parts(arguments)) if self.has_overloads else ()
+        self._calls.append((name.start_byte, Call(callee, written, name.start_point[0] + 1, place.scope, FILE, values)))
         if written in self.item_callbacks and isinstance(callee, Member) and (callback := first(arguments)):
             self._passed_items[callback.id] = Item(callee.owner)
 
@@ -216,12 +218,12 @@ class Reader:
         ]
         spans.sort(key=lambda span: (span[0], -span[1]), reverse=True)
         around: list[tuple[int, int, str]] = []
-        for start, callee, name, line, scope in sorted(self._calls, key=lambda call: call[0]):
+        for start, call in sorted(self._calls, key=lambda call: call[0]):
             while spans and spans[-1][0] <= start:
                 around.append(spans.pop())
             while around and around[-1][1] <= start:
                 around.pop()
-            self.facts.calls.append(Call(callee, name, line, scope, around[-1][2] if around else FILE))
+            self.facts.calls.append(call._replace(caller=around[-1][2]) if around else call)
 
 
 def parts(node: Node | None) -> list[Node]:

@@ -63,6 +63,14 @@ class Result:
 
 
 @dataclass(slots=True)
+class Parameter:
+    """What a function, or a class's constructor, declares that it takes."""
+
+    function: "Expression"
+    position: int
+
+
+@dataclass(slots=True)
 class Typed:
     """A value of the type."""
 
@@ -96,7 +104,9 @@ class Either:
     options: tuple["Expression", ...]
 
 
-Expression: TypeAlias = Name | Member | Defined | Module | Result | Typed | Super | Holding | Item | Either | None
+Expression: TypeAlias = (
+    Name | Member | Defined | Module | Result | Parameter | Typed | Super | Holding | Item | Either | None
+)
 """None stands for anything that is not evident."""
 
 NOTHING = Either(())
@@ -118,6 +128,8 @@ class Call(NamedTuple):
     scope: str
     caller: str
     """A symbol's local id, or FILE."""
+    arguments: tuple[Expression, ...] = ()
+    """Where their types choose among overloads."""
 
 
 class Import(NamedTuple):
@@ -137,6 +149,10 @@ class Facts:
 
 def returns(position: int) -> str:
     return f"{RETURNS}{position or ''}"
+
+
+def takes(position: int) -> str:
+    return f"<takes>{position}"
 
 
 def extensions_of(type_name: str) -> str:

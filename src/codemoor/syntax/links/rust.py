@@ -178,6 +178,7 @@ class RustReader(RustExpressions):
     def _closure(self, node: Node, place: Place) -> Place:
         inside = self.open(node, place, "function")
         self._parameters(node, inside)
+        self.note_return(self.value(node.child_by_field_name("body"), inside), inside)
         return inside
 
     def _parameters(self, function: Node, place: Place) -> None:
@@ -226,10 +227,15 @@ class RustReader(RustExpressions):
             if node.type in ("identifier", "shorthand_field_identifier", "self"):
                 if not self.text(node)[:1].isupper():
                     self.bind(place.scope, local(self.text(node)), value)
+            elif node.type.startswith("tuple_") and of_type(node, "remaining_field_pattern"):
+                waiting += [(one, None, depth + 1) for one in inner]
             elif node.type == "tuple_struct_pattern":
                 is_held, built = self.text(inner[0]) in ("Some", "Ok"), self.path(inner[0], place)
-                for position, one in enumerate(inner[1:]):
+                for position, one in enumerate(_positional(node)[1:]):
                     waiting.append((one, Item(value) if is_held else Member(built, field(str(position))), depth + 1))
+            elif node.type == "tuple_pattern":
+                listed = _positional(node)
+                waiting += [(one, Member(value, field(str(at))), depth + 1) for at, one in enumerate(listed)]
             elif node.type == "struct_pattern":
                 built = self.path(inner[0], place)
                 for one in of_type(node, "field_pattern"):
@@ -275,3 +281,7 @@ class RustReader(RustExpressions):
             if is_called:
                 self.note_call(chain, token, place)
                 chain = Result(chain)
+
+
+def _positional(pattern: Node) -> list[Node]:
+    return [one for one in pattern.children if one.type == "_" or (one.is_named and not one.is_extra)]

@@ -145,6 +145,11 @@ class RustExpressions(Reader):
                 return self.bounds(parts(node), place)
             case "array_type":
                 return Holding(self.typed(first(node), place))
+            case "tuple_type":
+                fields = self.nested(place, "class").scope
+                for position, one in enumerate(parts(node)):
+                    self.bind(fields, field(str(position)), self.typed(one, place))
+                return Typed(Defined(fields))
             case "primitive_type":
                 return LITERAL
             case "generic_type":

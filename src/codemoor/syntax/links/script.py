@@ -17,10 +17,13 @@ from codemoor.syntax.links.records import (
     Item,
     Member,
     Name,
+    Parameter,
     Super,
     Typed,
+    takes,
 )
 from codemoor.syntax.links.script_expressions import FUNCTIONS, ScriptExpressions
+from codemoor.syntax.symbols import ParsedFile
 
 _DECLARED_FUNCTIONS = ("function_declaration", "generator_function_declaration", "function_signature")
 _METHODS = ("method_definition", "method_signature", "abstract_method_signature")
@@ -31,6 +34,11 @@ _COMMON_EXPORTS = ("exports", "module.exports")
 class ScriptReader(ScriptExpressions):
     dialect = "script"
     item_callbacks = frozenset({"every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "some"})
+
+    def __init__(self, parsed: ParsedFile) -> None:
+        super().__init__(parsed)
+        self._callbacks: dict[int, Expression] = {}
+        """For each function that is written as an argument: the parameter that takes it."""
 
     @visits("import_statement")
     def _import(self, node: Node, place: Place) -> None:
@@ -170,16 +178,24 @@ class ScriptReader(ScriptExpressions):
             self.note_return(self.value(body, inside), inside)
         lone = node.child_by_field_name("parameter")
         for position, parameter in enumerate([lone] if lone else parts(node.child_by_field_name("parameters"))):
-            self._parameter(parameter, None if position else self.passed_item(node), inside)
+            self._parameter(parameter, position, node, inside)
         return inside
 
-    def _parameter(self, node: Node, passed: Expression, place: Place) -> None:
+    def _parameter(self, node: Node, position: int, function: Node, place: Place) -> None:
         pattern, annotation = node.child_by_field_name("pattern") or node, node.child_by_field_name("type")
-        value = self.typed(annotation, place) if annotation else passed
+        value = self.typed(annotation, place) if annotation else self._passed(function, position)
+        if annotation:
+            self.bind(place.scope, takes(position), value)
         self._destructure(pattern, value, place.scope, annotation is not None)
         if place.owner and of_type(node, "accessibility_modifier", "readonly"):
             value = value or self.value(node.child_by_field_name("value"), place)
             self.bind(place.owner, self.text(pattern), value, declared=True)
+
+    def _passed(self, callback: Node, position: int) -> Expression:
+        """An argument of a callback, as the function that it is given to declares it."""
+        if not position and (item := self.passed_item(callback)):
+            return item
+        return Parameter(declared, position) if (declared := self._callbacks.get(callback.id)) else None
 
     @visits("public_field_definition", "field_definition", "property_signature")
     def _field(self, node: Node, place: Place) -> None:
@@ -289,4 +305,8 @@ class ScriptReader(ScriptExpressions):
         value, name = self.value(callee, place), callee.child_by_field_name("property") or callee
         if callee.type == "super":
             value = Member(value, "constructor")
-        self.note_call(value, name, place, node.child_by_field_name("arguments"))
+        arguments = node.child_by_field_name("arguments")
+        self.note_call(value, name, place, arguments)
+        for position, argument in enumerate(parts(arguments)):
+            if value and argument.type in FUNCTIONS:
+                self._callbacks[argument.id] = Parameter(value, position)
