@@ -25,25 +25,22 @@ _ASSIGNED = r"""["']?(?:\s?:\s?&?\w{1,20}(?=\s?=))?[ \t]{0,8}(?::=|=>|[:=])[ \t]
 _MIXED = r"(?=[^\s\"']{0,100}\d)(?=[^\s\"']{0,100}[A-Za-z])"
 
 # In each pattern the group `secret` is what goes.
-_RULES = tuple(
-    re.compile(pattern)
-    for pattern in (
-        r"(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
-        r"(?:\s|\\n)+[A-Za-z0-9+/=\s:,\\-]{16,}?(?:-----END [A-Z ]{1,40}-----|(?=\n\n|\Z)))",
-        rf"(?<![A-Za-z0-9_-])(?P<secret>{'|'.join(_TOKEN_SHAPES)})",
-        r"://[^\s/:@]{0,100}:(?![$<{%*\[])(?P<secret>[^\s/]{1,200})@(?=[\w\[])",
-        r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
-        rf"\b(?:Bearer|Basic) {_MIXED}(?P<secret>[\w.~+/-]{{20,}}=*)",
-        rf"""{_SECRET_NAME}{_ASSIGNED}(["'])(?![$<{{%*\[])(?![A-Z_]+\1)(?P<secret>[^\s"']{{6,200}})\1""",
-        rf"{_SECRET_NAME}{_ASSIGNED}(?![$<{{%*\[]){_MIXED}(?!\d+[a-z]{{1,7}}\b)"
-        r"(?P<secret>[\w+/=!@#%^*~-]{7,200})(?![\w(\[]|\.\w)",
-    )
+_RULES = (
+    r"(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?:\s|\\n)+[A-Za-z0-9+/=\s:,\\-]{16,}?(?:-----END [A-Z ]{1,40}-----|(?=\n\n|\Z)))",
+    rf"(?<![A-Za-z0-9_-])(?P<secret>{'|'.join(_TOKEN_SHAPES)})",
+    r"://[^\s/:@]{0,100}:(?![$<{%*\[])(?P<secret>[^\s/]{1,200})@(?=[\w\[])",
+    r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
+    rf"\b(?:Bearer|Basic) {_MIXED}(?P<secret>[\w.~+/-]{{20,}}=*)",
+    rf"""{_SECRET_NAME}{_ASSIGNED}(["'])(?![$<{{%*\[])(?![A-Z_]+\1)(?P<secret>[^\s"']{{6,200}})\1""",
+    rf"{_SECRET_NAME}{_ASSIGNED}(?![$<{{%*\[]){_MIXED}(?!\d+[a-z]{{1,7}}\b)"
+    r"(?P<secret>[\w+/=!@#%^*~-]{7,200})(?![\w(\[]|\.\w)",
 )
 
 
 def mask(text: str) -> str:
     for rule in _RULES:
-        text = rule.sub(_masked, text)
+        text = re.sub(rule, _masked, text)
     return text
 
 

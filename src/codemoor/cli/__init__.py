@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -9,6 +10,8 @@ from typing import NoReturn
 def main() -> NoReturn:
     # The matrices are small: a pool of BLAS threads would take longer to start than to use.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and the index are many objects that live to the end; looking for cycles among them is wasted time.
+    gc.set_threshold(100_000)
     from codemoor.cli.commands import run
 
     code = run(sys.argv[1:])

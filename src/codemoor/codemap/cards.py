@@ -1,18 +1,23 @@
 """The vectors of the chunks. What is embedded is a card: the name, the comments, then the other distinct words."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from codemoor.codemap.corpus import Corpus
 from codemoor.codemap.index import CodeIndex
-from codemoor.retrieval.encoder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import words
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
 
 CARD_TOKENS = 64
 # Raise it when `_card` changes, so that vectors are made anew. They cost too much to follow every edit of this file.
@@ -71,11 +76,13 @@ class CardVectors:
     def embed(self, positions: Positions) -> None:
         self.store.embed(self.cards(positions[self.rows[positions] == MISSING]))
 
-    def embed_on_demand(self, candidates: Callable[[], Positions]) -> None:
-        """While any vector is missing, makes those of a query's best chunks and of their paths."""
-        if not self.rows.all():
-            corpus, chunks = self._index.corpus, candidates()
-            self.embed(np.concatenate([chunks, corpus.file_of[chunks] + len(corpus)]))
+    @property
+    def complete(self) -> bool:
+        return bool(self.rows.all())
+
+    def embed_with_paths(self, chunks: Positions) -> None:
+        corpus = self._index.corpus
+        self.embed(np.concatenate([chunks, corpus.file_of[chunks] + len(corpus)]))
 
     def similarities(self, query: str) -> tuple[Scores, Scores]:
         """Of each chunk, and of each file's path. Zero without a vector."""

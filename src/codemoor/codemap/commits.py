@@ -1,6 +1,8 @@
 """Search over the messages of the commits that lead to this checkout."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,11 +12,13 @@ from codemoor.codemap.index import CodeIndex
 from codemoor.errors import InputError
 from codemoor.repo.git import git_fields
 from codemoor.repo.paths import project_path
-from codemoor.retrieval.encoder import Encoder
 from codemoor.retrieval.fusion import best, normalised
 from codemoor.retrieval.keywords import Postings, Scores, bm25
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import Bags, pack, query_terms, terms, text_key
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
 
 _MESSAGE_TOKENS = 64
 _NEWEST_EMBEDDED = 200

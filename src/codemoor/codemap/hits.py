@@ -37,6 +37,8 @@ class SearchResult:
 
 def best_part(lines: Sequence[str], wanted: set[int], length: int) -> int:
     """Where the run of lines starts that has most of the wanted terms. The first run wins unless it lacks some."""
+    if len(lines) <= length:
+        return 0
     found = [wanted.intersection(terms(line[:300])) for line in lines]
     starts = [0, *(index - 1 for index in range(2, len(lines)) if found[index])]
     start = max(starts, key=lambda start: len(set().union(*found[start : start + length])))

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from codemoor.retrieval.words import Bags, pack, text_key, word_terms, words
 from codemoor.syntax.file_kinds import modes_of
 
-_SIDELINE = re.compile(
-    r"(?:^|/)(?:_*tests?_*|specs?|testdata|fixtures?|__mocks__|e2e|examples?|samples?|demos?|bench(?:es|marks?)?"
-    r"|deprecated|vendor|third_party)/|(?:^|/)(?:test_[^/]*|conftest\.py|tests?\.\w+)$"
-    r"|[._-](?:tests?|spec|bench)\.\w+$|[a-z]Tests?\.\w+$"
+_SIDELINE_FOLDER = re.compile(
+    r"_*tests?_*|specs?|testdata|fixtures?|__mocks__|e2e|examples?|samples?|demos?|bench(?:es|marks?)?|deprecated"
+    r"|vendor|third_party"
 )
+_SIDELINE_STEM = re.compile(r"test_.*|conftest|tests?|.*(?:[._-](?:tests?|spec|bench)|[a-z]Tests?)")
 _VERSION = re.compile(r"(.*/)?v(\d+)/")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "route", "page")
 
@@ -29,15 +29,27 @@ class Place(NamedTuple):
 
 @cache
 def place_of(path: str) -> Place:
-    *folders, name = path.split("/")
+    folder, _, name = path.rpartition("/")
+    folder_name, folder_words, in_sideline, version = _folder(folder)
+    stem, stem_words, is_sideline, is_code = _name(name)
+    card = " ".join((*folder_words, *stem_words)) or "file"
+    own_name = folder_name if folder_name and stem in _NAMED_BY_FOLDER else stem
+    return Place(_bag(own_name), card, text_key(card), is_code, in_sideline or is_sideline, version)
+
+
+@cache
+def _folder(folder: str) -> tuple[str, list[str], bool, tuple[str, int] | None]:
+    names, version = folder.split("/"), _VERSION.match(f"{folder}/")
+    is_sideline = any(map(_SIDELINE_FOLDER.fullmatch, names))
+    return names[-1], words(names[-1]), is_sideline, (version[1] or "", int(version[2])) if version else None
+
+
+@cache
+def _name(name: str) -> tuple[str, list[str], bool, bool]:
     stem = name.rpartition(".")[0] or name
-    card = " ".join(words(" ".join((*folders[-1:], stem)))) or "file"
-    version = _VERSION.match(path)
-    return Place(
-        pack([word_terms(folders[-1] if folders and stem in _NAMED_BY_FOLDER else stem)]),
-        card,
-        text_key(card),
-        modes_of(path)[0] == "code",
-        bool(_SIDELINE.search(path)),
-        (version[1] or "", int(version[2])) if version else None,
-    )
+    return stem, words(stem), bool(_SIDELINE_STEM.fullmatch(stem)), modes_of(name)[0] == "code"
+
+
+@cache
+def _bag(name: str) -> Bags:
+    return pack([word_terms(name)])

@@ -1,15 +1,19 @@
 """Compares a text with every note, by words and by meaning."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from codemoor.memory.folder import Entry
 from codemoor.memory.store import NoteStore
-from codemoor.retrieval.encoder import Encoder
 from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, coverage
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import query_terms, text_key
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
 
 NOTE_TOKENS = 192
 _EMBEDDED_AT_ONCE = 200

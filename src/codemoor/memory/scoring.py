@@ -1,12 +1,18 @@
 """Scores every note for a question. Zero means that the note has no bearing on it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from codemoor.memory.matching import NoteMatcher
-from codemoor.retrieval.encoder import Encoder
 from codemoor.retrieval.fusion import normalised
 from codemoor.retrieval.keywords import Scores
 from codemoor.retrieval.words import identifiers
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
 
 _RELATED_MEANING = 0.25
 _RELATED_WORDS = 0.3

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 
 LOAD_SECONDS = 3.0
+_IMPORT_SECONDS = 0.3
 _RETRY_SECONDS = 300
 
 
@@ -26,6 +27,7 @@ class Embedder:
         self._encoder: Encoder | None = None
         self._thread: threading.Thread | None = None
         self._failed_at = self._waited = 0.0
+        self._imported = threading.Event()
         self._downloading = False
         self._fault: str | None = None
 
@@ -56,6 +58,9 @@ class Embedder:
                 thread = threading.Thread(target=self._load, daemon=True)
                 thread.start()
                 self._thread = thread
+                # The imports need the interpreter's lock and the loading does not. Letting them go first has the
+                # model load beside the caller's work, and not after it.
+                self._imported.wait(_IMPORT_SECONDS if on_disk else 0)
 
     def encoder(self, seconds: float = LOAD_SECONDS) -> "Encoder | None":
         """Waits that long for a model on disk to load; not for a download, nor again for a load that is this slow."""
@@ -104,6 +109,7 @@ class Embedder:
                 raise FileNotFoundError(f"{self.model} has no ONNX graph")
             from codemoor.retrieval.encoder import Encoder
 
+            self._imported.set()
             self._encoder = Encoder(files)
         except Exception as error:  # The hub and the runtime raise many kinds, and share no base.
             self.fail(error)

@@ -4,11 +4,14 @@ import os
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
+from codemoor.retrieval.keywords import Vectors
+from codemoor.retrieval.meanwhile import meanwhile
 from codemoor.retrieval.models import ModelError, ModelFiles
 
-Vectors = NDArray[np.float32]
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
+import onnxruntime
 
 _MOST_THREADS = 4
 _CHARACTERS_PER_TOKEN = 16
@@ -16,10 +19,6 @@ _CHARACTERS_PER_TOKEN = 16
 
 class Encoder:
     def __init__(self, files: ModelFiles) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer
-
         self.identity = files.identity
         self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
         options = onnxruntime.SessionOptions()
@@ -32,12 +31,15 @@ class Encoder:
     def encode(self, texts: Sequence[str], most_tokens: int, parallel: bool = True) -> Vectors:
         """Texts go through the model one by one: in a quantised model a batch's members change each other's vectors."""
         threads = min(os.cpu_count() or 1, _MOST_THREADS, len(texts) // 4) if parallel else 1
-        if threads < 2:
-            return np.array([self.encode_one(text, most_tokens) for text in texts], np.float32)
-        from concurrent.futures import ThreadPoolExecutor
+        vectors, waiting = np.zeros((len(texts), self.width), np.float32), enumerate(texts)
 
-        with ThreadPoolExecutor(threads) as pool:
-            return np.array(list(pool.map(lambda text: self.encode_one(text, most_tokens), texts)), np.float32)
+        def work() -> None:
+            for row, text in waiting:
+                vectors[row] = self.encode_one(text, most_tokens)
+
+        for finish in (work, *(meanwhile(work) for _ in range(threads - 1))):
+            finish()
+        return vectors
 
     def encode_one(self, text: str, most_tokens: int) -> Vectors:
         tokens = self._tokenizer.encode(text[: most_tokens * _CHARACTERS_PER_TOKEN], padding=None, truncation=None).ids

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from codemoor.retrieval.words import Bags
 
 Scores = NDArray[np.float32]
+Vectors = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
 _SATURATION = 1.2

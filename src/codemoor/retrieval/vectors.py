@@ -1,13 +1,18 @@
 """The vectors of one model, by the key of the text that each was made from."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from codemoor.retrieval.encoder import Encoder, Vectors
-from codemoor.retrieval.keywords import Positions, Scores
+from codemoor.retrieval.keywords import Positions, Scores, Vectors
 from codemoor.storage.cache import Cache
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
 
 MISSING = 0
 """The row of a key without a vector. It is all zeros."""

@@ -22,8 +22,9 @@ STOP_WORDS = frozenset(
 
 _IDENTIFIER = re.compile(r"\w+(?:(?<=\b[A-Za-z])(?:\+\+|#)(?!\w))?")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
-_PART = re.compile(rf"[{_UNSPACED}]+|[A-Z]+s?(?![^\W\dA-Z_{_UNSPACED}])|[A-Z]?[^\W\dA-Z_{_UNSPACED}]+|\d+")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
+_ASCII_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
+# Slow to compile, so that waits until a text needs it.
+_PART = rf"[{_UNSPACED}]+|[A-Z]+s?(?![^\W\dA-Z_{_UNSPACED}])|[A-Z]?[^\W\dA-Z_{_UNSPACED}]+|\d+"
 _LONGEST_IDENTIFIER = 80
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -86,13 +87,15 @@ def pack(documents: Sequence[Iterable[int]]) -> Bags:
 def _split(identifier: str) -> tuple[str, ...]:
     if identifier[-1] in "+#":
         return (identifier.lower(),)
+    if identifier.isascii():
+        return tuple(map(str.lower, _ASCII_PART.findall(identifier))) if len(identifier) <= _LONGEST_IDENTIFIER else ()
     parts: list[str] = []
-    for part in _PART.findall(identifier):
-        if _IS_UNSPACED(part):
+    for part in re.findall(_PART, identifier):
+        if re.match(f"[{_UNSPACED}]", part):
             # These scripts put no space between words; pairs of characters stand in for them.
             parts += [part[index : index + 2] for index in range(max(len(part) - 1, 1))]
-        elif len(identifier) <= _LONGEST_IDENTIFIER or not identifier.isascii():
-            parts.append(part.lower() if part.isascii() else _without_accents(part.casefold()))
+        else:
+            parts.append(_without_accents(part.casefold()))
     return tuple(parts)
 
 
