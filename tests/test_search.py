@@ -187,3 +187,10 @@ def test_commit_messages_are_searched_on_request(mixed, model, project):
 def test_commits_need_a_repository(tmp_path):
     refused = Folder(tmp_path / "plain").run("search", "x", "--mode", "commits")
     assert (refused.returncode, "not a git repository" in refused.stderr) == (2, True)
+
+
+def test_meaning_is_found_among_more_vectors_than_are_compared_exactly(repo, model, project):
+    repo.write("many.py", "".join(f"def step_{number}(): ...\n" for number in range(1600)))
+    repo.write("z.py", "def shrink_image(image):\n    return image.resize(64, 64)\n")
+    project.index()
+    assert found(project, "make photos smaller")[0] == "z.py::shrink_image"

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 CARD_TOKENS = 64
 # Raise it when `_card` changes, so that vectors are made anew. They cost too much to follow every edit of this file.
 _RECIPE = 1
+_EMBEDDED_ON_DEMAND = 20
 _COMMENT_WORDS = 32
 _READ_CHARACTERS = 4_000
 _COMMENT = re.compile(r'"""(.*?)(?:"""|\Z)|(?:^|\s)(?://+!?|#+|/\*+|\*|--) ([^\n]*)', re.DOTALL | re.MULTILINE)
@@ -76,17 +77,14 @@ class CardVectors:
     def embed(self, positions: Positions) -> None:
         self.store.embed(self.cards(positions[self.rows[positions] == MISSING]))
 
-    @property
-    def complete(self) -> bool:
-        return bool(self.rows.all())
-
-    def embed_with_paths(self, chunks: Positions) -> None:
+    def similarities(self, query: str, candidates: Positions) -> tuple[Scores, Scores]:
+        """Of each chunk, and of each file's path; zero without a vector. The best candidates get theirs now."""
         corpus = self._index.corpus
-        self.embed(np.concatenate([chunks, corpus.file_of[chunks] + len(corpus)]))
-
-    def similarities(self, query: str) -> tuple[Scores, Scores]:
-        """Of each chunk, and of each file's path. Zero without a vector."""
-        similarities = self.store.similarities(self.store.encoder.encode_one(query, CARD_TOKENS), self.rows)
+        paths = corpus.file_of[candidates] + len(corpus)
+        if not self.rows.all():
+            self.embed(np.concatenate([candidates[:_EMBEDDED_ON_DEMAND], paths[:_EMBEDDED_ON_DEMAND]]))
+        vector = self.store.encoder.encode_one(query, CARD_TOKENS)
+        similarities = self.store.similarities(vector, self.rows, np.concatenate([candidates, paths]))
         return similarities[: len(self._index.corpus)], similarities[len(self._index.corpus) :]
 
 

@@ -1,7 +1,6 @@
 """The ranking of code: a weighted sum of a few signals. docs/benchmarks.md shows what each one earns."""
 
 from collections import Counter
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from codemoor.codemap.corpus import Corpus
 from codemoor.codemap.queries import Query
 from codemoor.retrieval.fusion import best, normalised
 from codemoor.retrieval.keywords import Scores, bm25, coverage
-from codemoor.retrieval.meanwhile import meanwhile
 
 WEIGHTS = {
     "words": 4.3,
@@ -30,7 +28,7 @@ WEIGHTS = {
     "repeat": 2.0,
 }
 
-_EMBEDDED_ON_DEMAND = 20
+_CANDIDATES = 200
 _LONG_QUERY_WORDS = 8
 _RELATED, _CLOSE = 0.2, 0.6
 _UNRELATED = -1e6
@@ -44,7 +42,6 @@ class Scored(NamedTuple):
 
 
 def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | None) -> Scored:
-    compared = meanwhile(partial(vectors.similarities, query.prose)) if vectors and vectors.complete else None
     # A short query names a topic, which a file answers. A long one describes what one function does.
     detail = min(query.length, _LONG_QUERY_WORDS) / _LONG_QUERY_WORDS
     matches = [corpus.bodies.find(term) for term in query.terms]
@@ -69,9 +66,7 @@ def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | 
     related = (words + name + file_name[corpus.file_of]) > 0
     confidence = float(coverage(matches, len(corpus)).max())
     if vectors:
-        if not compared:
-            vectors.embed_with_paths(best(_positive(scores, related), _EMBEDDED_ON_DEMAND))
-        meaning, path_meaning = compared() if compared else vectors.similarities(query.prose)
+        meaning, path_meaning = vectors.similarities(query.prose, best(_positive(scores, related), _CANDIDATES))
         of_files = (
             WEIGHTS["file meaning"] * np.maximum.reduceat(meaning, corpus.starts)
             + WEIGHTS["path meaning"] * path_meaning

@@ -58,7 +58,7 @@ class NoteMatcher:
         vectors.embed(self.unembedded(encoder, _EMBEDDED_AT_ONCE))
         if is_note:
             vectors.embed({text_key(text): text})
-        vector = vectors.matrix[vectors.rows([text_key(text)])[0]] if is_note else encoder.encode_one(text, NOTE_TOKENS)
+        vector = vectors.vector(text_key(text)) if is_note else encoder.encode_one(text, NOTE_TOKENS)
         return vectors.similarities(vector, self._current_rows(vectors))
 
     def vectors(self, encoder: Encoder) -> VectorStore:

@@ -34,12 +34,12 @@ class Postings:
 
     def find(self, term: int) -> tuple[Positions, Scores]:
         """The documents that hold the term, and how often each does."""
-        found = np.flatnonzero(self._terms == term)
-        return np.searchsorted(self._ends, found, side="right"), self._counts[found].astype(np.float32)
+        found = (self._terms == term).nonzero()[0]
+        return self._ends.searchsorted(found, side="right"), self._counts[found].astype(np.float32)
 
     def match(self, terms: Sequence[int]) -> Scores:
         """For short documents such as names: BM25 from 0 to 1, times the share of the document that the terms spell."""
-        matches = [found for term in terms if len((found := self.find(term))[0])]
+        matches = [found for found in map(self.find, terms) if len(found[0])]
         spelled = np.zeros(len(self), np.float32)
         for documents, counts in matches:
             spelled[documents] += counts / self.lengths[documents]
@@ -51,8 +51,10 @@ class Postings:
 def bm25(matches: Iterable[tuple[Positions, Scores]], lengths: Scores) -> Scores:
     """A score for every document, from what `find` gave for each term."""
     scores = np.zeros(len(lengths), np.float32)
-    average = max(float(lengths.mean()), 1.0) if len(lengths) else 1.0
+    average = max(float(lengths.sum()) / (len(lengths) or 1), 1.0)
     for documents, counts in matches:
+        if not len(documents):
+            continue
         damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[documents] / average)
         scores[documents] += _rarity(len(documents), len(lengths)) * counts / (counts + damping)
     return scores

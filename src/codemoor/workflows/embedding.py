@@ -40,11 +40,18 @@ class BackgroundEmbedder:
         self._parts = parts
         self._wanted = threading.Event()
         self._closed = False
+        self._state: object = None
+        self._finished: object = None
         self._working = threading.Lock()
         threading.Thread(target=self._run, daemon=True).start()
 
     def wake(self) -> None:
-        self._wanted.set()
+        """Only when something has changed, or the thread would compete with the reply that is going out."""
+        parts = self._parts
+        state = parts.index.generation, parts.index.is_built, "store" in vars(parts) and parts.store.generation
+        if state != self._finished:
+            self._state = state
+            self._wanted.set()
 
     def close(self) -> None:
         self._closed = True
@@ -63,7 +70,7 @@ class BackgroundEmbedder:
                     self._fill(encoder)
 
     def _fill(self, encoder: "Encoder") -> None:
-        parts = self._parts
+        parts, state = self._parts, self._state
         for store, texts in () if self._closed else _missing(parts, encoder, _BATCH, report=False):
             # Of several servers on one repository one does the work, and the others read it from the cache.
             with try_lock(parts.index.cache.path.with_suffix(".embedding"), 0) as held:
@@ -74,6 +81,7 @@ class BackgroundEmbedder:
                 except ModelError as error:
                     parts.embedder.fail(error)
                     return
+        self._finished = state
 
 
 def _missing(
