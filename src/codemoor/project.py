@@ -212,12 +212,15 @@ class Project:
                 select(memory_id, query, passes, global_, parts.store, parts.matcher, parts.embedder), confirm, viewer
             )
 
-    def verify(self, memory_ids: Strings = (), *, confirm: bool = False) -> Verification:
-        """Counts the flips since the last report. `confirm` records that the named notes hold for the code as it is."""
+    def verify(self, memory_ids: Strings = (), *, confirm: bool = False, since: str | None = None) -> Verification:
+        """Counts the flips since the last report. `confirm` records that the named notes hold for the code as it is.
+
+        `since` names a git reference, and keeps the notes whose code was touched after HEAD left it.
+        """
         from codemoor.memory.verification import verify
 
         with self._call() as parts:
-            return verify(memory_ids, confirm, parts.viewer())
+            return verify(memory_ids, confirm, since, parts.viewer())
 
     def other(self, project: str) -> Project:
         """Another worktree of this repository, or a project that has memories. It closes with this one."""
@@ -249,5 +252,6 @@ class Project:
             if self._background:
                 self._parts.embedder.start(download=True)
             yield self._parts
+            self._parts.finish_call()
         if self._background:
             self._background.wake()

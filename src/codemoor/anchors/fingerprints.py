@@ -1,20 +1,15 @@
-"""Algorithm 1 of a stamp: a hash that says whether code is the same, and a sketch that says how alike it is.
+"""The hash and the sketch of every symbol in a file. Changing the hash needs a new algorithm number."""
 
-Both are stored in users' notes. Changing either, or the tokens behind them, needs a new algorithm number.
-"""
-
-import base64
 import hashlib
-import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from codemoor.anchors.records import ALGORITHM, Stamp
+from codemoor.anchors.sketches import features, sketch_of_tokens
+from codemoor.retrieval.words import Bags, exact_term, pack
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import Symbol
 from codemoor.syntax.routes import with_routes
-
-_SHINGLE_TOKENS = 3
-_SKETCH_SIZE = 64
 
 
 class Fingerprint(NamedTuple):
@@ -24,31 +19,48 @@ class Fingerprint(NamedTuple):
     damaged: bool
 
 
-def fingerprints_of(path: str, text: str) -> tuple[Fingerprint, ...]:
+class FilePrints(NamedTuple):
+    prints: tuple[Fingerprint, ...] = ()
+    damage: tuple[tuple[int, int], ...] = ()
+    bags: Bags = Bags(b"", b"", b"", b"")
+    """For each symbol its features and its name, to find look-alikes among many files."""
+
+
+def fingerprints_of(path: str, text: str) -> FilePrints:
     if not (language := language_of(path)):
-        return ()
+        return FilePrints()
     from codemoor.syntax.symbols import parse_file
     from codemoor.syntax.tokens import tokens_of
 
     parsed = with_routes(parse_file(text, language), path)
-    found = []
+    prints = []
     for position, symbol in enumerate(parsed.symbols):
         tokens = tokens_of(parsed, position)
-        found.append(Fingerprint(symbol, digest(tokens), _sketch(tokens), _touches(parsed.damage, symbol)))
-    return tuple(found)
+        prints.append(Fingerprint(symbol, _digest(tokens), sketch_of_tokens(tokens), _touches(parsed.damage, symbol)))
+    bags = pack([[*features(one.sketch), exact_term(one.symbol.name), exact_term(one.hash)] for one in prints])
+    return FilePrints(tuple(prints), parsed.damage, bags)
 
 
-def digest(tokens: Sequence[str]) -> str:
+def as_stamp(path: str, one: Fingerprint) -> Stamp:
+    symbol = one.symbol
+    return Stamp(ALGORITHM, symbol.kind, path, symbol.local_id, symbol.signature, one.hash, one.sketch, one.damaged)
+
+
+def hash_with_names(path: str, text: str, local_id: str, renamed: Mapping[str, str]) -> str | None:
+    """The symbol's hash if those names inside it were changed back, as for a renamed function that calls itself."""
+    from codemoor.syntax.symbols import parse_file
+    from codemoor.syntax.tokens import tokens_of
+
+    if language := language_of(path):
+        parsed = with_routes(parse_file(text, language), path)
+        for position, symbol in enumerate(parsed.symbols):
+            if symbol.local_id == local_id:
+                return _digest([renamed.get(token, token) for token in tokens_of(parsed, position)])
+    return None
+
+
+def _digest(tokens: Sequence[str]) -> str:
     return hashlib.sha256("\0".join(tokens).encode()).hexdigest()[:16]
-
-
-def _sketch(tokens: Sequence[str]) -> str:
-    """The lowest 24-bit hashes of the runs of three tokens."""
-    runs = {
-        "\0".join(tokens[start : start + _SHINGLE_TOKENS]) for start in range(max(len(tokens) - _SHINGLE_TOKENS, 0) + 1)
-    }
-    lowest = sorted({zlib.crc32(run.encode()) >> 8 for run in runs})[:_SKETCH_SIZE]
-    return base64.urlsafe_b64encode(b"".join(value.to_bytes(3) for value in lowest)).decode()
 
 
 def _touches(damage: Sequence[tuple[int, int]], symbol: Symbol) -> bool:

@@ -3,19 +3,28 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
-from codemoor.anchors.fingerprints import Fingerprint
+from codemoor.anchors.fingerprints import FilePrints
+from codemoor.anchors.following.in_place import in_place
+from codemoor.anchors.following.known_trails import KnownTrails
+from codemoor.anchors.following.versions import Versions
 from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp, Status
-from codemoor.anchors.resolve import Resolution, resolve
-from codemoor.anchors.stamping import fingerprints
+from codemoor.anchors.resolve import resolve_quietly
 from codemoor.codemap.index import CodeIndex
-from codemoor.errors import InputError
-from codemoor.syntax.records import symbol_id
-from codemoor.syntax.routes import ROUTE
+from codemoor.syntax.records import Symbol, symbol_id
 
 _BEST_FIRST: tuple[Status, ...] = ("active", "moved", "unknown", "changed", "stale")
 _CANDIDATES = 8
+_FOLLOWED_STAMPS = 3
+
+
+class Verdict(NamedTuple):
+    state: AnchorState
+    stamp: Stamp | None = None
+    """The one that the state was judged against."""
+    last_seen: Stamp | None = None
 
 
 class Judge:
@@ -23,90 +32,122 @@ class Judge:
 
     def __init__(self, index: CodeIndex) -> None:
         self._index = index
-        self._verdicts: dict[Anchor, AnchorState] = {}
+        self.versions = Versions(index)
+        self.trails = KnownTrails(self.versions)
+        self._verdicts: dict[Anchor, Verdict] = {}
         self._generation = index.generation
 
-    def judge(self, anchor: Anchor) -> AnchorState:
+    def judge(self, anchor: Anchor) -> Verdict:
         if self._generation != self._index.generation:
             self._verdicts, self._generation = {}, self._index.generation
         if anchor not in self._verdicts:
             self._verdicts[anchor] = self._judge(anchor)
         return self._verdicts[anchor]
 
-    def resolve(self, ref: str, preferred: Sequence[str] = ()) -> Resolution:
-        with suppress(InputError):
-            return resolve(self._index, ref, preferred)
-        return Resolution(ref, [])
+    def prepare(self, anchors: Sequence[Anchor]) -> None:
+        """Reads, on every core, the files that judging these will need."""
+        working = self.versions.working_tree
+        stamps = [stamp for anchor in anchors for stamp in anchor.stamps if stamp.is_symbol and stamp.path in working]
+        self._index.outlines.get_many({stamp.path for stamp in stamps})
+        self.versions.of_tree(
+            {stamp.path: working[stamp.path] for stamp in stamps if working[stamp.path] != stamp.blob}
+        )
 
-    def _judge(self, anchor: Anchor) -> AnchorState:
+    def _judge(self, anchor: Anchor) -> Verdict:
         if anchor.ref == REPOSITORY:
-            return AnchorState(anchor.ref, "active")
+            return Verdict(AnchorState(anchor.ref, "active"))
         stamps = [stamp for stamp in reversed(anchor.stamps) if stamp.kind != "absent"]
         if not stamps:
-            candidates = [located.id for located in self.resolve(anchor.ref).symbols]
-            reason = (
-                f"not bound yet: {len(candidates)} symbols match" if candidates else "not bound yet: nothing matches"
-            )
-            return AnchorState(anchor.ref, "unknown", reason=reason, candidates=candidates[:_CANDIDATES])
+            candidates = [located.id for located in resolve_quietly(self._index, anchor.ref).symbols]
+            reason = f"not bound yet: {f'{len(candidates)} symbols match' if candidates else 'nothing matches'}"
+            return Verdict(AnchorState(anchor.ref, "unknown", reason=reason, candidates=candidates[:_CANDIDATES]))
         # Each confirmation added a stamp, and the note holds for the code of any of them.
-        state = min(
-            (self._against(anchor.ref, stamp) for stamp in stamps), key=lambda one: _BEST_FIRST.index(one.status)
-        )
-        if state.status == "stale" and len(stamps) < len(anchor.stamps):
-            return AnchorState(anchor.ref, "active", reason="gone, and the note was confirmed without it")
-        return state
+        states = {stamp: self._in_place(anchor.ref, stamp) for stamp in stamps}
+        verdicts = [Verdict(state, stamp) for stamp, state in states.items() if state and state.status == "active"]
+        verdicts = verdicts or [
+            Verdict(state, stamp) if state else self._followed(anchor.ref, stamp)
+            for stamp, state in list(states.items())[:_FOLLOWED_STAMPS]
+        ]
+        best = min(verdicts, key=lambda verdict: _BEST_FIRST.index(verdict.state.status))
+        if best.state.status == "stale" and len(stamps) < len(anchor.stamps):
+            return Verdict(AnchorState(anchor.ref, "active", reason="gone, and the note was confirmed without it"))
+        return best
 
-    def _against(self, ref: str, stamp: Stamp) -> AnchorState:
-        listing = self._index.listing
-        on_disk = listing.has(stamp.path) or _exists(self._index, stamp.path)
+    def _in_place(self, ref: str, stamp: Stamp) -> AnchorState | None:
+        """None when the code has to be looked for."""
+        file = self._index.listing.files.get(stamp.path)
+        on_disk = self._index.listing.has(stamp.path) or _exists(self._index, stamp.path)
         if not stamp.is_symbol:
-            return (
-                AnchorState(ref, "active", stamp.path)
-                if on_disk
-                else AnchorState(ref, "stale", reason=f"the {stamp.kind} is gone")
-            )
+            return AnchorState(ref, "active", stamp.path) if on_disk else None
         if stamp.algorithm != ALGORITHM:
             return AnchorState(ref, "unknown", reason="stamped by a newer Codemoor; upgrade to check it")
-        file = listing.files.get(stamp.path)
-        if on_disk and (file is None or file.skipped):
-            return AnchorState(
-                ref, "unknown", reason=f"{stamp.path} is not indexed ({file.skipped if file else 'ignored'})"
-            )
-        namesakes = [one for one in fingerprints(self._index, stamp.path) if one.symbol.qualified == stamp.qualified]
-        namesakes.sort(key=lambda one: one.symbol.local_id != stamp.name)
-        if same := next((one for one in namesakes if one.hash == stamp.hash), None):
-            return _at(ref, "active", stamp.path, same)
-        if found := _same_declaration(stamp, namesakes):
-            if found.damaged and not stamp.damaged:
-                return _at(ref, "unknown", stamp.path, found, "it has a syntax error")
-            what = "body" if found.symbol.signature == stamp.signature else "signature"
-            return _at(ref, "changed", stamp.path, found, f"its {what} changed")
-        if line := self._hidden_at(stamp):
-            return AnchorState(ref, "unknown", reason=f"a syntax error near {stamp.path}:{line} hides it")
-        candidates = [symbol_id(stamp.path, one.symbol) for one in namesakes]
-        return AnchorState(ref, "stale", reason="it is gone" if on_disk else "its file is gone", candidates=candidates)
-
-    def _hidden_at(self, stamp: Stamp) -> int | None:
-        """The line of a syntax error, when the symbol's name is still in that file. A route's is never spelled out."""
-        outline = self._index.outlines.get(stamp.path)
-        if not outline or not outline.damage:
+        if file is None or file.skipped:
+            why = file.skipped if file else "ignored or unreadable"
+            return AnchorState(ref, "unknown", reason=f"{stamp.path} is not indexed ({why})") if on_disk else None
+        if file.blob == stamp.blob and (symbol := self._symbol(stamp.path, stamp.name)):
+            return _at(ref, "active", stamp.path, symbol)
+        found, certain = in_place(stamp, self.versions.current(stamp.path))
+        if found is None:
             return None
-        name = re.escape(stamp.qualified.rpartition("::")[2])
-        return (
-            outline.damage[0][0]
-            if stamp.kind == ROUTE or re.search(rf"(?<!\w){name}(?!\w)", self._index.listing.read(stamp.path).text)
-            else None
+        if found.hash == stamp.hash:
+            return _at(ref, "active", stamp.path, found.symbol)
+        if found.damaged and not stamp.damaged:
+            return _at(ref, "unknown", stamp.path, found.symbol, "it has a syntax error")
+        return _changed(ref, stamp, stamp.path, found.symbol) if certain else None
+
+    def _followed(self, ref: str, stamp: Stamp) -> Verdict:
+        trail = self.trails.trail(stamp)
+        if not stamp.is_symbol:
+            if trail.path:
+                return Verdict(AnchorState(ref, "moved", trail.path, moved_from=stamp.path), stamp)
+            return Verdict(
+                AnchorState(ref, "stale", reason=f"the {stamp.kind} is gone", candidates=list(trail.candidates)), stamp
+            )
+        last_seen = trail.last_seen or stamp
+        namesake = in_place(stamp, self.versions.current(stamp.path)).found
+        left_intact = trail.path not in (None, last_seen.path) and trail.certain
+        if not left_intact and (obstacle := self._obstacle(last_seen if trail.path is None else stamp)):
+            return Verdict(AnchorState(ref, "unknown", reason=obstacle), stamp)
+        if trail.path and (symbol := self._symbol(trail.path, trail.name)):
+            if trail.same_code and namesake is None:
+                state = _at(ref, "moved", trail.path, symbol)
+            elif not stamp.damaged and any(
+                one.damaged for one in self.versions.current(trail.path).prints if one.symbol == symbol
+            ):
+                state = _at(ref, "unknown", trail.path, symbol, "it has a syntax error")
+            else:
+                state = _changed(ref, stamp, trail.path, symbol)
+                state = replace(state, reason="other code has taken its name") if trail.same_code else state
+            stayed = (trail.path, symbol.qualified) == (stamp.path, stamp.qualified)
+            return Verdict(state if stayed else replace(state, moved_from=stamp.id), stamp, last_seen)
+        if namesake:
+            return Verdict(_changed(ref, stamp, stamp.path, namesake.symbol), stamp)
+        reason = "it is gone" if self._index.listing.has(last_seen.path) else "its file is gone"
+        return Verdict(AnchorState(ref, "stale", reason=reason, candidates=list(trail.candidates)), stamp, last_seen)
+
+    def _obstacle(self, stamp: Stamp) -> str | None:
+        """What may hide a symbol that is not found in its file."""
+        if (file := self._index.listing.files.get(stamp.path)) and file.skipped:
+            return f"{stamp.path} is not indexed ({file.skipped})"
+        now = self.versions.current(stamp.path)
+        # Some files never parse whole, such as C that is thick with macros. In those, the name has to be there.
+        if len(now.damage) > stamp.errors or (
+            now.damage and _is_named_amid_damage(stamp, now, self._index.lines(stamp.path))
+        ):
+            return f"a syntax error near {stamp.path}:{now.damage[0][0]} may hide it"
+        return None
+
+    def _symbol(self, path: str, local_id: str) -> Symbol | None:
+        return next(
+            (one for one in self._index.symbols(path) if one.name in local_id and one.local_id == local_id), None
         )
 
 
 def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> Status:
     """The status of a note, from those of its anchors."""
-    statuses = [state.status for anchor, state in zip(anchors, states, strict=True) if anchor.ref != REPOSITORY]
-    of_symbols = [
-        state.status
-        for anchor, state in zip(anchors, states, strict=True)
-        if anchor.stamps and anchor.stamps[0].is_symbol
-    ]
+    pairs = list(zip(anchors, states, strict=True))
+    statuses = [state.status for anchor, state in pairs if anchor.ref != REPOSITORY]
+    of_symbols = [state.status for anchor, state in pairs if anchor.stamps and anchor.stamps[0].is_symbol]
     if set(of_symbols or statuses) == {"stale"}:
         return "stale"
     if "stale" in statuses or "changed" in statuses:
@@ -114,24 +155,30 @@ def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> 
     return "unknown" if "unknown" in statuses else "moved" if "moved" in statuses else "active"
 
 
-def _same_declaration(stamp: Stamp, namesakes: list[Fingerprint]) -> Fingerprint | None:
-    for matching in (
-        [one for one in namesakes if one.symbol.signature == stamp.signature],
-        [one for one in namesakes if one.symbol.local_id == stamp.name],
-        namesakes if stamp.name == stamp.qualified else [],
-    ):
-        if len(matching) == 1:
-            return matching[0]
-    return None
+def _is_named_amid_damage(stamp: Stamp, file: FilePrints, lines: list[str]) -> bool:
+    name = re.compile(rf"(?<!\w){re.escape(stamp.bare_name)}(?!\w)")
+    ranges = [*file.damage, *((one.symbol.start_line, one.symbol.end_line) for one in file.prints if one.damaged)]
+    return any(name.search(line) for start, end in ranges for line in lines[max(start - 2, 0) : end + 1])
 
 
 def _exists(index: CodeIndex, path: str) -> bool:
-    """A hand-edited stamp must not make Codemoor look outside the project."""
-    return (
-        not os.path.isabs(path) and ".." not in re.split(r"[\\/]", path) and os.path.lexists(index.checkout.root / path)
-    )
+    """A hand-edited stamp must not make Codemoor look outside the project. What cannot be looked at may be there."""
+    if os.path.isabs(path) or ".." in re.split(r"[\\/]", path):
+        return False
+    try:
+        os.lstat(index.checkout.root / path)
+    except PermissionError:
+        return True
+    except (OSError, ValueError):
+        return False
+    return True
 
 
-def _at(ref: str, status: Status, path: str, found: Fingerprint, reason: str | None = None) -> AnchorState:
-    symbol = found.symbol
+def _changed(ref: str, stamp: Stamp, path: str, symbol: Symbol) -> AnchorState:
+    alike = symbol.signature.replace(symbol.name, stamp.bare_name, 1) == stamp.signature
+    state = _at(ref, "changed", path, symbol, f"its {'body' if alike else 'signature'} changed")
+    return replace(state, old_signature=stamp.signature, new_signature=symbol.signature)
+
+
+def _at(ref: str, status: Status, path: str, symbol: Symbol, reason: str | None = None) -> AnchorState:
     return AnchorState(ref, status, path, symbol_id(path, symbol), symbol.start_line, symbol.end_line, reason)

@@ -26,6 +26,11 @@ class Stamp(NamedTuple):
     sketch: str = ""
     damaged: bool = False
     """The parser could not read all of the symbol even then."""
+    lookalikes: str = ""
+    errors: int = 0
+    """How many syntax errors its file had."""
+    tree: str = ""
+    """Names, in the local cache, how the working tree differed from the commit."""
     commit: str = ""
     blob: str = ""
     branch: str = ""
@@ -38,6 +43,14 @@ class Stamp(NamedTuple):
     @property
     def qualified(self) -> str:
         return without_suffix(self.name)
+
+    @property
+    def bare_name(self) -> str:
+        return self.qualified if self.kind == "route" else self.qualified.rpartition("::")[2]
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        return tuple(self.qualified.split("::")[:-1]) if self.kind != "route" else ()
 
     @property
     def id(self) -> str:
@@ -60,3 +73,11 @@ class AnchorState:
     end_line: int | None = None
     reason: str | None = None
     candidates: list[str] = field(default_factory=list)
+    moved_from: str | None = None
+    old_signature: str | None = None
+    new_signature: str | None = None
+    diff: str | None = None
+    commit: str | None = None
+    """The id and subject of the commit that changed, moved or removed the code."""
+    branch: str | None = None
+    """Where the code is as the note knew it, when that branch is not merged here."""

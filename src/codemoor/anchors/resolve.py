@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from codemoor.codemap.index import CodeIndex, Located
+from codemoor.errors import InputError
 from codemoor.repo.paths import project_path
 from codemoor.syntax.names import ROUTE_NAME, without_suffix
 
@@ -35,6 +37,13 @@ def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> 
         return Resolution(written, symbols)
     path = _listed(index, path)
     return Resolution(path or written, [], path if index.listing.has(path) else None)
+
+
+def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = ()) -> Resolution:
+    """For a reference from a note's file, where a path outside the project simply matches nothing."""
+    with suppress(InputError):
+        return resolve(index, stored, preferred)
+    return Resolution(stored, [])
 
 
 def symbols_called(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> list[Located]:

@@ -1,29 +1,27 @@
 """Binds references to the code as it is now."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
 
 from codemoor import limits
-from codemoor.anchors.fingerprints import Fingerprint, fingerprints_of
+from codemoor.anchors.excerpts import excerpt
+from codemoor.anchors.fingerprints import as_stamp
+from codemoor.anchors.following.versions import Versions
+from codemoor.anchors.lookalikes import lookalikes_of
 from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp
-from codemoor.anchors.resolve import Resolution, resolve, symbols_called
-from codemoor.codemap.index import CodeIndex, Located
+from codemoor.anchors.resolve import Resolution, resolve, resolve_quietly, symbols_called
+from codemoor.anchors.sketches import sketch_of_text
+from codemoor.codemap.index import Located
 from codemoor.errors import InputError
 from codemoor.masking import mask
-from codemoor.repo.checkout import Head
-
-
-def fingerprints(index: CodeIndex, path: str) -> tuple[Fingerprint, ...]:
-    return index.derived("Comparing", fingerprints_of, "anchors/fingerprints.py").get(path) or ()
 
 
 class Stamper:
-    """Serves one reply, on an index that is fresh."""
+    """The index must be fresh."""
 
-    def __init__(self, index: CodeIndex) -> None:
-        self._index = index
+    def __init__(self, versions: Versions) -> None:
+        self._versions = versions
+        self._index = versions.index
 
     def bind(self, refs: Sequence[str], files: Sequence[str], names: Sequence[str]) -> list[Anchor]:
         """The explicit references, then the names that mean one symbol, then the files that hold none of those."""
@@ -38,7 +36,7 @@ class Stamper:
         """The anchor with one more stamp, for the code as it is now. The earlier ones still hold on other branches."""
         stamp = None
         if state.status == "stale":
-            stamp = self.stamp_path(anchor.stamps[-1].path)._replace(kind="absent", blob="")
+            stamp = self.stamp_path(anchor.stamps[-1].path)._replace(kind="absent", blob="", sketch="")
         elif state.status in ("changed", "moved") and state.path:
             symbols = (Located(state.path, symbol) for symbol in self._index.symbols(state.path))
             located = next((one for one in symbols if one.id == state.symbol), None)
@@ -54,33 +52,36 @@ class Stamper:
         return self.stamp_symbol(resolution.symbols[0]) if len(resolution.symbols) == 1 else None
 
     def stamp_symbol(self, located: Located) -> Stamp | None:
-        for found in fingerprints(self._index, located.path):
-            if found.symbol.local_id == located.symbol.local_id:
-                return self.stamp_path(located.path)._replace(
-                    kind=found.symbol.kind,
-                    name=found.symbol.local_id,
-                    signature=mask(found.symbol.signature),
-                    hash=found.hash,
-                    sketch=found.sketch,
-                    damaged=found.damaged,
-                )
-        return None
+        path, file = located.path, self._versions.current(located.path)
+        found = next((one for one in file.prints if one.symbol.local_id == located.symbol.local_id), None)
+        if found is None:
+            return None
+        elsewhere = [one for one in self._index.named(found.symbol.name) if one.path != path]
+        stamp = self._dated(as_stamp(path, found))._replace(
+            signature=mask(found.symbol.signature),
+            lookalikes=lookalikes_of(found, file.prints, elsewhere),
+            errors=len(file.damage),
+        )
+        if path in self._versions.record_tree()[1]:
+            # Git does not have this version, so a later diff has only the cache to go by.
+            text = excerpt(self._index.listing.read(path).text, self._index.symbols(path), stamp.name)
+            self._index.cache.put("excerpts", {stamp.hash + stamp.id: text})
+        return stamp
 
     def stamp_path(self, path: str) -> Stamp:
         file = self._index.listing.files.get(path)
-        return Stamp(
-            ALGORITHM,
-            "file" if file else "folder",
-            path,
-            commit=self._head.commit or "",
+        sketch = sketch_of_text(self._index.listing.read(path).text) if file and not file.skipped else ""
+        return self._dated(Stamp(ALGORITHM, "file" if file else "folder", path, sketch=sketch))
+
+    def _dated(self, stamp: Stamp) -> Stamp:
+        file, head = self._index.listing.files.get(stamp.path), self._versions.history.head
+        return stamp._replace(
+            tree=self._versions.record_tree()[0],
+            commit=head.commit or "",
             blob=file.blob if file else "",
-            branch=self._head.branch or "",
+            branch=head.branch or "",
             at=datetime.now(UTC),
         )
-
-    @cached_property
-    def _head(self) -> Head:
-        return self._index.checkout.head()
 
     def _explicit(self, ref: str, files: Sequence[str]) -> Anchor | None:
         try:
@@ -101,8 +102,7 @@ class Stamper:
         for name in names[: limits.LIST_ITEMS]:
             symbols = symbols_called(self._index, name, files)
             if not symbols and "::" in name:
-                with suppress(InputError):
-                    symbols = resolve(self._index, name).symbols
+                symbols = resolve_quietly(self._index, name).symbols
             if len(symbols) == 1 and (stamp := self.stamp_symbol(symbols[0])):
                 anchors[stamp.id] = Anchor(stamp.id, (stamp,))
             if len(anchors) == limits.AUTOMATIC_ANCHORS:

@@ -1,6 +1,6 @@
 """Something computed from each file's content, once: a branch switch or a new worktree finds it in the cache."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from typing import Generic, TypeVar
 
@@ -47,6 +47,17 @@ class Derived(Generic[_Value]):
             with try_lock(self._cache.path.with_suffix(".indexing"), limits.LOCK_SECONDS) if is_long else nullcontext():
                 self._compute(self._load(missing) if is_long else missing)
         return {path: self._known[path][1] for path in blobs if path in self._known}
+
+    def of_blobs(self, blobs: Mapping[str, str], read: Callable[[list[str]], Mapping[str, str]]) -> dict[str, _Value]:
+        """The values for files as they once were, from the cache or from the texts that `read` has."""
+        keys = {path: content_key(path, blob) for path, blob in blobs.items()}
+        cached = self._cache.get_many(self.space, set(keys.values()))
+        missing = {path: blob for path, blob in blobs.items() if keys[path] not in cached}
+        texts = read(list(missing.values())) if missing else {}
+        made = {keys[path]: self._function(path, texts[blob]) for path, blob in missing.items() if blob in texts}
+        self._cache.put(self.space, made)
+        cached |= made
+        return {path: cached[key] for path, key in keys.items() if key in cached}
 
     def _load(self, paths: list[str]) -> list[str]:
         """Takes what the cache has, and returns the paths that are left."""

@@ -38,6 +38,7 @@ class CodeIndex:
         self.listing = FileList(checkout, config.exclude, self.cache, notices)
         self.generation = 0
         """Goes up whenever a file changes."""
+        self._changed_in: dict[str, int] = {}
         self._derived: dict[object, Derived[Any]] = {}
         self._corpus: Corpus | None = None
         self.outlines = self.derived(
@@ -45,9 +46,17 @@ class CodeIndex:
         )
 
     def refresh(self) -> None:
-        if self.listing.refresh():
+        if changed := self.listing.refresh():
             self.generation += 1
+            self._changed_in.update(dict.fromkeys(changed, self.generation))
             self._corpus = None
+
+    def changed_since(self, generation: int) -> set[str]:
+        return (
+            {path for path, last in self._changed_in.items() if last > generation}
+            if generation < self.generation
+            else set()
+        )
 
     def derived(self, stage: str, function: Callable[[str, str], _Value], *sources: str) -> Derived[_Value]:
         if function not in self._derived:

@@ -86,7 +86,7 @@ def outline_of(path: str, text: str) -> Outline:
             ]
         ),
         own_names=pack([word_terms(name) for name in own_names]),
-        roles=bytes(_role(chunk, symbols) for chunk in chunks),
+        roles=bytes(_role(chunk, symbols) if language else Role.OTHER for chunk in chunks),
         defined=pack([[exact_term(symbol.name) for symbol in symbols]]),
         chunk_keys=array(
             "q", [text_key(f"{name}\n{body}") for name, body in zip(names, bodies, strict=True)]
@@ -98,7 +98,7 @@ def outline_of(path: str, text: str) -> Outline:
 
 def _role(chunk: Chunk, symbols: tuple[Symbol, ...]) -> Role:
     if chunk.symbol == NO_SYMBOL:
-        return Role.BETWEEN_SYMBOLS if symbols else Role.OTHER
+        return Role.BETWEEN_SYMBOLS
     symbol = symbols[chunk.symbol]
     if (*symbol.owners, symbol.name)[0] == "tests":  # Rust keeps them in the same file.
         return Role.TEST

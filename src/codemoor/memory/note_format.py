@@ -34,7 +34,7 @@ _OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{2,63}")
-_STAMP_TEXTS = ("kind", "path", "name", "signature", "hash", "sketch", "commit", "blob", "branch")
+_STAMP_TEXTS = ("kind", "path", "name", "signature", "hash", "sketch", "lookalikes", "tree", "commit", "blob", "branch")
 _NOTE_TEXTS = ("author", "session", "origin")
 
 
@@ -124,6 +124,7 @@ def _stamp_header(stamp: Stamp) -> Document:
         algorithm=Plain(stamp.algorithm),
         **{key: getattr(stamp, key) for key in _STAMP_TEXTS},
         damaged=stamp.damaged and Plain("true"),
+        errors=stamp.errors and Plain(stamp.errors),
         at=stamp.at and Plain(format_time(stamp.at)),
     )
 
@@ -149,7 +150,14 @@ def _anchor(value: Any) -> Anchor:
 def _stamp(value: Any) -> Stamp:
     fields = fields_of(value, "a stamp")
     texts: dict[str, Any] = {key: text_field(fields, key) for key in _STAMP_TEXTS}
-    return Stamp(_whole_number(fields, "algorithm"), **texts, damaged=_flag(fields, "damaged"), at=_time(fields, "at"))
+    errors = _whole_number(fields, "errors") if "errors" in fields else 0
+    return Stamp(
+        _whole_number(fields, "algorithm"),
+        **texts,
+        errors=errors,
+        damaged=_flag(fields, "damaged"),
+        at=_time(fields, "at"),
+    )
 
 
 def _flag(fields: Document, key: str) -> bool:

@@ -60,7 +60,7 @@ def recall(
         ranked = sorted(filter(passes, notes), key=lambda note: note.created_at, reverse=True)
     shown = ranked[offset:end]
     memories = [viewer.view(note) for note in shown]
-    neighbors = [viewer.view(note) for note in _neighbors(shown, store)]
+    neighbors = [viewer.view(note, explain=False) for note in _neighbors(shown, store)]
     return Recall(memories, neighbors, False, end if len(ranked) > end else None, store.notices.take())
 
 
@@ -89,8 +89,7 @@ def _by_trust(relevant: Iterator[tuple[float, Note]], count: int, viewer: Viewer
     for relevance, note in relevant:
         if len(ranked) == count and relevance < ranked[-1][0]:
             break
-        memory = viewer.view(note)
-        trust = _SUPERSEDED if memory.state != "current" else _STALE if memory.status == "stale" else 1.0
+        trust = _SUPERSEDED if viewer.store.successors(note) else _STALE if viewer.status(note) == "stale" else 1.0
         ranked = sorted(
             [*ranked, (relevance * trust, note)], key=lambda pair: (pair[0], pair[1].created_at), reverse=True
         )[:count]

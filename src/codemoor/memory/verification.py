@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from codemoor import inputs, limits
+from codemoor.anchors.branch_work import BranchWork
 from codemoor.anchors.records import Anchor, Status
 from codemoor.errors import InputError, StorageError
 from codemoor.inputs import Strings
@@ -27,7 +28,7 @@ class Verification:
     warnings: list[str]
 
 
-def verify(memory_ids: Strings, confirm: bool, viewer: Viewer) -> Verification:
+def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer) -> Verification:
     store = viewer.store
     asked = [store.note(note_id) for note_id in inputs.texts("memory_ids", memory_ids, limits.VERIFY_IDS)]
     if confirm and not asked:
@@ -35,32 +36,43 @@ def verify(memory_ids: Strings, confirm: bool, viewer: Viewer) -> Verification:
             "confirm needs memory_ids: re-read the code behind each note, then name those that still hold."
         )
     notes = asked or [entry.note for entry in store.entries.values() if not store.successors(entry.note)]
-    confirmed = [note.id for note in asked if confirm and _can_confirm(viewer.view(note), viewer)]
-    memories = []
+    anchors = [anchor for note in notes for anchor in note.anchors]
+    if (anchors or since) and not viewer.obstacle():
+        viewer.judge.prepare(anchors)
+    if since:
+        work = BranchWork(inputs.text("since", since), viewer.judge)
+        notes = [note for note in notes if any(map(work.touched, viewer.verdicts(note)))]
+    confirmed = [note.id for note in notes if confirm and _can_confirm(note, viewer)]
+    judged = []
     for done, note in enumerate(notes):
-        memories.append(viewer.view(_restamped(note, note.id in confirmed, viewer)))
+        note = _restamped(note, note.id in confirmed, viewer)
+        judged.append((note, viewer.status(note)))
         store.notices.progress("Checking notes", done + 1, len(notes))
-    flips = _flips([memory for memory in memories if memory.state == "current"], set(confirmed), viewer)
+    current = {note.id: status for note, status in judged if note.anchors and not store.successors(note)}
+    flips = _flips(current, set(confirmed), viewer)
     if not asked:
-        memories = [memory for memory in memories if memory.status != "active"]
-        memories.sort(key=lambda memory: (_WORST_FIRST.index(memory.status), memory.created_at))
+        judged = [pair for pair in judged if pair[1] != "active"]
+        judged.sort(key=lambda pair: (_WORST_FIRST.index(pair[1]), pair[0].created_at))
+    explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
+    memories = [viewer.view(note, explain=note.id in explained) for note, _ in judged]
     counts = flips["stale"], flips["revived"], flips["moved"], flips["changed"]
     return Verification(*counts, memories, len(notes), confirmed, store.notices.take())
 
 
-def _can_confirm(memory: Memory, viewer: Viewer) -> bool:
-    if memory.status == "stale":
+def _can_confirm(note: Note, viewer: Viewer) -> bool:
+    if is_stale := viewer.status(note) == "stale":
         viewer.store.notices.warn(
-            f"{memory.id} was not confirmed: its code is gone. Supersede it, or forget it if it is wrong."
+            f"{note.id} was not confirmed: its code is gone. Supersede it, bind it anew with `codemoor edit`, "
+            "or forget it if it is wrong."
         )
-    return memory.status != "stale"
+    return not is_stale
 
 
 def _restamped(note: Note, confirm: bool, viewer: Viewer) -> Note:
     """Stores the stamps of anchors that have bound since the save, and those of a confirmation."""
     anchors = viewer.bound_anchors(note)
     if confirm and anchors and not viewer.obstacle():
-        anchors = tuple(viewer.stamper.confirmed(anchor, viewer.judge.judge(anchor)) for anchor in anchors)
+        anchors = tuple(viewer.stamper.confirmed(anchor, viewer.judge.judge(anchor).state) for anchor in anchors)
     if anchors == note.anchors:
         return note
     try:
@@ -80,15 +92,17 @@ def _with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
     )
 
 
-def _flips(memories: list[Memory], confirmed: set[str], viewer: Viewer) -> Counter[str]:
+def _flips(statuses: dict[str, Status], confirmed: set[str], viewer: Viewer) -> Counter[str]:
     cache, space = viewer.store.cache, f"reported:{viewer.index.checkout.root.as_uri()}"
-    reported = cache.get_many(space, [memory.id for memory in memories if memory.anchors])
-    flipped = [memory for memory in memories if memory.status not in ("unknown", reported.get(memory.id, "active"))]
-    cache.put(space, {memory.id: memory.status for memory in flipped})
+    reported = cache.get_many(space, statuses)
+    flipped = {
+        note: status for note, status in statuses.items() if status not in ("unknown", reported.get(note, "active"))
+    }
+    cache.put(space, flipped)
     flips = Counter[str]()
-    for memory in flipped:
-        if memory.id not in confirmed:
-            before = reported.get(memory.id, "active")
-            flips[memory.status] += 1
-            flips["revived"] += before == "stale" or (before == "changed" and memory.status in ("active", "moved"))
+    for note, status in flipped.items():
+        if note not in confirmed:
+            before = reported.get(note, "active")
+            flips[status] += 1
+            flips["revived"] += before == "stale" or (before == "changed" and status in ("active", "moved"))
     return flips

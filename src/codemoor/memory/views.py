@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from codemoor.anchors.judge import Judge, overall_status
+from codemoor.anchors.explaining import explained
+from codemoor.anchors.judge import Judge, Verdict, overall_status
 from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Status
+from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.stamping import Stamper
 from codemoor.codemap.index import CodeIndex
 from codemoor.errors import InputError
@@ -47,10 +49,10 @@ class Viewer:
         self.store = store
         self.index = index
         self.judge = judge
-        self.stamper = Stamper(index)
+        self.stamper = Stamper(judge.versions)
         self._looked = False
         self._obstacle: str | None = None
-        self._views: dict[Note, Memory] = {}
+        self._late: dict[tuple[str, int], tuple[Anchor, ...]] = {}
 
     def obstacle(self) -> str | None:
         """Brings the index up to date; says why, when that cannot be done."""
@@ -58,40 +60,50 @@ class Viewer:
             self._looked = True
             try:
                 self.index.refresh()
+                self.judge.versions.history.refresh()
             except InputError as error:
                 self._obstacle = str(error)
         return self._obstacle
 
-    def view(self, note: Note) -> Memory:
-        if note not in self._views:
-            self._views[note] = self._view(note)
-        return self._views[note]
+    def verdicts(self, note: Note) -> list[Verdict]:
+        return [self._verdict(anchor) for anchor in self.bound_anchors(note)]
+
+    def status(self, note: Note) -> Status:
+        return overall_status(self.bound_anchors(note), [verdict.state for verdict in self.verdicts(note)])
 
     def bound_anchors(self, note: Note) -> tuple[Anchor, ...]:
         """The note's anchors, with a stamp on each that has come to match one symbol.
 
         A recall writes no memory file, so the cache keeps such a stamp until `verify` stores it.
         """
+        if note.anchors and self.store.is_global(note):
+            return ()
         if all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors) or self.obstacle():
             return note.anchors
+        if (note.id, note.revision) not in self._late:
+            self._late[note.id, note.revision] = self._bind_late(note)
+        return self._late[note.id, note.revision]
+
+    def _bind_late(self, note: Note) -> tuple[Anchor, ...]:
         known = self.store.cache.get("late stamps", note.id) or {}
         stamps = {
             anchor.ref: stamp
             for anchor in note.anchors
             if not anchor.stamps and anchor.ref != REPOSITORY
             if (
-                stamp := known.get(anchor.ref) or self.stamper.stamp(self.judge.resolve(anchor.ref, note.related_files))
+                stamp := known.get(anchor.ref)
+                or self.stamper.stamp(resolve_quietly(self.index, anchor.ref, note.related_files))
             )
         }
         if stamps != known:
             self.store.cache.put("late stamps", {note.id: stamps})
         return tuple(Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
 
-    def _view(self, note: Note) -> Memory:
-        is_global = self.store.is_global(note)
-        anchors = () if is_global else self.bound_anchors(note)
-        states = [self._state(anchor) for anchor in anchors]
+    def view(self, note: Note, explain: bool = True) -> Memory:
+        """Explaining asks git for diffs and commits. History raises no alarm, so it is never explained."""
         successors = self.store.successors(note)
+        explain = explain and not successors
+        states = [explained(verdict, self.judge) if explain else verdict.state for verdict in self.verdicts(note)]
         return Memory(
             id=note.id,
             title=note.title,
@@ -103,16 +115,16 @@ class Viewer:
             author=note.author,
             created_at=note.created_at,
             state="superseded" if successors else "current",
-            status=overall_status(anchors, states),
+            status=overall_status(self.bound_anchors(note), states),
             anchors=states,
-            scope="global" if is_global else "workspace",
+            scope="global" if self.store.is_global(note) else "workspace",
             session=note.session,
             related_files=list(note.related_files),
             links=[MemoryLink(*link) for link in note.links if link.target_id in self.store.entries],
             superseded_by=[successor.id for successor in successors],
         )
 
-    def _state(self, anchor: Anchor) -> AnchorState:
+    def _verdict(self, anchor: Anchor) -> Verdict:
         if anchor.ref != REPOSITORY and (obstacle := self.obstacle()):
-            return AnchorState(anchor.ref, "unknown", reason=obstacle)
+            return Verdict(AnchorState(anchor.ref, "unknown", reason=obstacle))
         return self.judge.judge(anchor)

@@ -97,7 +97,14 @@ def _anchor_lines(memory: Memory) -> list[str]:
     """History raises no alarm, so a superseded note shows none."""
     anchors = sorted(memory.anchors, key=lambda anchor: anchor.status == "active") if memory.state == "current" else []
     more = [f"  … and {len(anchors) - _SHOWN_ANCHORS} more anchors"] if len(anchors) > _SHOWN_ANCHORS else []
-    return [*(f"  {shorten(_anchor(anchor), 900)}" for anchor in anchors[:_SHOWN_ANCHORS]), *more]
+    return [
+        *(
+            f"  {line}"
+            for anchor in anchors[:_SHOWN_ANCHORS]
+            for line in (shorten(_anchor(anchor), 900), *_change(anchor))
+        ),
+        *more,
+    ]
 
 
 def _anchor(anchor: AnchorState) -> str:
@@ -106,9 +113,20 @@ def _anchor(anchor: AnchorState) -> str:
     place = anchor.symbol or anchor.path or anchor.ref
     if anchor.start_line:
         place += f"  lines {line_range(anchor.start_line, anchor.end_line)}"
+    if anchor.moved_from:
+        place = f"{anchor.moved_from} -> {place}"
     verdict = "bound to" if anchor.status == "active" else f"{anchor.status}:"
-    candidates = f"; candidates: {', '.join(anchor.candidates)}" if anchor.candidates else ""
-    return f"{verdict} {place}" + (f" ({anchor.reason}{candidates})" if anchor.reason else "")
+    candidates = anchor.candidates and f"candidates: {', '.join(anchor.candidates)}"
+    details = "; ".join(filter(None, (anchor.reason, anchor.commit and f"commit {anchor.commit}", candidates or None)))
+    return f"{verdict} {place}" + (f" ({details})" if details else "")
+
+
+def _change(anchor: AnchorState) -> list[str]:
+    same = anchor.old_signature == anchor.new_signature
+    signatures = (
+        [] if same else [f"  was: {shorten(anchor.old_signature or '', 300)}", f"  now: {anchor.new_signature}"]
+    )
+    return [*signatures, *(f"  | {line}" for line in (anchor.diff or "").splitlines())]
 
 
 def _relation(neighbor: Memory, memories: list[Memory]) -> str:
@@ -123,5 +141,9 @@ def _relation(neighbor: Memory, memories: list[Memory]) -> str:
 
 
 def _advice(memories: list[Memory]) -> list[str]:
-    alarmed = any(memory.state == "current" and memory.status in ("changed", "stale") for memory in memories)
+    alarmed = any(
+        memory.state == "current" and anchor.status in ("changed", "stale") and not anchor.branch
+        for memory in memories
+        for anchor in memory.anchors
+    )
     return [f"\n{_ADVICE}"] if alarmed else []

@@ -12,7 +12,7 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_L
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
 
 
-def git_bytes(folder: Path, *arguments: str) -> bytes | None:
+def git_bytes(folder: Path, *arguments: str, request: bytes = b"") -> bytes | None:
     """Git's output, or None when git is missing, fails or takes too long."""
     import subprocess
 
@@ -20,7 +20,7 @@ def git_bytes(folder: Path, *arguments: str) -> bytes | None:
     try:
         finished = subprocess.run(
             ["git", *_OPTIONS, "-C", str(folder), *arguments],
-            stdin=subprocess.DEVNULL,
+            input=request,  # Never our own standard input, which may be a client's requests.
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=environment | _ENVIRONMENT,

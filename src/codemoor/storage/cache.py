@@ -44,7 +44,7 @@ class Cache:
         self._inode: int | None = None
         self._seen: dict[str, int] = {}
 
-    def get(self, space: str, key: str) -> Any:
+    def get(self, space: str, key: str | int) -> Any:
         return self.get_many(space, [key]).get(key)
 
     def get_many(self, space: str, keys: Iterable[Any]) -> dict[Any, Any]:

@@ -62,6 +62,10 @@ class Parts:
         self.store.refresh()
         return Viewer(self.store, self.index, self._judge)
 
+    def finish_call(self) -> None:
+        if "_judge" in vars(self):
+            self._judge.trails.save()
+
     def close(self) -> None:
         self.embedder.close()
         if "graph" in vars(self):

@@ -1,0 +1,87 @@
+"""Adds to a verdict what a reader needs to act on it: the diff, the commit, the branch. Each may be missing."""
+
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from codemoor.anchors.excerpts import excerpt, short_diff
+from codemoor.anchors.fingerprints import as_stamp
+from codemoor.anchors.following.in_place import in_place
+from codemoor.anchors.judge import Judge, Verdict
+from codemoor.anchors.records import AnchorState, Stamp
+from codemoor.masking import mask
+from codemoor.repo.history import Revision
+from codemoor.retrieval.words import text_key
+from codemoor.text import shorten
+
+_SEARCHED_REVISIONS = 30
+
+
+def explained(verdict: Verdict, judge: Judge) -> AnchorState:
+    state, stamp = verdict.state, verdict.stamp
+    if stamp is None or state.status not in ("moved", "changed", "stale"):
+        return state
+    versions = judge.versions
+    branch = _unmerged_branch(stamp, judge)
+    now = versions.working_tree.get(state.path or "")
+    key = text_key(repr((stamp, state.symbol, now, versions.history.head, branch)))
+    if (details := versions.index.cache.get("explanations", key)) is None:
+        details = _details(verdict, stamp, branch, judge)
+        versions.index.cache.put("explanations", {key: details})
+    return replace(state, **details)
+
+
+def _unmerged_branch(stamp: Stamp, judge: Judge) -> str | None:
+    history = judge.versions.history
+    if stamp.branch == (history.head.branch or "") or not stamp.commit:
+        return None
+    # Work that was uncommitted when it was noted is not merged just because its starting point is.
+    is_merged = (
+        history.is_ancestor(stamp.commit, history.head.commit)
+        and (history.tree(stamp.commit) or {}).get(stamp.path) == stamp.blob
+    )
+    return None if is_merged else history.branch_with(stamp.commit, stamp.branch)
+
+
+def _details(verdict: Verdict, stamp: Stamp, branch: str | None, judge: Judge) -> dict[str, Any]:
+    state = verdict.state
+    departure = judge.trails.tracker.departure(verdict.last_seen or stamp) if stamp.kind != "folder" else None
+    if state.status == "stale" and branch and departure is None:
+        return {"branch": branch, "reason": f"it lives on the branch {branch}, which is not merged here"}
+    revision = departure[1] if departure else None
+    details: dict[str, Any] = {}
+    if state.status == "changed" and state.path and state.symbol:
+        name = state.symbol.removeprefix(f"{state.path}::")
+        revision = _last_change(state.path, name, judge)
+        details["diff"] = _diff(stamp, state.path, name, judge)
+        if branch and not (revision and _was(stamp, revision.before, judge)):
+            return details | {"branch": branch, "reason": f"{state.reason}; the note is from the branch {branch}"}
+        if revision and judge.versions.history.is_ancestor(revision.commit, stamp.commit):
+            revision = None
+    return details | {"commit": revision and f"{revision.commit[:12]} {shorten(mask(revision.subject), 100)}"}
+
+
+def _was(stamp: Stamp, blob: str, judge: Judge) -> bool:
+    found = in_place(stamp, judge.versions.of_blob(stamp.path, blob)).found
+    return found is not None and found.hash == stamp.hash
+
+
+def _last_change(path: str, name: str, judge: Judge) -> Revision | None:
+    """The commit that made the symbol what it is now. None when that is not committed."""
+    now = next(
+        (as_stamp(path, one) for one in judge.versions.current(path).prints if one.symbol.local_id == name), None
+    )
+    revisions = judge.versions.history.revisions(path)
+    if now is None or not revisions or not _was(now, revisions[0].after, judge):
+        return None
+    return next((one for one in islice(revisions, _SEARCHED_REVISIONS) if not _was(now, one.before, judge)), None)
+
+
+def _diff(stamp: Stamp, path: str, name: str, judge: Judge) -> str | None:
+    versions, index = judge.versions, judge.versions.index
+    old = index.cache.get("excerpts", stamp.hash + stamp.id)
+    if old is None and (text := versions.texts({stamp.path: stamp.blob}).get(stamp.path)):
+        file = versions.of_blob(stamp.path, stamp.blob)
+        old = excerpt(text, [one.symbol for one in file.prints] if file else (), stamp.name)
+    new = excerpt(index.listing.read(path).text, index.symbols(path), name)
+    return short_diff(old, new) if old and new else None

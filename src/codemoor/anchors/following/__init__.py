@@ -1,0 +1,1 @@
+"""Finds where code went: across a rename, a move, a split, and any number of commits."""

@@ -1,0 +1,67 @@
+"""A sketch says how alike two pieces of code are, and holds neither: it is the lowest hashes of their features.
+
+Sketches are stored in users' notes. Changing what goes into one needs a new algorithm number.
+"""
+
+import base64
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+SIZE = 64
+_RUN = 3
+# All code shares these, so they would make any two short functions look alike.
+_SYNTAX = frozenset(
+    "None True False abstract and async await bool boolean break case catch class cls const continue def do else "  # noqa: SIM905
+    "elif end err error export false final fn for fun func function if impl in int is let local mut new nil not null "
+    "or Override override private protected pub public return self Self static str String string struct this throws "
+    "true try type val var void".split()
+)
+
+
+def sketch_of_tokens(tokens: Sequence[str]) -> str:
+    """The features are each name or literal, and each run of three tokens that has one."""
+    telling = [token not in _SYNTAX and (len(token) > 1 or token.isalnum()) for token in tokens]
+    runs = (
+        "\0".join(tokens[start : start + _RUN])
+        for start in range(len(tokens) - _RUN + 1)
+        if any(telling[start : start + _RUN])
+    )
+    return _sketch({*runs, *(token for token, tells in zip(tokens, telling, strict=True) if tells)})
+
+
+def sketch_of_text(text: str) -> str:
+    """The features are the lines, without their spaces."""
+    return _sketch({squeezed for line in text.split("\n") if len(squeezed := "".join(line.split())) > 2})
+
+
+def similarity(first: str, second: str) -> float:
+    """The share of their features that two pieces of code have in common, estimated when there are many."""
+    one, other = features(first), features(second)
+    if not (shared := one & other):
+        return 0.0
+    # Past its highest value, a full sketch says nothing about what the code lacks.
+    horizon = min((max(side) for side in (one, other) if len(side) == SIZE), default=1 << 24)
+    return len(shared) / sum(value <= horizon for value in one | other)
+
+
+def short_hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace")) >> 8
+
+
+def encode(values: Iterable[int]) -> str:
+    return base64.urlsafe_b64encode(b"".join(value.to_bytes(3) for value in values)).decode()
+
+
+@lru_cache(maxsize=4096)
+def features(encoded: str) -> frozenset[int]:
+    """Empty for a value that was mangled by hand."""
+    try:
+        packed = base64.urlsafe_b64decode(encoded)
+    except ValueError:
+        return frozenset()
+    return frozenset(int.from_bytes(packed[start : start + 3]) for start in range(0, len(packed), 3))
+
+
+def _sketch(found: set[str]) -> str:
+    return encode(sorted(set(map(short_hash, found)))[:SIZE])

@@ -1,0 +1,135 @@
+"""What git knows of the past. A missing object or a shallow clone gives less, never an error."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from codemoor import limits
+from codemoor.repo.checkout import Checkout, Head
+from codemoor.repo.git import git, git_bytes, git_fields
+from codemoor.text import decode
+
+# Names come from stamps, which people can edit: nothing else may reach git as a revision.
+_OBJECT_NAME = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_KEPT_TREES = 8
+_REGULAR_FILE = "100"
+
+
+class Revision(NamedTuple):
+    """One commit's change to one file. A side on which the file does not exist is empty."""
+
+    commit: str
+    subject: str
+    before: str
+    after: str
+
+
+class History:
+    """Follows first parents, so that a merge is one step."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._head: Head | None = None
+        self._trees: dict[str, dict[str, str] | None] = {}
+        self._revisions: dict[tuple[str | None, str], list[Revision]] = {}
+        self._ancestry: dict[tuple[str, str], bool] = {}
+
+    def refresh(self) -> None:
+        self._head = None
+
+    @property
+    def head(self) -> Head:
+        self._head = self._head or self._checkout.head()
+        return self._head
+
+    def tree(self, commit: str | None) -> dict[str, str] | None:
+        """Each file's blob in that commit, or None when git does not have it."""
+        if not commit or not self._is_object(commit):
+            return None
+        if commit not in self._trees:
+            if len(self._trees) >= _KEPT_TREES:
+                del self._trees[next(iter(self._trees))]
+            listed = git(self._checkout.root, "ls-tree", "-r", "-z", commit)
+            entries = (entry.partition("\t") for entry in (listed or "").split("\0") if entry.startswith(_REGULAR_FILE))
+            self._trees[commit] = None if listed is None else {path: about.split()[2] for about, _, path in entries}
+        return self._trees[commit]
+
+    def revisions(self, path: str) -> list[Revision]:
+        """The commits up to HEAD that changed the file, newest first."""
+        key = self.head.commit, path
+        if key[0] and key not in self._revisions:
+            options = ("--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-follow")
+            limit, layout = f"--max-count={limits.FILE_REVISIONS}", "--format=%H %s"
+            fields = git_fields(self._checkout.root, "log", *options, limit, layout, "HEAD", "--", f":(literal){path}")
+            self._revisions[key] = [revision for changed, revision in _raw(fields) if changed == path]
+        return self._revisions.get(key, [])
+
+    def changes(self, commit: str) -> tuple[dict[str, str], dict[str, str]]:
+        """The blobs of the files that a commit changed: before it, and after it."""
+        options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
+        changed = list(_raw(git_fields(self._checkout.root, "diff-tree", *options, f"{commit}^", commit)))
+        before = {path: revision.before for path, revision in changed if revision.before}
+        return before, {path: revision.after for path, revision in changed if revision.after}
+
+    def texts(self, blobs: Iterable[str]) -> dict[str, str]:
+        """Those that git has, and that are text of a size that would be indexed."""
+        small = [
+            fields[0]
+            for fields in map(bytes.split, self._ask("--batch-check", blobs).splitlines())
+            if fields[1:2] == [b"blob"] and int(fields[2]) <= limits.FILE_BYTES
+        ]
+        output, position, texts = self._ask("--batch", map(bytes.decode, small)), 0, {}
+        while (end := output.find(b"\n", position)) > 0:
+            name, *about = output[position:end].split()
+            position = end + 1 + (int(about[1]) + 1 if about[0] == b"blob" else 0)
+            if about[0] == b"blob" and (text := decode(output[end + 1 : position - 1])) is not None:
+                texts[name.decode()] = text
+        return texts
+
+    def is_ancestor(self, commit: str, of: str | None) -> bool:
+        """A commit is its own ancestor. False when either is missing."""
+        if not (of and self._is_object(commit) and self._is_object(of)):
+            return False
+        if (commit, of) not in self._ancestry:
+            self._ancestry[commit, of] = (
+                commit == of or git(self._checkout.root, "merge-base", "--is-ancestor", commit, of) is not None
+            )
+        return self._ancestry[commit, of]
+
+    def branch_with(self, commit: str, name: str) -> str | None:
+        """The branch of that name, here or at a remote; if there is none, one that holds the commit."""
+        if self._checkout.git_dir is None:
+            return None
+        listing = ("for-each-ref", "--format=%(refname:short)", "--count=1")
+        named = git(self._checkout.root, *listing, f"refs/heads/{name}", f"refs/remotes/*/{name}") if name else None
+        if named or not self._is_object(commit) or self.is_ancestor(commit, self.head.commit):
+            return named or None
+        return git(self._checkout.root, *listing, "--contains", commit, "refs/heads", "refs/remotes") or None
+
+    def fork_point(self, reference: str) -> str | None:
+        """Where HEAD's history leaves that of a branch, tag or commit."""
+        if self._checkout.git_dir is None or reference.startswith("-"):
+            return None
+        return git(self._checkout.root, "merge-base", reference, "HEAD")
+
+    def _is_object(self, name: str) -> bool:
+        return self._checkout.git_dir is not None and bool(_OBJECT_NAME.fullmatch(name))
+
+    def _ask(self, option: str, blobs: Iterable[str]) -> bytes:
+        names = "".join(f"{blob}\n" for blob in dict.fromkeys(blobs) if self._is_object(blob))
+        return (git_bytes(self._checkout.root, "cat-file", option, request=names.encode()) or b"") if names else b""
+
+
+def _raw(fields: list[str]) -> Iterator[tuple[str, Revision]]:
+    """Reads `--raw -z` output: a commit's line, then for each file its modes and blobs, and its path."""
+    commit = subject = ""
+    remaining = iter(fields)
+    for field in remaining:
+        if field.lstrip("\n").startswith(":"):
+            old_mode, new_mode, old, new, _ = field.lstrip("\n:").split()
+            before, after = (
+                blob if mode.startswith(_REGULAR_FILE) else "" for mode, blob in ((old_mode, old), (new_mode, new))
+            )
+            yield next(remaining, ""), Revision(commit, subject, before, after)
+        else:
+            commit, _, subject = field.lstrip("\n").partition(" ")
