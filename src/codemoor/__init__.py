@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState as AnchorState
+    from codemoor.codemap.bound_notes import BoundNote as BoundNote
     from codemoor.codemap.graph.results import GraphEdge as GraphEdge
     from codemoor.codemap.graph.results import GraphNode as GraphNode
     from codemoor.codemap.graph.results import GraphResult as GraphResult
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that `--help` and a server's handshake pay for none of it.
 _EXPORTS = {
     "anchors.records": ("AnchorState",),
+    "codemap.bound_notes": ("BoundNote",),
     "codemap.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
     "codemap.hits": ("Hit", "SearchResult"),
     "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),

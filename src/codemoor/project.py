@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from codemoor.inputs import Strings
 from codemoor.notices import Notices, Progress
 from codemoor.repo.checkout import find_checkout
+from codemoor.workflows.notes_on_code import on_graph, on_hits, on_signatures
 from codemoor.workflows.parts import Parts
 
 if TYPE_CHECKING:
@@ -74,8 +75,11 @@ class Project:
         from codemoor.codemap.search import SearchQuery
 
         with self._call() as parts:
-            return parts.search.search(
-                SearchQuery(query, max_results, detail_level, mode, language, paths, threshold, offset)
+            return on_hits(
+                parts,
+                parts.search.search(
+                    SearchQuery(query, max_results, detail_level, mode, language, paths, threshold, offset)
+                ),
             )
 
     def grep(
@@ -112,14 +116,14 @@ class Project:
             rewrite,
         )
         with self._call() as parts:
-            return structural_search(parts.index, query)
+            return on_hits(parts, structural_search(parts.index, query))
 
     def signatures(self, files: Strings, *, offset: int = 0) -> Signatures:
         """The symbols of the given files, folders or globs."""
         from codemoor.codemap.signatures import signatures
 
         with self._call() as parts:
-            return signatures(parts.index, files, offset)
+            return on_signatures(parts, signatures(parts.index, files, offset))
 
     def graph(
         self,
@@ -136,7 +140,7 @@ class Project:
         from codemoor.workflows.graph import ask_graph
 
         with self._call() as parts:
-            return ask_graph(parts, operation, query, node_id, source_id, target_id, max_depth, offset)
+            return on_graph(parts, ask_graph(parts, operation, query, node_id, source_id, target_id, max_depth, offset))
 
     def memorize(
         self,
@@ -177,14 +181,44 @@ class Project:
             return save(draft, parts.viewer(), parts.matcher, parts.embedder)
 
     def remember(
-        self, query: Strings = (), *, limit: int = 5, memory_types: Strings = (), tags: Strings = (), offset: int = 0
+        self,
+        query: Strings = (),
+        *,
+        limit: int = 5,
+        memory_types: Strings = (),
+        tags: Strings = (),
+        related_files: Strings = (),
+        offset: int = 0,
     ) -> Recall:
         """The notes that bear on the queries, best first; without a query, the newest."""
-        from codemoor.memory.recall import note_filter, recall
+        from codemoor.memory.recall import RecallQuery
 
         with self._call() as parts:
-            return recall(
-                query, limit, offset, note_filter(memory_types, tags), parts.viewer(), parts.matcher, parts.embedder
+            return parts.recaller.recall(
+                RecallQuery(query, limit, offset, memory_types, tags, related_files), parts.viewer()
+            )
+
+    def edit(
+        self,
+        memory_id: str,
+        *,
+        content: str | None = None,
+        title: str | None = None,
+        memory_type: str | None = None,
+        importance: float | None = None,
+        source: str | None = None,
+        tags: Strings | None = None,
+        related_files: Strings | None = None,
+        anchors: Strings | None = None,
+    ) -> Saved:
+        """Replaces the fields that are given. `anchors` binds the note anew; an empty list, to what its text names."""
+        from codemoor.memory.editing import Edit, edit
+
+        with self._call() as parts:
+            return edit(
+                memory_id,
+                Edit(content, title, memory_type, importance, source, tags, related_files, anchors),
+                parts.viewer(),
             )
 
     def show(self, memory_id: str) -> Memory:
@@ -202,8 +236,8 @@ class Project:
         confirm: bool = False,
     ) -> Forgotten:
         """Deletes one note, or the close matches of a query. Without `confirm` it only shows them."""
+        from codemoor.memory.filters import note_filter
         from codemoor.memory.forgetting import forget, select
-        from codemoor.memory.recall import note_filter
 
         with self._call() as parts:
             viewer = parts.viewer()

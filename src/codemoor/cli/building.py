@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
 
+FINDINGS = 1
 _PLACEHOLDERS = {"integer": "N", "number": "NUMBER"}
 
 
@@ -35,11 +36,16 @@ def opened(path: str) -> Iterator[Project]:
         progress.clear()
 
 
-def tool_command(tool: Tool, name: str | None = None) -> click.Command:
-    """The tool's first parameter is the command's argument, and the others are flags of the same names."""
+def tool_command(
+    tool: Tool, name: str | None = None, has_findings: Callable[[Any], bool] | None = None
+) -> click.Command:
+    """The tool's first parameter is the command's argument, and the others are flags of the same names.
+
+    With `has_findings`, it takes `--check`.
+    """
     first, *others = tool.parameters
 
-    def run(path: str, json: bool, **values: Any) -> None:
+    def run(path: str, json: bool, check: bool = False, **values: Any) -> None:
         given = {key: value for key, value in values.items() if value is not False}
         if given.get("content") == "-":
             given["content"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_CHARACTERS + 8))
@@ -47,6 +53,8 @@ def tool_command(tool: Tool, name: str | None = None) -> click.Command:
         with opened(path) as project:
             result = tool.call(project, arguments)
         click.echo(tool.reply(result, arguments, json, "--offset "))
+        if check and has_findings and has_findings(result):
+            raise click.exceptions.Exit(FINDINGS)
 
     argument = click.Argument([first.name], nargs=-1 if first.is_list else 1, required=first.required)
     from_input = " A dash reads it from standard input." if first.name == "content" else ""
@@ -57,6 +65,8 @@ def tool_command(tool: Tool, name: str | None = None) -> click.Command:
         help=f"{tool.summary}\n\n{first.name.upper()}: {first.help}{from_input}",
         short_help=tool.summary,
     )
+    if has_findings:
+        click.option("--check", is_flag=True, help="Exit with 1 when there is something to look at.")(command)
     return json_option(path_option(command))
 
 

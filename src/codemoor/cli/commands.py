@@ -3,6 +3,8 @@
 import io
 import os
 import sys
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,7 +16,11 @@ from codemoor.replies.as_json import as_json
 from codemoor.replies.memories import memory_text
 from codemoor.replies.page import fit, printable
 from codemoor.replies.status import status_page
-from codemoor.tools.memory_tools import REMEMBER, VERIFY
+from codemoor.tools.memory_tools import EDIT, REMEMBER, VERIFY
+from codemoor.tools.parameters import Parameter
+
+if TYPE_CHECKING:
+    from codemoor.memory.verification import Verification
 
 BAD_INPUT, FAILURE, INTERRUPTED = 2, 3, 130
 
@@ -25,9 +31,16 @@ def commands() -> None:
     """A map of the code, and a memory tied to it, for any MCP agent."""
 
 
-for _tool in PROFILES["all"].tools:
-    commands.add_command(tool_command(_tool))
-commands.add_command(tool_command(VERIFY, "sync"))
+def _needs_a_look(result: "Verification") -> bool:
+    return any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories)
+
+
+_SINCE = Parameter("since", "string", "Only notes whose code was touched since HEAD left this branch, tag or commit.")
+for _tool in (*PROFILES["all"].tools, EDIT):
+    if _tool is not VERIFY:
+        commands.add_command(tool_command(_tool))
+for _name in ("verify", "sync"):
+    commands.add_command(tool_command(replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE)), _name, _needs_a_look))
 
 
 @commands.command()

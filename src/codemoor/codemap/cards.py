@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 CARD_TOKENS = 64
 # Raise it when `_card` changes, so that vectors are made anew. They cost too much to follow every edit of this file.
-_RECIPE = 1
+RECIPE = 1
 _EMBEDDED_ON_DEMAND = 20
 _COMMENT_WORDS = 32
 _READ_CHARACTERS = 4_000
@@ -36,7 +36,7 @@ _SYNTAX = frozenset(
 class CardVectors:
     def __init__(self, index: CodeIndex, encoder: Encoder) -> None:
         self._index = index
-        self.store = VectorStore(index.cache, f"cards:{_RECIPE}", encoder, CARD_TOKENS)
+        self.store = VectorStore(index.cache, f"cards:{RECIPE}", encoder, CARD_TOKENS)
         self._rows: Positions = np.zeros(0, np.intp)
         self._rows_for: tuple[Corpus, int] | None = None
 
@@ -63,16 +63,7 @@ class CardVectors:
         return int(np.count_nonzero(self.rows[: len(self._index.corpus)] == MISSING))
 
     def cards(self, positions: Iterable[int]) -> dict[int, str]:
-        corpus, lines, cards = self._index.corpus, cache(self._index.lines), {}
-        for position in positions:
-            if position >= len(corpus):
-                cards[corpus.card_keys[position]] = corpus.places[position - len(corpus)].card
-                continue
-            path, outline, chunk = corpus.locate(position)
-            symbol = outline.symbol_of(chunk)
-            body = "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
-            cards[corpus.card_keys[position]] = _card(symbol.qualified if symbol else chunk.heading, body)
-        return cards
+        return cards_of(self._index, self._index.corpus, positions)
 
     def embed(self, positions: Positions) -> None:
         self.store.embed(self.cards(positions[self.rows[positions] == MISSING]))
@@ -86,6 +77,20 @@ class CardVectors:
         vector = self.store.encoder.encode_one(query, CARD_TOKENS)
         similarities = self.store.similarities(vector, self.rows, np.concatenate([candidates, paths]))
         return similarities[: len(self._index.corpus)], similarities[len(self._index.corpus) :]
+
+
+def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int]) -> dict[int, str]:
+    """By key. The positions after the last chunk are the files' paths."""
+    lines, cards = cache(index.lines), {}
+    for position in positions:
+        if position >= len(corpus):
+            cards[corpus.card_keys[position]] = corpus.places[position - len(corpus)].card
+            continue
+        path, outline, chunk = corpus.locate(position)
+        symbol = outline.symbol_of(chunk)
+        body = "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
+        cards[corpus.card_keys[position]] = _card(symbol.qualified if symbol else chunk.heading, body)
+    return cards
 
 
 def _card(name: str, body: str) -> str:

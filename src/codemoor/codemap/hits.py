@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from codemoor.codemap.bound_notes import BoundNote
 from codemoor.retrieval.words import terms
 
 
@@ -33,6 +34,8 @@ class SearchResult:
     """How many matches a structural search has in all."""
     next_offset: int | None
     warnings: list[str]
+    notes: list[BoundNote] = field(default_factory=list)
+    """The notes that `memories` name."""
 
 
 def best_part(lines: Sequence[str], wanted: set[int], length: int) -> int:

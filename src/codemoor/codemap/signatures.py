@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from codemoor import inputs, limits
+from codemoor.codemap.bound_notes import BoundNote
 from codemoor.codemap.index import CodeIndex
 from codemoor.codemap.outline import Outline
 from codemoor.codemap.selection import matching_files
@@ -27,6 +28,7 @@ class FileSignatures:
     symbols: list[SymbolSignature]
     problem: str | None
     """Why the list is empty or may be incomplete."""
+    memories: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Signatures:
     next_offset: int | None
     """Offsets count symbols; a file without any counts as one."""
     warnings: list[str]
+    notes: list[BoundNote] = field(default_factory=list)
+    """The notes that `memories` name."""
 
 
 def signatures(index: CodeIndex, files: inputs.Strings, offset: int) -> Signatures:

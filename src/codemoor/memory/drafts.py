@@ -31,10 +31,12 @@ class Draft:
     tags: Strings
     related_files: Strings
     anchors: Strings
-    related_to: Links
-    supersedes: Strings
-    session: str | None
-    is_global: bool
+    related_to: Links = ()
+    supersedes: Strings = ()
+    session: str | None = None
+    is_global: bool = False
+    binds_by_itself: bool = True
+    """False keeps the text and the related files from adding anchors."""
 
 
 def prepare(draft: Draft, viewer: Viewer) -> Note:
@@ -115,8 +117,8 @@ def _bound(note: Note, draft: Draft, viewer: Viewer) -> Note:
             notices.warn(f"Left out a related file: {error}")
     note = note._replace(related_files=tuple(filter(None, files)))
     # What the user prefers holds whatever becomes of the code that it mentions.
-    is_preference = note.memory_type == "user_preference"
-    anchored_files, names = ((), []) if is_preference else (note.related_files, mentioned_names(note.text))
+    explicit_alone = note.memory_type == "user_preference" or not draft.binds_by_itself
+    anchored_files, names = ((), []) if explicit_alone else (note.related_files, mentioned_names(note.text))
     if not (refs or anchored_files or names):
         return note
     if obstacle := viewer.obstacle():

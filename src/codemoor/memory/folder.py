@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from codemoor.errors import StorageError
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.nesting import from_outside
 from codemoor.memory.note_files import read_note
 from codemoor.memory.records import Note
 from codemoor.notices import Notices
@@ -33,15 +34,17 @@ class Entry(NamedTuple):
 
 
 class NoteFolder:
-    def __init__(self, path: Path, cache: Cache, notices: Notices) -> None:
+    def __init__(self, path: Path, nested: str, cache: Cache, notices: Notices) -> None:
+        """`nested` is the folder of the repository that these notes belong to, when that is not the project itself."""
         self.path = path
+        self.nested = nested
         self.entries: dict[str, Entry] = {}
         self.problems: dict[str, str] = {}
         """What is wrong with each file that cannot be read."""
         self._prefix = os.path.join(path, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix)}"
+        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix + nested)}"
         self._watcher = Watcher(str(path))
         self._started = False
 
@@ -89,7 +92,7 @@ class NoteFolder:
         if now == MISSING:
             return None
         try:
-            note, _ = read_note(Path(file))
+            note = from_outside(read_note(Path(file))[0], self.nested)
         except Unreadable as problem:
             if os.path.lexists(file):
                 self.problems[file] = str(problem)

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from codemoor import inputs, limits
 from codemoor.errors import InputError
+from codemoor.memory.matching import NOTE_TOKENS, NoteMatcher
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
 from codemoor.memory.views import Memory, Viewer
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.words import STOP_WORDS, identifiers
-
-if TYPE_CHECKING:
-    from codemoor.memory.matching import NoteMatcher
 
 _CLOSE_MEANING = 0.85
 _EVERY_WORD = 0.999
@@ -34,7 +31,7 @@ def select(
     passes: Callable[[Note], bool],
     is_global: bool,
     store: NoteStore,
-    matcher: "NoteMatcher",
+    matcher: NoteMatcher,
     embedder: Embedder,
 ) -> list[Note]:
     if memory_id and not query:
@@ -48,7 +45,7 @@ def select(
     raise InputError("Give either memory_id or query.")
 
 
-def _close_matches(query: str, matcher: "NoteMatcher", embedder: Embedder) -> list[Note]:
+def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
     """The notes that have every content word of the query, or nearly its meaning."""
     query = inputs.text("query", query, limits.QUERY_CHARACTERS)
     if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
@@ -56,7 +53,10 @@ def _close_matches(query: str, matcher: "NoteMatcher", embedder: Embedder) -> li
     close = matcher.by_words(query).coverage >= _EVERY_WORD
     if matcher.entries:
         close |= embedder.attempt(
-            lambda encoder: encoder is not None and matcher.by_meaning(query, encoder) >= _CLOSE_MEANING
+            lambda encoder: (
+                encoder is not None
+                and matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
+            )
         )
     return [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
 

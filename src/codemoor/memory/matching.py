@@ -8,7 +8,7 @@ import numpy as np
 
 from codemoor.memory.folder import Entry
 from codemoor.memory.store import NoteStore
-from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, coverage
+from codemoor.retrieval.keywords import Positions, Postings, Scores, Vectors, bm25, coverage
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import query_terms, text_key
 
@@ -33,6 +33,7 @@ class NoteMatcher:
         self._generation = -1
         self._entries: list[Entry] = []
         self._postings = Postings([])
+        self._positions: dict[str, int] = {}
         self._vectors: VectorStore | None = None
         self._rows: Positions | None = None
 
@@ -44,7 +45,7 @@ class NoteMatcher:
                 list(self._store.entries.values()),
                 None,
             )
-            self._postings = Postings([entry.bags for entry in self._entries])
+            self._postings, self._positions = Postings([entry.bags for entry in self._entries]), {}
         return self._entries
 
     def by_words(self, text: str) -> WordMatch:
@@ -52,14 +53,20 @@ class NoteMatcher:
         matches = [self._postings.find(term) for term in query_terms(text)]
         return WordMatch(bm25(matches, self._postings.lengths), coverage(matches, count))
 
-    def by_meaning(self, text: str, encoder: Encoder, is_note: bool = False) -> Scores:
-        """Cosine similarities; zero for a note that has no vector yet. The vector of a new note is kept."""
+    def position_of(self, note_id: str) -> int:
+        self._positions = self._positions or {entry.note.id: position for position, entry in enumerate(self.entries)}
+        return self._positions[note_id]
+
+    def by_meaning(self, vector: Vectors, encoder: Encoder) -> Scores:
+        """Cosine similarities; zero for a note that has no vector yet."""
         vectors = self.vectors(encoder)
         vectors.embed(self.unembedded(encoder, _EMBEDDED_AT_ONCE))
-        if is_note:
-            vectors.embed({text_key(text): text})
-        vector = vectors.vector(text_key(text)) if is_note else encoder.encode_one(text, NOTE_TOKENS)
         return vectors.similarities(vector, self._current_rows(vectors))
+
+    def vector_of_new(self, text: str, encoder: Encoder) -> Vectors:
+        """It is kept for the note that is about to be saved."""
+        self.vectors(encoder).embed({text_key(text): text})
+        return self.vectors(encoder).vector(text_key(text))
 
     def vectors(self, encoder: Encoder) -> VectorStore:
         if self._vectors is None or self._vectors.encoder is not encoder:

@@ -25,6 +25,7 @@ from codemoor.memory.records import (
     TYPE_ALIASES,
     Link,
     Note,
+    Version,
     derived_title,
 )
 
@@ -84,6 +85,7 @@ def parse_note(text: str, modified: datetime) -> Note:
         related_files=texts_field(fields, "related_files"),
         links=tuple(map(_link, list_field(fields, "links"))),
         anchors=tuple(map(_anchor, list_field(fields, "anchors"))),
+        history=tuple(_version(one, created_at) for one in list_field(fields, "history")),
     )
 
 
@@ -116,6 +118,10 @@ def _header(note: Note) -> Document:
         related_files=list(note.related_files),
         links=[link._asdict() for link in note.links],
         anchors=[_without_empty(ref=one.ref, stamps=list(map(_stamp_header, one.stamps))) for one in note.anchors],
+        history=[
+            one._asdict() | {"revision": Plain(one.revision), "updated_at": Plain(format_time(one.updated_at))}
+            for one in note.history
+        ],
     )
 
 
@@ -158,6 +164,12 @@ def _stamp(value: Any) -> Stamp:
         damaged=_flag(fields, "damaged"),
         at=_time(fields, "at"),
     )
+
+
+def _version(value: Any, created_at: datetime) -> Version:
+    fields = fields_of(value, "an earlier version")
+    title, content = text_field(fields, "title"), text_field(fields, "content")
+    return Version(_whole_number(fields, "revision"), _time(fields, "updated_at") or created_at, title, content)
 
 
 def _flag(fields: Document, key: str) -> bool:

@@ -1,18 +1,23 @@
 """Finds the notes that bear on a question, and puts them in the order in which to trust them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from codemoor import inputs, limits
+from codemoor.codemap.index import CodeIndex
 from codemoor.inputs import Strings
-from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES, Note
+from codemoor.memory.bindings import Bindings
+from codemoor.memory.filters import Filter, file_filter, note_filter
+from codemoor.memory.matching import NoteMatcher
+from codemoor.memory.records import Note
+from codemoor.memory.scoring import score
 from codemoor.memory.store import NoteStore
+from codemoor.memory.through_code import CodeMatcher
 from codemoor.memory.views import Memory, Viewer
 from codemoor.retrieval.embedder import Embedder
-
-if TYPE_CHECKING:
-    from codemoor.memory.matching import NoteMatcher
+from codemoor.retrieval.fusion import best
 
 _STALE = 0.4
 _SUPERSEDED = 0.7
@@ -28,59 +33,60 @@ class Recall:
     warnings: list[str]
 
 
-def note_filter(memory_types: Strings, tags: Strings) -> Callable[[Note], bool]:
-    """A note passes when it has one of the types and one of the tags; an empty list asks for nothing."""
-    types = {
-        inputs.choice("memory_types", one, MEMORY_TYPES, TYPE_ALIASES)
-        for one in inputs.texts("memory_types", memory_types)
-    }
-    wanted = {tag.casefold() for tag in inputs.texts("tags", tags)}
-    return lambda note: (
-        (not types or note.memory_type in types) and (not wanted or any(tag.casefold() in wanted for tag in note.tags))
-    )
+@dataclass(frozen=True)
+class RecallQuery:
+    query: Strings
+    limit: int
+    offset: int
+    memory_types: Strings
+    tags: Strings
+    related_files: Strings
 
 
-def recall(
-    query: Strings,
-    limit: int,
-    offset: int,
-    passes: Callable[[Note], bool],
-    viewer: Viewer,
-    matcher: "NoteMatcher",
-    embedder: Embedder,
-) -> Recall:
-    store = viewer.store
-    queries = inputs.texts("query", query, limits.RECALL_QUERIES, limits.QUERY_CHARACTERS)
-    end = inputs.number("offset", offset, 0) + inputs.result_count("limit", limit)
-    if queries:
-        ranked = _by_trust(_by_relevance(queries, passes, store, matcher, embedder), end + 1, viewer)
-        ranked = _successors_first(ranked, passes, store)
-    else:
-        notes = (entry.note for entry in store.entries.values())
-        ranked = sorted(filter(passes, notes), key=lambda note: note.created_at, reverse=True)
-    shown = ranked[offset:end]
-    memories = [viewer.view(note) for note in shown]
-    neighbors = [viewer.view(note, explain=False) for note in _neighbors(shown, store)]
-    return Recall(memories, neighbors, False, end if len(ranked) > end else None, store.notices.take())
+class Recaller:
+    def __init__(self, matcher: NoteMatcher, bindings: Bindings, index: CodeIndex, embedder: Embedder) -> None:
+        self._matcher = matcher
+        self._bindings = bindings
+        self._code = CodeMatcher(index, bindings)
+        self._embedder = embedder
 
+    def recall(self, request: RecallQuery, viewer: Viewer) -> Recall:
+        store = viewer.store
+        queries = inputs.texts("query", request.query, limits.RECALL_QUERIES, limits.QUERY_CHARACTERS)
+        end = inputs.number("offset", request.offset, 0) + inputs.result_count("limit", request.limit)
+        of_kind = note_filter(request.memory_types, request.tags)
+        about_files = file_filter(request.related_files, viewer.index.checkout, self._bindings)
+        if queries:
+            self._embedder.start()
+        if queries or request.related_files:
+            self._bindings.refresh(viewer)
 
-def _by_relevance(
-    queries: list[str], passes: Callable[[Note], bool], store: NoteStore, matcher: "NoteMatcher", embedder: Embedder
-) -> Iterator[tuple[float, Note]]:
-    if named := [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]:
-        yield from ((10.0, note) for note in named)
-    questions = [query for query in queries if query.lower() not in store.entries]
-    if not (questions and store.entries):
-        return
-    import numpy as np
+        def passes(note: Note) -> bool:
+            return of_kind(note) and about_files(note)
 
-    from codemoor.memory.scoring import score
-    from codemoor.retrieval.fusion import best
+        if queries:
+            ranked = _by_trust(self._by_relevance(queries, passes, store), end + 1, viewer)
+            ranked = _successors_first(ranked, passes, store)
+        else:
+            notes = (entry.note for entry in store.entries.values())
+            ranked = sorted(filter(passes, notes), key=lambda note: note.created_at, reverse=True)
+        shown = ranked[request.offset : end]
+        memories = [viewer.view(note) for note in shown]
+        neighbors = [viewer.view(note, explain=False) for note in _neighbors(shown, store)]
+        return Recall(memories, neighbors, False, end if len(ranked) > end else None, store.notices.take())
 
-    scores = embedder.attempt(lambda encoder: np.max([score(one, matcher, encoder) for one in questions], axis=0))
-    for position in best(scores, len(scores)):
-        if passes(note := matcher.entries[position].note) and note not in named:
-            yield float(scores[position]), note
+    def _by_relevance(self, queries: list[str], passes: Filter, store: NoteStore) -> Iterator[tuple[float, Note]]:
+        if named := [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]:
+            yield from ((10.0, note) for note in named)
+        questions = [query for query in queries if query.lower() not in store.entries]
+        if not (questions and store.entries):
+            return
+        scores = self._embedder.attempt(
+            lambda encoder: np.max([score(one, self._matcher, self._code, encoder) for one in questions], axis=0)
+        )
+        for position in best(scores, len(scores)):
+            if passes(note := self._matcher.entries[position].note) and note not in named:
+                yield float(scores[position]), note
 
 
 def _by_trust(relevant: Iterator[tuple[float, Note]], count: int, viewer: Viewer) -> list[Note]:
@@ -96,7 +102,7 @@ def _by_trust(relevant: Iterator[tuple[float, Note]], count: int, viewer: Viewer
     return [note for _, note in ranked]
 
 
-def _successors_first(ranked: list[Note], passes: Callable[[Note], bool], store: NoteStore) -> list[Note]:
+def _successors_first(ranked: list[Note], passes: Filter, store: NoteStore) -> list[Note]:
     """A note comes after what superseded it, even when that matches the question less, or not at all."""
     placed: dict[str, Note] = {}
     waiting = ranked[::-1]

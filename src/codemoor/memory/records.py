@@ -44,6 +44,15 @@ class Link(NamedTuple):
     relationship_type: str
 
 
+class Version(NamedTuple):
+    """What a note said before an edit."""
+
+    revision: int
+    updated_at: datetime
+    title: str
+    content: str
+
+
 class Note(NamedTuple):
     id: str
     title: str
@@ -61,6 +70,7 @@ class Note(NamedTuple):
     related_files: tuple[str, ...] = ()
     links: tuple[Link, ...] = ()
     anchors: tuple[Anchor, ...] = ()
+    history: tuple[Version, ...] = ()
 
     @property
     def text(self) -> str:

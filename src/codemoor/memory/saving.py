@@ -64,7 +64,7 @@ def _near_matches(note: Note, store: NoteStore, matcher: "NoteMatcher", embedder
             closeness[position] = shared
     if entries and (encoder := embedder.encoder(_MODEL_SECONDS)):
         try:
-            similarities = matcher.by_meaning(note.text, encoder, is_note=True)
+            similarities = matcher.by_meaning(matcher.vector_of_new(note.text, encoder), encoder)
         except ModelError as error:
             embedder.fail(error)
         else:

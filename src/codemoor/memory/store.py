@@ -9,11 +9,13 @@ from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.nesting import from_inside, from_outside, nested_repositories, top_folder
 from codemoor.memory.note_files import read_note, skipped_warning
 from codemoor.memory.note_format import format_note, rewrite_note
 from codemoor.memory.records import Link, Note
 from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
 from codemoor.notices import Notices
+from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
 from codemoor.storage.cache import Cache
 from codemoor.storage.files import delete_durably, write_durably
@@ -33,23 +35,34 @@ class NoteStore:
         self.cache = Cache(config.cache_dir / "memories.sqlite", notices)
         self.workspaces = Workspaces(identity, config, notices)
         self.entries: dict[str, Entry] = {}
+        self.anchored: dict[str, Entry] = {}
         self.generation = 0
         """Goes up whenever a note comes, goes or changes."""
         self._global = config.memories_dir / GLOBAL_FOLDER
         self._folders: dict[Path, NoteFolder] = {}
+        self._nested: dict[str, Workspaces] = {}
         self._copies: dict[str, dict[str, Entry]] = {}
         self._duplicated: set[str] = set()
         self._incoming: dict[str, set[Link]] = {}
 
     def refresh(self) -> None:
-        wanted = [self._global, *(workspace.folder for workspace in self.workspaces.own())]
+        checkout = self.identity.checkout
+        self._nested = {
+            name: self._nested.get(name)
+            or Workspaces(Identity(find_checkout(checkout.root / name)), self.config, self.notices)
+            for name in nested_repositories(checkout)
+        }
+        sources = {**self._nested, "": self.workspaces}
+        wanted = {self._global: ""} | {
+            one.folder: name for name, workspaces in sources.items() for one in workspaces.own()
+        }
         for path in set(self._folders).difference(wanted):
             folder = self._folders.pop(path)
             folder.close()
             self._apply(list(folder.entries.values()), [])
         for path in wanted:
             if path not in self._folders:
-                self._folders[path] = NoteFolder(path, self.cache, self.notices)
+                self._folders[path] = NoteFolder(path, wanted[path], self.cache, self.notices)
             self._apply(*self._folders[path].refresh())
         self._report_problems()
 
@@ -69,12 +82,13 @@ class NoteStore:
 
     def successors(self, note: Note) -> list[Note]:
         """The notes that supersede this one. A cycle, which only a hand edit can make, supersedes nothing."""
-        direct = self._superseding(note.id)
+        direct = self._superseding(note.id) if note.id in self._incoming else ()
         return [self.entries[one].note for one in direct if note.id not in self._all_superseding(one)]
 
     def add(self, note: Note, is_global: bool) -> None:
-        folder = self._global if is_global else self.workspaces.for_saving().folder
-        write_durably(folder / f"{note.id}.md", format_note(note))
+        nested = top if (top := top_folder(note)) and top in self._nested else ""
+        folder = self._global if is_global else self._nested.get(nested, self.workspaces).for_saving().folder
+        write_durably(folder / f"{note.id}.md", format_note(from_inside(note, nested)))
         self.refresh()
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
@@ -85,11 +99,12 @@ class NoteStore:
                 before, text = read_note(file)
             except Unreadable as problem:
                 raise StorageError(skipped_warning(file, problem)) from problem
-            if (after := change(before)) != before:
+            nested = self._folders[file.parent].nested
+            if (after := from_inside(change(from_outside(before, nested)), nested)) != before:
                 after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
                 write_durably(file, rewrite_note(text, before, after))
         self.refresh()
-        return after
+        return from_outside(after, nested)
 
     def delete(self, note_ids: Iterable[str]) -> None:
         entries = [entry for note_id in note_ids for entry in self._copies[note_id].values()]
@@ -130,6 +145,7 @@ class NoteStore:
         if before := self.entries.pop(note_id, None):
             for link in before.note.links:
                 self._incoming[link.target_id].discard(Link(note_id, link.relationship_type))
+        self.anchored.pop(note_id, None)
         copies = self._copies[note_id]
         (self._duplicated.add if len(copies) > 1 else self._duplicated.discard)(note_id)
         if not copies:
@@ -137,6 +153,8 @@ class NoteStore:
             return
         newest = max(copies.values(), key=lambda entry: (entry.note.revision, entry.note.updated_at, -len(entry.file)))
         self.entries[note_id] = newest
+        if newest.note.anchors:
+            self.anchored[note_id] = newest
         for link in newest.note.links:
             self._incoming.setdefault(link.target_id, set()).add(Link(note_id, link.relationship_type))
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
+from codemoor.replies.notes import NoteLines
 from codemoor.replies.page import Page, line_range
 from codemoor.text import counted
 
@@ -20,9 +22,7 @@ def search_page(result: SearchResult) -> Page:
         return Page("No code matches. Try other words, or the name of an identifier.")
     explained = any(warning.startswith("Keywords only") for warning in result.warnings)
     pending = f"({counted(result.pending, 'piece')} of code not embedded yet: those are found by keyword.)"
-    return Page(
-        "", list(map(_hit, result.hits)), [pending] if result.pending and not explained else [], result.next_offset
-    )
+    return Page("", _noted(_hit, result), [pending] if result.pending and not explained else [], result.next_offset)
 
 
 def matches_page(result: SearchResult) -> Page:
@@ -34,20 +34,31 @@ def matches_page(result: SearchResult) -> Page:
         else ""
     )
     return Page(
-        f"{counted(result.total, 'match', 'matches')}.{preview}", list(map(_match, result.hits)), (), result.next_offset
+        f"{counted(result.total, 'match', 'matches')}.{preview}", _noted(_match, result), (), result.next_offset
     )
 
 
 def signatures_page(result: Signatures) -> Page:
-    items = []
+    items, notes = [], NoteLines(result.notes)
     for file in result.files:
         heading = file.path + (f"  ({file.problem})" if file.problem else "" if file.symbols else "  (no symbols)")
         lines = [
-            f"  {line_range(one.start_line, one.end_line)} {one.symbol.removeprefix(file.path)}  {one.signature}"
+            notes.under(
+                f"  {line_range(one.start_line, one.end_line)} {one.symbol.removeprefix(file.path)}  {one.signature}",
+                one.memories,
+            )
             for one in file.symbols
         ]
-        items += ["\n".join((heading, *lines[:1])), *lines[1:]]
+        items += ["\n".join((notes.under(heading, file.memories), *lines[:1])), *lines[1:]]
     return Page("Lines, ::name (put the path before it for the id), signature:", items, next_offset=result.next_offset)
+
+
+def _noted(render: Callable[[Hit], str], result: SearchResult) -> list[str]:
+    """The notes come before the code, where no cut can take them."""
+    notes, parts = NoteLines(result.notes), (render(hit).partition("\n") for hit in result.hits)
+    return [
+        notes.under(head, hit.memories) + end + code for hit, (head, end, code) in zip(result.hits, parts, strict=True)
+    ]
 
 
 def _hit(hit: Hit) -> str:

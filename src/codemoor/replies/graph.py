@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from codemoor.replies.notes import note_line
 from codemoor.replies.page import Page, line_range
 from codemoor.text import counted, shorten
 
@@ -18,6 +19,7 @@ _PASSIVE = {
     "implements": "Implemented by",
     "imports": "Imported by",
 }
+_NOTES = 20
 _LINES = 8
 _DEPENDENCIES = 6
 _POSSIBLE_CALLERS = 8
@@ -25,7 +27,17 @@ _POSSIBLE_CALLERS = 8
 
 def graph_page(result: GraphResult) -> Page:
     page = _PAGES[result.operation] if result.subjects else _listing
-    return page(result)._replace(next_offset=result.next_offset)
+    shown = page(result)._replace(next_offset=result.next_offset)
+    if not result.notes:
+        return shown
+    heading = "Notes that the change puts at risk:" if result.operation == "impact" else "Notes on this code:"
+    places = {note_id: node.id for node in reversed(result.nodes) for note_id in node.memories}
+    lines = [
+        f"  {note_line(note)}" + (f"  (on {places[note.id]})" if note.id in places else "")
+        for note in result.notes[:_NOTES]
+    ]
+    more = [f"  … and {len(result.notes) - _NOTES} more"] if len(result.notes) > _NOTES else []
+    return shown._replace(head="\n".join(filter(None, (shown.head, heading, *lines, *more))))
 
 
 def _listing(result: GraphResult) -> Page:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from codemoor.replies.notes import labels
 from codemoor.replies.page import Page, clip, line_range
 from codemoor.text import counted, shorten
 
@@ -47,6 +48,10 @@ def saved_page(result: Saved) -> Page:
     return Page("\n".join(lines), tail=[*heading, *similar, *_advice([memory])])
 
 
+def edited_page(result: Saved) -> Page:
+    return Page(f"Edited {memory_text(result.memory, _SHOWN_ALONE)}")
+
+
 def forgotten_page(result: Forgotten) -> Page:
     count = counted(len(result.matched), "memory", "memories")
     if not result.matched:
@@ -81,12 +86,8 @@ def memory_text(memory: Memory, length: int | None = None) -> str:
 
 
 def _labels(memory: Memory) -> str:
-    trust = "[CONFIRMED]" if memory.source == "user_confirmed" else "[INFERRED]"
-    if memory.superseded_by:
-        status = f"[SUPERSEDED by {', '.join(memory.superseded_by[:3])}]"
-    else:
-        status = f"[{memory.status.upper() if memory.status in ('changed', 'stale') else memory.status}]"
-    return f"{memory.id} {trust} {status}" + (" [global]" if memory.scope == "global" else "")
+    status = f"SUPERSEDED by {', '.join(memory.superseded_by[:3])}" if memory.superseded_by else memory.status
+    return f"{memory.id} {labels(memory.source, status)}" + (" [global]" if memory.scope == "global" else "")
 
 
 def _line(memory: Memory) -> str:

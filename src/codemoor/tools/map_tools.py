@@ -14,7 +14,7 @@ SEMANTIC_SEARCH = Tool(
     command="search",
     method="search",
     summary="Find code by what it does, or by its name.",
-    guidance="Use it before grep or reading files. Send several phrasings in one call. Hits are up to date.",
+    guidance="Use it before grep or reading files. Send several phrasings in one call. Hits carry their notes.",
     parameters=(
         Parameter("query", "texts", f"Up to {limits.SEARCH_QUERIES} descriptions or identifiers.", required=True),
         Parameter("max_results", "integer", f"Default 5, at most {limits.RESULTS}."),

@@ -2,7 +2,7 @@
 
 from codemoor import limits
 from codemoor.memory.records import LINK_TYPES, MEMORY_TYPES, SOURCES
-from codemoor.replies.memories import forgotten_page, recall_page, saved_page, verification_page
+from codemoor.replies.memories import edited_page, forgotten_page, recall_page, saved_page, verification_page
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
 
@@ -67,6 +67,7 @@ REMEMBER = Tool(
         Parameter("limit", "integer", f"Default 5, at most {limits.RESULTS}."),
         _TYPES,
         _TAGS,
+        Parameter("related_files", "names", "Only notes about these files, folders or globs."),
         OFFSET,
     ),
     page=recall_page,
@@ -108,5 +109,21 @@ VERIFY = Tool(
     read_only=False,
     pages_itself=False,
 )
+
+_EDITABLE = ("content", "title", "memory_type", "importance", "source", "tags", "related_files", "anchors")
+
+EDIT = Tool(
+    name="edit",
+    command="edit",
+    method="edit",
+    summary="Change a note, or bind it anew. Each flag replaces that field; the earlier text is kept.",
+    guidance="",
+    parameters=(
+        Parameter("memory_id", "string", "The note to change.", required=True),
+        *(one._replace(required=False) for one in MEMORIZE.parameters if one.name in _EDITABLE),
+    ),
+    page=edited_page,
+)
+"""For people: an agent supersedes a note, and does not rewrite it."""
 
 MEMORY_TOOLS = (MEMORIZE, REMEMBER, FORGET, VERIFY)

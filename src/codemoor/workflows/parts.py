@@ -14,7 +14,9 @@ from codemoor.retrieval.embedder import Embedder
 if TYPE_CHECKING:
     from codemoor.anchors.judge import Judge
     from codemoor.codemap.graph.store import GraphStore
+    from codemoor.memory.bindings import Bindings
     from codemoor.memory.matching import NoteMatcher
+    from codemoor.memory.recall import Recaller
     from codemoor.memory.store import NoteStore
     from codemoor.memory.views import Viewer
 
@@ -48,6 +50,18 @@ class Parts:
         from codemoor.memory.matching import NoteMatcher
 
         return NoteMatcher(self.store)
+
+    @cached_property
+    def bindings(self) -> "Bindings":
+        from codemoor.memory.bindings import Bindings
+
+        return Bindings()
+
+    @cached_property
+    def recaller(self) -> "Recaller":
+        from codemoor.memory.recall import Recaller
+
+        return Recaller(self.matcher, self.bindings, self.index, self.embedder)
 
     @cached_property
     def _judge(self) -> "Judge":

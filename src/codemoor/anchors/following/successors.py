@@ -18,6 +18,7 @@ _ENOUGH, _MARGIN, _WORTH_NAMING = 0.55, 0.1, 0.25
 _LEAST_CODE, _CLEAR_CODE = 0.1, 0.8
 _TELLING_FEATURES = 12
 _CANDIDATES = 3
+_COMPANY = 2
 
 _TELLING_NAME, _PLAIN_NAME, _SHARED_WORDS = 0.35, 0.15, 0.2
 _SAME_HOME, _SAME_PARAMETERS, _SAME_NEIGHBOURS, _TRAVELLED, _NEAR_PATH = 0.15, 0.08, 0.12, 0.35, 0.1
@@ -113,21 +114,17 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
 
 
 def _moved_along(origin: _Origin, path: str, symbol: Symbol, change: Change) -> bool:
-    """True when the symbol stands in what became of the origin's class or file."""
+    """True when the symbol stands in what became of the origin's class or file, or of a part split from it."""
     stamp = origin.stamp
     staying = {one.symbol.name for one in change.now(stamp.path) if one.symbol.owners == stamp.owners}
     company = {one.symbol.name for one in origin.file if one.symbol.owners == stamp.owners} - {stamp.bare_name}
-    if staying and (stamp.owners or company & staying):
-        return False
     there = {one.symbol.name for one in change.now(path) if one.symbol.owners == symbol.owners}
     was_there = {one.symbol.name for one in change.then(path) or () if one.symbol.owners == symbol.owners}
-    same_names = symbol.owners == stamp.owners and (
-        bool(stamp.owners) or path.rpartition("/")[2] == stamp.path.rpartition("/")[2]
-    )
-    if not company:
-        return same_names and not was_there
-    arrived = len(company & (there - was_there))
-    return arrived >= (1 if same_names else max(2, len(company) / 2))
+    arrived = len((company - staying) & (there - was_there))
+    # A class that kept its name, or a file that did, needs less company to be recognised.
+    same_file_name = path.rpartition("/")[2] == stamp.path.rpartition("/")[2]
+    kept_name = symbol.owners == stamp.owners and (bool(stamp.owners) or same_file_name) and not staying
+    return arrived >= _COMPANY or (kept_name and (arrived > 0 or not was_there))
 
 
 def _shared_neighbours(origin: _Origin, symbol: Symbol, file: tuple[Fingerprint, ...]) -> float:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from codemoor.codemap.bound_notes import BoundNote
+
 OPERATIONS = ("search", "get-node", "get-relationships", "find-path", "impact", "overview")
 
 
@@ -54,3 +56,5 @@ class GraphResult:
     """The first of them: those that may be calls of the subject, then its own."""
     next_offset: int | None
     warnings: list[str]
+    notes: list[BoundNote] = field(default_factory=list)
+    """The notes that `memories` name; in an impact, all that the change puts at risk."""

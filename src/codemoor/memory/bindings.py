@@ -1,0 +1,74 @@
+"""Where each current note's code is in this working tree: the join between the map and the memory."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from codemoor.memory.folder import Entry
+from codemoor.memory.views import Viewer
+
+
+class Binding(NamedTuple):
+    path: str
+    """A file or a folder."""
+    symbol: str | None
+
+
+class _Known(NamedTuple):
+    entry: Entry
+    bindings: tuple[Binding, ...]
+    settled: bool
+    """All its code is where a stamp says, so only a change to one of those files can alter this."""
+
+
+class Bindings:
+    def __init__(self) -> None:
+        self.version = 0
+        """Goes up whenever a binding comes or goes."""
+        self.by_path: dict[str, dict[str, list[Binding]]] = {}
+        """For each path, the notes bound in it."""
+        self._known: dict[str, _Known] = {}
+        self._generations = (-1, 0)
+
+    def refresh(self, viewer: Viewer) -> None:
+        store = viewer.store
+        if not store.anchored and not self._known:
+            return
+        viewer.obstacle()
+        if (generations := (store.generation, viewer.index.generation)) == self._generations:
+            return
+        changed = viewer.index.changed_since(self._generations[1])
+        current = {note_id: entry for note_id, entry in store.anchored.items() if not store.successors(entry.note)}
+        for note_id, known in list(self._known.items()):
+            is_upset = changed and not (known.settled and changed.isdisjoint(one.path for one in known.bindings))
+            if is_upset or current.get(note_id) is not known.entry:
+                self._drop(note_id)
+        new = [entry for note_id, entry in current.items() if note_id not in self._known]
+        if not viewer.obstacle():
+            viewer.judge.prepare([anchor for entry in new for anchor in entry.note.anchors])
+        for entry in new:
+            self._add(entry, viewer)
+        self._generations = generations
+
+    def of_note(self, note_id: str) -> tuple[Binding, ...]:
+        return self._known[note_id].bindings if note_id in self._known else ()
+
+    def on(self, path: str, symbols: Collection[str | None]) -> list[str]:
+        """The notes bound to any of those symbols of a file; None among them stands for the file itself."""
+        bound = self.by_path.get(path, {})
+        return [note_id for symbol in symbols for note_id, found in bound.items() if Binding(path, symbol) in found]
+
+    def _add(self, entry: Entry, viewer: Viewer) -> None:
+        states = [verdict.state for verdict in viewer.verdicts(entry.note)]
+        bindings = tuple(Binding(state.path, state.symbol) for state in states if state.path)
+        settled = all(state.status == "active" and (state.symbol or state.ref == ".") for state in states)
+        self._known[entry.note.id] = _Known(entry, bindings, settled)
+        for binding in bindings:
+            self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
+        self.version += 1
+
+    def _drop(self, note_id: str) -> None:
+        for path in {binding.path for binding in self._known.pop(note_id).bindings}:
+            del self.by_path[path][note_id]
+            if not self.by_path[path]:
+                del self.by_path[path]
+        self.version += 1

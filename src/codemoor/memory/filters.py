@@ -1,0 +1,44 @@
+"""Which notes a call's filters let through."""
+
+from collections.abc import Callable
+
+from codemoor import inputs
+from codemoor.inputs import Strings
+from codemoor.memory.bindings import Bindings
+from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES, Note
+from codemoor.repo.checkout import Checkout
+from codemoor.repo.globs import glob_matcher
+from codemoor.repo.paths import project_path
+
+Filter = Callable[[Note], bool]
+
+
+def note_filter(memory_types: Strings, tags: Strings) -> Filter:
+    """A note passes when it has one of the types and one of the tags; an empty list asks for nothing."""
+    types = {
+        inputs.choice("memory_types", one, MEMORY_TYPES, TYPE_ALIASES)
+        for one in inputs.texts("memory_types", memory_types)
+    }
+    wanted = {tag.casefold() for tag in inputs.texts("tags", tags)}
+    return lambda note: (
+        (not types or note.memory_type in types) and (not wanted or any(tag.casefold() in wanted for tag in note.tags))
+    )
+
+
+def file_filter(related_files: Strings, checkout: Checkout, bindings: Bindings) -> Filter:
+    """A note passes when it is about one of the files, folders or globs: where its code is now, or where it was."""
+    wanted = [
+        project_path(checkout, given.partition("::")[0]) for given in inputs.texts("related_files", related_files)
+    ]
+    globs = [glob_matcher(pattern) for pattern in wanted]
+
+    def passes(note: Note) -> bool:
+        stamped = (stamp.path for anchor in note.anchors for stamp in anchor.stamps)
+        paths = {*note.related_files, *stamped, *(binding.path for binding in bindings.of_note(note.id))}
+        return any(
+            not pattern or f"{path}/".startswith(f"{pattern}/") or pattern.startswith(f"{path}/") or matches(path)
+            for path in paths
+            for pattern, matches in zip(wanted, globs, strict=True)
+        )
+
+    return passes if wanted else lambda note: True

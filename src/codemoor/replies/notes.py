@@ -1,0 +1,38 @@
+"""A note in one line, as replies about code show it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from codemoor.text import shorten
+
+if TYPE_CHECKING:
+    from codemoor.codemap.bound_notes import BoundNote
+
+_NOTES_TO_A_PLACE = 5
+
+
+def labels(source: str, status: str) -> str:
+    trust = "[CONFIRMED]" if source == "user_confirmed" else "[INFERRED]"
+    return f"{trust} [{status.upper() if status in ('changed', 'stale') else status}]"
+
+
+def note_line(note: BoundNote) -> str:
+    return f"note {note.id} {labels(note.source, note.status)} > {shorten(note.title, 160)}"
+
+
+class NoteLines:
+    """Gives each note's line once in a reply, at the first place that has it."""
+
+    def __init__(self, notes: Sequence[BoundNote]) -> None:
+        self._waiting = {note.id: note for note in notes}
+
+    def under(self, text: str, ids: Sequence[str]) -> str:
+        lines = [f"    {note_line(self._waiting.pop(note_id))}" for note_id in ids if note_id in self._waiting]
+        more = (
+            [f"    … and {len(lines) - _NOTES_TO_A_PLACE} more notes: ask remember"]
+            if len(lines) > _NOTES_TO_A_PLACE
+            else []
+        )
+        return "\n".join((text, *lines[:_NOTES_TO_A_PLACE], *more))

@@ -1,0 +1,108 @@
+"""Puts the notes that are bound to code on the map's replies about that code."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from codemoor.codemap.bound_notes import BoundNote
+from codemoor.errors import StorageError
+from codemoor.workflows.parts import Parts
+
+if TYPE_CHECKING:
+    from codemoor.codemap.graph.results import GraphResult
+    from codemoor.codemap.hits import SearchResult
+    from codemoor.codemap.signatures import Signatures
+
+
+def on_hits(parts: Parts, result: SearchResult) -> SearchResult:
+    """A hit also carries the notes on what encloses it: its class, and its file."""
+    if not (noter := _Noter.of(parts)):
+        return result
+    hits = [
+        hit
+        if hit.kind == "commit"
+        else replace(hit, memories=noter.around(hit.path, hit.symbol, hit.start_line, hit.end_line))
+        for hit in result.hits
+    ]
+    return replace(result, hits=hits, notes=noter.notes, warnings=noter.warnings(result.warnings))
+
+
+def on_signatures(parts: Parts, result: Signatures) -> Signatures:
+    if not (noter := _Noter.of(parts)):
+        return result
+    files = [
+        replace(
+            file,
+            memories=noter.on(file.path, [None]),
+            symbols=[replace(one, memories=noter.on(file.path, [one.symbol])) for one in file.symbols],
+        )
+        if file.path in parts.bindings.by_path
+        else file
+        for file in result.files
+    ]
+    return replace(result, files=files, notes=noter.notes, warnings=noter.warnings(result.warnings))
+
+
+def on_graph(parts: Parts, result: GraphResult) -> GraphResult:
+    """An impact lists the notes on the changed code itself too, which is not among its nodes."""
+    if not (noter := _Noter.of(parts)):
+        return result
+    for subject in result.subjects if result.operation == "impact" else ():
+        path, _, name = subject.partition("::")
+        symbol = next((one for one in parts.index.symbols(path) if one.local_id == name), None)
+        noter.around(
+            path, subject if symbol else None, *((symbol.start_line, symbol.end_line) if symbol else (1, 10**9))
+        )
+    nodes = [
+        replace(node, memories=noter.on(node.path.rstrip("/"), [node.id if "::" in node.id else None]))
+        for node in result.nodes
+    ]
+    return replace(result, nodes=nodes, notes=noter.notes, warnings=noter.warnings(result.warnings))
+
+
+class _Noter:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._viewer = parts.viewer()
+        self._seen: dict[str, BoundNote] = {}
+        parts.bindings.refresh(self._viewer)
+
+    @classmethod
+    def of(cls, parts: Parts) -> _Noter | None:
+        """None when there is nothing to add. Somebody without notes does not pay for looking."""
+        if not os.path.isdir(parts.config.memories_dir):
+            return None
+        try:
+            return cls(parts)
+        except StorageError as error:
+            parts.notices.warn(str(error))
+            return None
+
+    @property
+    def notes(self) -> list[BoundNote]:
+        return list(self._seen.values())
+
+    def on(self, path: str, symbols: Sequence[str | None]) -> list[str]:
+        ids = list(dict.fromkeys(self._parts.bindings.on(path, symbols)))
+        for note in (self._viewer.store.entries[note_id].note for note_id in ids if note_id not in self._seen):
+            self._seen[note.id] = BoundNote(note.id, note.title, note.source, self._viewer.status(note))
+        return ids
+
+    def around(self, path: str, symbol: str | None, start: int, end: int) -> list[str]:
+        """The notes on the symbol, on what is inside or around those lines, and on the file."""
+        if path not in self._parts.bindings.by_path:
+            return []
+        own = next((one for one in self._parts.index.symbols(path) if f"{path}::{one.local_id}" == symbol), None)
+        owners = {"::".join(own.owners[: depth + 1]) for depth in range(len(own.owners))} if own else set()
+        near = [
+            f"{path}::{one.local_id}"
+            for one in self._parts.index.symbols(path)
+            if one.qualified in owners or start <= one.start_line <= end
+        ]
+        return self.on(path, [*([symbol] if symbol else []), *near, None])
+
+    def warnings(self, earlier: list[str]) -> list[str]:
+        return list(dict.fromkeys((*earlier, *self._parts.notices.take())))
