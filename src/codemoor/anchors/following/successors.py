@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from codemoor.anchors.fingerprints import Fingerprint, as_stamp
 from codemoor.anchors.following.changes import Change, shared_path, survives
-from codemoor.anchors.lookalikes import has_common_name, is_lookalike
+from codemoor.anchors.lookalikes import TWIN, has_common_name, is_lookalike
 from codemoor.anchors.records import Stamp
 from codemoor.anchors.sketches import features, similarity
 from codemoor.retrieval.words import words
@@ -22,7 +22,7 @@ _COMPANY = 2
 
 _TELLING_NAME, _PLAIN_NAME, _SHARED_WORDS = 0.35, 0.15, 0.2
 _SAME_HOME, _SAME_PARAMETERS, _SAME_NEIGHBOURS, _TRAVELLED, _NEAR_PATH = 0.15, 0.08, 0.12, 0.35, 0.1
-_MAY_BE_OLD = 0.15
+_SAME_OWNER, _MAY_BE_OLD = 0.2, 0.2
 
 
 class Candidate(NamedTuple):
@@ -60,12 +60,8 @@ def successor(stamp: Stamp, change: Change) -> Succession:
         is_new = (path, fingerprint.symbol.qualified) == (stamp.path, stamp.qualified) or change.is_new(
             path, fingerprint
         )
-        if (
-            is_new is None
-            and path != stamp.path
-            and (fingerprint.symbol.name != stamp.bare_name or has_common_name(stamp))
-        ):
-            candidate = candidate._replace(score=candidate.score - _MAY_BE_OLD)
+        if is_new is None:
+            candidate = _doubted(candidate, stamp)
         if is_new is not False and not _is_claimed(candidate, origin, change):
             candidates.append(candidate)
     candidates.sort(key=lambda one: -one.score)
@@ -76,6 +72,14 @@ def successor(stamp: Stamp, change: Change) -> Succession:
     return Succession(
         best if is_enough and best.score - runner_up >= _MARGIN else None, tuple(candidates[:_CANDIDATES])
     )
+
+
+def _doubted(candidate: Candidate, stamp: Stamp) -> Candidate:
+    """Without history, a candidate is known to be new only if the stamp would have named it as a look-alike."""
+    same_name = candidate.fingerprint.symbol.name == stamp.bare_name
+    if (candidate.path == stamp.path and candidate.code >= TWIN) or (same_name and not has_common_name(stamp)):
+        return candidate
+    return candidate._replace(score=candidate.score - _MAY_BE_OLD, certain=candidate.certain and candidate.code == 1)
 
 
 def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -> Candidate:
@@ -102,6 +106,7 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
         code * weight
         + name
         + _SAME_HOME * at_home
+        + _SAME_OWNER * (same_name and bool(stamp.owners) and symbol.owners == stamp.owners and path != stamp.path)
         + _TRAVELLED * (at_home and same_name)
         + _SAME_PARAMETERS * (_parameters(symbol.signature) == _parameters(stamp.signature) != "")
         + _SAME_NEIGHBOURS * (at_home and _shared_neighbours(origin, symbol, change.now(path)))
