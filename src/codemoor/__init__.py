@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from codemoor.errors import CodemoorError as CodemoorError
     from codemoor.errors import InputError as InputError
     from codemoor.errors import StorageError as StorageError
+    from codemoor.memory.backup.exporting import Exported as Exported
+    from codemoor.memory.backup.restoring import Restored as Restored
+    from codemoor.memory.backup.safety import SafetyExport as SafetyExport
     from codemoor.memory.forgetting import Forgotten as Forgotten
     from codemoor.memory.recall import Recall as Recall
     from codemoor.memory.saving import Saved as Saved
@@ -42,6 +45,9 @@ _EXPORTS = {
     "codemap.hits": ("Hit", "SearchResult"),
     "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
     "errors": ("CodemoorError", "InputError", "StorageError"),
+    "memory.backup.exporting": ("Exported",),
+    "memory.backup.restoring": ("Restored",),
+    "memory.backup.safety": ("SafetyExport",),
     "memory.forgetting": ("Forgotten",),
     "memory.recall": ("Recall",),
     "memory.saving": ("Saved",),

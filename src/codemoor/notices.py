@@ -16,6 +16,10 @@ class Notices:
     def warn(self, message: str) -> None:
         self._warnings[message] = None
 
+    def retract(self, phrase: str) -> None:
+        """Drops the warnings that hold the phrase, once this call has dealt with their cause."""
+        self._warnings = {message: None for message in self._warnings if phrase not in message}
+
     def take(self) -> list[str]:
         warnings, self._warnings = self._warnings, {}
         return list(warnings)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from codemoor.codemap.graph.results import GraphResult
     from codemoor.codemap.hits import SearchResult
     from codemoor.codemap.signatures import Signatures
+    from codemoor.memory.backup.exporting import Exported
+    from codemoor.memory.backup.restoring import Restored
     from codemoor.memory.drafts import Links
     from codemoor.memory.forgetting import Forgotten
     from codemoor.memory.recall import Recall
@@ -242,9 +244,8 @@ class Project:
         with self._call() as parts:
             viewer = parts.viewer()
             passes = note_filter(memory_types, tags)
-            return forget(
-                select(memory_id, query, passes, global_, parts.store, parts.matcher, parts.embedder), confirm, viewer
-            )
+            notes = select(memory_id, query, passes, global_, parts.store, parts.matcher, parts.embedder)
+            return forget(notes, confirm, viewer, in_bulk=bool(query))
 
     def verify(self, memory_ids: Strings = (), *, confirm: bool = False, since: str | None = None) -> Verification:
         """Counts the flips since the last report. `confirm` records that the named notes hold for the code as it is.
@@ -255,6 +256,20 @@ class Project:
 
         with self._call() as parts:
             return verify(memory_ids, confirm, since, parts.viewer())
+
+    def export(self, file: str | os.PathLike[str]) -> Exported:
+        """Writes everything that the user stored, of all projects, to one file."""
+        from codemoor.memory.backup.exporting import export
+
+        with self._call() as parts:
+            return export(file, parts.config, parts.notices)
+
+    def restore(self, file: str | os.PathLike[str], *, dry_run: bool = False, replace: bool = False) -> Restored:
+        """Checks an export, then merges it into the store. `replace` makes the store equal to it, in all projects."""
+        from codemoor.memory.backup.restoring import restore
+
+        with self._call() as parts:
+            return restore(file, replace, dry_run, parts.config, parts.notices)
 
     def other(self, project: str) -> Project:
         """Another worktree of this repository, or a project that has memories. It closes with this one."""

@@ -12,8 +12,7 @@ _BYTE_ORDER_MARKS = (
 
 def decode(data: bytes) -> str | None:
     """The text with `\\n` line ends, or None for binary data."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
-    if encoding:
+    if encoding := marked_encoding(data):
         text = data.decode(encoding, "replace")
     elif b"\0" in data[:8000]:
         return None
@@ -27,6 +26,11 @@ def decode(data: bytes) -> str | None:
         return text
     # Among other line ends, a lone carriage return starts no line for git or for a compiler.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def marked_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, when the data starts with its byte order mark."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
 
 
 def shorten(text: str, length: int) -> str:

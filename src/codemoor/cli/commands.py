@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 import codemoor
+from codemoor.cli.backup_commands import export, restore
 from codemoor.cli.building import json_option, opened, path_option, tool_command
 from codemoor.errors import CodemoorError, InputError
 from codemoor.mcp.profiles import PROFILES
@@ -41,6 +42,8 @@ for _tool in (*PROFILES["all"].tools, EDIT):
         commands.add_command(tool_command(_tool))
 for _name in ("verify", "sync"):
     commands.add_command(tool_command(replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE)), _name, _needs_a_look))
+commands.add_command(export)
+commands.add_command(restore)
 
 
 @commands.command()

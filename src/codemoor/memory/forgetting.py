@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from codemoor import inputs, limits
 from codemoor.errors import InputError
+from codemoor.memory.backup.safety import SafetyExport
 from codemoor.memory.matching import NOTE_TOKENS, NoteMatcher
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
@@ -22,6 +23,7 @@ class Forgotten:
     matched: list[str]
     memories: list[Memory]
     """The matched memories, as they were."""
+    safety_export: SafetyExport | None
     warnings: list[str]
 
 
@@ -61,13 +63,14 @@ def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list
     return [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
 
 
-def forget(notes: list[Note], confirm: bool, viewer: Viewer) -> Forgotten:
+def forget(notes: list[Note], confirm: bool, viewer: Viewer, in_bulk: bool) -> Forgotten:
     store = viewer.store
     memories, ids = [viewer.view(note) for note in notes], [note.id for note in notes]
+    safety = None
     if confirm:
-        store.delete(ids)
+        safety = store.delete(ids, in_bulk)
         older = {link.target_id for note in notes for link in note.links if link.relationship_type == "supersedes"}
         for note_id in sorted(older & store.entries.keys()):
             if not store.successors(store.entries[note_id].note):
                 store.notices.warn(f"{note_id} is current again, since what superseded it is gone.")
-    return Forgotten(ids if confirm else [], ids, memories, store.notices.take())
+    return Forgotten(ids if confirm else [], ids, memories, safety, store.notices.take())

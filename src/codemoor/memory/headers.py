@@ -1,7 +1,7 @@
 """Reads and rewrites YAML that people also edit. No text is taken for a number, and no key is lost."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import yaml
@@ -58,6 +58,15 @@ def rewrite(text: str, before: Document, after: Document) -> str:
     for start, end, key in sorted(((*spans[spelling[key]], key) for key in changed if key in spelling), reverse=True):
         lines[start:end] = blocks.pop(key).removesuffix("\n").split("\n") if key in after else []
     return "\n".join(lines) + "\n" + "".join(blocks.values())
+
+
+def with_extras(text: str, other: str, known: Collection[str]) -> str:
+    """`text`, with the unknown keys and the comment lines that only `other` has."""
+    present = {*known, *map(normal_key, load(text))}
+    keys = {key: value for key, value in load(other).items() if normal_key(key) not in present}
+    text = rewrite(text, {}, keys) if keys else text
+    comments = [line for line in other.split("\n") if line.startswith("#") and line not in text.split("\n")]
+    return "\n".join((text.removesuffix("\n"), *comments, "")) if comments else text
 
 
 def normal_key(key: str) -> str:

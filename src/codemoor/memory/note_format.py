@@ -45,13 +45,13 @@ def format_note(note: Note) -> str:
 
 def rewrite_note(text: str, before: Note, after: Note) -> str:
     """The file `text`, which reads as `before`, changed as little as it takes to read as `after`."""
-    header, _ = _split(text)
+    header, _ = split_note(text)
     return f"---\n{headers.rewrite(header, _header(before), _header(after))}---\n{after.content}\n"
 
 
 def parse_note(text: str, modified: datetime) -> Note:
     """`modified` stands in for the times that a hand-written file lacks. Raises Unreadable."""
-    header, content = _split(text)
+    header, content = split_note(text)
     if _MERGE_MARKER.search(header):
         raise Unreadable("it has merge markers")
     # The blank line stands for the opening dashes, so that errors count lines as an editor does.
@@ -94,7 +94,7 @@ def check_format(fields: Document) -> None:
         raise Unreadable(f"it has format {version}, and this Codemoor reads format {FORMAT}; upgrade Codemoor")
 
 
-def _split(text: str) -> tuple[str, str]:
+def split_note(text: str) -> tuple[str, str]:
     if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
         problem = "it has merge markers" if _MERGE_MARKER.search(text) else "it needs a header between two `---` lines"
         raise Unreadable(problem)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
+from codemoor.memory.backup.safety import SafetyExport, take_safety_export
+from codemoor.memory.copies import copy_warnings, fold_copies
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.nesting import from_inside, from_outside, nested_repositories, top_folder
@@ -93,6 +95,9 @@ class NoteStore:
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
         """Applies the change to the file as it is now, so that nothing written meanwhile is lost."""
+        if note_id in self._duplicated:
+            fold_copies([self._copies[note_id].values()], (), self.config, self.notices)
+            self.refresh()
         file = Path(self.entries[note_id].file)
         with locked(self.config.state_dir / "locks" / "notes"):
             try:
@@ -106,13 +111,21 @@ class NoteStore:
         self.refresh()
         return from_outside(after, nested)
 
-    def delete(self, note_ids: Iterable[str]) -> None:
+    def fold_copies(self) -> None:
+        notes = [self._copies[note_id].values() for note_id in sorted(self._duplicated)]
+        fold_copies(notes, self._folders, self.config, self.notices)
+        self.refresh()
+
+    def delete(self, note_ids: Iterable[str], in_bulk: bool = False) -> SafetyExport | None:
         entries = [entry for note_id in note_ids for entry in self._copies[note_id].values()]
         with locked(self.config.state_dir / "locks" / "notes"):
-            for entry in entries:
-                delete_durably(Path(entry.file))
+            files = [Path(entry.file) for entry in entries]
+            safety = take_safety_export("forget", self.config, self.notices, files) if in_bulk and files else None
+            for file in files:
+                delete_durably(file)
         self.refresh()
         self.cache.erase([key for entry in entries for key in (entry.file, entry.vector_key, entry.note.id)])
+        return safety
 
     def close(self) -> None:
         for folder in self._folders.values():
@@ -163,9 +176,7 @@ class NoteStore:
             skipped_warning(*problem) for folder in self._folders.values() for problem in folder.problems.items()
         ]
         for note_id in sorted(self._duplicated):
-            shown = self.entries[note_id].file
-            others = ", ".join(sorted(self._copies[note_id].keys() - {shown}))
-            warnings.append(f"{others} has the same id as {shown}, which is shown. Merge them, or change one id.")
+            warnings += copy_warnings(self.entries[note_id], self._copies[note_id].values())
         for warning in warnings[:_NAMED_PROBLEMS]:
             self.notices.warn(warning)
         if len(warnings) > _NAMED_PROBLEMS:

@@ -9,6 +9,7 @@ from codemoor.anchors.branch_work import BranchWork
 from codemoor.anchors.records import Anchor, Status
 from codemoor.errors import InputError, StorageError
 from codemoor.inputs import Strings
+from codemoor.memory.backup.safety import remove_expired_exports
 from codemoor.memory.records import Note
 from codemoor.memory.views import Memory, Viewer
 
@@ -30,6 +31,8 @@ class Verification:
 
 def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer) -> Verification:
     store = viewer.store
+    store.fold_copies()
+    remove_expired_exports(store.config)
     asked = [store.note(note_id) for note_id in inputs.texts("memory_ids", memory_ids, limits.VERIFY_IDS)]
     if confirm and not asked:
         raise InputError(

@@ -3,12 +3,14 @@
 import os
 import re
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from codemoor.config import Config
 from codemoor.errors import StorageError
 from codemoor.memory import headers
+from codemoor.memory.copy_names import FOLD_ADVICE, is_copy_name
 from codemoor.memory.headers import Document, Plain, Unreadable, fields_of, text_field, texts_field
 from codemoor.memory.note_files import read_text, skipped_warning
 from codemoor.memory.note_format import FORMAT, check_format
@@ -41,19 +43,11 @@ class Workspaces:
         self._config = config
         self._notices = notices
         self._read: dict[str, tuple[Signature, Workspace | str]] = {}
-        self._matched: tuple[list[Workspace], list[Workspace]] = ([], [])
+        self._matched: tuple[list[Workspace] | None, list[Workspace]] = (None, [])
 
     def all(self) -> list[Workspace]:
-        try:
-            names = sorted(os.listdir(self._config.memories_dir))
-        except FileNotFoundError:
-            names = []
-        except OSError as error:
-            raise StorageError(
-                f"Cannot read {self._config.memories_dir}: {error.strerror}. Check that folder."
-            ) from error
         found = []
-        for name in names:
+        for name in self._folder_names():
             file = os.path.join(self._config.memories_dir, name, WORKSPACE_FILE)
             if (now := signature(file)) == MISSING:
                 continue
@@ -69,8 +63,9 @@ class Workspaces:
         """This project's. Two machines may each have made one before their drive synced; both are read."""
         known = self.all()
         if known != self._matched[0]:
-            self._matched = known, _matching(known, self._identity)
+            self._matched = known, self._match(known)
             for workspace in self._matched[1]:
+                self._name_copies(workspace)
                 with suppress(StorageError, Unreadable):  # A read-only store is still read.
                     self._learn_aliases(workspace)
         return self._matched[1]
@@ -78,33 +73,97 @@ class Workspaces:
     def for_saving(self) -> Workspace:
         if not self.own():
             with locked(self._lock):
-                if not _matching(self.all(), self._identity):
+                if not self._match(self.all()):
                     self._create()
+            self._matched = None, []
         return self.own()[0]
 
     @property
     def _lock(self) -> Path:
         return self._config.state_dir / "locks" / "workspaces"
 
+    def _folder_names(self) -> list[str]:
+        try:
+            return sorted(os.listdir(self._config.memories_dir))
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise StorageError(
+                f"Cannot read {self._config.memories_dir}: {error.strerror}. Check that folder."
+            ) from error
+
+    def _match(self, known: list[Workspace]) -> list[Workspace]:
+        """Finding conflict copies takes a listing of every folder, so they are asked only when nothing else matches."""
+        if matched := _matching(known, self._identity):
+            return matched
+        versions = {workspace.folder: [workspace] for workspace in known}
+        for name in self._folder_names():
+            for copy in map(_read, workspace_copies(self._config.memories_dir / name)):
+                if isinstance(copy, Workspace):
+                    versions.setdefault(copy.folder, []).append(copy)
+        return _matching([reduce(_united, one) for one in versions.values()], self._identity)
+
+    def _name_copies(self, workspace: Workspace) -> None:
+        original = workspace.folder / WORKSPACE_FILE
+        for file in workspace_copies(workspace.folder):
+            if isinstance(copy := _read(file), str):
+                self._notices.warn(skipped_warning(file, copy))
+            elif copy.id != workspace.id:
+                self._notices.warn(f"{file} has another id than {original}. Keep one of the two files.")
+            elif copy != _read(original):
+                self._notices.warn(f"{file} is a conflict copy that differs from {original}. {FOLD_ADVICE}")
+
     def _create(self) -> None:
-        identity, workspace_id = self._identity, new_id()
+        identity, new = self._identity, new_id()
         name = _storable((identity.remote or identity.path).rpartition("/")[2]) or "project"
         folder = (
-            self._config.memories_dir
-            / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:40].strip('-') or 'project'}-{workspace_id}"
+            self._config.memories_dir / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:40].strip('-') or 'project'}-{new}"
         )
-        workspace = _with_aliases(Workspace(folder, workspace_id, name), identity)
+        workspace = _with_aliases(Workspace(folder, new, name), identity)
         write_durably(folder / WORKSPACE_FILE, headers.dump(_document(workspace)))
 
     def _learn_aliases(self, workspace: Workspace) -> None:
         if _with_aliases(workspace, self._identity) == workspace:
             return
         file = workspace.folder / WORKSPACE_FILE
-        with locked(self._config.state_dir / "locks" / workspace.folder.name):
+        with locked(self._lock):
             text = read_text(file)
             before = _parse(text, workspace.folder)
             after = _with_aliases(before, self._identity)
             write_durably(file, headers.rewrite(text, _document(before), _document(after)))
+
+
+def workspace_copies(folder: Path) -> list[Path]:
+    """The conflict copies of the folder's workspace file."""
+    try:
+        names = [name for name in os.listdir(folder) if name.endswith(".yaml")]
+    except OSError:
+        return []
+    return [folder / name for name in sorted(names) if is_copy_name(name, WORKSPACE_FILE)]
+
+
+def workspace_id(text: str) -> str:
+    """Raises Unreadable."""
+    return _parse(text, Path()).id
+
+
+def merge_workspaces(ours: str, theirs: str) -> str:
+    """The first file's text, with the aliases of both. Raises Unreadable."""
+    before, other = _parse(ours, Path()), _parse(theirs, Path())
+    if before.id != other.id:
+        raise Unreadable("they are two workspaces")
+    after = _united(before, other)
+    text = ours if after == before else headers.rewrite(ours, _document(before), _document(after))
+    return headers.with_extras(text, theirs, ("format", *Workspace._fields))
+
+
+def _united(ours: Workspace, theirs: Workspace) -> Workspace:
+    """Ours stay last, since the last path is where the project was seen last."""
+    aliases: dict[str, Any] = {
+        key: (*(alias for alias in getattr(theirs, key) if alias not in getattr(ours, key)), *getattr(ours, key))
+        for key in _ALIASES
+    }
+    return ours._replace(**aliases)
 
 
 def _matching(known: list[Workspace], identity: Identity) -> list[Workspace]:
@@ -168,8 +227,8 @@ def _read(file: Path) -> Workspace | str:
 def _parse(text: str, folder: Path) -> Workspace:
     fields = fields_of(headers.load(text), "the file")
     check_format(fields)
-    if not (workspace_id := text_field(fields, "id")):
+    if not (written_id := text_field(fields, "id")):
         raise Unreadable("it needs an id")
     remotes, *aliases = (texts_field(fields, key) for key in _ALIASES)
     remotes = tuple(normalise_remote(remote) or remote.lower() for remote in remotes)
-    return Workspace(folder, workspace_id, text_field(fields, "name", folder.name), remotes, *aliases)
+    return Workspace(folder, written_id, text_field(fields, "name", folder.name), remotes, *aliases)

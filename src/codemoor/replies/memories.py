@@ -59,7 +59,8 @@ def forgotten_page(result: Forgotten) -> Page:
             "No memory matches closely, so nothing was deleted. Find it with remember, then give its memory_id."
         )
     head = f"Deleted {count}:" if result.deleted else f"Nothing is deleted yet. With confirm, {count} would go:"
-    return Page(head, list(map(_line, result.memories)))
+    safety = f"{result.safety_export}\n" if result.safety_export else ""
+    return Page(safety + head, list(map(_line, result.memories)))
 
 
 def verification_page(result: Verification) -> Page:

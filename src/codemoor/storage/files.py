@@ -4,18 +4,25 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from codemoor.errors import StorageError
 
 
 def write_durably(path: Path, text: str) -> None:
+    with durable_file(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def durable_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A reader, or a restart after a crash, sees the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.tmp")
     with _translated("write", path):
         try:
             make_private_folder(path.parent)
-            with draft.open("xb") as file:
-                file.write(text.encode())
+            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)

@@ -1,0 +1,187 @@
+"""Works out what a restore would do. It writes nothing."""
+
+import hashlib
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+
+from codemoor.config import Config
+from codemoor.errors import InputError
+from codemoor.memory.backup.checked_export import CheckedExport
+from codemoor.memory.backup.contents import MEMORIES, StoredFile, location, may_be_linked, read_stored, stored_paths
+from codemoor.memory.copy_names import are_copies
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.merging import NoteText, merge_notes
+from codemoor.memory.note_format import parse_note
+from codemoor.memory.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_id
+from codemoor.notices import Notices
+from codemoor.text import decode
+
+_NOTE_PATH = re.compile(rf"{MEMORIES}/[^/]+/[^/]+\.(?i:md)")
+_WORKSPACE_PATH = re.compile(rf"{MEMORIES}/[^/]+/{re.escape(WORKSPACE_FILE)}")
+_NAMED_BY_ID = re.compile(r".*/([a-z][a-z0-9]{11})\.md")
+
+
+@dataclass
+class Plan:
+    """Its keys are paths in the store. A value that is text is the path in the export that goes there."""
+
+    added: dict[str, str] = field(default_factory=dict)
+    changed: dict[str, str | bytes] = field(default_factory=dict)
+    deleted: list[str] = field(default_factory=list)
+    unchanged: int = 0
+
+
+def is_workspace_file(path: str) -> bool:
+    return bool(_WORKSPACE_PATH.fullmatch(path))
+
+
+def path_beside(path: str, data: bytes) -> str:
+    """Named by its content, so that a second restore finds it there."""
+    folder, name = posixpath.split(path)
+    stem, extension = posixpath.splitext(name)
+    return f"{folder}/{stem[:50]} (restored {hashlib.sha256(data).hexdigest()[:8]}){extension[:8]}"
+
+
+class Planner:
+    def __init__(self, export: CheckedExport, replace: bool, config: Config, notices: Notices) -> None:
+        self._export = export
+        self._replace = replace
+        self._config = config
+        self._notices = notices
+        self._here = set(stored_paths(config, notices))
+        self._targets = self._find_targets()
+        self._plan = Plan()
+
+    def plan(self) -> Plan:
+        different = {
+            target: path for target, path in self._targets.items() if not self._holds(target, self._export.file(path))
+        }
+        self._plan.unchanged = len(self._targets) - len(different)
+        if self._replace:
+            for target, path in different.items():
+                if target in self._here:
+                    self._plan.changed[target] = path
+                else:
+                    self._plan.added[target] = path
+            self._plan.deleted = sorted(self._here - self._targets.keys())
+        elif different:
+            notes = self._notes_by_id(self._here - (self._targets.keys() - different.keys()))
+            for target, path in different.items():
+                self._merge(target, self._export.file(path), notes)
+        self._check_room()
+        return self._plan
+
+    def _find_targets(self) -> dict[str, str]:
+        """A workspace goes to the folder that has its id, whatever that is called now."""
+        ours = _workspace_ids(self._here, partial(read_stored, config=self._config))
+        theirs = _workspace_ids(self._export.paths, self._export.file)
+        folders = {folder: folder for folder in theirs if ours.get(folder) == theirs[folder]}
+        unclaimed = {ours[folder]: folder for folder in sorted(ours) if folder not in folders}
+        for folder in sorted(theirs.keys() - folders.keys()):
+            if theirs[folder] in unclaimed:
+                folders[folder] = unclaimed.pop(theirs[folder])
+        for folder in sorted(theirs.keys() - folders.keys()):
+            if folder in folders.values() or (folder in ours and not self._replace):
+                folders[folder] = f"{folder[:60]}-{hashlib.sha256(theirs[folder].encode()).hexdigest()[:8]}"
+        targets: dict[str, str] = {}
+        for path in self._export.paths:
+            folder = "/".join(path.split("/")[:2])
+            target = folders.get(folder, folder) + path.removeprefix(folder)
+            targets[path_beside(target, path.encode(errors="replace")) if target in targets else target] = path
+        return targets
+
+    def _notes_by_id(self, paths: Iterable[str]) -> dict[str, dict[str, list[str]]]:
+        """By folder. A file that Codemoor named is taken at its word, which spares parsing a whole store."""
+        found: dict[str, dict[str, list[str]]] = {}
+        for path in sorted(filter(_NOTE_PATH.fullmatch, paths)):
+            if named := _NAMED_BY_ID.fullmatch(path):
+                note_id = named[1]
+            elif parsed := _note(self._current(path)):
+                note_id = parsed.note.id
+            else:
+                continue
+            found.setdefault(posixpath.dirname(path), {}).setdefault(note_id, []).append(path)
+        return found
+
+    def _merge(self, target: str, file: StoredFile, notes: dict[str, dict[str, list[str]]]) -> None:
+        with suppress(Unreadable):
+            if is_workspace_file(target) and (current := self._current(target)):
+                return self._rewrite(target, _text(current), merge_workspaces(_text(current), _text(file)))
+            neighbors = notes.get(posixpath.dirname(target))
+            if neighbors and _NOTE_PATH.fullmatch(target) and (theirs := _note(file)):
+                for path in (target, *neighbors.get(theirs.note.id, ())):
+                    if (ours := _note(self._current(path))) and self._is_same_note(path, ours, target, theirs):
+                        return self._rewrite(path, ours.text, merge_notes(ours, theirs).text)
+        if target not in self._here:
+            self._plan.added[target] = file.path
+        elif (beside := path_beside(target, file.data)) in self._here:
+            self._plan.unchanged += 1
+        else:
+            self._plan.added[beside] = file.path
+            self._notices.warn(
+                f"{location(target, self._config)} differs from the export's and cannot be merged with it. "
+                f"The export's goes beside it, as {posixpath.basename(beside)}: keep the one you want."
+            )
+        return None
+
+    def _is_same_note(self, path: str, ours: NoteText, target: str, theirs: NoteText) -> bool:
+        renamed = path not in self._targets and ours.note.created_at == theirs.note.created_at
+        return ours.note.id == theirs.note.id and (renamed or are_copies(path, ours.note, target, theirs.note))
+
+    def _rewrite(self, path: str, before: str, after: str) -> None:
+        if after == before:
+            self._plan.unchanged += 1
+        else:
+            self._plan.changed[path] = after.encode()
+
+    def _holds(self, path: str, file: StoredFile) -> bool:
+        return (current := self._current(path)) is not None and current.data == file.data
+
+    def _current(self, path: str) -> StoredFile | None:
+        """The file as the plan so far leaves it."""
+        file = read_stored(path, self._config) if path in self._here else None
+        planned = self._plan.changed.get(path)
+        return file._replace(data=planned) if file and isinstance(planned, bytes) else file
+
+    def _check_room(self) -> None:
+        folders = set()
+        for path in self._plan.added:
+            if os.path.isdir(location(path, self._config)):
+                raise self._in_the_way(path)
+            while "/" in (path := posixpath.dirname(path)):
+                folders.add(path)
+        for folder in sorted(folders.difference(self._plan.deleted)):
+            place = location(folder, self._config)
+            if os.path.lexists(place) and (not place.is_dir() or (place.is_symlink() and not may_be_linked(folder))):
+                raise self._in_the_way(folder)
+
+    def _in_the_way(self, path: str) -> InputError:
+        return InputError(f"Nothing was restored: {location(path, self._config)} is in the way. Move it elsewhere.")
+
+
+def _workspace_ids(paths: Iterable[str], read: Callable[[str], StoredFile | None]) -> dict[str, str]:
+    ids = {}
+    for file in filter(None, map(read, filter(is_workspace_file, paths))):
+        with suppress(Unreadable):
+            ids[posixpath.dirname(file.path)] = workspace_id(_text(file))
+    return ids
+
+
+def _note(file: StoredFile | None) -> NoteText | None:
+    with suppress(Unreadable):
+        if file:
+            text = _text(file)
+            return NoteText(parse_note(text, datetime.fromtimestamp(file.modified_ns / 1e9, UTC)), text)
+    return None
+
+
+def _text(file: StoredFile) -> str:
+    if (text := decode(file.data)) is None:
+        raise Unreadable("it is not text")
+    return text

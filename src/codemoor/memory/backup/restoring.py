@@ -1,0 +1,104 @@
+"""Brings an export back into the store, while other processes go on using it."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from codemoor.config import Config
+from codemoor.errors import InputError, StorageError
+from codemoor.memory.backup.checked_export import CheckedExport, checked_export
+from codemoor.memory.backup.contents import StoredFile, location
+from codemoor.memory.backup.planning import Plan, Planner, is_workspace_file, path_beside
+from codemoor.memory.backup.safety import SafetyExport, take_safety_export
+from codemoor.notices import Notices
+from codemoor.storage.files import delete_durably, durable_file
+from codemoor.storage.locks import locked
+
+
+@dataclass(frozen=True)
+class Restored:
+    """The lists hold paths in the store, as an export spells them."""
+
+    added: list[str]
+    changed: list[str]
+    deleted: list[str]
+    unchanged: int
+    dry_run: bool
+    safety_export: SafetyExport | None
+    warnings: list[str]
+
+
+def restore(file: str | os.PathLike[str], replace: bool, dry_run: bool, config: Config, notices: Notices) -> Restored:
+    source = Path(os.path.expanduser(file))
+    with checked_export(source) as export:
+        if replace and not export.complete:
+            raise InputError(
+                f"{source} holds only part of a store, so replacing would delete all the rest. Restore it by merging."
+            )
+        if dry_run:
+            plan, safety = Planner(export, replace, config, notices).plan(), None
+        else:
+            plan, safety = _carry_out(export, replace, config, notices)
+    return Restored(list(plan.added), list(plan.changed), plan.deleted, plan.unchanged, dry_run, safety, notices.take())
+
+
+def _carry_out(
+    export: CheckedExport, replace: bool, config: Config, notices: Notices
+) -> tuple[Plan, SafetyExport | None]:
+    locks, safety = config.state_dir / "locks", None
+    with locked(locks / "restore"):
+        with locked(locks / "notes"), locked(locks / "workspaces"):
+            plan = Planner(export, replace, config, notices).plan()
+            if plan.changed or plan.deleted:
+                safety = take_safety_export("restore", config, notices)
+            try:
+                _change_existing(plan, export, config)
+                # Under the lock, so that no server makes a second workspace for a project that is about to get its own.
+                _add([path for path in plan.added if is_workspace_file(path)], plan, export, config, notices)
+            except StorageError as error:
+                raise _unfinished(error, safety) from error
+        # New files need no lock, as in any save, so a long restore keeps no server waiting.
+        try:
+            _add([path for path in plan.added if not is_workspace_file(path)], plan, export, config, notices)
+        except StorageError as error:
+            raise _unfinished(error, safety) from error
+    return plan, safety
+
+
+def _change_existing(plan: Plan, export: CheckedExport, config: Config) -> None:
+    for path, content in plan.changed.items():
+        if isinstance(content, bytes):
+            with durable_file(location(path, config)) as output:
+                output.write(content)
+        else:
+            _write(location(path, config), export.file(content))
+    for path in sorted(plan.deleted, key=is_workspace_file):
+        file = location(path, config)
+        if is_workspace_file(path) and any(file.parent.glob("[!.]*.md")):
+            plan.deleted.remove(path)  # A server saved a note there meanwhile, which would be lost without it.
+            continue
+        delete_durably(file)
+        if path.count("/") > 1:
+            with suppress(OSError):
+                file.parent.rmdir()
+
+
+def _add(paths: list[str], plan: Plan, export: CheckedExport, config: Config, notices: Notices) -> None:
+    for done, path in enumerate(paths, start=1):
+        file = export.file(plan.added[path])
+        # Something that no export can hold may be there, or a name that differs only in case.
+        taken = os.path.lexists(location(path, config))
+        _write(location(path_beside(path, file.data) if taken else path, config), file)
+        notices.progress("Restoring", done, len(paths))
+
+
+def _write(target: Path, file: StoredFile) -> None:
+    with durable_file(target) as output:
+        output.write(file.data)
+    with suppress(OSError, OverflowError):
+        os.utime(target, ns=(file.modified_ns, file.modified_ns))
+
+
+def _unfinished(error: StorageError, safety: SafetyExport | None) -> StorageError:
+    return StorageError(f"The restore stopped part of the way; running it again finishes it. {error} {safety or ''}")

@@ -1,0 +1,94 @@
+"""Names the files that share an id, and folds those that a synced drive made into one."""
+
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from functools import partial, reduce
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor.config import Config
+from codemoor.errors import StorageError
+from codemoor.memory.backup.safety import take_safety_export
+from codemoor.memory.copy_names import FOLD_ADVICE, are_copies, are_identical
+from codemoor.memory.folder import Entry
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.merging import NoteText, merge_notes
+from codemoor.memory.note_files import read_note, read_text
+from codemoor.memory.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_copies
+from codemoor.notices import Notices
+from codemoor.storage.files import delete_durably, write_durably
+from codemoor.storage.locks import locked
+from codemoor.text import counted
+
+
+class _Fold(NamedTuple):
+    kept: Path
+    files: list[Path]
+    text: str
+
+
+def copy_warnings(shown: Entry, entries: Collection[Entry]) -> list[str]:
+    differing = sorted((one for one in entries if not are_identical(one.note, shown.note)), key=lambda one: one.file)
+    return [
+        f"{one.file} is a conflict copy that differs from {shown.file}, which is shown. {FOLD_ADVICE}"
+        if are_copies(one.file, one.note, shown.file, shown.note)
+        else f"{one.file} has the same id as {shown.file}, which is shown. Merge them, or change one id."
+        for one in differing
+    ]
+
+
+def fold_copies(
+    notes: Iterable[Collection[Entry]], workspaces: Iterable[Path], config: Config, notices: Notices
+) -> None:
+    """Each of `notes` is the files of one id. What cannot be folded stays as it is, with a warning."""
+    planners: list[Callable[[], _Fold]] = [partial(_note_fold, files) for one in notes for files in _copy_sets(one)]
+    planners += [
+        partial(_workspace_fold, folder, files) for folder in workspaces if (files := workspace_copies(folder))
+    ]
+    if not planners:
+        return
+    try:
+        with locked(config.state_dir / "locks" / "notes"), locked(config.state_dir / "locks" / "workspaces"):
+            folds = []
+            for planner in planners:
+                with suppress(Unreadable):  # Another process has folded them, or the next reply names the file.
+                    folds.append(planner())
+            if folds:
+                _carry_out(folds, config, notices)
+    except StorageError as error:
+        notices.warn(f"Conflict copies were left as they are. {error}")
+
+
+def _carry_out(folds: list[_Fold], config: Config, notices: Notices) -> None:
+    safety = take_safety_export("fold", config, notices, only=[file for fold in folds for file in fold.files])
+    for fold in folds:
+        write_durably(fold.kept, fold.text)
+        for file in set(fold.files) - {fold.kept}:
+            delete_durably(file)
+    notices.retract(FOLD_ADVICE)
+    names = ", ".join(fold.kept.name for fold in folds[:5]) + (", …" if len(folds) > 5 else "")
+    notices.warn(f"Folded the conflict copies of {counted(len(folds), 'file')} ({names}). {safety}")
+
+
+def _copy_sets(entries: Collection[Entry]) -> list[list[Path]]:
+    """Each starts with the shortest name, which is the original's."""
+    sets: list[list[Entry]] = []
+    for entry in sorted(entries, key=lambda entry: (len(entry.file), entry.file)):
+        if same := next((one for one in sets if are_copies(one[0].file, one[0].note, entry.file, entry.note)), None):
+            same.append(entry)
+        else:
+            sets.append([entry])
+    return [[Path(entry.file) for entry in one] for one in sets if len(one) > 1]
+
+
+def _note_fold(files: list[Path]) -> _Fold:
+    versions = [NoteText(*read_note(file)) for file in files]
+    # Newest first: a merge raises the revision, which must not let an older text overtake a newer one.
+    versions.sort(key=lambda one: (one.note.revision, one.note.updated_at), reverse=True)
+    return _Fold(files[0], files, reduce(merge_notes, versions).text)
+
+
+def _workspace_fold(folder: Path, copies: list[Path]) -> _Fold:
+    original = folder / WORKSPACE_FILE
+    files = [original, *copies] if original.exists() else copies
+    return _Fold(original, files, reduce(merge_workspaces, map(read_text, files)))
