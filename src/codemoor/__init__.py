@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from codemoor.memory.forgetting import Forgotten as Forgotten
     from codemoor.memory.recall import Recall as Recall
     from codemoor.memory.saving import Saved as Saved
+    from codemoor.memory.summaries import Summary as Summary
     from codemoor.memory.verification import Verification as Verification
+    from codemoor.memory.views import EntityRelation as EntityRelation
     from codemoor.memory.views import Memory as Memory
     from codemoor.memory.views import MemoryLink as MemoryLink
     from codemoor.notices import Progress
@@ -51,8 +53,9 @@ _EXPORTS = {
     "memory.forgetting": ("Forgotten",),
     "memory.recall": ("Recall",),
     "memory.saving": ("Saved",),
+    "memory.summaries": ("Summary",),
     "memory.verification": ("Verification",),
-    "memory.views": ("Memory", "MemoryLink"),
+    "memory.views": ("EntityRelation", "Memory", "MemoryLink"),
     "project": ("Project",),
     "workflows.status": ("ProjectStatus", "SkippedFile"),
 }

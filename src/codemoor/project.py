@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from codemoor import inputs
 from codemoor.inputs import Strings
 from codemoor.notices import Notices, Progress
 from codemoor.repo.checkout import find_checkout
@@ -20,10 +21,11 @@ if TYPE_CHECKING:
     from codemoor.codemap.signatures import Signatures
     from codemoor.memory.backup.exporting import Exported
     from codemoor.memory.backup.restoring import Restored
-    from codemoor.memory.drafts import Links
+    from codemoor.memory.drafts import Links, Relations
     from codemoor.memory.forgetting import Forgotten
     from codemoor.memory.recall import Recall
     from codemoor.memory.saving import Saved
+    from codemoor.memory.summaries import Summary
     from codemoor.memory.verification import Verification
     from codemoor.memory.views import Memory
     from codemoor.workflows.embedding import BackgroundEmbedder
@@ -157,6 +159,11 @@ class Project:
         anchors: Strings = (),
         related_to: Links = (),
         supersedes: Strings = (),
+        rationale: str | None = None,
+        cause: str | None = None,
+        fix: str | None = None,
+        entities: Strings = (),
+        relations: Relations = (),
         session: str | None = None,
         global_: bool = False,
     ) -> Saved:
@@ -177,28 +184,64 @@ class Project:
             supersedes,
             session,
             global_,
+            rationale,
+            cause,
+            fix,
+            entities,
+            relations,
         )
         with self._call() as parts:
             parts.embedder.start()
-            return save(draft, parts.viewer(), parts.matcher, parts.embedder)
+            return save(draft, parts.shelf.viewer(), parts.shelf.matcher, parts.embedder)
 
     def remember(
         self,
         query: Strings = (),
         *,
         limit: int = 5,
+        scope: str | None = None,
+        session: str | None = None,
+        recency_bias: float = 0.0,
+        created_after: str | None = None,
+        created_before: str | None = None,
+        author: str | None = None,
         memory_types: Strings = (),
         tags: Strings = (),
         related_files: Strings = (),
+        sources: str = "records",
         offset: int = 0,
     ) -> Recall:
-        """The notes that bear on the queries, best first; without a query, the newest."""
-        from codemoor.memory.recall import RecallQuery
+        """The notes that bear on the queries, best first; without a query, the newest.
 
+        The scope is `workspace` by default, or `session` when a session is named.
+        """
+        from codemoor.memory.recall import SCOPES, RecallQuery
+
+        scope = inputs.choice("scope", scope or ("session" if session else "workspace"), SCOPES)
+        request = RecallQuery(
+            query,
+            limit,
+            offset,
+            scope,
+            session,
+            recency_bias,
+            created_after,
+            created_before,
+            author,
+            memory_types,
+            tags,
+            related_files,
+            sources,
+        )
         with self._call() as parts:
-            return parts.recaller.recall(
-                RecallQuery(query, limit, offset, memory_types, tags, related_files), parts.viewer()
-            )
+            shelf = parts.everywhere if scope == "global" else parts.shelf
+            return shelf.recaller.recall(request, shelf.viewer())
+
+    def summarize(self, query: str) -> Summary:
+        """The best ten notes, and a summary made of their own sentences."""
+        from codemoor.memory.summaries import NOTES, summarise
+
+        return summarise(query, self.remember(query, limit=NOTES))
 
     def edit(
         self,
@@ -220,12 +263,13 @@ class Project:
             return edit(
                 memory_id,
                 Edit(content, title, memory_type, importance, source, tags, related_files, anchors),
-                parts.viewer(),
+                parts.shelf.viewer(),
             )
 
     def show(self, memory_id: str) -> Memory:
         with self._call() as parts:
-            return parts.viewer().view(parts.store.note(memory_id))
+            viewer = parts.shelf_with(memory_id).viewer()
+            return viewer.view(viewer.store.note(memory_id))
 
     def forget(
         self,
@@ -242,9 +286,9 @@ class Project:
         from codemoor.memory.forgetting import forget, select
 
         with self._call() as parts:
-            viewer = parts.viewer()
+            viewer = parts.shelf_with(memory_id).viewer()
             passes = note_filter(memory_types, tags)
-            notes = select(memory_id, query, passes, global_, parts.store, parts.matcher, parts.embedder)
+            notes = select(memory_id, query, passes, global_, viewer.store, parts.shelf.matcher, parts.embedder)
             return forget(notes, confirm, viewer, in_bulk=bool(query))
 
     def verify(self, memory_ids: Strings = (), *, confirm: bool = False, since: str | None = None) -> Verification:
@@ -255,7 +299,7 @@ class Project:
         from codemoor.memory.verification import verify
 
         with self._call() as parts:
-            return verify(memory_ids, confirm, since, parts.viewer())
+            return verify(memory_ids, confirm, since, parts.shelf.viewer())
 
     def export(self, file: str | os.PathLike[str]) -> Exported:
         """Writes everything that the user stored, of all projects, to one file."""

@@ -35,13 +35,14 @@ class ToolHost:
         self._path = path
         self._profile = profile
         self._json = json
+        self._shared = (_PROJECT,) if profile.reaches_other_projects else ()
         self._tools = {tool.name: tool for tool in profile.tools}
         self._opening = threading.Lock()
         self._project: Project | None = None
 
     def server(self) -> Server[Any]:
         async def list_tools(_context: object, _parameters: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=[_describe(tool) for tool in self._profile.tools])
+            return types.ListToolsResult(tools=[_describe(tool, self._shared) for tool in self._profile.tools])
 
         async def call_tool(_context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
             text, failed = await anyio.to_thread.run_sync(
@@ -70,7 +71,7 @@ class ToolHost:
     def _call(self, name: str, given: Mapping[str, Any]) -> str:
         if not (tool := self._tools.get(name)):
             raise InputError(f"There is no tool {shorten(name, 60)}. The tools are: {', '.join(self._tools)}.")
-        arguments = read_arguments(name, (*tool.parameters, _PROJECT), given)
+        arguments = read_arguments(name, (*tool.parameters, *self._shared), given)
         with self._opening:
             project = self._project = self._project or codemoor.open(self._path, background=True)
         if other := arguments.pop("project", None):
@@ -89,14 +90,14 @@ def serve_stdio(host: ToolHost) -> None:
     anyio.run(serve)
 
 
-def _describe(tool: Tool) -> types.Tool:
-    parameters = (*tool.parameters, _PROJECT)
+def _describe(tool: Tool, shared: tuple[Parameter, ...]) -> types.Tool:
+    parameters = (*tool.parameters, *shared)
     schema: dict[str, Any] = {"type": "object", "properties": {one.name: one.schema() for one in parameters}}
     if required := [parameter.name for parameter in parameters if parameter.required]:
         schema["required"] = required
     return types.Tool(
         name=tool.name,
-        description=f"{tool.summary} {tool.guidance}",
+        description=f"{tool.summary} {tool.guidance}".strip(),
         input_schema=schema,
         annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=tool.destructive),
     )

@@ -37,7 +37,11 @@ class Bindings:
         if (generations := (store.generation, viewer.index.generation)) == self._generations:
             return
         changed = viewer.index.changed_since(self._generations[1])
-        current = {note_id: entry for note_id, entry in store.anchored.items() if not store.successors(entry.note)}
+        current = {
+            note_id: entry
+            for note_id, entry in store.anchored.items()
+            if not (store.is_history(entry.note) or store.is_foreign(entry.note))
+        }
         for note_id, known in list(self._known.items()):
             is_upset = changed and not (known.settled and changed.isdisjoint(one.path for one in known.bindings))
             if is_upset or current.get(note_id) is not known.entry:

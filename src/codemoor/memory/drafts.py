@@ -11,14 +11,15 @@ from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.masking import MASK, mask
 from codemoor.memory import records
-from codemoor.memory.records import Link, Note
+from codemoor.memory.records import REASONS, Link, Note, Relation
 from codemoor.memory.store import NoteStore
-from codemoor.memory.views import MemoryLink, Viewer
+from codemoor.memory.views import EntityRelation, MemoryLink, Viewer
 from codemoor.repo.paths import project_path
 from codemoor.text import shorten
 
 Links = Sequence[str | MemoryLink | Mapping[str, str]]
 """Each is an id, or a `target_id` with a `relationship_type`."""
+Relations = Sequence[EntityRelation | Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -35,22 +36,30 @@ class Draft:
     supersedes: Strings = ()
     session: str | None = None
     is_global: bool = False
+    rationale: str | None = None
+    cause: str | None = None
+    fix: str | None = None
+    entities: Strings = ()
+    relations: Relations = ()
     binds_by_itself: bool = True
     """False keeps the text and the related files from adding anchors."""
 
 
 def prepare(draft: Draft, viewer: Viewer) -> Note:
     store = viewer.store
-    written = inputs.text("content", draft.content, limits.NOTE_CHARACTERS)
-    if not written:
+    written = {
+        name: inputs.text(name, getattr(draft, name) or "", limits.NOTE_CHARACTERS) for name in ("content", *REASONS)
+    }
+    if not written["content"]:
         raise InputError("content is empty. Write the conclusion, and the reason for it.")
-    content = mask(written)
-    if content != written:
+    content, rationale, cause, fix = masked = [mask(text) for text in written.values()]
+    if masked != list(written.values()):
         store.notices.warn(f"What looked like a secret was replaced by {MASK} before saving.")
+    evident_type = "bug_fix" if cause or fix else "decision" if rationale else records.DEFAULT_TYPE
     title = shorten(_field("title", draft.title), limits.FIELD_CHARACTERS) or records.derived_title(content)
     source = inputs.choice("source", draft.source, records.SOURCES)
     memory_type = inputs.choice(
-        "memory_type", draft.memory_type or records.DEFAULT_TYPE, records.MEMORY_TYPES, records.TYPE_ALIASES
+        "memory_type", draft.memory_type or evident_type, records.MEMORY_TYPES, records.TYPE_ALIASES
     )
     importance = records.DEFAULT_IMPORTANCE[source] if draft.importance is None else draft.importance
     now = datetime.now(UTC)
@@ -68,12 +77,31 @@ def prepare(draft: Draft, viewer: Viewer) -> Note:
         origin="memorize",
         tags=tuple(dict.fromkeys(mask(tag) for tag in inputs.texts("tags", draft.tags))),
         links=_links(draft, store),
+        rationale=rationale,
+        cause=cause,
+        fix=fix,
+        entities=tuple(dict.fromkeys(mask(entity) for entity in inputs.texts("entities", draft.entities))),
+        relations=_relations(draft.relations),
     )
     return _bound(note, draft, viewer)
 
 
 def _field(name: str, value: str | None) -> str:
     return mask(inputs.text(name, value or ""))
+
+
+def _relations(given: Relations) -> tuple[Relation, ...]:
+    inputs.number("The number of relations", len(given), 0, limits.LIST_ITEMS)
+    relations = []
+    for fields in (vars(one) if isinstance(one, EntityRelation) else one for one in given):
+        if (
+            not isinstance(fields, Mapping)
+            or fields.keys() != set(Relation._fields)
+            or not all(map(str.strip, fields.values()))
+        ):
+            raise InputError("Each of relations needs from_entity, relation_type and to_entity, and nothing else.")
+        relations.append(Relation(*(_field(key, fields[key]) for key in Relation._fields)))
+    return tuple(dict.fromkeys(relations))
 
 
 def _links(draft: Draft, store: NoteStore) -> tuple[Link, ...]:

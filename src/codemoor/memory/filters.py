@@ -1,8 +1,11 @@
 """Which notes a call's filters let through."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 from codemoor import inputs
+from codemoor.dates import parse_time
+from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.memory.bindings import Bindings
 from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES, Note
@@ -11,6 +14,8 @@ from codemoor.repo.globs import glob_matcher
 from codemoor.repo.paths import project_path
 
 Filter = Callable[[Note], bool]
+
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 def note_filter(memory_types: Strings, tags: Strings) -> Filter:
@@ -42,3 +47,22 @@ def file_filter(related_files: Strings, checkout: Checkout, bindings: Bindings) 
         )
 
     return passes if wanted else lambda note: True
+
+
+def origin_filter(created_after: str | None, created_before: str | None, author: str | None) -> Filter:
+    """Both bounds are inclusive, and a day without a time is all of that day. A part of the author's name will do."""
+    start = _moment("created_after", created_after) if created_after else _EARLIEST
+    end = _moment("created_before", created_before) if created_before else _LATEST
+    if created_before and ":" not in created_before and end.date() < _LATEST.date():
+        end += timedelta(days=1, microseconds=-1)
+    if start > end:
+        raise InputError("created_after is later than created_before, so nothing could match. Swap them.")
+    name = inputs.text("author", author or "").casefold()
+    return lambda note: start <= note.created_at <= end and name in note.author.casefold()
+
+
+def _moment(argument: str, written: str) -> datetime:
+    try:
+        return parse_time(inputs.text(argument, written))
+    except ValueError as error:
+        raise InputError(f"{argument}: {error}.") from error

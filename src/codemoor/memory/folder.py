@@ -1,6 +1,7 @@
 """One folder of memory files, kept in step with the disk. The cache only spares reading them again."""
 
 import os
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +32,9 @@ class Entry(NamedTuple):
     signature: Signature
     bags: Bags
     vector_key: int
+    created: float
+    line_of_work: int
+    """The same for the notes of one workspace, session and author."""
 
 
 class NoteFolder:
@@ -97,8 +101,17 @@ class NoteFolder:
             if os.path.lexists(file):
                 self.problems[file] = str(problem)
             return None
-        searchable = " ".join((note.text, *note.tags, *note.related_files, *(anchor.ref for anchor in note.anchors)))
-        return Entry(note, file, now, pack([terms(searchable)]), text_key(note.text))
+        said = list(terms(note.text))
+        labels = (
+            *note.tags,
+            *note.entities,
+            *chain(*note.relations),
+            *note.related_files,
+            *(one.ref for one in note.anchors),
+        )
+        bags = pack([[*said, *set(terms(" ".join(labels))).difference(said)]])
+        line_of_work = text_key(f"{self._prefix}\0{note.session}\0{note.author}")
+        return Entry(note, file, now, bags, text_key(note.text), note.created_at.timestamp(), line_of_work)
 
 
 def _is_note(name: str) -> bool:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from codemoor.memory.entities import EntityGraph
 from codemoor.memory.folder import Entry
+from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
+from codemoor.memory.timeline import Timeline
 from codemoor.retrieval.keywords import Positions, Postings, Scores, Vectors, bm25, coverage
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import query_terms, text_key
@@ -25,43 +30,80 @@ class WordMatch(NamedTuple):
     """The share of the text's terms that each note has, with rare terms counting for more."""
 
 
+@dataclass
+class _Snapshot:
+    """The notes of one moment, and what is built from them when first needed."""
+
+    generation: int
+    entries: list[Entry]
+
+    @cached_property
+    def postings(self) -> Postings:
+        return Postings([entry.bags for entry in self.entries])
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {entry.note.id: position for position, entry in enumerate(self.entries)}
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.entries)
+
+    @cached_property
+    def entity_graph(self) -> EntityGraph:
+        return EntityGraph(self.entries)
+
+
 class NoteMatcher:
     """Each array has one number for each of `entries`."""
 
     def __init__(self, store: NoteStore) -> None:
-        self._store = store
-        self._generation = -1
-        self._entries: list[Entry] = []
-        self._postings = Postings([])
-        self._positions: dict[str, int] = {}
+        self.store = store
+        self._latest = _Snapshot(-1, [])
         self._vectors: VectorStore | None = None
         self._rows: Positions | None = None
 
     @property
     def entries(self) -> list[Entry]:
-        if self._generation != self._store.generation:
-            self._generation, self._entries, self._rows = (
-                self._store.generation,
-                list(self._store.entries.values()),
-                None,
-            )
-            self._postings, self._positions = Postings([entry.bags for entry in self._entries]), {}
-        return self._entries
+        return self._snapshot.entries
+
+    @property
+    def timeline(self) -> Timeline:
+        return self._snapshot.timeline
+
+    @property
+    def entity_graph(self) -> EntityGraph:
+        return self._snapshot.entity_graph
+
+    @property
+    def _snapshot(self) -> _Snapshot:
+        if self._latest.generation != self.store.generation:
+            self._latest, self._rows = _Snapshot(self.store.generation, list(self.store.entries.values())), None
+        return self._latest
 
     def by_words(self, text: str) -> WordMatch:
         count = len(self.entries)
-        matches = [self._postings.find(term) for term in query_terms(text)]
-        return WordMatch(bm25(matches, self._postings.lengths), coverage(matches, count))
+        matches = [self._snapshot.postings.find(term) for term in query_terms(text)]
+        return WordMatch(bm25(matches, self._snapshot.postings.lengths), coverage(matches, count))
 
     def position_of(self, note_id: str) -> int:
-        self._positions = self._positions or {entry.note.id: position for position, entry in enumerate(self.entries)}
-        return self._positions[note_id]
+        return self._snapshot.positions[note_id]
 
-    def by_meaning(self, vector: Vectors, encoder: Encoder) -> Scores:
+    def closeness(self, note: Note, others: list[Note]) -> list[float]:
+        """Cosine similarities, as far as the vectors are at hand; else zeros."""
+        if self._vectors is None or not others:
+            return [0.0] * len(others)
+        key, *keys = (self.store.entries[one.id].vector_key for one in (note, *others))
+        similarities: list[float] = self._vectors.similarities(
+            self._vectors.vector(key), self._vectors.rows(keys)
+        ).tolist()
+        return similarities
+
+    def by_meaning(self, vector: Vectors, encoder: Encoder, wanted: Positions | None = None) -> Scores:
         """Cosine similarities; zero for a note that has no vector yet."""
         vectors = self.vectors(encoder)
         vectors.embed(self.unembedded(encoder, _EMBEDDED_AT_ONCE))
-        return vectors.similarities(vector, self._current_rows(vectors))
+        return vectors.similarities(vector, self._current_rows(vectors), wanted)
 
     def vector_of_new(self, text: str, encoder: Encoder) -> Vectors:
         """It is kept for the note that is about to be saved."""
@@ -71,7 +113,7 @@ class NoteMatcher:
     def vectors(self, encoder: Encoder) -> VectorStore:
         if self._vectors is None or self._vectors.encoder is not encoder:
             self._vectors, self._rows = (
-                VectorStore(self._store.cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS),
+                VectorStore(self.store.cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS),
                 None,
             )
         return self._vectors

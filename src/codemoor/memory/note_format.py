@@ -21,10 +21,12 @@ from codemoor.memory.records import (
     DEFAULT_IMPORTANCE,
     DEFAULT_TYPE,
     INFERRED,
+    REASONS,
     SOURCES,
     TYPE_ALIASES,
     Link,
     Note,
+    Relation,
     Version,
     derived_title,
 )
@@ -36,7 +38,7 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{2,63}")
 _STAMP_TEXTS = ("kind", "path", "name", "signature", "hash", "sketch", "lookalikes", "tree", "commit", "blob", "branch")
-_NOTE_TEXTS = ("author", "session", "origin")
+_NOTE_TEXTS = (*REASONS, "author", "session", "origin")
 
 
 def format_note(note: Note) -> str:
@@ -67,7 +69,7 @@ def parse_note(text: str, modified: datetime) -> Note:
         raise Unreadable(f"source must be {' or '.join(SOURCES)}")
     memory_type = normal_key(text_field(fields, "memory_type", DEFAULT_TYPE))
     created_at = _time(fields, "created_at") or modified
-    author, session, origin = (text_field(fields, key) for key in _NOTE_TEXTS)
+    texts: dict[str, Any] = {key: text_field(fields, key) for key in _NOTE_TEXTS}
     return Note(
         id=note_id,
         title=text_field(fields, "title") or derived_title(content),
@@ -78,9 +80,9 @@ def parse_note(text: str, modified: datetime) -> Note:
         created_at=created_at,
         updated_at=_time(fields, "updated_at") or created_at,
         revision=_whole_number(fields, "revision"),
-        author=author,
-        session=session,
-        origin=origin,
+        **texts,
+        entities=texts_field(fields, "entities"),
+        relations=tuple(map(_relation, list_field(fields, "relations"))),
         tags=texts_field(fields, "tags"),
         related_files=texts_field(fields, "related_files"),
         links=tuple(map(_link, list_field(fields, "links"))),
@@ -116,6 +118,8 @@ def _header(note: Note) -> Document:
         revision=Plain(note.revision),
         quotes_merge_markers=_MERGE_MARKER.search(note.content) and Plain("true"),
         related_files=list(note.related_files),
+        entities=list(note.entities),
+        relations=[relation._asdict() for relation in note.relations],
         links=[link._asdict() for link in note.links],
         anchors=[_without_empty(ref=one.ref, stamps=list(map(_stamp_header, one.stamps))) for one in note.anchors],
         history=[
@@ -144,6 +148,11 @@ def _link(value: Any) -> Link:
     if not (target := text_field(fields, "target_id").lower()):
         raise Unreadable("a link needs a target_id")
     return Link(target, normal_key(text_field(fields, "relationship_type", "related_to")))
+
+
+def _relation(value: Any) -> Relation:
+    fields = fields_of(value, "a relation")
+    return Relation(*(text_field(fields, key) for key in Relation._fields))
 
 
 def _anchor(value: Any) -> Anchor:

@@ -1,27 +1,34 @@
 """Finds the notes that bear on a question, and puts them in the order in which to trust them."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
 from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from codemoor import inputs, limits
-from codemoor.codemap.index import CodeIndex
 from codemoor.inputs import Strings
-from codemoor.memory.bindings import Bindings
-from codemoor.memory.filters import Filter, file_filter, note_filter
+from codemoor.memory.filters import Filter, file_filter, note_filter, origin_filter
 from codemoor.memory.matching import NoteMatcher
+from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
 from codemoor.memory.records import Note
-from codemoor.memory.scoring import score
-from codemoor.memory.store import NoteStore
+from codemoor.memory.scoring import Flags, score
+from codemoor.memory.standing import Standing
 from codemoor.memory.through_code import CodeMatcher
 from codemoor.memory.views import Memory, Viewer
+from codemoor.memory.workspaces import Workspace
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.fusion import best
+from codemoor.retrieval.keywords import Scores
 
-_STALE = 0.4
-_SUPERSEDED = 0.7
-_NEIGHBORS = 10
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
+
+SCOPES = ("session", "workspace", "global")
+_SOURCES = ("records", "messages", "all")
+_CANDIDATES = 100
 
 
 @dataclass(frozen=True)
@@ -38,90 +45,92 @@ class RecallQuery:
     query: Strings
     limit: int
     offset: int
+    scope: str
+    session: str | None
+    recency_bias: float
+    created_after: str | None
+    created_before: str | None
+    author: str | None
     memory_types: Strings
     tags: Strings
     related_files: Strings
+    sources: str
 
 
 class Recaller:
-    def __init__(self, matcher: NoteMatcher, bindings: Bindings, index: CodeIndex, embedder: Embedder) -> None:
+    """Searches the notes of one matcher's store."""
+
+    def __init__(self, matcher: NoteMatcher, code: CodeMatcher, embedder: Embedder) -> None:
         self._matcher = matcher
-        self._bindings = bindings
-        self._code = CodeMatcher(index, bindings)
+        self._code = code
         self._embedder = embedder
+        self._standing = Standing(matcher.store.cache)
 
     def recall(self, request: RecallQuery, viewer: Viewer) -> Recall:
         store = viewer.store
         queries = inputs.texts("query", request.query, limits.RECALL_QUERIES, limits.QUERY_CHARACTERS)
         end = inputs.number("offset", request.offset, 0) + inputs.result_count("limit", request.limit)
-        of_kind = note_filter(request.memory_types, request.tags)
-        about_files = file_filter(request.related_files, viewer.index.checkout, self._bindings)
+        inputs.number("recency_bias", request.recency_bias, 0, 1)
+        passes = self._filter(request, viewer)
+        if inputs.choice("sources", request.sources, _SOURCES) == "messages":
+            store.notices.warn("No messages are stored: Codemoor does not capture conversations.")
+            return Recall([], [], False, None, store.notices.take())
         if queries:
             self._embedder.start()
         if queries or request.related_files:
-            self._bindings.refresh(viewer)
-
-        def passes(note: Note) -> bool:
-            return of_kind(note) and about_files(note)
-
-        if queries:
-            ranked = _by_trust(self._by_relevance(queries, passes, store), end + 1, viewer)
-            ranked = _successors_first(ranked, passes, store)
-        else:
-            notes = (entry.note for entry in store.entries.values())
-            ranked = sorted(filter(passes, notes), key=lambda note: note.created_at, reverse=True)
+            self._code.bindings.refresh(viewer)
+        ranked: list[Note] = []
+        if request.scope == "session":
+            session = inputs.text("session", request.session or "") or store.identity.checkout.head().branch or ""
+            ranked, reranked = self._find(
+                queries, lambda note: note.session == session and passes(note), end, request, viewer
+            )
+            if not ranked:
+                store.notices.warn(f"Nothing fits in the session {session!r}, so the whole workspace was searched.")
+        if not ranked:
+            ranked, reranked = self._find(queries, passes, end, request, viewer)
         shown = ranked[request.offset : end]
+        self._standing.used(shown if queries else [])
         memories = [viewer.view(note) for note in shown]
-        neighbors = [viewer.view(note, explain=False) for note in _neighbors(shown, store)]
-        return Recall(memories, neighbors, False, end if len(ranked) > end else None, store.notices.take())
+        near = [viewer.view(note, explain=False) for note in neighbors(shown, self._matcher)]
+        return Recall(memories, near, reranked, end if len(ranked) > end else None, store.notices.take())
 
-    def _by_relevance(self, queries: list[str], passes: Filter, store: NoteStore) -> Iterator[tuple[float, Note]]:
-        if named := [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]:
-            yield from ((10.0, note) for note in named)
+    def _filter(self, request: RecallQuery, viewer: Viewer) -> Filter:
+        of_kind = note_filter(request.memory_types, request.tags)
+        of_origin = origin_filter(request.created_after, request.created_before, request.author)
+        about_files = file_filter(request.related_files, viewer.index.checkout, self._code.bindings)
+        return lambda note: of_kind(note) and of_origin(note) and about_files(note)
+
+    def _find(
+        self, queries: list[str], passes: Filter, end: int, request: RecallQuery, viewer: Viewer
+    ) -> tuple[list[Note], bool]:
+        store = viewer.store
+        if not queries:
+            newest = sorted(store.entries.values(), key=lambda entry: entry.note.created_at, reverse=True)
+            return list(islice(filter(passes, (entry.note for entry in newest)), end + 1)), False
+        named = [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]
         questions = [query for query in queries if query.lower() not in store.entries]
-        if not (questions and store.entries):
-            return
-        scores = self._embedder.attempt(
-            lambda encoder: np.max([score(one, self._matcher, self._code, encoder) for one in questions], axis=0)
-        )
-        for position in best(scores, len(scores)):
-            if passes(note := self._matcher.entries[position].note) and note not in named:
-                yield float(scores[position]), note
+        relevant = self._relevant(questions, passes, max(_CANDIDATES, 2 * end)) if questions and store.entries else []
+        relevant, reranked = self._reranked(questions, relevant, request, store.searched_workspaces())
+        self._standing.refresh()
+        ranked = by_standing(relevant, lambda note: self._standing.of(note, request.recency_bias, viewer))
+        notes = without_rewordings(ranked, end + 1, self._matcher)
+        return successors_first([*named, *notes], passes, store), reranked
 
+    def _relevant(self, questions: list[str], passes: Filter, count: int) -> Ranked:
+        """Empty unless at least one note that passes is a real answer: the least bad ones are no help."""
 
-def _by_trust(relevant: Iterator[tuple[float, Note]], count: int, viewer: Viewer) -> list[Note]:
-    """Judges notes until no later one could still make the list."""
-    ranked: list[tuple[float, Note]] = []
-    for relevance, note in relevant:
-        if len(ranked) == count and relevance < ranked[-1][0]:
-            break
-        trust = _SUPERSEDED if viewer.store.successors(note) else _STALE if viewer.status(note) == "stale" else 1.0
-        ranked = sorted(
-            [*ranked, (relevance * trust, note)], key=lambda pair: (pair[0], pair[1].created_at), reverse=True
-        )[:count]
-    return [note for _, note in ranked]
+        def scored(encoder: Encoder | None) -> tuple[Scores, Flags]:
+            each = [score(question, self._matcher, self._code, encoder) for question in questions]
+            return np.max([one.scores for one in each], axis=0), np.any([one.answers for one in each], axis=0)
 
+        (scores, answers), entries = self._embedder.attempt(scored), self._matcher.entries
+        if not any(passes(entries[position].note) for position in np.flatnonzero(answers)):
+            return []
+        positions = (position for position in best(scores, len(scores)).tolist() if passes(entries[position].note))
+        return [(float(scores[position]), entries[position].note) for position in islice(positions, count)]
 
-def _successors_first(ranked: list[Note], passes: Filter, store: NoteStore) -> list[Note]:
-    """A note comes after what superseded it, even when that matches the question less, or not at all."""
-    placed: dict[str, Note] = {}
-    waiting = ranked[::-1]
-    while waiting:
-        newer = [note for note in store.successors(waiting[-1]) if note.id not in placed]
-        if newer:
-            waiting += newer
-        else:
-            note = waiting.pop()
-            placed.setdefault(note.id, note)
-    return list(filter(passes, placed.values()))
-
-
-def _neighbors(notes: list[Note], store: NoteStore) -> list[Note]:
-    """One hop, either way. Links that somebody made come before automatic ones."""
-    links = [link for note in notes for link in (*note.links, *store.incoming(note))]
-    links.sort(key=lambda link: link.relationship_type == "similar")
-    shown = {note.id for note in notes}
-    ids = dict.fromkeys(
-        link.target_id for link in links if link.target_id in store.entries and link.target_id not in shown
-    )
-    return [store.entries[note_id].note for note_id in list(ids)[:_NEIGHBORS]]
+    def _reranked(
+        self, queries: list[str], ranked: Ranked, request: RecallQuery, workspaces: list[Workspace]
+    ) -> tuple[Ranked, bool]:
+        return ranked, False

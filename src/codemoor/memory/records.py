@@ -19,6 +19,7 @@ TYPE_ALIASES = {
     "requirement_added": "requirement",
     "concept_defined": "concept",
 }
+REASONS = ("rationale", "cause", "fix")
 DEFAULT_TYPE = "insight"
 LINK_TYPES = (
     "related_to",
@@ -31,6 +32,8 @@ LINK_TYPES = (
     "achieves",
     "closes",
 )
+CONSOLIDATES = "consolidates"
+"""The link from the note that closes a goal to each of the goal's sources. Codemoor alone makes it."""
 CONFIRMED, INFERRED = SOURCES = ("user_confirmed", "agent_inferred")
 DEFAULT_IMPORTANCE = {CONFIRMED: 0.9, INFERRED: 0.5}
 
@@ -42,6 +45,12 @@ _ID_LENGTH = 12
 class Link(NamedTuple):
     target_id: str
     relationship_type: str
+
+
+class Relation(NamedTuple):
+    from_entity: str
+    relation_type: str
+    to_entity: str
 
 
 class Version(NamedTuple):
@@ -71,11 +80,17 @@ class Note(NamedTuple):
     links: tuple[Link, ...] = ()
     anchors: tuple[Anchor, ...] = ()
     history: tuple[Version, ...] = ()
+    rationale: str = ""
+    cause: str = ""
+    fix: str = ""
+    entities: tuple[str, ...] = ()
+    relations: tuple[Relation, ...] = ()
 
     @property
     def text(self) -> str:
         """What the note says, for embedding."""
-        return self.content if self.content.startswith(self.title.rstrip("…")) else f"{self.title}\n{self.content}"
+        title = "" if self.content.lstrip("#>*- \t").startswith(self.title.rstrip("…")) else self.title
+        return "\n".join(filter(None, (title, self.content, self.rationale, self.cause, self.fix)))
 
 
 def new_id() -> str:

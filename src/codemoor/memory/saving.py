@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from codemoor.memory.drafts import Draft, prepare
-from codemoor.memory.records import CONFIRMED, Link, Note, derived_title
+from codemoor.memory.goals import with_goals
+from codemoor.memory.records import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, derived_title
 from codemoor.memory.store import NoteStore
+from codemoor.memory.tagging import tags_for
 from codemoor.memory.views import Memory, Viewer
 from codemoor.memory.wording import content_words, may_conflict, overlap
 from codemoor.retrieval.embedder import Embedder
@@ -32,14 +34,14 @@ class Saved:
 
 def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedder) -> Saved:
     store = viewer.store
-    note = prepare(draft, viewer)
+    note = with_goals(prepare(draft, viewer), draft.importance is not None, store)
     near = _near_matches(note, store, matcher, embedder)
     if repeated := next(
         (other for other in near if _repeats(note, other) and store.is_global(other) == draft.is_global), None
     ):
         merged = store.update(repeated.id, lambda stored: _merged(stored, note, draft))
         return Saved(viewer.view(merged), False, [], store.notices.take())
-    replaced = {link.target_id for link in note.links if link.relationship_type == "supersedes"}
+    replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
     similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
     words, linked = content_words(note.content), {link.target_id for link in note.links}
     links = [
@@ -47,7 +49,7 @@ def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedde
         for other in similar
         if other.id not in linked
     ]
-    note = note._replace(links=(*note.links, *links))
+    note = note._replace(links=(*note.links, *links), tags=note.tags or tags_for(note))
     store.add(note, draft.is_global)
     return Saved(viewer.view(note), True, [viewer.view(other) for other in similar], store.notices.take())
 
@@ -71,7 +73,7 @@ def _near_matches(note: Note, store: NoteStore, matcher: "NoteMatcher", embedder
             for position in best(similarities * (similarities >= _SIMILAR_MEANING), _CANDIDATES).tolist():
                 closeness[position] = max(closeness.get(position, 0), float(similarities[position]))
     nearest = (entries[position].note for position in sorted(closeness, key=lambda position: -closeness[position]))
-    return [other for other in nearest if not store.successors(other)]
+    return [other for other in nearest if not store.is_history(other)]
 
 
 def _repeats(note: Note, other: Note) -> bool:
@@ -80,12 +82,14 @@ def _repeats(note: Note, other: Note) -> bool:
         not any(link.relationship_type in ("supersedes", "closes") for link in note.links)
         and content_words(note.content) == content_words(other.content)
         and not (has_own_title and note.title != other.title)
+        and not any(getattr(note, name) and getattr(other, name) not in ("", getattr(note, name)) for name in REASONS)
+        and (note.memory_type == "goal") == (other.memory_type == "goal")
         and {anchor.ref for anchor in note.anchors} == {anchor.ref for anchor in other.anchors}
     )
 
 
 def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
-    """A repeat still brings its links, tags, files and the user's confirmation."""
+    """A repeat still brings its links, tags, files, reasons and the user's confirmation."""
     newly_confirmed = repeat.source == CONFIRMED != stored.source
     return stored._replace(
         source=CONFIRMED if newly_confirmed else stored.source,
@@ -93,6 +97,11 @@ def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
         if newly_confirmed or draft.importance
         else stored.importance,
         tags=tuple(dict.fromkeys((*stored.tags, *repeat.tags))),
+        rationale=stored.rationale or repeat.rationale,
+        cause=stored.cause or repeat.cause,
+        fix=stored.fix or repeat.fix,
+        entities=tuple(dict.fromkeys((*stored.entities, *repeat.entities))),
+        relations=tuple(dict.fromkeys((*stored.relations, *repeat.relations))),
         related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
         links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
     )

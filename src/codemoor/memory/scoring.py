@@ -1,35 +1,69 @@
-"""Scores every note for a question. Zero means that the note has no bearing on it."""
+"""Scores every note for one question, by its words, its meaning, its entities, its code and its company."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from codemoor.memory.matching import NOTE_TOKENS, NoteMatcher
 from codemoor.memory.through_code import CodeMatcher
-from codemoor.retrieval.fusion import normalised
+from codemoor.retrieval.fusion import best, normalised
 from codemoor.retrieval.keywords import Scores
 from codemoor.retrieval.words import identifiers
 
 if TYPE_CHECKING:
     from codemoor.retrieval.encoder import Encoder
 
-_RELATED_MEANING = 0.25
-_RELATED_WORDS = 0.3
-_THROUGH_CODE, _BOTH = 0.95, 0.2
+Flags = NDArray[np.bool_]
+
+_MEANING = 0.55
+_RELATED, _ANSWER, _COVERAGE = 0.25, 0.38, 0.4
+_ANSWER_IN_WORDS = 0.3
+_EARLIER, _LATER = 0.3, 0.15
+_THROUGH_CODE, _THROUGH_ENTITY, _BOTH = 0.95, 0.6, 0.2
+_LINKED, _LINKING_NOTES = 0.15, 5
+_REFINED = 200
 
 
-def score(query: str, matcher: NoteMatcher, code: CodeMatcher, encoder: Encoder | None) -> Scores:
+class Scored(NamedTuple):
+    scores: Scores
+    """Zero for a note that has no bearing on the question."""
+    answers: Flags
+    """The notes that are close enough to be an answer by themselves."""
+
+
+def score(query: str, matcher: NoteMatcher, code: CodeMatcher, encoder: Encoder | None) -> Scored:
     if not identifiers(query):
-        return np.array([query in entry.note.text for entry in matcher.entries], np.float32)
+        literal = np.array([query in entry.note.text for entry in matcher.entries])
+        return Scored(literal.astype(np.float32), literal)
     words, vector = matcher.by_words(query), encoder.encode_one(query, NOTE_TOKENS) if encoder else None
-    scores = normalised(words.scores)
+    scores, related, answers = normalised(words.scores), words.scores > 0, words.coverage >= _ANSWER_IN_WORDS
     if encoder and vector is not None:
-        meaning = matcher.by_meaning(vector, encoder)
-        related = (meaning >= _RELATED_MEANING) | (words.coverage >= _RELATED_WORDS)
-        scores = (scores + normalised(np.maximum(meaning, 0))) / 2 * related
-    for note_id, of_code in code.scores(query, encoder, vector).items():
-        own = scores[matcher.position_of(note_id)]
-        scores[matcher.position_of(note_id)] = max(own, _THROUGH_CODE * of_code) + _BOTH * min(own, of_code)
-    return scores
+        meaning = np.maximum(matcher.by_meaning(vector, encoder, best(scores, _REFINED)), 0)
+        scores = (1 - _MEANING) * scores + _MEANING * normalised(meaning)
+        evidence = meaning + _COVERAGE * words.coverage
+        related, answers = evidence >= _RELATED, evidence >= _ANSWER
+    scores = scores + _EARLIER * matcher.timeline.earlier(scores) + _LATER * matcher.timeline.later(scores)
+    scores = normalised(scores) * related
+    through_code = {
+        matcher.position_of(note_id): value for note_id, value in code.scores(query, encoder, vector).items()
+    }
+    for weight, found in ((_THROUGH_CODE, through_code), (_THROUGH_ENTITY, matcher.entity_graph.scores(query))):
+        for position, value in found.items():
+            scores[position] = max(scores[position], weight * value) + _BOTH * min(scores[position], value)
+            answers[position] = True
+    return Scored(_with_links(scores, matcher), answers)
+
+
+def _with_links(scores: Scores, matcher: NoteMatcher) -> Scores:
+    """A relevant note gains from a link that somebody made between it and one of the best."""
+    gains = np.zeros_like(scores)
+    for position in best(scores, _LINKING_NOTES).tolist():
+        note = matcher.entries[position].note
+        for link in (*note.links, *matcher.store.incoming(note)):
+            if link.relationship_type not in ("similar", "supersedes") and link.target_id in matcher.store.entries:
+                other = matcher.position_of(link.target_id)
+                gains[other] = max(gains[other], _LINKED * min(scores[position], scores[other]))
+    return scores + gains

@@ -14,8 +14,8 @@ from codemoor.memory.headers import Unreadable
 from codemoor.memory.nesting import from_inside, from_outside, nested_repositories, top_folder
 from codemoor.memory.note_files import read_note, skipped_warning
 from codemoor.memory.note_format import format_note, rewrite_note
-from codemoor.memory.records import Link, Note
-from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
+from codemoor.memory.records import CONSOLIDATES, Link, Note
+from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspace, Workspaces
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
@@ -30,7 +30,9 @@ _NAMED_PROBLEMS = 10
 class NoteStore:
     """Call `refresh` once for each reply. Writes show at once."""
 
-    def __init__(self, identity: Identity, config: Config, notices: Notices) -> None:
+    def __init__(self, identity: Identity, config: Config, notices: Notices, everywhere: bool = False) -> None:
+        """With `everywhere`, it also holds the notes of all other projects."""
+        self._everywhere = everywhere
         self.identity = identity
         self.config = config
         self.notices = notices
@@ -43,6 +45,8 @@ class NoteStore:
         self._global = config.memories_dir / GLOBAL_FOLDER
         self._folders: dict[Path, NoteFolder] = {}
         self._nested: dict[str, Workspaces] = {}
+        self._own: set[Path] = set()
+        self._workspace_of: dict[Path, Workspace] = {}
         self._copies: dict[str, dict[str, Entry]] = {}
         self._duplicated: set[str] = set()
         self._incoming: dict[str, set[Link]] = {}
@@ -58,6 +62,12 @@ class NoteStore:
         wanted = {self._global: ""} | {
             one.folder: name for name, workspaces in sources.items() for one in workspaces.own()
         }
+        self._own = set(wanted)
+        known = (
+            self.workspaces.all() if self._everywhere else [one for found in sources.values() for one in found.own()]
+        )
+        self._workspace_of = {workspace.folder: workspace for workspace in known}
+        wanted = dict.fromkeys(self._workspace_of, "") | wanted
         for path in set(self._folders).difference(wanted):
             folder = self._folders.pop(path)
             folder.close()
@@ -77,6 +87,27 @@ class NoteStore:
 
     def is_global(self, note: Note) -> bool:
         return os.path.dirname(self.entries[note.id].file) == str(self._global)
+
+    def is_foreign(self, note: Note) -> bool:
+        """True for a note of another project."""
+        return self._everywhere and Path(self.entries[note.id].file).parent not in self._own
+
+    def workspace_of(self, note: Note) -> Workspace | None:
+        """None for a global note."""
+        return self._workspace_of.get(Path(self.entries[note.id].file).parent)
+
+    def searched_workspaces(self) -> list[Workspace]:
+        return list(self._workspace_of.values())
+
+    def is_history(self, note: Note) -> bool:
+        """A superseded or consolidated note can still be recalled, but raises no alarm."""
+        return note.id in self._incoming and bool(self.parents(note) or self.successors(note))
+
+    def parents(self, note: Note) -> list[str]:
+        """The ids of the notes that consolidated this one."""
+        return sorted(
+            link.target_id for link in self._incoming.get(note.id, ()) if link.relationship_type == CONSOLIDATES
+        )
 
     def incoming(self, note: Note) -> list[Link]:
         """The links to this note, each with the id of the note that holds it."""

@@ -32,7 +32,7 @@ class CodeMatcher:
 
     def __init__(self, index: CodeIndex, bindings: Bindings) -> None:
         self._index = index
-        self._bindings = bindings
+        self.bindings = bindings
         self._built_for = (-1, -1)
         self._corpus = Corpus({})
         self._chunks: Positions = np.zeros(0, np.intp)
@@ -63,13 +63,13 @@ class CodeMatcher:
 
     def _in_named_files(self, query: str) -> list[str]:
         written = [f"/{path.replace(chr(92), '/').removeprefix('./')}" for path in _PATH.findall(query)]
-        paths = (path for path in (self._bindings.by_path if written else ()) if f"/{path}".endswith(tuple(written)))
-        return [note_id for path in paths for note_id in self._bindings.by_path[path]]
+        paths = (path for path in (self.bindings.by_path if written else ()) if f"/{path}".endswith(tuple(written)))
+        return [note_id for path in paths for note_id in self.bindings.by_path[path]]
 
     def _build(self) -> None:
-        if (state := (self._bindings.version, self._index.generation)) == self._built_for:
+        if (state := (self.bindings.version, self._index.generation)) == self._built_for:
             return
-        by_path = self._bindings.by_path
+        by_path = self.bindings.by_path
         self._built_for, self._rows = state, None
         self._corpus = corpus = Corpus(self._index.outlines.get_many(by_path))
         pairs = []

@@ -38,7 +38,7 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer
         raise InputError(
             "confirm needs memory_ids: re-read the code behind each note, then name those that still hold."
         )
-    notes = asked or [entry.note for entry in store.entries.values() if not store.successors(entry.note)]
+    notes = asked or [entry.note for entry in store.entries.values() if not store.is_history(entry.note)]
     anchors = [anchor for note in notes for anchor in note.anchors]
     if (anchors or since) and not viewer.obstacle():
         viewer.judge.prepare(anchors)
@@ -51,7 +51,7 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer
         note = _restamped(note, note.id in confirmed, viewer)
         judged.append((note, viewer.status(note)))
         store.notices.progress("Checking notes", done + 1, len(notes))
-    current = {note.id: status for note, status in judged if note.anchors and not store.successors(note)}
+    current = {note.id: status for note, status in judged if note.anchors and not store.is_history(note)}
     flips = _flips(current, set(confirmed), viewer)
     if not asked:
         judged = [pair for pair in judged if pair[1] != "active"]

@@ -14,11 +14,20 @@ from codemoor.errors import InputError
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
 
+_CONSOLIDATED = 0.2
+
 
 @dataclass(frozen=True)
 class MemoryLink:
     target_id: str
     relationship_type: str
+
+
+@dataclass(frozen=True)
+class EntityRelation:
+    from_entity: str
+    relation_type: str
+    to_entity: str
 
 
 @dataclass(frozen=True)
@@ -35,11 +44,20 @@ class Memory:
     state: Literal["current", "superseded", "consolidated"]
     status: Status
     anchors: list[AnchorState]
-    scope: Literal["workspace", "global"]
+    scope: Literal["workspace", "global", "other"]
+    """`other` is another project, which only a search of the global scope reaches."""
     session: str
     related_files: list[str]
     links: list[MemoryLink]
     superseded_by: list[str]
+    consolidated_into: list[str]
+    workspace: str | None
+    """The name of the project that it belongs to; None for a global note."""
+    rationale: str | None
+    cause: str | None
+    fix: str | None
+    entities: list[str]
+    relations: list[EntityRelation]
 
 
 class Viewer:
@@ -66,10 +84,17 @@ class Viewer:
         return self._obstacle
 
     def verdicts(self, note: Note) -> list[Verdict]:
+        if note.anchors and self.store.is_foreign(note):
+            return [
+                Verdict(AnchorState(one.ref, "unknown", reason="its checkout is elsewhere")) for one in note.anchors
+            ]
         return [self._verdict(anchor) for anchor in self.bound_anchors(note)]
 
     def status(self, note: Note) -> Status:
         return overall_status(self.bound_anchors(note), [verdict.state for verdict in self.verdicts(note)])
+
+    def importance(self, note: Note) -> float:
+        return round(note.importance * _CONSOLIDATED, 4) if self.store.parents(note) else note.importance
 
     def bound_anchors(self, note: Note) -> tuple[Anchor, ...]:
         """The note's anchors, with a stamp on each that has come to match one symbol.
@@ -78,7 +103,11 @@ class Viewer:
         """
         if note.anchors and self.store.is_global(note):
             return ()
-        if all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors) or self.obstacle():
+        if (
+            all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
+            or self.store.is_foreign(note)
+            or self.obstacle()
+        ):
             return note.anchors
         if (note.id, note.revision) not in self._late:
             self._late[note.id, note.revision] = self._bind_late(note)
@@ -102,7 +131,8 @@ class Viewer:
     def view(self, note: Note, explain: bool = True) -> Memory:
         """Explaining asks git for diffs and commits. History raises no alarm, so it is never explained."""
         successors = self.store.successors(note)
-        explain = explain and not successors
+        parents, workspace = self.store.parents(note), self.store.workspace_of(note)
+        explain = explain and not (successors or parents)
         states = [explained(verdict, self.judge) if explain else verdict.state for verdict in self.verdicts(note)]
         return Memory(
             id=note.id,
@@ -110,18 +140,25 @@ class Viewer:
             content=note.content,
             memory_type=note.memory_type,
             source=note.source,
-            importance=note.importance,
+            importance=self.importance(note),
             tags=list(note.tags),
             author=note.author,
             created_at=note.created_at,
-            state="superseded" if successors else "current",
+            state="superseded" if successors else "consolidated" if parents else "current",
             status=overall_status(self.bound_anchors(note), states),
             anchors=states,
-            scope="global" if self.store.is_global(note) else "workspace",
+            scope="global" if workspace is None else "other" if self.store.is_foreign(note) else "workspace",
             session=note.session,
             related_files=list(note.related_files),
             links=[MemoryLink(*link) for link in note.links if link.target_id in self.store.entries],
             superseded_by=[successor.id for successor in successors],
+            consolidated_into=parents,
+            workspace=workspace.name if workspace else None,
+            rationale=note.rationale or None,
+            cause=note.cause or None,
+            fix=note.fix or None,
+            entities=list(note.entities),
+            relations=[EntityRelation(*relation) for relation in note.relations],
         )
 
     def _verdict(self, anchor: Anchor) -> Verdict:

@@ -25,6 +25,10 @@ class Parameter(NamedTuple):
     keys: Sequence[str] = ()
     """Of each object in the list."""
     aliases: Sequence[str] = ()
+    keyword: str = ""
+    """Of the method, when that is not the name."""
+    default: object = None
+    """When that is not the method's."""
 
     @property
     def is_list(self) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -21,7 +20,6 @@ OFFSET = Parameter("offset", "integer", "Skip this many results.")
 @dataclass(frozen=True)
 class Tool:
     name: str
-    command: str
     method: str
     """Of `Project`."""
     summary: str
@@ -29,13 +27,16 @@ class Tool:
     """What an agent needs to know beyond the summary."""
     parameters: Sequence[Parameter]
     page: Callable[[Any], Page]
+    command: str = ""
+    """On the command line, if it is there."""
     read_only: bool = True
     destructive: bool = False
     pages_itself: bool = True
     """False when the method returns everything, and `offset` only moves through the text."""
 
     def call(self, project: Project, arguments: Mapping[str, Any]) -> Any:
-        keywords = {f"{name}_" if keyword.iskeyword(name) else name: value for name, value in arguments.items()}
+        values = ((one, arguments.get(one.name, one.default)) for one in self.parameters)
+        keywords = {one.keyword or one.name: value for one, value in values if value is not None}
         if not self.pages_itself:
             inputs.number("offset", keywords.pop("offset", 0), 0)
         return getattr(project, self.method)(**keywords)

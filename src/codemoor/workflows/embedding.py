@@ -90,7 +90,7 @@ def _missing(
     """Batches of texts without a vector, notes first. The project is free for other calls between two batches."""
     while "store" in vars(parts):
         with parts.guard:
-            store, texts = parts.matcher.vectors(encoder), parts.matcher.unembedded(encoder, size)
+            store, texts = parts.shelf.matcher.vectors(encoder), parts.shelf.matcher.unembedded(encoder, size)
         if not texts:
             break
         yield store, texts

@@ -39,7 +39,7 @@ def on_signatures(parts: Parts, result: Signatures) -> Signatures:
             memories=noter.on(file.path, [None]),
             symbols=[replace(one, memories=noter.on(file.path, [one.symbol])) for one in file.symbols],
         )
-        if file.path in parts.bindings.by_path
+        if file.path in parts.shelf.bindings.by_path
         else file
         for file in result.files
     ]
@@ -66,9 +66,9 @@ def on_graph(parts: Parts, result: GraphResult) -> GraphResult:
 class _Noter:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._viewer = parts.viewer()
+        self._viewer = parts.shelf.viewer()
         self._seen: dict[str, BoundNote] = {}
-        parts.bindings.refresh(self._viewer)
+        parts.shelf.bindings.refresh(self._viewer)
 
     @classmethod
     def of(cls, parts: Parts) -> _Noter | None:
@@ -86,14 +86,14 @@ class _Noter:
         return list(self._seen.values())
 
     def on(self, path: str, symbols: Sequence[str | None]) -> list[str]:
-        ids = list(dict.fromkeys(self._parts.bindings.on(path, symbols)))
+        ids = list(dict.fromkeys(self._parts.shelf.bindings.on(path, symbols)))
         for note in (self._viewer.store.entries[note_id].note for note_id in ids if note_id not in self._seen):
             self._seen[note.id] = BoundNote(note.id, note.title, note.source, self._viewer.status(note))
         return ids
 
     def around(self, path: str, symbol: str | None, start: int, end: int) -> list[str]:
         """The notes on the symbol, on what is inside or around those lines, and on the file."""
-        if path not in self._parts.bindings.by_path:
+        if path not in self._parts.shelf.bindings.by_path:
             return []
         own = next((one for one in self._parts.index.symbols(path) if f"{path}::{one.local_id}" == symbol), None)
         owners = {"::".join(own.owners[: depth + 1]) for depth in range(len(own.owners))} if own else set()

@@ -14,11 +14,8 @@ from codemoor.retrieval.embedder import Embedder
 if TYPE_CHECKING:
     from codemoor.anchors.judge import Judge
     from codemoor.codemap.graph.store import GraphStore
-    from codemoor.memory.bindings import Bindings
-    from codemoor.memory.matching import NoteMatcher
-    from codemoor.memory.recall import Recaller
     from codemoor.memory.store import NoteStore
-    from codemoor.memory.views import Viewer
+    from codemoor.workflows.shelves import Shelf
 
 
 class Parts:
@@ -46,35 +43,31 @@ class Parts:
         return NoteStore(Identity(self.checkout), self.config, self.notices)
 
     @cached_property
-    def matcher(self) -> "NoteMatcher":
-        from codemoor.memory.matching import NoteMatcher
+    def shelf(self) -> "Shelf":
+        """This project's notes, and the global ones."""
+        from codemoor.workflows.shelves import Shelf
 
-        return NoteMatcher(self.store)
-
-    @cached_property
-    def bindings(self) -> "Bindings":
-        from codemoor.memory.bindings import Bindings
-
-        return Bindings()
+        return Shelf(self.store, self._judge, self.embedder)
 
     @cached_property
-    def recaller(self) -> "Recaller":
-        from codemoor.memory.recall import Recaller
+    def everywhere(self) -> "Shelf":
+        """The notes of every project."""
+        from codemoor.memory.store import NoteStore
+        from codemoor.workflows.shelves import Shelf
 
-        return Recaller(self.matcher, self.bindings, self.index, self.embedder)
+        store = NoteStore(self.store.identity, self.config, self.notices, everywhere=True)
+        return Shelf(store, self._judge, self.embedder)
+
+    def shelf_with(self, memory_id: str | None) -> "Shelf":
+        """An id names its note in any project."""
+        self.store.refresh()
+        return self.everywhere if memory_id and memory_id.strip().lower() not in self.store.entries else self.shelf
 
     @cached_property
     def _judge(self) -> "Judge":
         from codemoor.anchors.judge import Judge
 
         return Judge(self.index)
-
-    def viewer(self) -> "Viewer":
-        """The memories as they are now, for one reply."""
-        from codemoor.memory.views import Viewer
-
-        self.store.refresh()
-        return Viewer(self.store, self.index, self._judge)
 
     def finish_call(self) -> None:
         if "_judge" in vars(self):
@@ -87,3 +80,5 @@ class Parts:
         self.index.close()
         if "store" in vars(self):
             self.store.close()
+        if "everywhere" in vars(self):
+            self.everywhere.store.close()
