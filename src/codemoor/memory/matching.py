@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 NOTE_TOKENS = 192
 _EMBEDDED_AT_ONCE = 200
+_USUAL_WORDS = 25
+_LENGTH_WEIGHT = 0.3
 
 
 class WordMatch(NamedTuple):
@@ -31,7 +33,7 @@ class WordMatch(NamedTuple):
 
 
 @dataclass
-class _Snapshot:
+class Snapshot:
     """The notes of one moment, and what is built from them when first needed."""
 
     generation: int
@@ -50,6 +52,17 @@ class _Snapshot:
         return Timeline(self.entries)
 
     @cached_property
+    def asks(self) -> Scores:
+        """1 for a note that holds a question."""
+        return np.fromiter(("?" in entry.note.content for entry in self.entries), np.float32, len(self.entries))
+
+    @cached_property
+    def substance(self) -> Scores:
+        """Below zero for a note of a few words, above it for a full one."""
+        substance: Scores = np.log((np.minimum(self.postings.lengths, 2 * _USUAL_WORDS) + 1) / _USUAL_WORDS)
+        return substance
+
+    @cached_property
     def entity_graph(self) -> EntityGraph:
         return EntityGraph(self.entries)
 
@@ -59,35 +72,27 @@ class NoteMatcher:
 
     def __init__(self, store: NoteStore) -> None:
         self.store = store
-        self._latest = _Snapshot(-1, [])
+        self._latest = Snapshot(-1, [])
         self._vectors: VectorStore | None = None
         self._rows: Positions | None = None
 
     @property
     def entries(self) -> list[Entry]:
-        return self._snapshot.entries
+        return self.snapshot.entries
 
     @property
-    def timeline(self) -> Timeline:
-        return self._snapshot.timeline
-
-    @property
-    def entity_graph(self) -> EntityGraph:
-        return self._snapshot.entity_graph
-
-    @property
-    def _snapshot(self) -> _Snapshot:
+    def snapshot(self) -> Snapshot:
         if self._latest.generation != self.store.generation:
-            self._latest, self._rows = _Snapshot(self.store.generation, list(self.store.entries.values())), None
+            self._latest, self._rows = Snapshot(self.store.generation, list(self.store.entries.values())), None
         return self._latest
 
     def by_words(self, text: str) -> WordMatch:
         count = len(self.entries)
-        matches = [self._snapshot.postings.find(term) for term in query_terms(text)]
-        return WordMatch(bm25(matches, self._snapshot.postings.lengths), coverage(matches, count))
+        matches = [self.snapshot.postings.find(term) for term in query_terms(text)]
+        return WordMatch(bm25(matches, self.snapshot.postings.lengths, _LENGTH_WEIGHT), coverage(matches, count))
 
     def position_of(self, note_id: str) -> int:
-        return self._snapshot.positions[note_id]
+        return self.snapshot.positions[note_id]
 
     def closeness(self, note: Note, others: list[Note]) -> list[float]:
         """Cosine similarities, as far as the vectors are at hand; else zeros."""

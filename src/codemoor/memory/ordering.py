@@ -75,7 +75,7 @@ def neighbors(notes: list[Note], matcher: NoteMatcher) -> list[Note]:
     in_time = [
         matcher.entries[other].note.id
         for note in notes
-        for other in matcher.timeline.around(matcher.position_of(note.id))
+        for other in matcher.snapshot.timeline.around(matcher.position_of(note.id))
     ]
     made, automatic = (
         [link.target_id for link in links if (link.relationship_type == "similar") == kind] for kind in (False, True)

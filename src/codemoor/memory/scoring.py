@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 Flags = NDArray[np.bool_]
 
-_MEANING = 0.55
-_RELATED, _ANSWER, _COVERAGE = 0.25, 0.38, 0.4
-_ANSWER_IN_WORDS = 0.3
-_EARLIER, _LATER = 0.3, 0.15
+_MEANING, _COVERED, _SUBSTANCE = 0.65, 0.1, 0.08
+_EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.1, 0.35, 0.15, 0.1
+# A note's evidence is its similarity plus a share of how much of the question its words cover.
+_COVERAGE_AS_EVIDENCE, _FAINT, _ANSWER = 0.4, 0.15, 0.32
+_ANSWER_IN_WORDS = 0.17
+_NEAR_THE_BEST = 0.55
 _THROUGH_CODE, _THROUGH_ENTITY, _BOTH = 0.95, 0.6, 0.2
 _LINKED, _LINKING_NOTES = 0.15, 5
 _REFINED = 200
@@ -39,22 +41,40 @@ def score(query: str, matcher: NoteMatcher, code: CodeMatcher, encoder: Encoder 
         literal = np.array([query in entry.note.text for entry in matcher.entries])
         return Scored(literal.astype(np.float32), literal)
     words, vector = matcher.by_words(query), encoder.encode_one(query, NOTE_TOKENS) if encoder else None
-    scores, related, answers = normalised(words.scores), words.scores > 0, words.coverage >= _ANSWER_IN_WORDS
+    scores, answers = normalised(words.scores), words.coverage >= _ANSWER_IN_WORDS
+    faint = scores > 0
     if encoder and vector is not None:
         meaning = np.maximum(matcher.by_meaning(vector, encoder, best(scores, _REFINED)), 0)
         scores = (1 - _MEANING) * scores + _MEANING * normalised(meaning)
-        evidence = meaning + _COVERAGE * words.coverage
-        related, answers = evidence >= _RELATED, evidence >= _ANSWER
-    scores = scores + _EARLIER * matcher.timeline.earlier(scores) + _LATER * matcher.timeline.later(scores)
-    scores = normalised(scores) * related
+        evidence = meaning + _COVERAGE_AS_EVIDENCE * words.coverage
+        faint, answers = evidence >= _FAINT, evidence >= _ANSWER
+    scores = normalised(_with_company(normalised(scores + _COVERED * words.coverage), matcher) * faint)
+    scores *= answers | (scores >= _NEAR_THE_BEST)
     through_code = {
         matcher.position_of(note_id): value for note_id, value in code.scores(query, encoder, vector).items()
     }
-    for weight, found in ((_THROUGH_CODE, through_code), (_THROUGH_ENTITY, matcher.entity_graph.scores(query))):
+    for weight, found in (
+        (_THROUGH_CODE, through_code),
+        (_THROUGH_ENTITY, matcher.snapshot.entity_graph.scores(query)),
+    ):
         for position, value in found.items():
             scores[position] = max(scores[position], weight * value) + _BOTH * min(scores[position], value)
             answers[position] = True
     return Scored(_with_links(scores, matcher), answers)
+
+
+def _with_company(scores: Scores, matcher: NoteMatcher) -> Scores:
+    """What was saved around a strong match is likely to be about it too, above all when that match asks a question."""
+    timeline, strong = matcher.snapshot.timeline, scores * scores
+    earlier, later = timeline.earlier(strong), timeline.later(strong)
+    gains = (
+        _EARLIER * earlier
+        + _AFTER_A_QUESTION * timeline.earlier(strong * matcher.snapshot.asks)
+        + _LATER * later
+        + _TWO_AWAY * (timeline.earlier(earlier) + timeline.later(later))
+        + _SUBSTANCE * matcher.snapshot.substance
+    )
+    return np.maximum(scores + gains, scores / 2, dtype=np.float32)
 
 
 def _with_links(scores: Scores, matcher: NoteMatcher) -> Scores:

@@ -14,7 +14,7 @@ _LONGEST = 40
 # Common in any note, so they sort nothing.
 _EMPTY = STOP_WORDS | frozenset(
     "after again against all already also always another any because before being between both cannot don each either "  # noqa: SIM905
-    "every first get gets got instead just keep keeps like make makes many may more most much must need needs never new "
+    "every first get gets got instead just keep like make makes many may more most much must need needs never new "
     "not now off old once one only other out over own per rather same see set since some still such take takes through "
     "too two under unless until use used uses using via want way while within without yet doesn isn won".split()
 )
