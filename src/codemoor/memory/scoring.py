@@ -74,7 +74,7 @@ def _with_company(scores: Scores, matcher: NoteMatcher) -> Scores:
         + _TWO_AWAY * (timeline.earlier(earlier) + timeline.later(later))
         + _SUBSTANCE * matcher.snapshot.substance
     )
-    return np.maximum(scores + gains, scores / 2, dtype=np.float32)
+    return np.asarray(np.maximum(scores + gains, scores / 2), np.float32)
 
 
 def _with_links(scores: Scores, matcher: NoteMatcher) -> Scores:
