@@ -87,8 +87,18 @@ def test_a_project_whose_aliases_are_only_in_a_copy_keeps_its_notes(name, repo):
     note = repo.json("memorize", "Deploys are on Monday")["memory"]
     file = note_file(note["id"]).with_name("workspace.yaml")
     copy, ours = copy_of(file, name), yaml.safe_load(file.read_text())
-    file.write_text(f"id: {ours['id']}\npaths: [/other/machine]\n")
+    file.write_text(f"id: {ours['id']}\nname: repo\npaths: [/other/machine]\n")
     recall = repo.json("remember")
     assert (recall["memories"], str(copy) in recall["warnings"][0]) == ([note], True)
     assert "Folded" in repo.text("verify")
     assert (copy.exists(), yaml.safe_load(file.read_text())["paths"]) == (False, [*ours["paths"], "/other/machine"])
+
+
+def test_a_fold_keeps_the_other_rationale_and_unites_entities(project):
+    note = project.memorize("Use queues", memory_type="decision", rationale="Kafka is ours", entities="Kafka").memory
+    file = note_file(note.id)
+    copy_of(file, old="Kafka", new="Redis")
+    project.verify()
+    folded = project.show(note.id)
+    assert (folded.rationale, folded.entities) == ("Kafka is ours", ["Kafka", "Redis"])
+    assert [version["content"] for version in header(file)["history"]] == ["Use queues\n\nrationale: Redis is ours"]
