@@ -184,3 +184,32 @@ def test_a_new_overload_leaves_the_note_on_its_own(repo, project):
     repo.write("S.java", "class S {\n  void put(String k) { b(); }\n  void put(int k) { a(); }\n}\n")
     (anchor,) = project.show(note.id).anchors
     assert (anchor.status, anchor.symbol) == ("active", "S.java::S::put(int)")
+
+
+def test_a_note_confirmed_without_one_symbol_is_stale_when_the_other_goes(repo, project):
+    note = project.memorize("apply_discount calls Invoice.send").memory
+    repo.replace("src/billing.py", "    def send(self):\n        mail(self)\n", "")
+    project.verify(note.id, confirm=True)
+    repo.write("src/billing.py", "")
+    assert project.show(note.id).status == "stale"
+
+
+@pytest.mark.parametrize(
+    "content", ["Never push to `main`", "The column user_id is nullable", "See cfg.yaml on the server"]
+)
+def test_a_branch_a_fixture_and_a_file_name_are_not_bound(content, repo, project):
+    repo.write("cfg.py", "def main(): ...\ndef yaml(): ...\n")
+    repo.write("tests/helpers.py", "def user_id(): ...\n")
+    assert bound(project, content) == []
+
+
+def test_an_ignored_file_can_be_an_anchor(repo, project):
+    repo.write(".gitignore", "build\n")
+    repo.write("build/out.js", "")
+    assert project.memorize("Built nightly", related_files="build/out.js").memory.status == "active"
+
+
+@pytest.mark.parametrize("path", ["a:b.py", "a::b.py", "b\\c.py"])
+def test_an_id_with_an_odd_path_is_an_anchor(path, repo, project):
+    repo.write(path, "def odd(): ...\n")
+    assert bound(project, anchors=f"{path}::odd") == [f"{path}::odd"]

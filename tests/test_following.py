@@ -339,3 +339,45 @@ def test_edit_binds_a_note_anew_and_keeps_what_it_said(note, repo):
     assert [anchor["ref"] for anchor in edited["anchors"]] == ["a.py::render_receipt"]
     assert "content: settle_invoice must be idempotent" in note_file(note).read_text()
     assert "nothing to change" in repo.run("edit", note).stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "anchor", "after"),
+    [
+        ({"a.py": "class AuthError(Exception): pass"}, "AuthError", {"b.py": "class DiskFull(Exception): pass"}),
+        (
+            {"a.py": "def refund(id): raise NotImplementedError"},
+            "refund",
+            {"b.py": "def resend(id): raise NotImplementedError"},
+        ),
+        ({"a.py": "def close(): pass"}, "close", {"a.py": "def flush(): pass"}),
+        ({"a/__init__.py": "", "x.py": ""}, "a/__init__.py", {"zz/__init__.py": "", "x.py": ""}),
+    ],
+)
+def test_trivial_code_is_not_followed_to_something_unrelated(before, anchor, after, refactor):
+    assert refactor(before, anchor, after).status == "stale"
+
+
+def test_a_constant_is_followed_in_its_place_and_not_to_an_equal_value(repo, project):
+    repo.write("a.py", "RETRIES = 3\n" + SETTLE)
+    note = project.memorize("Tuned", anchors="RETRIES").memory.id
+    repo.write("a.py", SETTLE + "POOL_SIZE = 3\n")
+    assert project.show(note).status == "stale"
+    repo.write("a.py", "ATTEMPTS = 3\n" + SETTLE)
+    assert project.show(note).status == "moved"
+
+
+def test_code_that_is_not_checked_out_is_not_gone(repo, project, tmp_path):
+    library = Folder(tmp_path / "library").init()
+    library.write("r.py", RENDER)
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.commit().root), "lib")
+    repo.write("a/x.py", "")
+    repo.write("b/s.py", SETTLE)
+    repo.commit()
+    saved = [project.memorize(f"{name} matters").memory.id for name in ("render_receipt", "settle_invoice")]
+    repo.git("submodule", "deinit", "-q", "-f", "lib")
+    repo.git("sparse-checkout", "set", "a", "lib")
+    assert [project.show(one).anchors[0].reason for one in saved] == [
+        "the submodule lib is not checked out",
+        "it is outside the sparse checkout",
+    ]

@@ -45,6 +45,7 @@ def test_a_correction_is_kept_and_flagged(first, second, project):
     [
         ({"content": "Retry when n < 3"}, {"content": "Retry when n > 3"}),
         ({"content": "Use C"}, {"content": "Use C++"}),
+        ({"content": "Pass -v"}, {"content": "Pass -V"}),
         ({"content": "Three retries", "title": "Billing"}, {"content": "Three retries", "title": "Search"}),
         ({"content": "Three retries"}, {"content": "Three retries", "global_": True}),
         ({"content": "Three retries"}, {"content": "Three retries", "related_files": "a.py"}),
@@ -148,3 +149,64 @@ def test_forgetting_a_successor_undoes_the_superseding(project):
         f"{old.id} is current again, since what superseded it is gone."
     ]
     assert project.show(old.id).state == "current"
+
+
+def test_a_leading_code_block_keeps_its_indentation(repo):
+    assert repo.json("memorize", "\n    first()\n    second()\n")["memory"]["content"] == "    first()\n    second()"
+    assert repo.json("recent")["memories"][0]["content"] == "    first()\n    second()"
+
+
+def test_decisions_and_fixes_keep_their_reasons(repo, project):
+    decision = repo.json("memorize", "We queue through SQS", "--rationale", "Nobody here can run Kafka")["memory"]
+    fix = project.memorize(
+        "Exports timed out", cause="A missing index", fix="password=hunter2hunter2 was rotated"
+    ).memory
+    assert (decision["memory_type"], decision["importance"], fix.memory_type) == ("decision", 0.5, "bug_fix")
+    assert (fix.cause, fix.fix) == ("A missing index", "password=[secret] was rotated")
+    assert "> Why: Nobody here can run Kafka" in repo.text("remember", "kafka")
+    assert project.memorize("We queue through SQS", rationale="It is cheaper").created
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (
+            "The `retry_loop` must never resend a webhook, because webhook receivers are not idempotent",
+            {"retry_loop", "webhook"},
+        ),
+        ("Yes", {"yes", "insight"}),
+    ],
+)
+def test_three_to_five_tags_are_made_when_none_are_given(content, expected, project):
+    tags = project.memorize(content).memory.tags
+    assert 3 <= len(tags) <= 5 and expected <= set(tags)
+    assert not {"the", "must", "never", "because"} & set(tags)
+
+
+def link(note, relationship):
+    return [{"target_id": note.id, "relationship_type": relationship}]
+
+
+def test_closing_a_goal_consolidates_its_sources(repo, project):
+    repo.write("a.py", "def load_cart(): ...\n")
+    goal = project.memorize("Make checkout faster", memory_type="goal").memory
+    with pytest.raises(codemoor.InputError, match="no note achieves it yet"):
+        project.memorize("Done", related_to=link(goal, "closes"))
+    first = project.memorize("load_cart made checkout slow", importance=0.8, related_to=link(goal, "achieves")).memory
+    second = project.memorize("Fonts were blocking", related_to=link(goal, "achieves")).memory
+    closing = project.memorize("Checkout was slow from queries and fonts", related_to=link(goal, "closes")).memory
+    repo.write("a.py", "")
+    sources = [project.show(one.id) for one in (first, second)]
+    assert closing.importance == 0.88
+    assert [(one.state, one.importance, one.consolidated_into) for one in sources] == [
+        ("consolidated", 0.16, [closing.id]),
+        ("consolidated", 0.1, [closing.id]),
+    ]
+    assert ids(project.remember("checkout slow").memories)[0] == closing.id
+    assert f"[CONSOLIDATED into {closing.id}]" in repo.text("remember", "blocking")
+    assert project.verify().memories == []
+    with pytest.raises(codemoor.InputError, match="consolidated already"):
+        project.memorize("Done again", related_to=link(goal, "closes"))
+    with pytest.raises(codemoor.InputError, match="needs a goal"):
+        project.memorize("Wrong target", related_to=link(first, "achieves"))
+    assert len(project.remember(limit=50).memories) == 4

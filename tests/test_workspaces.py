@@ -115,3 +115,45 @@ def test_only_a_known_project_can_be_named(payments, tmp_path):
             assert ids(project.other(name).remember().memories) == [note]
         with pytest.raises(codemoor.InputError, match="Known projects: payments"):
             project.other(str(tmp_path / "private"))
+
+
+def test_applications_that_began_as_one_starter_kit_do_not_mix(payments, tmp_path):
+    kit = "git@example.com:acme/payments.git"
+    apps = [clone(payments, tmp_path / name, kit) for name in ("one", "two")]
+    early = [save(app, f"Early note in {app.root.name}") for app in apps]
+    for app in apps:
+        app.git("remote", "set-url", "origin", f"git@example.com:me/{app.root.name}.git")
+    private = [save(app, f"Private to {app.root.name}") for app in apps]
+    assert [set(notes(folder)) for folder in (payments, *apps)] == [
+        {*early},
+        {*early, private[0]},
+        {*early, private[1]},
+    ]
+    assert notes(Folder(tmp_path / "again").init("https://example.com/me/one")) == notes(apps[0])
+
+
+def test_a_kit_that_one_application_has_left_does_not_get_its_notes(payments, tmp_path):
+    app = clone(payments, tmp_path / "app", "git@example.com:acme/payments.git")
+    save(app, "Early")
+    app.git("remote", "set-url", "origin", "git@example.com:me/app.git")
+    save(app, "Private")
+    assert (len(notes(app)), notes(payments)) == (2, [])
+
+
+def test_a_clone_of_a_local_folder_is_the_same_project(payments, tmp_path):
+    note = save(payments)
+    payments.git("clone", "-q", ".", str(tmp_path / "copy"))
+    assert notes(Folder(tmp_path / "copy")) == [note]
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_notes_follow_a_folder_that_has_no_commit_or_no_git(has_git, tmp_path):
+    folder = Folder(tmp_path / "old").copy_fixture("payments")
+    note = save(folder.init() if has_git else folder)
+    assert notes(Folder(folder.root.rename(tmp_path / "new"))) == [note]
+
+
+def test_an_empty_folder_in_the_old_place_does_not_hold_the_notes_back(repo, tmp_path):
+    note = save(repo.commit())
+    moved = Folder(repo.root.rename(tmp_path / "moved"))
+    assert (notes(Folder(repo.root)), notes(moved)) == ([], [note])

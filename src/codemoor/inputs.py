@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from codemoor import limits
 from codemoor.errors import InputError
-from codemoor.text import shorten
+from codemoor.text import shorten, trimmed
 
 Strings = str | Sequence[str]
 """A list of strings, or one string that stands for a list of one."""
@@ -18,7 +18,7 @@ def text(name: str, value: str, limit: int = limits.FIELD_CHARACTERS) -> str:
     if len(value) > limit:
         raise InputError(f"{name} has {len(value):,} characters; the limit is {limit:,}. Shorten or split it.")
     storable = value.encode(errors="replace").decode().replace("\0", " ")
-    return storable.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return trimmed(storable.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def texts(name: str, values: Strings, most: int = limits.LIST_ITEMS, limit: int = limits.FIELD_CHARACTERS) -> list[str]:
@@ -38,10 +38,9 @@ def choice(name: str, value: str, accepted: Collection[str], aliases: Mapping[st
     raise InputError(f"{name} cannot be {shorten(value, 60)!r}. Use one of: {', '.join(accepted)}.")
 
 
-def number(name: str, value: _Number, lowest: float, highest: float | None = None) -> _Number:
-    if not (value >= lowest and (highest is None or value <= highest)):
-        accepted = f"{lowest:,} or more" if highest is None else f"from {lowest:,} to {highest:,}"
-        raise InputError(f"{name} cannot be {value}. Use a number {accepted}.")
+def number(name: str, value: _Number, lowest: float, highest: float = limits.OFFSET) -> _Number:
+    if not lowest <= value <= highest:
+        raise InputError(f"{name} cannot be {value}. Use a number from {lowest:,} to {highest:,}.")
     return value
 
 

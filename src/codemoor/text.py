@@ -33,6 +33,12 @@ def marked_encoding(data: bytes) -> str | None:
     return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
 
 
+def trimmed(text: str) -> str:
+    """Without outer space, but a block of several lines keeps the indentation of its first."""
+    bare = text.strip()
+    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :].rstrip() if "\n" in bare else bare
+
+
 def shorten(text: str, length: int) -> str:
     """The text on one line, of at most that length."""
     line = " ".join(text.split())

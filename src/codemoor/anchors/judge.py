@@ -1,6 +1,5 @@
 """Says what has become of anchored code in this working tree. A false alarm costs more than a missed one."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from codemoor.anchors.following.versions import Versions
 from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp, Status
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.codemap.index import CodeIndex
+from codemoor.repo.absence import is_on_disk, not_checked_out
 from codemoor.syntax.records import Symbol, symbol_id
 
 _BEST_FIRST: tuple[Status, ...] = ("active", "moved", "unknown", "changed", "stale")
@@ -76,7 +76,9 @@ class Judge:
     def _in_place(self, ref: str, stamp: Stamp) -> AnchorState | None:
         """None when the code has to be looked for."""
         file = self._index.listing.files.get(stamp.path)
-        on_disk = self._index.listing.has(stamp.path) or _exists(self._index, stamp.path)
+        on_disk = self._index.listing.has(stamp.path) or is_on_disk(self._index.checkout, stamp.path)
+        if not on_disk and (reason := not_checked_out(self._index.checkout, stamp.path)):
+            return AnchorState(ref, "unknown", reason=reason)
         if not stamp.is_symbol:
             return AnchorState(ref, "active", stamp.path) if on_disk else None
         if stamp.algorithm != ALGORITHM:
@@ -145,8 +147,9 @@ class Judge:
 
 def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> Status:
     """The status of a note, from those of its anchors."""
-    pairs = list(zip(anchors, states, strict=True))
-    statuses = [state.status for anchor, state in pairs if anchor.ref != REPOSITORY]
+    # Neither the repository nor code that the note was confirmed without can keep it alive.
+    pairs = [pair for pair in zip(anchors, states, strict=True) if pair[1].path or pair[1].status != "active"]
+    statuses = [state.status for _, state in pairs]
     of_symbols = [state.status for anchor, state in pairs if anchor.stamps and anchor.stamps[0].is_symbol]
     if set(of_symbols or statuses) == {"stale"}:
         return "stale"
@@ -161,21 +164,9 @@ def _is_named_amid_damage(stamp: Stamp, file: FilePrints, lines: list[str]) -> b
     return any(name.search(line) for start, end in ranges for line in lines[max(start - 2, 0) : end + 1])
 
 
-def _exists(index: CodeIndex, path: str) -> bool:
-    """A hand-edited stamp must not make Codemoor look outside the project. What cannot be looked at may be there."""
-    if os.path.isabs(path) or ".." in re.split(r"[\\/]", path):
-        return False
-    try:
-        os.lstat(index.checkout.root / path)
-    except PermissionError:
-        return True
-    except (OSError, ValueError):
-        return False
-    return True
-
-
 def _changed(ref: str, stamp: Stamp, path: str, symbol: Symbol) -> AnchorState:
-    alike = symbol.signature.replace(symbol.name, stamp.bare_name, 1) == stamp.signature
+    old, new = (re.sub(r"[\s,'\"]", "", text) for text in (stamp.signature, symbol.signature))
+    alike = new == old or re.sub(rf"{re.escape(symbol.name)}(?!\w)", lambda _: stamp.bare_name, new, count=1) == old
     state = _at(ref, "changed", path, symbol, f"its {'body' if alike else 'signature'} changed")
     return replace(state, old_signature=stamp.signature, new_signature=symbol.signature)
 

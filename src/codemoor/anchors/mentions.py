@@ -10,6 +10,9 @@ _MENTION = re.compile(
 )
 _CODE_SHAPE = re.compile(r"[^\W_]_|_[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\.|::|#")
 _QUOTED_NAME = re.compile(r"(?:(?:await|new|def|fn|func|function|class) )?[@&]?(?P<name>[\w$.:#>-]+)[!?]?(?:\(.*\))?;?")
+_FILE_NAME = re.compile(r"[a-z][\w-]*\.(?:cfg|conf|css|csv|env|html|ini|json|lock|md|sql|toml|txt|xml|ya?ml)")
+_BRANCHES = ("main", "master", "develop", "release", "staging")
+_ABOUT_GIT = re.compile(r"\b(?:push|merge|rebase|branch|pull request|PR)(?:e?[sd])?\b", re.IGNORECASE)
 _RECEIVER = re.compile(r"^(?:self|this|cls|Self|crate)(?:\.|::)")
 
 
@@ -22,4 +25,6 @@ def mentioned_names(text: str) -> list[str]:
             names.append(simple["name"] if simple else quoted.strip())
         elif match["call"] or _CODE_SHAPE.search(match["name"]):
             names.append(match["name"])
-    return list(dict.fromkeys(_RECEIVER.sub("", name) for name in names if name))
+    branches = _BRANCHES if _ABOUT_GIT.search(text) else ()
+    names = [name for name in names if name and name not in branches and not _FILE_NAME.fullmatch(name)]
+    return list(dict.fromkeys(_RECEIVER.sub("", name) for name in names))

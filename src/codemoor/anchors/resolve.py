@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from codemoor.codemap.index import CodeIndex, Located
 from codemoor.errors import InputError
+from codemoor.repo.absence import is_on_disk
 from codemoor.repo.paths import project_path
 from codemoor.syntax.names import ROUTE_NAME, without_suffix
 
@@ -27,6 +28,12 @@ def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> 
     """Raises InputError for a path outside the project."""
     if ROUTE_NAME.match(written):
         return Resolution(written, symbols_called(index, written, preferred))
+    # A printed id is taken as it is, whatever its path holds.
+    for separator in re.finditer("::", written):
+        if (path := written[: separator.start()]) in index.listing.files:
+            return _in_file(index, path, written[separator.end() :].strip())
+    if written in index.listing.files:
+        return Resolution(written, [], written)
     split = _PATH_AND_REST.fullmatch(written) if not re.fullmatch(r"[A-Za-z]:[\\/][^:]*", written) else None
     if split and (_looks_like_path(split["path"]) or split["path"] in index.listing.files):
         return _in_file(index, _listed(index, project_path(index.checkout, split["path"])), split["rest"].strip())
@@ -36,7 +43,9 @@ def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> 
     if symbols := symbols_called(index, written, preferred):
         return Resolution(written, symbols)
     path = _listed(index, path)
-    return Resolution(path or written, [], path if index.listing.has(path) else None)
+    return Resolution(
+        path or written, [], path if index.listing.has(path) or is_on_disk(index.checkout, path) else None
+    )
 
 
 def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = ()) -> Resolution:

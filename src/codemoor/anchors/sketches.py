@@ -12,10 +12,10 @@ SIZE = 64
 _RUN = 3
 # All code shares these, so they would make any two short functions look alike.
 _SYNTAX = frozenset(
-    "None True False abstract and async await bool boolean break case catch class cls const continue def do else "  # noqa: SIM905
-    "elif end err error export false final fn for fun func function if impl in int is let local mut new nil not null "
-    "or Override override private protected pub public return self Self static str String string struct this throws "
-    "true try type val var void".split()
+    "Error Exception False None NotImplementedError Override Self String True abstract and async await bool "  # noqa: SIM905
+    "boolean break case catch class cls const continue def do elif else end err error export extends false final "
+    "fn for fun func function if impl in int is let local mut new nil not null or override pass private protected "
+    "pub public raise return self static str string struct this throw throws true try type val var void".split()
 )
 
 

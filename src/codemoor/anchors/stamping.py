@@ -1,5 +1,6 @@
 """Binds references to the code as it is now."""
 
+import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
@@ -12,8 +13,10 @@ from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState,
 from codemoor.anchors.resolve import Resolution, resolve, resolve_quietly, symbols_called
 from codemoor.anchors.sketches import sketch_of_text
 from codemoor.codemap.index import Located
+from codemoor.codemap.places import place_of
 from codemoor.errors import InputError
 from codemoor.masking import mask
+from codemoor.repo.absence import is_on_disk
 
 
 class Stamper:
@@ -71,7 +74,11 @@ class Stamper:
     def stamp_path(self, path: str) -> Stamp:
         file = self._index.listing.files.get(path)
         sketch = sketch_of_text(self._index.listing.read(path).text) if file and not file.skipped else ""
-        return self._dated(Stamp(ALGORITHM, "file" if file else "folder", path, sketch=sketch))
+        return self._dated(
+            Stamp(
+                ALGORITHM, "folder" if os.path.isdir(self._index.checkout.root / path) else "file", path, sketch=sketch
+            )
+        )
 
     def _dated(self, stamp: Stamp) -> Stamp:
         file, head = self._index.listing.files.get(stamp.path), self._versions.history.head
@@ -95,7 +102,7 @@ class Stamper:
         return Anchor(stamp.id, (stamp,)) if stamp else Anchor(resolution.ref)
 
     def _file_anchor(self, path: str) -> Anchor:
-        return Anchor(path, (self.stamp_path(path),) if self._index.listing.has(path) else ())
+        return Anchor(path, (self.stamp_path(path),) if is_on_disk(self._index.checkout, path) else ())
 
     def _mentioned(self, names: Sequence[str], files: Sequence[str]) -> list[Anchor]:
         anchors: dict[str, Anchor] = {}
@@ -103,8 +110,16 @@ class Stamper:
             symbols = symbols_called(self._index, name, files)
             if not symbols and "::" in name:
                 symbols = resolve_quietly(self._index, name).symbols
+            if len(symbols) == 1 and _is_aside(symbols[0], name, files):
+                continue
             if len(symbols) == 1 and (stamp := self.stamp_symbol(symbols[0])):
                 anchors[stamp.id] = Anchor(stamp.id, (stamp,))
             if len(anchors) == limits.AUTOMATIC_ANCHORS:
                 break
         return list(anchors.values())
+
+
+def _is_aside(located: Located, written: str, files: Sequence[str]) -> bool:
+    """A fixture called `user_id` is not what a note on the column of that name is about. A test itself may be."""
+    is_asked_for = located.path in files or "::" in written or "test" in located.symbol.qualified.lower()
+    return place_of(located.path).is_sideline and not is_asked_for

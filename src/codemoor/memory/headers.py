@@ -7,6 +7,7 @@ from typing import Any
 import yaml
 
 from codemoor import limits
+from codemoor.text import trimmed
 
 Document = dict[str, Any]
 
@@ -84,7 +85,7 @@ def text_field(fields: Document, key: str, default: str = "") -> str:
     value = fields.get(key, default)
     if not isinstance(value, str):
         raise Unreadable(f"{key} must be text; put it in quotes")
-    return str(value).strip()
+    return trimmed(str(value))
 
 
 def list_field(fields: Document, key: str) -> list[Any]:

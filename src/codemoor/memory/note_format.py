@@ -30,6 +30,7 @@ from codemoor.memory.records import (
     Version,
     derived_title,
 )
+from codemoor.text import trimmed
 
 FORMAT = 1
 
@@ -100,7 +101,7 @@ def split_note(text: str) -> tuple[str, str]:
     if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
         problem = "it has merge markers" if _MERGE_MARKER.search(text) else "it needs a header between two `---` lines"
         raise Unreadable(problem)
-    return text[opening.end() : closing.start()], text[closing.end() :].strip()
+    return text[opening.end() : closing.start()], trimmed(text[closing.end() :])
 
 
 def _header(note: Note) -> Document:

@@ -13,12 +13,12 @@ from codemoor.inputs import Strings
 from codemoor.memory.filters import Filter, file_filter, note_filter, origin_filter
 from codemoor.memory.matching import NoteMatcher
 from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
+from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import Note
 from codemoor.memory.scoring import Flags, score
 from codemoor.memory.standing import Standing
 from codemoor.memory.through_code import CodeMatcher
 from codemoor.memory.views import Memory, Viewer
-from codemoor.memory.workspaces import Workspace
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.fusion import best
 from codemoor.retrieval.keywords import Scores

@@ -14,8 +14,9 @@ from codemoor.memory.headers import Unreadable
 from codemoor.memory.nesting import from_inside, from_outside, nested_repositories, top_folder
 from codemoor.memory.note_files import read_note, skipped_warning
 from codemoor.memory.note_format import format_note, rewrite_note
+from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import CONSOLIDATES, Link, Note
-from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspace, Workspaces
+from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity

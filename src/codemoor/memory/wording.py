@@ -11,11 +11,18 @@ _NEGATION = re.compile(r"not|no|never|none|nothing|without|cannot|\w+n't")
 
 
 def content_words(text: str) -> list[str]:
-    words = _WORD.findall(text.replace("\u2019", "'"))
-    # A capital A inside a sentence is a name: "plan A".
-    return [
-        word.casefold() for index, word in enumerate(words) if word.lower() not in _FILLERS or (word == "A" and index)
-    ]
+    text = text.replace("\u2019", "'")
+    words: list[str] = []
+    for match in _WORD.finditer(text):
+        # Case tells `-v` from `-V`, and a capital A inside a sentence is a name: "plan A".
+        word = (
+            match[0]
+            if text[match.start() - 1 : match.start()] in ("-", "`") and match[0].isalpha()
+            else match[0].casefold()
+        )
+        if word not in _FILLERS or (match[0] == "A" and words):
+            words.append(word)
+    return words
 
 
 def overlap(first: list[str], second: list[str]) -> float:

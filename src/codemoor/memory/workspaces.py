@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from codemoor.config import Config
 from codemoor.errors import StorageError
@@ -14,6 +14,7 @@ from codemoor.memory.copy_names import FOLD_ADVICE, is_copy_name
 from codemoor.memory.headers import Document, Plain, Unreadable, fields_of, text_field, texts_field
 from codemoor.memory.note_files import read_text, skipped_warning
 from codemoor.memory.note_format import FORMAT, check_format
+from codemoor.memory.recognition import ALIASES, Workspace, is_own, matching, with_aliases
 from codemoor.memory.records import new_id
 from codemoor.notices import Notices
 from codemoor.repo.identity import Identity, normalise_remote
@@ -23,18 +24,6 @@ from codemoor.storage.locks import locked
 
 GLOBAL_FOLDER = "global"
 WORKSPACE_FILE = "workspace.yaml"
-_ALIASES = ("remotes", "root_commits", "clones", "paths")
-_KEPT_ALIASES = 20
-
-
-class Workspace(NamedTuple):
-    folder: Path
-    id: str
-    name: str
-    remotes: tuple[str, ...] = ()
-    root_commits: tuple[str, ...] = ()
-    clones: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
 
 
 class Workspaces:
@@ -66,17 +55,22 @@ class Workspaces:
             self._matched = known, self._match(known)
             for workspace in self._matched[1]:
                 self._name_copies(workspace)
+            for workspace in self._writable(self._matched[1]):
                 with suppress(StorageError, Unreadable):  # A read-only store is still read.
                     self._learn_aliases(workspace)
         return self._matched[1]
 
     def for_saving(self) -> Workspace:
-        if not self.own():
+        if not self._writable(self.own()):
             with locked(self._lock):
-                if not self._match(self.all()):
-                    self._create()
+                if not self._writable(read := self._match(self.all())):
+                    self._create(tuple(workspace.id for workspace in read))
             self._matched = None, []
-        return self.own()[0]
+        return self._writable(self.own())[0]
+
+    def _writable(self, read: list[Workspace]) -> list[Workspace]:
+        inherited = {workspace_id for workspace in read for workspace_id in workspace.inherits}
+        return [one for one in read if one.id not in inherited and is_own(one, self._identity)]
 
     @property
     def _lock(self) -> Path:
@@ -94,14 +88,14 @@ class Workspaces:
 
     def _match(self, known: list[Workspace]) -> list[Workspace]:
         """Finding conflict copies takes a listing of every folder, so they are asked only when nothing else matches."""
-        if matched := _matching(known, self._identity):
+        if matched := matching(known, self._identity):
             return matched
         versions = {workspace.folder: [workspace] for workspace in known}
         for name in self._folder_names():
             for copy in map(_read, workspace_copies(self._config.memories_dir / name)):
                 if isinstance(copy, Workspace):
                     versions.setdefault(copy.folder, []).append(copy)
-        return _matching([reduce(_united, one) for one in versions.values()], self._identity)
+        return matching([reduce(_united, one) for one in versions.values()], self._identity)
 
     def _name_copies(self, workspace: Workspace) -> None:
         original = workspace.folder / WORKSPACE_FILE
@@ -113,23 +107,23 @@ class Workspaces:
             elif copy != _read(original):
                 self._notices.warn(f"{file} is a conflict copy that differs from {original}. {FOLD_ADVICE}")
 
-    def _create(self) -> None:
+    def _create(self, inherits: tuple[str, ...]) -> None:
         identity, new = self._identity, new_id()
-        name = _storable((identity.remote or identity.path).rpartition("/")[2]) or "project"
+        name = (identity.remote or identity.path).rpartition("/")[2] or "project"
         folder = (
             self._config.memories_dir / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:40].strip('-') or 'project'}-{new}"
         )
-        workspace = _with_aliases(Workspace(folder, new, name), identity)
+        workspace = with_aliases(Workspace(folder, new, name, inherits=inherits), identity)
         write_durably(folder / WORKSPACE_FILE, headers.dump(_document(workspace)))
 
     def _learn_aliases(self, workspace: Workspace) -> None:
-        if _with_aliases(workspace, self._identity) == workspace:
+        if with_aliases(workspace, self._identity) == workspace:
             return
         file = workspace.folder / WORKSPACE_FILE
         with locked(self._lock):
             text = read_text(file)
             before = _parse(text, workspace.folder)
-            after = _with_aliases(before, self._identity)
+            after = with_aliases(before, self._identity)
             write_durably(file, headers.rewrite(text, _document(before), _document(after)))
 
 
@@ -161,59 +155,13 @@ def _united(ours: Workspace, theirs: Workspace) -> Workspace:
     """Ours stay last, since the last path is where the project was seen last."""
     aliases: dict[str, Any] = {
         key: (*(alias for alias in getattr(theirs, key) if alias not in getattr(ours, key)), *getattr(ours, key))
-        for key in _ALIASES
+        for key in ALIASES
     }
     return ours._replace(**aliases)
 
 
-def _matching(known: list[Workspace], identity: Identity) -> list[Workspace]:
-    by_remote = [workspace for workspace in known if identity.remote in workspace.remotes]
-    # Beside those, a workspace without a remote may hold what was saved here before this clone had one.
-    others = [workspace for workspace in known if not (by_remote and workspace.remotes)]
-    by_path = [one for one in others if _storable(identity.path) in one.paths and _still_here(one, identity)]
-    if by_remote or by_path:
-        return by_remote + by_path
-    moved = [workspace for workspace in known if _moved_here(workspace, identity)]
-    moved = [workspace for workspace in moved if identity.birth in workspace.clones] or moved
-    return moved if len(moved) == 1 else []
-
-
-def _still_here(workspace: Workspace, identity: Identity) -> bool:
-    """False when another project has taken this one's place."""
-    if identity.birth in workspace.clones or identity.root_commits.intersection(workspace.root_commits):
-        return True
-    if identity.remote and workspace.remotes:
-        return False
-    return not (workspace.root_commits or workspace.remotes) or any(map(identity.has_commit, workspace.root_commits))
-
-
-def _moved_here(workspace: Workspace, identity: Identity) -> bool:
-    """Forks and starter kits share their root commit, so it counts only when the old place is gone."""
-    if (identity.remote and workspace.remotes) or (workspace.paths and os.path.exists(workspace.paths[-1])):
-        return False
-    return bool(workspace.root_commits and identity.root_commits.intersection(workspace.root_commits))
-
-
-def _with_aliases(workspace: Workspace, identity: Identity) -> Workspace:
-    def extended(known: tuple[str, ...], *values: str | None) -> tuple[str, ...]:
-        return (*known, *(value for value in values if value and value not in known))[-_KEPT_ALIASES:]
-
-    # Finding the root commit walks the whole history, so a clone that is known is not asked again.
-    knows_roots = workspace.root_commits and identity.birth in workspace.clones
-    return workspace._replace(
-        remotes=extended(workspace.remotes, identity.remote),
-        root_commits=extended(workspace.root_commits, *(() if knows_roots else sorted(identity.root_commits)[:3])),
-        clones=extended(workspace.clones, identity.birth),
-        paths=extended(workspace.paths, _storable(identity.path)),
-    )
-
-
-def _storable(path: str) -> str:
-    return path.encode(errors="backslashreplace").decode()
-
-
 def _document(workspace: Workspace) -> Document:
-    aliases = {key: list(getattr(workspace, key)) for key in _ALIASES}
+    aliases = {key: list(getattr(workspace, key)) for key in ALIASES if getattr(workspace, key)}
     return {"format": Plain(FORMAT), "id": workspace.id, "name": workspace.name, **aliases}
 
 
@@ -229,6 +177,6 @@ def _parse(text: str, folder: Path) -> Workspace:
     check_format(fields)
     if not (written_id := text_field(fields, "id")):
         raise Unreadable("it needs an id")
-    remotes, *aliases = (texts_field(fields, key) for key in _ALIASES)
+    remotes, *aliases = (texts_field(fields, key) for key in ALIASES)
     remotes = tuple(normalise_remote(remote) or remote.lower() for remote in remotes)
     return Workspace(folder, written_id, text_field(fields, "name", folder.name), remotes, *aliases)

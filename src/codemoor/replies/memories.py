@@ -105,10 +105,15 @@ def memory_text(memory: Memory, length: int | None = None) -> str:
         )
     )
     quoted = "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+    conflicts = [
+        f"  may conflict with {link.target_id}" for link in memory.links if link.relationship_type == "conflicts"
+    ]
     if length:
         alone = "its id as the query shows more, and " if length < _SHOWN_ALONE else ""
         quoted = clip(quoted, length, f": {alone}`codemoor show {memory.id}` all of it")
-    return "\n".join((f"{_labels(memory)} {' · '.join(filter(None, details))}", quoted, *_anchor_lines(memory)))
+    return "\n".join(
+        (f"{_labels(memory)} {' · '.join(filter(None, details))}", quoted, *_anchor_lines(memory), *conflicts)
+    )
 
 
 def _labels(memory: Memory) -> str:

@@ -1,7 +1,10 @@
 """The facts by which a project is recognised."""
 
+import os
 import re
+import zlib
 from functools import cached_property
+from pathlib import Path
 
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.git import git, git_fields
@@ -34,7 +37,7 @@ class Identity:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        self.path = checkout.home.as_posix()
+        self.path = checkout.home.as_posix().encode(errors="backslashreplace").decode()
 
     @cached_property
     def remote(self) -> str | None:
@@ -50,7 +53,17 @@ class Identity:
             written = self._settings.get(f"remote.{name}.url", "")
             if remote := ("://" in written and normalise_remote(written)) or normalise_remote(urls[name]):
                 return remote
+            if local := self._local_remote(urls[name]):
+                return local
         return None
+
+    def _local_remote(self, url: str) -> str | None:
+        """A clone of a folder is the same project as that folder's own remote, or else as its other clones."""
+        folder = Path(os.path.realpath(self.checkout.home / url.removeprefix("file://")))
+        theirs = git(folder, "config", "remote.origin.url") if url and os.path.isdir(folder) else None
+        return (theirs and normalise_remote(theirs)) or (
+            f"local{folder.as_posix().lower().removesuffix('.git').rstrip('/')}" if url else None
+        )
 
     @cached_property
     def root_commits(self) -> frozenset[str]:
@@ -65,8 +78,12 @@ class Identity:
         """Tells this clone from a later one in the same place, whatever happens to its history."""
         common_dir = self.checkout.common_dir
         try:
-            # Git writes this file when it creates a repository, and never again.
-            return str((common_dir / "description").stat().st_mtime_ns) if common_dir else None
+            if common_dir:
+                # Git writes this file when it creates a repository, and never again.
+                return str((common_dir / "description").stat().st_mtime_ns)
+            # A folder keeps its number when it moves. Numbers are used again, so its entries have to agree too.
+            entries = zlib.crc32(b"/".join(sorted(os.listdir(os.fsencode(self.checkout.root)))))
+            return f"{self.checkout.root.stat().st_ino}-{entries:08x}"
         except OSError:
             return None
 

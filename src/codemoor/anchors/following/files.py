@@ -15,6 +15,8 @@ _CANDIDATES = 3
 
 def renamed_file(stamp: Stamp, change: Change) -> tuple[str | None, list[str]]:
     """The file's new path if there is a clear one, and the candidates."""
+    if stamp.blob and not stamp.sketch:
+        return _moved_with_folder(stamp, change), []
     name, suffix = stamp.path.rpartition("/")[2], stamp.path.rpartition(".")[2]
     new = {path: blob for path, blob in change.after.items() if path not in (change.before or ())}
     exact = {path: blob for path, blob in new.items() if blob == stamp.blob and stamp.sketch}
@@ -29,7 +31,7 @@ def renamed_file(stamp: Stamp, change: Change) -> tuple[str | None, list[str]]:
     scores = []
     for path in nearest:
         same_name = path.rpartition("/")[2] == name
-        # Of a picture or an empty file, nothing is known but its name.
+        # Of a picture, nothing is known but its name.
         content = (
             1.0 if exact else similarity(stamp.sketch, sketches.get(path, "")) if stamp.sketch else 0.2 * same_name
         )
@@ -52,6 +54,14 @@ def renamed_folder(folder: str, before: Tree, after: Tree) -> str | None:
     )
     (best, count), *others = homes.most_common(2) or [("", 0)]
     return best if 2 * count > len(inside) and not any(other == count for _, other in others) else None
+
+
+def _moved_with_folder(stamp: Stamp, change: Change) -> str | None:
+    """An empty file is like any other, so it is followed only in company."""
+    folder, _, name = stamp.path.rpartition("/")
+    others = {path: blob for path, blob in (change.before or {}).items() if path != stamp.path}
+    path = f"{renamed_folder(folder, others, change.after)}/{name}"
+    return path if path in change.after else None
 
 
 def _is_claimed(path: str, stamp: Stamp, change: Change) -> bool:

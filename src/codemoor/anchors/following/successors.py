@@ -16,7 +16,7 @@ from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
 
 _ENOUGH, _MARGIN, _WORTH_NAMING = 0.55, 0.1, 0.25
 _LEAST_CODE, _CLEAR_CODE = 0.1, 0.8
-_TELLING_FEATURES = 12
+_TRIVIAL_FEATURES, _TELLING_FEATURES = 9, 12
 _CANDIDATES = 3
 _COMPANY = 2
 
@@ -87,7 +87,8 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
     is_same = candidate.hash == stamp.hash
     code = 1.0 if is_same else similarity(stamp.sketch, candidate.sketch)
     # Two short functions are easily alike by chance.
-    weight = 0.4 + 0.6 * min(len(features(stamp.sketch)) / _TELLING_FEATURES, 1)
+    size = len(features(stamp.sketch))
+    weight = 0.4 + 0.6 * min(size / _TELLING_FEATURES, 1)
     same_name, old_words, new_words = (
         symbol.name == stamp.bare_name,
         set(words(stamp.bare_name)),
@@ -102,6 +103,12 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
         )
     else:
         name = _SHARED_WORDS * len(old_words & new_words) / (len(old_words | new_words) or 1)
+    neighbours = _shared_neighbours(origin, symbol, change.now(path)) if at_home else 0
+    # Of code such as `pass` or `= 3`, only a kept name or place says that it is the same thing.
+    if size < _TRIVIAL_FEATURES and not (
+        old_words & new_words or (size and (neighbours or (at_home and not origin.file)))
+    ):
+        return Candidate(min(code, _ENOUGH - _MARGIN), path, candidate, code, False)
     score = (
         code * weight
         + name
@@ -109,7 +116,7 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
         + _SAME_OWNER * (same_name and bool(stamp.owners) and symbol.owners == stamp.owners and path != stamp.path)
         + _TRAVELLED * (at_home and same_name)
         + _SAME_PARAMETERS * (_parameters(symbol.signature) == _parameters(stamp.signature) != "")
-        + _SAME_NEIGHBOURS * (at_home and _shared_neighbours(origin, symbol, change.now(path)))
+        + _SAME_NEIGHBOURS * neighbours
         + _NEAR_PATH * shared_path(path, stamp.path)
     )
     certain = (
