@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from hypothesis import settings
+from mock_services import MockService
 from support import Folder
 
 import codemoor
@@ -19,6 +20,10 @@ from codemoor.retrieval.models import download_model, find_model
 find_model(DEFAULT_MODEL) or download_model(DEFAULT_MODEL)
 print(constants.HF_HUB_CACHE)
 """
+_FETCH_RERANKER = """
+from codemoor.retrieval import cross_encoder, models
+cross_encoder._downloaded() or [models.download_file(cross_encoder.MODEL, file) for file in cross_encoder._FILES]
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -27,8 +32,11 @@ def scratch_home(tmp_path, monkeypatch):
     user = tmp_path / "user"
     user.mkdir()
     (user / ".gitconfig").write_text("[user]\nname = Test Author\nemail = author@example.com\n")
-    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_"))]:
+    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "VOYAGE_"))]:
         monkeypatch.delenv(name)
+    # Without a key nothing is sent. A test that sets one, and no address, fails here and reaches no service.
+    for address in ("_VOYAGE_URL", "_ATLAS_URL"):
+        monkeypatch.delattr(f"codemoor.retrieval.voyage.{address}")
     for name, value in {
         "HOME": user,
         "USERPROFILE": user,
@@ -50,6 +58,19 @@ def model_cache():
 @pytest.fixture
 def model(model_cache, scratch_home, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", model_cache)
+
+
+@pytest.fixture
+def reranker(model):
+    fetched = subprocess.run([sys.executable, "-c", _FETCH_RERANKER], env=_REAL_ENVIRONMENT, capture_output=True)
+    assert fetched.returncode == 0, f"The tests need the reranker, and could not fetch it:\n{fetched.stderr.decode()}"
+
+
+@pytest.fixture
+def service():
+    mock = MockService()
+    yield mock
+    mock.stop()
 
 
 @pytest.fixture

@@ -1,18 +1,53 @@
 """Where Codemoor keeps things, and the user's settings."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from codemoor.errors import InputError
 from codemoor.notices import Notices
 from codemoor.text import decode
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+RECALL_MODES = ("fast", "local", "accurate")
+POOLINGS = ("mean", "cls")
 
-_SETTINGS: dict[str, type] = {"memories_dir": str, "author": str, "embedding_model": str, "exclude": list}
+_SETTINGS: dict[str, type] = {
+    "memories_dir": str,
+    "author": str,
+    "exclude": list,
+    "embedding_model": str,
+    "embedding_pooling": str,
+    "embedding_query_prefix": str,
+    "embedding_passage_prefix": str,
+    "embedding_url": str,
+    "embedding_key_env": str,
+    "recall_mode": str,
+    "voyage_workspaces": list,
+    "voyage_model": str,
+    "voyage_url": str,
+}
+_ADDRESS = r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?(/[^\s?#]*)?"
 _TYPE_NAMES: dict[type, str] = {str: "text in quotes", list: "a list of texts in quotes"}
+
+
+class EmbeddingSettings(NamedTuple):
+    model: str
+    pooling: str
+    """Empty for what the model itself declares."""
+    query_prefix: str
+    passage_prefix: str
+    url: str
+    """Empty for a local model."""
+    key_variable: str
+
+
+class VoyageSettings(NamedTuple):
+    workspaces: tuple[str, ...]
+    model: str
+    url: str
 
 
 @dataclass(frozen=True)
@@ -22,7 +57,9 @@ class Config:
     state_dir: Path
     cache_dir: Path
     author: str | None
-    embedding_model: str
+    embedding: EmbeddingSettings
+    recall_mode: str
+    voyage: VoyageSettings
     exclude: tuple[str, ...]
 
 
@@ -35,7 +72,13 @@ def load_config(notices: Notices) -> Config:
         state_dir=data / "state",
         cache_dir=cache,
         author=settings.get("author"),
-        embedding_model=settings.get("embedding_model", DEFAULT_MODEL),
+        embedding=_embedding(file, settings),
+        recall_mode=_choice(file, settings, "recall_mode", RECALL_MODES) or "fast",
+        voyage=VoyageSettings(
+            tuple(settings.get("voyage_workspaces", ())),
+            settings.get("voyage_model") or "rerank-2.5",
+            _address(file, settings, "voyage_url"),
+        ),
         exclude=tuple(settings.get("exclude", ())),
     )
 
@@ -68,6 +111,36 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
             raise InputError(f"{file}: {spelled} must be {_TYPE_NAMES[accepted[key]]}.")
         settings[key] = value
     return settings
+
+
+def _embedding(file: Path, settings: dict[str, Any]) -> EmbeddingSettings:
+    url, key_variable = _address(file, settings, "embedding_url"), settings.get("embedding_key_env", "")
+    if url and "embedding_model" not in settings:
+        raise InputError(f"{file}: embedding_url needs embedding_model. Set it to the model's name at that endpoint.")
+    if key_variable and not (key_variable.isascii() and key_variable.isidentifier()):
+        raise InputError(f"{file}: embedding_key_env must be the name of an environment variable, not the key itself.")
+    return EmbeddingSettings(
+        model=settings.get("embedding_model", DEFAULT_MODEL),
+        pooling=_choice(file, settings, "embedding_pooling", POOLINGS),
+        query_prefix=settings.get("embedding_query_prefix", ""),
+        passage_prefix=settings.get("embedding_passage_prefix", ""),
+        url=url,
+        key_variable=key_variable,
+    )
+
+
+def _choice(file: Path, settings: dict[str, Any], key: str, accepted: tuple[str, ...]) -> str:
+    value: str = settings.get(key, "").strip().lower()
+    if value and value not in accepted:
+        raise InputError(f"{file}: {key} cannot be {value!r}. Use one of: {', '.join(accepted)}.")
+    return value
+
+
+def _address(file: Path, settings: dict[str, Any], key: str) -> str:
+    url: str = settings.get(key, "").strip().rstrip("/")
+    if url and not re.fullmatch(_ADDRESS, url):
+        raise InputError(f"{file}: {key} must be like http://localhost:11434/v1, with no password and no query.")
+    return url
 
 
 def _locations() -> tuple[Path, Path, Path]:

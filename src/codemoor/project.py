@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from codemoor import inputs
+from codemoor.config import RECALL_MODES
 from codemoor.inputs import Strings
 from codemoor.notices import Notices, Progress
 from codemoor.repo.checkout import find_checkout
@@ -38,7 +39,7 @@ class Project:
     def __init__(
         self, path: str | os.PathLike[str] = ".", *, progress: Progress | None = None, background: bool = False
     ) -> None:
-        self._parts = Parts(find_checkout(path), Notices(progress))
+        self._parts = Parts(find_checkout(path), Notices(progress), serving=background)
         self._others: dict[Path, Project] = {}
         self._background: BackgroundEmbedder | None = None
         if background:
@@ -201,6 +202,7 @@ class Project:
         limit: int = 5,
         scope: str | None = None,
         session: str | None = None,
+        mode: str | None = None,
         recency_bias: float = 0.0,
         created_after: str | None = None,
         created_before: str | None = None,
@@ -232,6 +234,7 @@ class Project:
             tags,
             related_files,
             sources,
+            inputs.choice("mode", mode or self._parts.config.recall_mode, RECALL_MODES),
         )
         with self._call() as parts:
             shelf = parts.everywhere if scope == "global" else parts.shelf

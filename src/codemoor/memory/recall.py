@@ -15,6 +15,7 @@ from codemoor.memory.matching import NoteMatcher
 from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
 from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import Note
+from codemoor.memory.reranking import NoteReranker
 from codemoor.memory.scoring import Flags, score
 from codemoor.memory.standing import Standing
 from codemoor.memory.through_code import CodeMatcher
@@ -55,15 +56,17 @@ class RecallQuery:
     tags: Strings
     related_files: Strings
     sources: str
+    mode: str
 
 
 class Recaller:
     """Searches the notes of one matcher's store."""
 
-    def __init__(self, matcher: NoteMatcher, code: CodeMatcher, embedder: Embedder) -> None:
+    def __init__(self, matcher: NoteMatcher, code: CodeMatcher, embedder: Embedder, reranker: NoteReranker) -> None:
         self._matcher = matcher
         self._code = code
         self._embedder = embedder
+        self._reranker = reranker
         self._standing = Standing(matcher.store.cache)
 
     def recall(self, request: RecallQuery, viewer: Viewer) -> Recall:
@@ -111,7 +114,7 @@ class Recaller:
         named = [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]
         questions = [query for query in queries if query.lower() not in store.entries]
         relevant = self._relevant(questions, passes, max(_CANDIDATES, 2 * end)) if questions and store.entries else []
-        relevant, reranked = self._reranked(questions, relevant, request, store.searched_workspaces())
+        relevant, reranked = self._reranker.reranked(request.mode, questions, relevant, store)
         self._standing.refresh()
         ranked = by_standing(relevant, lambda note: self._standing.of(note, request.recency_bias, viewer))
         notes = without_rewordings(ranked, end + 1, self._matcher)
@@ -129,8 +132,3 @@ class Recaller:
             return []
         positions = (position for position in best(scores, len(scores)).tolist() if passes(entries[position].note))
         return [(float(scores[position]), entries[position].note) for position in islice(positions, count)]
-
-    def _reranked(
-        self, queries: list[str], ranked: Ranked, request: RecallQuery, workspaces: list[Workspace]
-    ) -> tuple[Ranked, bool]:
-        return ranked, False

@@ -34,7 +34,7 @@ def recall_page(result: Recall) -> Page:
         f"{_line(other)}  ({_relation(other, result.memories)})" for other in result.neighbors[:_SHOWN_NEIGHBORS]
     ]
     tail = [*_advice(result.memories), *(["\nNeighbours:", *neighbors] if neighbors else [])]
-    head = f"{counted(len(result.memories), 'memory', 'memories')}. {_DATA}"
+    head = f"{counted(len(result.memories), 'memory', 'memories')}{', reranked' if result.reranked else ''}. {_DATA}"
     return Page(head, [f"\n{memory_text(memory, length)}" for memory in result.memories], tail, result.next_offset)
 
 

@@ -22,6 +22,8 @@ def status_page(status: ProjectStatus) -> Page:
         + (f" ({languages})" if languages else ""),
         f"Model     {status.model}: {status.model_state}"
         + (f"; {status.pending:,} vectors to go" if status.pending else ""),
+        f"Recall    {status.recall_mode} by default; reranked in all projects: "
+        + ", ".join(f"{count:,} {mode}" for mode, count in status.reranked.items()),
     ]
     by_reason: dict[str, list[str]] = {}
     for skipped in status.skipped:

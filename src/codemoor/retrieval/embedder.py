@@ -1,12 +1,14 @@
 """Has the model loaded or downloaded on a thread, so that no reply has to wait long for it."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from codemoor.config import EmbeddingSettings
 from codemoor.notices import Notices
-from codemoor.retrieval.models import ModelError, download_model, find_model, is_hub_name
+from codemoor.retrieval.models import BacklogError, ModelError, download_model, find_model, is_hub_name
 from codemoor.text import shorten
 
 if TYPE_CHECKING:
@@ -17,16 +19,24 @@ _Result = TypeVar("_Result")
 LOAD_SECONDS = 3.0
 _IMPORT_SECONDS = 0.3
 _RETRY_SECONDS = 300
+_ENDPOINT_RETRY_SECONDS = 30
+_ENDPOINT_PATIENCE = 2
+"""A call waits this many times as long for an endpoint's vectors as for a model to load."""
 
 
 class Embedder:
-    def __init__(self, model: str, notices: Notices) -> None:
-        self.model = model
+    def __init__(self, settings: EmbeddingSettings, notices: Notices) -> None:
+        self.model = settings.model
+        self._settings = settings
+        self._is_off = settings.model.lower() in ("", "none")
+        self._closed = threading.Event()
+        self._caller = threading.local()
+        """Its `deadline` is when the current thread stops waiting for an endpoint."""
         self._notices = notices
         self._guard = threading.Lock()
         self._encoder: Encoder | None = None
         self._thread: threading.Thread | None = None
-        self._failed_at = self._waited = 0.0
+        self._retry_at = self._waited = 0.0
         self._imported = threading.Event()
         self._downloading = False
         self._fault: str | None = None
@@ -35,8 +45,10 @@ class Embedder:
     def state(self) -> str:
         if self._encoder:
             return "ready"
-        if self.model.lower() in ("", "none"):
+        if self._is_off:
             return "turned off (embedding_model in config.toml)"
+        if self._busy and self._settings.url:
+            return f"not answering yet at {self._settings.url}"
         if self._busy:
             return "downloading" if self._downloading else "still loading"
         if self._fault:
@@ -50,17 +62,17 @@ class Embedder:
     def start(self, download: bool = False) -> None:
         """Begins to load the model if it is on disk, or else to fetch it if that is allowed."""
         with self._guard:
-            if self._encoder or self._busy or (self._fault and time.monotonic() - self._failed_at < _RETRY_SECONDS):
+            if self._encoder or self._busy or self._is_off or time.monotonic() < self._retry_at:
                 return
-            on_disk = find_model(self.model) is not None
-            if on_disk or (download and is_hub_name(self.model)):
-                self._downloading, self._waited = not on_disk, 0.0
+            at_hand = bool(self._settings.url or find_model(self.model))
+            if at_hand or (download and is_hub_name(self.model)):
+                self._downloading, self._waited = not at_hand, 0.0
                 thread = threading.Thread(target=self._load, daemon=True)
                 thread.start()
                 self._thread = thread
                 # The imports need the interpreter's lock and the loading does not. Letting them go first has the
                 # model load beside the caller's work, and not after it.
-                self._imported.wait(_IMPORT_SECONDS if on_disk else 0)
+                self._imported.wait(_IMPORT_SECONDS if at_hand else 0)
 
     def encoder(self, seconds: float = LOAD_SECONDS) -> "Encoder | None":
         """Waits that long for a model on disk to load; not for a download, nor again for a load that is this slow."""
@@ -68,30 +80,39 @@ class Embedder:
         if self._thread and not self._downloading and seconds > self._waited:
             self._thread.join(seconds - self._waited)
             self._waited = seconds
+        self._caller.deadline = time.monotonic() + _ENDPOINT_PATIENCE * seconds
         return self._encoder
 
     def wait(self) -> "Encoder | None":
-        """Waits for the download or load that is under way."""
+        """Waits for the download or load that is under way. This caller is in no hurry afterwards, either."""
+        self._caller.deadline = math.inf
         if self._thread:
             self._thread.join()
         return self._encoder
 
     def attempt(self, search: "Callable[[Encoder | None], _Result]") -> _Result:
         """Searches with the model. When that is absent or fails, searches without it and says so."""
+        backlog = None
         if encoder := self.encoder():
             try:
                 return search(encoder)
+            except BacklogError:
+                backlog = "too slow for all that has no vector yet (`codemoor index` catches up)"
             except ModelError as error:
                 self.fail(error)
-        self._notices.warn(f"Keywords only: the embedding model is {self.state}.")
+        self._notices.warn(f"Keywords only: the embedding model is {backlog or self.state}.")
         return search(None)
 
     def fail(self, error: Exception) -> None:
         """Gives up on the model for a while; keywords carry on."""
-        self._encoder, self._failed_at = None, time.monotonic()
-        self._fault = f"not working ({shorten(str(error) or type(error).__name__, 160)})"
+        if isinstance(error, BacklogError):
+            return
+        self._encoder = None
+        self._retry_at = time.monotonic() + (_ENDPOINT_RETRY_SECONDS if self._settings.url else _RETRY_SECONDS)
+        self._fault = f"not working ({shorten(str(error) or type(error).__name__, 200)})"
 
     def close(self) -> None:
+        self._closed.set()
         # The interpreter must not shut down under a thread that is inside the runtime.
         if self._thread and not self._downloading:
             self._thread.join(LOAD_SECONDS)
@@ -105,15 +126,26 @@ class Embedder:
             if self._downloading:
                 download_model(self.model)
                 self._downloading = False
-            if not (files := find_model(self.model)):
-                raise FileNotFoundError(f"{self.model} has no ONNX graph")
-            from codemoor.retrieval.encoder import Encoder
-
-            self._imported.set()
-            self._encoder = Encoder(files)
+            self._encoder = self._at_endpoint() if self._settings.url else self._from_disk()
         except Exception as error:  # The hub and the runtime raise many kinds, and share no base.
             self.fail(error)
             if self._downloading:
                 self._fault = (
                     "not downloaded: Hugging Face could not be reached or refused. Retry with `codemoor index`"
                 )
+
+    def _from_disk(self) -> "Encoder":
+        if not (files := find_model(self.model)):
+            raise ModelError(f"{self.model} has no ONNX graph; choose a model that has onnx/model.onnx")
+        from codemoor.retrieval.onnx_encoder import OnnxEncoder
+
+        self._imported.set()
+        return OnnxEncoder(files, self._settings)
+
+    def _at_endpoint(self) -> "Encoder":
+        from codemoor.retrieval.endpoint_encoder import EndpointEncoder
+
+        self._imported.set()
+        return EndpointEncoder(
+            self._settings, lambda: getattr(self._caller, "deadline", math.inf) - time.monotonic(), self._closed
+        )

@@ -1,6 +1,7 @@
 """The tools that use the memory."""
 
 from codemoor import limits
+from codemoor.config import RECALL_MODES
 from codemoor.memory.records import LINK_TYPES, MEMORY_TYPES, SOURCES, Relation
 from codemoor.replies.memories import edited_page, forgotten_page, recall_page, saved_page, verification_page
 from codemoor.tools.parameters import Parameter
@@ -84,6 +85,7 @@ REMEMBER = Tool(
             choices=("session", "workspace", "global"),
         ),
         Parameter("session", "string", "For the session scope; by default the git branch."),
+        Parameter("mode", "string", "local and accurate add a slower reranker.", choices=RECALL_MODES),
         Parameter("recency_bias", "number", "From 0 (default) to 1: prefer recent notes."),
         Parameter("created_after", "string", "A date or time, such as 2026-01-31; inclusive.", aliases=("date_from",)),
         Parameter("created_before", "string", "Likewise.", aliases=("date_to",)),

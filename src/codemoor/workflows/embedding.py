@@ -55,6 +55,7 @@ class BackgroundEmbedder:
 
     def close(self) -> None:
         self._closed = True
+        self._parts.embedder.close()
         self._wanted.set()
         with self._working:
             return

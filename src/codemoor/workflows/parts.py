@@ -14,18 +14,20 @@ from codemoor.retrieval.embedder import Embedder
 if TYPE_CHECKING:
     from codemoor.anchors.judge import Judge
     from codemoor.codemap.graph.store import GraphStore
+    from codemoor.memory.reranking import NoteReranker
     from codemoor.memory.store import NoteStore
     from codemoor.workflows.shelves import Shelf
 
 
 class Parts:
-    def __init__(self, checkout: Checkout, notices: Notices) -> None:
+    def __init__(self, checkout: Checkout, notices: Notices, serving: bool = False) -> None:
         self.guard = threading.RLock()
         """Held by whoever uses any part."""
         self.checkout = checkout
         self.notices = notices
+        self._serving = serving
         self.config = load_config(notices)
-        self.embedder = Embedder(self.config.embedding_model, notices)
+        self.embedder = Embedder(self.config.embedding, notices)
         self.index = CodeIndex(checkout, self.config, notices)
         self.search = CodeSearch(self.index, self.embedder)
 
@@ -47,7 +49,7 @@ class Parts:
         """This project's notes, and the global ones."""
         from codemoor.workflows.shelves import Shelf
 
-        return Shelf(self.store, self._judge, self.embedder)
+        return Shelf(self.store, self._judge, self.embedder, self._reranker)
 
     @cached_property
     def everywhere(self) -> "Shelf":
@@ -56,7 +58,7 @@ class Parts:
         from codemoor.workflows.shelves import Shelf
 
         store = NoteStore(self.store.identity, self.config, self.notices, everywhere=True)
-        return Shelf(store, self._judge, self.embedder)
+        return Shelf(store, self._judge, self.embedder, self._reranker)
 
     def shelf_with(self, memory_id: str | None) -> "Shelf":
         """An id names its note in any project."""
@@ -69,12 +71,20 @@ class Parts:
 
         return Judge(self.index)
 
+    @cached_property
+    def _reranker(self) -> "NoteReranker":
+        from codemoor.memory.reranking import NoteReranker
+
+        return NoteReranker(self.config, self.notices, patient=not self._serving)
+
     def finish_call(self) -> None:
         if "_judge" in vars(self):
             self._judge.trails.save()
 
     def close(self) -> None:
         self.embedder.close()
+        if "_reranker" in vars(self):
+            self._reranker.close()
         if "graph" in vars(self):
             self.graph.save()
         self.index.close()

@@ -14,14 +14,16 @@ from codemoor.retrieval.embedder import Embedder
 if TYPE_CHECKING:
     from codemoor.memory.matching import NoteMatcher
     from codemoor.memory.recall import Recaller
+    from codemoor.memory.reranking import NoteReranker
 
 
 class Shelf:
-    def __init__(self, store: NoteStore, judge: Judge, embedder: Embedder) -> None:
+    def __init__(self, store: NoteStore, judge: Judge, embedder: Embedder, reranker: NoteReranker) -> None:
         self.store = store
         self.bindings = Bindings()
         self._judge = judge
         self._embedder = embedder
+        self._reranker = reranker
 
     def viewer(self) -> Viewer:
         """The notes as they are now, for one reply."""
@@ -39,4 +41,6 @@ class Shelf:
         from codemoor.memory.recall import Recaller
         from codemoor.memory.through_code import CodeMatcher
 
-        return Recaller(self.matcher, CodeMatcher(self._judge.versions.index, self.bindings), self._embedder)
+        return Recaller(
+            self.matcher, CodeMatcher(self._judge.versions.index, self.bindings), self._embedder, self._reranker
+        )

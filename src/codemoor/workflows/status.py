@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from codemoor.errors import InputError
+from codemoor.retrieval.rerank_counts import rerank_counts
 from codemoor.syntax.languages import language_of
 from codemoor.workflows.embedding import embed_everything
 from codemoor.workflows.parts import Parts
@@ -29,6 +30,9 @@ class ProjectStatus:
     pending: int
     model: str
     model_state: str
+    recall_mode: str
+    reranked: dict[str, int]
+    """By mode, the replies that a reranker really ordered, in all projects."""
     skipped: list[SkippedFile]
     syntax_errors: list[str]
     """`path:line` of the first error in each file that has one. The rest of such a file is indexed."""
@@ -67,6 +71,8 @@ def status(parts: Parts) -> ProjectStatus:
         pending=parts.search.vectors(encoder).pending() if encoder else len(index.corpus),
         model=parts.embedder.model,
         model_state=parts.embedder.state,
+        recall_mode=parts.config.recall_mode,
+        reranked=rerank_counts(parts.config.state_dir),
         skipped=[SkippedFile(path, file.skipped) for path, file in sorted(index.listing.files.items()) if file.skipped],
         syntax_errors=[
             f"{path}:{outline.damage[0][0]}" for path, outline in sorted(outlines.items()) if outline.damage

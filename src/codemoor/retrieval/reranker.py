@@ -1,0 +1,70 @@
+"""Gives the best candidates of a search a second score, in the mode asked for or the nearest one that works."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from codemoor.config import Config
+from codemoor.notices import Notices
+from codemoor.retrieval.cross_encoder import CrossEncoder
+from codemoor.retrieval.keywords import Scores
+from codemoor.retrieval.models import ModelError
+from codemoor.retrieval.rerank_counts import count_rerank
+
+_LOGIT_SHARE = 0.1
+_LOWEST_LOGIT = -7.0
+"""Below this the model has no opinion, and its noise would bury a paraphrase that the first stage found."""
+_VOYAGE_SHARE = 4.0
+
+
+class Reranker:
+    def __init__(self, config: Config, notices: Notices, patient: bool) -> None:
+        self._config = config
+        self._notices = notices
+        self._local = CrossEncoder(config.cache_dir, notices, patient)
+
+    def rescore(
+        self, mode: str, queries: Sequence[str], texts: Sequence[str], first: Sequence[float], private: str | None
+    ) -> list[float] | None:
+        """The `first` scores, dealt out anew among the texts; None, with a warning, when no reranker could do so.
+
+        `private` is the reason why the texts must not leave the machine, if there is one.
+        """
+        faults, used, gains = [], mode, None
+        if mode == "accurate":
+            try:
+                gains = self._by_voyage(queries, texts, private)
+            except ModelError as error:
+                faults.append(f"Voyage was not used: {error}.")
+                # Only asking for `local` permits its download.
+                used = "local" if self._local.is_downloaded else "fast"
+        if used == "local":
+            try:
+                gains = _LOGIT_SHARE * self._local.scores(queries, texts).clip(_LOWEST_LOGIT)
+            except ModelError as error:
+                faults.append(f"The local reranker was not used: {error}.")
+                used = "fast"
+        if faults:
+            self._notices.warn(f"Answered in {used} mode. {' '.join(faults)}")
+        if gains is None:
+            return None
+        count_rerank(self._config.state_dir, used)
+        return _dealt(np.array(first), gains.max(axis=0))
+
+    def close(self) -> None:
+        self._local.close()
+
+    def _by_voyage(self, queries: Sequence[str], texts: Sequence[str], private: str | None) -> Scores:
+        if private:
+            raise ModelError(private)
+        from codemoor.retrieval.voyage import voyage_scores
+
+        return _VOYAGE_SHARE * voyage_scores(self._config.voyage, queries, texts)
+
+
+def _dealt(first: Scores, gains: Scores) -> list[float]:
+    """The scale stays that of the first stage, so what was not reranked stays behind and later dampers still fit."""
+    blended = first / max(first.max(), 1e-9) + gains
+    dealt = np.empty_like(first)
+    dealt[np.argsort(-blended, kind="stable")] = np.sort(first)[::-1]
+    return [float(score) for score in dealt]
