@@ -376,7 +376,7 @@ def test_code_that_is_not_checked_out_is_not_gone(repo, project, tmp_path):
     repo.commit()
     saved = [project.memorize(f"{name} matters").memory.id for name in ("render_receipt", "settle_invoice")]
     repo.git("submodule", "deinit", "-q", "-f", "lib")
-    repo.git("sparse-checkout", "set", "a", "lib")
+    repo.git("sparse-checkout", "set", "a")
     assert [project.show(one).anchors[0].reason for one in saved] == [
         "the submodule lib is not checked out",
         "it is outside the sparse checkout",

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 NOTE_TOKENS = 192
 _EMBEDDED_AT_ONCE = 200
 _USUAL_WORDS = 25
-_LENGTH_WEIGHT = 0.3
 
 
 class WordMatch(NamedTuple):
@@ -89,7 +88,7 @@ class NoteMatcher:
     def by_words(self, text: str) -> WordMatch:
         count = len(self.entries)
         matches = [self.snapshot.postings.find(term) for term in query_terms(text)]
-        return WordMatch(bm25(matches, self.snapshot.postings.lengths, _LENGTH_WEIGHT), coverage(matches, count))
+        return WordMatch(bm25(matches, self.snapshot.postings.lengths), coverage(matches, count))
 
     def position_of(self, note_id: str) -> int:
         return self.snapshot.positions[note_id]

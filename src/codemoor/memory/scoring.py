@@ -18,12 +18,13 @@ if TYPE_CHECKING:
 
 Flags = NDArray[np.bool_]
 
-_MEANING, _COVERED, _SUBSTANCE = 0.65, 0.1, 0.08
-_EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.1, 0.35, 0.15, 0.1
+_MEANING, _COVERED, _SUBSTANCE = 0.7, 0.1, 0.13
+_EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
+_ONLY_A_QUESTION = 0.1
 # A note's evidence is its similarity plus a share of how much of the question its words cover.
-_COVERAGE_AS_EVIDENCE, _FAINT, _ANSWER = 0.4, 0.15, 0.32
+_COVERAGE_AS_EVIDENCE, _FAINT, _ANSWER = 0.4, 0.15, 0.28
 _ANSWER_IN_WORDS = 0.17
-_NEAR_THE_BEST = 0.55
+_NEAR_THE_BEST = 0.42
 _THROUGH_CODE, _THROUGH_ENTITY, _BOTH = 0.95, 0.6, 0.2
 _LINKED, _LINKING_NOTES = 0.15, 5
 _REFINED = 200
@@ -65,13 +66,14 @@ def score(query: str, matcher: NoteMatcher, code: CodeMatcher, encoder: Encoder 
 
 def _with_company(scores: Scores, matcher: NoteMatcher) -> Scores:
     """What was saved around a strong match is likely to be about it too, above all when that match asks a question."""
-    timeline, strong = matcher.snapshot.timeline, scores * scores
+    timeline, strong = matcher.snapshot.timeline, scores**3
     earlier, later = timeline.earlier(strong), timeline.later(strong)
     gains = (
         _EARLIER * earlier
         + _AFTER_A_QUESTION * timeline.earlier(strong * matcher.snapshot.asks)
         + _LATER * later
         + _TWO_AWAY * (timeline.earlier(earlier) + timeline.later(later))
+        - _ONLY_A_QUESTION * scores * matcher.snapshot.asks
         + _SUBSTANCE * matcher.snapshot.substance
     )
     return np.asarray(np.maximum(scores + gains, scores / 2), np.float32)

@@ -16,7 +16,7 @@ Scores = NDArray[np.float32]
 Vectors = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
-_SATURATION = 1.2
+_SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 
 
 class Postings:
@@ -47,14 +47,14 @@ class Postings:
         return matched
 
 
-def bm25(matches: Iterable[tuple[Positions, Scores]], lengths: Scores, length_weight: float = 0.75) -> Scores:
+def bm25(matches: Iterable[tuple[Positions, Scores]], lengths: Scores) -> Scores:
     """A score for every document, from what `find` gave for each term."""
     scores = np.zeros(len(lengths), np.float32)
     average = max(float(lengths.sum()) / (len(lengths) or 1), 1.0)
     for documents, counts in matches:
         if not len(documents):
             continue
-        damping = _SATURATION * (1 - length_weight + length_weight * lengths[documents] / average)
+        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[documents] / average)
         scores[documents] += _rarity(len(documents), len(lengths)) * counts / (counts + damping)
     return scores
 
