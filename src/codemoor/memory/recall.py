@@ -13,7 +13,6 @@ from codemoor.inputs import Strings
 from codemoor.memory.filters import Filter, file_filter, note_filter, origin_filter
 from codemoor.memory.matching import NoteMatcher
 from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
-from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import Note
 from codemoor.memory.reranking import NoteReranker
 from codemoor.memory.scoring import Flags, score

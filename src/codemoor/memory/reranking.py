@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from codemoor.config import Config
-from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspace
+from codemoor.memory.recognition import Workspace
+from codemoor.memory.workspaces import GLOBAL_FOLDER
 from codemoor.notices import Notices
 from codemoor.repo.identity import normalise_remote
 
