@@ -3,6 +3,8 @@
 import pytest
 from support import note_file
 
+from codemoor.anchors.fingerprints import fingerprints_of
+
 SAME = [
     (
         "py",
@@ -142,6 +144,106 @@ def test_what_counts_as_a_change(suffix, before, after, status, repo, project):
     note = project.memorize("A note", anchors=name).memory
     repo.write(f"a.{suffix}", f"{after}\n")
     assert (note.status, project.show(note.id).status) == ("active", status)
+
+
+FUNCTIONS = {
+    "py": "def f():\n  %s\n",
+    "js": "function f() { %s }",
+    "ts": "function f() { %s }",
+    "tsx": "function f() { %s }",
+    "rs": "fn f() { %s }",
+    "go": "package p\nfunc f() { %s }",
+    "css": "#f { %s }",
+}
+RESPELLED = [
+    ("py", "from m import a, b", "from m import (\n    a,\n    b,\n  )"),
+    ("py", "match a:\n    case 1, 2: b\n    case 1,: b", "match a:\n    case (1, 2): b\n    case (1,): b"),
+    ("py", "g(a ** -b for a in c)", "g((a ** (-b) for a in c))"),
+    ("rs", "m!(|a| b, vec!(1), match a { A => b, B => c })", "m!(|a| { b }, vec![1], match a { A => { b } B => c, })"),
+    ("rs", "mod b; mod a;", "mod a; mod b;"),
+    ("py", r"g(br'x', '\xAB', U'\N{dash}')", r'g(rb"x", "\xab", "\N{DASH}")'),
+    ("py", "g(1., .5, 1E+5, 1.J)", "g(1.0, 0.5, 1e5, 1.0j)"),
+    ("py", "return 1,", "return (1,)"),
+    ("py", "g(),", "(g(),)"),
+    ("py", "a, b, = g()", "(a, b,) = g()"),
+    ("py", "for a, in b: yield a, b", "for (a,) in b: yield (a, b)"),
+    ("py", "x = self.y = None", "x = (self.y) = None"),
+    ("py", "return -a ** b, d[a, b]", "return -(a**b), d[a, b,]"),
+    ("py", "g('{a}' f'{b}' 'c')", 'g(f"{{a}}{b}c")'),
+    ("py", "g('''\n  a\n   b\n  ''')", 'g("""\n    a\n     b\n    """)'),
+    ("js", "g({'a': 1, '2': 2, '$b'() {}})", "g({a: 1, 2: 2, $b() {}})"),
+    ("js", "a ? b ?? c : c", "a ? (b ?? c) : c"),
+    ("js", "a & b | c << 1", "(a & b) | (c << 1)"),
+    ("js", "a && (b && c), d", "(a && b && c, d)"),
+    ("js", "g(.5+1.50, 5., 1E+05, /a/mg)", "g(0.5 + 1.5, 5, 1e5, /a/gm)"),
+    ("ts", "let a: (A | B) = b + c as T", "let a: A | B = (b + c) as T;"),
+    ("tsx", "<p>a <b/></p>", '<p>a{" "}\n{/* so */}<b/></p>'),
+    ("rs", "use z::{y}; use a::{c, b::{e, d}};", "use a::{b::{d, e}, c,}; use z::y;"),
+    ("rs", "#[derive(A)] #[derive(B)] struct S;", "#[derive(A, B)] struct S;"),
+    ("rs", "extern fn g<T>() where T: A {}", 'extern "C" fn g<T>() where T: A, {}'),
+    ("go", "g(func() (int) { return (0XA) })", "g(func() int { return 0xA })"),
+    ("css", "top: .50PX", "top: 0.5px"),
+]
+EDITED = [
+    ("py", "(a < b) == c", "a < b == c"),
+    ("py", "((a + b)) * c", "a + b * c"),
+    ("py", "(a ** b) ** c", "a ** b ** c"),
+    ("py", "(a if b else c) if d else e", "a if b else c if d else e"),
+    ("py", "d[k,]", "d[k]"),
+    ("py", "a, = b", "a = b"),
+    ("py", "a\n  [b]", "a[b]"),
+    ("py", "g(1.0)", "g(1)"),
+    ("py", r"g(r'\n')", r"g('\n')"),
+    ("py", "g(f'{a: >3}')", "g(f'{a:>3}')"),
+    ("py", 'g("""\n  a\n    b\n""")', 'g("""\n  a\n  b\n""")'),
+    ("js", "return\n 5", "return 5"),
+    ("js", "g((a, b))", "g(a, b)"),
+    ("js", "g(() => ({a}))", "g(() => {a})"),
+    ("js", "g({a: 'b'})", "g({a: b})"),
+    ("js", "(a | b) & c", "a | b & c"),
+    ("js", "g(/a b/)", "g(/a  b/)"),
+    ("ts", "let a: (A | B)[]", "let a: A | B[]"),
+    ("rs", "m!(|a| { b; })", "m!(|a| b)"),
+    ("rs", "(&a).b", "&a.b"),
+    ("rs", "(a.b)()", "a.b()"),
+    ("rs", "g('a')", 'g("a")'),
+    ("rs", "use a::{b::c, d};", "use a::{b::d, c};"),
+    ("rs", "#[cfg(x)] use a; use b;", "use a; #[cfg(x)] use b;"),
+    ("go", "g(a << (b * c))", "g(a << b * c)"),
+]
+
+
+def first_hash(suffix, text):
+    return fingerprints_of(f"a.{suffix}", f"{text}\n").prints[0].hash
+
+
+@pytest.mark.parametrize(
+    ("suffix", "before", "after", "same"),
+    [*((*case, True) for case in RESPELLED), *((*case, False) for case in EDITED)],
+)
+def test_a_spelling_is_not_an_edit(suffix, before, after, same):
+    assert (first_hash(suffix, FUNCTIONS[suffix] % before) == first_hash(suffix, FUNCTIONS[suffix] % after)) == same
+
+
+@pytest.mark.parametrize(
+    ("suffix", "container", "one", "other", "same"),
+    [
+        ("py", "class C:\n%s\n%s", "  @x\n  def a(): ...", "  def b(): ...", True),
+        ("py", "class C:\n%s\n%s", "  a: int", "  def b(): ...", True),
+        ("ts", "class C { %s %s }", "@x a() {}", "b() {}", True),
+        ("java", "class C { %s %s }", "void a(int b) {}", "void a() {}", True),
+        ("rs", "trait C { %s %s }", "#[x] fn a();", "fn b() {}", True),
+        ("rb", "class C\n%s\n%s\nend", "def a; end", "def b; end", True),
+        ("cpp", "class C { %s %s };", "void a();", "void b() {}", True),
+        ("py", "class C:\n%s\n%s", "  a: int", "  b: int", False),
+        ("rs", "enum C { %s, %s }", "A", "B", False),
+        ("c", "struct C { %s %s };", "int a;", "int b;", False),
+        ("rb", "class C\n%s\nprivate\n%s\nend", "def a; end", "def b; end", False),
+        ("cpp", "class C { %s public: %s };", "void a();", "void b();", False),
+    ],
+)
+def test_order_counts_only_where_it_can_matter(suffix, container, one, other, same):
+    assert (first_hash(suffix, container % (one, other)) == first_hash(suffix, container % (other, one))) == same
 
 
 def test_algorithm_1_never_changes(payments, project):

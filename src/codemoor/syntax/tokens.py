@@ -5,43 +5,54 @@ text by one fixed expression, so a new version of a grammar gives the same token
 """
 
 import re
-import textwrap
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from codemoor.syntax.brackets import with_needed_brackets, with_plain_macro_arguments
 from codemoor.syntax.languages import Language
+from codemoor.syntax.literals import WORD_OR_SIGN, is_script, number, string, verbatim
+from codemoor.syntax.ordering import (
+    DEDENT,
+    INDENT,
+    is_import,
+    member_ranks,
+    with_merged_derives,
+    with_sorted_imports,
+    with_sorted_members,
+)
 from codemoor.syntax.parsing import is_comment, text_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS
 from codemoor.syntax.symbols import Definition, ParsedFile
 
 OWN_NAME = "\x01"
-_INDENT, _DEDENT, _BREAK = "\x02", "\x03", "\x04"
+_BREAK = "\x04"
 
-_TOKEN = re.compile(r"\w+|\S")
 _MACRO_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|\\\n|("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\w+|\S)""")
-_PLAIN_LITERAL = re.compile(r"""(["'])((?:(?!#[{@])[^"'\\$])*)\1""")
 _ELIXIR_DOCS = (b"@doc", b"@moduledoc", b"@typedoc")
-_QUOTED = re.compile(r"""([A-Za-z]{0,3})("{3}|'{3}|["'`])(.*)\2""", re.DOTALL)
-_OPERATION = re.compile(
-    "binary|boolean_op|comparison|not_op|unary|ternary|conditional|await|as_exp|cast|range|instanceof"
-)
-_LOOSER = re.compile("lambda|arrow_function|closure|assignment|named_expression|yield|sequence")
-_ACCESS = re.compile("attribute|call|member|subscript|field|index|selector|invocation|access|try_exp|new_exp")
-# The order that all the languages agree on, loosest first.
-_PRECEDENCE = {
-    operator: level
-    for level, operators in enumerate(("|| or", "&& and", "== != === !== < > <= >= in is instanceof", "+ -", "* / %"))
-    for operator in operators.split()
+_NUMBER_KIND = re.compile("number|int|float|decimal|hex|real|imaginary")
+# Without a mark at their end, these would run into the next statement: `return` and then `5`, `a` and then `[b]`.
+_OPEN_ENDED = {
+    "assignment_statement",
+    "break_statement",
+    "continue_statement",
+    "expression_statement",
+    "lexical_declaration",
+    "raise_statement",
+    "return_statement",
+    "short_var_declaration",
+    "variable_declaration",
 }
-_STATEMENTS = {"return_statement", "for_statement", "for_in_clause", "assignment", "delete_statement"}
 
 
 def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
-    """A container gives its declaration and its members' signatures, not their bodies."""
-    definition = parsed.definitions[position]
-    left_out = {body.id for body in _member_bodies(parsed, position)}
+    """A container gives its declaration and its members' signatures, not their bodies or their order."""
+    definition, language = parsed.definitions[position], parsed.language
+    members = list(_members(parsed, position))
+    left_out = {body.id for member in members for body in _bodies(member)}
+    ranks = member_ranks(definition, members)
     own_names = {one.name_node.id for one in (definition, *definition.clauses)}
+    marks_ends = language.optional_semicolons and language.optional_brackets
     tokens: list[str] = []
     # Each node travels with its parent, which the tree would have to search for from its root.
     waiting: list[tuple[Node | str, Node]] = [(part, part.parent or part) for part in reversed(definition.parts)]
@@ -51,20 +62,34 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
             tokens.append(node)
         elif node.id in own_names:
             tokens.append(OWN_NAME)
-        elif node.id not in left_out:
-            waiting += [(part, node) for part in reversed(_expand(node, parent, parsed, definition))]
+        elif node.id not in left_out and (parts := _expand(node, parent, parsed, definition)):
+            if ranks and len(parts) > 1:
+                parts = with_sorted_members(parts, ranks, parsed.source)
+            if marks_ends and node.type in _OPEN_ENDED:
+                parts.append(_BREAK)
+            owner = parent if node.type.startswith("parenthesized") else node
+            waiting += [(part, owner) for part in reversed(parts)]
+    # A definition is the same with and without a statement around it.
+    while marks_ends and tokens and tokens[-1] == _BREAK:
+        tokens.pop()
+    if language.name == "rust":
+        tokens = with_plain_macro_arguments(with_merged_derives(tokens))
     return _without_optional_commas(tokens)
 
 
-def _member_bodies(parsed: ParsedFile, position: int) -> Iterator[Node]:
+def _members(parsed: ParsedFile, position: int) -> Iterator[Definition]:
     container = parsed.definitions[position]
     if container.kind in CONTAINER_KINDS or container.kind == "constant":
         for index in range(position + 1, len(parsed.definitions)):
             member = parsed.definitions[index]
             if member.node.start_byte >= container.node.end_byte:
                 return
-            if member.kind in FUNCTION_KINDS:
-                yield from (body for one in (member, *member.clauses) if (body := one.captured("body")))
+            yield member
+
+
+def _bodies(member: Definition) -> Iterator[Node]:
+    if member.kind in FUNCTION_KINDS:
+        yield from (body for one in (member, *member.clauses) if (body := one.captured("body")))
 
 
 def _expand(node: Node, parent: Node, parsed: ParsedFile, definition: Definition) -> list[Node | str]:
@@ -74,26 +99,23 @@ def _expand(node: Node, parent: Node, parsed: ParsedFile, definition: Definition
         return []
     if not node.child_count and not node.is_named:
         return list(_punctuation(node, parent, parsed, definition))
-    if language.literals:
-        if kind in language.literals:
-            return [_verbatim(text_of(node, source), language)]
-        if (special := _peculiar(node, source, language)) is not None:
-            return special
-    elif ("string" in kind or "char" in kind) and (literal := _literal(node, source)) is not None:
-        return [literal]
+    if kind in language.literals:
+        return [verbatim(text_of(node, source), language)]
+    if (special := _peculiar(node, source, language)) is not None:
+        return special
+    is_quoted = not language.literals and ("string" in kind or "char" in kind or kind == "rune_literal")
+    if is_quoted and (literal := string(node, parent, source, language)) is not None:
+        return literal
     if not node.child_count:
         text = text_of(node, source)
-        return list(_TOKEN.findall(text.lower() if text[:1].isdigit() else text))
+        is_number = text.lstrip(".")[:1].isdigit() and _NUMBER_KIND.search(kind)
+        return [number(text, language)] if is_number else list(WORD_OR_SIGN.findall(text))
     children = node.children
-    if kind == "expression_statement" and language.name == "python" and children[0].type.endswith("string"):
-        return []  # A docstring is a comment.
     # Scala has a block wherever a formatter breaks the line after `=`.
     if kind in language.indented and (kind != "indented_block" or sum(not one.is_extra for one in children) > 1):
-        return [_INDENT, *children, _DEDENT]
-    if language.optional_brackets and (inner := _unwrapped(node, parent, children, source)) is not None:
-        return list(inner)
-    if kind == "tuple" and node.named_child_count == 1:
-        return [*children[:-1], "", children[-1]]  # Here the last comma is not optional.
+        return [INDENT, *children, DEDENT]
+    if language.optional_brackets and (needed := with_needed_brackets(node, parent, source, language)) is not None:
+        return needed
     # Grammars hide some text, such as a keyword or the inside of a string, between a node's children.
     parts: list[Node | str] = []
     position = node.start_byte
@@ -108,18 +130,8 @@ def _expand(node: Node, parent: Node, parsed: ParsedFile, definition: Definition
 
 
 def _hidden(text: bytes, language: Language) -> list[str]:
-    tokens = _TOKEN.findall(text.decode(errors="replace"))
+    tokens = WORD_OR_SIGN.findall(text.decode(errors="replace"))
     return [] if tokens == [";"] and language.name in ("kotlin", "swift") else tokens
-
-
-def _verbatim(text: str, language: Language) -> str:
-    if language.either_quote and (plain := _PLAIN_LITERAL.fullmatch(text)):
-        text = f'"{plain[2]}"'
-    if language.name == "bash":
-        return text
-    # A formatter moves the lines of a text block along with the code, but not against each other.
-    first, line_break, rest = text.partition("\n")
-    return first + line_break + textwrap.dedent(rest)
 
 
 def _peculiar(node: Node, source: bytes, language: Language) -> list[Node | str] | None:
@@ -137,9 +149,49 @@ def _peculiar(node: Node, source: bytes, language: Language) -> list[Node | str]
             return ["(", *(child for child in node.children if child.type not in ("(", ")")), ")"]
         case "css", "color_value":
             return [text_of(node, source).lower()]
+        case "css", "float_value" | "integer_value":
+            return [number(text_of(node, source), language)]
+        case "python", "expression_statement" if _is_docstring(node):
+            return []
+        case "python", "format_specifier" if not node.named_child_count:
+            return [text_of(node, source)]
+        case "rust", "extern_modifier" if node.child_count == 1:
+            return ["extern", '"C']
+        case "rust", "empty_statement":
+            return []
+        case "rust", "string_content":
+            return [verbatim(text_of(node, source), language)]
+        case "rust", "block" | "declaration_list" if any(map(is_import, node.children)):
+            return with_sorted_imports(node.children, source)
+        case _, "regex_pattern" if is_script(language):
+            return [text_of(node, source)]
+        case _, "regex_flags" if is_script(language):
+            return ["".join(sorted(text_of(node, source)))]
+        case _, "jsx_expression" if _is_layout(node, source):
+            return []
         case "sql", kind if kind.startswith("keyword_"):
             return list(text_of(node, source).lower().split())
     return None
+
+
+def _is_docstring(statement: Node) -> bool:
+    """A string on its own is a comment, unless it runs code."""
+    text = statement.children[0]
+    while text.type == "parenthesized_expression" and text.named_child_count == 1:
+        text = text.named_children[0]
+    return (
+        statement.child_count == 1
+        and text.type.endswith("string")
+        and not any(child.type == "interpolation" for child in text.children)
+    )
+
+
+def _is_layout(braces: Node, source: bytes) -> bool:
+    """JSX braces with only a comment, or with the space that a formatter keeps where it breaks a line."""
+    return all(
+        child.is_extra or (child.type == "string" and text_of(child, source)[1:-1] == " ")
+        for child in braces.named_children
+    )
 
 
 def _punctuation(node: Node, parent: Node, parsed: ParsedFile, definition: Definition) -> list[str]:
@@ -148,10 +200,11 @@ def _punctuation(node: Node, parent: Node, parsed: ParsedFile, definition: Defin
         (text == ";" and parsed.language.optional_semicolons and not _needs_semicolon(parent))
         or (text == ";" and parent.named_child_count == 1 and _jumps(parent.named_children[0]))
         or (text == "," and parent.type in ("object_type", "interface_body", "match_arm"))
+        or (text == "," and node.end_byte == parent.end_byte)
         or (text == "|" and node.start_byte == parent.start_byte and "parameters" not in parent.type)
         or (parent.type == "export_statement" and parent == definition.parts[-1])
     )
-    return [] if optional else _TOKEN.findall(text)
+    return [] if optional else WORD_OR_SIGN.findall(text)
 
 
 def _needs_semicolon(statement: Node) -> bool:
@@ -162,71 +215,6 @@ def _needs_semicolon(statement: Node) -> bool:
 
 def _jumps(node: Node) -> bool:
     return node.type in ("return_expression", "break_expression", "continue_expression")
-
-
-def _literal(node: Node, source: bytes) -> str | None:
-    """One token for a string, the same in any quotes. None for one that holds code, or several strings."""
-    if any("interpolation" in child.type or "substitution" in child.type for child in node.children):
-        return None
-    if node.type == "concatenated_string":
-        pieces = [_literal(child, source) for child in node.children if not child.is_extra]
-        return None if None in pieces else '"' + "".join(piece.partition('"')[2] for piece in pieces if piece)
-    text = text_of(node, source)
-    if node.type in ("string_start", "string_end"):
-        return text.strip("\"'").lower() + '"'
-    if node.type in ("string_content", "string_fragment"):
-        return _unescaped(text)
-    if not (quoted := _QUOTED.fullmatch(text)):
-        return None
-    content = _unescaped(quoted[3])
-    # A formatter re-indents the lines of a text block along with the code.
-    return quoted[1].lower().removeprefix("u") + '"' + re.sub(r"\n[ \t]+", "\n", content)
-
-
-def _unescaped(text: str) -> str:
-    return text.replace('\\"', '"').replace("\\'", "'")
-
-
-def _unwrapped(node: Node, parent: Node, children: list[Node], source: bytes) -> list[Node] | None:
-    """What is inside brackets or quotes that mean nothing, which formatters add and remove."""
-    first, last = children[0].type, children[-1].type
-    if (first, last) not in (("(", ")"), ("{", "}")):
-        return None
-    inside, kind = children[1:-1], node.type
-    named = [child for child in inside if child.is_named and not child.is_extra]
-    if first == "{":
-        is_arm = kind == "block" and parent.type in ("match_arm", "closure_expression") and len(named) == 1
-        return inside if is_arm else None
-    optional = (
-        (kind.startswith("parenthesized") and len(named) == 1 and not _groups(node, named[0], parent, source))
-        or (kind in ("tuple", "tuple_pattern") and len(named) > 1 and parent.type in _STATEMENTS)
-        or (kind == "formal_parameters" and parent.type == "arrow_function" and len(named) == 1)
-        or (kind == "argument_list" and parent.type == "class_definition" and not named)
-        or (kind == "arguments" and parent.type == "new_expression" and not named)
-        or kind == "with_clause"
-    )
-    if not optional:
-        return None
-    return inside[:-1] if inside and inside[-1].type == "," else inside
-
-
-def _groups(brackets: Node, inner: Node, outer: Node, source: bytes) -> bool:
-    """True when the code would mean something else without these round brackets."""
-    if not (_OPERATION.search(inner.type) or _LOOSER.search(inner.type)):
-        return False
-    if not _OPERATION.search(outer.type):
-        return brackets.start_byte == outer.start_byte and bool(_ACCESS.search(outer.type))
-    inner_level, outer_level = _level(inner, source), _level(outer, source)
-    if inner_level is None:
-        return True
-    if outer_level is None:
-        return "ternary" not in outer.type and "conditional" not in outer.type
-    return inner_level < outer_level or (inner_level == outer_level and brackets.start_byte != outer.start_byte)
-
-
-def _level(operation: Node, source: bytes) -> int | None:
-    operator = next((child for child in operation.children[1:] if not child.is_named), None)
-    return None if operator is None else _PRECEDENCE.get(text_of(operator, source))
 
 
 def _without_optional_commas(tokens: list[str]) -> list[str]:
