@@ -14,6 +14,7 @@ from codemoor.storage import freshness
 
 @pytest.fixture(params=["inotify", "sweep"])
 def either_watcher(request, monkeypatch):
+    monkeypatch.setattr(freshness, "_ASKED_BY_A_COMMAND", 0)
     if request.param == "sweep":
         monkeypatch.setattr(freshness, "_LOCAL_FILESYSTEMS", set())
 

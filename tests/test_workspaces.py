@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import Folder, home, ids, stored_bytes
+from support import Folder, home, ids, note_file, stored_bytes
 
 import codemoor
 
@@ -157,3 +157,8 @@ def test_an_empty_folder_in_the_old_place_does_not_hold_the_notes_back(repo, tmp
     note = save(repo.commit())
     moved = Folder(repo.root.rename(tmp_path / "moved"))
     assert (notes(Folder(repo.root)), notes(moved)) == ([], [note])
+
+
+def test_a_stamp_names_the_commit_when_references_are_packed(payments):
+    payments.git("pack-refs", "--all")
+    assert payments.git("rev-parse", "HEAD") in note_file(save(payments, "Keep legacy_settle")).read_text()

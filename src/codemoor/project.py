@@ -345,6 +345,7 @@ class Project:
     @contextmanager
     def _call(self) -> Iterator[Parts]:
         with self._parts.guard:
+            self._parts.index.expire()
             if self._background:
                 self._parts.embedder.start(download=True)
             yield self._parts

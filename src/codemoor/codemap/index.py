@@ -29,7 +29,7 @@ class Located(NamedTuple):
 
 
 class CodeIndex:
-    """Call `refresh` once for each reply; everything else answers for that moment, and parses when first asked."""
+    """One reply sees one moment: that of its first `refresh`. Files are parsed when first asked for."""
 
     def __init__(self, checkout: Checkout, config: Config, notices: Notices) -> None:
         self.checkout = checkout
@@ -38,6 +38,7 @@ class CodeIndex:
         self.listing = FileList(checkout, config.exclude, self.cache, notices)
         self.generation = 0
         """Goes up whenever a file changes."""
+        self._is_fresh = False
         self._changed_in: dict[str, int] = {}
         self._derived: dict[object, Derived[Any]] = {}
         self._corpus: Corpus | None = None
@@ -46,10 +47,16 @@ class CodeIndex:
         )
 
     def refresh(self) -> None:
-        if changed := self.listing.refresh():
+        """Looks at the disk, unless that was done since the last `expire`."""
+        changed = set() if self._is_fresh else self.listing.refresh()
+        self._is_fresh = True
+        if changed:
             self.generation += 1
             self._changed_in.update(dict.fromkeys(changed, self.generation))
             self._corpus = None
+
+    def expire(self) -> None:
+        self._is_fresh = False
 
     def changed_since(self, generation: int) -> set[str]:
         return (

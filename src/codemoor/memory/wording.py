@@ -1,13 +1,15 @@
 """Tells a repeat from a correction by the words alone: to a model, "safe" and "not safe" are all but the same."""
 
 import re
+from collections.abc import Iterable
 
 from codemoor.retrieval.words import STOP_WORDS
 
 # Signs such as `<`, `!=` and a minus carry meaning; the punctuation of a sentence does not.
 _WORD = re.compile(r"(?<![\w.])-?\.?\d+(?:[.,:]\d+)*|\w+(?:'t\b)?|!(?=[\w=(])|[^\w\s.,;:!?'\"`()\[\]“”‘’…—–-]")  # noqa: RUF001
 _FILLERS = frozenset({"a", "an", "the"})
-_NEGATION = re.compile(r"not|no|never|none|nothing|without|cannot|\w+n't")
+_NEGATIONS = frozenset({"not", "no", "never", "none", "nothing", "without", "cannot"})
+_SAME_CLAIM = 0.6
 
 
 def content_words(text: str) -> list[str]:
@@ -25,26 +27,20 @@ def content_words(text: str) -> list[str]:
     return words
 
 
-def overlap(first: list[str], second: list[str]) -> float:
+def overlap(first: Iterable[str], second: Iterable[str]) -> float:
     one, other = set(first) - STOP_WORDS, set(second) - STOP_WORDS
     return len(one & other) / (len(one | other) or 1)
 
 
 def may_conflict(first: list[str], second: list[str]) -> bool:
     """True for nearly the same words with a negation, another number, or the roles swapped."""
-    claims = [
-        [word for word in words if not _NEGATION.fullmatch(word) and not _is_number(word)] for words in (first, second)
-    ]
-    if first == second or overlap(*claims) < 0.6:
+    negations = [[word for word in words if word in _NEGATIONS or word.endswith("n't")] for words in (first, second)]
+    numbers = [{word for word in words if word.lstrip("-.")[:1].isdigit()} for words in (first, second)]
+    claims = [set(words).difference(*negations, *numbers) for words in (first, second)]
+    if first == second or overlap(*claims) < _SAME_CLAIM:
         return False
-    negated = [sum(bool(_NEGATION.fullmatch(word)) for word in words) % 2 for words in (first, second)]
-    numbers = [set(filter(_is_number, words)) for words in (first, second)]
     other_numbers = bool(numbers[0] - numbers[1] and numbers[1] - numbers[0])
-    return negated[0] != negated[1] or other_numbers or _swaps_two(first, second)
-
-
-def _is_number(word: str) -> bool:
-    return word.lstrip("-.")[:1].isdigit()
+    return len(negations[0]) % 2 != len(negations[1]) % 2 or other_numbers or _swaps_two(first, second)
 
 
 def _swaps_two(first: list[str], second: list[str]) -> bool:

@@ -33,7 +33,7 @@ class Checkout:
     def head(self) -> Head:
         if self.git_dir is None or self.common_dir is None:
             return Head(None, None)
-        # Reading the two files spares a child process on every save. Packed references and reftables need git.
+        # Reading the files spares a child process on every save. Reftables need git.
         pointer = _first_line(self.git_dir / "HEAD")
         if pointer and not pointer.startswith("ref: "):
             return Head(pointer, None)
@@ -42,7 +42,7 @@ class Checkout:
             reference = git(self.root, "symbolic-ref", "--quiet", "HEAD") or ""
         commit = _first_line(self.common_dir / reference)
         if not commit.isalnum():
-            commit = git(self.root, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+            commit = _packed_commit(self.root, reference, self.common_dir)
         return Head(commit or None, reference.removeprefix("refs/heads/") or None)
 
 
@@ -80,6 +80,17 @@ def _belongs(folder: Path, root: Path) -> bool:
     """A package in an ignored `.venv`, or a folder under a repository of dotfiles, is a project of its own."""
     inside = f"./{folder.relative_to(root).as_posix()}"
     return not is_too_wide(root) and git(root, "check-ignore", "--quiet", "--", inside) is None
+
+
+def _packed_commit(root: Path, reference: str, common_dir: Path) -> str:
+    if os.path.isdir(common_dir / "reftable"):
+        return git(root, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+    try:
+        packed = (common_dir / "packed-refs").read_bytes()
+    except OSError:
+        return ""  # There is no commit yet.
+    end = packed.find(f" {reference}\n".encode())
+    return packed[packed.rfind(b"\n", 0, end) + 1 : end].decode(errors="replace") if end > 0 else ""
 
 
 def _first_line(path: Path) -> str:

@@ -10,6 +10,8 @@ Signature = tuple[int, int, int, int] | None
 
 MISSING: Signature = (0, 0, 0, 0)
 
+# A command that runs once is faster without watches.
+_ASKED_BY_A_COMMAND = 3
 _SECOND = 1_000_000_000
 _CLOCK_TICK = 30_000_000
 # On network and virtual-machine mounts, inotify misses what the other side writes.
@@ -55,8 +57,7 @@ class Watcher:
         if self._inotify and self._root_inode == _inode(self._root) and (events := self._drain()) is not None:
             return events
         self.close()
-        # A command that asks once is faster without watches.
-        if self._usable and self._asked > 1:
+        if self._usable and self._asked > _ASKED_BY_A_COMMAND:
             self._start()
         return None
 
