@@ -6,6 +6,7 @@ from support import note_file
 from codemoor.anchors.fingerprints import fingerprints_of
 
 SAME = [
+    ("js", "const f = {'a': () => g(1)}", "const f = { a: () => g(1) };"),
     (
         "py",
         "def f(a,b):\n  return g('x',a+b)",

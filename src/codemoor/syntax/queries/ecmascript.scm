@@ -56,10 +56,10 @@
 ; The functions of a named or exported object.
 (variable_declarator name: (identifier) value: (object (method_definition name: (_) @name) @definition.function))
 (variable_declarator name: (identifier) value: (object
-  (pair key: (property_identifier) @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.function))
+  (pair key: [(property_identifier) (string)] @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.function))
 (assignment_expression right: (object (method_definition name: (_) @name) @definition.function))
 (assignment_expression right: (object
-  (pair key: (property_identifier) @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.function))
+  (pair key: [(property_identifier) (string)] @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)]) @definition.function))
 (export_statement value: (object (method_definition name: (_) @name) @definition.function))
 (export_statement value: (call_expression arguments: (arguments (object (method_definition name: (_) @name) @definition.function))))
 (variable_declarator value: (call_expression arguments: (arguments (object (method_definition name: (_) @name) @definition.function))))
@@ -67,7 +67,7 @@
   key: (property_identifier) @trait
   value: (object [
     (method_definition name: (_) @name)
-    (pair key: (property_identifier) @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)])] @definition.method)
+    (pair key: [(property_identifier) (string)] @name value: [(function_expression body: (_) @body) (arrow_function body: (_) @body)])] @definition.method)
   (#any-of? @trait "methods" "computed" "watch" "actions" "getters" "mutations" "reducers"))
 
 ; A `require` is an import, not a definition.
