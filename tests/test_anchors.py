@@ -213,3 +213,9 @@ def test_an_ignored_file_can_be_an_anchor(repo, project):
 def test_an_id_with_an_odd_path_is_an_anchor(path, repo, project):
     repo.write(path, "def odd(): ...\n")
     assert bound(project, anchors=f"{path}::odd") == [f"{path}::odd"]
+
+
+@pytest.mark.parametrize("folder", ["src/main/java/com/example/demo", "examples/shop"])
+def test_code_in_a_package_called_example_is_bound_like_any_other(folder, repo, project):
+    repo.write(f"{folder}/Cart.java", "class Cart { void addItem() {} }")
+    assert bound(project, "addItem is not atomic") == [f"{folder}/Cart.java::Cart::addItem"]

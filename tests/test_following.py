@@ -301,6 +301,17 @@ def test_a_rebase_and_the_loss_of_the_old_commits_disturb_nothing(note, repo, pr
     assert [repo.json("show", one)["anchors"][0]["path"] for one in (note, on_branch)] == ["b.py", "s.py"]
 
 
+def test_a_branch_is_named_even_after_a_rebase_and_a_rename(note, repo, project):
+    repo.git("switch", "-qc", "draft")
+    repo.write("r.py", RENDER)
+    on_branch = repo.commit("Add receipts") and project.memorize("render_receipt trusts the locale").memory.id
+    repo.git("switch", "-q", "main")
+    repo.commit("Meanwhile").git("rebase", "-q", "main", "draft")
+    repo.git("branch", "-m", "receipts")
+    repo.git("switch", "-q", "main")
+    assert project.show(on_branch).anchors[0].branch == "receipts"
+
+
 def test_each_worktree_has_its_own_flips(note, repo, tmp_path):
     repo.git("worktree", "add", "-q", str(tmp_path / "other"))
     other = Folder(tmp_path / "other")

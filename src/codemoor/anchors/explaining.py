@@ -46,7 +46,7 @@ def _unmerged_branch(stamp: Stamp, judge: Judge) -> str | None:
 def _details(verdict: Verdict, stamp: Stamp, branch: str | None, judge: Judge) -> dict[str, Any]:
     state = verdict.state
     departure = judge.trails.tracker.departure(verdict.last_seen or stamp) if stamp.kind != "folder" else None
-    if state.status == "stale" and branch and departure is None:
+    if state.status == "stale" and departure is None and (branch := branch or _branch_holding(stamp, judge)):
         return {"branch": branch, "reason": f"it lives on the branch {branch}, which is not merged here"}
     revision = departure[1] if departure else None
     details: dict[str, Any] = {}
@@ -59,6 +59,17 @@ def _details(verdict: Verdict, stamp: Stamp, branch: str | None, judge: Judge) -
         if revision and judge.versions.history.is_ancestor(revision.commit, stamp.commit):
             revision = None
     return details | {"commit": revision and f"{revision.commit[:12]} {shorten(mask(revision.subject), 100)}"}
+
+
+def _branch_holding(stamp: Stamp, judge: Judge) -> str | None:
+    """After a rebase and a rename, the branch is known only by having the code."""
+    blobs = judge.versions.history.unmerged_versions(stamp.path)
+    holding = (
+        name
+        for name, blob in blobs.items()
+        if not stamp.is_symbol or in_place(stamp, judge.versions.of_blob(stamp.path, blob)).found
+    )
+    return next(holding, None)
 
 
 def _was(stamp: Stamp, blob: str, judge: Judge) -> bool:

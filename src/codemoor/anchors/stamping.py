@@ -122,4 +122,4 @@ class Stamper:
 def _is_aside(located: Located, written: str, files: Sequence[str]) -> bool:
     """A fixture called `user_id` is not what a note on the column of that name is about. A test itself may be."""
     is_asked_for = located.path in files or "::" in written or "test" in located.symbol.qualified.lower()
-    return place_of(located.path).is_sideline and not is_asked_for
+    return place_of(located.path).is_test and not is_asked_for

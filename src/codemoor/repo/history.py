@@ -11,7 +11,7 @@ from codemoor.text import decode
 
 # Names come from stamps, which people can edit: nothing else may reach git as a revision.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
-_KEPT_TREES = 8
+_KEPT_TREES, _BRANCHES = 8, 50
 _REGULAR_FILE = "100"
 
 
@@ -105,6 +105,17 @@ class History:
         if named or not self._is_object(commit) or self.is_ancestor(commit, self.head.commit):
             return named or None
         return git(self._checkout.root, *listing, "--contains", commit, "refs/heads", "refs/remotes") or None
+
+    def unmerged_versions(self, path: str) -> dict[str, str]:
+        """The file's blob on each of the latest local branches that HEAD does not contain."""
+        if not self.head.commit:
+            return {}
+        options = ("--format=%(refname:short)", "--no-merged=HEAD", "--sort=-committerdate", f"--count={_BRANCHES}")
+        branches = (git(self._checkout.root, "for-each-ref", *options, "refs/heads") or "").split()
+        request = "".join(f"{branch}:{path}\n" for branch in branches).encode(errors="replace")
+        found = (git_bytes(self._checkout.root, "cat-file", "--batch-check", request=request) or b"").splitlines()
+        answers = zip(branches, map(bytes.split, found), strict=False)
+        return {branch: fields[0].decode() for branch, fields in answers if fields[1:2] == [b"blob"]}
 
     def fork_point(self, reference: str) -> str | None:
         """Where HEAD's history leaves that of a branch, tag or commit."""
