@@ -8,7 +8,16 @@ from tempfile import TemporaryDirectory
 
 from harness import peer
 from harness.packages import WORK
-from harness.query_sets import CodeBase, Span, docstring_queries, file_queries, ndcg, question_queries, reciprocal_rank
+from harness.query_sets import (
+    CodeBase,
+    Span,
+    docstring_queries,
+    file_queries,
+    name_queries,
+    ndcg,
+    question_queries,
+    reciprocal_rank,
+)
 
 import codemoor
 from codemoor.codemap import ranking
@@ -47,11 +56,14 @@ def main() -> None:
     parser.add_argument("--ablation", action="store_true", help="also leave out each signal in turn")
     arguments = parser.parse_args()
     files, docstrings, questions = file_queries(arguments.data), docstring_queries(), question_queries()
-    bases = [*files, *docstrings, *questions]
+    os.environ["CODEMOOR_HOME"] = str(WORK / "indexed")
+    names = name_queries()
+    bases = [*files, *docstrings, *questions, *names]
     columns = {"files, NDCG@10": files}
     for name, group in (("docstrings", docstrings), ("questions", questions)):
         columns[f"{name}, tuned"] = [base for base in group if base.name not in HELD_OUT]
         columns[f"{name}, held out"] = [base for base in group if base.name in HELD_OUT]
+    columns["names"] = names
 
     def report(label: str, rankings: Rankings) -> None:
         figures = (measure(group, rankings, group is files) for group in columns.values())

@@ -5,16 +5,18 @@ import math
 import random
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import codemoor
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import FUNCTION_KINDS
 from codemoor.syntax.symbols import parse_file
 from harness.packages import WORK, fetch
 
 LONGEST_HIT = 80
-_QUERIES_PER_CODE_BASE = 100
+_QUERIES_PER_CODE_BASE, _NAMES_PER_CODE_BASE = 100, 25
 _QUESTIONS = Path(__file__).parent.parent / "data" / "questions"
 # Registry, package, version, folder.
 _DOCUMENTED = {
@@ -80,6 +82,22 @@ def docstring_queries() -> list[CodeBase]:
         texts = [query.text for query in queries]
         unique = [query for query in queries if texts.count(query.text) == 1]
         bases.append(CodeBase(name, root, random.Random(1).sample(unique, min(len(unique), _QUERIES_PER_CODE_BASE))))
+    return bases
+
+
+def name_queries() -> list[CodeBase]:
+    """The query is the name of a symbol that has no namesake."""
+    bases = []
+    for base in docstring_queries():
+        with codemoor.open(base.root) as project:
+            symbols = [(file.path, one) for file in project.signatures("**").files for one in file.symbols]
+        names = Counter(one.symbol.rpartition("::")[2] for _, one in symbols)
+        queries = [
+            Query(name, [Span(path, one.start_line, one.end_line)])
+            for path, one in symbols
+            if names[name := one.symbol.rpartition("::")[2]] == 1 and name.isidentifier()
+        ]
+        bases.append(CodeBase(f"{base.name} names", base.root, random.Random(1).sample(queries, _NAMES_PER_CODE_BASE)))
     return bases
 
 

@@ -20,7 +20,6 @@ WEIGHTS = {
     "file words": 2.2,
     "file name": 2.7,
     "meaning": 8.0,
-    "file meaning": 1.7,
     "path meaning": 2.2,
     "function": 1.9,
     "substance": 0.46,
@@ -67,11 +66,7 @@ def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | 
     confidence = float(coverage(matches, len(corpus)).max())
     if vectors:
         meaning, path_meaning = vectors.similarities(query.prose, best(_positive(scores, related), _CANDIDATES))
-        of_files = (
-            WEIGHTS["file meaning"] * np.maximum.reduceat(meaning, corpus.starts)
-            + WEIGHTS["path meaning"] * path_meaning
-        )
-        scores += WEIGHTS["meaning"] * meaning + of_files[corpus.file_of]
+        scores += WEIGHTS["meaning"] * meaning + WEIGHTS["path meaning"] * path_meaning[corpus.file_of]
         related |= meaning > _RELATED
         confidence = max(confidence, min(float(meaning.max()) / _CLOSE, 1))
     return Scored(_positive(scores, related), confidence)
