@@ -1,6 +1,6 @@
 """The graph of the entities that notes name, and of how the notes say they relate."""
 
-from codemoor.memory.folder import Entry
+from codemoor.memory.records import Note
 from codemoor.retrieval.words import word_terms
 
 _Entity = frozenset[int]
@@ -8,20 +8,18 @@ _NAMED, _ONE_STEP_AWAY = 1.0, 0.6
 
 
 class EntityGraph:
-    def __init__(self, entries: list[Entry]) -> None:
+    def __init__(self) -> None:
         self._notes: dict[_Entity, set[int]] = {}
         self._related: dict[_Entity, set[_Entity]] = {}
-        for position, note in (
-            (position, entry.note)
-            for position, entry in enumerate(entries)
-            if entry.note.entities or entry.note.relations
-        ):
-            for name in (*note.entities, *(end for one in note.relations for end in (one.from_entity, one.to_entity))):
-                self._notes.setdefault(_entity(name), set()).add(position)
-            for relation in note.relations:
-                start, end = _entity(relation.from_entity), _entity(relation.to_entity)
+
+    def add(self, position: int, note: Note) -> None:
+        for name in note.entities:
+            self._notes.setdefault(_entity(name), set()).add(position)
+        for relation in note.relations:
+            ends = _entity(relation.from_entity), _entity(relation.to_entity)
+            for start, end in (ends, ends[::-1]):
+                self._notes.setdefault(start, set()).add(position)
                 self._related.setdefault(start, set()).add(end)
-                self._related.setdefault(end, set()).add(start)
 
     def scores(self, query: str) -> dict[int, float]:
         """By position: the notes about an entity that the query names, or about one that is related to it."""

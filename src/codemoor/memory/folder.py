@@ -71,7 +71,9 @@ class NoteFolder:
                 gone += [] if entry else [file]
                 if len(suspects) > _WORTH_PROGRESS:
                     self._notices.progress("Reading notes", done + 1, len(suspects))
-            if entry is not self.entries.get(file):
+            if entry and (held := self.entries.get(file)) and held.note == entry.note:
+                self.entries[file] = entry  # Only its signature is new.
+            elif entry is not self.entries.get(file):
                 went += [self.entries.pop(file)] if file in self.entries else []
                 if entry:
                     self.entries[file] = entry

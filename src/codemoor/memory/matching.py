@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from codemoor.memory.entities import EntityGraph
 from codemoor.memory.folder import Entry
 from codemoor.memory.records import Note
+from codemoor.memory.snapshot import Snapshot
 from codemoor.memory.store import NoteStore
-from codemoor.memory.timeline import Timeline
-from codemoor.retrieval.keywords import Positions, Postings, Scores, Vectors, bm25, coverage
+from codemoor.retrieval.keywords import Positions, Scores, Vectors, bm25, coverage
 from codemoor.retrieval.vectors import MISSING, VectorStore
 from codemoor.retrieval.words import query_terms, text_key
 
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
 
 NOTE_TOKENS = 192
 _EMBEDDED_AT_ONCE = 200
-_USUAL_WORDS = 25
 
 
 class WordMatch(NamedTuple):
@@ -31,49 +28,15 @@ class WordMatch(NamedTuple):
     """The share of the text's terms that each note has, with rare terms counting for more."""
 
 
-@dataclass
-class Snapshot:
-    """The notes of one moment, and what is built from them when first needed."""
-
-    generation: int
-    entries: list[Entry]
-
-    @cached_property
-    def postings(self) -> Postings:
-        return Postings([entry.bags for entry in self.entries])
-
-    @cached_property
-    def positions(self) -> dict[str, int]:
-        return {entry.note.id: position for position, entry in enumerate(self.entries)}
-
-    @cached_property
-    def timeline(self) -> Timeline:
-        return Timeline(self.entries)
-
-    @cached_property
-    def asks(self) -> Scores:
-        """1 for a note that holds a question."""
-        return np.fromiter(("?" in entry.note.content for entry in self.entries), np.float32, len(self.entries))
-
-    @cached_property
-    def substance(self) -> Scores:
-        """Below zero for a note of a few words, above it for a full one."""
-        substance: Scores = np.log((np.minimum(self.postings.lengths, 2 * _USUAL_WORDS) + 1) / _USUAL_WORDS)
-        return substance
-
-    @cached_property
-    def entity_graph(self) -> EntityGraph:
-        return EntityGraph(self.entries)
-
-
 class NoteMatcher:
     """Each array has one number for each of `entries`."""
 
     def __init__(self, store: NoteStore) -> None:
         self.store = store
-        self._latest = Snapshot(-1, [])
+        self._latest = Snapshot()
+        self._removals = store.removals
         self._vectors: VectorStore | None = None
-        self._rows: Positions | None = None
+        self._rows: Positions = np.zeros(0, np.intp)
 
     @property
     def entries(self) -> list[Entry]:
@@ -81,8 +44,10 @@ class NoteMatcher:
 
     @property
     def snapshot(self) -> Snapshot:
-        if self._latest.generation != self.store.generation:
-            self._latest, self._rows = Snapshot(self.store.generation, list(self.store.entries.values())), None
+        if self._removals != self.store.removals:
+            self._latest, self._removals, self._rows = Snapshot(), self.store.removals, self._rows[:0]
+        if added := len(self.store.entries) - len(self._latest.entries):
+            self._latest.extend(list(islice(reversed(self.store.entries.values()), added))[::-1])
         return self._latest
 
     def by_words(self, text: str) -> WordMatch:
@@ -116,10 +81,8 @@ class NoteMatcher:
 
     def vectors(self, encoder: Encoder) -> VectorStore:
         if self._vectors is None or self._vectors.encoder is not encoder:
-            self._vectors, self._rows = (
-                VectorStore(self.store.cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS),
-                None,
-            )
+            self._vectors = VectorStore(self.store.cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS)
+            self._rows = self._rows[:0]
         return self._vectors
 
     def unembedded(self, encoder: Encoder, most: int) -> dict[int, str]:
@@ -132,6 +95,8 @@ class NoteMatcher:
 
     def _current_rows(self, vectors: VectorStore) -> Positions:
         entries = self.entries
-        if self._rows is None or not self._rows.all():
-            self._rows = vectors.rows([entry.vector_key for entry in entries])
+        if len(self._rows) < len(entries):
+            self._rows = np.pad(self._rows, (0, len(entries) - len(self._rows)), constant_values=MISSING)
+        if len(missing := np.flatnonzero(self._rows == MISSING)):
+            self._rows[missing] = vectors.rows([entries[position].vector_key for position in missing.tolist()])
         return self._rows

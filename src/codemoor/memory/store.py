@@ -43,6 +43,8 @@ class NoteStore:
         self.anchored: dict[str, Entry] = {}
         self.generation = 0
         """Goes up whenever a note comes, goes or changes."""
+        self.removals = 0
+        """Goes up whenever one goes or changes. Until then, `entries` only grows at its end."""
         self._global = config.memories_dir / GLOBAL_FOLDER
         self._folders: dict[Path, NoteFolder] = {}
         self._nested: dict[str, Workspaces] = {}
@@ -188,6 +190,7 @@ class NoteStore:
 
     def _choose_copy(self, note_id: str) -> None:
         if before := self.entries.pop(note_id, None):
+            self.removals += 1
             for link in before.note.links:
                 self._incoming[link.target_id].discard(Link(note_id, link.relationship_type))
         self.anchored.pop(note_id, None)

@@ -1,18 +1,16 @@
 """Which notes were saved just before and just after each one, in the same line of work."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from codemoor.memory.folder import Entry
 from codemoor.retrieval.keywords import Positions, Scores
 
 _ADJACENT_SECONDS = 30 * 60
 
 
 class Timeline:
-    def __init__(self, entries: list[Entry]) -> None:
-        count = len(entries)
-        times = np.fromiter((entry.created for entry in entries), np.float64, count)
-        lines = np.fromiter((entry.line_of_work for entry in entries), np.int64, count)
+    def __init__(self, times: NDArray[np.float64], lines: NDArray[np.int64]) -> None:
+        count = len(times)
         order = np.lexsort((times, lines))
         adjacent = (np.diff(lines[order]) == 0) & (np.diff(times[order]) <= _ADJACENT_SECONDS)
         self.before: Positions = np.full(count + 1, count)

@@ -23,10 +23,19 @@ class Postings:
     """Documents are numbered in the order of the bags."""
 
     def __init__(self, bags: Sequence[Bags]) -> None:
-        self._terms = np.frombuffer(b"".join([bag.terms for bag in bags]), np.uint32)
-        self._counts = np.frombuffer(b"".join([bag.counts for bag in bags]), np.uint8)
-        self._ends = np.frombuffer(b"".join([bag.sizes for bag in bags]), np.uint32).cumsum(dtype=np.intp)
-        self.lengths = np.frombuffer(b"".join([bag.lengths for bag in bags]), np.uint32).astype(np.float32)
+        self._terms = np.zeros(0, np.uint32)
+        self._counts = np.zeros(0, np.uint8)
+        self._ends: Positions = np.zeros(0, np.intp)
+        self.lengths: Scores = np.zeros(0, np.float32)
+        self.extend(bags)
+
+    def extend(self, bags: Sequence[Bags]) -> None:
+        ends = np.frombuffer(b"".join([bag.sizes for bag in bags]), np.uint32).cumsum(dtype=np.intp)
+        lengths = np.frombuffer(b"".join([bag.lengths for bag in bags]), np.uint32)
+        self._ends = np.append(self._ends, ends + len(self._terms))
+        self.lengths = np.append(self.lengths, lengths.astype(np.float32))
+        self._terms = np.frombuffer(b"".join([self._terms.data, *[bag.terms for bag in bags]]), np.uint32)
+        self._counts = np.frombuffer(b"".join([self._counts.data, *[bag.counts for bag in bags]]), np.uint8)
 
     def __len__(self) -> int:
         return len(self.lengths)
