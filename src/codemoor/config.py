@@ -18,6 +18,10 @@ _SETTINGS: dict[str, type] = {
     "memories_dir": str,
     "author": str,
     "exclude": list,
+    "hooks_off": list,
+    "hook_budget": int,
+    "capture": bool,
+    "capture_days": int,
     "embedding_model": str,
     "embedding_pooling": str,
     "embedding_query_prefix": str,
@@ -30,7 +34,12 @@ _SETTINGS: dict[str, type] = {
     "voyage_url": str,
 }
 _ADDRESS = r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?(/[^\s?#]*)?"
-_TYPE_NAMES: dict[type, str] = {str: "text in quotes", list: "a list of texts in quotes"}
+_TYPE_NAMES: dict[type, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    str: "text in quotes",
+    list: "a list of texts in quotes",
+}
 
 
 class EmbeddingSettings(NamedTuple):
@@ -61,6 +70,10 @@ class Config:
     recall_mode: str
     voyage: VoyageSettings
     exclude: tuple[str, ...]
+    hooks_off: tuple[str, ...]
+    hook_budget: int
+    capture: bool
+    capture_days: int
 
 
 def load_config(notices: Notices) -> Config:
@@ -80,6 +93,10 @@ def load_config(notices: Notices) -> Config:
             _address(file, settings, "voyage_url"),
         ),
         exclude=tuple(settings.get("exclude", ())),
+        hooks_off=tuple(settings.get("hooks_off", ())),
+        hook_budget=settings.get("hook_budget", 12_000),
+        capture=settings.get("capture", False),
+        capture_days=settings.get("capture_days", 30),
     )
 
 

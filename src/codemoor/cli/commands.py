@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 import codemoor
+from codemoor.cli import capture_commands, setup_commands
 from codemoor.cli.backup_commands import export, restore
 from codemoor.cli.building import json_option, opened, path_option, tool_command
+from codemoor.cli.serve_command import mcp
 from codemoor.errors import CodemoorError, InputError
 from codemoor.mcp.profiles import PROFILES
 from codemoor.replies.as_json import as_json
@@ -93,14 +95,16 @@ def show(memory_id: str, path: str, json: bool) -> None:
 
 
 @commands.command()
-@path_option
-@click.option("--tools", type=click.Choice(list(PROFILES), case_sensitive=False), default="all", help="Which to offer.")
-@json_option
-def mcp(path: str, tools: str, json: bool) -> None:
-    """Serve an agent over MCP, on standard input and output."""
-    from codemoor.mcp.server import ToolHost, serve_stdio
+@click.argument("client")
+def hook(client: str) -> None:
+    """Answer an agent's event, given as JSON on standard input. `setup` installs this."""
+    from codemoor.hooks import answer
 
-    serve_stdio(ToolHost(path, PROFILES[tools], json))
+    answer(client)
+
+
+for _command in (mcp, *setup_commands.COMMANDS, *capture_commands.COMMANDS):
+    commands.add_command(_command)
 
 
 def run(arguments: list[str]) -> int:

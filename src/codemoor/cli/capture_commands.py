@@ -1,0 +1,5 @@
+"""The capture commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

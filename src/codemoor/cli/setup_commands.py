@@ -1,0 +1,5 @@
+"""The setup commands."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()

@@ -1,0 +1,1 @@
+"""Writes each agent client's configuration."""

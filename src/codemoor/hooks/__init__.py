@@ -1,0 +1,5 @@
+"""The hooks front end."""
+
+
+def answer(client: str) -> None:
+    raise NotImplementedError(client)
