@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from codemoor.memory.backup.exporting import Exported as Exported
     from codemoor.memory.backup.restoring import Restored as Restored
     from codemoor.memory.backup.safety import SafetyExport as SafetyExport
+    from codemoor.memory.captures import Purged as Purged
     from codemoor.memory.forgetting import Forgotten as Forgotten
     from codemoor.memory.recall import Recall as Recall
     from codemoor.memory.saving import Saved as Saved
@@ -50,6 +51,7 @@ _EXPORTS = {
     "memory.backup.exporting": ("Exported",),
     "memory.backup.restoring": ("Restored",),
     "memory.backup.safety": ("SafetyExport",),
+    "memory.captures": ("Purged",),
     "memory.forgetting": ("Forgotten",),
     "memory.recall": ("Recall",),
     "memory.saving": ("Saved",),

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from codemoor.codemap.signatures import Signatures
     from codemoor.memory.backup.exporting import Exported
     from codemoor.memory.backup.restoring import Restored
+    from codemoor.memory.captures import Purged
     from codemoor.memory.drafts import Links, Relations
     from codemoor.memory.forgetting import Forgotten
     from codemoor.memory.recall import Recall
@@ -217,7 +218,7 @@ class Project:
 
         The scope is `workspace` by default, or `session` when a session is named.
         """
-        from codemoor.memory.recall import SCOPES, RecallQuery
+        from codemoor.memory.recall import SCOPES, SOURCES, RecallQuery
 
         scope = inputs.choice("scope", scope or ("session" if session else "workspace"), SCOPES)
         request = RecallQuery(
@@ -233,11 +234,11 @@ class Project:
             memory_types,
             tags,
             related_files,
-            sources,
+            inputs.choice("sources", sources, SOURCES),
             inputs.choice("mode", mode or self._parts.config.recall_mode, RECALL_MODES),
         )
         with self._call() as parts:
-            shelf = parts.everywhere if scope == "global" else parts.shelf
+            shelf = parts.shelf_of(everywhere=scope == "global", with_messages=request.sources != "records")
             return shelf.recaller.recall(request, shelf.viewer())
 
     def summarize(self, query: str) -> Summary:
@@ -303,6 +304,14 @@ class Project:
 
         with self._call() as parts:
             return verify(memory_ids, confirm, since, parts.shelf.viewer())
+
+    def purge(self, *, older_than: int = 0) -> Purged:
+        """Deletes the captured messages of all projects, or those older than that many days."""
+        from codemoor.memory.captures import Purged, purge
+
+        with self._call() as parts:
+            days = inputs.number("older_than", older_than, 0)
+            return Purged(*purge(parts.config, parts.store.cache, days), parts.notices.take())
 
     def export(self, file: str | os.PathLike[str]) -> Exported:
         """Writes everything that the user stored, of all projects, to one file."""

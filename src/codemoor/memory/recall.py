@@ -10,6 +10,7 @@ import numpy as np
 
 from codemoor import inputs, limits
 from codemoor.inputs import Strings
+from codemoor.memory.captures import is_message
 from codemoor.memory.filters import Filter, file_filter, note_filter, origin_filter
 from codemoor.memory.matching import NoteMatcher
 from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from codemoor.retrieval.encoder import Encoder
 
 SCOPES = ("session", "workspace", "global")
-_SOURCES = ("records", "messages", "all")
+SOURCES = ("records", "messages", "all")
 _CANDIDATES = 100
 
 
@@ -74,9 +75,8 @@ class Recaller:
         end = inputs.number("offset", request.offset, 0) + inputs.result_count("limit", request.limit)
         inputs.number("recency_bias", request.recency_bias, 0, 1)
         passes = self._filter(request, viewer)
-        if inputs.choice("sources", request.sources, _SOURCES) == "messages":
-            store.notices.warn("No messages are stored: Codemoor does not capture conversations.")
-            return Recall([], [], False, None, store.notices.take())
+        if request.sources == "messages" and not store.config.capture:
+            store.notices.warn("Capture is off, so no new messages are stored. `codemoor setup --capture` turns it on.")
         if queries:
             self._embedder.start()
         if queries or request.related_files:
@@ -101,7 +101,12 @@ class Recaller:
         of_kind = note_filter(request.memory_types, request.tags)
         of_origin = origin_filter(request.created_after, request.created_before, request.author)
         about_files = file_filter(request.related_files, viewer.index.checkout, self._code.bindings)
-        return lambda note: of_kind(note) and of_origin(note) and about_files(note)
+        return lambda note: (
+            (request.sources != "messages" or is_message(note))
+            and of_kind(note)
+            and of_origin(note)
+            and about_files(note)
+        )
 
     def _find(
         self, queries: list[str], passes: Filter, end: int, request: RecallQuery, viewer: Viewer

@@ -2,11 +2,12 @@
 
 import time
 
+from codemoor.memory.captures import is_message
 from codemoor.memory.records import CONFIRMED, Note
 from codemoor.memory.views import Viewer
 from codemoor.storage.cache import Cache
 
-_STALE, _HISTORY = 0.4, 0.65
+_STALE, _HISTORY, _MESSAGE = 0.4, 0.65, 0.8
 _IMPORTANCE = 0.1
 _DAY = 86_400
 _UNUSED_HALF_LIFE, _RECENCY_HALF_LIFE = 90 * _DAY, 30 * _DAY
@@ -24,6 +25,7 @@ class Standing:
         """A factor from 0 to 1."""
         now, created = time.time(), note.created_at.timestamp()
         state = _HISTORY if viewer.store.is_history(note) else _STALE if viewer.status(note) == "stale" else 1.0
+        state *= _MESSAGE if is_message(note) else 1
         unused = 0 if note.source == CONFIRMED else max(now - max(created, self._last_use.get(note.id, 0)), 0)
         importance = viewer.importance(note) * 0.5 ** (unused // _DAY * _DAY / _UNUSED_HALF_LIFE)
         recency = 0.5 ** (max(now - created, 0) / _RECENCY_HALF_LIFE)

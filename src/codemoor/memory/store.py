@@ -8,6 +8,7 @@ from pathlib import Path
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
+from codemoor.memory.captures import captures_folder, purge
 from codemoor.memory.copies import copy_warnings, fold_copies
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
@@ -31,8 +32,16 @@ _NAMED_PROBLEMS = 10
 class NoteStore:
     """Call `refresh` once for each reply. Writes show at once."""
 
-    def __init__(self, identity: Identity, config: Config, notices: Notices, everywhere: bool = False) -> None:
-        """With `everywhere`, it also holds the notes of all other projects."""
+    def __init__(
+        self,
+        identity: Identity,
+        config: Config,
+        notices: Notices,
+        everywhere: bool = False,
+        with_messages: bool = False,
+    ) -> None:
+        """With `everywhere`, it holds all projects' notes; `with_messages`, what was captured in them too."""
+        self._with_messages = with_messages
         self._everywhere = everywhere
         self.identity = identity
         self.config = config
@@ -70,6 +79,10 @@ class NoteStore:
             self.workspaces.all() if self._everywhere else [one for found in sources.values() for one in found.own()]
         )
         self._workspace_of = {workspace.folder: workspace for workspace in known}
+        if self._with_messages:
+            purge(self.config, self.cache, self.config.capture_days)
+            self._workspace_of |= {captures_folder(self.config, workspace): workspace for workspace in known}
+            self._own |= {captures_folder(self.config, workspace) for workspace in known if workspace.folder in wanted}
         wanted = dict.fromkeys(self._workspace_of, "") | wanted
         for path in set(self._folders).difference(wanted):
             folder = self._folders.pop(path)
@@ -100,7 +113,7 @@ class NoteStore:
         return self._workspace_of.get(Path(self.entries[note.id].file).parent)
 
     def searched_workspaces(self) -> list[Workspace]:
-        return list(self._workspace_of.values())
+        return list(dict.fromkeys(self._workspace_of.values()))
 
     def is_history(self, note: Note) -> bool:
         """A superseded or consolidated note can still be recalled, but raises no alarm."""

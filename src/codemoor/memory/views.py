@@ -47,6 +47,8 @@ class Memory:
     scope: Literal["workspace", "global", "other"]
     """`other` is another project, which only a search of the global scope reaches."""
     session: str
+    origin: str
+    """`memorize`; for a captured message, `capture:user` or `capture:agent`."""
     related_files: list[str]
     links: list[MemoryLink]
     superseded_by: list[str]
@@ -149,6 +151,7 @@ class Viewer:
             anchors=states,
             scope="global" if workspace is None else "other" if self.store.is_foreign(note) else "workspace",
             session=note.session,
+            origin=note.origin,
             related_files=list(note.related_files),
             links=[MemoryLink(*link) for link in note.links if link.target_id in self.store.entries],
             superseded_by=[successor.id for successor in successors],

@@ -121,6 +121,8 @@ def _labels(memory: Memory) -> str:
     if successors := memory.superseded_by or memory.consolidated_into:
         status = f"{'SUPERSEDED by' if memory.superseded_by else 'CONSOLIDATED into'} {', '.join(successors[:3])}"
     scope = {"global": " [global]", "other": f" [project {shorten(memory.workspace or '', 60)}]"}.get(memory.scope, "")
+    if memory.origin in ("capture:user", "capture:agent"):
+        return f"{memory.id} [MESSAGE from the {memory.origin.partition(':')[2]}]{scope}"
     return f"{memory.id} {labels(memory.source, status)}{scope}"
 
 

@@ -90,7 +90,12 @@ REMEMBER = Tool(
         Parameter("created_after", "string", "A date or time, such as 2026-01-31; inclusive.", aliases=("date_from",)),
         Parameter("created_before", "string", "Likewise.", aliases=("date_to",)),
         Parameter("author", "string", "A part of the author's name."),
-        Parameter("sources", "string", "Default records.", choices=("records", "messages", "all")),
+        Parameter(
+            "sources",
+            "string",
+            "Default records; messages are captured conversations.",
+            choices=("records", "messages", "all"),
+        ),
         _TYPES,
         _TAGS,
         Parameter("related_files", "names", "Only notes about these files, folders or globs."),

@@ -26,6 +26,7 @@ class Parts:
         self.checkout = checkout
         self.notices = notices
         self._serving = serving
+        self._shelves: dict[tuple[bool, bool], Shelf] = {}
         self.config = load_config(notices)
         self.embedder = Embedder(self.config.embedding, notices)
         self.index = CodeIndex(checkout, self.config, notices)
@@ -44,26 +45,25 @@ class Parts:
 
         return NoteStore(Identity(self.checkout), self.config, self.notices)
 
-    @cached_property
+    @property
     def shelf(self) -> "Shelf":
         """This project's notes, and the global ones."""
-        from codemoor.workflows.shelves import Shelf
+        return self.shelf_of(everywhere=False, with_messages=False)
 
-        return Shelf(self.store, self._judge, self.embedder, self._reranker)
+    def shelf_of(self, everywhere: bool, with_messages: bool) -> "Shelf":
+        if (reach := (everywhere, with_messages)) not in self._shelves:
+            from codemoor.memory.store import NoteStore
+            from codemoor.workflows.shelves import Shelf
 
-    @cached_property
-    def everywhere(self) -> "Shelf":
-        """The notes of every project."""
-        from codemoor.memory.store import NoteStore
-        from codemoor.workflows.shelves import Shelf
-
-        store = NoteStore(self.store.identity, self.config, self.notices, everywhere=True)
-        return Shelf(store, self._judge, self.embedder, self._reranker)
+            store = NoteStore(self.store.identity, self.config, self.notices, *reach) if any(reach) else self.store
+            self._shelves[reach] = Shelf(store, self._judge, self.embedder, self._reranker)
+        return self._shelves[reach]
 
     def shelf_with(self, memory_id: str | None) -> "Shelf":
-        """An id names its note in any project."""
+        """An id names its note or message in any project."""
         self.store.refresh()
-        return self.everywhere if memory_id and memory_id.strip().lower() not in self.store.entries else self.shelf
+        is_elsewhere = bool(memory_id and memory_id.strip().lower() not in self.store.entries)
+        return self.shelf_of(everywhere=is_elsewhere, with_messages=is_elsewhere)
 
     @cached_property
     def _judge(self) -> "Judge":
@@ -90,5 +90,5 @@ class Parts:
         self.index.close()
         if "store" in vars(self):
             self.store.close()
-        if "everywhere" in vars(self):
-            self.everywhere.store.close()
+        for shelf in self._shelves.values():
+            shelf.store.close()
