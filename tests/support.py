@@ -10,6 +10,7 @@ from pathlib import Path
 from textwrap import dedent
 
 from mcp import Client, StdioServerParameters
+from mcp_types import ListRootsResult, Root
 
 FIXTURES = Path(__file__).parent / "fixtures"
 COMMAND = [sys.executable, "-P", "-m", "codemoor"]
@@ -87,12 +88,21 @@ class Agent:
         return result.content[0].text
 
 
+def answering(roots):
+    """A client's callback for a list of folders, which the test may change later. A function is the callback itself."""
+
+    async def list_roots(_context):
+        return ListRootsResult(roots=[Root(uri=folder.root.as_uri()) for folder in roots])
+
+    return list_roots if isinstance(roots, list) else roots
+
+
 @asynccontextmanager
-async def agent_in(folder, *arguments, mode="auto"):
+async def agent_in(folder, *arguments, mode="auto", roots=None):
     server = StdioServerParameters(
         command=COMMAND[0], args=[*COMMAND[1:], "mcp", *arguments], cwd=folder.root, env=dict(os.environ)
     )
-    async with Client(server, mode=mode, read_timeout_seconds=120) as client:
+    async with Client(server, mode=mode, read_timeout_seconds=120, list_roots_callback=answering(roots)) as client:
         yield Agent(client)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -327,12 +327,12 @@ class Project:
         with self._call() as parts:
             return restore(file, replace, dry_run, parts.config, parts.notices)
 
-    def other(self, project: str) -> Project:
-        """Another worktree of this repository, or a project that has memories. It closes with this one."""
+    def other(self, project: str, *, roots: Iterable[str | os.PathLike[str]] = ()) -> Project:
+        """Another worktree, a project that has memories, or one within `roots`. It closes with this one."""
         from codemoor.workflows.projects import locate_project
 
-        with self._call() as parts:
-            root = locate_project(parts, project)
+        with self._parts.guard:
+            root = locate_project(self._parts, project, [Path(os.path.realpath(root)) for root in roots])
             if root != self.root and root not in self._others:
                 self._others[root] = Project(root, background=self._background is not None)
             return self._others.get(root, self)

@@ -2,27 +2,32 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import anyio
 import anyio.to_thread
 import mcp_types as types
-from mcp.server.lowlevel import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 import codemoor
 from codemoor.errors import CodemoorError, InputError
 from codemoor.mcp.profiles import Profile
+from codemoor.mcp.roots import client_roots
 from codemoor.replies.page import clip, printable
 from codemoor.text import shorten
+from codemoor.tools.map_tools import MAP_TOOLS
 from codemoor.tools.parameters import Parameter, read_arguments
 from codemoor.tools.tool import Tool
 
 if TYPE_CHECKING:
     from codemoor.project import Project
 
-_PROJECT = Parameter("project", "string", "Another worktree or known project, by folder or name.")
+_PROJECT = Parameter("project", "string", "Its name or folder.")
+_ALWAYS_LOADED = ("remember", "semantic_search", "search_notes")
+"""A client that defers tools shows the others only to an agent that searches for them."""
 _ERROR_CHARACTERS = 4_000
 
 _log = logging.getLogger(__name__)
@@ -31,36 +36,49 @@ _log = logging.getLogger(__name__)
 class ToolHost:
     """Opens the project at the first call, so that the handshake waits for nothing."""
 
-    def __init__(self, path: str, profile: Profile, json: bool) -> None:
+    def __init__(self, path: str | None, profile: Profile, json: bool) -> None:
+        """Without a path, the project is the client's one root, if it has one."""
         self._path = path
         self._profile = profile
         self._json = json
         self._shared = (_PROJECT,) if profile.reaches_other_projects else ()
         self._tools = {tool.name: tool for tool in profile.tools}
         self._opening = threading.Lock()
-        self._project: Project | None = None
+        self._projects: dict[str, Project] = {}
 
-    def server(self) -> Server[Any]:
+    def server(self, uses_roots: bool = True) -> Server[Any]:
         async def list_tools(_context: object, _parameters: object) -> types.ListToolsResult:
             return types.ListToolsResult(tools=[_describe(tool, self._shared) for tool in self._profile.tools])
 
-        async def call_tool(_context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
-            text, failed = await anyio.to_thread.run_sync(
-                self._answer, call.name, call.arguments or {}, abandon_on_cancel=True
-            )
+        async def call_tool(
+            context: ServerRequestContext[Any], call: types.CallToolRequestParams
+        ) -> types.CallToolResult | types.InputRequiredResult:
+            given = call.arguments or {}
+            needs_roots = uses_roots and (self._path is None or given.get(_PROJECT.name))
+            roots = await client_roots(context, call) if needs_roots else []
+            if isinstance(roots, types.InputRequiredResult):
+                return roots
+            text, failed = await anyio.to_thread.run_sync(self._answer, call.name, given, roots, abandon_on_cancel=True)
             return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
         return Server(
             "codemoor",
             version=codemoor.__version__,
-            instructions=self._profile.instructions,
+            instructions=self._instructions(),
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )
 
-    def _answer(self, name: str, given: Mapping[str, Any]) -> tuple[str, bool]:
+    def _instructions(self) -> str:
+        if self._path or not self._profile.reaches_other_projects:
+            return self._profile.instructions
+        from codemoor.mcp.no_project import no_project_instructions
+
+        return f"{no_project_instructions()}\n{self._profile.instructions}"
+
+    def _answer(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> tuple[str, bool]:
         try:
-            return self._call(name, given), False
+            return self._call(name, given, roots), False
         except CodemoorError as error:
             message = str(error)
         except Exception as error:
@@ -68,15 +86,26 @@ class ToolHost:
             message = f"Codemoor failed ({type(error).__name__}: {error}). Try again; the server's log has the details."
         return printable(clip(message, _ERROR_CHARACTERS)), True
 
-    def _call(self, name: str, given: Mapping[str, Any]) -> str:
+    def _call(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> str:
         if not (tool := self._tools.get(name)):
             raise InputError(f"There is no tool {shorten(name, 60)}. The tools are: {', '.join(self._tools)}.")
         arguments = read_arguments(name, (*tool.parameters, *self._shared), given)
-        with self._opening:
-            project = self._project = self._project or codemoor.open(self._path, background=True)
-        if other := arguments.pop("project", None):
-            project = project.other(other)
+        path = self._path or (str(roots[0]) if len(roots) == 1 else None)
+        # With no project, notes go to the home folder's workspace, wherever the client happened to start us.
+        project = self._open(path or "~")
+        if other := arguments.pop(_PROJECT.name, None):
+            project = project.other(other, roots=roots)
+        elif path is None and tool in MAP_TOOLS:
+            from codemoor.mcp.no_project import no_project_error
+
+            raise no_project_error(name, roots)
         return tool.reply(tool.call(project, arguments), arguments, self._json, "offset=")
+
+    def _open(self, path: str) -> "Project":
+        with self._opening:
+            if path not in self._projects:
+                self._projects[path] = codemoor.open(path, background=True)
+            return self._projects[path]
 
 
 def serve_stdio(host: ToolHost) -> None:
@@ -100,4 +129,5 @@ def _describe(tool: Tool, shared: tuple[Parameter, ...]) -> types.Tool:
         description=f"{tool.summary} {tool.guidance}".strip(),
         input_schema=schema,
         annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=tool.destructive),
+        _meta={"anthropic/alwaysLoad": True} if tool.name in _ALWAYS_LOADED else None,
     )

@@ -15,13 +15,13 @@ GRAPHRAG = Tool(
         Parameter(
             "operation",
             "string",
-            "search finds ids; get-node lists what a node contains; get-relationships gives its callers and callees; "
-            "find-path joins two nodes; impact lists what depends on one; overview maps folders and routes.",
+            "search: ids; get-node: its contents; get-relationships: callers and callees; "
+            "find-path: how two connect; impact: dependents; overview: folders and routes.",
             required=True,
             choices=OPERATIONS,
         ),
         Parameter("query", "string", "For search."),
-        Parameter("node_id", "string", "A path, path::Owner::name, Owner.name or a name. For overview, a folder."),
+        Parameter("node_id", "string", "A path, symbol id, Owner.name or name. For overview, a folder."),
         Parameter("source_id", "string", "For find-path."),
         Parameter("target_id", "string", "For find-path."),
         Parameter("max_depth", "integer", "For find-path and impact. Default 3."),

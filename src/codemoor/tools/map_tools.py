@@ -14,7 +14,7 @@ SEMANTIC_SEARCH = Tool(
     command="search",
     method="search",
     summary="Find code by what it does, or by its name.",
-    guidance="Use it before grep or reading files. Send several phrasings in one call. Hits carry their notes.",
+    guidance="Use it before grep or reading files, with several phrasings a call. Hits carry their notes.",
     parameters=(
         Parameter("query", "texts", f"Up to {limits.SEARCH_QUERIES} descriptions or identifiers.", required=True),
         Parameter("max_results", "integer", f"Default 5, at most {limits.RESULTS}."),
@@ -22,12 +22,12 @@ SEMANTIC_SEARCH = Tool(
         Parameter(
             "mode",
             "string",
-            "Default all, which leaves commits out.",
+            "Default all: all but commits.",
             choices=("code", "docs", "text", "commits", "all"),
         ),
         _LANGUAGE,
         _PATHS,
-        Parameter("threshold", "number", "The lowest score to return, from 0 to 1."),
+        Parameter("threshold", "number", "The lowest score, 0 to 1."),
         OFFSET,
     ),
     page=search_page,
@@ -40,7 +40,7 @@ STRUCTURAL_SEARCH = Tool(
     summary="Find code by its syntax, a symbol by its exact name, or every use of a name.",
     guidance="Give one of pattern, symbol and references. Comments and strings never match.",
     parameters=(
-        Parameter("pattern", "string", "ast-grep syntax, with $X for a node and $$$ for a list; or a node kind."),
+        Parameter("pattern", "string", "ast-grep syntax ($X a node, $$$ a list), or a node kind."),
         Parameter("symbol", "string", "A name or Owner.name; * is a wildcard."),
         Parameter("references", "string", "A name; * is a wildcard."),
         _LANGUAGE,
@@ -50,7 +50,7 @@ STRUCTURAL_SEARCH = Tool(
         Parameter("constraints", "texts", "Each as $X=regex."),
         Parameter("context", "integer", "Lines around each match."),
         Parameter("max_results", "integer", "Default 50."),
-        Parameter("rewrite", "string", "Previews a replacement. Nothing is edited."),
+        Parameter("rewrite", "string", "A replacement, only previewed."),
         OFFSET,
     ),
     page=matches_page,
@@ -62,7 +62,7 @@ VIEW_SIGNATURES = Tool(
     method="signatures",
     summary="List what files declare, with ids and line numbers, without the bodies.",
     guidance="Use it to learn a file or folder before reading it.",
-    parameters=(Parameter("files", "names", "Paths, folders or globs, such as src/**/*.rs.", required=True), OFFSET),
+    parameters=(Parameter("files", "names", "Paths, folders or globs.", required=True), OFFSET),
     page=signatures_page,
 )
 

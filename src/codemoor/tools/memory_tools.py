@@ -7,38 +7,38 @@ from codemoor.replies.memories import edited_page, forgotten_page, recall_page, 
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
 
-_TYPES = Parameter("memory_types", "names", "Only notes of these types.")
-_TAGS = Parameter("tags", "names", "Only notes with one of these tags.")
+_TYPES = Parameter("memory_types", "names", "Only these types.")
+_TAGS = Parameter("tags", "names", "Only with one of these.")
 
 MEMORIZE = Tool(
     name="memorize",
     command="memorize",
     method="memorize",
-    summary="Save a conclusion for later sessions, bound to the code that it is about.",
+    summary="Save a conclusion for later sessions, bound to the code it is about.",
     guidance=(
-        "Call remember first, with several phrasings; if a note is outdated, name it in supersedes. Store conclusions "
+        "Call remember first, with several phrasings; name outdated notes in supersedes. Store conclusions "
         "and their reasons, one to a note: not locations, passing state, or what one search finds. Identifiers in the "
-        "text (snake_case, Owner.method, `backticks`) are bound to their symbols, so that the note is flagged when "
-        "that code changes or goes. Save your own mistakes too, with their cause and fix. A goal has three steps: save "
-        "it with memory_type=goal; link each finding to it with achieves; sum them up in a note that closes it."
+        "text (snake_case, Owner.method, `backticks`) bind to their symbols, so the note is flagged when "
+        "that code changes or goes. Save your own mistakes too, with cause and fix. For a goal: save "
+        "it as type goal, link findings to it with achieves, then sum up in a note that closes it."
     ),
     parameters=(
         Parameter("content", "string", "The conclusion, and why it holds.", required=True),
-        Parameter("title", "string", "Derived from the content when left out."),
+        Parameter("title", "string", "Derived if left out."),
         Parameter("memory_type", "string", "Default insight.", choices=MEMORY_TYPES),
-        Parameter("importance", "number", "From 0 to 1. Default 0.9 if the user confirmed it, else 0.5."),
+        Parameter("importance", "number", "0 to 1. Default 0.5, or 0.9 if user_confirmed."),
         Parameter(
             "source",
             "string",
-            "user_confirmed is only for what the user said; the default is agent_inferred.",
+            "Default agent_inferred, unless the user said it.",
             choices=SOURCES,
         ),
-        Parameter("tags", "names", "Made from the text when left out."),
-        Parameter("related_files", "names", "The files that it is about. Names are looked up there first."),
+        Parameter("tags", "names", "Derived if left out."),
+        Parameter("related_files", "names", "Files it is about; names resolve there first."),
         Parameter(
             "anchors",
             "names",
-            "Code to bind it to: a symbol id, Owner.name, a name, a path or path:LINE. A dot binds it to no code.",
+            "Code to bind to: symbol id, Owner.name, name, path or path:LINE. A dot for none.",
         ),
         Parameter(
             "related_to",
@@ -46,17 +46,17 @@ MEMORIZE = Tool(
             f"Links to other notes. Types: {', '.join(LINK_TYPES)}.",
             keys=("target_id", "relationship_type"),
         ),
-        Parameter("supersedes", "names", "Ids of the notes that this one replaces. They stay readable."),
+        Parameter("supersedes", "names", "Ids of notes it replaces; they stay readable."),
         Parameter("rationale", "string", "For a decision: why."),
         Parameter("cause", "string", "For a fix: what was wrong."),
         Parameter("fix", "string", "For a fix: what solved it."),
-        Parameter("entities", "names", "The services, tables or concepts that it is about."),
+        Parameter("entities", "names", "Services, tables or concepts it is about."),
         Parameter("relations", "objects", "How entities relate.", keys=Relation._fields),
-        Parameter("session", "string", "The line of work; by default the git branch."),
+        Parameter("session", "string", "Line of work; default the git branch."),
         Parameter(
             "global",
             "boolean",
-            "Only for what holds in every project, such as how the user likes to work.",
+            "Only if it holds in every project, like the user's habits.",
             keyword="global_",
         ),
     ),
@@ -72,8 +72,8 @@ REMEMBER = Tool(
     guidance=(
         "Call it before planning and before saving, with several phrasings. [CONFIRMED] came from the user, [INFERRED] "
         "from an agent. Do not rely on a CHANGED or STALE note: re-read its code, then confirm it with verify or "
-        "supersede it with memorize. The default scope already includes the user's global notes. For a question about "
-        "time, use the date bounds and not words such as last week."
+        "supersede it with memorize. The default scope includes global notes. For a question about "
+        "time, use the date bounds, not words like last week."
     ),
     parameters=(
         Parameter("query", "texts", f"Up to {limits.RECALL_QUERIES} phrasings, or a note's id. None lists the newest."),
@@ -84,12 +84,12 @@ REMEMBER = Tool(
             "Default workspace; global searches every project.",
             choices=("session", "workspace", "global"),
         ),
-        Parameter("session", "string", "For the session scope; by default the git branch."),
+        Parameter("session", "string", "For that scope; default the git branch."),
         Parameter("mode", "string", "local and accurate add a slower reranker.", choices=RECALL_MODES),
-        Parameter("recency_bias", "number", "From 0 (default) to 1: prefer recent notes."),
-        Parameter("created_after", "string", "A date or time, such as 2026-01-31; inclusive.", aliases=("date_from",)),
+        Parameter("recency_bias", "number", "0 (default) to 1: prefer recent notes."),
+        Parameter("created_after", "string", "ISO date or time, inclusive.", aliases=("date_from",)),
         Parameter("created_before", "string", "Likewise.", aliases=("date_to",)),
-        Parameter("author", "string", "A part of the author's name."),
+        Parameter("author", "string", "Part of the name."),
         Parameter(
             "sources",
             "string",
@@ -98,7 +98,7 @@ REMEMBER = Tool(
         ),
         _TYPES,
         _TAGS,
-        Parameter("related_files", "names", "Only notes about these files, folders or globs."),
+        Parameter("related_files", "names", "Only about these files, folders or globs."),
         OFFSET,
     ),
     page=recall_page,
@@ -112,10 +112,10 @@ FORGET = Tool(
     guidance="Forget what is wrong, never what is merely old: supersede that instead.",
     parameters=(
         Parameter("memory_id", "string", "The note to delete."),
-        Parameter("query", "string", "Instead of an id: the notes that match this closely."),
+        Parameter("query", "string", "Or: the notes that match this closely."),
         _TYPES,
         _TAGS,
-        Parameter("global", "boolean", "Match the global notes instead of this project's.", keyword="global_"),
+        Parameter("global", "boolean", "Match global notes instead.", keyword="global_"),
         Parameter("confirm", "boolean", "Really delete."),
         OFFSET,
     ),

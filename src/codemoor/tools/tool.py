@@ -14,7 +14,7 @@ from codemoor.tools.parameters import Parameter
 if TYPE_CHECKING:
     from codemoor.project import Project
 
-OFFSET = Parameter("offset", "integer", "Skip this many results.")
+OFFSET = Parameter("offset", "integer", "Results to skip.")
 
 
 @dataclass(frozen=True)

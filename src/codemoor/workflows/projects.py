@@ -1,28 +1,70 @@
 """Finds the other project that a call names. An agent may reach only what the user has already opened."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from codemoor.config import load_config
 from codemoor.errors import InputError
-from codemoor.repo.checkout import find_checkout
-from codemoor.repo.identity import normalise_remote
-from codemoor.workflows.parts import Parts
+from codemoor.memory.workspaces import Workspaces
+from codemoor.notices import Notices
+from codemoor.repo.checkout import Checkout, find_checkout, is_too_wide
+from codemoor.repo.identity import Identity, normalise_remote
+
+if TYPE_CHECKING:
+    from codemoor.memory.recognition import Workspace
+    from codemoor.workflows.parts import Parts
+
+HOW_TO_ADD = (
+    'The user makes a project known by saving a first note in its folder (codemoor memorize "What it is for"), '
+    "or gives the server one with --path DIR."
+)
+_LISTED = 25
 
 
-def locate_project(parts: Parts, written: str) -> Path:
-    """Another worktree of this repository, or a project with memories, by its folder, name or remote."""
-    known = [(one, path) for one in parts.store.workspaces.all() for path in reversed(one.paths) if os.path.isdir(path)]
+def locate_project(parts: Parts, written: str, roots: Sequence[Path]) -> Path:
+    """Another worktree of this repository, one of the roots, or a project with memories: by folder, name or remote."""
+    known = _checkouts(parts.store.workspaces)
     remote = normalise_remote(written) or written.lower()
-    named = {one.id: path for one, path in reversed(known) if written in (one.name, one.id) or remote in one.remotes}
+    by_id = {one.id: path for one, path in reversed(known) if written in (one.name, one.id) or remote in one.remotes}
+    # What the client has open is more likely meant than another project of the same name.
+    named = [root for root in roots if root.name == written] or list(by_id.values())
     if len(named) == 1:
-        return Path(*named.values())
+        return find_checkout(named[0]).root
     folder = parts.checkout.root / os.path.expanduser(written)
     if not named and os.path.isdir(folder):
         other = find_checkout(folder)
-        if other.home == parts.checkout.home or any(other.home == Path(path) for _, path in known):
+        homes = (parts.checkout.home, *(path for _, path in known))
+        if other.home in homes or any(other.start.is_relative_to(root) for root in roots):
             return other.root
-    choices = ", ".join(sorted({f"{one.name} ({path})" for one, path in known})) or "none yet"
     problem = (
         "fits several projects; give the folder" if named else "is no worktree of this repository and no known project"
     )
-    raise InputError(f"project {written!r} {problem}. Known projects: {choices}.")
+    raise InputError(f"project {written!r} {problem}. {describe_choices(_projects(known), roots)}")
+
+
+def known_projects() -> list[tuple[str, Path]]:
+    """The name and folder of each project with memories, without opening any."""
+    notices, nowhere = Notices(None), Checkout(Path(), Path())
+    return _projects(_checkouts(Workspaces(Identity(nowhere), load_config(notices), notices)))
+
+
+def describe_choices(projects: Sequence[tuple[str, Path]], roots: Sequence[Path]) -> str:
+    opened = f"Open in the client: {_listing([(root.name, root) for root in roots])}. " if roots else ""
+    return f"{opened}Known projects: {_listing(projects) or 'none yet'}. {HOW_TO_ADD}"
+
+
+def _checkouts(workspaces: Workspaces) -> list[tuple[Workspace, Path]]:
+    return [(one, Path(path)) for one in workspaces.all() for path in reversed(one.paths) if os.path.isdir(path)]
+
+
+def _projects(known: list[tuple[Workspace, Path]]) -> list[tuple[str, Path]]:
+    return sorted({(one.name, path) for one, path in known if not is_too_wide(path)})
+
+
+def _listing(projects: Sequence[tuple[str, Path]]) -> str:
+    more = f" and {len(projects) - _LISTED} more" if len(projects) > _LISTED else ""
+    return ", ".join(f"{name} ({path})" for name, path in projects[:_LISTED]) + more
