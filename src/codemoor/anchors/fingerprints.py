@@ -36,7 +36,9 @@ def fingerprints_of(path: str, text: str) -> FilePrints:
     prints = []
     for position, symbol in enumerate(parsed.symbols):
         tokens = tokens_of(parsed, position)
-        prints.append(Fingerprint(symbol, _digest(tokens), sketch_of_tokens(tokens), _touches(parsed.damage, symbol)))
+        prints.append(
+            Fingerprint(symbol, hash_of_tokens(tokens), sketch_of_tokens(tokens), _touches(parsed.damage, symbol))
+        )
     bags = pack([[*features(one.sketch), exact_term(one.symbol.name), exact_term(one.hash)] for one in prints])
     return FilePrints(tuple(prints), parsed.damage, bags)
 
@@ -55,11 +57,11 @@ def hash_with_names(path: str, text: str, local_id: str, renamed: Mapping[str, s
         parsed = with_routes(parse_file(text, language), path)
         for position, symbol in enumerate(parsed.symbols):
             if symbol.local_id == local_id:
-                return _digest([renamed.get(token, token) for token in tokens_of(parsed, position)])
+                return hash_of_tokens([renamed.get(token, token) for token in tokens_of(parsed, position)])
     return None
 
 
-def _digest(tokens: Sequence[str]) -> str:
+def hash_of_tokens(tokens: Sequence[str]) -> str:
     return hashlib.sha256("\0".join(tokens).encode()).hexdigest()[:16]
 
 

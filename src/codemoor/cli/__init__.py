@@ -12,6 +12,12 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and the index are many objects that live to the end; looking for cycles among them is wasted time.
     gc.set_threshold(100_000)
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
+        # A hook runs on every edit, and cannot afford to import the other commands.
+        from codemoor.hooks import answer
+
+        answer(" ".join(sys.argv[2:]))
+        os._exit(0)
     from codemoor.cli.commands import run
 
     code = run(sys.argv[1:])

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from codemoor.anchors.records import Anchor, AnchorState
 from codemoor.memory.folder import Entry
 from codemoor.memory.views import Viewer
 
@@ -18,6 +19,8 @@ class _Known(NamedTuple):
     bindings: tuple[Binding, ...]
     settled: bool
     """All its code is where a stamp says, so only a change to one of those files can alter this."""
+    followed: dict[str, tuple[str, str, tuple[str, ...]]]
+    """By reference, the code that has moved or was bound late: its path, its local id, and the hashes that hold."""
 
 
 class Bindings:
@@ -52,6 +55,7 @@ class Bindings:
         for entry in new:
             self._add(entry, viewer)
         self._generations = generations
+        self._leave_for_hooks(viewer)
 
     def of_note(self, note_id: str) -> tuple[Binding, ...]:
         return self._known[note_id].bindings if note_id in self._known else ()
@@ -61,11 +65,23 @@ class Bindings:
         bound = self.by_path.get(path, {})
         return [note_id for symbol in symbols for note_id, found in bound.items() if Binding(path, symbol) in found]
 
+    def _leave_for_hooks(self, viewer: Viewer) -> None:
+        """A hook has no time to follow code, so it is told of each anchor that is not where a stamp says."""
+        followed = {note_id: known.followed for note_id, known in self._known.items() if known.followed}
+        cache, root = viewer.store.cache, viewer.index.checkout.root.as_uri()
+        if followed != (cache.get("followed anchors", root) or {}):
+            cache.put("followed anchors", {root: followed})
+
     def _add(self, entry: Entry, viewer: Viewer) -> None:
         states = [verdict.state for verdict in viewer.verdicts(entry.note)]
         bindings = tuple(Binding(state.path, state.symbol) for state in states if state.path)
         settled = all(state.status == "active" and (state.symbol or state.ref == ".") for state in states)
-        self._known[entry.note.id] = _Known(entry, bindings, settled)
+        followed = {
+            state.ref: _followed(state.path, state, bound, viewer)
+            for anchor, bound, state in zip(entry.note.anchors, viewer.bound_anchors(entry.note), states, strict=False)
+            if state.path and (state.moved_from or not anchor.stamps)
+        }
+        self._known[entry.note.id] = _Known(entry, bindings, settled, followed)
         for binding in bindings:
             self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
         self.version += 1
@@ -76,3 +92,11 @@ class Bindings:
             if not self.by_path[path]:
                 del self.by_path[path]
         self.version += 1
+
+
+def _followed(path: str, state: AnchorState, anchor: Anchor, viewer: Viewer) -> tuple[str, str, tuple[str, ...]]:
+    """A new name changes the hash of code that has only moved."""
+    name = (state.symbol or "").removeprefix(f"{path}::")
+    prints = viewer.judge.versions.current(path).prints if name and state.status == "moved" else ()
+    now = [one.hash for one in prints if one.symbol.local_id == name]
+    return path, name, (*now, *(stamp.hash for stamp in anchor.stamps))

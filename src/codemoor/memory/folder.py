@@ -24,6 +24,8 @@ _SOURCES = (
     "retrieval/words.py",
 )
 _WORTH_PROGRESS = 500
+# A hook that runs out of time leaves what it has read to the next one.
+_CACHED_AT_ONCE = 100
 
 
 class Entry(NamedTuple):
@@ -69,6 +71,9 @@ class NoteFolder:
             if entry is not known:
                 unseen.update({file: entry} if entry else {})
                 gone += [] if entry else [file]
+                if len(unseen) == _CACHED_AT_ONCE:
+                    self._cache.put(self._space, unseen)
+                    unseen = {}
                 if len(suspects) > _WORTH_PROGRESS:
                     self._notices.progress("Reading notes", done + 1, len(suspects))
             if entry and (held := self.entries.get(file)) and held.note == entry.note:

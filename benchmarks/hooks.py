@@ -1,0 +1,182 @@
+"""The edit hook beside a bare interpreter, and what a 50-edit session is told: `python benchmarks/hooks.py`."""
+
+import argparse
+import ast
+import compileall
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from collections import Counter
+from itertools import count
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from harness.generated_notes import generated_notes
+from harness.measuring import CODEMOOR, milliseconds
+from harness.packages import django, run
+
+import codemoor
+
+NOTES = 200
+SESSION_EDITS, SESSION_FILES, EDITS_TO_A_PROMPT = 50, 10, 10
+NOTED_FILES = ("db/transaction.py", "db/models/query.py")
+PLAIN_FILE = "utils/text.py"
+PROMPTS = ("Add tracing to these functions", "Go on", "Now the next ones", "Looks good, continue", "Finish the rest")
+# The installed command, as `setup` registers it.
+HOOK = [shutil.which("codemoor", path=Path(sys.executable).parent), "hook", "claude"]
+BARE = [sys.executable, "-c", "pass"]
+
+_sessions = count()
+
+
+class Function(NamedTuple):
+    path: str
+    line: int
+
+
+def functions_in(root: Path, path: str) -> list[Function]:
+    nodes = ast.walk(ast.parse((root / path).read_text()))
+    return [Function(path, node.lineno) for node in nodes if isinstance(node, ast.FunctionDef)]
+
+
+def edit_of(root: Path, function: Function) -> dict[str, str]:
+    """Adds a call to the function's last line, which keeps all line numbers as they are."""
+    text = (root / function.path).read_text()
+    nodes = (one for one in ast.walk(ast.parse(text)) if isinstance(one, ast.FunctionDef))
+    node = next(one for one in nodes if one.lineno == function.line)
+    lines = text.split("\n")[: node.end_lineno]
+    quotes = ("\n".join(lines[start:]) + "\n" for start in range(node.lineno - 1, -1, -1))
+    old = next(quote for quote in quotes if text.count(quote) == 1)
+    code, sign, comment = lines[-1].partition("  # ")
+    new = old.removesuffix(f"{lines[-1]}\n") + f"{code}; trace(){sign}{comment}\n"
+    return {"file_path": str(root / function.path), "old_string": old, "new_string": new}
+
+
+def timed(command: list[str], event: dict[str, object]) -> tuple[float, str]:
+    started = time.perf_counter()
+    done = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, check=True)
+    seconds, reply = time.perf_counter() - started, json.loads(done.stdout or "{}")
+    return seconds, reply.get("reason") or reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def event_of(root: Path, session: int, name: str, **fields: object) -> dict[str, object]:
+    return {"session_id": str(session), "cwd": str(root), "hook_event_name": name, **fields}
+
+
+def prepare(root: Path) -> list[Function]:
+    """A repository of Django with notes on functions of its database layer, which are returned."""
+    shutil.copytree(django(), root)
+    run("git", "init", "-q", cwd=root)
+    run("git", "add", "-A", cwd=root)
+    run("git", "-c", "user.name=Benchmark", "-c", "user.email=b@example.com", "commit", "-qm", "Django", cwd=root)
+    paths = sorted(file.relative_to(root).as_posix() for file in root.glob("db/**/*.py"))
+    noted = [functions_in(root, path)[0] for path in NOTED_FILES]
+    noted += random.Random(0).sample([one for path in paths for one in functions_in(root, path)], NOTES - len(noted))
+    with codemoor.open(root) as project:
+        for function, note in zip(noted, generated_notes(), strict=False):
+            project.memorize(note.content, anchors=[f"{function.path}:{function.line}"])
+    return noted
+
+
+class Indexer:
+    """Indexes the project from nothing, again whenever it has finished."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def keep_busy(self) -> None:
+        if self._process is None or self._process.poll() is not None:
+            shutil.rmtree(Path(os.environ["CODEMOOR_HOME"], "cache", "code"), ignore_errors=True)
+            quiet = subprocess.DEVNULL
+            self._process = subprocess.Popen([*CODEMOOR, "index", "--path", self._root], stdout=quiet, stderr=quiet)
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            self._process.wait()
+
+
+def time_edits(root: Path, runs: int, indexer: Indexer | None) -> None:
+    for path in (PLAIN_FILE, *NOTED_FILES):
+        edit, bare, hook, answers = edit_of(root, functions_in(root, path)[0]), [], [], 0
+        for _ in range(runs):
+            if indexer:
+                indexer.keep_busy()
+            bare.append(timed(BARE, {})[0])
+            seconds, text = timed(
+                HOOK, event_of(root, next(_sessions), "PreToolUse", tool_name="Edit", tool_input=edit)
+            )
+            hook.append(seconds)
+            answers += bool(text)
+        lines = (root / path).read_text().count("\n")
+        label = (
+            f"{lines:,} lines, {'no notes' if path == PLAIN_FILE else 'with notes'}{', indexing' if indexer else ''}"
+        )
+        ratio = median(hook) / median(bare)
+        print(f"| {label} | {milliseconds(bare)} | {milliseconds(hook)} | {ratio:.1f} | {answers}/{runs} |", flush=True)
+
+
+def replay(root: Path, noted: list[Function]) -> None:
+    chance, session = random.Random(1), next(_sessions)
+    paths = chance.sample(sorted({function.path for function in noted}), SESSION_FILES)
+    functions = [one for path in paths for one in functions_in(root, path)]
+    edited = sorted(chance.choices(functions, k=SESSION_EDITS))
+    events, interruptions, characters, read = Counter[str](), Counter[str](), Counter[str](), set[str]()
+
+    def send(kind: str, name: str, **fields: object) -> None:
+        text = timed(HOOK, event_of(root, session, name, **fields))[1]
+        events[kind] += 1
+        interruptions[kind] += bool(text)
+        characters[kind] += len(text)
+
+    send("start", "SessionStart", source="startup")
+    for number, function in enumerate(edited):
+        file = root / function.path
+        if number % EDITS_TO_A_PROMPT == 0:
+            send("prompt", "UserPromptSubmit", prompt=PROMPTS[number // EDITS_TO_A_PROMPT])
+        if function.path not in read:
+            read.add(function.path)
+            send("read", "PreToolUse", tool_name="Read", tool_input={"file_path": str(file)})
+        edit = edit_of(root, function)
+        send("edit", "PreToolUse", tool_name="Edit", tool_input=edit)
+        file.write_text(file.read_text().replace(edit["old_string"], edit["new_string"]))
+        send("edit", "PostToolUse", tool_name="Edit", tool_input=edit)
+        if (number + 1) % EDITS_TO_A_PROMPT == 0:
+            send("stop", "Stop", stop_hook_active=False)
+    print(
+        f"\n{len(edited)} edits in {len(read)} files; {sum(one in noted for one in edited)} are of a noted function.\n"
+    )
+    print("| Hook | Events | Interruptions | Characters |\n|---|---|---|---|")
+    for kind in events:
+        print(f"| {kind} | {events[kind]} | {interruptions[kind]} | {characters[kind]:,} |")
+    print(f"| all | {events.total()} | {interruptions.total()} | {characters.total():,} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=30)
+    runs = parser.parse_args().runs
+    compileall.compile_dir(Path(codemoor.__file__).parent, quiet=1)
+    with TemporaryDirectory() as scratch:
+        os.environ["CODEMOOR_HOME"] = str(Path(scratch, "home"))
+        root = Path(scratch, "django").resolve()
+        noted, indexer = prepare(root), Indexer(root)
+        timed(HOOK, event_of(root, next(_sessions), "SessionStart", source="startup"))
+        print("| Edited file | `python -c pass` | Edit hook | Ratio | Gave notes |\n|---|---|---|---|---|")
+        time_edits(root, runs, None)
+        try:
+            time_edits(root, runs, indexer)
+        finally:
+            indexer.stop()
+        replay(root, noted)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,188 @@
+"""Which code of a checkout has notes, answered from the cache for as long as no folder of notes has changed."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from codemoor.config import Config
+from codemoor.notices import Notices
+from codemoor.repo.checkout import Checkout
+from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.freshness import Signature, signature, unchanged
+from codemoor.text import shorten
+
+if TYPE_CHECKING:
+    from codemoor.memory.folder import Entry
+    from codemoor.memory.records import Note
+    from codemoor.memory.store import NoteStore
+
+_TITLE_CHARACTERS, _TEXT_CHARACTERS = 100, 400
+
+
+class Site(NamedTuple):
+    """A place where a note's anchor has been."""
+
+    note_id: str
+    ref: str
+    path: str
+    name: str
+    """The symbol's id without the path; empty for a file or a folder."""
+    hashes: tuple[str, ...]
+    """The note holds for the code with any of these."""
+    blob: str = ""
+    may_be_gone: bool = False
+
+
+class Brief(NamedTuple):
+    """A note as a hook shows it."""
+
+    id: str
+    is_confirmed: bool
+    importance: float
+    text: str
+
+
+class _Register(NamedTuple):
+    """It holds no note's text, which `forget` could not erase from here."""
+
+    sources: dict[str, Signature]
+    sites: dict[str, list[tuple[str, str, str, str, tuple[str, ...], str, bool]]]
+    """By path. Plain tuples load several times as fast as named ones."""
+    refs: dict[str, list[str]]
+    files: dict[str, str]
+    """Of each current note with anchors."""
+    last_save: float
+
+
+class Notebook:
+    def __init__(self, checkout: Checkout, config: Config) -> None:
+        self.checkout = checkout
+        self._config = config
+        self._cache = Cache(config.cache_dir / "memories.sqlite", Notices())
+        self._version = source_version("workflows/hooks/notebook.py")
+        self._key = checkout.root.as_uri()
+
+    @property
+    def store(self) -> NoteStore:
+        """Every note as it is now. This is the slow way."""
+        return self._loaded[0]
+
+    @cached_property
+    def current(self) -> list[Entry]:
+        return [entry for entry in self.store.entries.values() if not self.store.is_history(entry.note)]
+
+    @property
+    def last_save(self) -> float:
+        return self._register.last_save
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return {*self._register.sites, *self._followed}
+
+    def sites(self, path: str) -> list[Site]:
+        return [*map(Site._make, self._register.sites.get(path, ())), *self._followed.get(path, ())]
+
+    @cached_property
+    def sites_by_note(self) -> dict[str, list[Site]]:
+        found: dict[str, list[Site]] = {}
+        for path in sorted(self.paths):
+            for site in self.sites(path):
+                found.setdefault(site.note_id, []).append(site)
+        return found
+
+    def sites_named(self, names: set[str]) -> list[Site]:
+        rows = (row for rows in self._register.sites.values() for row in rows)
+        return [Site._make(row) for row in rows if row[3].rpartition("::")[2] in names]
+
+    def brief(self, note_id: str) -> Brief | None:
+        file = self._register.files[note_id]
+        known: tuple[Signature, Brief] | None = self._cache.get(f"briefs:{self._version}", note_id)
+        if known and unchanged(file, known[0]):
+            return known[1]
+        entry = self.store.entries.get(note_id)
+        self.renew()
+        return brief_of(entry.note) if entry and not self.store.is_history(entry.note) else None
+
+    def renew(self) -> None:
+        """Also notices a file that was edited in place, which leaves its folder as it was."""
+        self._register = self._rebuilt
+
+    @cached_property
+    def _register(self) -> _Register:
+        if not os.path.isdir(self._config.memories_dir):
+            return _Register({}, {}, {}, {}, 0)
+        known: _Register | None = self._cache.get(f"register:{self._version}", self._key)
+        is_fresh = known and str(self._config.memories_dir) in known.sources
+        return known if known and is_fresh and all(unchanged(*one) for one in known.sources.items()) else self._rebuilt
+
+    @cached_property
+    def _followed(self) -> dict[str, list[Site]]:
+        """Where the map last found the code that is not in its place."""
+        if not self._register.files or not (followed := self._cache.get("followed anchors", self._key)):
+            return {}
+        found: dict[str, list[Site]] = {}
+        for note_id in followed.keys() & self._register.refs.keys():
+            for ref, (path, name, hashes) in followed[note_id].items():
+                confirmed_here = any(
+                    row[:2] == (note_id, ref) and row[3] == name for row in self._register.sites.get(path, ())
+                )
+                if ref in self._register.refs[note_id] and not confirmed_here:
+                    found.setdefault(path, []).append(Site(note_id, ref, path, name, hashes))
+        return found
+
+    @cached_property
+    def _loaded(self) -> tuple[NoteStore, dict[str, Signature]]:
+        from codemoor.memory.store import NoteStore
+        from codemoor.memory.workspaces import GLOBAL_FOLDER, WORKSPACE_FILE
+        from codemoor.repo.identity import Identity
+
+        memories = self._config.memories_dir
+        folders = [*(memories.iterdir() if memories.is_dir() else ())]
+        settings = [self._config.file, (self.checkout.common_dir or self.checkout.root / ".git") / "config"]
+        watched = [memories, *settings, *(folder / WORKSPACE_FILE for folder in folders)]
+        # Taken before reading, so that a save in between is noticed next time.
+        before: dict[Path, Signature] = {path: signature(str(path)) for path in (*watched, *folders)}
+        store = NoteStore(Identity(self.checkout), self._config, Notices())
+        store.refresh()
+        watched += {memories / GLOBAL_FOLDER, *(one.folder for one in store.searched_workspaces())} & {*folders}
+        return store, {str(path): before[path] for path in watched}
+
+    @cached_property
+    def _rebuilt(self) -> _Register:
+        anchored = [entry for entry in self.current if entry.note.anchors and not self.store.is_global(entry.note)]
+        register = _Register(
+            self._loaded[1],
+            {},
+            {entry.note.id: [anchor.ref for anchor in entry.note.anchors] for entry in anchored},
+            {entry.note.id: entry.file for entry in anchored},
+            max((entry.created for entry in self.store.entries.values()), default=0),
+        )
+        for site in (site for entry in anchored for site in _sites_of(entry.note)):
+            register.sites.setdefault(site.path, []).append(site[:])
+        known = self._cache.get_many(f"briefs:{self._version}", register.files)
+        changed = [one for one in anchored if not one.signature or known.get(one.note.id, [None])[0] != one.signature]
+        self._cache.put(
+            f"briefs:{self._version}", {one.note.id: (one.signature, brief_of(one.note)) for one in changed}
+        )
+        self._cache.put(f"register:{self._version}", {self._key: register})
+        return register
+
+
+def brief_of(note: Note) -> Brief:
+    reasons = {"Why": note.rationale, "Cause": note.cause, "Fix": note.fix}
+    title = "" if note.text.startswith(note.content) else f"{shorten(note.title, _TITLE_CHARACTERS)}: "
+    text = " ".join((title + note.content, *(f"{label}: {reason}" for label, reason in reasons.items() if reason)))
+    return Brief(note.id, note.source == "user_confirmed", note.importance, shorten(text, _TEXT_CHARACTERS))
+
+
+def _sites_of(note: Note) -> list[Site]:
+    sites = []
+    for anchor in note.anchors:
+        stamps = [stamp for stamp in anchor.stamps if stamp.kind != "absent"]
+        hashes, may_be_gone = tuple(stamp.hash for stamp in stamps), len(stamps) < len(anchor.stamps)
+        blobs = {(stamp.path.rstrip("/"), stamp.name): stamp.blob for stamp in stamps}
+        sites += [Site(note.id, anchor.ref, *place, hashes, blob, may_be_gone) for place, blob in blobs.items()]
+    return sites
