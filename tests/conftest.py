@@ -1,11 +1,13 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from mock_services import MockService
-from support import Folder
+from support import Folder, Home
 
 import codemoor
 
@@ -13,6 +15,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _REAL_ENVIRONMENT = dict(os.environ)
+_FOREIGN_VARIABLES = ("XDG_", "GIT_", "VOYAGE_", "CLAUDE", "CODEX_", "GEMINI_", "OCTOMIND_", "APPDATA", "LOCALAPPDATA")
 _FETCH = """
 from huggingface_hub import constants
 from codemoor.config import DEFAULT_MODEL
@@ -32,7 +35,7 @@ def scratch_home(tmp_path, monkeypatch):
     user = tmp_path / "user"
     user.mkdir()
     (user / ".gitconfig").write_text("[user]\nname = Test Author\nemail = author@example.com\n")
-    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "VOYAGE_"))]:
+    for name in [name for name in os.environ if name.startswith(_FOREIGN_VARIABLES)]:
         monkeypatch.delenv(name)
     # Without a key nothing is sent. A test that sets one, and no address, fails here and reaches no service.
     for address in ("_VOYAGE_URL", "_ATLAS_URL"):
@@ -71,6 +74,15 @@ def service():
     mock = MockService()
     yield mock
     mock.stop()
+
+
+@pytest.fixture
+def user(scratch_home, tmp_path, monkeypatch):
+    """The scratch home, with no client on PATH."""
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(programs))
+    return Home(Path(os.environ["HOME"]))
 
 
 @pytest.fixture

@@ -68,6 +68,14 @@ class Folder:
         return json.loads(self.text(*arguments, "--json"))
 
 
+class Home(Folder):
+    def load(self, path):
+        return json.loads((self.root / path).read_bytes())
+
+    def snapshot(self):
+        return {str(path): path.is_file() and path.read_bytes() for path in self.root.rglob("*")}
+
+
 class Agent:
     """The official client, on a server process of its own."""
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
 
-FINDINGS = 1
+FINDINGS, FAILURE = 1, 3
 _PLACEHOLDERS = {"integer": "N", "number": "NUMBER"}
 
 

@@ -11,7 +11,7 @@ import click
 import codemoor
 from codemoor.cli import capture_commands, setup_commands
 from codemoor.cli.backup_commands import export, restore
-from codemoor.cli.building import json_option, opened, path_option, tool_command
+from codemoor.cli.building import FAILURE, json_option, opened, path_option, tool_command
 from codemoor.cli.serve_command import mcp
 from codemoor.errors import CodemoorError, InputError
 from codemoor.mcp.profiles import PROFILES
@@ -25,7 +25,7 @@ from codemoor.tools.parameters import Parameter
 if TYPE_CHECKING:
     from codemoor.memory.verification import Verification
 
-BAD_INPUT, FAILURE, INTERRUPTED = 2, 3, 130
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -1,5 +1,168 @@
-"""The setup commands."""
+"""The commands that connect Codemoor to the user's agents, and check the result."""
+
+from __future__ import annotations
+
+import sys
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 import click
 
-COMMANDS: tuple[click.Command, ...] = ()
+from codemoor.cli.building import FAILURE, json_option, path_option
+from codemoor.cli.config_command import config
+from codemoor.cli.doctor_command import doctor
+from codemoor.errors import InputError
+from codemoor.replies.as_json import as_json
+
+if TYPE_CHECKING:
+    from codemoor.clients.catalogue import Client
+    from codemoor.clients.installing import Change
+
+_PAST = {"create": "created", "update": "updated", "delete": "deleted"}
+
+
+@click.command()
+@click.option("--client", "names", multiple=True, metavar="NAME", help="By default, all that are detected. Repeatable.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--approve", is_flag=True, help="Pre-approve every tool but forget, where the client allows it.")
+@click.option("--remove", is_flag=True, help="Take Codemoor's entries out; with --project or --capture, undo that.")
+@click.option("--print", "only_print", is_flag=True, help="Change nothing; give what to paste, for any client.")
+@click.option("--project", metavar="NAME", help="Pin this checkout to the workspace of that name or id.")
+@click.option("--capture", is_flag=True, help="Store prompts and the agent's last replies.")
+@path_option
+@json_option
+def setup(
+    names: tuple[str, ...],
+    yes: bool,
+    approve: bool,
+    remove: bool,
+    only_print: bool,
+    project: str | None,
+    capture: bool,
+    path: str,
+    json: bool,
+) -> None:
+    """Register the server, the hooks and a short rule with your agents.
+
+    It shows what it will change, and asks. Without --client, --project and --capture touch no client.
+
+    Clients: claude, claude-desktop, cursor, windsurf, vscode, codex, gemini, opencode, zed, octomind.
+    """
+    named = _named(names)
+    if only_print:
+        if remove or capture or project is not None:
+            raise InputError("--print changes nothing, so it does not go with --remove, --project or --capture.")
+        _print_snippets(named, approve, json)
+        return
+    clients = named if named or capture or project is not None else _detected(remove)
+    if clients and not yes:
+        approve = _ask(clients, remove, approve, json)
+    notes = [_pin(project, path, remove)] if project is not None else []
+    notes += [_capture(not remove)] if capture else []
+    changes = _change(clients, remove, approve, dry_run=False) if clients else []
+    if clients and not changes:
+        notes.append("There is nothing to remove." if remove else "Everything is set up already.")
+    elif clients and not remove:
+        notes += [f"{client.title}: {client.advice}" for client in clients if client.advice]
+        notes.append("Restart your agent, then check with `codemoor doctor`.")
+    lines = [*(_described(change, done=True) for change in changes), *notes]
+    click.echo(as_json(SimpleNamespace(changes=changes, notes=notes)) if json else "\n".join(lines))
+    if any(change.problem for change in changes):
+        raise click.exceptions.Exit(FAILURE)
+
+
+def _named(names: tuple[str, ...]) -> list[Client]:
+    from codemoor.clients.catalogue import all_clients
+
+    known = {client.name: client for client in all_clients()}
+    wanted = dict.fromkeys(name.strip().lower() for written in names for name in written.split(","))
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(f"There is no client {unknown[0]!r}. Use one of: {', '.join(known)}; or --print for another.")
+    return [known[name] for name in wanted]
+
+
+def _detected(remove: bool) -> list[Client]:
+    from codemoor.clients.catalogue import all_clients
+
+    if not (found := [client for client in all_clients() if remove or client.is_installed]):
+        raise InputError("Found no client. Name one with --client, or get the snippet for any other with --print.")
+    return found
+
+
+def _ask(clients: list[Client], remove: bool, approve: bool, json: bool) -> bool:
+    """Returns only with consent, and says whether to pre-approve the tools."""
+    planned = _change(clients, remove, approve, dry_run=True)
+    at_terminal = bool(sys.stdin) and sys.stdin.isatty()
+    if any(not change.problem for change in planned):
+        click.echo("\n".join(_described(change, done=False) for change in planned), err=json)
+        if not at_terminal:
+            raise InputError("There is no terminal to ask in, so nothing was changed. Add --yes to go ahead.")
+        if not click.confirm("Make these changes?", default=True, err=json):
+            click.echo("Nothing was changed.", err=json)
+            raise click.exceptions.Exit(0)
+    if at_terminal and not (remove or approve) and _change(clients, remove, True, dry_run=True) != planned:
+        return click.confirm("Pre-approve the tools that destroy nothing (all but forget)?", err=json)
+    return approve
+
+
+def _change(clients: list[Client], remove: bool, approve: bool, dry_run: bool) -> list[Change]:
+    from codemoor.clients.installing import change_clients
+    from codemoor.clients.settings import state_dir
+
+    return change_clients(clients, state_dir(), remove=remove, approve=approve, dry_run=dry_run)
+
+
+def _described(change: Change, done: bool) -> str:
+    entries = ", ".join(change.entries)
+    if not change.problem:
+        return f"{change.client}: {_PAST[change.action] if done else f'will {change.action}'} {change.file} ({entries})"
+    by_hand = f"add this by hand:\n{change.snippet}" if change.snippet else "take Codemoor's entries out by hand."
+    left = f"{change.client}: {change.file} is left alone, because {change.problem.rstrip('.')}."
+    return f"{left} Fix that and run this again, or {by_hand}" if done else left
+
+
+def _print_snippets(clients: list[Client], approve: bool, json: bool) -> None:
+    """The places go to stderr, so that what is left can be piped. Any other client's rule goes with them."""
+    from codemoor.clients.entries import RULE_TEXT
+    from codemoor.clients.installing import snippets
+
+    texts = snippets(clients, approve)
+    if json:
+        click.echo(as_json(SimpleNamespace(snippets=texts, rule=RULE_TEXT)))
+        return
+    for place, text in texts.items():
+        click.echo(f"{place}:", err=True)
+        click.echo(text)
+    if not clients:
+        click.echo(f"Its instructions file:\n{RULE_TEXT}", err=True)
+
+
+def _pin(name: str, path: str, remove: bool) -> str:
+    from codemoor.config import load_config
+    from codemoor.memory.workspaces import Workspaces
+    from codemoor.notices import Notices
+    from codemoor.repo.checkout import find_checkout
+    from codemoor.repo.identity import Identity
+
+    identity, notices = Identity(find_checkout(path)), Notices()
+    workspaces = Workspaces(identity, load_config(notices), notices)
+    if remove:
+        names = ", ".join(workspace.name for workspace in workspaces.unpin())
+        return f"{identity.path} is no longer pinned to {names}." if names else f"{identity.path} is not pinned."
+    before, known = workspaces.own(), {workspace.id for workspace in workspaces.all()}
+    pinned = workspaces.pin(name)
+    left = ", ".join(f"{one.name} ({one.id})" for one in before if one.id not in (pinned.id, *pinned.inherits))
+    kind = "workspace" if pinned.id in known else "new workspace"
+    return f"Pinned {identity.path} to the {kind} {pinned.name} ({pinned.id})." + (
+        f" Its earlier notes stay in {left}." if left else ""
+    )
+
+
+def _capture(on: bool) -> str:
+    from codemoor.clients.settings import change_setting
+
+    change_setting("capture", str(on))
+    return "Capture is on, in the clients that have Codemoor's hooks." if on else "Capture is off."
+
+
+COMMANDS: tuple[click.Command, ...] = (setup, doctor, config)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codemoor.repo.checkout import git_dir_of
 from codemoor.repo.identity import Identity
 
-ALIASES = ("remotes", "root_commits", "clones", "paths", "inherits")
+ALIASES = ("remotes", "root_commits", "clones", "paths", "inherits", "pins")
 _KEPT_ALIASES = 20
 
 
@@ -21,19 +21,13 @@ class Workspace(NamedTuple):
     paths: tuple[str, ...] = ()
     inherits: tuple[str, ...] = ()
     """The ids of the workspaces that this project read before it got a remote of its own."""
+    pins: tuple[str, ...] = ()
+    """The folders that the user has tied to this workspace."""
 
 
 def matching(known: list[Workspace], identity: Identity) -> list[Workspace]:
     """The workspaces whose notes this checkout reads."""
-    by_remote = [workspace for workspace in known if identity.remote in workspace.remotes]
-    here = [one for one in known if one not in by_remote and identity.path in one.paths]
-    # Beside its remote's workspace, a clone keeps what it saved before it had that remote.
-    here = [one for one in here if not (by_remote and one.remotes and identity.birth not in one.clones)]
-    found = by_remote + [one for one in here if _still_here(one, identity)]
-    if not found:
-        moved = [workspace for workspace in known if _moved_here(workspace, identity)]
-        moved = [workspace for workspace in moved if identity.birth in workspace.clones] or moved
-        found = moved if len(moved) == 1 else []
+    found = [workspace for workspace in known if identity.path in workspace.pins] or _recognised(known, identity)
     inherited = {workspace_id for workspace in found for workspace_id in workspace.inherits}
     return found + [workspace for workspace in known if workspace.id in inherited and workspace not in found]
 
@@ -43,6 +37,8 @@ def is_own(workspace: Workspace, identity: Identity) -> bool:
 
     So an application that began as a clone of a starter kit neither writes to the kit's notes nor lends it its name.
     """
+    if identity.path in workspace.pins:
+        return True
     if not (identity.remote and workspace.remotes) or identity.remote in workspace.remotes:
         return True
     clones = [clone for clone in workspace.clones if "-" not in clone]  # The others are from before `git init`.
@@ -53,6 +49,8 @@ def with_aliases(workspace: Workspace, identity: Identity) -> Workspace:
     def extended(known: tuple[str, ...], *values: str | None) -> tuple[str, ...]:
         return (*known, *(value for value in values if value and value not in known))[-_KEPT_ALIASES:]
 
+    if identity.path in workspace.pins:
+        return workspace  # An alias would outlive the pin, and bring along every other clone.
     # Finding the root commit walks the whole history, so a clone that is known is not asked again.
     knows_roots = workspace.root_commits and identity.birth in workspace.clones
     is_renamed = identity.remote and identity.remote not in workspace.remotes
@@ -62,6 +60,19 @@ def with_aliases(workspace: Workspace, identity: Identity) -> Workspace:
         clones=extended(workspace.clones, identity.birth),
         paths=extended(workspace.paths, identity.path),
     )
+
+
+def _recognised(known: list[Workspace], identity: Identity) -> list[Workspace]:
+    by_remote = [workspace for workspace in known if identity.remote in workspace.remotes]
+    here = [one for one in known if one not in by_remote and identity.path in one.paths]
+    # Beside its remote's workspace, a clone keeps what it saved before it had that remote.
+    here = [one for one in here if not (by_remote and one.remotes and identity.birth not in one.clones)]
+    found = by_remote + [one for one in here if _still_here(one, identity)]
+    if not found:
+        moved = [workspace for workspace in known if _moved_here(workspace, identity)]
+        moved = [workspace for workspace in moved if identity.birth in workspace.clones] or moved
+        found = moved if len(moved) == 1 else []
+    return found
 
 
 def _still_here(workspace: Workspace, identity: Identity) -> bool:

@@ -2,13 +2,14 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
 from codemoor.config import Config
-from codemoor.errors import StorageError
+from codemoor.errors import InputError, StorageError
 from codemoor.memory import headers
 from codemoor.memory.copy_names import FOLD_ADVICE, is_copy_name
 from codemoor.memory.headers import Document, Plain, Unreadable, fields_of, text_field, texts_field
@@ -68,6 +69,37 @@ class Workspaces:
             self._matched = None, []
         return self._writable(self.own())[0]
 
+    def pin(self, name: str) -> Workspace:
+        """Ties this checkout to the workspace of that id or name, which is made if there is none."""
+        path = self._identity.path
+        if not (name := " ".join(name.split())):
+            raise InputError("The workspace's name is empty. Give a name or an id.")
+        with locked(self._lock):
+            known = self.all()
+            named = [one for one in known if one.id == name] or [
+                one for one in known if one.name.lower() == name.lower()
+            ]
+            if len(named) > 1:
+                choices = "; ".join(f"{one.id} ({', '.join(one.remotes or one.paths or one.pins)})" for one in named)
+                raise InputError(f"Several workspaces are named {name!r}. Give the id of one: {choices}.")
+            self._drop_pins(known)
+            if named:
+                return _rewrite(named[0], lambda one: one._replace(pins=(*one.pins, path)))
+            return _write(self._blank(name)._replace(pins=(path,)))
+
+    def unpin(self) -> list[Workspace]:
+        """The workspaces that this checkout was pinned to."""
+        with locked(self._lock):
+            return self._drop_pins(self.all())
+
+    def _drop_pins(self, known: list[Workspace]) -> list[Workspace]:
+        path = self._identity.path
+        return [
+            _rewrite(workspace, lambda one: one._replace(pins=tuple(pin for pin in one.pins if pin != path)))
+            for workspace in known
+            if path in workspace.pins
+        ]
+
     def _writable(self, read: list[Workspace]) -> list[Workspace]:
         inherited = {workspace_id for workspace in read for workspace_id in workspace.inherits}
         return [one for one in read if one.id not in inherited and is_own(one, self._identity)]
@@ -108,23 +140,17 @@ class Workspaces:
                 self._notices.warn(f"{file} is a conflict copy that differs from {original}. {FOLD_ADVICE}")
 
     def _create(self, inherits: tuple[str, ...]) -> None:
-        identity, new = self._identity, new_id()
-        name = (identity.remote or identity.path).rpartition("/")[2] or "project"
-        folder = (
-            self._config.memories_dir / f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:40].strip('-') or 'project'}-{new}"
-        )
-        workspace = with_aliases(Workspace(folder, new, name, inherits=inherits), identity)
-        write_durably(folder / WORKSPACE_FILE, headers.dump(_document(workspace)))
+        name = (self._identity.remote or self._identity.path).rpartition("/")[2] or "project"
+        _write(with_aliases(self._blank(name)._replace(inherits=inherits), self._identity))
+
+    def _blank(self, name: str) -> Workspace:
+        slug, new = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project", new_id()
+        return Workspace(self._config.memories_dir / f"{slug}-{new}", new, name)
 
     def _learn_aliases(self, workspace: Workspace) -> None:
-        if with_aliases(workspace, self._identity) == workspace:
-            return
-        file = workspace.folder / WORKSPACE_FILE
-        with locked(self._lock):
-            text = read_text(file)
-            before = _parse(text, workspace.folder)
-            after = with_aliases(before, self._identity)
-            write_durably(file, headers.rewrite(text, _document(before), _document(after)))
+        if with_aliases(workspace, self._identity) != workspace:
+            with locked(self._lock):
+                _rewrite(workspace, lambda one: with_aliases(one, self._identity))
 
 
 def workspace_copies(folder: Path) -> list[Path]:
@@ -158,6 +184,21 @@ def _united(ours: Workspace, theirs: Workspace) -> Workspace:
         for key in ALIASES
     }
     return ours._replace(**aliases)
+
+
+def _write(workspace: Workspace) -> Workspace:
+    write_durably(workspace.folder / WORKSPACE_FILE, headers.dump(_document(workspace)))
+    return workspace
+
+
+def _rewrite(workspace: Workspace, change: Callable[[Workspace], Workspace]) -> Workspace:
+    """Changes the file as it is now. Call it under the lock."""
+    file = workspace.folder / WORKSPACE_FILE
+    text = read_text(file)
+    before = _parse(text, workspace.folder)
+    after = change(before)
+    write_durably(file, headers.rewrite(text, _document(before), _document(after)))
+    return after
 
 
 def _document(workspace: Workspace) -> Document:

@@ -1,0 +1,276 @@
+"""The kinds of entry that Codemoor has in a client's files. Each can add itself to a text and take itself out."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from codemoor.clients import launch
+from codemoor.clients.documents import Document, Keys, Unusable, value_at, wrong_kind
+from codemoor.clients.json_document import JsonDocument
+from codemoor.clients.toml_document import TomlDocument
+
+SERVER, HOOKS, RULE, APPROVAL = "server", "hooks", "rule", "approvals"
+
+RULE_TEXT = (
+    "Before you plan or build, search Codemoor's memory with `remember`, in several phrasings. Afterwards, save "
+    "decisions and mistakes, with their reasons, with `memorize`."
+)
+_START, _END = "<!-- codemoor:start -->", "<!-- codemoor:end -->"
+_BLOCK = re.compile(rf"(?P<gap>(?<=\n)\r?\n)?{_START}(?:(?!{_START}).)*?{_END}(?:\r?\n)?", re.DOTALL)
+
+
+class Entry(ABC):
+    purpose: str
+
+    @abstractmethod
+    def added(self, text: str, file: Path) -> str: ...
+
+    @abstractmethod
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        """A table or list that this leaves empty goes too, unless it is one of `theirs`."""
+
+    def containers(self, text: str, file: Path) -> list[Keys]:
+        """The tables and lists in the text that this entry goes into."""
+        return []
+
+
+@dataclass
+class Rule(Entry):
+    """A marked block in an instructions file."""
+
+    header: str = ""
+    """What a new file must start with."""
+    purpose = RULE
+
+    def added(self, text: str, file: Path) -> str:
+        block = f"{_START}\n{RULE_TEXT}\n{_END}\n"
+        if found := _BLOCK.search(text):
+            return text[: found.start()] + (found["gap"] or "") + block + text[found.end() :]
+        if _START in text:
+            raise Unusable(f"it has {_START} without {_END}")
+        text = text or self.header
+        return text + ("" if not text else "\n" if text.endswith("\n") else "\n\n") + block
+
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        return _BLOCK.sub("", text)
+
+
+class _Structured(Entry):
+    def added(self, text: str, file: Path) -> str:
+        self._add(document := parse(text, file))
+        return document.text
+
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        document = parse(text, file)
+        for keys in reversed(self._ours(document.data)):
+            document.delete(keys)
+            while (keys := keys[:-1]) and keys not in theirs and self._is_spent(value_at(document.data, keys)):
+                document.delete(keys)
+        return document.text
+
+    def containers(self, text: str, file: Path) -> list[Keys]:
+        data = parse(text, file).data
+        above = [keys[:depth] for keys in self._places(data) for depth in range(1, len(keys) + 1)]
+        return [keys for keys in above if value_at(data, keys) is not None]
+
+    def _is_spent(self, container: Any) -> bool:
+        return container in ({}, [])
+
+    @abstractmethod
+    def _add(self, document: Document) -> None: ...
+
+    @abstractmethod
+    def _ours(self, data: Any) -> list[Keys]: ...
+
+    @abstractmethod
+    def _places(self, data: Any) -> list[Keys]: ...
+
+
+@dataclass
+class Server(_Structured):
+    """The registration. What the user added to it, such as variables or options after `mcp`, stays."""
+
+    tables: tuple[Keys, ...]
+    """The first that the file has, or else the last."""
+    extras: Mapping[str, Any]
+    options: tuple[str, ...] = ()
+    one_list: bool = False
+    """True where the program and its arguments are one list."""
+    purpose = SERVER
+
+    def registered(self, data: Any) -> dict[str, Any] | None:
+        return next((entry for keys in self._ours(data) if isinstance(entry := value_at(data, keys), dict)), None)
+
+    def _add(self, document: Document) -> None:
+        (keys, *_), old = self._ours(document.data) or self._new(document.data), self.registered(document.data)
+        if old and is_remote(old):
+            return
+        words = command_of(old or {})
+        options = words[words.index("mcp") + 1 :] if "mcp" in words else self.options
+        program, *arguments = launch.server_command(*options)
+        command = {"command": [program, *arguments]} if self.one_list else {"command": program, "args": arguments}
+        variables, home = "environment" if self.one_list else "env", launch.environment()
+        if old is None:
+            document.put(keys, {**self.extras, **command, **({variables: home} if home else {})})
+            return
+        wanted: dict[Keys, Any] = {(key,): value for key, value in self.extras.items() if key not in old}
+        wanted |= {(key,): value for key, value in command.items()}
+        wanted |= {(variables, name): value for name, value in home.items()}
+        for inner, value in wanted.items():
+            if value_at(old, inner) != value:
+                document.put((*keys, *inner), value)
+
+    def _new(self, data: Any) -> list[Keys]:
+        table = next((keys for keys in self.tables if value_at(data, keys) is not None), self.tables[-1])
+        return [(*table, launch.NAME)]
+
+    def _ours(self, data: Any) -> list[Keys]:
+        return [(*keys, launch.NAME) for keys in self.tables if value_at(data, (*keys, launch.NAME)) is not None]
+
+    def _places(self, data: Any) -> list[Keys]:
+        return list(self.tables)
+
+
+@dataclass
+class Hooks(_Structured):
+    command: str
+    events: Mapping[str, str]
+    """Each with its matcher, or none."""
+    timeout: int
+    grouped: bool = True
+    """False for Cursor's layout."""
+    purpose = HOOKS
+
+    def installed(self, data: Any) -> dict[str, str]:
+        """Our command, by event."""
+        return {str(keys[1]): value_at(data, keys)["command"] for keys in self._ours(data)}
+
+    def _add(self, document: Document) -> None:
+        if not self.grouped and "version" not in document.data:
+            document.put(("version",), 1)
+        for event, matcher in self.events.items():
+            item: dict[str, Any] = {"command": self.command, "timeout": self.timeout}
+            if self.grouped:
+                item = {**({"matcher": matcher} if matcher else {}), "hooks": [{"type": "command", **item}]}
+            ours = [keys for keys in self._ours(document.data) if keys[1] == event]
+            found = [(value_at(document.data, keys), value_at(document.data, keys[:3])) for keys in ours]
+            if [(hook["command"], group.get("matcher", "")) for hook, group in found] == [(self.command, matcher)]:
+                continue
+            for keys in reversed(ours):
+                document.delete(keys)
+                if self.grouped and self._is_spent(value_at(document.data, keys[:3])):
+                    document.delete(keys[:3])
+            _append(document, ("hooks", event), item)
+
+    def _ours(self, data: Any) -> list[Keys]:
+        events = data.get("hooks")
+        found = (
+            [keys for event in events for keys in _items(data, ("hooks", event))] if isinstance(events, dict) else []
+        )
+        if self.grouped:
+            found = [keys for group in found for keys in _items(data, (*group, "hooks"))]
+        return [keys for keys in found if launch.is_hook_command(value_at(data, (*keys, "command")))]
+
+    def _places(self, data: Any) -> list[Keys]:
+        return [("hooks", event) for event in self.events]
+
+    def _is_spent(self, container: Any) -> bool:
+        """A group is spent with its last hook."""
+        is_empty_group = isinstance(container, dict) and container.keys() <= {"matcher", "hooks"}
+        return container == [] or (is_empty_group and not container.get("hooks"))
+
+
+@dataclass
+class AllowList(_Structured):
+    keys: Keys
+    names: tuple[str, ...]
+    purpose = APPROVAL
+
+    def _add(self, document: Document) -> None:
+        for name in self.names:
+            if name not in (value_at(document.data, keys) for keys in self._ours(document.data)):
+                _append(document, self.keys, name)
+
+    def _ours(self, data: Any) -> list[Keys]:
+        return [keys for keys in _items(data, self.keys) if value_at(data, keys) in self.names]
+
+    def _places(self, data: Any) -> list[Keys]:
+        return [self.keys]
+
+
+@dataclass
+class AllowTable(_Structured):
+    """One setting for each tool. A tool that the user has decided on stays as it is."""
+
+    keys: Keys
+    names: tuple[str, ...]
+    setting: dict[str, str]
+    purpose = APPROVAL
+
+    def _add(self, document: Document) -> None:
+        for name in self.names:
+            if value_at(document.data, (*self.keys, name)) is None:
+                document.put((*self.keys, name), self.setting)
+
+    def _ours(self, data: Any) -> list[Keys]:
+        return [(*self.keys, name) for name in self.names if value_at(data, (*self.keys, name)) == self.setting]
+
+    def _places(self, data: Any) -> list[Keys]:
+        return [self.keys]
+
+
+@dataclass
+class DropIn(Entry):
+    """A TOML file that is all ours, with one item in a list of tables."""
+
+    purpose: str
+    keys: Keys
+    defaults: Mapping[str, Any]
+    """The user may change these."""
+    fixed: Mapping[str, Any]
+
+    def registered(self, data: Any) -> dict[str, Any] | None:
+        return item if isinstance(item := value_at(data, (*self.keys, 0)), dict) else None
+
+    def added(self, text: str, file: Path) -> str:
+        document = TomlDocument(text)
+        if (old := self.registered(document.data)) is None:
+            document.put(self.keys, [{**self.defaults, **self.fixed}])
+        for key, value in self.fixed.items():
+            if old is not None and old.get(key) != value:
+                document.put((*self.keys, 0, key), value)
+        return document.text
+
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        document = TomlDocument(text)
+        if self.registered(document.data) is None:
+            return text
+        document.delete((*self.keys, 0))
+        return document.text
+
+
+def parse(text: str, file: Path) -> Document:
+    return TomlDocument(text) if file.suffix == ".toml" else JsonDocument(text)
+
+
+def command_of(registration: Mapping[str, Any]) -> list[str]:
+    parts = (registration.get(key, []) for key in ("command", "args"))
+    return [str(word) for part in parts for word in (part if isinstance(part, list) else [part])]
+
+
+def is_remote(registration: Mapping[str, Any]) -> bool:
+    return any(key in registration for key in ("url", "serverUrl", "httpUrl"))
+
+
+def _items(data: Any, keys: Keys) -> list[Keys]:
+    items = value_at(data, keys)
+    return [(*keys, index) for index in range(len(items))] if isinstance(items, list) else []
+
+
+def _append(document: Document, keys: Keys, item: Any) -> None:
+    if not isinstance(value_at(document.data, keys), list | None):
+        raise wrong_kind(keys, "a list")
+    document.put((*keys, len(_items(document.data, keys))), item)

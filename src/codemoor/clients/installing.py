@@ -1,0 +1,136 @@
+"""Adds our entries to the clients' files, and takes them out."""
+
+import json
+import os
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from codemoor.clients import launch
+from codemoor.clients.catalogue import Client, Target
+from codemoor.clients.documents import Keys, Unusable
+from codemoor.clients.entries import APPROVAL, Entry
+from codemoor.clients.receipts import Receipt, Receipts
+from codemoor.clients.text_files import TextFile
+from codemoor.errors import StorageError
+from codemoor.storage.files import delete_durably
+from codemoor.storage.locks import locked
+
+
+@dataclass(frozen=True)
+class Change:
+    client: str
+    file: str
+    action: str
+    """create, update, delete or skip."""
+    entries: list[str]
+    problem: str = ""
+    snippet: str = ""
+
+
+def change_clients(
+    clients: Sequence[Client], state_dir: Path, *, remove: bool, approve: bool, dry_run: bool
+) -> list[Change]:
+    """A file that cannot be changed is skipped, and the others are still done."""
+    changes = []
+    with nullcontext() if dry_run else locked(state_dir / "locks" / "setup"):
+        receipts = Receipts(state_dir)
+        for client in clients:
+            for target in client.targets:
+                wanted = [one for one in target.entries if remove or approve or one.purpose != APPROVAL]
+                if not (remove or (target.in_use and wanted)):
+                    continue
+                try:
+                    done = _remove(target, receipts, dry_run) if remove else _add(target, wanted, receipts, dry_run)
+                except (Unusable, StorageError) as problem:
+                    snippet = "" if remove else _with_entries("", target.path, wanted)
+                    purposes = [entry.purpose for entry in wanted]
+                    changes.append(Change(client.name, str(target.path), "skip", purposes, str(problem), snippet))
+                    continue
+                if done:
+                    changes.append(Change(client.name, str(target.path), *done))
+        if remove and not dry_run:
+            _remove_empty_folders(receipts)
+    return changes
+
+
+def snippets(clients: Sequence[Client], approve: bool) -> dict[str, str]:
+    """What to paste, by where. Without clients, in the shape that most others take."""
+    if not clients:
+        program, *arguments = launch.server_command()
+        server = {"command": program, "args": arguments, **({"env": home} if (home := launch.environment()) else {})}
+        registration = json.dumps({"mcpServers": {launch.NAME: server}}, indent=2, ensure_ascii=False)
+        return {"The client's MCP settings": f"{registration}\n"}
+    texts = {
+        str(target.path): _with_entries(
+            "", target.path, (e for e in target.entries if approve or e.purpose != APPROVAL)
+        )
+        for client in clients
+        for target in client.targets
+        if target.in_use
+    }
+    return {place: text for place, text in texts.items() if text}
+
+
+def _add(target: Target, wanted: list[Entry], receipts: Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
+    file = TextFile(target.path)
+    text, purposes = file.text, []
+    for entry in wanted:
+        if text != (text := entry.added(text, target.path)):
+            purposes.append(entry.purpose)
+    if not purposes:
+        return None
+    file.require_writable()
+    if not dry_run:
+        original = _original(file, target, receipts) if str(file.path) in receipts.files else file.text
+        theirs = [keys for entry in target.entries for keys in entry.containers(original or "", target.path)]
+        stripped = _without_entries(text, target, theirs)
+        receipts.files[str(file.path)] = Receipt.of(original if file.exists else None, stripped, theirs)
+        receipts.folders += [str(folder) for folder in file.path.parents if not os.path.exists(folder)]
+        receipts.save()
+        file.write(text)
+    return "update" if file.exists else "create", purposes
+
+
+def _remove(target: Target, receipts: Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
+    file = TextFile(target.path)
+    purposes = [entry.purpose for entry in target.entries if entry.removed(file.text, target.path, ()) != file.text]
+    if not purposes:
+        return None
+    file.require_writable()
+    original = _original(file, target, receipts)
+    if not dry_run:
+        if original is None:
+            delete_durably(file.path)
+        else:
+            file.write(original)
+        receipts.files.pop(str(file.path), None)
+        receipts.save()
+    return "delete" if original is None else "update", purposes
+
+
+def _original(file: TextFile, target: Target, receipts: Receipts) -> str | None:
+    if receipt := receipts.files.get(str(file.path)):
+        return receipt.original(_without_entries(file.text, target, receipt.containers))
+    return _without_entries(file.text, target, ())
+
+
+def _with_entries(text: str, path: Path, entries: Iterable[Entry]) -> str:
+    for entry in entries:
+        text = entry.added(text, path)
+    return text
+
+
+def _without_entries(text: str, target: Target, theirs: Collection[Keys]) -> str:
+    for entry in target.entries:
+        text = entry.removed(text, target.path, theirs)
+    return text
+
+
+def _remove_empty_folders(receipts: Receipts) -> None:
+    for folder in sorted(receipts.folders, key=len, reverse=True):
+        with suppress(OSError):
+            os.rmdir(folder)
+    receipts.folders = [folder for folder in receipts.folders if os.path.isdir(folder)]
+    receipts.save()

@@ -1,0 +1,91 @@
+"""Shows and changes Codemoor's own config.toml."""
+
+import os
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from codemoor.clients.documents import Unusable
+from codemoor.clients.text_files import TextFile
+from codemoor.clients.toml_document import TomlDocument
+from codemoor.config import _SETTINGS, _locations, load_config, read_settings
+from codemoor.errors import InputError
+from codemoor.notices import Notices
+
+_FLAGS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+@dataclass(frozen=True)
+class Settings:
+    file: str
+    memories_dir: str
+    state_dir: str
+    cache_dir: str
+    settings: dict[str, Any]
+    """None for one that is at its default."""
+    warnings: list[str]
+
+
+def current_settings() -> Settings:
+    config = load_config(notices := Notices())
+    written = dict.fromkeys(_SETTINGS) | read_settings(config.file, _SETTINGS, notices)
+    file, memories, state, cache = map(str, (config.file, config.memories_dir, config.state_dir, config.cache_dir))
+    return Settings(file, memories, state, cache, written, notices.take())
+
+
+def state_dir() -> Path:
+    return load_config(Notices()).state_dir
+
+
+def setting_name(spelled: str) -> str:
+    if (key := _normalised(spelled)) not in _SETTINGS:
+        raise InputError(f"There is no setting {spelled!r}. Known: {', '.join(_SETTINGS)}.")
+    return key
+
+
+def change_setting(spelled: str, typed: str) -> None:
+    """It also mends a file that is refused for this setting's present value."""
+    key, path = setting_name(spelled), _locations()[2]
+    try:
+        file = TextFile(path)
+        document = TomlDocument(file.text)
+        written = next((name for name in document.data if _normalised(name) == key), key)
+        document.put((written,), _value(typed, _SETTINGS[key]))
+        file.require_writable()
+    except Unusable as problem:
+        raise InputError(f"Cannot change {path}: {problem}. Fix that, then try again.") from problem
+    _validate(document.text, path)
+    file.write(document.text)
+
+
+def _normalised(spelled: str) -> str:
+    return spelled.lower().replace("-", "_")
+
+
+def _value(typed: str, kind: type) -> object:
+    """Text that is not of the kind stays text, for the validation to refuse."""
+    if kind is bool:
+        return _FLAGS.get(typed.lower(), typed)
+    if kind is list and not typed.startswith("["):
+        return [item.strip() for item in typed.split(",") if item.strip()]
+    if kind is not str:
+        with suppress(Unusable):
+            return TomlDocument(f"value = {typed}").data["value"]
+    return typed
+
+
+def _validate(text: str, path: Path) -> None:
+    """Loads the text from a scratch home, so that no running process meets a file that is refused."""
+    home = os.environ.get("CODEMOOR_HOME")
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_bytes(text.encode(errors="surrogateescape"))
+        os.environ["CODEMOOR_HOME"] = scratch
+        try:
+            load_config(Notices())
+        except InputError as error:
+            raise InputError(f"{str(error).replace(str(draft), str(path))} Nothing was changed.") from error
+        finally:
+            os.environ["CODEMOOR_HOME"] = home or ""
