@@ -2,6 +2,8 @@
 
 from support import Folder
 
+import codemoor
+
 
 def notes(folder):
     return sorted(note["content"] for note in folder.json("recent")["memories"])
@@ -15,6 +17,8 @@ def test_a_pin_overrides_the_remote_in_every_worktree_until_it_is_undone(user, p
     assert "Its earlier notes stay in payments" in said
     Folder(tmp_path / "second").text("memorize", "While pinned")
     assert notes(payments) == ["While pinned"]
+    with codemoor.open(user.root) as elsewhere:
+        assert elsewhere.other("Billing").root == payments.root
     assert payments.git("status", "--porcelain", "--ignored") == ""
     assert notes(Folder(tmp_path / "clone").init("git@example.com:acme/payments.git")) == ["Before the pin"]
     payments.text("setup", "--project", "Billing", "--remove")

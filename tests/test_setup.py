@@ -44,11 +44,7 @@ def test_each_client_gets_the_shape_that_it_documents(user):
     stdio = {"type": "stdio", **server}
     for path, table, expected in [
         (".claude.json", "mcpServers", stdio),
-        (
-            ".config/Claude/claude_desktop_config.json",
-            "mcpServers",
-            server | {"args": [*ARGUMENTS, "--path", str(user.root)]},
-        ),
+        (".config/Claude/claude_desktop_config.json", "mcpServers", server),
         (".cursor/mcp.json", "mcpServers", stdio | {"args": [*ARGUMENTS, "--path", "${workspaceFolder}"]}),
         (".codeium/windsurf/mcp_config.json", "mcpServers", server),
         (".config/Code/User/mcp.json", "servers", stdio),
@@ -123,6 +119,13 @@ def test_existing_hooks_and_later_changes_stay(user):
     user.text("setup", "--remove", "--yes")
     assert {path: user.read(path) for path in SAMPLES} == expected
     assert user.load(".cursor/mcp.json") == {"mcpServers": {"other": {"command": "x"}}}
+
+
+def test_comments_added_below_our_only_table_stay(user):
+    user.text("setup", "--client", "codex", "--yes", "--approve")
+    user.write(".codex/config.toml", user.read(".codex/config.toml") + "# Later\n[profiles.fast]\n")
+    user.text("setup", "--remove", "--yes")
+    assert user.read(".codex/config.toml") == "# Later\n[profiles.fast]\n"
 
 
 def test_approval_covers_all_but_forget(user):
@@ -228,7 +231,7 @@ def test_print_changes_nothing(user):
 @pytest.mark.anyio
 async def test_a_server_outside_any_project_has_a_memory_and_can_name_a_project(user, payments):
     payments.text("memorize", "Refunds skip the ledger lock")
-    async with agent_in(user, "--path", str(user.root), "--json") as agent:
+    async with agent_in(user, "--json") as agent:
         await agent.json("memorize", content="Standup is at ten")
         for arguments, expected in [
             ({}, "Standup is at ten"),

@@ -71,13 +71,11 @@ def _claude() -> Client:
 
 def _claude_desktop() -> Client:
     folder = _application_data() / "Claude"
-    # Its servers start in no particular folder. Naming one keeps their notes in one workspace.
-    server = Server(_MCP_SERVERS, {}, ("--path", str(Path.home())))
     advice = (
         "It opens no project, so its notes go to a workspace for your home folder. To reach a project, name it in "
-        "the chat (the tools take `project`), or change --path in the entry."
+        "the chat (the tools take `project`), or add --path DIR to the entry."
     )
-    targets = (Target(folder / "claude_desktop_config.json", (server,)),)
+    targets = (Target(folder / "claude_desktop_config.json", (Server(_MCP_SERVERS, {}),)),)
     return Client("claude-desktop", "Claude Desktop", (), (folder,), targets, advice)
 
 

@@ -95,6 +95,8 @@ def _add(target: Target, wanted: list[Entry], receipts: Receipts, dry_run: bool)
 
 def _remove(target: Target, receipts: Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
     file = TextFile(target.path)
+    if launch.NAME not in file.text:
+        return None
     purposes = [entry.purpose for entry in target.entries if entry.removed(file.text, target.path, ()) != file.text]
     if not purposes:
         return None

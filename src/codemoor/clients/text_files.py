@@ -29,6 +29,8 @@ class TextFile:
             raise Unusable("it is not UTF-8 text")
         # A file with mixed line ends is edited as it is.
         self._line_end = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
+        if "\r" in text and "\n" not in text:
+            self._line_end = "\r"
         self.text = text.replace(self._line_end, "\n")
 
     def require_writable(self) -> None:

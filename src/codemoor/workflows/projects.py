@@ -58,7 +58,8 @@ def describe_choices(projects: Sequence[tuple[str, Path]], roots: Sequence[Path]
 
 
 def _checkouts(workspaces: Workspaces) -> list[tuple[Workspace, Path]]:
-    return [(one, Path(path)) for one in workspaces.all() for path in reversed(one.paths) if os.path.isdir(path)]
+    places = [(one, path) for one in workspaces.all() for path in reversed((*one.paths, *one.pins))]
+    return [(one, Path(path)) for one, path in places if os.path.isdir(path)]
 
 
 def _projects(known: list[tuple[Workspace, Path]]) -> list[tuple[str, Path]]:
