@@ -128,6 +128,21 @@ def test_comments_added_below_our_only_table_stay(user):
     assert user.read(".codex/config.toml") == "# Later\n[profiles.fast]\n"
 
 
+def test_an_entry_written_by_hand_comes_back_and_a_second_removal_takes_it(user):
+    by_hand = '{"mcpServers": {"codemoor": {"command": "codemoor", "args": ["mcp"]}}, "a": 1}'
+    user.write(".claude.json", by_hand)
+    user.text("setup", "--yes")
+    assert "Run this again to remove that too" in user.text("setup", "--remove", "--yes")
+    assert user.read(".claude.json") == by_hand
+    user.text("setup", "--remove", "--yes")
+    assert user.load(".claude.json") == {"a": 1}
+
+
+def test_an_interpreter_option_moves_the_store_as_hooks_on_windows_need(user, tmp_path):
+    command = [sys.executable, "-X", f"codemoor_home={tmp_path}", *COMMAND[1:], "config", "--json"]
+    assert json.loads(subprocess.check_output(command))["file"] == str(tmp_path / "config.toml")
+
+
 def test_approval_covers_all_but_forget(user):
     user.text("setup", *EVERY, "--yes", "--approve")
     tools = tomllib.loads(user.read(".codex/config.toml"))["mcp_servers"]["codemoor"]["tools"]

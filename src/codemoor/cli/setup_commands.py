@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from codemoor.clients.catalogue import Client
     from codemoor.clients.installing import Change
 
-_PAST = {"create": "created", "update": "updated", "delete": "deleted"}
+_PAST = {"create": "created", "update": "updated", "delete": "deleted", "restore": "restored"}
 
 
 @click.command()
@@ -65,6 +65,8 @@ def setup(
     elif clients and not remove:
         notes += [f"{client.title}: {client.advice}" for client in clients if client.advice]
         notes.append("Restart your agent, then check with `codemoor doctor`.")
+    if any(change.action == "restore" for change in changes):
+        notes.append("A restored file has the Codemoor entry that it had before. Run this again to remove that too.")
     lines = [*(_described(change, done=True) for change in changes), *notes]
     click.echo(as_json(SimpleNamespace(changes=changes, notes=notes)) if json else "\n".join(lines))
     if any(change.problem for change in changes):

@@ -23,7 +23,7 @@ class Change:
     client: str
     file: str
     action: str
-    """create, update, delete or skip."""
+    """create, update, delete, skip, or restore: the file gets back a Codemoor entry that the user had written."""
     entries: list[str]
     problem: str = ""
     snippet: str = ""
@@ -109,7 +109,9 @@ def _remove(target: Target, receipts: Receipts, dry_run: bool) -> tuple[str, lis
             file.write(original)
         receipts.files.pop(str(file.path), None)
         receipts.save()
-    return "delete" if original is None else "update", purposes
+    if original is None:
+        return "delete", purposes
+    return "update" if _without_entries(original, target, ()) == original else "restore", purposes
 
 
 def _original(file: TextFile, target: Target, receipts: Receipts) -> str | None:

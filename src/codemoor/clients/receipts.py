@@ -1,6 +1,6 @@
 """What it takes to give a file back byte for byte: how it differed from the text that taking our entries out leaves.
 
-That is most often nothing, or a little white space, so the user's keys and tokens are not copied.
+That is most often nothing, or a little white space, where a whole copy would hold the user's keys and tokens.
 """
 
 import hashlib
