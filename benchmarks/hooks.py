@@ -22,6 +22,8 @@ from harness.measuring import CODEMOOR, milliseconds
 from harness.packages import django, run
 
 import codemoor
+from codemoor.config import load_config
+from codemoor.notices import Notices
 
 NOTES = 200
 SESSION_EDITS, SESSION_FILES, EDITS_TO_A_PROMPT = 50, 10, 10
@@ -69,9 +71,18 @@ def event_of(root: Path, session: int, name: str, **fields: object) -> dict[str,
     return {"session_id": str(session), "cwd": str(root), "hook_event_name": name, **fields}
 
 
+def move_home(home: Path) -> None:
+    """Not by CODEMOOR_HOME, which would spare each hook the search for the platform's folders."""
+    os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
+    for name in [name for name in os.environ if name.startswith(("XDG_", "CODEMOOR_"))]:
+        del os.environ[name]
+    os.environ["HOME"] = str(home)
+    if not load_config(Notices()).memories_dir.is_relative_to(home):
+        sys.exit("This benchmark needs Linux or macOS, where HOME keeps it away from your own notes.")
+
+
 def prepare(root: Path) -> list[Function]:
     """A repository of Django with notes on functions of its database layer, which are returned."""
-    shutil.copytree(django(), root)
     run("git", "init", "-q", cwd=root)
     run("git", "add", "-A", cwd=root)
     run("git", "-c", "user.name=Benchmark", "-c", "user.email=b@example.com", "commit", "-qm", "Django", cwd=root)
@@ -93,7 +104,7 @@ class Indexer:
 
     def keep_busy(self) -> None:
         if self._process is None or self._process.poll() is not None:
-            shutil.rmtree(Path(os.environ["CODEMOOR_HOME"], "cache", "code"), ignore_errors=True)
+            shutil.rmtree(load_config(Notices()).cache_dir / "code", ignore_errors=True)
             quiet = subprocess.DEVNULL
             self._process = subprocess.Popen([*CODEMOOR, "index", "--path", self._root], stdout=quiet, stderr=quiet)
 
@@ -165,8 +176,9 @@ def main() -> None:
     runs = parser.parse_args().runs
     compileall.compile_dir(Path(codemoor.__file__).parent, quiet=1)
     with TemporaryDirectory() as scratch:
-        os.environ["CODEMOOR_HOME"] = str(Path(scratch, "home"))
         root = Path(scratch, "django").resolve()
+        shutil.copytree(django(), root)
+        move_home(Path(scratch, "home"))
         noted, indexer = prepare(root), Indexer(root)
         timed(HOOK, event_of(root, next(_sessions), "SessionStart", source="startup"))
         print("| Edited file | `python -c pass` | Edit hook | Ratio | Gave notes |\n|---|---|---|---|---|")

@@ -1,9 +1,9 @@
-"""The hash and the sketch of every symbol in a file. Changing the hash needs a new algorithm number."""
+"""The hash and the sketch of every symbol in a file."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from codemoor.anchors.hashing import hash_of_tokens
 from codemoor.anchors.records import ALGORITHM, Stamp
 from codemoor.anchors.sketches import features, sketch_of_tokens
 from codemoor.retrieval.words import Bags, exact_term, pack
@@ -59,10 +59,6 @@ def hash_with_names(path: str, text: str, local_id: str, renamed: Mapping[str, s
             if symbol.local_id == local_id:
                 return hash_of_tokens([renamed.get(token, token) for token in tokens_of(parsed, position)])
     return None
-
-
-def hash_of_tokens(tokens: Sequence[str]) -> str:
-    return hashlib.sha256("\0".join(tokens).encode()).hexdigest()[:16]
 
 
 def _touches(damage: Sequence[tuple[int, int]], symbol: Symbol) -> bool:

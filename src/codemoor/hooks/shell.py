@@ -63,8 +63,12 @@ def _files(words: list[str], folder: str) -> list[str]:
 def _simple_commands(command: str) -> Iterator[list[str]]:
     lexer = shlex.shlex(_HEREDOC.sub(r"\3", command).replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        return  # An open quote, or one in a comment.
     words: list[str] = []
-    for word in (*lexer, ";"):
+    for word in (*tokens, ";"):
         if word and not word.strip(_SEPARATORS):
             if words:
                 yield words

@@ -9,7 +9,7 @@ from codemoor.workflows.hooks.actions import Action, Edit, Read, Replacement, Sa
 
 _READS = {"read", "read_file", "grep", "grep_search", "search_file_content"}
 _EDITS = {"edit", "multiedit", "write", "strreplace", "delete", "replace", "write_file"}
-_SHELLS = {"bash", "shell", "run_shell_command", "exec_command", "shell_command"}
+_SHELLS = {"apply_patch", "bash", "shell", "run_shell_command", "exec_command", "shell_command"}
 _PATH_FIELDS = ("file_path", "absolute_path", "path", "target_file")
 _SAVING = re.compile(r"(codemoor.*|^mcp:)(memorize|save_note)$")
 
@@ -18,9 +18,11 @@ def actions_of(tool: str, arguments: Any, folder: str) -> list[Action]:
     tool = tool.lower()
     if _SAVING.search(tool):
         return [Save()]
+    if tool not in {*_READS, *_EDITS, *_SHELLS}:
+        return []
     if isinstance(arguments, str):
         arguments = json.loads(arguments) if arguments.startswith("{") else {"command": arguments}
-    if tool == "apply_patch" or tool in _SHELLS:
+    if tool in _SHELLS:
         from codemoor.hooks.shell import shell_actions
 
         start = arguments.get("workdir") or arguments.get("dir_path") or arguments.get("working_directory") or ""

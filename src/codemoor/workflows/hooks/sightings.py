@@ -55,7 +55,7 @@ class Source:
             return Sighting(site, "gone")
         if (parsed := self._parsed) is None:
             return Sighting(site, "unknown")
-        from codemoor.anchors.fingerprints import hash_of_tokens
+        from codemoor.anchors.hashing import hash_of_tokens
         from codemoor.syntax.tokens import tokens_of
 
         qualified = without_suffix(site.name)
