@@ -279,3 +279,9 @@ def test_capture_needs_no_hook_to_be_on(client, repo):
             agent.stop(**{"prompt_response" if client == "gemini" else "last_assistant_message": "In the vault."})
     messages = repo.json("remember", "--sources", "messages")["memories"]
     assert [message["content"] for message in messages] == ["In the vault.", "Where is the ledger?"]
+
+
+def test_a_notebook_edit_gets_the_notes_on_its_file(repo, save):
+    file = repo.write("report.ipynb", "{}\n")
+    note = save("Finance reruns this monthly.", "report.ipynb")
+    assert shown(Conversation(repo).tool("NotebookEdit", notebook_path=str(file), new_source="1")) == [note]

@@ -8,9 +8,9 @@ from typing import Any
 from codemoor.workflows.hooks.actions import Action, Edit, Read, Replacement, Save
 
 _READS = {"read", "read_file", "grep", "grep_search", "search_file_content"}
-_EDITS = {"edit", "multiedit", "write", "strreplace", "delete", "replace", "write_file"}
+_EDITS = {"edit", "multiedit", "notebookedit", "write", "strreplace", "delete", "replace", "write_file"}
 _SHELLS = {"apply_patch", "bash", "shell", "run_shell_command", "exec_command", "shell_command"}
-_PATH_FIELDS = ("file_path", "absolute_path", "path", "target_file")
+_PATH_FIELDS = ("file_path", "absolute_path", "notebook_path", "path", "target_file")
 _SAVING = re.compile(r"(codemoor.*|^mcp:)(memorize|save_note)$")
 
 
