@@ -14,7 +14,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 RECALL_MODES = ("fast", "local", "accurate")
 POOLINGS = ("mean", "cls")
 
-_SETTINGS: dict[str, type] = {
+SETTINGS: dict[str, type] = {
     "memories_dir": str,
     "author": str,
     "exclude": list,
@@ -76,9 +76,11 @@ class Config:
     capture_days: int
 
 
-def load_config(notices: Notices) -> Config:
-    data, cache, file = _locations()
-    settings = read_settings(file, _SETTINGS, notices)
+def load_config(notices: Notices, draft: Path | None = None) -> Config:
+    """`draft` is read in place of the user's file, to check it."""
+    data, cache, file = locations()
+    file = draft or file
+    settings = read_settings(file, SETTINGS, notices)
     return Config(
         file=file,
         memories_dir=file.parent / Path(settings.get("memories_dir") or data / "memories").expanduser(),
@@ -160,7 +162,8 @@ def _address(file: Path, settings: dict[str, Any], key: str) -> str:
     return url
 
 
-def _locations() -> tuple[Path, Path, Path]:
+def locations() -> tuple[Path, Path, Path]:
+    """The data folder, the cache folder and the settings file."""
     if home := os.environ.get("CODEMOOR_HOME"):
         root = Path(home).expanduser().absolute()
         return root, root / "cache", root / "config.toml"

@@ -13,7 +13,7 @@ class ProgressLine:
         self._width = 0
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if time.monotonic() < self._due:
+        if time.monotonic() < self._due or done == total:
             return
         self._due = time.monotonic() + (0.1 if self._terminal else 5)
         line = f"{stage}: {done:,} of {total:,}"

@@ -1,6 +1,5 @@
 """Shows and changes Codemoor's own config.toml."""
 
-import os
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import Any
 from codemoor.clients.documents import Unusable
 from codemoor.clients.text_files import TextFile
 from codemoor.clients.toml_document import TomlDocument
-from codemoor.config import _SETTINGS, _locations, load_config, read_settings
+from codemoor.config import SETTINGS, load_config, locations, read_settings
 from codemoor.errors import InputError
 from codemoor.notices import Notices
 
@@ -30,7 +29,7 @@ class Settings:
 
 def current_settings() -> Settings:
     config = load_config(notices := Notices())
-    written = dict.fromkeys(_SETTINGS) | read_settings(config.file, _SETTINGS, notices)
+    written = dict.fromkeys(SETTINGS) | read_settings(config.file, SETTINGS, notices)
     file, memories, state, cache = map(str, (config.file, config.memories_dir, config.state_dir, config.cache_dir))
     return Settings(file, memories, state, cache, written, notices.take())
 
@@ -40,19 +39,19 @@ def state_dir() -> Path:
 
 
 def setting_name(spelled: str) -> str:
-    if (key := _normalised(spelled)) not in _SETTINGS:
-        raise InputError(f"There is no setting {spelled!r}. Known: {', '.join(_SETTINGS)}.")
+    if (key := _normalised(spelled)) not in SETTINGS:
+        raise InputError(f"There is no setting {spelled!r}. Known: {', '.join(SETTINGS)}.")
     return key
 
 
 def change_setting(spelled: str, typed: str) -> None:
     """It also mends a file that is refused for this setting's present value."""
-    key, path = setting_name(spelled), _locations()[2]
+    key, path = setting_name(spelled), locations()[2]
     try:
         file = TextFile(path)
         document = TomlDocument(file.text)
         written = next((name for name in document.data if _normalised(name) == key), key)
-        document.put((written,), _value(typed, _SETTINGS[key]))
+        document.put((written,), _value(typed, SETTINGS[key]))
         file.require_writable()
     except Unusable as problem:
         raise InputError(f"Cannot change {path}: {problem}. Fix that, then try again.") from problem
@@ -77,15 +76,11 @@ def _value(typed: str, kind: type) -> object:
 
 
 def _validate(text: str, path: Path) -> None:
-    """Loads the text from a scratch home, so that no running process meets a file that is refused."""
-    home = os.environ.get("CODEMOOR_HOME")
+    """Loads the text from a scratch file, so that no running process meets a file that is refused."""
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, path.name)
         draft.write_bytes(text.encode(errors="surrogateescape"))
-        os.environ["CODEMOOR_HOME"] = scratch
         try:
-            load_config(Notices())
+            load_config(Notices(), draft)
         except InputError as error:
             raise InputError(f"{str(error).replace(str(draft), str(path))} Nothing was changed.") from error
-        finally:
-            os.environ["CODEMOOR_HOME"] = home or ""

@@ -60,7 +60,7 @@ class CardVectors:
 
     def pending(self) -> int:
         """How many chunks have no vector."""
-        return int(np.count_nonzero(self.rows[: len(self._index.corpus)] == MISSING))
+        return int(np.count_nonzero(self.missing() < len(self._index.corpus)))
 
     def cards(self, positions: Iterable[int]) -> dict[int, str]:
         return cards_of(self._index, self._index.corpus, positions)

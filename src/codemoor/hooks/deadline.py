@@ -8,7 +8,6 @@ from contextlib import contextmanager
 
 from codemoor import limits
 
-_SECONDS = 0.75
 _UNWINDING_SECONDS = 0.1
 _LOCK_SECONDS = 0.02
 
@@ -19,7 +18,7 @@ class _OutOfTime(BaseException):
 
 @contextmanager
 def deadline() -> Iterator[None]:
-    seconds = float(os.environ.get("CODEMOOR_HOOK_SECONDS") or _SECONDS)
+    seconds = float(os.environ.get("CODEMOOR_HOOK_SECONDS") or limits.HOOK_SECONDS)
     # A hook that finds the cache locked does without the write.
     limits.LOCK_SECONDS = _LOCK_SECONDS
     # The alarm unwinds the stack, which ends a running git. The timer is for native code, and for Windows.

@@ -11,13 +11,12 @@ import anyio
 import uvicorn
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from codemoor import limits
 from codemoor.errors import InputError
 from codemoor.mcp.http_guard import ENDPOINT, Guard, split_authority
 from codemoor.mcp.http_token import load_token
 from codemoor.mcp.server import ToolHost
 
-_BODY_BYTES = 4 * 1024 * 1024
-_IDLE_SESSION_SECONDS = 24 * 60 * 60
 _SHUTDOWN_SECONDS = 3
 _HIGHEST_PORT = 65_535
 
@@ -33,8 +32,8 @@ def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
         # The roots of a client elsewhere are folders of its machine, and must not open the same paths on this one.
         sessions = StreamableHTTPSessionManager(
             host.server(uses_roots=is_local),
-            max_request_body_size=_BODY_BYTES,
-            session_idle_timeout=_IDLE_SESSION_SECONDS,
+            max_request_body_size=limits.HTTP_BODY_BYTES,
+            session_idle_timeout=limits.HTTP_IDLE_SECONDS,
         )
         web = _web_server(Guard(sessions.handle_request, token.secret, names))
         lines = [

@@ -14,9 +14,9 @@ from mcp.server import ServerRequestContext
 from mcp.shared.message import ServerMessageMetadata
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from codemoor import limits
 from codemoor.mcp.start_folder import project_folder
 
-_ANSWER_SECONDS = 2
 _QUESTION = "roots"
 
 
@@ -31,7 +31,7 @@ async def client_roots(
     if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
         # Over HTTP, the question goes out on this call's own stream, since a client need not open another.
         on_this_call = ServerMessageMetadata(related_request_id=context.request_id)
-        with anyio.move_on_after(_ANSWER_SECONDS), suppress(MCPError, ValueError):
+        with anyio.move_on_after(limits.ROOTS_SECONDS), suppress(MCPError, ValueError):
             answer = await context.session.send_request(
                 types.ListRootsRequest(), types.ListRootsResult, metadata=on_this_call
             )

@@ -48,7 +48,7 @@ class FileList:
         if is_too_wide(self.checkout.root):
             raise InputError(
                 f"{self.checkout.root} is a home or root folder, which Codemoor does not index. "
-                "Name a project's folder with --path."
+                "Name a project: with --path, or over MCP with `project`."
             )
         if not os.path.isdir(self.checkout.root):
             raise InputError(f"{self.checkout.root} is no longer there. Open the project where it is now.")

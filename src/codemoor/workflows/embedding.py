@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from codemoor.retrieval.vectors import VectorStore
 
 _BATCH = 32
-_LOWEST_PRIORITY = 19
+# Not the lowest: on a busy machine the thread would stall while it holds a lock that a call is waiting for.
+_LOW_PRIORITY = 10
 
 
 def embed_everything(parts: Parts) -> None:
@@ -63,7 +64,7 @@ class BackgroundEmbedder:
     def _run(self) -> None:
         if sys.platform == "linux":
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOWEST_PRIORITY)
+                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOW_PRIORITY)
         while self._wanted.wait() and not self._closed:
             self._wanted.clear()
             if encoder := self._parts.embedder.wait():
