@@ -49,9 +49,8 @@ def save(project: codemoor.Project, notes: list[Note], declare_corrections: bool
 
 
 def ask(project: codemoor.Project, question: Question, memory_ids: dict[str, str], mode: str, limit: int) -> Answer:
-    options = {} if mode == "fast" else {"mode": mode}
     started = time.perf_counter()
-    reply = project.remember(question.question, limit=limit, **options)
+    reply = project.remember(question.question, limit=limit, mode=mode)
     seconds = time.perf_counter() - started
     if mode != "fast" and len(reply.memories) > 1 and not reply.reranked:
         sys.exit(f"`{mode}` fell back, so its figures would be those of another mode: {reply.warnings}")

@@ -4,6 +4,7 @@ import itertools
 import os
 import shutil
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from harness.packages import django
 RUNS = 3
 GENERATED_FILES = 15_000
 IDLE_SECONDS = 10
+_WARMING_CALLS = 5
 _ACTIONS = ("how to validate", "where do we cache", "serialize", "compare", "delete expired", "render", "parse the")
 _THINGS = ("session cookies", "a migration plan", "password hashes", "uploaded files", "query filters", "form errors")
 QUERIES = [f"{action} {thing}" for action, thing in itertools.product(_ACTIONS, _THINGS)]
@@ -58,8 +60,11 @@ def servers(root: Path, scratch: Path) -> None:
         Server(serve, ours(scratch / "ours-0")) as server,
         Server([peer.programs() / "semble"], peer.environment(scratch / "peer-0")) as other,
     ):
-        mine = [server.call("semantic_search", query=query)[0] for query in QUERIES][2:]
-        theirs = [other.call("search", query=query, repo=str(root))[0] for query in QUERIES][2:]
+        asks = (partial(server.call, "semantic_search"), partial(other.call, "search", repo=str(root)))
+        # Both load in the background at first, which would slow the other one down. Then they are asked in turn.
+        for ask in asks * _WARMING_CALLS:
+            ask(query="warm up")
+        mine, theirs = zip(*([ask(query=query)[0] for ask in asks] for query in QUERIES), strict=True)
         row("A new query over MCP", milliseconds(mine), milliseconds(theirs))
         row(
             "One edited file, until its new symbol is found",

@@ -1,10 +1,10 @@
 """What both searches return."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from codemoor.codemap.bound_notes import BoundNote
-from codemoor.retrieval.words import terms
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,16 @@ class SearchResult:
     """The notes that `memories` name."""
 
 
-def best_part(lines: Sequence[str], wanted: set[int], length: int) -> int:
-    """Where the run of lines starts that has most of the wanted terms. The first run wins unless it lacks some."""
+def best_part(lines: Sequence[str], stems: Sequence[str], length: int) -> int:
+    """Where the run of lines starts that has most of the stems. The first run wins unless it lacks some."""
     if len(lines) <= length:
         return 0
-    found = [wanted.intersection(terms(line[:300])) for line in lines]
-    starts = [0, *(index - 1 for index in range(2, len(lines)) if found[index])]
-    start = max(starts, key=lambda start: len(set().union(*found[start : start + length])))
-    return max(min(start, len(lines) - length), 0)
+    text = "\n".join(lines).lower()
+    lowered = text.split("\n")
+    holding = [[index for index, line in enumerate(lowered) if stem in line] for stem in stems if stem in text]
+    starts = sorted({0, *(max(index - 1, 0) for indices in holding for index in indices)})
+
+    def found_from(start: int) -> int:
+        return sum(bisect_left(indices, start) < bisect_left(indices, start + length) for indices in holding)
+
+    return min(max(starts, key=found_from), len(lines) - length)

@@ -16,7 +16,7 @@ from codemoor.codemap.queries import read_query
 from codemoor.codemap.selection import narrowed
 from codemoor.errors import InputError
 from codemoor.retrieval.embedder import Embedder
-from codemoor.retrieval.words import identifiers, query_terms
+from codemoor.retrieval.words import identifiers, stems
 from codemoor.syntax.records import symbol_id
 
 if TYPE_CHECKING:
@@ -111,7 +111,7 @@ class CodeSearch:
         return scores
 
     def _code_hit(self, queries: list[str], length: int | None) -> Callable[[int, float], Hit]:
-        read, wanted = cache(self._index.lines), {term for query in queries for term in query_terms(query)}
+        read, wanted = cache(self._index.lines), list({stem for query in queries for stem in stems(query)})
 
         def hit(position: int, score: float) -> Hit:
             path, outline, chunk = self._index.corpus.locate(position)

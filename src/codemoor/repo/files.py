@@ -81,7 +81,7 @@ class FileList:
         return path in self.files or path in self._folders
 
     def read(self, path: str) -> Source:
-        return read_source(self._prefix + path)
+        return read_source(self._prefix + path, with_blob=False)
 
     def save(self) -> None:
         """Lets the next process start from this listing."""
@@ -165,7 +165,7 @@ class FileList:
             file = File(_BY_NAME, "", reason)
         else:
             examined = signature(self._prefix + path)
-            source = self.read(path)
+            source = read_source(self._prefix + path)
             file = File(examined, source.blob, source.skipped)
         known = self.files.get(path)
         if known is None or known[1:] != file[1:]:

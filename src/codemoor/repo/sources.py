@@ -55,7 +55,7 @@ def skipped_by_name(path: str) -> str | None:
     return "image" if suffix == ".svg" else None
 
 
-def read_source(path: str) -> Source:
+def read_source(path: str, with_blob: bool = True) -> Source:
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -66,7 +66,7 @@ def read_source(path: str) -> Source:
             data = file.read(limits.FILE_BYTES)
     except OSError as error:
         return Source(skipped=f"unreadable: {error.strerror}")
-    blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
+    blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
     text = decode(data)
     if text is None:
         return Source(blob=blob, skipped="binary")

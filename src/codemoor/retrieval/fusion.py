@@ -13,6 +13,8 @@ def normalised(scores: Scores) -> Scores:
 
 def best(scores: Scores, count: int) -> Positions:
     """The positions of the highest positive scores, best first; of equal ones, the earliest."""
-    floor = np.partition(scores, -count)[-count] if count < len(scores) else 0
-    positions = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    positions = (scores > 0).nonzero()[0]
+    if count < len(positions):
+        positive = scores.take(positions)
+        positions = positions[positive >= np.partition(positive, -count)[-count]]
     return positions[np.argsort(-scores[positions], kind="stable")[:count]]

@@ -66,6 +66,13 @@ def query_terms(query: str) -> list[int]:
     return list(dict.fromkeys(chain.from_iterable(map(_terms, telling))))
 
 
+def stems(query: str) -> list[str]:
+    """How each content word starts in any of its forms, for finding it in plain text."""
+    with _stemmer_guard:
+        found = _stemmer.stemWords([word for word in words(query) if word not in STOP_WORDS])
+    return [stem.removesuffix("i") if len(stem) > 3 else stem for stem in found]
+
+
 def exact_term(name: str) -> int:
     """A term for a name just as it is written, which no word shares."""
     return zlib.crc32(b"=" + name.encode(errors="replace"))
