@@ -75,6 +75,14 @@ class Config:
     capture: bool
     capture_days: int
 
+    @property
+    def notes_lock(self) -> Path:
+        return self.state_dir / "locks" / "notes"
+
+    @property
+    def workspaces_lock(self) -> Path:
+        return self.state_dir / "locks" / "workspaces"
+
 
 def load_config(notices: Notices, draft: Path | None = None) -> Config:
     """`draft` is read in place of the user's file, to check it."""

@@ -79,9 +79,8 @@ def _was(stamp: Stamp, blob: str, judge: Judge) -> bool:
 
 def _last_change(path: str, name: str, judge: Judge) -> Revision | None:
     """The commit that made the symbol what it is now. None when that is not committed."""
-    now = next(
-        (as_stamp(path, one) for one in judge.versions.current(path).prints if one.symbol.local_id == name), None
-    )
+    found = judge.versions.current(path).find(name)
+    now = as_stamp(path, found) if found else None
     revisions = judge.versions.history.revisions(path)
     if now is None or not revisions or not _was(now, revisions[0].after, judge):
         return None

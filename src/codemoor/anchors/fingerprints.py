@@ -25,6 +25,9 @@ class FilePrints(NamedTuple):
     bags: Bags = Bags(b"", b"", b"", b"")
     """For each symbol its features and its name, to find look-alikes among many files."""
 
+    def find(self, local_id: str) -> Fingerprint | None:
+        return next((one for one in self.prints if one.symbol.local_id == local_id), None)
+
 
 def fingerprints_of(path: str, text: str) -> FilePrints:
     if not (language := language_of(path)):

@@ -86,7 +86,7 @@ class Judge:
         if file is None or file.skipped:
             why = file.skipped if file else "ignored or unreadable"
             return AnchorState(ref, "unknown", reason=f"{stamp.path} is not indexed ({why})") if on_disk else None
-        if file.blob == stamp.blob and (symbol := self._symbol(stamp.path, stamp.name)):
+        if file.blob == stamp.blob and (symbol := self._index.symbol(stamp.path, stamp.name)):
             return _at(ref, "active", stamp.path, symbol)
         found, certain = in_place(stamp, self.versions.current(stamp.path))
         if found is None:
@@ -110,7 +110,7 @@ class Judge:
         left_intact = trail.path not in (None, last_seen.path) and trail.certain
         if not left_intact and (obstacle := self._obstacle(last_seen if trail.path is None else stamp)):
             return Verdict(AnchorState(ref, "unknown", reason=obstacle), stamp)
-        if trail.path and (symbol := self._symbol(trail.path, trail.name)):
+        if trail.path and (symbol := self._index.symbol(trail.path, trail.name)):
             if trail.same_code and namesake is None:
                 state = _at(ref, "moved", trail.path, symbol)
             elif not stamp.damaged and any(
@@ -138,11 +138,6 @@ class Judge:
         ):
             return f"a syntax error near {stamp.path}:{now.damage[0][0]} may hide it"
         return None
-
-    def _symbol(self, path: str, local_id: str) -> Symbol | None:
-        return next(
-            (one for one in self._index.symbols(path) if one.name in local_id and one.local_id == local_id), None
-        )
 
 
 def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> Status:

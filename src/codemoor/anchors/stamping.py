@@ -56,7 +56,7 @@ class Stamper:
 
     def stamp_symbol(self, located: Located) -> Stamp | None:
         path, file = located.path, self._versions.current(located.path)
-        found = next((one for one in file.prints if one.symbol.local_id == located.symbol.local_id), None)
+        found = file.find(located.symbol.local_id)
         if found is None:
             return None
         elsewhere = [one for one in self._index.named(found.symbol.name) if one.path != path]

@@ -18,6 +18,3 @@ def purge(older_than: int, path: str, json: bool) -> None:
         result = project.purge(older_than=older_than)
     page = Page(f"Deleted {counted(result.deleted, 'captured message')}; {result.kept:,} left.")
     click.echo(as_json(result) if json else fit(page, result.warnings, None, ""))
-
-
-COMMANDS: tuple[click.Command, ...] = (purge,)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 import codemoor
-from codemoor.cli import capture_commands, setup_commands
+from codemoor.cli import setup_commands
 from codemoor.cli.backup_commands import export, restore
 from codemoor.cli.building import FAILURE, json_option, opened, path_option, tool_command
+from codemoor.cli.capture_commands import purge
 from codemoor.cli.serve_command import mcp
 from codemoor.errors import CodemoorError, InputError
 from codemoor.mcp.profiles import PROFILES
@@ -44,8 +45,8 @@ for _tool in (*PROFILES["all"].tools, EDIT):
         commands.add_command(tool_command(_tool))
 for _name in ("verify", "sync"):
     commands.add_command(tool_command(replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE)), _name, _needs_a_look))
-commands.add_command(export)
-commands.add_command(restore)
+for _command in (export, restore, purge, mcp, *setup_commands.COMMANDS):
+    commands.add_command(_command)
 
 
 @commands.command()
@@ -101,10 +102,6 @@ def hook(client: str) -> None:
     from codemoor.hooks import answer
 
     answer(client)
-
-
-for _command in (mcp, *setup_commands.COMMANDS, *capture_commands.COMMANDS):
-    commands.add_command(_command)
 
 
 def run(arguments: list[str]) -> int:

@@ -91,6 +91,10 @@ class CodeIndex:
         outline = self.outlines.get(path)
         return outline.symbols if outline else ()
 
+    def symbol(self, path: str, local_id: str) -> Symbol | None:
+        # Testing the name first spares building the id of every symbol in the file.
+        return next((one for one in self.symbols(path) if one.name in local_id and one.local_id == local_id), None)
+
     def named(self, name: str) -> list[Located]:
         """Every symbol with exactly this name, by path."""
         corpus = self.corpus

@@ -48,7 +48,7 @@ def fold_copies(
     if not planners:
         return
     try:
-        with locked(config.state_dir / "locks" / "notes"), locked(config.state_dir / "locks" / "workspaces"):
+        with locked(config.notes_lock), locked(config.workspaces_lock):
             folds = []
             for planner in planners:
                 with suppress(Unreadable):  # Another process has folded them, or the next reply names the file.

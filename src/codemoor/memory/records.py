@@ -37,6 +37,7 @@ CONSOLIDATES = "consolidates"
 CONFIRMED, INFERRED = SOURCES = ("user_confirmed", "agent_inferred")
 DEFAULT_IMPORTANCE = {CONFIRMED: 0.9, INFERRED: 0.5}
 
+_LINE_MARKS = "#>*- \t"
 _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ID_CHARACTERS = _ID_LETTERS + "0123456789"
 _ID_LENGTH = 12
@@ -89,7 +90,7 @@ class Note(NamedTuple):
     @property
     def text(self) -> str:
         """What the note says, for embedding."""
-        title = "" if self.content.lstrip("#>*- \t").startswith(self.title.rstrip("…")) else self.title
+        title = "" if opens_with(self.content, self.title) else self.title
         return "\n".join(filter(None, (title, self.content, self.rationale, self.cause, self.fix)))
 
 
@@ -99,7 +100,12 @@ def new_id() -> str:
     return _ID_LETTERS[first % len(_ID_LETTERS)] + "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in rest)
 
 
+def opens_with(content: str, title: str) -> bool:
+    """True when the title says nothing that the content does not start with."""
+    return content.lstrip(_LINE_MARKS).startswith(title.rstrip("…"))
+
+
 def derived_title(content: str) -> str:
     line = next((line for line in content.split("\n") if any(map(str.isalnum, line))), content)
-    sentence = line.lstrip("#>*- \t").partition(". ")[0]
-    return shorten(sentence if len(sentence) > 15 else line.lstrip("#>*- \t") or line, 80)
+    sentence = line.lstrip(_LINE_MARKS).partition(". ")[0]
+    return shorten(sentence if len(sentence) > 15 else line.lstrip(_LINE_MARKS) or line, 80)

@@ -71,13 +71,10 @@ class NoteStore:
             for name in nested_repositories(checkout)
         }
         sources = {**self._nested, "": self.workspaces}
-        wanted = {self._global: ""} | {
-            one.folder: name for name, workspaces in sources.items() for one in workspaces.own()
-        }
+        own = [(workspace, name) for name, workspaces in sources.items() for workspace in workspaces.own()]
+        wanted = {self._global: ""} | {workspace.folder: name for workspace, name in own}
         self._own = set(wanted)
-        known = (
-            self.workspaces.all() if self._everywhere else [one for found in sources.values() for one in found.own()]
-        )
+        known = self.workspaces.all() if self._everywhere else [workspace for workspace, _ in own]
         self._workspace_of = {workspace.folder: workspace for workspace in known}
         if self._with_messages:
             purge(self.config, self.cache, self.config.capture_days)
@@ -146,7 +143,7 @@ class NoteStore:
             fold_copies([self._copies[note_id].values()], (), self.config, self.notices)
             self.refresh()
         file = Path(self.entries[note_id].file)
-        with locked(self.config.state_dir / "locks" / "notes"):
+        with locked(self.config.notes_lock):
             try:
                 before, text = read_note(file)
             except Unreadable as problem:
@@ -165,7 +162,7 @@ class NoteStore:
 
     def delete(self, note_ids: Iterable[str], in_bulk: bool = False) -> SafetyExport | None:
         entries = [entry for note_id in note_ids for entry in self._copies[note_id].values()]
-        with locked(self.config.state_dir / "locks" / "notes"):
+        with locked(self.config.notes_lock):
             files = [Path(entry.file) for entry in entries]
             safety = take_safety_export("forget", self.config, self.notices, files) if in_bulk and files else None
             for file in files:

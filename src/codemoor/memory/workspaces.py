@@ -63,7 +63,7 @@ class Workspaces:
 
     def for_saving(self) -> Workspace:
         if not self._writable(self.own()):
-            with locked(self._lock):
+            with locked(self._config.workspaces_lock):
                 if not self._writable(read := self._match(self.all())):
                     self._create(tuple(workspace.id for workspace in read))
             self._matched = None, []
@@ -74,7 +74,7 @@ class Workspaces:
         path = self._identity.path
         if not (name := " ".join(name.split())):
             raise InputError("The workspace's name is empty. Give a name or an id.")
-        with locked(self._lock):
+        with locked(self._config.workspaces_lock):
             known = self.all()
             named = [one for one in known if one.id == name] or [
                 one for one in known if one.name.lower() == name.lower()
@@ -89,7 +89,7 @@ class Workspaces:
 
     def unpin(self) -> list[Workspace]:
         """The workspaces that this checkout was pinned to."""
-        with locked(self._lock):
+        with locked(self._config.workspaces_lock):
             return self._drop_pins(self.all())
 
     def _drop_pins(self, known: list[Workspace]) -> list[Workspace]:
@@ -103,10 +103,6 @@ class Workspaces:
     def _writable(self, read: list[Workspace]) -> list[Workspace]:
         inherited = {workspace_id for workspace in read for workspace_id in workspace.inherits}
         return [one for one in read if one.id not in inherited and is_own(one, self._identity)]
-
-    @property
-    def _lock(self) -> Path:
-        return self._config.state_dir / "locks" / "workspaces"
 
     def _folder_names(self) -> list[str]:
         try:
@@ -149,7 +145,7 @@ class Workspaces:
 
     def _learn_aliases(self, workspace: Workspace) -> None:
         if with_aliases(workspace, self._identity) != workspace:
-            with locked(self._lock):
+            with locked(self._config.workspaces_lock):
                 _rewrite(workspace, lambda one: with_aliases(one, self._identity))
 
 

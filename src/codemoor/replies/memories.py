@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from codemoor.memory.records import opens_with
 from codemoor.replies.notes import labels
 from codemoor.replies.page import Page, clip, line_range
 from codemoor.text import counted, shorten
@@ -90,7 +91,7 @@ def verification_page(result: Verification) -> Page:
 def memory_text(memory: Memory, length: int | None = None) -> str:
     details = [memory.memory_type, memory.created_at.date().isoformat(), shorten(memory.author, 60)]
     details += [shorten(" ".join(f"#{tag}" for tag in memory.tags), 200)]
-    titled = not memory.content.lstrip("#>*- \t").startswith(memory.title.rstrip("…"))
+    titled = not opens_with(memory.content, memory.title)
     reasons = {"Why": memory.rationale, "Cause": memory.cause, "Fix": memory.fix}
     relations = "; ".join(" ".join(vars(relation).values()) for relation in memory.relations)
     text = "\n".join(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from codemoor.codemap.bound_notes import BoundNote
 from codemoor.errors import StorageError
+from codemoor.syntax.records import symbol_id
 from codemoor.workflows.parts import Parts
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def on_graph(parts: Parts, result: GraphResult) -> GraphResult:
         return result
     for subject in result.subjects if result.operation == "impact" else ():
         path, _, name = subject.partition("::")
-        symbol = next((one for one in parts.index.symbols(path) if one.local_id == name), None)
+        symbol = parts.index.symbol(path, name)
         noter.around(
             path, subject if symbol else None, *((symbol.start_line, symbol.end_line) if symbol else (1, 10**9))
         )
@@ -95,10 +96,10 @@ class _Noter:
         """The notes on the symbol, on what is inside or around those lines, and on the file."""
         if path not in self._parts.shelf.bindings.by_path:
             return []
-        own = next((one for one in self._parts.index.symbols(path) if f"{path}::{one.local_id}" == symbol), None)
+        own = self._parts.index.symbol(path, symbol.removeprefix(f"{path}::")) if symbol else None
         owners = {"::".join(own.owners[: depth + 1]) for depth in range(len(own.owners))} if own else set()
         near = [
-            f"{path}::{one.local_id}"
+            symbol_id(path, one)
             for one in self._parts.index.symbols(path)
             if one.qualified in owners or start <= one.start_line <= end
         ]

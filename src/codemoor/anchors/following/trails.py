@@ -173,8 +173,4 @@ class Tracker:
 
     def _exists(self, candidate: str) -> bool:
         path, _, name = candidate.partition("::")
-        return (
-            any(symbol.local_id == name for symbol in self._versions.index.symbols(path))
-            if name
-            else path in self._versions.working_tree
-        )
+        return self._versions.index.symbol(path, name) is not None if name else path in self._versions.working_tree

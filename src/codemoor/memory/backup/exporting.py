@@ -29,7 +29,7 @@ def export(file: str | os.PathLike[str], config: Config, notices: Notices) -> Ex
     if os.path.lexists(target) and not (target.is_file() and is_export(target)):
         raise InputError(f"{target} exists and is not an export, so it was left alone. Choose another file name.")
     # A fold that ran meanwhile could move text from a file not yet read into one already written.
-    with locked(config.state_dir / "locks" / "notes"):
+    with locked(config.notes_lock):
         count = write_export(target, read_all(stored_paths(config, notices), config, notices), complete=True)
     if not count:
         notices.warn(f"Nothing is stored in {config.memories_dir}. If you expected notes, check that folder.")

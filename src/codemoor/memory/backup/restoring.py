@@ -46,9 +46,9 @@ def restore(file: str | os.PathLike[str], replace: bool, dry_run: bool, config: 
 def _carry_out(
     export: CheckedExport, replace: bool, config: Config, notices: Notices
 ) -> tuple[Plan, SafetyExport | None]:
-    locks, safety = config.state_dir / "locks", None
-    with locked(locks / "restore"):
-        with locked(locks / "notes"), locked(locks / "workspaces"):
+    safety = None
+    with locked(config.state_dir / "locks" / "restore"):
+        with locked(config.notes_lock), locked(config.workspaces_lock):
             plan = Planner(export, replace, config, notices).plan()
             if plan.changed or plan.deleted:
                 safety = take_safety_export("restore", config, notices)
