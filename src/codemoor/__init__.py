@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from codemoor.codemap.signatures import FileSignatures as FileSignatures
     from codemoor.codemap.signatures import Signatures as Signatures
     from codemoor.codemap.signatures import SymbolSignature as SymbolSignature
+    from codemoor.drift.records import Declaration as Declaration
+    from codemoor.drift.records import Drift as Drift
+    from codemoor.drift.records import DriftAlert as DriftAlert
+    from codemoor.drift.records import Use as Use
     from codemoor.errors import CodemoorError as CodemoorError
     from codemoor.errors import InputError as InputError
     from codemoor.errors import StorageError as StorageError
@@ -47,6 +51,7 @@ _EXPORTS = {
     "codemap.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
     "codemap.hits": ("Hit", "SearchResult"),
     "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
+    "drift.records": ("Declaration", "Drift", "DriftAlert", "Use"),
     "errors": ("CodemoorError", "InputError", "StorageError"),
     "memory.backup.exporting": ("Exported",),
     "memory.backup.restoring": ("Restored",),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from codemoor.codemap.graph.results import GraphResult
     from codemoor.codemap.hits import SearchResult
     from codemoor.codemap.signatures import Signatures
+    from codemoor.drift.records import Drift
     from codemoor.memory.backup.exporting import Exported
     from codemoor.memory.backup.restoring import Restored
     from codemoor.memory.captures import Purged
@@ -147,6 +148,13 @@ class Project:
 
         with self._call() as parts:
             return on_graph(parts, ask_graph(parts, operation, query, node_id, source_id, target_id, max_depth, offset))
+
+    def drift(self, axes: Strings = (), *, paths: Strings = ()) -> Drift:
+        """Columns, environment variables and packages that are used and not declared. It never runs the code."""
+        from codemoor.drift.checking import find_drift
+
+        with self._call() as parts:
+            return find_drift(parts.index, axes, paths)
 
     def memorize(
         self,

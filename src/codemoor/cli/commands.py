@@ -20,6 +20,7 @@ from codemoor.replies.as_json import as_json
 from codemoor.replies.memories import memory_text
 from codemoor.replies.page import fit, printable
 from codemoor.replies.status import status_page
+from codemoor.tools.drift_tool import DRIFT
 from codemoor.tools.memory_tools import EDIT, REMEMBER, VERIFY
 from codemoor.tools.parameters import Parameter
 
@@ -41,8 +42,9 @@ def _needs_a_look(result: "Verification") -> bool:
 
 _SINCE = Parameter("since", "string", "Only notes whose code was touched since HEAD left this branch, tag or commit.")
 for _tool in (*PROFILES["all"].tools, EDIT):
-    if _tool is not VERIFY:
+    if _tool not in (VERIFY, DRIFT):
         commands.add_command(tool_command(_tool))
+commands.add_command(tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)))
 for _name in ("verify", "sync"):
     commands.add_command(tool_command(replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE)), _name, _needs_a_look))
 for _command in (export, restore, purge, mcp, *setup_commands.COMMANDS):

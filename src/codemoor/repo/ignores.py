@@ -116,8 +116,7 @@ class Ignores:
             # Without a git folder yet, `git init` is still at work.
             watched += [git_dir / "HEAD", git_dir / "index"] if git_dir else [here / ".git"]
         self._signatures[folder] = {str(file): signature(str(file)) for file in watched}
-        has_settings = PROJECT_SETTINGS in names and not os.path.islink(here / PROJECT_SETTINGS)
-        settings = read_settings(here / PROJECT_SETTINGS, {"exclude": list}, self.notices) if has_settings else {}
+        settings = project_settings(here / PROJECT_SETTINGS, self.notices) if PROJECT_SETTINGS in names else {}
         self._rules[folder] = _Rules(
             names,
             ignored=tuple(line for file in (*outside, here / ".gitignore") for line in _lines(file)),
@@ -127,6 +126,10 @@ class Ignores:
             tracked=_tracked_though_ignored(here) if git_dir else frozenset(),
         )
         return self._rules[folder]
+
+
+def project_settings(file: Path, notices: Notices) -> dict[str, list[str]]:
+    return {} if os.path.islink(file) else read_settings(file, {"exclude": list, "silence": list}, notices)
 
 
 def _own_repository(chain: list[tuple[str, _Rules]]) -> list[tuple[str, tuple[str, ...]]]:

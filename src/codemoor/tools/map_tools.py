@@ -2,6 +2,7 @@
 
 from codemoor import limits
 from codemoor.replies.code import matches_page, search_page, signatures_page
+from codemoor.tools.drift_tool import DRIFT
 from codemoor.tools.graph_tool import GRAPHRAG
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
@@ -66,4 +67,4 @@ VIEW_SIGNATURES = Tool(
     page=signatures_page,
 )
 
-MAP_TOOLS = (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG)
+MAP_TOOLS = (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG, DRIFT)

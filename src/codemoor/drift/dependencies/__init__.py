@@ -1,0 +1,1 @@
+"""Imports that no enclosing manifest lists."""

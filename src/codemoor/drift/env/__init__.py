@@ -1,0 +1,1 @@
+"""Environment variables that the code reads and no example or schema lists."""

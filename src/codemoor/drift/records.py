@@ -1,0 +1,46 @@
+"""What a drift check finds."""
+
+from dataclasses import dataclass
+
+AXES = ("schema", "env", "dependencies")
+
+
+@dataclass(frozen=True)
+class Use:
+    path: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """Where the name should have been declared."""
+
+    path: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class DriftAlert:
+    axis: str
+    name: str
+    """The column, variable or package."""
+    used: Use
+    declared: Declaration
+    message: str
+
+    @property
+    def silence(self) -> str:
+        """The entry of `silence`, in the project's `.codemoor.toml`, that hides this alert."""
+        return f"{self.axis}:{self.name}:{self.used.path}"
+
+
+@dataclass(frozen=True)
+class Drift:
+    alerts: list[DriftAlert]
+    checked: dict[str, int]
+    """For each axis that was asked for: the uses that were proved right or wrong."""
+    skipped: dict[str, int]
+    """Likewise, those that could not be."""
+    skip_reasons: dict[str, dict[str, int]]
+    silenced: int
+    warnings: list[str]

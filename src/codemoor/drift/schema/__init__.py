@@ -1,0 +1,1 @@
+"""Inserts and updates that name a column which the table does not have."""

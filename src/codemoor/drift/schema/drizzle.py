@@ -1,0 +1,4 @@
+from codemoor.drift.survey import Report, Survey
+
+
+def check(survey: Survey, report: Report) -> None: ...

@@ -1,0 +1,82 @@
+"""What a check may look at, and where it reports."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TypeVar
+
+from codemoor.codemap.graph.modules.finder import ModuleFinder, ModuleQuery
+from codemoor.codemap.graph.modules.layout import Files, Layout, Membership
+from codemoor.codemap.index import CodeIndex
+from codemoor.drift.records import Declaration, DriftAlert, Use
+from codemoor.syntax.file_kinds import language_name
+from codemoor.syntax.links.records import Dialect
+
+SCRIPTS = ("javascript", "typescript", "tsx", "vue", "svelte")
+
+_Facts = TypeVar("_Facts")
+
+
+class Survey:
+    """The project at one moment. Declarations may be anywhere in it; uses count only in the `selected` files."""
+
+    def __init__(self, index: CodeIndex, selected: set[str] | None) -> None:
+        self.index = index
+        self.paths = {path for path, file in index.listing.files.items() if not file.skipped}
+        """The files that can be read. Secret files are not among them."""
+        self.selected = self.paths if selected is None else self.paths & selected
+
+    def written_in(self, *languages: str) -> list[str]:
+        return sorted(path for language in languages for path in self._by_language.get(language, ()))
+
+    def text(self, path: str) -> str:
+        return self.index.listing.read(path).text if path in self.paths else ""
+
+    def facts(self, read: Callable[[str, str], _Facts], paths: Iterable[str]) -> dict[str, _Facts]:
+        """`read(path, text)` for each file, cached by content. Of the path, it may use the suffix alone."""
+        return self.index.derived("Reading for drift", read, "drift/**/*.py").get_many(paths)
+
+    def module(self, importer: str, written: str) -> Files:
+        """The project's files that an import in Python or a script names."""
+        dialect: Dialect = "python" if language_name(importer) == "python" else "script"
+        return self._finder.find(ModuleQuery(dialect, importer, written))
+
+    @cached_property
+    def layout(self) -> Layout:
+        memberships = dict.fromkeys(self.written_in("python", *SCRIPTS), Membership("", ()))
+        return Layout(self.index.checkout.root.name, self.paths, memberships, self.text)
+
+    @cached_property
+    def _finder(self) -> ModuleFinder:
+        return ModuleFinder(self.layout)
+
+    @cached_property
+    def _by_language(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path in self.paths:
+            groups.setdefault(language_name(path), []).append(path)
+        return groups
+
+
+class Report:
+    """One axis's verdicts. Each use gets exactly one: `declared`, `undeclared` or `skip`."""
+
+    def __init__(self, axis: str, warn: Callable[[str], None]) -> None:
+        self.axis = axis
+        self.warn = warn
+        """For a file that does not parse, or a check that did not run."""
+        self.alerts: list[DriftAlert] = []
+        self.checked = 0
+        self.skipped: Counter[str] = Counter()
+
+    def declared(self) -> None:
+        self.checked += 1
+
+    def undeclared(self, name: str, used: Use, declared: Declaration, message: str) -> None:
+        """`message` is one sentence that names no path, such as "Table users has no column nick"."""
+        self.checked += 1
+        self.alerts.append(DriftAlert(self.axis, name, used, declared, message))
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        """`reason` is one of a few fixed phrases, such as "spread or computed write"."""
+        self.skipped[reason] += count

@@ -1,0 +1,44 @@
+"""Drift alerts as text."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from codemoor.replies.page import Page
+from codemoor.text import counted, shorten
+
+if TYPE_CHECKING:
+    from codemoor.drift.records import Drift, DriftAlert
+
+_PLACES = 5
+
+
+def drift_page(result: Drift) -> Page:
+    findings: dict[tuple[object, ...], list[DriftAlert]] = {}
+    for alert in result.alerts:
+        findings.setdefault((alert.axis, alert.name, alert.declared, alert.message), []).append(alert)
+    silenced = f" {result.silenced:,} silenced." if result.silenced else ""
+    head = f"{counted(len(result.alerts), 'alert')}." if result.alerts else "No alerts."
+    tail = ["", *(_coverage(result, axis) for axis in result.checked)]
+    if result.alerts:
+        example = json.dumps(result.alerts[0].silence, ensure_ascii=False)
+        tail.append(f"Declare each name, or correct its use. To keep one, put silence = [{example}] in .codemoor.toml.")
+    return Page(head + silenced, [_finding(alerts) for alerts in findings.values()], ["\n".join(tail)])
+
+
+def _finding(alerts: list[DriftAlert]) -> str:
+    first = alerts[0]
+    places = ", ".join(f"{alert.used.path}:{alert.used.line}" for alert in alerts[:_PLACES])
+    more = f" and {len(alerts) - _PLACES:,} more" if len(alerts) > _PLACES else ""
+    line = f":{first.declared.line}" if first.declared.line else ""
+    return (
+        f"\n[{first.axis}] {shorten(first.message, 300)}\n  used: {places}{more}\n"
+        f"  not declared in: {first.declared.path}{line}"
+    )
+
+
+def _coverage(result: Drift, axis: str) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in result.skip_reasons[axis].items())
+    skipped = f", {result.skipped[axis]:,} skipped ({reasons})" if reasons else ""
+    return f"{axis}: {result.checked[axis]:,} checked{skipped}"
