@@ -18,7 +18,7 @@ def run(*command: object, cwd: Path | None = None) -> str:
 
 
 def fetch(registry: str, name: str, version: str = "") -> Path:
-    """The unpacked package. Registries: pypi (a wheel), npm, debian and debian-source (these two need apt)."""
+    """The unpacked package. Registries: pypi (a wheel), pypi-source, npm, and with apt debian and debian-source."""
     target = WORK / "packages" / f"{registry}-{name.replace('/', '-')}-{version}"
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -36,6 +36,12 @@ def _pypi(name: str, version: str, folder: Path) -> Path:
     run(sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", f"{name}=={version}", cwd=folder)
     shutil.unpack_archive(next(folder.glob("*.whl")), folder / "unpacked", "zip")
     return folder / "unpacked"
+
+
+def _pypi_source(name: str, version: str, folder: Path) -> Path:
+    options = "--no-deps", "--ignore-requires-python", f"--no-binary={name}"
+    run(sys.executable, "-m", "pip", "download", *options, f"{name}=={version}", cwd=folder)
+    return _untar(next(folder.glob("*.tar.gz")), folder, "--strip-components=1")
 
 
 def _npm(name: str, version: str, folder: Path) -> Path:
@@ -74,4 +80,10 @@ def _untar(archive: Path, folder: Path, *options: str) -> Path:
     return folder / "unpacked"
 
 
-_FETCHERS = {"pypi": _pypi, "npm": _npm, "debian": _debian, "debian-source": _debian_source}
+_FETCHERS = {
+    "pypi": _pypi,
+    "pypi-source": _pypi_source,
+    "npm": _npm,
+    "debian": _debian,
+    "debian-source": _debian_source,
+}

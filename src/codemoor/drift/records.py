@@ -28,11 +28,6 @@ class DriftAlert:
     declared: Declaration
     message: str
 
-    @property
-    def silence(self) -> str:
-        """The entry of `silence`, in the project's `.codemoor.toml`, that hides this alert."""
-        return f"{self.axis}:{self.name}:{self.used.path}"
-
 
 @dataclass(frozen=True)
 class Drift:

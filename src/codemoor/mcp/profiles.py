@@ -10,6 +10,7 @@ from codemoor.tools.tool import Tool
 _MAP = (
     "Codemoor maps this project's code. To find code, call semantic_search before grep or reading files, with several "
     "phrasings in one call; view_signatures outlines files, and graphrag gives callers and the impact of a change. "
+    "After adding an import, an environment variable or a database write, call drift. "
     "No set-up is needed, and replies reflect your latest edit."
 )
 _MEMORY = (

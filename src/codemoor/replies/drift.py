@@ -19,12 +19,15 @@ def drift_page(result: Drift) -> Page:
     for alert in result.alerts:
         findings.setdefault((alert.axis, alert.name, alert.declared, alert.message), []).append(alert)
     silenced = f" {result.silenced:,} silenced." if result.silenced else ""
-    head = f"{counted(len(result.alerts), 'alert')}." if result.alerts else "No alerts."
-    tail = ["", *(_coverage(result, axis) for axis in result.checked)]
-    if result.alerts:
-        example = json.dumps(result.alerts[0].silence, ensure_ascii=False)
-        tail.append(f"Declare each name, or correct its use. To keep one, put silence = [{example}] in .codemoor.toml.")
-    return Page(head + silenced, [_finding(alerts) for alerts in findings.values()], ["\n".join(tail)])
+    count = f"{counted(len(result.alerts), 'alert')}." if result.alerts else "No alerts."
+    head = "\n".join((count + silenced, *(_coverage(result, axis) for axis in result.checked)))
+    tail = [_advice(result.alerts[0])] if result.alerts else []
+    return Page(head, [_finding(alerts) for alerts in findings.values()], tail)
+
+
+def _advice(alert: DriftAlert) -> str:
+    silence = json.dumps(f"{alert.axis}:{alert.name}:{alert.used.path}", ensure_ascii=False)
+    return f"\nDeclare each name, or correct its use. If one is intended, put silence = [{silence}] in .codemoor.toml."
 
 
 def _finding(alerts: list[DriftAlert]) -> str:
