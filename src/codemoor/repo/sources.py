@@ -14,7 +14,7 @@ _SECRET_NAME = re.compile(
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials|(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|properties)"
     r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|kdbx|tfvars|tfstate))"
 )
-_EXAMPLE_NAME = re.compile(r"\b(?:example|sample|template|dist|defaults)\b")
+EXAMPLE_NAME = re.compile(r"(?<![a-z0-9])(?:examples?|sample|template|tmpl|tpl|dist|defaults)(?![a-z0-9])")
 _BINARY_SUFFIXES = frozenset(
     ".7z .a .avi .bin .bmp .bz2 .class .db .dll .dylib .eot .exe .gif .gz .ico .jar .jpeg .jpg .mo .mov .mp3 .mp4 .o "  # noqa: SIM905
     ".onnx .otf .pdf .png .pyc .so .sqlite .tar .tgz .ttf .wasm .wav .webm .webp .whl .woff .woff2 .xz .zip".split()
@@ -44,7 +44,7 @@ def skipped_by_name(path: str) -> str | None:
     suffix = name[name.rfind(".") :]
     if suffix in _BINARY_SUFFIXES:
         return "binary"
-    if _SECRET_NAME.fullmatch(name) and not _EXAMPLE_NAME.search(name):
+    if _SECRET_NAME.fullmatch(name) and not EXAMPLE_NAME.search(name):
         return "may hold secrets"
     if suffix in _CATALOGUE_SUFFIXES or (suffix in _DATA_SUFFIXES and _CATALOGUE_FOLDER.search(path)):
         return "translation catalogue"

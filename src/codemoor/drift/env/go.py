@@ -1,0 +1,44 @@
+"""Reads and writes of the environment in Go."""
+
+import re
+
+from tree_sitter import Node
+
+from codemoor.drift.env.records import Facts
+from codemoor.drift.env.scopes import UNKNOWN, Meaning, Scopes, scoped_nodes
+from codemoor.drift.trees import children, descendants, field, string_of, text_of, tree_of
+
+_MARKER = re.compile(r"[GS]etenv|LookupEnv")
+_SCOPES = frozenset({"function_declaration", "method_declaration", "func_literal", "block", "for_statement"})
+_GETTERS = frozenset({"os.Getenv", "os.LookupEnv", "syscall.Getenv"})
+
+
+def go_facts(path: str, text: str) -> Facts | None:
+    if not _MARKER.search(text) or not (root := tree_of(path, text)):
+        return None
+    scopes, facts = _scopes(root), Facts()
+    for call in descendants(root, ("call_expression",)):
+        function = field(call, "function")
+        name = scopes.string(next(iter(children(field(call, "arguments"))), None))
+        if scopes.dotted(function) in _GETTERS:
+            facts.read(name, call)
+        elif text_of(field(function, "field")) == "Setenv":
+            facts.write(name)
+    return facts
+
+
+def _scopes(root: Node) -> Scopes:
+    scopes = Scopes()
+    for node, scope in scoped_nodes(root, _SCOPES):
+        if node.type == "import_spec":
+            package = string_of(field(node, "path")) or ""
+            scopes.bind(scope, text_of(field(node, "name")) or package.rpartition("/")[2], Meaning(path=package))
+        elif node.type in ("const_spec", "var_spec", "parameter_declaration"):
+            values = iter(children(field(node, "value")) if node.type == "const_spec" else ())
+            for name in node.children_by_field_name("name"):
+                if name.is_named:
+                    scopes.bind(scope, text_of(name), Meaning(next(values, None)))
+        elif node.type in ("short_var_declaration", "range_clause"):
+            for name in children(field(node, "left")):
+                scopes.bind(scope, text_of(name), UNKNOWN)
+    return scopes

@@ -1,0 +1,24 @@
+"""Variables that the project sets where it starts its code: package scripts and CI workflows."""
+
+import re
+
+from codemoor.codemap.graph.modules.layout import strings, table
+from codemoor.drift.survey import Survey
+
+_ASSIGNED = re.compile(r"(?<![\w$-])([A-Za-z_]\w*)=")
+_WORKFLOW_KEY = re.compile(r"^[ \t]+([A-Z_][A-Z0-9_]*):", re.MULTILINE)
+
+
+class Launchers:
+    def __init__(self, survey: Survey) -> None:
+        layout = survey.layout
+        scripts = [table(layout.settings(path).get("scripts")) for path in layout.named("package.json")]
+        self._by_scripts = set(_ASSIGNED.findall(" ".join(strings([line for one in scripts for line in one.values()]))))
+        texts = [survey.text(path) for path in survey.written_in("yaml") if path.startswith(".github/")]
+        self._workflows = [(text, set(_WORKFLOW_KEY.findall(text))) for text in texts]
+
+    def provide(self, name: str, path: str) -> bool:
+        """A workflow's variables reach its own helpers, and the files that it names."""
+        return name in self._by_scripts or any(
+            name in names and (path.startswith(".github/") or path in text) for text, names in self._workflows
+        )

@@ -1,0 +1,187 @@
+import builtins
+
+import pytest
+from support import stored_bytes
+
+from codemoor.drift.records import Declaration, Use
+
+EXAMPLE = {".env.example": "KNOWN=1\n"}
+
+
+@pytest.fixture
+def drift(repo, project):
+    def run(files):
+        for path, content in files.items():
+            repo.write(path, content)
+        return project.drift("env")
+
+    return run
+
+
+def names(result):
+    return " ".join(sorted(alert.name for alert in result.alerts))
+
+
+READS = {
+    "plain.ts": (
+        "process.env.A; process.env['B']; process?.env?.C; import.meta.env.D ?? 1; (process.env as any).E!;"
+        "Bun.env.F; Deno.env.get('G'); 'H' in process.env; const key = 'I'; process.env[key]; process.env.KNOWN"
+    ),
+    "aliased.js": (
+        "import {env as e} from 'node:process'; import p from 'process'; const env = process.env;"
+        "const {A, B: b, C = 1, D: d = 2} = process.env; e.E; p.env.F; env.G; const {env: {H}} = process;"
+        "function f() { const {env} = require('process'); return env.I }"
+    ),
+    "page.svelte": (
+        "<script>\nimport {A, B as b} from '$env/static/private'; import {env} from '$env/dynamic/public';\n"
+        "const {C, D, E, F, G, H} = env; env.I\n</script>\n<p>process.env.TEXT</p>"
+    ),
+    "plain.py": (
+        "import os, os as o, environ\nfrom os import environ as e, getenv\nfrom decouple import config\nKEY = 'F'\n"
+        "os.environ['A']; o.environ.get('B', 1); e['C']; getenv(key='D'); 'E' not in os.environ; os.getenv(KEY)\n"
+        "env = environ.Env()\nenv('G'); env.bool('H'); config('I')\n"
+    ),
+    "main.go": (
+        'package m\nimport ("os"; o "os")\nconst k, j = "C", "D"\nfunc f() { os.Getenv("A"); o.LookupEnv(`B`);'
+        'os.Getenv(k); os.Getenv(j); g(os.Getenv("E"), os.Getenv("F"), os.Getenv("G"), os.Getenv("H"), os.Getenv("I"))}'
+    ),
+    "main.rs": (
+        'use std::env::{self, var as v};\nconst K: &str = "C";\nfn f() { env::var("A"); std::env::var_os("B"); v(K);'
+        'env!("D"); option_env!("E"); dotenvy::var("F"); println!("{}", env::var("G").unwrap());'
+        'concat!(env!("H"), "x"); assert!(std::env::var("I").is_ok()); }'
+    ),
+}
+
+
+@pytest.mark.parametrize("path", READS)
+def test_each_way_to_read_is_found(drift, path):
+    assert names(drift(EXAMPLE | {path: READS[path]})) == "A B C D E F G H I"
+
+
+def test_what_is_set_hidden_or_not_code_raises_nothing(drift):
+    result = drift(
+        EXAMPLE
+        | {
+            "a.ts": "// process.env.A\n'process.env.B'; process.env.C = 'x'; process.env.C; delete process.env.D;"
+            "function f(process) { process.env.E }; vi.stubEnv('F', '1'); process.env.F; process.env[name];"
+            "const {...rest} = process.env; process.env.hasOwnProperty(x); import.meta.env.MODE; process.env.CI;"
+            "process.env.npm_package_name; process.env.GITHUB_SHA; process.env.G; process.env.H; process.env.I;"
+            "process.env.GITHUB_CLIENT_ID; process.env.MODE",
+            "vite.config.js": "export default {define: {'process.env.G': '1'}, env: {H: '1'}}",
+            "package.json": '{"scripts": {"start": "cross-env I=1 node a"}}',
+            "a.py": "import os\nos.environ['J'] = '1'\nos.environ.setdefault('K', '')\ndel os.environ['L']\n"
+            "def f(os, m):\n    os.getenv('M')\n    m.setenv('N', '')\n"
+            "os.environ.update(O='1')\nos.getenv('J'), os.getenv('K'), os.getenv('N'), os.getenv('O')\n"
+            "os.getenv(f'{x}_P')\n",
+            "a.go": 'package a\nimport "os"\nfunc f() { os.Setenv("Q", ""); os.Getenv("Q") }\n'
+            'func g(os T) { os.Getenv("R") }',
+            "build.rs": 'fn main() { println!("cargo:rustc-env=S=1"); env!("S"); std::env::var("TARGET"); }',
+            "b.py": "import os\nos.getenv('T')\n",
+            ".github/workflows/ci.yml": "env:\n  T: x\nsteps:\n  - run: python b.py\n",
+        }
+    )
+    assert (names(result), result.skip_reasons) == ("GITHUB_CLIENT_ID MODE", {"env": {"computed name": 3}})
+
+
+LISTED = "# Notes\nexport A=1\n# B=2\nC = 'it' # z\nD=\"one\nMISSING=two\"\nE\nF: it's\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        (".env.sample", "utf-8-sig"),
+        ("example.env", "utf-16"),
+        (".ENV.Template", "utf-8"),
+        (".env.local_example", "utf-8"),
+        (".dev.vars.example", "utf-8"),
+    ],
+)
+def test_examples_are_read_as_people_save_them(drift, name, encoding):
+    code = "const {A, B, C, D, E, F} = process.env\nprocess.env.MISSING"
+    result = drift({name: LISTED.replace("\n", "\r\n").encode(encoding), "src/a.js": code})
+    assert [(one.name, one.used, one.declared) for one in result.alerts] == [
+        ("MISSING", Use("src/a.js", 2), Declaration(name))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("A=1\n<<<<<<< HEAD\n", "line 2 is a merge marker"),
+        ('A="open\nB="x"\n', "the quote on line 1 is not closed"),
+        (b"\0\1\2\xff\0\0\0", "binary"),
+    ],
+)
+def test_a_broken_example_is_named(drift, content, cause):
+    result = drift({".env.example": content, "a.js": "process.env.X"})
+    warning = f".env.example cannot be read ({cause}), so the env check skips what it would list."
+    assert (result.alerts, result.skipped, result.warnings) == ([], {"env": 1}, [warning])
+
+
+SCHEMAS = {
+    "zod": "const base = z.object({A: z.string()}); base.extend({B: z.string()}).refine(f).parse(process.env)",
+    "picked": "z.object({a: z.string(), B: z.string()}).safeParse({a: process.env.A, B: process.env.B})",
+    "t3": "import {createEnv} from '@t3-oss/env-nextjs'; createEnv({server: {A: s}, client: {B: s}})",
+    "envalid": "import {cleanEnv} from 'envalid'; cleanEnv(process.env, {A: str(), B: str()})",
+}
+
+
+@pytest.mark.parametrize("kind", SCHEMAS)
+def test_a_schema_serves_its_package_and_no_sibling(drift, kind):
+    code = "const {A, B, C} = process.env"
+    result = drift({"web/package.json": "{}", "web/src/env.ts": SCHEMAS[kind], "web/lib/a.ts": code, "api/a.ts": code})
+    assert [(one.name, one.used.path, one.declared) for one in result.alerts] == [
+        ("C", "web/lib/a.ts", Declaration("web/src/env.ts", 1))
+    ]
+    assert result.warnings == [
+        "The env check did not run on api/a.ts: there is no example or schema file on the path."
+        " List the variables in a .env.example in that folder or one above it."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.ts", "import {more} from 'lib'; z.object({...more}).parse(process.env); process.env.X"),
+        ("a.py", "import os, lib, pydantic\nclass S(lib.More, pydantic.BaseSettings):\n  a: int\nos.getenv('X')"),
+    ],
+)
+def test_an_unresolved_schema_proves_nothing(drift, path, code):
+    result = drift(EXAMPLE | {path: code})
+    assert (result.alerts, result.skip_reasons) == ([], {"env": {"schema with unresolved parts": 1}})
+
+
+def test_pydantic_settings(drift):
+    result = drift(
+        {
+            "base.py": "from pydantic_settings import BaseSettings\nclass Common(BaseSettings):\n"
+            "  model_config = SettingsConfigDict(env_prefix='app_', env_nested_delimiter='__')\n  db: Db\n",
+            "live.py": "from base import Common\nclass Live(Common):\n  port: int\n"
+            "  key: str = Field(validation_alias=AliasChoices('K1', 'K2'))\n",
+            "old.py": "from pydantic import BaseSettings\nclass Old(BaseSettings):\n  a: int\n"
+            "  class Config:\n    env_prefix = 'OLD_'\n    case_sensitive = True\n",
+            "use.py": "from os import getenv as g\n"
+            "g('APP_DB__HOST'), g('APP_PORT'), g('K2'), g('OLD_a'), g('OLD_A'), g('DB')\n",
+        }
+    )
+    assert names(result) == "DB OLD_A"
+
+
+def test_any_baseline_up_to_the_root_declares(drift):
+    result = drift(EXAMPLE | {"web/.env.example": "A=", "web/a.js": "const {KNOWN, A, B} = process.env"})
+    assert [(one.name, one.declared.path) for one in result.alerts] == [("B", "web/.env.example")]
+
+
+def test_real_env_files_stay_shut_and_no_value_is_kept(drift, repo, monkeypatch):
+    for name in (".env", ".env.local", "prod.env"):
+        repo.write(name, "A=real-value-77")
+    repo.write(".env.example", "B=example-value-77")
+    repo.write("a.js", "process.env.A ?? 'fallback-value-77'")
+    opened, real_open = [], builtins.open
+    monkeypatch.setattr(builtins, "open", lambda file, *a, **k: opened.append(str(file)) or real_open(file, *a, **k))
+    result = drift({})
+    assert names(result) == "A"
+    assert {path.rpartition("/")[2] for path in opened if path.startswith(str(repo.root)) and ".env" in path} == {
+        ".env.example"
+    }
+    assert b"value-77" not in stored_bytes() + repr(result).encode()
