@@ -1,4 +1,150 @@
+"""Imports in Python that no enclosing manifest lists."""
+
+import posixpath
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from codemoor.codemap.graph.modules.layout import folders_above, join
+from codemoor.drift.dependencies import common
+from codemoor.drift.dependencies.common import Import
+from codemoor.drift.dependencies.distributions import Distributions, is_known, plain, usual_distribution
+from codemoor.drift.dependencies.python_imports import read_python_imports
+from codemoor.drift.dependencies.python_manifests import find_manifests, script_manifest
+from codemoor.drift.dependencies.python_names import FROM_THE_HOST, RUN_BY, STANDARD
+from codemoor.drift.dependencies.requirements import Requirements
+from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import Report, Survey
 
+_TEMPLATES = re.compile(r"(?:^|/)(?:\w+_)?templates?/")
+_MODULE_SUFFIXES = (
+    ".py",
+    ".pyi",
+    ".pyx",
+    ".so",
+    ".pyd",
+    ".c",
+    ".cc",
+    ".cpp",
+    ".rs",
+    ".i",
+    ".in",
+    ".example",
+    ".sample",
+)
 
-def check(survey: Survey, report: Report) -> None: ...
+
+class _Scope(NamedTuple):
+    manifests: list[Requirements]
+    nearest: str
+    folder: str
+    distributions: Distributions
+    given: dict[str, bool]
+
+
+def check(survey: Survey, report: Report) -> None:
+    project = _Project(survey, report)
+    without_manifest = set()
+    for path in sorted(survey.selected & project.facts.keys()):
+        scope = project.scope(path)
+        for used in project.facts[path].imports:
+            top = used.written.partition(".")[0]
+            if top in STANDARD:
+                report.declared()
+            elif scope and any(manifest.problem for manifest in scope.manifests):
+                report.skip(common.UNREADABLE)
+            elif (scope and _gives(scope, used.written)) or project.owns(path, top):
+                report.declared()
+            elif not scope:
+                report.skip(common.NO_MANIFEST)
+                without_manifest.add(path)
+            elif reason := project.doubt(path, used, scope):
+                report.skip(reason)
+            else:
+                usual = usual_distribution(used.written)
+                message = f"Package {top} is imported, and no manifest lists {usual or 'it'}"
+                report.undeclared(top, Use(path, used.line), Declaration(scope.nearest), message)
+    common.warn_of_no_manifest(report, "pyproject.toml or requirements file", list(without_manifest))
+
+
+def _gives(scope: _Scope, dotted: str) -> bool:
+    if dotted not in scope.given:
+        scope.given[dotted] = scope.distributions.give(dotted)
+    return scope.given[dotted]
+
+
+class _Project:
+    def __init__(self, survey: Survey, report: Report) -> None:
+        self._survey = survey
+        self._report = report
+        self.facts = survey.facts(read_python_imports, survey.written_in("python"))
+        self._manifests, self._whole = find_manifests(survey) if self.facts else ({}, set())
+        self._scopes: dict[tuple[str, ...], _Scope | None] = {}
+
+    def scope(self, path: str) -> _Scope | None:
+        folders = tuple(folder for folder in folders_above(path) if folder in self._manifests)
+        if (block := self.facts[path].script_block) is not None:
+            return self._scope(folders, script_manifest(self._survey, path, block))
+        if folders not in self._scopes:
+            self._scopes[folders] = self._scope(folders)
+        return self._scopes[folders]
+
+    def owns(self, path: str, top: str) -> bool:
+        """A well-known name is the project's only where Python would find it: `app/celery.py` imports the real one."""
+        if top not in self._local_names:
+            return plain(top) in self._workspace
+        if not is_known(top) or plain(top) in self._workspace:
+            return True
+        return any(found != path and found in self._survey.paths for found in self._survey.module(path, top) or ())
+
+    def doubt(self, path: str, used: Import, scope: _Scope) -> str | None:
+        """Why a name that no manifest lists may be there all the same."""
+        top = used.written.partition(".")[0]
+        if common.is_sample(path, scope.folder) or self._is_template(path, scope):
+            return common.SAMPLE
+        gates = [
+            path,
+            *(join(folder, name) for folder in folders_above(path) for name in ("__init__.py", "conftest.py")),
+        ]
+        if used.is_guarded or any(top in self.facts[gate].optional for gate in gates if gate in self.facts):
+            return common.GUARDED
+        if path.endswith(".pyi") or top in FROM_THE_HOST or top in RUN_BY.get(posixpath.basename(path), ()):
+            return common.SUPPLIED
+        if any(manifest.is_computed for manifest in scope.manifests):
+            return "computed dependencies"
+        is_private_or_built = top.startswith("_") or top.endswith(("_pb2", "_pb2_grpc"))
+        if is_private_or_built or scope.distributions.may_give(used.written):
+            return "unknown distribution"
+        return None
+
+    def _scope(self, folders: tuple[str, ...], script: Requirements | None = None) -> _Scope | None:
+        placed = [(folder, manifest) for folder in folders for manifest in self._manifests[folder]]
+        whole = [(folder, manifest) for folder, manifest in placed if manifest.path in self._whole]
+        if script:
+            placed, whole = ([(posixpath.dirname(script.path), script), *others] for others in (placed, whole))
+        if not whole:
+            return None
+        manifests = [manifest for _, manifest in placed]
+        for manifest in manifests:
+            common.warn_of_problem(self._report, manifest)
+        return _Scope(manifests, whole[0][1].path, whole[0][0], Distributions(manifests, self._imported), {})
+
+    def _is_template(self, path: str, scope: _Scope) -> bool:
+        found = _TEMPLATES.search(path, len(scope.folder))
+        return bool(found and f"{path[: found.end()]}__init__.py" not in self._survey.paths)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        tops = {used.written.partition(".")[0] for facts in self.facts.values() for used in facts.imports}
+        return set(map(plain, tops))
+
+    @cached_property
+    def _workspace(self) -> set[str]:
+        return {plain(one.name) for manifests in self._manifests.values() for one in manifests if one.name}
+
+    @cached_property
+    def _local_names(self) -> set[str]:
+        """Of every folder and file, since a module may be built from any of them, or put on the path at run time."""
+        parts = {part for path in self._survey.index.listing.files for part in path.split("/")}
+        modules = (part for part in parts if "." not in part or part.endswith(_MODULE_SUFFIXES))
+        return {self._survey.layout.root_name, *(part.partition(".")[0] for part in modules)}

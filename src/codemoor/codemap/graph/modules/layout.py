@@ -41,8 +41,13 @@ class Layout(NamedTuple):
         with suppress(ValueError, RecursionError):
             if path.endswith(".toml"):
                 return tomllib.loads(text)
-            return table(json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))))
+            return table(lenient_json(text))
         return {}
+
+
+def lenient_json(text: str) -> object:
+    """With comments and trailing commas. Raises ValueError or RecursionError."""
+    return json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
 
 
 def is_manifest(path: str) -> bool:

@@ -39,7 +39,7 @@ class ScriptModules:
         if found := self._file(self._aliased(importer, written)) or self._file(self._in_package(importer, written)):
             return (found,)
         is_alias = written.startswith(("@/", "~", "#", "$", "/"))
-        return () if is_alias or _split(written)[0] in self._packages else None
+        return () if is_alias or split_package(written)[0] in self._packages else None
 
     def _file(self, targets: Iterable[str]) -> str | None:
         for target in targets:
@@ -96,9 +96,9 @@ class ScriptModules:
         if written.startswith("#"):
             folders = [one for one in folders_above(importer) if join(one, "package.json") in self._layout.paths][:1]
         else:
-            folders = nearest(importer, self._packages.get(_split(written)[0], ()))[:1]
+            folders = nearest(importer, self._packages.get(split_package(written)[0], ()))[:1]
         for folder in folders:
-            manifest, subpath = self._settings(join(folder, "package.json")), _split(written)[1]
+            manifest, subpath = self._settings(join(folder, "package.json")), split_package(written)[1]
             if written.startswith("#"):
                 targets = _mapped(table(manifest.get("imports")), written)
             else:
@@ -125,7 +125,7 @@ class ScriptModules:
         yield from (built, join(package, unbuilt), join(package, "src", unbuilt))
 
 
-def _split(written: str) -> tuple[str, str]:
+def split_package(written: str) -> tuple[str, str]:
     """A package's name, and the path inside it."""
     names = written.split("/")
     length = 2 if written.startswith("@") else 1

@@ -1,0 +1,81 @@
+"""What the checks of both languages share."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from codemoor.drift.survey import Report
+from codemoor.text import shorten
+
+GUARDED = "guarded optional import"
+NO_MANIFEST = "no manifest"
+UNREADABLE = "manifest does not parse"
+SAMPLE = "fixture, template, vendored or built file"
+SUPPLIED = "virtual module, or supplied by the host"
+
+_FIXTURES = re.compile(
+    r"(?:^|/)(?:(?:[^/]*[-_.])?fixtures?_*|_*test[-_]?(?:data|fixtures|cases)_*|__snapshots__|site-packages|\.yarn"
+    r"|bower_components|tests?/(?:[^/]+/)?(?:data|samples|cases|inputs?|resources)|[^/]*\{[{%][^/]*)/"
+)
+_COPIES = re.compile(
+    r"(?:^|/)(?:_*vendor(?:ed|s)?|_?(?:third|3rd)[-_]?party|dist|compiled|\.next|\.nuxt|\.output|\.svelte-kit"
+    r"|_*generated_*)/|^(?:build/lib[^/]*|out|coverage)/"
+)
+
+
+class Import(NamedTuple):
+    written: str
+    line: int
+    is_guarded: bool = False
+    is_for_types: bool = False
+
+
+@dataclass
+class Manifest:
+    path: str
+    name: str = ""
+    packages: set[str] = field(default_factory=set)
+    problem: str = ""
+    """Why it does not parse."""
+
+
+def words(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+def word_table(listed: str) -> dict[str, tuple[str, ...]]:
+    """From `key=one,two other=three`."""
+    return {key: tuple(values.split(",")) for key, _, values in (entry.partition("=") for entry in listed.split())}
+
+
+def ancestry(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Each ancestor, nearest first, with its child that leads to the node."""
+    while parent := node.parent:
+        yield parent, node
+        node = parent
+
+
+def is_fixture(path: str) -> bool:
+    return bool(_FIXTURES.search(path))
+
+
+def is_sample(path: str, package_folder: str) -> bool:
+    """Whether the file's imports are not the project's own to declare."""
+    return is_fixture(path) or bool(_COPIES.search(path.removeprefix(package_folder).lstrip("/")))
+
+
+def warn_of_problem(report: Report, manifest: Manifest) -> None:
+    if manifest.problem and not is_fixture(manifest.path):
+        report.warn(
+            f"{manifest.path} does not parse ({shorten(manifest.problem, 100)}), "
+            "so the imports under it were not checked. Fix it and run again."
+        )
+
+
+def warn_of_no_manifest(report: Report, wanted: str, paths: list[str]) -> None:
+    if paths:
+        others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        report.warn(f"The dependencies check did not run on {min(paths)}{others}: no {wanted} is on the path.")

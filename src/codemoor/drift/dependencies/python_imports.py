@@ -1,0 +1,69 @@
+"""What one Python file imports."""
+
+import re
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from codemoor.drift.dependencies.common import Import, ancestry, words
+from codemoor.drift.trees import children, descendants, field, line_of, string_of, text_of, tree_of
+
+_PROBES = re.compile(r"importorskip|find_spec|find_loader|import_optional|optional_import|is_\w{1,30}_available")
+_CATCHES = re.compile(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b")
+_CONDITIONS = re.compile(
+    r"TYPE_CHECKING|MYPY|^(?:False|0)$|version|platform|os\.name|implementation|sys\.modules|find_spec"
+    r"|(?<![a-z])(?:py[23]\d*|pypy|jython|win(?:32|dows)?|linux|darwin|mac(?:os)?|osx|posix|has|have|available"
+    r"|installed)(?![a-z])",
+    re.IGNORECASE,
+)
+_STATEMENTS = words("import_statement import_from_statement")
+_SCRIPT_BLOCK = re.compile(r"^# /// script\r?\n((?:#(?: .*|\r)?\n)+?)# ///\s*$", re.MULTILINE)
+
+
+class PythonFacts(NamedTuple):
+    imports: tuple[Import, ...] = ()
+    optional: frozenset[str] = frozenset()
+    """The top-level names that the file finds it may have to do without."""
+    script_block: str | None = None
+    """The TOML of PEP 723."""
+
+
+def read_python_imports(path: str, text: str) -> PythonFacts:
+    if "import" not in text or not (root := tree_of(path, text)):
+        return PythonFacts()
+    imports: list[Import] = []
+    optional: set[str] = set()
+    for node in descendants(root, _STATEMENTS | {"call"} if _PROBES.search(text) else _STATEMENTS):
+        if node.type == "call":
+            if _PROBES.search(text_of(field(node, "function"))):
+                probed = map(string_of, children(field(node, "arguments"))[:1])
+                optional.update(name.partition(".")[0] for name in probed if name)
+            continue
+        names = [text_of(field(name, "name") or name) for name in node.children_by_field_name("name")]
+        if module := text_of(field(node, "module_name")):
+            names = [] if module.startswith(".") else [".".join([module, *names[:1]])]
+        is_tried = _is_tried(node)
+        imports += [Import(name, line_of(node), is_tried or _is_conditional(node)) for name in names]
+        optional.update(name.partition(".")[0] for name in names if is_tried)
+    block = _SCRIPT_BLOCK.search(text)
+    script_block = "\n".join(line[2:] for line in block[1].splitlines()) if block else None
+    return PythonFacts(tuple(imports), frozenset(optional), script_block)
+
+
+def _is_tried(node: Node) -> bool:
+    for ancestor, child in ancestry(node):
+        if ancestor.type == "try_statement" and child.type != "finally_clause":
+            caught = [children(clause)[:-1] for clause in children(ancestor) if clause.type == "except_clause"]
+            if any(not types or _CATCHES.search(text_of(types[0])) for types in caught):
+                return True
+        elif ancestor.type == "with_statement" and _CATCHES.search(text_of(children(ancestor)[0])):
+            return True
+    return False
+
+
+def _is_conditional(node: Node) -> bool:
+    return any(
+        _CONDITIONS.search(text_of(field(ancestor, "condition")))
+        for ancestor, _ in ancestry(node)
+        if ancestor.type in ("if_statement", "elif_clause")
+    )

@@ -1,0 +1,232 @@
+"""The files in which a Python project lists its distributions."""
+
+import configparser
+import posixpath
+import re
+import tomllib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from codemoor.codemap.graph.modules.layout import join, strings, table
+from codemoor.drift.dependencies.common import words
+from codemoor.drift.dependencies.requirements import Requirements, lines_of, normalized
+from codemoor.drift.survey import Survey
+from codemoor.drift.trees import children, descendants, field, string_of, text_of, tree_of
+
+_REQUIREMENTS_FILE = re.compile(
+    r"(?:^|/)(?:(?:[^/]*[-_.])?(?:requirements?|reqs)(?:[-_.][^/]*)?|(?:[^/]*[-_])?(?:requirements|reqs)[^/]*/(?:[^/]+/)?[^/]+)"
+    r"\.(?:txt|in|pip)$",
+    re.IGNORECASE,
+)
+_NO_REQUIREMENTS = re.compile(r"constraints|readme|license|overrides|apt|system", re.IGNORECASE)
+_CONDA_FILE = re.compile(r"(?:[^/]*[-_.])?(?:environment|conda)(?:[-_.][^/]*)?\.ya?ml")
+# What such a folder lists is for the project around it.
+_SIDE_FOLDER = re.compile(
+    r"(?:^|/)(?:[^/]*(?:requirements|reqs)[^/]*|deps|\.?ci|\.github|\.devcontainer|docker|deploy|envs?|tests?)(?:/|$)"
+)
+_LISTS = words("""
+    dependencies optional-dependencies dependency-groups dev-dependencies extra-dependencies requires deps
+    packages dev-packages pypi-dependencies additional_dependencies requires-extra
+""")
+_OPTIONS = words("install_requires extras_require tests_require setup_requires")
+_TOX_FACTOR = re.compile(r"^[\w{},!.\- ]+:\s+|\{toxinidir\}/|\{tox_root\}/")
+
+_Reader = Callable[[Survey, Requirements], bool]
+"""Fills the record, and says whether the file is a manifest in its own right."""
+
+
+def find_manifests(survey: Survey) -> tuple[dict[str, list[Requirements]], set[str]]:
+    """By the folder that they speak for, the main one first. Then the paths of those that can stand alone."""
+    by_folder: dict[str, list[Requirements]] = {}
+    whole = set()
+    candidates = [path for path in survey.index.listing.files if path.endswith(_ENDINGS) and _reader(path)]
+    for path in sorted(candidates, key=lambda path: (path.count("/"), len(path), path)):
+        manifest, folder, read = Requirements(path), posixpath.dirname(path), _reader(path)
+        try:
+            if path not in survey.paths:
+                manifest.is_computed = True
+            elif read and read(survey, manifest):
+                whole.add(path)
+        except (ValueError, RecursionError, configparser.Error) as error:
+            manifest.problem = " ".join(str(error).split())
+            whole.add(path)
+        folders = {folder}
+        if read in (_requirements_file, _conda):
+            folders.update(folder[: side.start()] for side in _side_folders(folder))
+        for one in folders:
+            by_folder.setdefault(one, []).append(manifest)
+    for folder, manifests in by_folder.items():
+        manifests.sort(key=lambda one: (not one.packages, one.path != join(folder, "pyproject.toml"), _is_extra(one)))
+    return by_folder, whole
+
+
+def script_manifest(survey: Survey, path: str, block: str) -> Requirements:
+    manifest = Requirements(path)
+    try:
+        manifest.add_lines(survey, strings(tomllib.loads(block).get("dependencies")))
+    except (ValueError, RecursionError) as error:
+        manifest.problem = f"its script block: {error}"
+    return manifest
+
+
+def _is_extra(manifest: Requirements) -> bool:
+    return (
+        not manifest.path.endswith(("/requirements.txt", "setup.py", "setup.cfg"))
+        and manifest.path != "requirements.txt"
+    )
+
+
+def _side_folders(folder: str) -> Iterator[re.Match[str]]:
+    """Those at the end of the path, and any above a folder or two of their own."""
+    for start in [0, *(index for index, character in enumerate(folder) if character == "/")]:
+        if (side := _SIDE_FOLDER.match(folder, start)) and folder.count("/", side.end()) < 1:
+            yield side
+
+
+def _reader(path: str) -> _Reader | None:
+    name = posixpath.basename(path)
+    if _REQUIREMENTS_FILE.search(path) and not _NO_REQUIREMENTS.match(name):
+        return _requirements_file
+    return _conda if _CONDA_FILE.fullmatch(name) else _BY_NAME.get(name)
+
+
+def _requirements_file(survey: Survey, manifest: Requirements) -> bool:
+    if wrong := manifest.add_lines(survey, lines_of(survey.text(manifest.path))):
+        raise ValueError(f"{wrong[-1]!r} is not a requirement")
+    return True
+
+
+def _toml(survey: Survey, manifest: Requirements) -> bool:
+    settings = tomllib.loads(survey.text(manifest.path))
+    project, tools = table(settings.get("project")), table(settings.get("tool"))
+    poetry = table(tools.get("poetry"))
+    manifest.name = normalized("".join(strings(project.get("name") or poetry.get("name"))))
+    if not isinstance(project.get("dependencies", []), list):
+        raise ValueError("project.dependencies is not a list")
+    manifest.add_lines(survey, _listed(settings))
+    hooks = table(table(table(tools.get("hatch")).get("metadata")).get("hooks"))
+    files = [
+        f"-r{value}"
+        for keys, value in _leaves([table(tools.get("setuptools")).get("dynamic"), hooks])
+        if any(key in _LISTS or key == "requirements_txt" for key in keys) and {"file", "files", "filename"} & set(keys)
+    ]
+    manifest.add_lines(survey, files)
+    if "dependencies" in strings(project.get("dynamic")) and not files and "dependencies" not in poetry:
+        beside = (join(posixpath.dirname(manifest.path), name) for name in ("setup.py", "setup.cfg"))
+        is_in_hook = any("dependencies" in table(hook) for hook in hooks.values())
+        manifest.is_computed |= not is_in_hook and survey.paths.isdisjoint(beside)
+    return bool(
+        project or poetry or settings.keys() & {"dependency-groups", "packages", "dependencies"} or "flit" in tools
+    )
+
+
+def _listed(settings: dict[str, Any]) -> Iterator[str]:
+    """Every tool keeps them under a few keys: as a list of requirements, groups of lists, or a table by name."""
+    for keys, value in _leaves(settings):
+        start = next((index for index, key in enumerate(keys) if key in _LISTS), None)
+        if start is None or "dynamic" in keys or ("setuptools" in keys and keys[start] == "packages"):
+            continue
+        inner = keys[start + 1 :]
+        if keys[0] == "tool" and keys[start] == "packages":
+            continue
+        if not inner or inner[-1] == "":
+            yield f"{inner[0]}[{value}]" if "extras" in inner[1:] else _TOX_FACTOR.sub("", value)
+        if inner and inner[0] and (inner[-1] or "extras" in inner[1:]) and "include-group" not in inner:
+            yield inner[0]
+
+
+def _leaves(root: object) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each string with the keys that lead to it. An item of a list has the empty key."""
+    waiting: list[tuple[tuple[str, ...], object]] = [((), root)]
+    while waiting:
+        keys, value = waiting.pop()
+        if isinstance(value, str):
+            yield keys, value
+        elif isinstance(value, list):
+            waiting += [((*keys, ""), item) for item in value]
+        else:
+            waiting += [((*keys, str(key)), item) for key, item in table(value).items()]
+
+
+def _ini(survey: Survey, manifest: Requirements) -> bool:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    parser.read_string(survey.text(manifest.path), "it")
+    manifest.name = normalized(parser.get("metadata", "name", fallback="") or "")
+    for section in parser.sections():
+        for key, value in parser.items(section):
+            if key.replace("-", "_") in _OPTIONS | {"deps", "requires"} or section.endswith(
+                ("extras_require", "extras")
+            ):
+                if (value := (value or "").strip()).startswith("file:"):
+                    manifest.add_lines(survey, [f"-r{name.strip()}" for name in value[5:].split(",")])
+                elif section.startswith("options") and "\n" not in value:
+                    manifest.add_lines(survey, value.split(";"))
+                else:
+                    _add_optional_lines(survey, manifest, [_TOX_FACTOR.sub("", line) for line in value.splitlines()])
+    return parser.has_option("options", "install_requires")
+
+
+def _add_optional_lines(survey: Survey, manifest: Requirements, lines: list[str]) -> None:
+    """An include that is built from substitutions does not put the whole project in doubt."""
+    manifest.add_lines(survey, [line for line in lines if not (line.startswith("-") and "{" in line)])
+
+
+def _conda(survey: Survey, manifest: Requirements) -> bool:
+    import yaml
+
+    try:
+        settings = yaml.load(survey.text(manifest.path), yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ValueError("it is not YAML") from error
+    listed = table(settings).get("dependencies")
+    for entry in listed if isinstance(listed, list) else []:
+        manifest.add_lines(survey, strings(table(entry).get("pip")))
+        manifest.add_lines(survey, [name.rpartition("::")[2].partition(" ")[0] for name in strings(entry)])
+    return bool(listed)
+
+
+def _setup_script(survey: Survey, manifest: Requirements) -> bool:
+    if not (root := tree_of(manifest.path, survey.text(manifest.path))):
+        return False
+    calls = [
+        call for call in descendants(root, ("call",)) if text_of(field(call, "function")).split(".")[-1] == "setup"
+    ]
+    arguments = [argument for call in calls for argument in children(field(call, "arguments"))]
+    if not calls or not ("setuptools" in text_of(root) or "distutils" in text_of(root) or "skbuild" in text_of(root)):
+        return False
+    values = {text_of(field(one, "name")): field(one, "value") for one in arguments if one.type == "keyword_argument"}
+    manifest.name = normalized(string_of(values.get("name")) or "")
+    waiting = [value for name, value in values.items() if name in _OPTIONS and value]
+    is_literal = not any(argument.type == "dictionary_splat" for argument in arguments)
+    seen = set()
+    statements = list(descendants(root, ("assignment", "augmented_assignment", "call")))
+    while waiting:
+        for node in descendants(waiting.pop(), ("string", "identifier", "call")):
+            if node.type == "string":
+                if not (node.parent and node.parent.type == "pair" and field(node.parent, "key") == node):
+                    manifest.add_lines(survey, text_of(node).lstrip("rub").strip("'\"").splitlines())
+            elif node.type == "call":
+                is_literal = False
+            elif (name := text_of(node)) not in seen:
+                seen.add(name)
+                targets = ((one, text_of(field(one, "left") or field(one, "function"))) for one in statements)
+                changes = [one for one, target in targets if re.split(r"[.\[]", target)[0] == name]
+                sources = [source for one in changes if (source := field(one, "right") or field(one, "arguments"))]
+                is_literal &= bool(sources)
+                waiting += sources
+    if not is_literal:
+        written = filter(None, map(string_of, descendants(root, ("string",))))
+        # The requirements files that it names are read in their own right.
+        named = any(_REQUIREMENTS_FILE.search(one) or one.strip("/") == "requirements" for one in written)
+        inside = posixpath.dirname(manifest.path)
+        has_files = any(path.startswith(inside) and _REQUIREMENTS_FILE.search(path) for path in survey.paths)
+        manifest.is_computed |= not (named and has_files)
+    return bool(arguments) and ("pbr" not in values)
+
+
+_BY_NAME: dict[str, _Reader] = {
+    **dict.fromkeys(("pyproject.toml", "Pipfile", "hatch.toml", "pixi.toml", "tox.toml"), _toml),
+    **dict.fromkeys(("setup.cfg", "tox.ini"), _ini),
+    "setup.py": _setup_script,
+}
+_ENDINGS = (*_BY_NAME, ".txt", ".in", ".pip", ".yml", ".yaml")
