@@ -1,4 +1,102 @@
-from codemoor.drift.survey import Report, Survey
+"""Drizzle: `insert().values`, `update().set` and upserts, against the table that they are given."""
+
+import re
+
+from codemoor import limits
+from codemoor.drift.records import Declaration
+from codemoor.drift.schema.scripts import values as v
+from codemoor.drift.schema.scripts.reading import read_script
+from codemoor.drift.schema.scripts.resolving import Located, Resolver
+from codemoor.drift.schema.scripts.rows import UNRESOLVED, Table, Write
+from codemoor.drift.survey import SCRIPTS, Report, Survey
+
+_PACKAGE = "drizzle-orm"
+_UPSERTS = ("onConflictDoUpdate", "onDuplicateKeyUpdate")
+_STARTED_BY = {"values": "insert", "set": "update"} | dict.fromkeys(_UPSERTS, "insert")
+_START = re.compile(r"\.\s*(?:insert|update)\s*[(<]")
+_FINISH = re.compile(rf"\.\s*(?:{'|'.join(_STARTED_BY)})\s*[(<]")
 
 
-def check(survey: Survey, report: Report) -> None: ...
+def read_drizzle(path: str, text: str) -> tuple[bool, v.Script | None]:
+    """Whether the file names Drizzle, and its script if it may write."""
+    may_write = _START.search(text) and _FINISH.search(text)
+    return _PACKAGE in text, read_script(path, text, _STARTED_BY) if may_write else None
+
+
+def check(survey: Survey, report: Report) -> None:
+    files = survey.facts(read_drizzle, survey.written_in(*SCRIPTS))
+    if not any(names_drizzle for names_drizzle, _ in files.values()):
+        return
+    resolver = Resolver(survey)
+    for path, (_, script) in files.items():
+        if script and path in survey.selected:
+            for call in script.calls:
+                _check_call(Located(path, script, call), resolver, report)
+
+
+def _check_call(call: Located, resolver: Resolver, report: Report) -> None:
+    match call.value:
+        case v.Call(v.Member(builder, method), (rows,)) if target := _target(
+            call.at(builder), _STARTED_BY[method], resolver
+        ):
+            origins = resolver.origins(target)
+            tables = [table for origin in origins if (table := _table(origin, resolver))]
+            if tables and len(tables) == len(origins):
+                Write(call, resolver, report).check(
+                    call.at(v.Member(rows, "set") if method in _UPSERTS else rows), tables
+                )
+            elif not any(isinstance(origin.value, v.Text | v.Object | v.Array | v.Function) for origin in origins):
+                report.skip(UNRESOLVED)
+
+
+def _target(builder: Located, start: str, resolver: Resolver) -> Located | None:
+    """The argument of the `insert` or `update` that began the chain."""
+    for _ in range(limits.DRIFT_DEPTH):
+        if not isinstance(builder.value, v.Call):
+            builder = resolver.sole(builder)
+        match builder.value:
+            case v.Call(v.Member(_, method), (table,)) if method == start:
+                return builder.at(table)
+            case v.Call(v.Member(earlier, _)):
+                builder = builder.at(earlier)
+            case _:
+                break
+    return None
+
+
+def _table(origin: Located, resolver: Resolver) -> Table | None:
+    match origin.value:
+        case v.Call(v.Member(table, "enableRLS"), ()):
+            origin = resolver.sole(origin.at(table))
+    match origin.value:
+        case v.Call(callee, (table, _)) if _export(origin.at(callee), resolver) == "alias":
+            origin = resolver.sole(origin.at(table))
+    match origin.value:
+        case v.Call(callee, (title, columns, *_), line) if _makes_tables(origin.at(callee), resolver):
+            if (entries := resolver.entries(resolver.results(origin.at(columns)))) is not None:
+                name = resolver.sole(origin.at(title)).value
+                label = f"Table {name.text}" if isinstance(name, v.Text) else "The table"
+                return Table(label, entries, Declaration(origin.path, line))
+    return None
+
+
+def _makes_tables(callee: Located, resolver: Resolver) -> bool:
+    maker = resolver.sole(callee)
+    match maker.value:
+        case v.Member(plain, "withRLS"):
+            maker = resolver.sole(maker.at(plain))
+    match maker.value:
+        case v.Call(creator):
+            return _export(maker.at(creator), resolver).endswith("TableCreator")
+        case v.Member(owner, "table"):
+            schema = resolver.sole(maker.at(owner))
+            if isinstance(schema.value, v.Call):
+                return _export(schema.at(schema.value.callee), resolver).endswith(("Schema", "Database"))
+            return _export(schema, resolver).endswith("Case")
+    return _export(maker, resolver).endswith("Table")
+
+
+def _export(start: Located, resolver: Resolver) -> str:
+    """Its name, when it is one of Drizzle's exports."""
+    value = resolver.sole(start).value
+    return value.name if isinstance(value, v.Imported) and _PACKAGE in value.module else ""
