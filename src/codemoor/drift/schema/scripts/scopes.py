@@ -82,9 +82,9 @@ class Scopes:
             method = text_of(field(callee, "property"))
             if method in _MUTATORS:
                 self._change(callee)
-            for binding in filter(None, (self.binding(unwrapped(one)) for one in children(field(node, "arguments")))):
+            for handed in filter(None, (self.binding(unwrapped(one)) for one in children(field(node, "arguments")))):
                 if not _is_reader(callee):
-                    binding.handed_to.add(method)
+                    handed.handed_to.add(method)
         elif node.type == "unary_expression":
             if text_of(field(node, "operator")) == "delete":
                 self._change(field(node, "argument"))
