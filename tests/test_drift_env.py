@@ -66,9 +66,10 @@ def test_what_is_set_hidden_or_not_code_raises_nothing(drift):
             "function f(process) { process.env.E }; vi.stubEnv('F', '1'); process.env.F; process.env[name];"
             "const {...rest} = process.env; process.env.hasOwnProperty(x); import.meta.env.MODE; process.env.CI;"
             "process.env.npm_package_name; process.env.GITHUB_SHA; process.env.G; process.env.H; process.env.I;"
-            "process.env.GITHUB_CLIENT_ID; process.env.MODE",
+            "process.env.GITHUB_CLIENT_ID; process.env.MODE;"
+            "process.env.PORT; process.env.SKIP_ENV_VALIDATION; process.env.BASE_URL",
             "vite.config.js": "export default {define: {'process.env.G': '1'}, env: {H: '1'}}",
-            "package.json": '{"scripts": {"start": "cross-env I=1 node a"}}',
+            "package.json": '{"scripts": {"start": "cross-env I=1 vue-cli-service"}}',
             "a.py": "import os\nos.environ['J'] = '1'\nos.environ.setdefault('K', '')\ndel os.environ['L']\n"
             "def f(os, m):\n    os.getenv('M')\n    m.setenv('N', '')\n"
             "os.environ.update(O='1')\nos.getenv('J'), os.getenv('K'), os.getenv('N'), os.getenv('O')\n"
@@ -185,3 +186,8 @@ def test_real_env_files_stay_shut_and_no_value_is_kept(drift, repo, monkeypatch)
         ".env.example"
     }
     assert b"value-77" not in stored_bytes() + repr(result).encode()
+
+
+def test_deep_code_is_read(drift):
+    deep = {"a.js": "(\n" * 2000 + "f(process.env.A)" + ")" * 2000 + ".b" * 2000, "a.py": "a = b\nb = a\na.getenv('B')"}
+    assert names(drift(EXAMPLE | deep)) == "A"

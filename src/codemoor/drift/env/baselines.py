@@ -26,8 +26,8 @@ class Placed(NamedTuple):
     languages: tuple[str, ...] = ()
     """A schema is no baseline for code in another language."""
 
-    def is_baseline_for(self, path: str) -> bool:
-        return self.listing.is_baseline and (not self.languages or language_name(path) in self.languages)
+    def is_meant_for(self, path: str) -> bool:
+        return not self.languages or language_name(path) in self.languages
 
 
 class Baselines:

@@ -27,12 +27,13 @@ def check(survey: Survey, report: Report) -> None:
         if not (reads := facts[path].reads):
             continue
         above = baselines.above(path)
-        serving = [placed for placed in above if placed.is_baseline_for(path)]
+        meant = [placed for placed in above if placed.is_meant_for(path)]
+        serving = [placed for placed in meant if placed.listing.is_baseline]
         if not serving:
             uncovered.append(path)
             report.skip(_NO_BASELINE, len(reads))
             continue
-        doubt = next((placed.listing.doubt for placed in above if placed.listing.doubt), None)
+        doubt = next((placed.listing.doubt for placed in meant if placed.listing.doubt), None)
         declaration = Declaration(serving[0].path, serving[0].listing.line)
         for name, line in reads:
             is_provided = name in written or is_set_by_platform(name, path) or launchers.provide(name, path)

@@ -13,7 +13,10 @@ class Launchers:
     def __init__(self, survey: Survey) -> None:
         layout = survey.layout
         scripts = [table(layout.settings(path).get("scripts")) for path in layout.named("package.json")]
-        self._by_scripts = set(_ASSIGNED.findall(" ".join(strings([line for one in scripts for line in one.values()]))))
+        commands = " ".join(strings([line for one in scripts for line in one.values()]))
+        self._by_scripts = set(_ASSIGNED.findall(commands))
+        if "vue-cli-service" in commands:
+            self._by_scripts.add("BASE_URL")
         texts = [survey.text(path) for path in survey.written_in("yaml") if path.startswith(".github/")]
         self._workflows = [(text, set(_WORKFLOW_KEY.findall(text))) for text in texts]
 
