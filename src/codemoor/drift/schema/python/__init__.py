@@ -1,0 +1,1 @@
+"""What the checks of Python ORMs share. It knows Python, and no ORM."""

@@ -1,0 +1,230 @@
+"""Turns a Python file into its facts."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from codemoor import limits
+from codemoor.drift.schema.python.facts import (
+    ELEMENT,
+    Attribute,
+    Call,
+    ClassFacts,
+    Constant,
+    Defined,
+    Display,
+    Either,
+    Expression,
+    FileFacts,
+    Free,
+    Function,
+    Imported,
+    Key,
+    Patch,
+    Typed,
+)
+from codemoor.drift.schema.python.scopes import ANNOTATED, Binding, Place, Scope, Walk, reaching
+from codemoor.drift.trees import children, field, line_of, string_of, text_of, tree_of, unwrapped
+
+_DEPTH = 2 * limits.EXPRESSION_DEPTH  # A link of a chain is an attribute and a call.
+_DISPLAYS = ("dictionary", "list", "tuple", "set", "list_comprehension")
+_NAMES_KEYS = frozenset({"keyword_argument", "dictionary_splat", *_DISPLAYS})
+_WRITE = re.compile(r"update|insert|values")
+_COMPUTED_BODY = re.compile(r"\b(?:locals|vars)\(\)|\bexec\(")
+_NARROWS = re.compile(r"(\w+)\.(?:filter|filter_by|exclude|where|values|order_by|using|returning)\(")
+_PATCHERS = ("setattr", "add_to_class", "contribute_to_class", "append_column", "add_property", "add_properties")
+
+
+def python_schema_facts(path: str, text: str) -> FileFacts:
+    root = tree_of(path, text)
+    return _Reader(Walk(root)).facts() if root else FileFacts({}, (), frozenset(), {}, (), ())
+
+
+class _Reader:
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        self._read: dict[int, tuple[Expression, int]] = {}
+        self._heights = [0]
+        self._attributes: dict[tuple[int, str], Attribute] = {}
+        self._free: dict[str, Free] = {}
+
+    def facts(self) -> FileFacts:
+        walk = self._walk
+        patches = tuple(self._patches())
+        calls = (self._expression(node, place) for node, place in walk.calls if _names_keys(node))
+        return FileFacts(
+            calls=tuple(call for call in calls if isinstance(call, Call)),
+            names=self._members(walk.module),
+            stars=tuple(walk.stars),
+            libraries=frozenset(walk.libraries),
+            classes={node.start_byte: self._class(node, place) for node, place in walk.classes},
+            patches=patches,
+        )
+
+    def _members(self, scope: Scope) -> dict[str, Expression]:
+        return {name: self._bound(name, reaching(name, scope.node.end_byte, scope)) for name in scope.bindings}
+
+    def _class(self, node: Node, place: Place) -> ClassFacts:
+        scope = self._walk.scopes[node.id]
+        bases, keywords = self._arguments(field(node, "superclasses"), place)
+        statements = [one for one in children(field(node, "body")) if not one.type.endswith("_definition")]
+        is_computed = scope.has_loop or node.has_error or any(_COMPUTED_BODY.search(text_of(one)) for one in statements)
+        name = text_of(field(node, "name"))
+        return ClassFacts(
+            name, line_of(node), bases, keywords, self._decorators(node, place), self._members(scope), is_computed
+        )
+
+    def _decorators(self, node: Node, place: Place) -> tuple[Expression, ...]:
+        return tuple(self._expression(one, place) for one in self._walk.decorators.get(node.id, ()))
+
+    def _patches(self) -> Iterator[Patch]:
+        for node, place in self._walk.assigned_attributes:
+            left = field(node, "left")
+            if text_of(owner := field(left, "object")) != "self":
+                place.scope.sets_attributes = True
+                target = self._expression(owner, place)
+                is_declaration = re.search(r"(?:Column|column|relationship|property)\(", text_of(field(node, "right")))
+                if is_declaration or isinstance(target, Imported | Defined | Free | Typed | Attribute):
+                    yield Patch(target, text_of(field(left, "attribute")))
+        for node, place in self._walk.calls:
+            function = field(node, "function")
+            verb = text_of(
+                field(function, "attribute") or (function if function and not function.child_count else None)
+            )
+            if verb not in _PATCHERS and place.scope is not self._walk.module:
+                continue
+            if not isinstance(call := self._expression(node, place), Call):
+                continue
+            if verb not in _PATCHERS:
+                given = (*call.arguments, *(key.value for key in call.keywords))
+                yield from (Patch(one, "", call.of) for one in given if call.of and isinstance(one, tuple))
+                continue
+            target, name = call.argument(0), call.argument(1, "name")
+            if verb not in ("setattr", "contribute_to_class") and isinstance(call.of, Attribute):
+                target, name = call.of.of, call.argument(0)
+            if not (isinstance(target, Typed) and target.is_instance):
+                place.scope.sets_attributes = True
+                name = name.argument(0) if isinstance(name, Call) and verb == "append_column" else name
+                yield Patch(target, name if isinstance(name, str) else "")
+
+    def _expression(self, node: Node | None, place: Place) -> Expression:
+        """Names are replaced by their values, so the height of a result is limited as well as the depth of the walk."""
+        if not (node := unwrapped(node)) or len(self._heights) > _DEPTH:
+            return None
+        if node.id not in self._read:
+            self._read[node.id] = None, 0
+            self._heights.append(0)
+            value = self._convert(node, place)
+            height = self._heights.pop() + 1
+            self._read[node.id] = (value, height) if height <= _DEPTH else (None, 0)
+        value, height = self._read[node.id]
+        self._heights[-1] = max(self._heights[-1], height)
+        return value
+
+    def _convert(self, node: Node, place: Place) -> Expression:
+        match node.type:
+            case "identifier":
+                return self._bound(text_of(node), reaching(text_of(node), node.start_byte, place.scope))
+            case "attribute":
+                return self._attribute(
+                    self._expression(field(node, "object"), place), text_of(field(node, "attribute"))
+                )
+            case "call":
+                return self._call(node, place)
+            case "subscript" | "generic_type":
+                return self._attribute(self._expression(children(node)[0], place), ELEMENT)
+            case "await":
+                return self._expression(children(node)[0], place)
+            case "none" | "true" | "false":
+                return Constant(text_of(node))
+            case "function_definition":
+                return self._function(node, place)
+            case "list_comprehension":
+                inner = Place(self._walk.scopes.get(node.id, place.scope), node)
+                return Display((Key("", line_of(node), self._expression(field(node, "body"), inner)),), False)
+            case kind if kind in _DISPLAYS:
+                return Display(tuple(self._key(one, place) for one in children(node)), kind == "dictionary")
+        return string_of(node)
+
+    def _attribute(self, of: Expression, name: str) -> Attribute:
+        """Equal expressions are one object, which is stored once and resolved once."""
+        return self._attributes.setdefault((id(of), name), Attribute(of, name))
+
+    def _call(self, node: Node, place: Place) -> Expression:
+        function = self._expression(field(node, "function"), place)
+        arguments, keywords = self._arguments(field(node, "arguments"), place)
+        if isinstance(function, Free) and function.name == "dict" and not arguments:
+            return Display(keywords, True)
+        return Call(function, arguments, keywords, line_of(node), place.may_raise)
+
+    def _arguments(self, node: Node | None, place: Place) -> tuple[tuple[Expression, ...], tuple[Key, ...]]:
+        arguments, keywords = [], []
+        for one in children(node) if node and node.type == "argument_list" else ():
+            if one.type in ("keyword_argument", "dictionary_splat"):
+                value = self._expression(field(one, "value"), place)
+                keywords.append(Key(text_of(field(one, "name")), line_of(one), value))
+            else:
+                arguments.append(self._expression(one, place))
+        return tuple(arguments), tuple(keywords)
+
+    def _key(self, node: Node, place: Place) -> Key:
+        value = self._expression(field(node, "key") or node, place)
+        if isinstance(value, str):
+            return Key(value, line_of(node))
+        if node.type == "pair" and isinstance(value, Attribute) and value.name != ELEMENT:
+            return Key(value.name, line_of(node), None, value.of or Constant("None"))
+        return Key("", line_of(node), value)
+
+    def _bound(self, name: str, bindings: list[Binding]) -> Expression:
+        if not bindings:
+            return self._free.setdefault(name, Free(name))
+        if len(bindings) > 1:
+            bindings = [one for one in bindings[:-1] if not _narrows(name, one)] + bindings[-1:]
+        options = tuple(self._value(one) for one in bindings[: limits.EXPRESSION_DEPTH])
+        return options[0] if len(options) == 1 else Either(options) if len(options) == len(bindings) else None
+
+    def _value(self, binding: Binding) -> Expression:
+        if not isinstance(binding.value, Node):
+            return binding.value
+        value = self._expression(binding.value, binding.place)
+        if binding.part == ANNOTATED:
+            return Typed(value, True)
+        if binding.part:
+            return self._attribute(value, binding.part)
+        # A dictionary or list that has a name may have been changed since.
+        return None if isinstance(value, Display) and binding.place.scope.node.type != "class_definition" else value
+
+    def _function(self, node: Node, place: Place) -> Function:
+        scope = self._walk.scopes[node.id]
+        is_method = place.scope.node.type == "class_definition"
+        returns = tuple(self._expression(*one) for one in scope.returns) if is_method else ()
+        takes = _takes(node) if is_method else None
+        return Function(self._decorators(node, place), takes, returns, scope.sets_attributes)
+
+
+def _names_keys(call: Node) -> bool:
+    verb = text_of(field(field(call, "function"), "attribute"))
+    arguments = children(field(call, "arguments"))
+    if verb.startswith("assert") or not arguments:
+        return False
+    return any(one.type in _NAMES_KEYS for one in arguments) or bool(_WRITE.search(verb)) or verb.endswith("execute")
+
+
+def _narrows(name: str, binding: Binding) -> bool:
+    """`rows = rows.filter(...)` leaves `rows` what it was."""
+    found = _NARROWS.match(text_of(binding.value)) if isinstance(binding.value, Node) and not binding.part else None
+    return bool(found and found[1] == name)
+
+
+def _takes(function: Node) -> frozenset[str] | None:
+    parameters = [text_of(one) for one in children(field(function, "parameters"))[1:]]
+    names = {found[0] for one in parameters if (found := re.match(r"\w+", one))}
+    if not (rest := next((found[1] for one in parameters if (found := re.match(r"\*\*(\w+)", one))), None)):
+        return frozenset(names)
+    body, method = text_of(field(function, "body")), re.escape(text_of(field(function, "name")))
+    named = rf"""\b{rest}(?:\.(?:pop|get|setdefault)\(\s*|\[)["'](\w+)["']|["'](\w+)["'] (?:not )?in {rest}\b"""
+    names.update(first or second for first, second in re.findall(named, body))
+    handed_on = rf"\bsuper\([\w, ]*\)\.{method}\([^()]*?\*\*{rest}\b"
+    remainder, times_handed_on = re.subn(handed_on, "", re.sub(named, "", body))
+    return frozenset(names) if times_handed_on and not re.search(rf"\b{rest}\b", remainder) else None
