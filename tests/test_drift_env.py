@@ -188,6 +188,15 @@ def test_real_env_files_stay_shut_and_no_value_is_kept(drift, repo, monkeypatch)
     assert b"value-77" not in stored_bytes() + repr(result).encode()
 
 
+def test_what_a_parent_hands_to_its_child_is_set(drift):
+    parent = (
+        "import os\na = os.environ | {'A': '1'}\nb = {**os.environ, 'B': '1'}\nc = dict(os.environ, C='1')\n"
+        "c['D'] = '1'\nd = os.environ.copy()\nd.update({'E': '1'})\nother = {'F': '1'}\n"
+    )
+    child = "from os import getenv as g\ng('A'), g('B'), g('C'), g('D'), g('E'), g('F')\n"
+    assert names(drift(EXAMPLE | {"parent.py": parent, "child.py": child})) == "F"
+
+
 def test_deep_code_is_read(drift):
     deep = {"a.js": "(\n" * 2000 + "f(process.env.A)" + ")" * 2000 + ".b" * 2000, "a.py": "a = b\nb = a\na.getenv('B')"}
     assert names(drift(EXAMPLE | deep)) == "A"

@@ -11,6 +11,8 @@ from codemoor.drift.trees import children, descendants, field, text_of, tree_of
 
 _MARKER = re.compile(r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=")
 _ENVIRONMENT = "os.environ"
+_WHOLE = (_ENVIRONMENT, "os.environ.copy()")
+_UNIONS = ("binary_operator", "augmented_assignment")
 _GETTERS = frozenset({"os.getenv", "os.environ.get", "decouple.config"})
 _SETTERS = frozenset({"os.putenv", "os.environ.setdefault"})
 _LIBRARY_GETTER = re.compile(
@@ -25,19 +27,20 @@ def python_facts(path: str, text: str) -> Facts | None:
         return None
     scopes, facts = python_scopes(root), Facts(has_settings_class="BaseSettings" in text)
     has_prefix = bool(_LIBRARY_PREFIX.search(text))
-    for node in descendants(root, ("subscript", "call", "comparison_operator")):
+    for node in descendants(root, ("subscript", "call", "comparison_operator", "dictionary", *_UNIONS)):
         if node.type == "subscript":
             _subscript(node, scopes, facts)
         elif node.type == "call":
             _call(node, scopes, facts, has_prefix)
+        elif node.type != "comparison_operator":
+            _extension(node, scopes, facts)
         elif text_of(field(node, "operators")).endswith("in") and scopes.dotted(children(node)[-1]) == _ENVIRONMENT:
             facts.read(scopes.string(children(node)[0]), node)
     return facts
 
 
 def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
-    source = scopes.dotted(field(node, "value"))
-    if source not in (_ENVIRONMENT, "os.environ.copy()"):
+    if not _is_environment_or_copy(field(node, "value"), scopes):
         return
     name, user, target = scopes.string(field(node, "subscript")), node.parent, node
     if user and user.type in ("pattern_list", "tuple_pattern", "expression_list"):
@@ -45,7 +48,7 @@ def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
         user = target.parent
     if user and user.type.endswith("assignment") and field(user, "left") == target:
         facts.write(name)
-    elif source == _ENVIRONMENT and not (user and user.type == "delete_statement"):
+    elif scopes.dotted(field(node, "value")) == _ENVIRONMENT and not (user and user.type == "delete_statement"):
         facts.read(name, node)
 
 
@@ -59,10 +62,35 @@ def _call(node: Node, scopes: Scopes, facts: Facts, has_prefix: bool) -> None:
         facts.read(None if has_prefix else scopes.string(first), node)
     elif callee in _SETTERS or text_of(field(function, "attribute")) == "setenv":
         facts.write(scopes.string(first))
-    elif callee in ("os.environ.update", "os.environ.copy().update") or _patches(function, first, scopes):
+    elif _updates(node, scopes) or _patches(function, first, scopes):
         facts.write(*named, *(key for one in given for key in entries(one, scopes)), *map(scopes.string, given[1:2]))
     elif "env" in named:
         facts.write(*entries(named["env"], scopes))
+
+
+def _extension(node: Node, scopes: Scopes, facts: Facts) -> None:
+    """`{**os.environ, "A": "1"}` and `os.environ | {"A": "1"}`, as a child process is given."""
+    if _is_environment_or_copy(node, scopes):
+        facts.write(*entries(node if node.type == "dictionary" else field(node, "right"), scopes))
+
+
+def _is_environment_or_copy(node: Node | None, scopes: Scopes) -> bool:
+    if not (value := scopes.value(node)):
+        return False
+    sources = [value]
+    if value.type == "dictionary":
+        sources = [inner for one in children(value) if one.type == "dictionary_splat" for inner in children(one)]
+    elif value.type in _UNIONS:
+        sources = children(value)[:1]
+    elif text_of(field(value, "function")) == "dict":
+        sources = positional(field(value, "arguments"))
+    return any(scopes.dotted(source) in _WHOLE for source in sources)
+
+
+def _updates(call: Node, scopes: Scopes) -> bool:
+    function = field(call, "function")
+    is_update = text_of(field(function, "attribute")) == "update"
+    return _is_environment_or_copy(field(function, "object") if is_update else call, scopes)
 
 
 def _patches(function: Node | None, target: Node | None, scopes: Scopes) -> bool:
