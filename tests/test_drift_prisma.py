@@ -80,6 +80,7 @@ def test_an_alert_gives_both_sides(repo):
         f"class S extends PrismaClient {{}} class A {{ constructor(private s: S) {{}} a() {{ this.s{CREATE} }} }}",
         f"class S extends PrismaClient {{ a() {{ this{CREATE} }} }}",
         f"{{ const db = remember('db', () => new PrismaClient()); db{CREATE} }}",
+        f"import {{ PrismaService }} from 'nestjs-prisma'; (service: PrismaService) => service{CREATE}",
         f"let client; before(() => {{ client = new PrismaClient() }}); client{CREATE}",
     ],
 )
@@ -117,6 +118,21 @@ def test_a_write_is_tied_to_the_schema_of_its_client(verdict):
     files = {"b/package.json": "{}", "b/schema.prisma": other, "b/db.ts": CLIENT.replace("@prisma", "./generated")}
     code = f'{IMPORT}import {{ db as b }} from "./b/db"; db{CREATE}; b.user.create({{ data: {{ nick, old }} }})'
     assert verdict(code, files) == (["nick", "old"], {})
+
+
+@pytest.mark.parametrize("module", ["@/generated/prisma/client", "generated/prisma", "./generated/prisma/client.js"])
+def test_a_generated_client_need_not_be_committed(verdict, module):
+    files = {
+        "prisma/schema.prisma": SCHEMA.replace("// a comment {", '\n  output = "../generated/prisma"'),
+        "prisma/other.prisma": SCHEMA.replace("old ", "nick"),
+        "db.ts": CLIENT.replace("@prisma/client", module),
+    }
+    assert verdict(f"{IMPORT}db{CREATE}", files) == (["nick"], {})
+
+
+def test_a_polymorphic_model_is_skipped(verdict):
+    files = {"prisma/schema.prisma": SCHEMA.replace("old ", "delegate_aux_person")}
+    assert verdict(f"prisma{CREATE}", files) == ([], UNRESOLVED)
 
 
 def test_an_untied_write_needs_every_candidate_to_lack_the_field(verdict):

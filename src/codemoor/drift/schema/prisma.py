@@ -74,7 +74,7 @@ class _Checker:
         seen = set()
         while waiting:
             rows, models = waiting.pop()
-            if not models or any(self._files[path].fault_line for path, _ in models):
+            if not models or any(self._files[path].fault_line or _inherits(model) for path, model in models):
                 self._report.skip(UNRESOLVED)
                 continue
             tables = [
@@ -125,6 +125,11 @@ def _operands(operation: str, objects: list[v.Object] | None, fields: set[str]) 
             yield one
         else:
             yield from (v.Member(one, key) for key in _NESTED_ROWS[operation] if key in names)
+
+
+def _inherits(model: Model) -> bool:
+    """ZenStack's polymorphic models take their base's fields too, through a relation with this prefix."""
+    return any(name.startswith("delegate_aux_") for name in model.fields)
 
 
 def _accessor(model: str) -> str:

@@ -14,7 +14,7 @@ from codemoor.drift.survey import Survey
 _CLIENT = "PrismaClient"
 _CLIENT_NAME = re.compile(r"[_#$]?prisma(?:client|service|db)?", re.IGNORECASE)
 _OWN_MODULE = (".", "~", "@/", "#", "$", "src/")
-_OFFICIAL = ("@prisma/client", ".prisma/client")
+_DEFAULT_CLIENT = ("@prisma/client", ".prisma/client", "nestjs-prisma")
 
 Schemas = frozenset[str]
 """Empty for a client whose schema is not in the project, or whose writes were redefined."""
@@ -60,7 +60,7 @@ class Clients:
             case v.Imported(module, name) if name == _CLIENT:
                 return self._generated_at(origin.path, module)
             case v.Imported(module, name) if _CLIENT_NAME.fullmatch(name) and self._is_foreign(origin.path, module):
-                return frozenset()
+                return self._generated_at(origin.path, module)
             case v.Member(owner, "TransactionClient"):
                 namespace = self.resolver.sole(origin.at(owner))
                 if isinstance(namespace.value, v.Imported) and namespace.value.name == "Prisma":
@@ -109,22 +109,15 @@ class Clients:
     def _generated_at(self, importer: str, module: str) -> Schemas:
         targets = self._survey.module(importer, module)
         place = targets[0] if targets else join(posixpath.dirname(importer), module) if module[:1] == "." else ""
-        tail = module.partition("/")[2] if module.startswith(_OWN_MODULE) else f"node_modules/{module}"
         sources = [
-            source
-            for source, output in self._outputs
-            if (
-                _inside(place, output)
-                if place
-                else f"/{output}".endswith((f"/{tail}", f"/{tail}".removesuffix("/client")))
-            )
+            source for source, output in self._outputs if (_inside(place, output) if place else _names(module, output))
         ]
         if sources:
             parts = [path for path in self._all if not self._files[path].has_generator]
             return frozenset(sources).union(
                 path for path in parts for source in sources if self._package(path) == self._package(source)
             )
-        if self._is_foreign(importer, module) and not module.startswith(_OFFICIAL):
+        if self._is_foreign(importer, module) and not module.startswith(_DEFAULT_CLIENT):
             return frozenset()
         return self._of_package(place or importer)
 
@@ -137,6 +130,13 @@ class Clients:
 
     def _is_foreign(self, importer: str, module: str) -> bool:
         return not module.startswith(_OWN_MODULE) and self._survey.module(importer, module) is None
+
+
+def _names(module: str, output: str) -> bool:
+    """Generated code is seldom committed, so an import of it is matched by the end of its path."""
+    tail = module.partition("/")[2] if module.startswith(_OWN_MODULE) else module
+    endings = [tail] if module.startswith(_DEFAULT_CLIENT) else [tail, tail.removesuffix(".js").removesuffix("/client")]
+    return f"/{output}".endswith(tuple(f"/{ending}" for ending in endings))
 
 
 def _inside(path: str, folder: str) -> bool:
