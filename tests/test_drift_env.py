@@ -200,3 +200,8 @@ def test_what_a_parent_hands_to_its_child_is_set(drift):
 def test_deep_code_is_read(drift):
     deep = {"a.js": "(\n" * 2000 + "f(process.env.A)" + ")" * 2000 + ".b" * 2000, "a.py": "a = b\nb = a\na.getenv('B')"}
     assert names(drift(EXAMPLE | deep)) == "A"
+
+
+def test_the_alert_names_the_schema_nearest_to_the_use(drift):
+    result = drift({"a/env.ts": SCHEMAS["zod"], "b/env.ts": SCHEMAS["zod"], "b/c/use.ts": "process.env.X"})
+    assert [one.declared.path for one in result.alerts] == ["b/env.ts"]

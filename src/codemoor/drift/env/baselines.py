@@ -44,7 +44,13 @@ class Baselines:
 
     def above(self, path: str) -> list[Placed]:
         """Nearest first, and in one folder the examples before the schemas."""
-        return [placed for folder in folders_above(path) for placed in self._by_folder.get(folder, ())]
+
+        def distance(placed: Placed) -> tuple[bool, int, int]:
+            shared = len(posixpath.commonpath((placed.path, path)))
+            return bool(placed.languages), -shared, placed.path.count("/")
+
+        folders = folders_above(path)
+        return [placed for folder in folders for placed in sorted(self._by_folder.get(folder, ()), key=distance)]
 
     def _add_examples(self, report: Report) -> None:
         files = self._survey.index.listing.files
