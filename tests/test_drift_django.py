@@ -54,6 +54,9 @@ async def later():
 """,
     "implied names": """
 Novel(pk=1, id=1, created=1, author_id=1, book_ptr=1, book_ptr_id=1, subject=1, label=1, jacket=1, plot=1)
+class Code(Stamped):
+    key = models.TextField(primary_key=True)
+Code(pk=1, key=1, id=1)  # ! id
 Book(novel=1, plot=1, title_id=1, publish=1)  # ! plot title_id publish
 Author(username="", password="", is_superuser=True, bio="", nick="")  # ! nick
 Author.objects.get_or_create(books__title="")
@@ -163,7 +166,9 @@ class Offer(models.Model):
         super().__init__(*arguments, **given)
 Offer.add_to_class("late", models.TextField())
 models.TextField().contribute_to_class(Offer, "later")
-Offer(price_currency="", draft=True, late=1, later=1, a=1)  # ! a
+for model in (Offer, Cover):
+    model.add_to_class("looped", models.TextField())
+Offer(price_currency="", draft=True, looped=1, late=1, later=1, a=1)  # ! a
 """,
     "expected to raise": """
 def test(self):

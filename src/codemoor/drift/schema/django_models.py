@@ -45,8 +45,6 @@ class Relation(NamedTuple):
     """The model's name in lower case, or nothing if it may be any."""
     names: list[str]
     """Patterns."""
-    owner: Class
-    field: Call
 
 
 class Models:
@@ -70,24 +68,25 @@ class Models:
         properties, stems = set(), []
         for owner, name, value in lineage.members():
             if isinstance(value, Function):
-                properties |= {name} if value.decorators else set()
+                properties |= {name} if value.is_decorated else set()
             elif not isinstance(value, str | Constant | Display | Defined):
                 made = self.program.value(owner.path, value)
                 fields.add(name)
                 if not self._is_plain_field(made):
                     stems.append(name)
-                    properties |= (
-                        {key.name for key in value.keywords if isinstance(key.value, Call)}
-                        if isinstance(value, Call)
-                        else set()
-                    )
+                    properties |= _mentioned(value)
                 if made.root != "django" or made.name in _TO_ONE:
                     fields.add(f"{name}_id")
         for parent in lineage.classes[1:]:
             fields |= {f"{parent.facts.name.lower()}_ptr{suffix}" for suffix in ("", "_id")}
-        fields |= {"id", "_order"}
+        fields |= {"_order"} if self._has_own_key(lineage) else {"id", "_order"}
         is_readable = len(known) == len(lineage.outside) and self.hierarchy.is_readable(lineage, ("django",))
         return Model(lineage, is_readable, frozenset(fields), frozenset(fields | properties), stems)
+
+    def _has_own_key(self, lineage: Lineage) -> bool:
+        options = (value.argument(None, "primary_key") for _, _, value in lineage.members() if isinstance(value, Call))
+        has_parent = any(base.name in ("User", "Group") for base in lineage.outside)
+        return Constant("True") in options and not has_parent and all(map(self.is_abstract, lineage.classes[1:]))
 
     def _is_field(self, owner: Class, _name: str, value: Expression) -> bool:
         made = self.program.value(owner.path, value)
@@ -138,9 +137,9 @@ class Models:
                 return Value(to, (INSTANCE,), or_subclass=True)
             return Value(to, ("_default_manager",)) if kind.name == "ManyToManyField" else None
         owners = [
-            relation.owner
-            for relation in self._to_many.get(name, ())
-            if self._pointed_at(relation.owner, relation.field) in model.lineage.classes
+            owner
+            for owner, field in self._to_many.get(name, ())
+            if self._pointed_at(owner, field) in model.lineage.classes
         ]
         return Value(owners[0], ("_default_manager",)) if len(owners) == 1 and not self.is_abstract(owners[0]) else None
 
@@ -164,14 +163,15 @@ class Models:
         return found
 
     @cached_property
-    def _to_many(self) -> dict[str, list[Relation]]:
+    def _to_many(self) -> dict[str, list[tuple[Class, Call]]]:
         """By the name of the manager that the other side gains."""
-        found: dict[str, list[Relation]] = {}
-        for relation in self._relations:
-            if self.program.value(relation.owner.path, relation.field).name in ("ForeignKey", "ManyToManyField"):
-                name = relation.field.argument(None, "related_name")
-                default = f"{relation.owner.facts.name.lower()}_set"
-                found.setdefault(name if isinstance(name, str) else default, []).append(relation)
+        found: dict[str, list[tuple[Class, Call]]] = {}
+        for owner in self.program.classes:
+            for field in owner.facts.members.values():
+                if isinstance(field, Call) and getattr(field.of, "name", "") in ("ForeignKey", "ManyToManyField"):
+                    name = field.argument(None, "related_name")
+                    default = f"{owner.facts.name.lower()}_set"
+                    found.setdefault(name if isinstance(name, str) else default, []).append((owner, field))
         return found
 
     @cached_property
@@ -191,7 +191,15 @@ class Models:
         holders = [one.facts.name.lower() for one in (owner, *self.hierarchy.descendants(owner))]
         given = strings(field.argument(None, option) for option in ("related_name", "related_query_name"))
         names = [re.sub(r"%\(\w+\)s", "*", name.replace("%(class)s", holder)) for name in given for holder in holders]
-        return Relation(owner.facts.name.lower() if target == "self" else target.lower(), names + holders, owner, field)
+        return Relation(owner.facts.name.lower() if target == "self" else target.lower(), names + holders)
+
+
+def _mentioned(field: Expression) -> set[str]:
+    """A field that adds others may be told their names: `Translated(title=CharField())`, `Money(unit="currency")`."""
+    if not isinstance(field, Call):
+        return set()
+    named = strings(key.value for key in field.keywords if key.name not in ("verbose_name", "db_column"))
+    return {*named, *(key.name for key in field.keywords if isinstance(key.value, Call))}
 
 
 def _is_own_base(base: Value) -> bool:

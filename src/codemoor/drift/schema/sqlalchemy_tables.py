@@ -126,6 +126,7 @@ class Tables:
         """Whether a name that the class does not declare may reach it in another way."""
         family = mapped.lineage.classes
         tables = [self._program.value(owner.path, value).applied for owner, value in mapped.lineage.named("__table__")]
+        tables += [base.applied for base in mapped.lineage.outside]
         if self.hierarchy.may_be_added(name, *family, *filter(None, tables)):
             return True
         if any(

@@ -31,7 +31,7 @@ class Lineage(NamedTuple):
         """The keywords that overrides of these methods use up. None if they may use any."""
         names: set[str] = set()
         for _, override in (found for method in methods for found in self.named(method)):
-            if not isinstance(override, Function) or override.takes is None or override.decorators:
+            if not isinstance(override, Function) or override.takes is None or override.is_decorated:
                 return None
             names |= override.takes
         return names
@@ -98,13 +98,18 @@ class Hierarchy:
         """Whether code elsewhere may give the name to one of these classes, or to the result of one of these calls."""
         for target in (*targets, None):
             for path, patch in self._patches.get(target, ()):
-                if patch.name == name or (target and not patch.name and self._may_add(path, patch)):
+                if patch.name == name or (target and patch.name in ("", "__init__") and self._may_add(path, patch)):
                     return True
         return False
 
     def _may_add(self, path: str, patch: Patch) -> bool:
-        by = self._program.value(path, patch.by).root
-        return not patch.by or by == "mptt" or (isinstance(by, Function) and by.sets_attributes)
+        by = self._program.value(path, patch.by)
+        methods = [one for _, one in self.lineage(by.root).named(by.name)] if isinstance(by.root, Class) else [by.root]
+        return (
+            not patch.by
+            or by.root == "mptt"
+            or any(isinstance(one, Function) and one.sets_attributes for one in methods)
+        )
 
     @cached_property
     def _patches(self) -> dict[Class | Applied | None, list[tuple[str, Patch]]]:
@@ -114,18 +119,14 @@ class Hierarchy:
                 value = self._program.value(path, patch.target)
                 if isinstance(value.root, Class) and value.steps in ((), ("__table__",), ("__mapper__",)):
                     found.setdefault(value.root, []).append((path, patch))
-                elif value.applied or not (value.root or value.steps):
+                elif value.applied:
                     found.setdefault(value.applied, []).append((path, patch))
-                if value.applied and value.name in ("get_user_model", "get_model"):
+                if value.root is None or value.name in ("get_user_model", "get_model"):
                     found.setdefault(None, []).append((path, patch))
         return found
 
 
 def _is_plain(decorator: Value, written: Expression, libraries: tuple[str, ...]) -> bool:
     if isinstance(decorator.root, Function):
-        return False if decorator.steps else not decorator.root.sets_attributes and _is_registration(written)
+        return not decorator.root.sets_attributes and "register" in getattr(written, "name", "")
     return decorator.root in libraries or bool(_PLAIN_DECORATORS.fullmatch(decorator.name))
-
-
-def _is_registration(written: Expression) -> bool:
-    return "register" in getattr(written, "name", "")

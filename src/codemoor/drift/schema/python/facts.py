@@ -77,10 +77,11 @@ class Either(NamedTuple):
 
 
 class Function(NamedTuple):
-    decorators: tuple["Expression", ...]
+    is_decorated: bool
     takes: frozenset[str] | None
     """The keywords that it uses itself, handing the rest to `super()`. None if it may do anything with them."""
     returns: tuple["Expression", ...]
+    """Kept for the methods that make queries, columns and options."""
     sets_attributes: bool
 
 

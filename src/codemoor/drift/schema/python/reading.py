@@ -1,7 +1,6 @@
 """Turns a Python file into its facts."""
 
 import re
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -12,7 +11,6 @@ from codemoor.drift.schema.python.facts import (
     Call,
     ClassFacts,
     Constant,
-    Defined,
     Display,
     Either,
     Expression,
@@ -21,19 +19,19 @@ from codemoor.drift.schema.python.facts import (
     Function,
     Imported,
     Key,
-    Patch,
     Typed,
 )
+from codemoor.drift.schema.python.patches import patches
 from codemoor.drift.schema.python.scopes import ANNOTATED, Binding, Place, Scope, Walk, reaching
 from codemoor.drift.trees import children, field, line_of, string_of, text_of, tree_of, unwrapped
 
 _DEPTH = 2 * limits.EXPRESSION_DEPTH  # A link of a chain is an attribute and a call.
 _DISPLAYS = ("dictionary", "list", "tuple", "set", "list_comprehension")
 _NAMES_KEYS = frozenset({"keyword_argument", "dictionary_splat", *_DISPLAYS})
-_WRITE = re.compile(r"update|insert|values")
+_WRITE = re.compile(r"create|update|insert|values$|save|exec|scalar|relation")
 _COMPUTED_BODY = re.compile(r"\b(?:locals|vars)\(\)|\bexec\(")
 _NARROWS = re.compile(r"(\w+)\.(?:filter|filter_by|exclude|where|values|order_by|using|returning)\(")
-_PATCHERS = ("setattr", "add_to_class", "contribute_to_class", "append_column", "add_property", "add_properties")
+_RETURNS_MATTER = re.compile(r"Manager|Query|get_queryset|declared_attr|_args__|__table__")
 
 
 def python_schema_facts(path: str, text: str) -> FileFacts:
@@ -48,18 +46,19 @@ class _Reader:
         self._heights = [0]
         self._attributes: dict[tuple[int, str], Attribute] = {}
         self._free: dict[str, Free] = {}
+        self._functions: dict[Function, Function] = {}
 
     def facts(self) -> FileFacts:
         walk = self._walk
-        patches = tuple(self._patches())
+        added = tuple(patches(walk, self._expression))
         calls = (self._expression(node, place) for node, place in walk.calls if _names_keys(node))
         return FileFacts(
-            calls=tuple(call for call in calls if isinstance(call, Call)),
+            calls=tuple(call for call in calls if isinstance(call, Call) and _may_write(call)),
             names=self._members(walk.module),
             stars=tuple(walk.stars),
             libraries=frozenset(walk.libraries),
             classes={node.start_byte: self._class(node, place) for node, place in walk.classes},
-            patches=patches,
+            patches=added,
         )
 
     def _members(self, scope: Scope) -> dict[str, Expression]:
@@ -77,36 +76,6 @@ class _Reader:
 
     def _decorators(self, node: Node, place: Place) -> tuple[Expression, ...]:
         return tuple(self._expression(one, place) for one in self._walk.decorators.get(node.id, ()))
-
-    def _patches(self) -> Iterator[Patch]:
-        for node, place in self._walk.assigned_attributes:
-            left = field(node, "left")
-            if text_of(owner := field(left, "object")) != "self":
-                place.scope.sets_attributes = True
-                target = self._expression(owner, place)
-                is_declaration = re.search(r"(?:Column|column|relationship|property)\(", text_of(field(node, "right")))
-                if is_declaration or isinstance(target, Imported | Defined | Free | Typed | Attribute):
-                    yield Patch(target, text_of(field(left, "attribute")))
-        for node, place in self._walk.calls:
-            function = field(node, "function")
-            verb = text_of(
-                field(function, "attribute") or (function if function and not function.child_count else None)
-            )
-            if verb not in _PATCHERS and place.scope is not self._walk.module:
-                continue
-            if not isinstance(call := self._expression(node, place), Call):
-                continue
-            if verb not in _PATCHERS:
-                given = (*call.arguments, *(key.value for key in call.keywords))
-                yield from (Patch(one, "", call.of) for one in given if call.of and isinstance(one, tuple))
-                continue
-            target, name = call.argument(0), call.argument(1, "name")
-            if verb not in ("setattr", "contribute_to_class") and isinstance(call.of, Attribute):
-                target, name = call.of.of, call.argument(0)
-            if not (isinstance(target, Typed) and target.is_instance):
-                place.scope.sets_attributes = True
-                name = name.argument(0) if isinstance(name, Call) and verb == "append_column" else name
-                yield Patch(target, name if isinstance(name, str) else "")
 
     def _expression(self, node: Node | None, place: Place) -> Expression:
         """Names are replaced by their values, so the height of a result is limited as well as the depth of the walk."""
@@ -198,9 +167,12 @@ class _Reader:
     def _function(self, node: Node, place: Place) -> Function:
         scope = self._walk.scopes[node.id]
         is_method = place.scope.node.type == "class_definition"
-        returns = tuple(self._expression(*one) for one in scope.returns) if is_method else ()
-        takes = _takes(node) if is_method else None
-        return Function(self._decorators(node, place), takes, returns, scope.sets_attributes)
+        marks = self._walk.decorators.get(node.id, [])
+        heads = (*marks, field(node, "name"), field(place.scope.node, "name"), field(place.scope.node, "superclasses"))
+        function = Function(bool(marks), _takes(node) if is_method else None, (), scope.sets_attributes)
+        if is_method and scope.returns and _RETURNS_MATTER.search(" ".join(map(text_of, heads))):
+            return function._replace(returns=tuple(self._expression(*one) for one in scope.returns))
+        return self._functions.setdefault(function, function)
 
 
 def _names_keys(call: Node) -> bool:
@@ -208,7 +180,20 @@ def _names_keys(call: Node) -> bool:
     arguments = children(field(call, "arguments"))
     if verb.startswith("assert") or not arguments:
         return False
-    return any(one.type in _NAMES_KEYS for one in arguments) or bool(_WRITE.search(verb)) or verb.endswith("execute")
+    if any(one.type in _NAMES_KEYS for one in arguments):
+        return True
+    return bool(_WRITE.search(verb)) and arguments[-1].type != "string"
+
+
+def _may_write(call: Call) -> bool:
+    """Most calls are to methods, and most methods write nothing. Leaving them out keeps the facts quick to load."""
+    callee = call.of
+    if isinstance(callee, Attribute) and (_WRITE.search(callee.name) or callee.name == "Table"):
+        return True
+    while isinstance(callee, Attribute):
+        callee = callee.of
+    is_method = callee is not call.of and not isinstance(callee, Imported | Free)
+    return bool(call.keywords or _WRITE.search(getattr(callee, "name", ""))) and not is_method
 
 
 def _narrows(name: str, binding: Binding) -> bool:
