@@ -12,7 +12,8 @@ from tree_sitter import Node
 from codemoor import limits
 from codemoor.syntax.languages import Language
 
-_READ_BYTES = 1 << 16
+# `Node.text` reads through the same callback, and copies this much each time.
+_READ_BYTES = 512
 
 
 def parse(source: bytes, language: Language) -> Node | None:
