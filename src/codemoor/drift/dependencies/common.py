@@ -31,6 +31,7 @@ class Import(NamedTuple):
     line: int
     is_guarded: bool = False
     is_for_types: bool = False
+    is_in_function: bool = False
 
 
 @dataclass

@@ -95,7 +95,8 @@ class _Project:
             return plain(top) in self._workspace
         if not is_known(top) or plain(top) in self._workspace:
             return True
-        return any(found != path and found in self._survey.paths for found in self._survey.module(path, top) or ())
+        files = self._survey.paths.intersection(self._survey.module(path, top) or ())
+        return any(file != path or file.endswith("__init__.py") for file in files)
 
     def doubt(self, path: str, used: Import, scope: _Scope) -> str | None:
         """Why a name that no manifest lists may be there all the same."""
@@ -107,6 +108,8 @@ class _Project:
             *(join(folder, name) for folder in folders_above(path) for name in ("__init__.py", "conftest.py")),
         ]
         if used.is_guarded or any(top in self.facts[gate].optional for gate in gates if gate in self.facts):
+            return common.GUARDED
+        if used.is_in_function and top in self._optional:
             return common.GUARDED
         if path.endswith(".pyi") or top in FROM_THE_HOST or top in RUN_BY.get(posixpath.basename(path), ()):
             return common.SUPPLIED
@@ -137,6 +140,10 @@ class _Project:
     def _imported(self) -> set[str]:
         tops = {used.written.partition(".")[0] for facts in self.facts.values() for used in facts.imports}
         return set(map(plain, tops))
+
+    @cached_property
+    def _optional(self) -> set[str]:
+        return {top for facts in self.facts.values() for top in facts.optional}
 
     @cached_property
     def _workspace(self) -> set[str]:

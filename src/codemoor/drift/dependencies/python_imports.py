@@ -33,6 +33,7 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
         return PythonFacts()
     imports: list[Import] = []
     optional: set[str] = set()
+    guards_calls = "ImportError" in text and _guards_calls(root)
     for node in descendants(root, _STATEMENTS | {"call"} if _PROBES.search(text) else _STATEMENTS):
         if node.type == "call":
             if _PROBES.search(text_of(field(node, "function"))):
@@ -43,7 +44,9 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
         if module := text_of(field(node, "module_name")):
             names = [] if module.startswith(".") else [".".join([module, *names[:1]])]
         is_tried = _is_tried(node)
-        imports += [Import(name, line_of(node), is_tried or _is_conditional(node)) for name in names]
+        is_in_function = any(ancestor.type == "function_definition" for ancestor, _ in ancestry(node))
+        is_guarded = is_tried or (is_in_function and guards_calls) or _is_conditional(node, is_in_function)
+        imports += [Import(name, line_of(node), is_guarded, is_in_function=is_in_function) for name in names]
         optional.update(name.partition(".")[0] for name in names if is_tried)
     block = _SCRIPT_BLOCK.search(text)
     script_block = "\n".join(line[2:] for line in block[1].splitlines()) if block else None
@@ -53,17 +56,31 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
 def _is_tried(node: Node) -> bool:
     for ancestor, child in ancestry(node):
         if ancestor.type == "try_statement" and child.type != "finally_clause":
-            caught = [children(clause)[:-1] for clause in children(ancestor) if clause.type == "except_clause"]
-            if any(not types or _CATCHES.search(text_of(types[0])) for types in caught):
+            if any(not caught or _CATCHES.search(caught) for caught in _caught(ancestor)):
                 return True
         elif ancestor.type == "with_statement" and _CATCHES.search(text_of(children(ancestor)[0])):
             return True
     return False
 
 
-def _is_conditional(node: Node) -> bool:
+def _caught(statement: Node) -> list[str]:
+    """What each `except` names."""
+    clauses = (clause for clause in children(statement) if clause.type == "except_clause")
+    return [" ".join(map(text_of, children(clause)[:-1])) for clause in clauses]
+
+
+def _is_conditional(node: Node, is_in_function: bool) -> bool:
+    """In a function, any test may be the one that picks a backend."""
     return any(
-        _CONDITIONS.search(text_of(field(ancestor, "condition")))
+        is_in_function or _CONDITIONS.search(text_of(field(ancestor, "condition")))
         for ancestor, _ in ancestry(node)
-        if ancestor.type in ("if_statement", "elif_clause")
+        if ancestor.type in ("if_statement", "elif_clause", "match_statement")
+    )
+
+
+def _guards_calls(root: Node) -> bool:
+    """A `try` that expects an ImportError and holds no import is there for the functions that it calls."""
+    return any(
+        "ImportError" in "".join(_caught(statement)) and "import" not in text_of(field(statement, "body"))
+        for statement in descendants(root, ("try_statement",))
     )

@@ -9,15 +9,10 @@ from typing import Any
 
 from codemoor.codemap.graph.modules.layout import join, strings, table
 from codemoor.drift.dependencies.common import words
-from codemoor.drift.dependencies.requirements import Requirements, lines_of, normalized
+from codemoor.drift.dependencies.requirements import REQUIREMENTS_FILE, Requirements, lines_of, normalized
+from codemoor.drift.dependencies.setup_script import SETUP_OPTIONS, read_setup_script
 from codemoor.drift.survey import Survey
-from codemoor.drift.trees import children, descendants, field, string_of, text_of, tree_of
 
-_REQUIREMENTS_FILE = re.compile(
-    r"(?:^|/)(?:(?:[^/]*[-_.])?(?:requirements?|reqs)(?:[-_.][^/]*)?|(?:[^/]*[-_])?(?:requirements|reqs)[^/]*/(?:[^/]+/)?[^/]+)"
-    r"\.(?:txt|in|pip)$",
-    re.IGNORECASE,
-)
 _NO_REQUIREMENTS = re.compile(r"constraints|readme|license|overrides|apt|system", re.IGNORECASE)
 _CONDA_FILE = re.compile(r"(?:[^/]*[-_.])?(?:environment|conda)(?:[-_.][^/]*)?\.ya?ml")
 # What such a folder lists is for the project around it.
@@ -28,7 +23,6 @@ _LISTS = words("""
     dependencies optional-dependencies dependency-groups dev-dependencies extra-dependencies requires deps
     packages dev-packages pypi-dependencies additional_dependencies requires-extra
 """)
-_OPTIONS = words("install_requires extras_require tests_require setup_requires")
 _TOX_FACTOR = re.compile(r"^[\w{},!.\- ]+:\s+|\{toxinidir\}/|\{tox_root\}/")
 
 _Reader = Callable[[Survey, Requirements], bool]
@@ -85,7 +79,7 @@ def _side_folders(folder: str) -> Iterator[re.Match[str]]:
 
 def _reader(path: str) -> _Reader | None:
     name = posixpath.basename(path)
-    if _REQUIREMENTS_FILE.search(path) and not _NO_REQUIREMENTS.match(name):
+    if REQUIREMENTS_FILE.search(path) and not _NO_REQUIREMENTS.match(name):
         return _requirements_file
     return _conda if _CONDA_FILE.fullmatch(name) else _BY_NAME.get(name)
 
@@ -124,11 +118,9 @@ def _listed(settings: dict[str, Any]) -> Iterator[str]:
     """Every tool keeps them under a few keys: as a list of requirements, groups of lists, or a table by name."""
     for keys, value in _leaves(settings):
         start = next((index for index, key in enumerate(keys) if key in _LISTS), None)
-        if start is None or "dynamic" in keys or ("setuptools" in keys and keys[start] == "packages"):
+        if start is None or "dynamic" in keys or (start and keys[start] == "packages"):
             continue
         inner = keys[start + 1 :]
-        if keys[0] == "tool" and keys[start] == "packages":
-            continue
         if not inner or inner[-1] == "":
             yield f"{inner[0]}[{value}]" if "extras" in inner[1:] else _TOX_FACTOR.sub("", value)
         if inner and inner[0] and (inner[-1] or "extras" in inner[1:]) and "include-group" not in inner:
@@ -154,7 +146,7 @@ def _ini(survey: Survey, manifest: Requirements) -> bool:
     manifest.name = normalized(parser.get("metadata", "name", fallback="") or "")
     for section in parser.sections():
         for key, value in parser.items(section):
-            if key.replace("-", "_") in _OPTIONS | {"deps", "requires"} or section.endswith(
+            if key.replace("-", "_") in SETUP_OPTIONS | {"deps", "requires"} or section.endswith(
                 ("extras_require", "extras")
             ):
                 if (value := (value or "").strip()).startswith("file:"):
@@ -185,48 +177,9 @@ def _conda(survey: Survey, manifest: Requirements) -> bool:
     return bool(listed)
 
 
-def _setup_script(survey: Survey, manifest: Requirements) -> bool:
-    if not (root := tree_of(manifest.path, survey.text(manifest.path))):
-        return False
-    calls = [
-        call for call in descendants(root, ("call",)) if text_of(field(call, "function")).split(".")[-1] == "setup"
-    ]
-    arguments = [argument for call in calls for argument in children(field(call, "arguments"))]
-    if not calls or not ("setuptools" in text_of(root) or "distutils" in text_of(root) or "skbuild" in text_of(root)):
-        return False
-    values = {text_of(field(one, "name")): field(one, "value") for one in arguments if one.type == "keyword_argument"}
-    manifest.name = normalized(string_of(values.get("name")) or "")
-    waiting = [value for name, value in values.items() if name in _OPTIONS and value]
-    is_literal = not any(argument.type == "dictionary_splat" for argument in arguments)
-    seen = set()
-    statements = list(descendants(root, ("assignment", "augmented_assignment", "call")))
-    while waiting:
-        for node in descendants(waiting.pop(), ("string", "identifier", "call")):
-            if node.type == "string":
-                if not (node.parent and node.parent.type == "pair" and field(node.parent, "key") == node):
-                    manifest.add_lines(survey, text_of(node).lstrip("rub").strip("'\"").splitlines())
-            elif node.type == "call":
-                is_literal = False
-            elif (name := text_of(node)) not in seen:
-                seen.add(name)
-                targets = ((one, text_of(field(one, "left") or field(one, "function"))) for one in statements)
-                changes = [one for one, target in targets if re.split(r"[.\[]", target)[0] == name]
-                sources = [source for one in changes if (source := field(one, "right") or field(one, "arguments"))]
-                is_literal &= bool(sources)
-                waiting += sources
-    if not is_literal:
-        written = filter(None, map(string_of, descendants(root, ("string",))))
-        # The requirements files that it names are read in their own right.
-        named = any(_REQUIREMENTS_FILE.search(one) or one.strip("/") == "requirements" for one in written)
-        inside = posixpath.dirname(manifest.path)
-        has_files = any(path.startswith(inside) and _REQUIREMENTS_FILE.search(path) for path in survey.paths)
-        manifest.is_computed |= not (named and has_files)
-    return bool(arguments) and ("pbr" not in values)
-
-
 _BY_NAME: dict[str, _Reader] = {
     **dict.fromkeys(("pyproject.toml", "Pipfile", "hatch.toml", "pixi.toml", "tox.toml"), _toml),
     **dict.fromkeys(("setup.cfg", "tox.ini"), _ini),
-    "setup.py": _setup_script,
+    "setup.py": read_setup_script,
 }
 _ENDINGS = (*_BY_NAME, ".txt", ".in", ".pip", ".yml", ".yaml")

@@ -9,6 +9,11 @@ from codemoor.codemap.graph.modules.layout import join
 from codemoor.drift.dependencies.common import Manifest
 from codemoor.drift.survey import Survey
 
+REQUIREMENTS_FILE = re.compile(
+    r"(?:^|/)(?:(?:[^/]*[-_.])?(?:requirements?|reqs)(?:[-_.][^/]*)?|(?:[^/]*[-_])?(?:requirements|reqs)[^/]*/(?:[^/]+/)?[^/]+)"
+    r"\.(?:txt|in|pip)$",
+    re.IGNORECASE,
+)
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(,]|--)")
 _INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")
 _EDITABLE = re.compile(r"^(?:-e|--editable)[\s=]*")
