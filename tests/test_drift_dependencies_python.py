@@ -108,6 +108,19 @@ def test_own_modules(repo, project):
     assert names(drift(repo, project, files)) == ["alembic", "celery"]
 
 
+def test_modules_that_appear_at_run_time(repo, project):
+    files = {
+        "requirements.txt": "",
+        ".gitignore": "local_settings.py",
+        "a.py": "import local_settings, shop_pb2, leftpad",
+        "b.py": "sys.path.append(elsewhere)\nimport plugin, httpx",
+        "test_c.py": "def test(written):\n    import made",
+    }
+    found = drift(repo, project, files)
+    assert names(found) == ["leftpad", "httpx"]
+    assert found.skip_reasons == {"dependencies": {"module made or found at run time": 4}}
+
+
 def test_a_script_lists_its_own(repo, project):
     source = "# /// script\n# dependencies = ['rich']\n# ///\nimport rich, httpx"
     found = drift(repo, project, {"run.py": source})

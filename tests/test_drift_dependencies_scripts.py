@@ -50,6 +50,7 @@ QUIET = {
     "import map": ("ui", {"index.html": '<script type="importmap">{"imports": {"ui": "/x.js"}}</script>'}),
     "ambient": ("made-up", {"types.d.ts": "declare module 'made-up';\ndeclare module '*';"}),
     "framework": ("vue server-only", {"package.json": package("nuxt", "next")}),
+    "lambda": ("@aws-sdk/client-s3", {"serverless.yml": ""}),
     "as saved": ("a", {"package.json": '{\r\n// why\r\n"dependencies": {"a": "1",},\r\n}'.encode("utf-16")}),
 }
 
@@ -68,12 +69,13 @@ def test_guards_and_samples_are_counted(repo, project):
         "test/fixtures/x.js": "import 'e'",
         "dist/x.js": "import 'f'",
         "templates/x.js": "import 'g'",
+        "schematics/add/files/x.js": "import 'h'",
         "lib/stripe.ts": "import 'stripe'",
     }
     found = drift(repo, project, files)
     assert [alert.name for alert in found.alerts] == ["c", "stripe"]
     assert found.skip_reasons == {
-        "dependencies": {"guarded optional import": 2, "fixture, template, vendored or built file": 3}
+        "dependencies": {"guarded optional import": 2, "fixture, template, vendored or built file": 4}
     }
 
 

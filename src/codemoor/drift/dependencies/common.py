@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codemoor.drift.survey import Report
+from codemoor.codemap.graph.modules.layout import folders_above, join
+from codemoor.drift.survey import Report, Survey
 from codemoor.text import shorten
 
 GUARDED = "guarded optional import"
@@ -18,12 +19,14 @@ SUPPLIED = "virtual module, or supplied by the host"
 
 _FIXTURES = re.compile(
     r"(?:^|/)(?:(?:[^/]*[-_.])?fixtures?_*|_*test[-_]?(?:data|fixtures|cases)_*|__snapshots__|site-packages|\.yarn"
-    r"|bower_components|tests?/(?:[^/]+/)?(?:data|samples|cases|inputs?|resources)|[^/]*\{[{%][^/]*)/"
+    r"|bower_components|tests?/(?:[^/]+/)?(?:data|samples|cases|inputs?|resources)|[^/]*\{[{%][^/]*"
+    r"|[^/]*(?:blueprint|schematic|generator)s?/(?:[^/]+/){0,2}files)/"
 )
 _COPIES = re.compile(
     r"(?:^|/)(?:_*vendor(?:ed|s)?|_?(?:third|3rd)[-_]?party|dist|compiled|\.next|\.nuxt|\.output|\.svelte-kit"
     r"|_*generated_*)/|^(?:build/lib[^/]*|out|coverage)/"
 )
+_LAMBDA_SETTINGS = ("serverless.yml", "serverless.yaml", "samconfig.toml", "template.yaml", "template.yml")
 
 
 class Import(NamedTuple):
@@ -66,6 +69,14 @@ def is_fixture(path: str) -> bool:
 def is_sample(path: str, package_folder: str) -> bool:
     """Whether the file's imports are not the project's own to declare."""
     return is_fixture(path) or bool(_COPIES.search(path.removeprefix(package_folder).lstrip("/")))
+
+
+def is_given_by_lambda(survey: Survey, path: str, name: str) -> bool:
+    """AWS Lambda's runtimes come with the AWS SDK."""
+    if not name.startswith(("boto3", "botocore", "aws-sdk", "@aws-sdk/")):
+        return False
+    settings = (join(folder, file) for folder in folders_above(path) for file in _LAMBDA_SETTINGS)
+    return "lambda" in path.lower() or not survey.paths.isdisjoint(settings)
 
 
 def warn_of_problem(report: Report, manifest: Manifest) -> None:

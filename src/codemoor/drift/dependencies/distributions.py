@@ -9,10 +9,11 @@ from codemoor.drift.dependencies.requirements import Requirements, normalized
 
 _BUILD = re.compile(
     r"(?:-(?:binary|bin|cpu|gpu|cuda\w*|cu\d+|rocm|macos|headless|nightly|slim|lite|base|skinny|simd|ng|ce|cffi|compat"
-    r"|community|silicon|directml|openvino))+$"
+    r"|community|essentials|silicon|directml|openvino))+$"
 )
 _AFFIX = re.compile(r"^(?:python3?-|py-?|django-|apache-)|(?:-python3?|-?py|-sdk|-client|-?\d+)$")
 _KNOWN = {*map(normalized, SAME_NAME), *(name for names in RENAMED.values() for name in names), *TOOLS}
+_KNOWN -= {"pywin32", "pypiwin32", "gdal"}  # The tables hold a few of their many names.
 
 
 class Distributions:
@@ -47,9 +48,7 @@ class Distributions:
                 name.endswith(f"-{normalized(top)}") and self._is_stranger(name) and not name.startswith("django-")
                 for name in strangers
             )
-        return self._has_stranger or any(
-            _resemble(top, name) for name in self._listed if name in strangers or "win32" in name
-        )
+        return self._has_stranger or any(_resemble(top, name) for name in self._listed if name in strangers)
 
     @cached_property
     def _has_stranger(self) -> bool:

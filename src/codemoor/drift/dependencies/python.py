@@ -17,6 +17,7 @@ from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import Report, Survey
 
 _TEMPLATES = re.compile(r"(?:^|/)(?:\w+_)?templates?/")
+_CHANGES_SEARCH = re.compile(r"sys\.(?:path|modules|meta_path)\b|syspath_prepend|addsitedir")
 _MODULE_SUFFIXES = (
     ".py",
     ".pyi",
@@ -113,12 +114,21 @@ class _Project:
             return common.GUARDED
         if path.endswith(".pyi") or top in FROM_THE_HOST or top in RUN_BY.get(posixpath.basename(path), ()):
             return common.SUPPLIED
+        if common.is_given_by_lambda(self._survey, path, top):
+            return common.SUPPLIED
         if any(manifest.is_computed for manifest in scope.manifests):
             return "computed dependencies"
-        is_private_or_built = top.startswith("_") or top.endswith(("_pb2", "_pb2_grpc"))
-        if is_private_or_built or scope.distributions.may_give(used.written):
+        if scope.distributions.may_give(used.written):
             return "unknown distribution"
-        return None
+        return "module made or found at run time" if not is_known(top) and self._may_appear(path, top, used) else None
+
+    def _may_appear(self, path: str, top: str, used: Import) -> bool:
+        """Built, written by a test, kept out of git, or reached by a change to the search path."""
+        if top.startswith("_") or top.endswith(("_pb2", "_pb2_grpc")) or (used.is_in_function and "test" in path):
+            return True
+        lists = (join(folder, name) for folder in folders_above(path) for name in (".gitignore", ".gitmodules"))
+        is_left_out = any(top in re.findall(r"\w+", self._survey.text(file)) for file in lists)
+        return is_left_out or bool(_CHANGES_SEARCH.search(self._survey.text(path)))
 
     def _scope(self, folders: tuple[str, ...], script: Requirements | None = None) -> _Scope | None:
         placed = [(folder, manifest) for folder in folders for manifest in self._manifests[folder]]

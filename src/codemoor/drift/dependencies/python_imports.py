@@ -10,12 +10,6 @@ from codemoor.drift.trees import children, descendants, field, line_of, string_o
 
 _PROBES = re.compile(r"importorskip|find_spec|find_loader|import_optional|optional_import|is_\w{1,30}_available")
 _CATCHES = re.compile(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b")
-_CONDITIONS = re.compile(
-    r"TYPE_CHECKING|MYPY|^(?:False|0)$|version|platform|os\.name|implementation|sys\.modules|find_spec"
-    r"|(?<![a-z])(?:py[23]\d*|pypy|jython|win(?:32|dows)?|linux|darwin|mac(?:os)?|osx|posix|has|have|available"
-    r"|installed)(?![a-z])",
-    re.IGNORECASE,
-)
 _STATEMENTS = words("import_statement import_from_statement")
 _SCRIPT_BLOCK = re.compile(r"^# /// script\r?\n((?:#(?: .*|\r)?\n)+?)# ///\s*$", re.MULTILINE)
 
@@ -45,7 +39,7 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
             names = [] if module.startswith(".") else [".".join([module, *names[:1]])]
         is_tried = _is_tried(node)
         is_in_function = any(ancestor.type == "function_definition" for ancestor, _ in ancestry(node))
-        is_guarded = is_tried or (is_in_function and guards_calls) or _is_conditional(node, is_in_function)
+        is_guarded = is_tried or (is_in_function and guards_calls) or _is_conditional(node)
         imports += [Import(name, line_of(node), is_guarded, is_in_function=is_in_function) for name in names]
         optional.update(name.partition(".")[0] for name in names if is_tried)
     block = _SCRIPT_BLOCK.search(text)
@@ -69,10 +63,10 @@ def _caught(statement: Node) -> list[str]:
     return [" ".join(map(text_of, children(clause)[:-1])) for clause in clauses]
 
 
-def _is_conditional(node: Node, is_in_function: bool) -> bool:
-    """In a function, any test may be the one that picks a backend."""
+def _is_conditional(node: Node) -> bool:
+    """Any test may be the one that picks a backend, a platform or a version."""
     return any(
-        is_in_function or _CONDITIONS.search(text_of(field(ancestor, "condition")))
+        "__name__" not in text_of(field(ancestor, "condition"))
         for ancestor, _ in ancestry(node)
         if ancestor.type in ("if_statement", "elif_clause", "match_statement")
     )

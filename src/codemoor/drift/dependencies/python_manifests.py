@@ -174,6 +174,7 @@ def _conda(survey: Survey, manifest: Requirements) -> bool:
     for entry in listed if isinstance(listed, list) else []:
         manifest.add_lines(survey, strings(table(entry).get("pip")))
         manifest.add_lines(survey, [name.rpartition("::")[2].partition(" ")[0] for name in strings(entry)])
+    manifest.is_computed |= "anaconda" in manifest.packages
     return bool(listed)
 
 

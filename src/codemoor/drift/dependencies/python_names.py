@@ -30,14 +30,15 @@ NAMESPACES = words("""
 
 # The usual distribution comes first.
 RENAMED = word_table("""
-    yaml=pyyaml PIL=pillow,pil cv2=opencv-python,opencv-contrib-python,opencv bs4=beautifulsoup4 sklearn=scikit-learn
-    skimage=scikit-image dateutil=python-dateutil dotenv=python-dotenv,django-dotenv jwt=pyjwt jose=python-jose
-    attr=attrs OpenSSL=pyopenssl Crypto=pycryptodome,pycrypto Cryptodome=pycryptodomex nacl=pynacl serial=pyserial
-    usb=pyusb zmq=pyzmq git=gitpython github=pygithub gitlab=python-gitlab MySQLdb=mysqlclient,mysql-python
-    mysql=mysql-connector-python,mysql-connector bson=pymongo gridfs=pymongo dns=dnspython docx=python-docx
-    pptx=python-pptx fitz=pymupdf magic=python-magic,file-magic multipart=python-multipart slugify=python-slugify
-    socks=pysocks websocket=websocket-client socketio=python-socketio engineio=python-engineio grpc=grpcio
-    grpc_tools=grpcio-tools grpc_status=grpcio-status google.protobuf=protobuf googleapiclient=google-api-python-client
+    yaml=pyyaml PyQt5=pyqt5,pyqt sip=sip,pyqt5,pyqt functorch=torch BioSQL=biopython PIL=pillow,pil
+    cv2=opencv-python,opencv-contrib-python,opencv bs4=beautifulsoup4 sklearn=scikit-learn skimage=scikit-image
+    dateutil=python-dateutil dotenv=python-dotenv,django-dotenv jwt=pyjwt jose=python-jose attr=attrs OpenSSL=pyopenssl
+    Crypto=pycryptodome,pycrypto Cryptodome=pycryptodomex nacl=pynacl serial=pyserial usb=pyusb zmq=pyzmq git=gitpython
+    github=pygithub gitlab=python-gitlab MySQLdb=mysqlclient,mysql-python mysql=mysql-connector-python,mysql-connector
+    bson=pymongo gridfs=pymongo dns=dnspython docx=python-docx pptx=python-pptx fitz=pymupdf
+    magic=python-magic,file-magic multipart=python-multipart slugify=python-slugify socks=pysocks
+    websocket=websocket-client socketio=python-socketio engineio=python-engineio grpc=grpcio grpc_tools=grpcio-tools
+    grpc_status=grpcio-status google.protobuf=protobuf googleapiclient=google-api-python-client
     rest_framework=djangorestframework rest_framework_simplejwt=djangorestframework-simplejwt
     corsheaders=django-cors-headers environ=django-environ,environ-config django_filters=django-filter
     debug_toolbar=django-debug-toolbar allauth=django-allauth storages=django-storages crispy_forms=django-crispy-forms
@@ -57,45 +58,69 @@ RENAMED = word_table("""
 
 # Each is imported by its own name, and by no other but those above.
 SAME_NAME = words("""
-    aiodns aiofiles aiogram aiohttp aiokafka aiomysql aioredis aiosqlite alembic altair amqp aniso8601 annotated_types
-    anthropic anyio appdirs apscheduler arrow asgiref astroid astropy async_timeout asyncpg attrs authlib babel backoff
-    bcrypt beanie billiard bitarray black bleach blinker bokeh boltons boto3 botocore bottle brotli build cachecontrol
-    cachetools catboost cattrs cbor2 celery cerberus certifi cffi channels chardet charset_normalizer cherrypy chromadb
-    cleo click cloudpickle colorama coloredlogs colorlog confluent_kafka cookiecutter coverage croniter cryptography
-    cssselect cycler cython dash dask dataclasses_json datasets decorator deepdiff defusedxml deprecated diffusers dill
-    diskcache distlib distro dj_database_url django django_extensions django_redis docker docopt docutils dramatiq
-    drf_spectacular drf_yasg duckdb dulwich dynaconf einops elasticsearch email_validator emoji eventlet exceptiongroup
-    fabric faker fakeredis falcon fastapi fastavro fastjsonschema feedparser filelock fire firebase_admin flake8 flask
-    flask_cors flask_login flask_migrate flask_sqlalchemy flask_wtf folium freezegun fsspec gensim geopandas geopy
-    gevent gradio graphene graphviz greenlet gunicorn h11 h2 h5py hatchling html5lib httpcore httplib2 httpx
-    huggingface_hub humanize hypercorn hypothesis idna imageio importlib_metadata importlib_resources inflect inflection
-    invoke ipykernel ipython ipywidgets isodate isort itsdangerous jax jedi jinja2 jmespath joblib jsonpickle jsonschema
-    keyring kombu kubernetes langchain langchain_community langchain_core langchain_openai langgraph lark ldap3 libcst
-    librosa lightgbm litellm locust loguru lxml lz4 mako markupsafe marshmallow matplotlib mcp minio mistune mkdocs
-    mlflow mock mongoengine more_itertools moto motor mpmath msal msgpack msgspec multidict mypy mypy_extensions natsort
-    nbconvert nbformat neo4j nest_asyncio netaddr networkx nltk nox numba numpy oauthlib ollama omegaconf onnx
-    onnxruntime openai openpyxl orjson packaging pandas parameterized paramiko parsel passlib pathspec peewee pendulum
-    pexpect phonenumbers pika pint platformdirs playwright plotly pluggy polars posthog prettytable prometheus_client
-    prompt_toolkit psutil psycopg pyarrow pyasn1 pycountry pycurl pydantic pydantic_core pydantic_settings pydub
-    pyflakes pygame pygments pylint pymemcache pymongo pymysql pyodbc pyotp pyparsing pypdf pypdf2 pyperclip pyproj
-    pyqt5 pyqt6 pyramid pyside6 pyspark pytest pytest_asyncio pytest_mock pytz qdrant_client qrcode quart questionary
-    rapidfuzz ray redis regex reportlab requests requests_mock requests_oauthlib requests_toolbelt responses respx rich
-    rq rsa s3fs safetensors sanic schedule scipy scrapy seaborn selenium semver sendgrid sentence_transformers
-    sentencepiece sentry_sdk shapely shellingham simplejson six slack_sdk sniffio sortedcontainers soundfile spacy
-    sphinx sqlalchemy sqlmodel sqlparse starlette statsmodels streamlit stripe structlog supabase sympy tabulate
-    tenacity tensorflow termcolor textual tiktoken timm tldextract tokenizers toml tomli tomli_w tomlkit toolz
-    torchaudio torchvision tornado tox tqdm traitlets transformers trio trustme twilio twisted typeguard typer
-    typing_extensions tzdata tzlocal ujson unidecode urllib3 uvicorn uvloop validators virtualenv voluptuous waitress
-    wandb watchdog watchfiles wcwidth weasyprint websockets werkzeug whitenoise wrapt wtforms xarray xgboost xlrd
-    xlsxwriter xmltodict xxhash yarl yfinance zipp zstandard
+    accelerate aioboto3 aiobotocore aiodns aiofiles aiogram aiohttp aiokafka aiolimiter aiomysql aioredis aiosignal
+    aiosmtplib aiosqlite alembic altair amqp aniso8601 annotated_types anthropic anyio apispec appdirs apscheduler
+    argcomplete arrow asgiref astroid astropy asttokens async_timeout asyncpg asyncssh attrdict attrs authlib autobahn
+    babel backcall backoff bcrypt beanie bidict billiard binaryornot bitarray black bleach blessed blinker bokeh boltons
+    boto boto3 botocore bottle brotli build cachecontrol cachelib cachetools cairosvg catboost cattrs cbor2 cchardet
+    celery cerberus certifi cffi cfgv channels chardet charset_normalizer cherrypy chromadb cleo click cloudinary
+    cloudpickle cohere colorama coloredlogs colorlog commonmark configargparse configobj confluent_kafka constantly
+    contourpy cookiecutter coverage crashtest croniter cryptography cssselect cssutils cvxpy cycler cyclopts cython
+    cytoolz dacite daphne dash dask dataclasses_json datadog datasets dateparser ddtrace debugpy decorator deepdiff
+    defusedxml deprecated deprecation diffusers dill dirty_equals diskcache distlib distributed distro dj_database_url
+    django django_celery_beat django_celery_results django_countries django_extensions django_redis docker docopt
+    docstring_parser docutils dramatiq drf_spectacular drf_yasg duckdb dulwich dynaconf ecdsa einops elasticsearch
+    elevenlabs email_validator emoji environs eventlet exceptiongroup execnet executing fabric faker fakeredis falcon
+    fastapi fastavro fastcore fasteners fastjsonschema fastmcp fastparquet feedparser filelock fiona fire firebase_admin
+    flake8 flaky flask flask_admin flask_babel flask_caching flask_cors flask_jwt_extended flask_limiter flask_login
+    flask_mail flask_migrate flask_restful flask_socketio flask_sqlalchemy flask_wtf flatbuffers folium fonttools
+    freezegun frozendict frozenlist fsspec ftfy funcy furl fuzzywuzzy gcsfs gdown gensim geoip2 geopandas geopy gevent
+    glom gql gradio graphene graphviz greenlet griffe groq gspread gunicorn gymnasium h11 h2 h5py hatchling hiredis
+    holidays hpack html2text html5lib httpcore httplib2 httptools httpx httpx_sse huggingface_hub humanfriendly humanize
+    hvac hypercorn hyperlink hypothesis icalendar idna ijson imageio importlib_metadata importlib_resources inflect
+    inflection iniconfig inline_snapshot inquirer installer instructor invoke ipdb ipykernel ipython ipywidgets iso8601
+    isodate isort itemadapter itsdangerous jax jedi jieba jinja2 jira jmespath joblib jsonlines jsonpatch jsonpath_ng
+    jsonpickle jsonpointer jsonref jsonschema jupyter_client jupyter_core jupyter_server kaleido keyring kombu kornia
+    kubernetes langchain langchain_anthropic langchain_community langchain_core langchain_openai
+    langchain_text_splitters langdetect langgraph langsmith lark ldap3 libcst librosa lightgbm litellm lmdb locust
+    logfire loguru looseversion lxml lz4 mako markdown markdown2 markdownify markupsafe marshmallow matplotlib maxminddb
+    mcp mdurl minio mistralai mistune mkdocs mlflow mmh3 mock mongoengine monotonic more_itertools moto motor moviepy
+    mpmath msal msgpack msgspec multidict munch mutagen mypy mypy_extensions nanoid narwhals natsort nbclient nbconvert
+    nbformat neo4j nest_asyncio netaddr netcdf4 netifaces networkx nh3 nltk nodeenv nox numba numexpr numpy numpydoc
+    oauthlib olefile ollama omegaconf onnx onnxruntime openai openpyxl optuna oracledb orjson packaging pandas
+    parameterized paramiko parsel parso passlib pathspec patsy pbr pdf2image pdfplumber peewee peft pendulum pexpect
+    pgvector phonenumbers pickleshare pika pikepdf pint pkginfo platformdirs playwright plotly pluggy ply polars pooch
+    portalocker posthog praw premailer prettytable prometheus_client prompt_toolkit protego psutil psycopg ptyprocess
+    pyarrow pyasn1 pyaudio pyautogui pybind11 pycodestyle pycountry pycparser pycurl pydantic pydantic_core
+    pydantic_settings pydash pydeck pydot pydub pyee pyfakefs pyfiglet pyflakes pygame pygit2 pyglet pygments pyhocon
+    pyjson5 pylint pymemcache pymilvus pymongo pymssql pymysql pynput pyodbc pyotp pyparsing pypdf pypdf2 pyperclip
+    pyproj pyproject_hooks pyqt5 pyqt6 pyramid pyrsistent pyside6 pyspark pytesseract pytest pytest_asyncio
+    pytest_django pytest_httpx pytest_mock pytimeparse pytorch_lightning pytz pyzbar qdrant_client qrcode quart
+    questionary queuelib rapidfuzz rasterio ray rdflib redis referencing regex replicate reportlab requests
+    requests_mock requests_oauthlib requests_toolbelt resend resolvelib responses respx retrying rich rich_click rollbar
+    rq rsa rtree s3fs sacremoses safetensors sanic schedule scipy scp scrapy seaborn secretstorage selenium
+    semantic_version semver send2trash sendgrid sentence_transformers sentencepiece sentry_sdk service_identity
+    setproctitle sh shap shapely shellingham shortuuid simplejson six slack_sdk slowapi smart_open sniffio
+    snowballstemmer sortedcontainers soundfile soupsieve spacy sphinx sqlalchemy sqlalchemy_utils sqlglot sqlmodel
+    sqlparse sse_starlette starlette statsmodels stevedore streamlit stripe structlog supabase sympy syrupy tablib
+    tabulate tblib tenacity tensorboard tensorflow termcolor testcontainers testfixtures texttable textual thefuzz
+    threadpoolctl thrift tifffile tiktoken time_machine timm tinycss2 tinydb tldextract tokenizers toml tomli tomli_w
+    tomlkit toolz torchaudio torchmetrics torchvision tornado tox tqdm trafilatura traitlets transformers trimesh trio
+    trove_classifiers trustme truststore tweepy twilio twisted typeguard typer typing_extensions typing_inspect
+    typing_inspection tzdata tzlocal ujson unidecode unidiff uritemplate urllib3 userpath uvicorn uvloop validators vine
+    virtualenv voluptuous w3lib wagtail waitress wandb watchdog watchfiles wcmatch wcwidth weasyprint web3 webargs
+    webcolors webencodings webob websockets webtest werkzeug whitenoise wrapt wsproto wtforms xarray xgboost xlrd
+    xlsxwriter xlwt xmlschema xmltodict xxhash yarl yfinance yt_dlp zarr zeep zeroconf zipp zstandard
 """)
 
 # Distributions that are run or plugged in. If they are imported at all, it is by a name like their own.
 TOOLS = words("""
     python pip setuptools wheel ruff pyright ty twine pre-commit pre-commit-uv prek uv poetry poetry-core pdm
-    pdm-backend flit flit-core hatch uv-build maturin bandit codespell pycodestyle pydocstyle autopep8 yapf furo
-    myst-parser towncrier bump2version bumpversion pip-tools check-manifest codecov coveralls ipdb jupyter jupyterlab
-    notebook mkdocstrings basedpyright pyupgrade
+    pdm-backend flit flit-core hatch uv-build maturin bandit codespell pydocstyle autopep8 yapf furo myst-parser
+    towncrier bump2version bumpversion pip-tools check-manifest codecov coveralls jupyter jupyterlab notebook
+    mkdocstrings mkdocstrings-python alabaster autoflake commitizen deptry diff-cover doc8 docformatter flower
+    gha-update import-linter interrogate mike nbsphinx pep8-naming pip-audit pipdeptree poethepoet pydata-sphinx-theme
+    pyinstaller pyproject-fmt safety scriv taskipy typos vulture yamllint zizmor basedpyright pyupgrade
 """)
 TOOL_PREFIXES = ("types-", "pytest-", "flake8-", "sphinx", "mkdocs", "tox-", "hatch-", "setuptools-", "pylint-")
 

@@ -88,7 +88,7 @@ class _Packages:
             return common.SUPPLIED
         if _types_of(name) in listed:
             return "listed as @types alone"
-        if _matches(self._ambient, written):
+        if _matches(self._ambient, written) or common.is_given_by_lambda(self._survey, path, name):
             return common.SUPPLIED
         aliases = [self._aliases[folder] for folder in folders_above(path) if folder in self._aliases]
         if any(_matches(one.patterns, written) for one in aliases):
