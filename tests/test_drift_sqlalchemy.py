@@ -103,6 +103,10 @@ events.append_column(vendor.column)
 events.insert().values(a=1)
 with pytest.raises(TypeError):
     User(a=1)
+def test(session):
+    statement = insert(User).values(a=1)
+    with pytest.raises(Exception):
+        session.execute(statement)
 """,
 }
 

@@ -114,11 +114,17 @@ class Walk:
         self.scopes[node.id] = Scope(node, place.scope)
         return Place(self.scopes[node.id], node, None, place.may_raise)
 
-    def _assignment(self, node: Node, place: Place) -> None:
+    def _assignment(self, node: Node, place: Place) -> Place | None:
         target, value = trees.field(node, "left") or trees.field(node, "name"), trees.field(node, "right")
         if target and target.type == "attribute":
             self.assigned_attributes.append((node, place))
         _bind(target, Binding(node.end_byte, place, value if node.type == "assignment" else None))
+        # A statement that is kept in a variable fails later, where it runs.
+        outer = place.scope.node
+        if outer.type == "function_definition" and value and value.type == "call" and ".values(" in text_of(value):
+            is_tried = _EXPECTS_FAILURE.search(outer.text or b"", node.end_byte - outer.start_byte)
+            return place._replace(may_raise=True) if is_tried else None
+        return None
 
     def _loop(self, node: Node, place: Place) -> Place:
         place.scope.has_loop = True
