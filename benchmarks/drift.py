@@ -39,7 +39,8 @@ def outcome(project: codemoor.Project, seed: Seed) -> bool:
 def sampled(seeds: list[Seed], axes: list[str]) -> list[Seed]:
     by_kind: dict[str, list[Seed]] = {}
     for seed in seeds:
-        if seed.axis in axes:
+        # What a bundler wrote may import what it inlined, so that no fault there is provable.
+        if seed.axis in axes and not (seed.axis == "dependencies" and "dist" in seed.path.split("/")):
             by_kind.setdefault(seed.kind, []).append(seed)
     return [one for kind in by_kind.values() for one in random.Random(7).sample(kind, min(len(kind), SEEDS_OF_A_KIND))]
 
