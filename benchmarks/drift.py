@@ -46,7 +46,11 @@ def sampled(seeds: list[Seed], axes: list[str]) -> list[Seed]:
 
 
 def measure_trees(scratch: Path, wanted: list[str], show_misses: bool) -> None:
-    labels = {tuple(row[:3]): row[3] for row in rows("drift_labels.tsv")}
+    labels = {
+        (package, axis, name): label
+        for package, axis, label, names in rows("drift_labels.tsv")
+        for name in names.split()
+    }
     verdicts, checked, skipped, planted, found = Counter(), Counter(), Counter(), Counter(), Counter()
     trees = [row for row in rows("drift_trees.tsv") if not wanted or row[1] in wanted]
     for number, (registry, name, version, folder, seeded_axes) in enumerate(trees):

@@ -1,5 +1,7 @@
 """Drift through each front end: its reply, its exit code, and silences. Each axis has tests of its own."""
 
+import json
+
 import pytest
 from support import agent_in
 
@@ -71,6 +73,12 @@ async def test_thousands_of_alerts_are_paged(repo):
         assert len(reply) < 16_000 and reply.startswith("3,000 alerts.")
         assert "dependencies: 3,000 checked" in reply
         assert f"a.js:{offset + 1}\n" in await agent.text("drift", offset=offset)
+
+
+def test_a_manifest_on_one_long_line_is_read(repo, project):
+    repo.write("package.json", json.dumps({"dependencies": {f"package-{number}": "1" for number in range(500)}}))
+    repo.write("a.js", "import 'package-7';\nimport 'left-pad';")
+    assert names(project.drift()) == ["left-pad"]
 
 
 def test_paths_narrow_the_uses_and_not_the_declarations(shop, project):

@@ -53,8 +53,8 @@ def test_each_kind_of_manifest(repo, project, files):
         ("requests ruff", "leftpad yaml", "leftpad yaml"),
         ("odd-thing", "leftpad httpx", "httpx"),
         ("odd-thing", "odd_thing leftpad", "leftpad"),
-        ("flask-cors pytest-cov pytest-django", "flask pytest django", "django flask pytest"),
-        ("celery[redis] fastapi[standard]", "redis uvicorn kombu", "kombu"),
+        ("flask-cors pytest-cov pytest-django", "flask pytest django", "django flask"),
+        ("celery[redis] fastapi[standard]", "redis uvicorn kombu starlette anyio", "anyio"),
         ("google-cloud-storage", "google.cloud.storage google.auth azure.identity", "azure"),
     ],
 )

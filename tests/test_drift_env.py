@@ -168,6 +168,17 @@ def test_pydantic_settings(drift):
     assert names(result) == "DB OLD_A"
 
 
+def test_a_base_is_the_one_that_was_imported(drift):
+    result = drift(
+        {
+            "app/config.py": "from pydantic_settings import BaseSettings\nclass Llm(BaseSettings):\n  model: str\n",
+            "app/shapes.py": "from pydantic import BaseModel\nclass Llm(BaseModel):\n  name: str\n",
+            "app/api.py": "import os\nfrom app.shapes import Llm\nclass Reply(Llm):\n  x = os.getenv('UNLISTED')\n",
+        }
+    )
+    assert names(result) == "UNLISTED"
+
+
 def test_any_baseline_up_to_the_root_declares(drift):
     result = drift(EXAMPLE | {"web/.env.example": "A=", "web/a.js": "const {KNOWN, A, B} = process.env"})
     assert [(one.name, one.declared.path) for one in result.alerts] == [("B", "web/.env.example")]
@@ -195,6 +206,15 @@ def test_what_a_parent_hands_to_its_child_is_set(drift):
     )
     child = "from os import getenv as g\ng('A'), g('B'), g('C'), g('D'), g('E'), g('F')\n"
     assert names(drift(EXAMPLE | {"parent.py": parent, "child.py": child})) == "F"
+
+
+def test_what_an_image_or_a_launcher_sets_needs_no_entry(drift):
+    files = {
+        "docker/Dockerfile.slim": "FROM scratch\nENV ONE=1 \\\n    TWO=2\nENV THREE 3\nRUN FOUR=4 make\n",
+        "start.py": "def start(launch_env):\n    launch_env['FIVE'] = '5'\n",
+        "child.js": "const { ONE, TWO, THREE, FOUR, FIVE } = process.env;",
+    }
+    assert names(drift(EXAMPLE | files)) == "FOUR"
 
 
 def test_deep_code_is_read(drift):

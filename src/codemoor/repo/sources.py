@@ -71,6 +71,7 @@ def read_source(path: str, with_blob: bool = True) -> Source:
     if text is None:
         return Source(blob=blob, skipped="binary")
     longest_line = _MINIFIED_LINE * (10 if path.lower().endswith(_PROSE_SUFFIXES) else 1)
-    if len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1):
+    is_dense = len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1)
+    if is_dense and os.path.basename(path) != "package.json":
         return Source(blob=blob, skipped="minified")
     return Source(text, blob)

@@ -4,7 +4,15 @@ import re
 from collections.abc import Collection
 from functools import cache, cached_property
 
-from codemoor.drift.dependencies.python_names import BUNDLES, NAMESPACES, RENAMED, SAME_NAME, TOOL_PREFIXES, TOOLS
+from codemoor.drift.dependencies.python_names import (
+    BUNDLES,
+    NAMESPACES,
+    PARTS_OF,
+    RENAMED,
+    SAME_NAME,
+    TOOL_PREFIXES,
+    TOOLS,
+)
 from codemoor.drift.dependencies.requirements import Requirements, normalized
 
 _BUILD = re.compile(
@@ -36,6 +44,11 @@ class Distributions:
         if is_known(parts[0]) and parts[0] not in NAMESPACES:
             return not self._names.isdisjoint(_usual_names(parts[0]))
         return any(plain(start) in self._spellings for start in starts)
+
+    def bring(self, top: str) -> bool:
+        """True for a part of a listed framework, and for the host of a listed plugin."""
+        is_host = top == "pytest" and any(name.startswith("pytest-") for name in self._names)
+        return is_host or any(top in PARTS_OF.get(name, ()) for name in self._names)
 
     def may_give(self, dotted: str) -> bool:
         top = dotted.partition(".")[0]

@@ -18,21 +18,7 @@ from codemoor.drift.survey import Report, Survey
 
 _TEMPLATES = re.compile(r"(?:^|/)(?:\w+_)?templates?/")
 _CHANGES_SEARCH = re.compile(r"sys\.(?:path|modules|meta_path)\b|syspath_prepend|addsitedir")
-_MODULE_SUFFIXES = (
-    ".py",
-    ".pyi",
-    ".pyx",
-    ".so",
-    ".pyd",
-    ".c",
-    ".cc",
-    ".cpp",
-    ".rs",
-    ".i",
-    ".in",
-    ".example",
-    ".sample",
-)
+_MODULE_SUFFIXES = tuple(common.words(".py .pyi .pyx .so .pyd .c .cc .cpp .rs .i .in .example .sample"))
 
 
 class _Scope(NamedTuple):
@@ -116,6 +102,8 @@ class _Project:
             return common.SUPPLIED
         if common.is_given_by_lambda(self._survey, path, top):
             return common.SUPPLIED
+        if scope.distributions.bring(top):
+            return "part of a listed framework"
         if any(manifest.is_computed for manifest in scope.manifests):
             return "computed dependencies"
         if scope.distributions.may_give(used.written):

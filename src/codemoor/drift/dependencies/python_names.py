@@ -133,3 +133,10 @@ BUNDLES = word_table("""
     starlette:full=httpx,itsdangerous,jinja2,python-multipart,pyyaml dask:complete=distributed
     mcp:cli=typer,python-dotenv
 """)
+
+# What a distribution's own manual tells its users to import, without listing it.
+PARTS_OF = word_table("""
+    aiohttp=multidict,yarl boto3=botocore celery=kombu django=asgiref fastapi=pydantic,starlette flask-migrate=alembic
+    flask=click,itsdangerous,jinja2,markupsafe,werkzeug flask-sqlalchemy=sqlalchemy flask-wtf=wtforms jinja2=markupsafe
+    pydantic=pydantic_core pydantic-settings=pydantic requests=urllib3 sphinx=docutils sqlmodel=pydantic,sqlalchemy
+""")

@@ -1,4 +1,4 @@
-"""Variables that the project sets where it starts its code: package scripts and CI workflows."""
+"""Variables that the project sets where it starts its code: package scripts, images and CI workflows."""
 
 import re
 
@@ -6,6 +6,7 @@ from codemoor.codemap.graph.modules.layout import strings, table
 from codemoor.drift.survey import Survey
 
 _ASSIGNED = re.compile(r"(?<![\w$-])([A-Za-z_]\w*)=")
+_IMAGE_SETTING = re.compile(r"^ENV[ \t]+(\w+)((?:.*\\\n)*.*)", re.MULTILINE)
 _WORKFLOW_KEY = re.compile(r"^[ \t]+([A-Z_][A-Z0-9_]*):", re.MULTILINE)
 
 
@@ -15,6 +16,10 @@ class Launchers:
         scripts = [table(layout.settings(path).get("scripts")) for path in layout.named("package.json")]
         commands = " ".join(strings([line for one in scripts for line in one.values()]))
         self._by_scripts = set(_ASSIGNED.findall(commands))
+        for path in survey.paths:
+            if "dockerfile" in path.rpartition("/")[2].lower():
+                for first, rest in _IMAGE_SETTING.findall(survey.text(path)):
+                    self._by_scripts.update([first], _ASSIGNED.findall(rest))
         if "vue-cli-service" in commands:
             self._by_scripts.add("BASE_URL")
         texts = [survey.text(path) for path in survey.written_in("yaml") if path.startswith(".github/")]

@@ -56,7 +56,8 @@ def _listing(path: str, last: SettingsClass, by_name: Mapping[str, list[tuple[st
                 is_settings = True
             elif base not in _EMPTY_BASES:
                 named = [other for other in by_name.get(base.rpartition(".")[2], ()) if other[1] is not one]
-                named = [other for other in named if other[0] == home] or named
+                module = base.rpartition(".")[0].strip(".")
+                named = [other for other in named if _is_module(other[0], module, home)] or named
                 is_resolved &= len(named) == 1
                 lineage += [other for other in named[:1] if other not in lineage]
     if not is_settings:
@@ -69,6 +70,12 @@ def _listing(path: str, last: SettingsClass, by_name: Mapping[str, list[tuple[st
     delimiter = options.get("env_nested_delimiter")
     prefixes = {name + delimiter for name in names} if delimiter else set()
     return Listing(last.line, names, prefixes, ignores_case, bool(names), None if is_resolved else UNRESOLVED)
+
+
+def _is_module(path: str, dotted: str, importer: str) -> bool:
+    if not dotted:
+        return path == importer
+    return f"/{path}".removesuffix(".py").removesuffix("/__init__").endswith(f"/{dotted.replace('.', '/')}")
 
 
 def _read_class(node: Node, scopes: Scopes) -> SettingsClass:

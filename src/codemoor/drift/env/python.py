@@ -9,7 +9,8 @@ from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import Scopes
 from codemoor.drift.trees import children, descendants, field, text_of, tree_of
 
-_MARKER = re.compile(r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=")
+_MARKER = re.compile(r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[")
+_NAMED_ENV = re.compile(r"(?:^|[._])env$")
 _ENVIRONMENT = "os.environ"
 _WHOLE = (_ENVIRONMENT, "os.environ.copy()")
 _UNIONS = ("binary_operator", "augmented_assignment")
@@ -40,7 +41,8 @@ def python_facts(path: str, text: str) -> Facts | None:
 
 
 def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
-    if not _is_environment_or_copy(field(node, "value"), scopes):
+    table = field(node, "value")
+    if not (_NAMED_ENV.search(text_of(table)) or _is_environment_or_copy(table, scopes)):
         return
     name, user, target = scopes.string(field(node, "subscript")), node.parent, node
     if user and user.type in ("pattern_list", "tuple_pattern", "expression_list"):
@@ -48,7 +50,7 @@ def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
         user = target.parent
     if user and user.type.endswith("assignment") and field(user, "left") == target:
         facts.write(name)
-    elif scopes.dotted(field(node, "value")) == _ENVIRONMENT and not (user and user.type == "delete_statement"):
+    elif scopes.dotted(table) == _ENVIRONMENT and not (user and user.type == "delete_statement"):
         facts.read(name, node)
 
 
