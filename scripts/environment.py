@@ -20,7 +20,7 @@ def install(profile: str) -> None:
         return
     print(f"Setting up {HOME} (once; about a minute)", file=sys.stderr)
     venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
-    packages = ["-e", ".[all]", "-r", "requirements-dev.txt"] if profile == "test" else ["-e", "."]
+    packages = ["-e", ".[all]", *(["-r", "requirements-dev.txt"] if profile == "test" else [])]
     command = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "-c", "constraints.txt", *packages]
     # An MCP client may be the caller: pip must neither read its requests nor write into its replies.
     if subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:

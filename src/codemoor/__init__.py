@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from codemoor.errors import CodemoorError as CodemoorError
     from codemoor.errors import InputError as InputError
     from codemoor.errors import StorageError as StorageError
+    from codemoor.knowledge.results import Box as Box
+    from codemoor.knowledge.results import Knowledge as Knowledge
+    from codemoor.knowledge.results import Passage as Passage
     from codemoor.memory.backup.exporting import Exported as Exported
     from codemoor.memory.backup.restoring import Restored as Restored
     from codemoor.memory.backup.safety import SafetyExport as SafetyExport
@@ -41,6 +44,9 @@ if TYPE_CHECKING:
     from codemoor.memory.views import MemoryLink as MemoryLink
     from codemoor.notices import Progress
     from codemoor.project import Project as Project
+    from codemoor.proposals.records import DeadReference as DeadReference
+    from codemoor.proposals.records import Ingested as Ingested
+    from codemoor.proposals.records import Proposals as Proposals
     from codemoor.workflows.status import ProjectStatus as ProjectStatus
     from codemoor.workflows.status import SkippedFile as SkippedFile
 
@@ -53,6 +59,7 @@ _EXPORTS = {
     "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
     "drift.records": ("Declaration", "Drift", "DriftAlert", "Use"),
     "errors": ("CodemoorError", "InputError", "StorageError"),
+    "knowledge.results": ("Box", "Knowledge", "Passage"),
     "memory.backup.exporting": ("Exported",),
     "memory.backup.restoring": ("Restored",),
     "memory.backup.safety": ("SafetyExport",),
@@ -64,6 +71,7 @@ _EXPORTS = {
     "memory.verification": ("Verification",),
     "memory.views": ("EntityRelation", "Memory", "MemoryLink"),
     "project": ("Project",),
+    "proposals.records": ("DeadReference", "Ingested", "Proposals"),
     "workflows.status": ("ProjectStatus", "SkippedFile"),
 }
 __all__ = ["open"]

@@ -32,6 +32,9 @@ SETTINGS: dict[str, type] = {
     "voyage_workspaces": list,
     "voyage_model": str,
     "voyage_url": str,
+    "knowledge_hosts": list,
+    "knowledge_folders": list,
+    "github_url": str,
 }
 _ADDRESS = r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?(/[^\s?#]*)?"
 _TYPE_NAMES: dict[type, str] = {
@@ -74,6 +77,11 @@ class Config:
     hook_budget: int
     capture: bool
     capture_days: int
+    knowledge_hosts: tuple[str, ...]
+    """That may be fetched although they are private."""
+    knowledge_folders: tuple[Path, ...]
+    """Outside the project, that an agent may read."""
+    github_url: str
 
     @property
     def notes_lock(self) -> Path:
@@ -107,6 +115,11 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
         hook_budget=settings.get("hook_budget", 12_000),
         capture=settings.get("capture", False),
         capture_days=settings.get("capture_days", 30),
+        knowledge_hosts=tuple(settings.get("knowledge_hosts", ())),
+        knowledge_folders=tuple(
+            file.parent / os.path.expanduser(folder) for folder in settings.get("knowledge_folders", ()) if folder
+        ),
+        github_url=_address(file, settings, "github_url"),
     )
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from codemoor.codemap.hits import SearchResult
     from codemoor.codemap.signatures import Signatures
     from codemoor.drift.records import Drift
+    from codemoor.knowledge.results import Knowledge
     from codemoor.memory.backup.exporting import Exported
     from codemoor.memory.backup.restoring import Restored
     from codemoor.memory.captures import Purged
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from codemoor.memory.summaries import Summary
     from codemoor.memory.verification import Verification
     from codemoor.memory.views import Memory
+    from codemoor.proposals.records import Ingested, Proposals
     from codemoor.workflows.embedding import BackgroundEmbedder
     from codemoor.workflows.status import ProjectStatus
 
@@ -312,6 +314,64 @@ class Project:
 
         with self._call() as parts:
             return verify(memory_ids, confirm, since, parts.shelf.viewer())
+
+    def knowledge(
+        self,
+        command: str,
+        *,
+        query: str | None = None,
+        source: str | None = None,
+        key: str | None = None,
+        content: str | None = None,
+        pattern: str | None = None,
+        max_results: int | None = None,
+        offset: int = 0,
+        session: str | None = None,
+        confined: bool = False,
+    ) -> Knowledge:
+        """Searches, matches and reads documents, and keeps scratch text.
+
+        Without a `session`, scratch text ends with this object. `confined` refuses files outside the project and the
+        allowed folders, as over MCP.
+        """
+        from codemoor.knowledge.library import KnowledgeRequest
+
+        request = KnowledgeRequest(
+            command, query, source, key, content, pattern, max_results, offset, session, confined
+        )
+        with self._call() as parts:
+            return parts.library.answer(request)
+
+    def box(self, action: str = "list", target: str | None = None, *, name: str | None = None) -> Knowledge:
+        """`add` subscribes to a git URL or a folder; `update` and `remove` take a box's id."""
+        with self._call() as parts:
+            return parts.library.box(action, target, name)
+
+    def ingest(self, sources: Strings) -> Ingested:
+        """Makes proposals from GitHub threads, or from files and folders of notes. It changes none of them."""
+        from codemoor.workflows.proposing import ingest
+
+        with self._call() as parts:
+            return ingest(parts, sources)
+
+    def proposals(
+        self,
+        action: str = "list",
+        ids: Strings = (),
+        *,
+        all_: bool = False,
+        content: str | None = None,
+        title: str | None = None,
+        memory_type: str | None = None,
+        tags: Strings | None = None,
+        anchors: Strings | None = None,
+    ) -> Proposals:
+        """Lists, edits, accepts or rejects proposals. The fields are for `edit`."""
+        from codemoor.memory.editing import Edit
+        from codemoor.workflows.proposing import decide
+
+        with self._call() as parts:
+            return decide(parts, action, ids, all_, Edit(content, title, memory_type, None, None, tags, None, anchors))
 
     def purge(self, *, older_than: int = 0) -> Purged:
         """Deletes the captured messages of all projects, or those older than that many days."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 import codemoor
-from codemoor.cli import setup_commands
+from codemoor.cli import knowledge_commands, proposal_commands, setup_commands
 from codemoor.cli.backup_commands import export, restore
 from codemoor.cli.building import FAILURE, json_option, opened, path_option, tool_command
 from codemoor.cli.capture_commands import purge
@@ -47,7 +47,15 @@ for _tool in (*PROFILES["all"].tools, EDIT):
 commands.add_command(tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)))
 for _name in ("verify", "sync"):
     commands.add_command(tool_command(replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE)), _name, _needs_a_look))
-for _command in (export, restore, purge, mcp, *setup_commands.COMMANDS):
+for _command in (
+    export,
+    restore,
+    purge,
+    mcp,
+    *setup_commands.COMMANDS,
+    *knowledge_commands.COMMANDS,
+    *proposal_commands.COMMANDS,
+):
     commands.add_command(_command)
 
 

@@ -14,6 +14,7 @@ from codemoor.retrieval.embedder import Embedder
 if TYPE_CHECKING:
     from codemoor.anchors.judge import Judge
     from codemoor.codemap.graph.store import GraphStore
+    from codemoor.knowledge.library import Library
     from codemoor.memory.reranking import NoteReranker
     from codemoor.memory.store import NoteStore
     from codemoor.workflows.shelves import Shelf
@@ -37,6 +38,12 @@ class Parts:
         from codemoor.codemap.graph.store import GraphStore
 
         return GraphStore(self.index)
+
+    @cached_property
+    def library(self) -> "Library":
+        from codemoor.knowledge.library import Library
+
+        return Library(self.index, self.config, self.embedder)
 
     @cached_property
     def store(self) -> "NoteStore":
@@ -87,6 +94,8 @@ class Parts:
             self._reranker.close()
         if "graph" in vars(self):
             self.graph.save()
+        if "library" in vars(self):
+            self.library.close()
         self.index.close()
         if "store" in vars(self):
             self.store.close()

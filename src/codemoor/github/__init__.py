@@ -1,0 +1,1 @@
+"""Reads the discussion of an issue or a pull request. It never writes to GitHub."""

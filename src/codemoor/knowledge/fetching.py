@@ -1,0 +1,165 @@
+"""Fetches one URL anonymously: no cookies, credentials or proxy, and each hop checked before it is contacted."""
+
+import queue
+import socket
+import ssl
+import threading
+import time
+import zlib
+from collections.abc import Sequence
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from typing import NamedTuple
+from urllib.parse import quote, urljoin, urlsplit
+
+from codemoor import limits
+from codemoor.errors import InputError
+from codemoor.knowledge.addresses import permitted_addresses
+from codemoor.text import shorten
+
+_PORTS = {"http": 80, "https": 443}
+_REDIRECTS = (301, 302, 303, 307, 308)
+_HEADERS = {"User-Agent": "codemoor", "Accept": "text/markdown, text/html;q=0.9, */*;q=0.8", "Accept-Encoding": "gzip"}
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_CHUNK = 1 << 16
+
+
+class Fetched(NamedTuple):
+    url: str
+    """After redirects."""
+    data: bytes
+    content_type: str
+    validators: dict[str, str]
+    """For the next fetch, which then need not repeat an unchanged page."""
+
+
+class _Target(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    path: str
+
+
+def fetch(url: str, allowed_hosts: Sequence[str], validators: dict[str, str] | None = None) -> Fetched | None:
+    """None when the validators still hold. Every failure is an InputError."""
+    deadline = time.monotonic() + limits.FETCH_SECONDS
+    outcomes: queue.SimpleQueue[Fetched | Exception | None] = queue.SimpleQueue()
+
+    def work() -> None:
+        try:
+            outcomes.put(_follow(url, allowed_hosts, validators or {}, deadline))
+        except Exception as error:
+            outcomes.put(error)
+
+    # A socket's timeout covers neither the lookup of a name nor headers that trickle in.
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        outcome = outcomes.get(timeout=limits.FETCH_SECONDS)
+    except queue.Empty:
+        outcome = TimeoutError()
+    if isinstance(outcome, TimeoutError):
+        raise InputError(f"{_shown(url)} took over {limits.FETCH_SECONDS:g} s. Try again, or download it to a file.")
+    if isinstance(outcome, OSError | HTTPException | zlib.error):
+        cause = shorten(getattr(outcome, "strerror", None) or str(outcome), 120)
+        raise InputError(f"{_shown(url)} could not be fetched ({cause}). Check the address.") from outcome
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _follow(url: str, allowed_hosts: Sequence[str], validators: dict[str, str], deadline: float) -> Fetched | None:
+    for _ in range(limits.REDIRECTS + 1):
+        target = _target(url)
+        connection = HTTPConnection(target.host, target.port)
+        connection.default_port = _PORTS[target.scheme]
+        connection.sock = _connect(target, permitted_addresses(target.host, target.port, allowed_hosts), deadline)
+        try:
+            connection.request("GET", target.path, headers=_HEADERS | validators)
+            with connection.getresponse() as reply:
+                if reply.status in _REDIRECTS and (location := reply.getheader("Location")):
+                    url = _joined(url, location)
+                    continue
+                if reply.status == 304 and validators:
+                    return None
+                if reply.status not in (200, 203):
+                    raise _refusal(url, reply.status)
+                sent = {asked: value for name, asked in _VALIDATORS.items() if (value := reply.getheader(name))}
+                known = {asked: value for asked, value in sent.items() if value.isprintable()}
+                return Fetched(url, _body(reply, url, deadline), reply.getheader("Content-Type", ""), known)
+        finally:
+            connection.close()
+    raise InputError(f"{_shown(url)} came after more than {limits.REDIRECTS} redirects. Give the final address.")
+
+
+def _joined(url: str, location: str) -> str:
+    try:
+        return urljoin(url, quote(location, safe="%/:=&?~#+!$,;'@()*[]", encoding="latin-1"))
+    except ValueError as error:
+        raise InputError(f"{_shown(url)} redirects to something that is no address. Check it in a browser.") from error
+
+
+def _target(url: str) -> _Target:
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").rstrip(".").encode("idna").decode(), parts.port
+    except ValueError as error:
+        raise InputError(f"{_shown(url)} is not a valid URL. Write it like https://example.com/page.") from error
+    if parts.scheme not in _PORTS or not host:
+        raise InputError(f"{_shown(url)} is not an http or https URL. Give one, or the path of a file.")
+    if "@" in parts.netloc:
+        raise InputError("URLs are fetched anonymously. Remove the user and password, or use the platform's own tool.")
+    path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+    return _Target(parts.scheme, host, port or _PORTS[parts.scheme], quote(path, safe="%/:=&?~+!$,;'@()*[]"))
+
+
+def _connect(target: _Target, addresses: list[str], deadline: float) -> socket.socket:
+    failure: OSError = TimeoutError()
+    for tried, address in enumerate(addresses):
+        share = (deadline - time.monotonic()) / min(len(addresses) - tried, 3)
+        try:
+            plain = socket.create_connection((address, target.port), max(share, 0.01))
+        except OSError as error:
+            failure = error
+            continue
+        plain.settimeout(max(deadline - time.monotonic(), 0.01))
+        if target.scheme == "http":
+            return plain
+        with plain:
+            return _tls_context().wrap_socket(plain, server_hostname=target.host)
+    raise failure
+
+
+def _tls_context() -> ssl.SSLContext:
+    """Python's own has no roots on a plain macOS install."""
+    import truststore
+
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def _body(reply: HTTPResponse, url: str, deadline: float) -> bytes:
+    too_large = InputError(f"{_shown(url)} is over {limits.DOCUMENT_BYTES // 1_000_000} MB. Give a smaller document.")
+    if (reply.length or 0) > limits.DOCUMENT_BYTES:
+        raise too_large
+    is_packed = reply.getheader("Content-Encoding", "").strip().lower() in ("gzip", "x-gzip", "deflate")
+    unpacker, data = zlib.decompressobj(zlib.MAX_WBITS | 32), bytearray()
+    while chunk := reply.read1(_CHUNK):
+        data += unpacker.decompress(chunk, limits.DOCUMENT_BYTES + 1 - len(data)) if is_packed else chunk
+        if len(data) + len(unpacker.unused_data) > limits.DOCUMENT_BYTES:
+            raise too_large
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    if reply.length or (is_packed and not unpacker.eof):
+        raise HTTPException("the reply was cut short")
+    return bytes(data)
+
+
+def _refusal(url: str, status: int) -> InputError:
+    if status in (401, 403):
+        advice = "URLs are fetched anonymously: read it with that platform's own tool, then `store` the text."
+    else:
+        advice = "Try again later." if status == 429 or status >= 500 else "Check the address."
+    return InputError(f"{_shown(url)} answered {status}. {advice}")
+
+
+def _shown(url: str) -> str:
+    """Without its query, which may hold a token."""
+    return shorten(url.partition("?")[0], 200)
