@@ -1,12 +1,56 @@
-from codemoor.knowledge.documents.records import Document
-from codemoor.text import decode
+"""Turns the bytes of a file or a page into text."""
+
+from codemoor import limits
+from codemoor.errors import InputError
+from codemoor.knowledge.documents import formats
+from codemoor.knowledge.documents.charsets import decode_text
+from codemoor.knowledge.documents.records import Document, UnreadableError
+
+_NO_EXTRA = "it needs the documents extra; in a clone of Codemoor, run `pipx install --force '.[documents]'`"
 
 
 def is_document(path: str) -> bool:
     """By its name: true for what a box indexes."""
-    return path.lower().endswith((".md", ".txt"))
+    return formats.suffix_of(path) in formats.BY_SUFFIX
 
 
 def read_document(data: bytes, name: str, content_type: str = "") -> Document:
     """`name` is a path or a URL, and `content_type` the HTTP header. Raises InputError, naming the cause."""
-    return Document(decode(data) or "")
+    try:
+        if len(data) > limits.DOCUMENT_BYTES:
+            raise UnreadableError(f"it has more than {limits.DOCUMENT_BYTES:,} bytes. Split it into smaller files")
+        document = _read(data, name, content_type) if data else Document("")
+        if len(document.text) > limits.DOCUMENT_CHARACTERS:
+            raise UnreadableError.too_long()
+        if not document.text.strip():
+            raise UnreadableError("it is empty. Check that it is the right one and was saved")
+    except UnreadableError as error:
+        raise InputError(f"Cannot read {name}: {error}.") from error
+    except ImportError as error:
+        raise InputError(f"Cannot read {name}: {_NO_EXTRA}.") from error
+    return document
+
+
+def _read(data: bytes, name: str, content_type: str) -> Document:
+    declared = formats.declared(name, content_type)
+    binary = formats.binary_format(data, declared)
+    if binary == "pdf":
+        from codemoor.knowledge.documents.pdf import read_pdf
+
+        return read_pdf(data)
+    if binary == "zip":
+        from codemoor.knowledge.documents.docx import read_docx
+
+        return read_docx(data)
+    text = decode_text(data, content_type, is_html=declared == "html")
+    if text is None:
+        raise formats.unknown_binary(declared)
+    if declared == "html" or (declared != "markdown" and formats.looks_like_html(text)):
+        from codemoor.knowledge.documents.html import read_html
+
+        return read_html(decode_text(data, content_type, is_html=True) or "")
+    if declared in ("pdf", "docx"):
+        if text.startswith("version https://git-lfs"):
+            raise UnreadableError("it is a Git LFS pointer, not the file itself. Run `git lfs pull`")
+        raise formats.unknown_binary(declared)
+    return Document(text, is_markdown=declared == "markdown")

@@ -1,6 +1,8 @@
 """A document, whatever its format was."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from codemoor import limits
 
 
 class Document(NamedTuple):
@@ -11,3 +13,23 @@ class Document(NamedTuple):
     is_markdown: bool = True
     """False for plain text, in which `#` starts no heading."""
     warnings: tuple[str, ...] = ()
+
+
+class UnreadableError(Exception):
+    """Says why a document cannot be read, and the next step. The name of the document is added later."""
+
+    @classmethod
+    def damaged(cls, kind: str) -> Self:
+        return cls(f"the {kind} is damaged or cut short. Download or export it again")
+
+    @classmethod
+    def encrypted(cls, kind: str) -> Self:
+        return cls(f"the {kind} is encrypted. Open it with its password and save a copy without one")
+
+    @classmethod
+    def unsupported(cls, kind: str, step: str) -> Self:
+        return cls(f"it is {kind}, and the formats read are HTML, text, Markdown, PDF and docx. {step}")
+
+    @classmethod
+    def too_long(cls) -> Self:
+        return cls(f"it has more than {limits.DOCUMENT_CHARACTERS:,} characters. Split it into smaller files")

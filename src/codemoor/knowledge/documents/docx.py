@@ -1,0 +1,73 @@
+"""Reads a Word file."""
+
+import io
+import zipfile
+
+import mammoth
+
+from codemoor import limits
+from codemoor.knowledge.documents.markup import parse, to_markdown
+from codemoor.knowledge.documents.records import Document, UnreadableError
+
+_STYLES = """
+p[style-name='Title'] => h1:fresh
+p.Title => h1:fresh
+p[style-name='Source Code'] => pre:separator('\\n')
+p[style-name='HTML Preformatted'] => pre:separator('\\n')
+p[style-name='List Bullet'] => ul > li:fresh
+p[style-name='List Number'] => ol > li:fresh
+"""
+_OTHER_PACKAGES = (
+    ("xl/", "an Excel workbook (xlsx)", "Save it as CSV or PDF"),
+    ("ppt/", "a PowerPoint file (pptx)", "Save it as PDF"),
+    ("META-INF/container.xml", "an EPUB book", "Convert it to HTML or PDF"),
+    ("content.xml", "an OpenDocument file", "Save it as docx or PDF"),
+)
+
+
+def read_docx(data: bytes) -> Document:
+    try:
+        html = mammoth.convert_to_html(
+            _text_parts(data),
+            style_map=_STYLES,
+            include_embedded_style_map=False,
+            external_file_access=False,
+            convert_image=mammoth.images.img_element(lambda image: {}),
+        ).value
+    except UnreadableError:
+        raise
+    except RecursionError as error:
+        raise UnreadableError("its content is nested too deeply. Save it as PDF") from error
+    except Exception as error:  # A broken part fails in the zip, XML or Word layer, each in many ways.
+        raise UnreadableError.damaged("docx file") from error
+    page = parse(html)
+    for link in page.find_all("a", string="↑"):
+        link.decompose()
+    text = to_markdown(page)
+    if not text and page.find("img"):
+        raise UnreadableError("it holds images and no text. Run OCR on them and give the text")
+    return Document(text + "\n")
+
+
+def _text_parts(data: bytes) -> io.BytesIO:
+    """The package again, without its media, and with sizes that can be trusted."""
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        names = package.namelist()
+        if not any(name.startswith("word/") for name in names):
+            for prefix, kind, step in _OTHER_PACKAGES:
+                if any(name.startswith(prefix) for name in names):
+                    raise UnreadableError.unsupported(kind, step)
+            raise UnreadableError.unsupported("a zip archive", "Unpack it and give one file")
+        if any(part.flag_bits & 1 for part in package.infolist()):
+            raise UnreadableError.encrypted("docx file")
+        if sum(part.file_size for part in package.infolist()) > limits.UNPACKED_BYTES:
+            raise UnreadableError(
+                f"it unpacks to more than {limits.UNPACKED_BYTES:,} bytes, as a zip bomb does. If it is real, split it"
+            )
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as kept:
+            for name in dict.fromkeys(names):
+                if name.endswith((".xml", ".rels")):
+                    with package.open(name) as part:
+                        kept.writestr(name, part.read(package.getinfo(name).file_size))
+    return copy
