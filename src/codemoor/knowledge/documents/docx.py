@@ -17,6 +17,7 @@ p[style-name='HTML Preformatted'] => pre:separator('\\n')
 p[style-name='List Bullet'] => ul > li:fresh
 p[style-name='List Number'] => ol > li:fresh
 """
+_PACKING_RATIO = 200
 _OTHER_PACKAGES = (
     ("xl/", "an Excel workbook (xlsx)", "Save it as CSV or PDF"),
     ("ppt/", "a PowerPoint file (pptx)", "Save it as PDF"),
@@ -60,10 +61,7 @@ def _text_parts(data: bytes) -> io.BytesIO:
             raise UnreadableError.unsupported("a zip archive", "Unpack it and give one file")
         if any(part.flag_bits & 1 for part in package.infolist()):
             raise UnreadableError.encrypted("docx file")
-        if sum(part.file_size for part in package.infolist()) > limits.UNPACKED_BYTES:
-            raise UnreadableError(
-                f"it unpacks to more than {limits.UNPACKED_BYTES:,} bytes, as a zip bomb does. If it is real, split it"
-            )
+        _refuse_bomb(sum(part.file_size for part in package.infolist()), len(data))
         copy = io.BytesIO()
         with zipfile.ZipFile(copy, "w") as kept:
             for name in dict.fromkeys(names):
@@ -71,3 +69,9 @@ def _text_parts(data: bytes) -> io.BytesIO:
                     with package.open(name) as part:
                         kept.writestr(name, part.read(package.getinfo(name).file_size))
     return copy
+
+
+def _refuse_bomb(unpacked: int, packed: int) -> None:
+    allowed = min(limits.UNPACKED_BYTES, max(limits.DOCUMENT_CHARACTERS, packed * _PACKING_RATIO))
+    if unpacked > allowed:
+        raise UnreadableError(f"it unpacks to more than {allowed:,} bytes, as a zip bomb does. If it is real, split it")

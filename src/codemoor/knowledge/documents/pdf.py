@@ -15,7 +15,7 @@ from codemoor.knowledge.documents.records import Document, UnreadableError
 
 # PDFium is not thread-safe, even across documents. Every object is closed under the lock too.
 _PDFIUM = threading.Lock()
-_OCR = "Run OCR on it, for example with `ocrmypdf`"
+_OCR = "run OCR on it, for example with `ocrmypdf`"
 _STAMP_CHARACTERS = 80
 _RANGES_SHOWN = 20
 
@@ -31,15 +31,15 @@ def read_pdf(data: bytes) -> Document:
                 raise UnreadableError.encrypted("PDF") from error
             raise UnreadableError.damaged("PDF") from error
     text, page_starts = lay_out(pages, outline)
-    if scanned and not text.strip():
-        raise UnreadableError(f"the PDF is scanned: its pages are images with no text. {_OCR}")
+    if scanned and all(number in scanned or not lines for number, lines in enumerate(pages, 1)):
+        raise UnreadableError(f"the PDF is scanned: its pages are images with no text. To read it, {_OCR}")
     if (broken or b"%%EOF" not in data) and not text.strip():
         raise UnreadableError.damaged("PDF")
     # A picture with a title on it is a cover.
     scanned = [number for number in scanned if number > 1 or not pages[0]]
     warnings = []
     if scanned:
-        warnings.append(f"The PDF is partly scanned, so text is missing from {_named(scanned)}. {_OCR}.")
+        warnings.append(f"The PDF has images in place of text on {_named(scanned)}. If it is partly scanned, {_OCR}.")
     if broken:
         warnings.append(f"The PDF is damaged, so text is missing from {_named(broken)}. Download or export it again.")
     return Document(text, page_starts, warnings=tuple(warnings))
