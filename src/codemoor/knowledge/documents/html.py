@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from bs4 import Tag
 
+from codemoor import limits
 from codemoor.knowledge.documents.markup import parse, to_markdown
 from codemoor.knowledge.documents.records import Document, UnreadableError
 
@@ -18,11 +19,12 @@ _FURNITURE_NAME = re.compile(
 )
 _CONTROL_CLASSES = {"headerlink", "hash-link", "linenos", "lineno", "copybtn", "mw-editsection", "sr-only"}
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_NOTE = re.compile(r"note|warning|caution|admonition|callout")
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _SHELL_TEXT = re.compile(
     r"(?:loading|please wait)\W*|.{0,150}\b(?:enable|requires?|turn on) javascript\b.*", re.I | re.S
 )
-_SHELL_LENGTH = 250
+_SHORT_LENGTH = 300
 
 
 def read_html(source: str) -> Document:
@@ -32,9 +34,13 @@ def read_html(source: str) -> Document:
     _drop(page, _is_unseen)
     content = _content(page)
     length = _length(content)
+    if length > limits.DOCUMENT_CHARACTERS:
+        raise UnreadableError.too_long()
     _drop(content, lambda tag: _is_furniture(tag, length))
+    if content is page:
+        _drop_links_above_title(page, length)
     text = to_markdown(content)
-    if has_script and len(text) < _SHELL_LENGTH and (not text or _SHELL_TEXT.fullmatch(text)):
+    if has_script and len(text) < _SHORT_LENGTH and (not text or _SHELL_TEXT.fullmatch(text)):
         raise UnreadableError(
             "the page has no text until its JavaScript runs. Save it from a browser, or print it to PDF, and give that"
         )
@@ -62,6 +68,16 @@ def _content(page: Tag) -> Tag:
     return marked[0] if len(marked) == 1 and _length(marked[0]) else page
 
 
+def _drop_links_above_title(page: Tag, page_length: int) -> None:
+    """A page that marks nothing still puts its menus before its title."""
+    title = page.find("h1")
+    for holder in (title, *title.parents) if title else ():
+        for block in holder.find_previous_siblings(["div", "ul", "table"]):
+            is_header = "header" in str(block.get("id")).lower() and _length(block) < page_length / 2
+            if (is_header or _is_mostly_links(block)) and not block.find("pre"):
+                block.extract()
+
+
 def _is_unseen(tag: Tag) -> bool:
     if tag.name in _NOT_TEXT or _CONTROL_CLASSES.intersection(tag.get_attribute_list("class")):
         return True
@@ -84,6 +100,8 @@ def _is_furniture(tag: Tag, page_length: int) -> bool:
         # Within an article these hold its title, its notes and its warnings.
         if tag.find_parent(["article", "section", "main", "blockquote"]) or tag.find_parent(role="main"):
             return False
+        if _NOTE.search(f"{tag.get('class')} {tag.get('role')}"):
+            return False
         if tag.name == "header" and (heading := tag.find("h1")):
             return any(other is not heading for other in tag.find_all_next("h1", limit=2))
         return _length(tag) < page_length and not tag.find("pre")
@@ -96,13 +114,16 @@ def _is_furniture(tag: Tag, page_length: int) -> bool:
     heading = tag.find(_HEADINGS)
     if heading and heading.get_text().strip().lower() == str(tag.get("id")).lower().replace("-", " "):
         return False
-    linked = sum(map(_length, tag.find_all("a")))
     length = _length(tag)
     return (
         not tag.find(["h1", "pre"])
         and length < page_length
-        and (length < page_length / 2 or linked > length / 2 or length < 300)
+        and (length < page_length / 2 or _is_mostly_links(tag) or length < _SHORT_LENGTH)
     )
+
+
+def _is_mostly_links(tag: Tag) -> bool:
+    return sum(map(_length, tag.find_all("a"))) > _length(tag) / 2
 
 
 def _length(tag: Tag) -> int:

@@ -1,6 +1,7 @@
 """Turns HTML into Markdown, for web pages and Word files alike."""
 
 import re
+import textwrap
 import warnings
 from typing import Any
 
@@ -31,7 +32,13 @@ def to_markdown(content: Tag) -> str:
                 if part.find_parent("table") is table:
                     part.name = "div"
             table.name = "div"
-    converter: Any = _Converter(heading_style="atx", bullets="-", escape_asterisks=False, escape_underscores=False)
+    # The converter would count an item's earlier siblings anew for each item.
+    for numbered in content.find_all("ol"):
+        start = str(numbered.get("start"))
+        first = int(start) if re.fullmatch("[0-9]{1,9}", start) else 1
+        for number, item in enumerate(numbered.find_all("li", recursive=False), first):
+            item["data-bullet"] = f"{number}. "
+    converter: Any = _Converter(heading_style="atx", escape_asterisks=False, escape_underscores=False)
     text: str = converter.process_tag(content, parent_tags=set())
     return text.replace("\xa0", " ").replace("\xad", "").replace("\u200b", "").strip()
 
@@ -54,7 +61,7 @@ class _Converter(MarkdownConverter):
     convert_b = convert_strong = convert_i = convert_em = convert_video = _bare
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
-        return re.sub(r"(?m)^( ?)(#{1,6} |```|~~~)", r"\1\\\2", text)
+        return re.sub(r"^( ?)(#{1,6} |```|~~~)", r"\1\\\2", re.sub(r"[ \n]+", " ", text))
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         address, label = str(el.get("href")), text.strip()
@@ -74,6 +81,10 @@ class _Converter(MarkdownConverter):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         code = text.strip("\n").rstrip()
         return f"\n\n{fence}\n{code}\n{fence}\n\n"
+
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        bullet = str(el.get("data-bullet", "- "))
+        return bullet + textwrap.indent(text.strip(), " " * len(bullet)).lstrip() + "\n" if text.strip() else ""
 
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         # Rows are put together by the table, which alone knows what spans them.
