@@ -96,7 +96,12 @@ class Note(NamedTuple):
 
 def new_id() -> str:
     """59 random bits. It starts with a letter so that nothing reads it as a number."""
-    first, *rest = os.urandom(_ID_LENGTH)
+    return id_from(os.urandom(_ID_LENGTH))
+
+
+def id_from(data: bytes) -> str:
+    """Proposals are recognised by ids made from a hash, so this must give the same id in every release."""
+    first, *rest = data[:_ID_LENGTH]
     return _ID_LETTERS[first % len(_ID_LETTERS)] + "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in rest)
 
 
@@ -109,3 +114,14 @@ def derived_title(content: str) -> str:
     line = next((line for line in content.split("\n") if any(map(str.isalnum, line))), content)
     sentence = line.lstrip(_LINE_MARKS).partition(". ")[0]
     return shorten(sentence if len(sentence) > 15 else line.lstrip(_LINE_MARKS) or line, 80)
+
+
+def headed_title(heading: str, content: str) -> str:
+    """For text that stood under a heading, and needs it to be understood."""
+    return f"{heading}: {derived_title(content)}" if heading else derived_title(content)
+
+
+def title_heading(title: str, content: str) -> str | None:
+    """The heading that `headed_title` was given; None for a title that somebody wrote."""
+    heading = title.removesuffix(derived_title(content)).removesuffix(": ")
+    return heading if headed_title(heading, content) == title else None

@@ -99,14 +99,16 @@ class NoteStore:
         )
 
     def is_global(self, note: Note) -> bool:
-        return os.path.dirname(self.entries[note.id].file) == str(self._global)
+        return note.id in self.entries and os.path.dirname(self.entries[note.id].file) == str(self._global)
 
     def is_foreign(self, note: Note) -> bool:
         """True for a note of another project."""
         return self._everywhere and Path(self.entries[note.id].file).parent not in self._own
 
     def workspace_of(self, note: Note) -> Workspace | None:
-        """None for a global note."""
+        """None for a global note. One that is only proposed is this project's."""
+        if note.id not in self.entries:
+            return self.workspaces.own()[0]
         return self._workspace_of.get(Path(self.entries[note.id].file).parent)
 
     def searched_workspaces(self) -> list[Workspace]:
@@ -132,9 +134,13 @@ class NoteStore:
         return [self.entries[one].note for one in direct if note.id not in self._all_superseding(one)]
 
     def add(self, note: Note, is_global: bool) -> None:
-        nested = top if (top := top_folder(note)) and top in self._nested else ""
-        folder = self._global if is_global else self._nested.get(nested, self.workspaces).for_saving().folder
-        write_durably(folder / f"{note.id}.md", format_note(from_inside(note, nested)))
+        self.add_all([note], is_global)
+
+    def add_all(self, notes: Iterable[Note], is_global: bool) -> None:
+        for note in notes:
+            nested = top if (top := top_folder(note)) and top in self._nested else ""
+            folder = self._global if is_global else self._nested.get(nested, self.workspaces).for_saving().folder
+            write_durably(folder / f"{note.id}.md", format_note(from_inside(note, nested)))
         self.refresh()
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:

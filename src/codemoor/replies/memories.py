@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from codemoor.memory.records import opens_with
-from codemoor.replies.notes import labels
+from codemoor.memory.records import opens_with, title_heading
+from codemoor.replies.notes import labels, origin_text
 from codemoor.replies.page import Page, clip, line_range
 from codemoor.text import counted, shorten
 
@@ -88,7 +88,8 @@ def verification_page(result: Verification) -> Page:
     return Page(head if items or not result.checked else f"{head} All are active.", items, _advice(result.memories))
 
 
-def memory_text(memory: Memory, length: int | None = None) -> str:
+def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> str:
+    """`rest` says how to read what is cut, where `show` cannot."""
     details = [memory.memory_type, memory.created_at.date().isoformat(), shorten(memory.author, 60)]
     details += [shorten(" ".join(f"#{tag}" for tag in memory.tags), 200)]
     titled = not opens_with(memory.content, memory.title)
@@ -98,7 +99,7 @@ def memory_text(memory: Memory, length: int | None = None) -> str:
         filter(
             None,
             (
-                memory.title if titled else "",
+                title_heading(memory.title, memory.content) or memory.title if titled else "",
                 memory.content,
                 *(text and f"{label}: {text}" for label, text in reasons.items()),
                 relations,
@@ -111,10 +112,10 @@ def memory_text(memory: Memory, length: int | None = None) -> str:
     ]
     if length:
         alone = "its id as the query shows more, and " if length < _SHOWN_ALONE else ""
-        quoted = clip(quoted, length, f": {alone}`codemoor show {memory.id}` all of it")
-    return "\n".join(
-        (f"{_labels(memory)} {' · '.join(filter(None, details))}", quoted, *_anchor_lines(memory), *conflicts)
-    )
+        quoted = clip(quoted, length, rest or f": {alone}`codemoor show {memory.id}` all of it")
+    head = f"{_labels(memory)} {' · '.join(filter(None, details))}"
+    origin = [f"  from {place}"] if (place := origin_text(memory.origin)) else []
+    return "\n".join((head, quoted, *origin, *_anchor_lines(memory), *conflicts))
 
 
 def _labels(memory: Memory) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -11,11 +12,20 @@ if TYPE_CHECKING:
     from codemoor.codemap.bound_notes import BoundNote
 
 _NOTES_TO_A_PLACE = 5
+_THREAD = re.compile(r"/(?:issues|pull)/(\d+)(?:[/?#]|$)")
 
 
 def labels(source: str, status: str) -> str:
     trust = "[CONFIRMED]" if source == "user_confirmed" else "[INFERRED]"
     return f"{trust} [{status.upper() if status in ('changed', 'stale') else status}]"
+
+
+def origin_text(origin: str) -> str:
+    """Where an ingested note was written; empty for any other."""
+    if origin.startswith(("http://", "https://")):
+        thread = _THREAD.search(origin)
+        return shorten(f"#{thread[1]} {origin}" if thread else origin, 400)
+    return shorten(origin.removeprefix("file:"), 400) if origin.startswith("file:") else ""
 
 
 def note_line(note: BoundNote) -> str:

@@ -1,0 +1,180 @@
+"""Finds the lines of notes that name code which no longer exists. Without evidence that it was ours, none is dead."""
+
+import builtins
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from codemoor.codemap.index import CodeIndex
+from codemoor.masking import mask
+from codemoor.proposals.files.evidence import Evidence
+from codemoor.proposals.files.markdown import Block
+from codemoor.proposals.files.references import Paths, as_path, written_as_code
+from codemoor.proposals.records import DeadReference
+from codemoor.repo.absence import is_on_disk, not_checked_out
+from codemoor.retrieval.words import words
+from codemoor.syntax.file_kinds import modes_of
+from codemoor.text import shorten
+
+_SYMBOL = re.compile(
+    r"(?:(?:await|new|def|class) |@)?(?P<name>[A-Za-z_]\w*(?:(?:\.|::|#)[A-Za-z_]\w*)*)(?P<call>\(.*\))?"
+)
+_COMPOUND = re.compile(r"[^\W_]_[^\W_]|[a-z\d][A-Z]")
+_PLACEHOLDER = re.compile(
+    r"(?<![a-z])(?:foo|bar|baz|my|your|some|something|example|sample|xx+|xyz|nnn+|yyyy|name|todo|path to)(?![a-z])"
+)
+_BUILT = re.compile(r"(?:^|/)(?:node_modules|dist|build|out|target|coverage|generated|__generated__|\.?venv|\.next)/")
+_TELLS_HISTORY = re.compile(
+    r"\b(?:removed|deleted|dropped|renamed|replaced|replaces|retired|moved|no longer|used to|formerly|previously|gone"
+    r"|(?:does not|doesn't|do not|don't) exist|there is no)\b",
+    re.IGNORECASE,
+)
+_HYPOTHETICAL = re.compile(
+    r"\b(?:e\.g|for (?:example|instance)|examples?|such as|like|named?|naming|creates?|add an?|new|will|would|planned"
+    r"|generate[sd]?|writes?|optional|if (?:present|it exists)|todo)\b",
+    re.IGNORECASE,
+)
+_FORBIDS = re.compile(r"\b(?:never|not|don't|no|avoid|instead of|rather than|over|deprecated)\b", re.IGNORECASE)
+_OTHERS = re.compile(r"\b(?:librar(?:y|ies)|framework|built-?in|stdlib|sdk|upstream|third-party|mcp|tools?)\b", re.I)
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+|\b[A-Z][A-Za-z]+(?='s\b)")
+_COMMON_API = re.compile(
+    r"use[A-Z]\w+|to[A-Z]\w+|(?:assert|mock|spy|expect)\w+|(?:before|after)(?:Each|All)|(?:set|clear)(?:Timeout|Interval)"
+    r"|(?:get|query|find)(?:All|Element|Elements)?By\w+|\w+EventListener|querySelector\w*|structuredClone|forEach"
+    r"|(?:select|prefetch)_related|bulk_\w+|\w+_or_(?:404|create|else|default)|(?:set|tear)(?:Up|Down)\w*|__\w+__"
+)
+
+
+class NoteLines(NamedTuple):
+    path: str
+    folder: str
+    """In the project, from which its relative paths start."""
+    blocks: list[Block]
+
+
+class _Mention(NamedTuple):
+    note: NoteLines
+    line: int
+    text: str
+    written: str
+    prose: str
+    """The sentence around it, with its heading and what leads into it, but without code."""
+
+
+def dead_references(notes: list[NoteLines], index: CodeIndex, paths: Paths) -> list[DeadReference]:
+    mentions = [mention for note in notes for mention in _mentions(note)]
+    evidence = Evidence(index, {note.path for note in notes})
+    judge = _Judge(index, paths, evidence)
+    missing = {at: path for at, one in enumerate(mentions) if (path := judge.missing_path(one))}
+    names = {at: name for at, one in enumerate(mentions) if at not in missing and (name := _last_name(one.written))}
+    absent = evidence.absent(set(names.values()), set(missing.values()))
+    defined = evidence.once_defined(absent.intersection(names.values()))
+    dead = (
+        DeadReference(one.note.path, one.line, mask(one.written), shorten(mask(one.text), 300))
+        for at, one in enumerate(mentions)
+        if missing.get(at) in absent
+        or (names.get(at) in absent and (names[at] in defined or judge.is_own_symbol(one, names[at])))
+    )
+    return list(dict.fromkeys(dead))
+
+
+def _mentions(note: NoteLines) -> Iterator[_Mention]:
+    lead = ""
+    for block in (block for block in note.blocks if block.kind != "code"):
+        is_fenced = False
+        lines = block.text.split("\n")
+        for at, text in enumerate(lines):
+            is_fenced ^= text.lstrip().startswith(("```", "~~~"))
+            runs_on = at and re.match(r"\s*(?![-*+|]|\d+\.)\S", text)
+            before = re.split(r"\.\s|\.$", lines[at - 1])[-1] if runs_on else ""
+            for sentence in () if is_fenced else re.split(r"(?<=[a-z`)]{2}\.)\s+(?=[A-Z`])", text):
+                prose = re.sub(r"`[^`]*`|\S+/\S+", "", "\n".join((*block.headings[-1:], lead, f"{before} {sentence}")))
+                if not _TELLS_HISTORY.search(prose):
+                    for written in written_as_code(sentence):
+                        yield _Mention(note, block.line + at, text, written, prose)
+                before = ""
+        lead = lines[-1] if block.kind == "paragraph" and block.text.rstrip("*").endswith(":") else ""
+
+
+def _last_name(written: str) -> str | None:
+    if (path := as_path(written)) and (path[1] or "/" in path[0] or modes_of(path[0]) != ("text",)):
+        return re.split(r"[:.]", path[1])[-1] or None
+    if not (match := _SYMBOL.fullmatch(written)):
+        return None
+    name = re.split(r"[.:#]", match["name"])[-1]
+    return name if match["call"] or name != match["name"] or _COMPOUND.search(name) or name.istitle() else None
+
+
+def _is_made_up(mention: _Mention) -> bool:
+    spelled = " ".join(words(mention.written.partition("(")[0])).lower()
+    is_pattern = re.search(r"path/to|\.\.\.|\[|\bmy[A-Z_-]|\b(?:your|some)[A-Z_/-]", mention.written)
+    return bool(is_pattern or _PLACEHOLDER.search(spelled) or _HYPOTHETICAL.search(mention.prose))
+
+
+class _Judge:
+    def __init__(self, index: CodeIndex, paths: Paths, evidence: Evidence) -> None:
+        self._index = index
+        self._paths = paths
+        self._evidence = evidence
+
+    def missing_path(self, mention: _Mention) -> str | None:
+        """The path, when it was the project's and is not there."""
+        if not (named := as_path(mention.written)) or named[0].startswith("/") or _BUILT.search(named[0]):
+            return None
+        path, folder, checkout = posixpath.normpath(named[0]), mention.note.folder, self._index.checkout
+        places = {posixpath.normpath(posixpath.join(base, path)) for base in (folder, "")}
+        places = {place for place in places if not place.startswith("..")}
+        # A TypeScript import names the file that will be built.
+        spellings = {path, re.sub(r"\.js(x?)$", r".ts\1", path)}
+        if any(self._paths.meant_by(one, folder) for one in spellings) or any(
+            is_on_disk(checkout, one) for one in places
+        ):
+            return None
+        if not (any(map(self._evidence.once_had, places)) or self._lies_among_code(mention, places)):
+            return None
+        is_elsewhere = any(self._evidence.is_ignored(one) or not_checked_out(checkout, one) for one in places)
+        return None if is_elsewhere else path
+
+    def is_own_symbol(self, mention: _Mention, name: str) -> bool:
+        """For a name that neither the tree nor the history has."""
+        if _is_made_up(mention):
+            return False
+        if (named := as_path(mention.written)) and named[1]:
+            return len(self._paths.meant_by(named[0], mention.note.folder)) == 1
+        match = _SYMBOL.fullmatch(mention.written)
+        if not match or hasattr(builtins, name) or _COMMON_API.fullmatch(name):
+            return False
+        *owners, _ = re.split(r"\.|::|#", match["name"])
+        if owners and (classes := [one.symbol for one in self._index.named(owners[-1]) if one.symbol.kind == "class"]):
+            # With a base or a decorator, the member may be a library's.
+            return all(re.fullmatch(r"[\w ]*class \w+\W{0,3}", one.signature) for one in classes)
+        if not match["call"] or _FORBIDS.search(mention.prose) or self._speaks_of_library(mention):
+            return False
+        return self._is_own_module(owners) if owners else bool(_COMPOUND.search(name)) and not name.isupper()
+
+    def _lies_among_code(self, mention: _Mention, places: set[str]) -> bool:
+        folders = {place.partition("/")[0] for place in places if "/" in mention.written}
+        folders = folders - {mention.note.folder.partition("/")[0]} | {
+            posixpath.dirname(place) for place in places if "/" in mention.written
+        }
+        return (
+            any(modes_of(place)[0] == "code" for place in places)
+            and any(folder and self._index.listing.has(folder) for folder in folders)
+            and not _is_made_up(mention)
+        )
+
+    def _is_own_module(self, owners: list[str]) -> bool:
+        return owners[0] not in sys.stdlib_module_names and any(
+            self._paths.meant_by("/".join(owners) + suffix, "") for suffix in (".py", ".rs")
+        )
+
+    def _speaks_of_library(self, mention: _Mention) -> bool:
+        said = set(re.findall(r"[a-z][\w-]+", mention.prose.lower())) & self._evidence.libraries
+        own = {name.partition(".")[0].lower() for name in self._paths.by_name}
+        sentence = mention.prose.rpartition("\n")[2]
+        return bool(
+            said - own - sys.stdlib_module_names - {"the", "this", "that", "an", "it", "of", "in", "to"}
+            or _OTHERS.search(mention.prose)
+            or any(not self._index.named(name) and name.lower() not in own for name in _PROPER_NAME.findall(sentence))
+        )
