@@ -31,7 +31,7 @@ def test_schemas_are_flat_and_the_list_is_small(repo):
             assert node.get("type") != "array" or "items" in node
     hints = {tool["name"]: tool["annotations"] for tool in listed["tools"]}
     assert [name for name in hints if hints[name]["destructiveHint"]] == ["forget"]
-    assert [name for name in hints if not hints[name]["readOnlyHint"]] == ["memorize", "forget", "verify"]
+    assert [name for name in hints if not hints[name]["readOnlyHint"]] == ["memorize", "forget", "knowledge", "verify"]
 
 
 @pytest.mark.anyio
@@ -41,6 +41,7 @@ async def test_a_profile_offers_only_its_tools(repo):
             "memorize",
             "remember",
             "forget",
+            "knowledge",
             "verify",
         ]
         assert "Before planning" in agent.client.instructions

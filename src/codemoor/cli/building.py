@@ -23,6 +23,8 @@ path_option = click.option("--path", default=".", metavar="DIR", help="The proje
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
 
 FINDINGS, FAILURE = 1, 3
+_INPUT_BYTES = 8 * max(limits.NOTE_CHARACTERS, limits.SCRATCH_CHARACTERS) + 16
+"""In any encoding, input that is cut here is still over its limit, and is refused."""
 _PLACEHOLDERS = {"integer": "N", "number": "NUMBER"}
 
 
@@ -48,7 +50,7 @@ def tool_command(
     def run(path: str, json: bool, check: bool = False, **values: Any) -> None:
         given = {key: value for key, value in values.items() if value is not False}
         if given.get("content") == "-":
-            given["content"] = decode(sys.stdin.buffer.read(4 * limits.NOTE_CHARACTERS + 8))
+            given["content"] = decode(sys.stdin.buffer.read(_INPUT_BYTES))
         arguments = read_arguments(name or tool.command, tool.parameters, given)
         with opened(path) as project:
             result = tool.call(project, arguments)

@@ -21,6 +21,7 @@ from codemoor.replies.memories import memory_text
 from codemoor.replies.page import fit, printable
 from codemoor.replies.status import status_page
 from codemoor.tools.drift_tool import DRIFT
+from codemoor.tools.knowledge_tool import KNOWLEDGE
 from codemoor.tools.memory_tools import EDIT, REMEMBER, VERIFY
 from codemoor.tools.parameters import Parameter
 
@@ -42,7 +43,7 @@ def _needs_a_look(result: "Verification") -> bool:
 
 _SINCE = Parameter("since", "string", "Only notes whose code was touched since HEAD left this branch, tag or commit.")
 for _tool in (*PROFILES["all"].tools, EDIT):
-    if _tool not in (VERIFY, DRIFT):
+    if _tool not in (VERIFY, DRIFT, KNOWLEDGE):
         commands.add_command(tool_command(_tool))
 commands.add_command(tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)))
 for _name in ("verify", "sync"):

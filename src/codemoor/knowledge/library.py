@@ -1,9 +1,32 @@
-from typing import NamedTuple
+"""Answers the knowledge tool and the box command."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from codemoor import inputs, limits
 from codemoor.codemap.index import CodeIndex
 from codemoor.config import Config
-from codemoor.knowledge.results import Knowledge
+from codemoor.errors import InputError
+from codemoor.knowledge.boxes import BoxFolder
+from codemoor.knowledge.lines import matching_lines, page_of
+from codemoor.knowledge.passages import CutText
+from codemoor.knowledge.ranking import Passages, Ranker
+from codemoor.knowledge.results import BOX_ACTIONS, COMMANDS, Box, Knowledge, Passage
+from codemoor.knowledge.scratch import Scratch, SessionScratch, delete_expired
+from codemoor.knowledge.sources import Sources
+from codemoor.masking import mask
 from codemoor.retrieval.embedder import Embedder
+from codemoor.storage.cache import Cache
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
+    from codemoor.retrieval.vectors import VectorStore
+
+_STORED = "stored://"
+_PASSAGES, _LINES = 5, 50
 
 
 class KnowledgeRequest(NamedTuple):
@@ -20,12 +43,156 @@ class KnowledgeRequest(NamedTuple):
 
 
 class Library:
-    def __init__(self, index: CodeIndex, config: Config, embedder: Embedder) -> None: ...
+    def __init__(self, index: CodeIndex, config: Config, embedder: Embedder) -> None:
+        self.generation = 0
+        """Goes up when there may be new passages to embed."""
+        self._config = config
+        self._embedder = embedder
+        self._notices = index.notices
+        self._home = index.checkout.home
+        self._cache = Cache(config.cache_dir / "knowledge" / index.cache.path.name, index.notices)
+        self._sources = Sources(index.checkout, config, self._cache, index.notices)
+        self._ranker = Ranker(self._cache)
+        self._own_scratch = Scratch()
+        self._in_use: dict[str, CutText] = {}
 
     def answer(self, request: KnowledgeRequest) -> Knowledge:
-        raise NotImplementedError
+        command = inputs.choice("command", request.command, COMMANDS)
+        inputs.number("offset", request.offset, 0)
+        delete_expired(self._config)
+        answers = (self._search, self._store, self._delete, self._read, self._match, self._sync)
+        return dict(zip(COMMANDS, answers, strict=True))[command](request._replace(command=command))
 
     def box(self, action: str, target: str | None, name: str | None) -> Knowledge:
-        raise NotImplementedError
+        action, boxes = inputs.choice("action", action, BOX_ACTIONS), self._sources.boxes
+        target = inputs.text("target", target or "", limits.QUERY_CHARACTERS)
+        if not target and action in ("add", "remove"):
+            raise InputError(f"box {action} needs {'a git URL or a folder' if action == 'add' else 'the id of a box'}.")
+        if action == "remove":
+            removed = boxes.remove(target)
+            return self._result("box remove", boxes=[Box(removed.id, removed.origin, 0)])
+        chosen = (
+            boxes.all() if action == "list" else [boxes.add(target, name)] if action == "add" else boxes.update(target)
+        )
+        return self._result(f"box {action}", boxes=list(map(self._indexed, chosen)))
 
-    def close(self) -> None: ...
+    def read_everything(self) -> None:
+        """So that `unembedded` covers it."""
+        self._use(self._sources.everything(confined=False))
+
+    def unembedded(self, encoder: Encoder, most: int) -> tuple[VectorStore, dict[int, str]]:
+        return self._ranker.vectors(encoder), self._ranker.unembedded(Passages(self._in_use), encoder, most)
+
+    def close(self) -> None:
+        self._cache.close()
+
+    def _search(self, request: KnowledgeRequest) -> Knowledge:
+        query = _needed(request, "query", request.query, limits.QUERY_CHARACTERS)
+        count = inputs.result_count("max_results", _PASSAGES if request.max_results is None else request.max_results)
+        self._embedder.start()
+        source, texts = self._scope(request)
+        passages, most = Passages(texts), request.offset + count + 1
+        if not passages.keys:
+            return self._result("search", source=source)
+        hits = self._embedder.attempt(lambda encoder: self._ranker.rank(query, passages, most, encoder))
+        return self._paged(request, source, hits[request.offset :], count)
+
+    def _match(self, request: KnowledgeRequest) -> Knowledge:
+        if not request.pattern:
+            raise InputError("match needs pattern: a regex to look for in each line.")
+        inputs.text("pattern", request.pattern, limits.QUERY_CHARACTERS)
+        count = _LINES if request.max_results is None else request.max_results
+        inputs.result_count("max_results", count, limits.STRUCTURAL_RESULTS)
+        source, texts = self._scope(request)
+        lines = islice(matching_lines(request.pattern, texts), request.offset, request.offset + count + 1)
+        return self._paged(request, source, list(lines), count)
+
+    def _read(self, request: KnowledgeRequest) -> Knowledge:
+        _needed(request, "source", request.source or request.key, limits.QUERY_CHARACTERS)
+        source, whole = self._named(request)
+        page = page_of(whole.text, request.offset)
+        end = request.offset + len(page)
+        return self._result("read", source=source, text=page, next_offset=end if end < len(whole.text) else None)
+
+    def _store(self, request: KnowledgeRequest) -> Knowledge:
+        key = _key(request)
+        self._scratch(request).store(key, _needed(request, "content", request.content, limits.SCRATCH_CHARACTERS))
+        return self._result("store", source=_STORED + key)
+
+    def _delete(self, request: KnowledgeRequest) -> Knowledge:
+        if not self._scratch(request).delete(key := _key(request)):
+            raise _unknown_key(key)
+        self._in_use.pop(_STORED + key, None)
+        return self._result("delete", source=_STORED + key)
+
+    def _sync(self, request: KnowledgeRequest) -> Knowledge:
+        self._sources.boxes.fetch_missing()
+        self._sources.readings.retry_faults()
+        boxes = list(map(self._indexed, self._sources.boxes.all()))
+        self._use(self._sources.everything(request.confined))
+        self._notices.retract("Run sync for those in boxes")
+        self._cache.prune({*self._sources.readings.cache_keys(), *Passages(self._in_use).keys})
+        return self._result("sync", boxes=boxes)
+
+    def _scope(self, request: KnowledgeRequest) -> tuple[str | None, dict[str, CutText]]:
+        if (request.source or request.key or "").strip():
+            source, text = self._named(request)
+            return source, self._use({source: text})
+        stored = {_STORED + key: text for key, text in self._scratch(request).texts().items()}
+        texts = self._sources.everything(request.confined) | stored
+        self._in_use = {source: text for source, text in self._in_use.items() if source in texts}
+        if not texts:
+            self._notices.warn("Nothing is indexed yet. Give a source, or put documents in .box/.")
+        return None, self._use(texts)
+
+    def _named(self, request: KnowledgeRequest) -> tuple[str, CutText]:
+        written = inputs.text("source", request.source or "", limits.QUERY_CHARACTERS)
+        if written and not written.startswith(_STORED):
+            return self._sources.one(written, request.confined, continues=request.offset > 0)
+        key = _key(request._replace(key=written or request.key))
+        if not (text := self._scratch(request).get(key)):
+            raise _unknown_key(key)
+        return _STORED + key, text
+
+    def _scratch(self, request: KnowledgeRequest) -> Scratch | SessionScratch:
+        session = inputs.text("session", request.session or "")
+        return SessionScratch(self._config, self._home, session) if session else self._own_scratch
+
+    def _indexed(self, box: BoxFolder) -> Box:
+        return Box(box.id, box.origin, len(self._use(self._sources.of_box(box))))
+
+    def _use(self, texts: dict[str, CutText]) -> dict[str, CutText]:
+        self.generation += not texts.items() <= self._in_use.items()
+        self._in_use |= texts
+        return texts
+
+    def _paged(self, request: KnowledgeRequest, source: str | None, hits: list[Passage], count: int) -> Knowledge:
+        following = request.offset + count if len(hits) > count else None
+        return self._result(request.command, hits[:count], source, next_offset=following)
+
+    def _result(
+        self,
+        command: str,
+        hits: Sequence[Passage] = (),
+        source: str | None = None,
+        text: str | None = None,
+        boxes: Sequence[Box] = (),
+        next_offset: int | None = None,
+    ) -> Knowledge:
+        return Knowledge(command, list(hits), source, text, list(boxes), next_offset, self._notices.take())
+
+
+def _needed(request: KnowledgeRequest, name: str, value: str | None, limit: int) -> str:
+    if not (given := inputs.text(name, value or "", limit)):
+        raise InputError(f"{request.command} needs {name}. Give it, and call again.")
+    return given
+
+
+def _key(request: KnowledgeRequest) -> str:
+    """A stored text's source stands for its key."""
+    written = request.key or (request.source if (request.source or "").startswith(_STORED) else None)
+    return mask(_needed(request, "key", (written or "").removeprefix(_STORED), limits.FIELD_CHARACTERS))
+
+
+def _unknown_key(key: str) -> InputError:
+    return InputError(f"Nothing is stored under the key {key!r} in this session. Check the key, or store it again.")

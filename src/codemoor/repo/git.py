@@ -12,18 +12,21 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_L
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
 
 
+def git_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES} | _ENVIRONMENT
+
+
 def git_bytes(folder: Path, *arguments: str, request: bytes = b"") -> bytes | None:
     """Git's output, or None when git is missing, fails or takes too long."""
     import subprocess
 
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
     try:
         finished = subprocess.run(
             ["git", *_OPTIONS, "-C", str(folder), *arguments],
             input=request,  # Never our own standard input, which may be a client's requests.
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=environment | _ENVIRONMENT,
+            env=git_environment(),
             timeout=limits.GIT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired):

@@ -4,6 +4,7 @@ from codemoor import limits
 from codemoor.config import RECALL_MODES
 from codemoor.memory.records import LINK_TYPES, MEMORY_TYPES, SOURCES, Relation
 from codemoor.replies.memories import edited_page, forgotten_page, recall_page, saved_page, verification_page
+from codemoor.tools.knowledge_tool import KNOWLEDGE
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
 
@@ -157,4 +158,4 @@ EDIT = Tool(
 )
 """For people: an agent supersedes a note, and does not rewrite it."""
 
-MEMORY_TOOLS = (MEMORIZE, REMEMBER, FORGET, VERIFY)
+MEMORY_TOOLS = (MEMORIZE, REMEMBER, FORGET, KNOWLEDGE, VERIFY)

@@ -33,13 +33,15 @@ class Tool:
     destructive: bool = False
     pages_itself: bool = True
     """False when the method returns everything, and `offset` only moves through the text."""
+    switched_on: Sequence[str] = ()
+    """The method's keywords that are always true, and that no caller can set."""
 
     def call(self, project: Project, arguments: Mapping[str, Any]) -> Any:
         values = ((one, arguments.get(one.name, one.default)) for one in self.parameters)
         keywords = {one.keyword or one.name: value for one, value in values if value is not None}
         if not self.pages_itself:
             inputs.number("offset", keywords.pop("offset", 0), 0)
-        return getattr(project, self.method)(**keywords)
+        return getattr(project, self.method)(**keywords, **dict.fromkeys(self.switched_on, True))
 
     def reply(self, result: Any, arguments: Mapping[str, Any], json: bool, offset_flag: str) -> str:
         if json:

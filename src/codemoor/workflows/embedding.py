@@ -24,6 +24,7 @@ _LOW_PRIORITY = 10
 def embed_everything(parts: Parts) -> None:
     """Downloads the model if need be, and returns when nothing is left to embed."""
     parts.embedder.start(download=True)
+    parts.library.read_everything()
     if encoder := parts.embedder.wait():
         try:
             for store, texts in _missing(parts, encoder, 4 * _BATCH, report=True):
@@ -49,7 +50,12 @@ class BackgroundEmbedder:
     def wake(self) -> None:
         """Only when something has changed, or the thread would compete with the reply that is going out."""
         parts = self._parts
-        state = parts.index.generation, parts.index.is_built, "store" in vars(parts) and parts.store.generation
+        state = (
+            parts.index.generation,
+            parts.index.is_built,
+            "store" in vars(parts) and parts.store.generation,
+            "library" in vars(parts) and parts.library.generation,
+        )
         if state != self._finished:
             self._state = state
             self._wanted.set()
@@ -89,10 +95,16 @@ class BackgroundEmbedder:
 def _missing(
     parts: Parts, encoder: "Encoder", size: int, report: bool
 ) -> Iterator[tuple["VectorStore", dict[int, str]]]:
-    """Batches of texts without a vector, notes first. The project is free for other calls between two batches."""
+    """Batches of texts without a vector, notes first, code last. Other calls can run between two batches."""
     while "store" in vars(parts):
         with parts.guard:
             store, texts = parts.shelf.matcher.vectors(encoder), parts.shelf.matcher.unembedded(encoder, size)
+        if not texts:
+            break
+        yield store, texts
+    while "library" in vars(parts):
+        with parts.guard:
+            store, texts = parts.library.unembedded(encoder, size)
         if not texts:
             break
         yield store, texts

@@ -1,0 +1,92 @@
+"""Ranks passages by words and by meaning."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from codemoor.knowledge.passages import CutText
+from codemoor.knowledge.results import Passage
+from codemoor.retrieval.fusion import best, normalised
+from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, coverage
+from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.words import pack, query_terms, terms
+from codemoor.storage.cache import Cache
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.encoder import Encoder
+
+_TOKENS = 192
+_EMBEDDED_AT_ONCE = _REFINED = 200
+_MEANING, _COVERED, _NAMED = 0.6, 0.1, 0.1
+# A passage's evidence is its similarity plus a share of how much of the query its words cover.
+_COVERAGE_AS_EVIDENCE, _ANSWER, _ANSWER_IN_WORDS = 0.4, 0.33, 0.26
+_NEAR_THE_BEST = 0.4
+
+
+class Passages:
+    """Those of several sources, numbered in a row."""
+
+    def __init__(self, texts: Mapping[str, CutText]) -> None:
+        self.sources, self.texts = list(texts), list(texts.values())
+        self.keys = [key for text in self.texts for key in text.vector_keys]
+        self._starts = [0, *accumulate(len(text.spans) for text in self.texts)]
+
+    def hit(self, position: int) -> Passage:
+        owner, number = self._locate(position)
+        text = self.texts[owner]
+        return text.hit(self.sources[owner], text.passage(number), text.spans[number].line)
+
+    def to_embed(self, positions: Iterable[int]) -> dict[int, str]:
+        located = map(self._locate, positions)
+        return {self.texts[at].vector_keys[number]: self.texts[at].searched_text(number) for at, number in located}
+
+    def named_by(self, query: list[int]) -> Scores:
+        """For each passage, how much of the query its file's name or its key covers."""
+        names = Postings([pack([terms(source.rpartition("/")[2]) for source in self.sources])])
+        return np.repeat(coverage(map(names.find, query), len(names)), np.diff(self._starts))
+
+    def _locate(self, position: int) -> tuple[int, int]:
+        owner = bisect_right(self._starts, position) - 1
+        return owner, position - self._starts[owner]
+
+
+class Ranker:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+        self._vectors: VectorStore | None = None
+
+    def rank(self, query: str, passages: Passages, count: int, encoder: Encoder | None) -> list[Passage]:
+        postings, asked = Postings([text.bags for text in passages.texts]), query_terms(query)
+        matches = [postings.find(term) for term in asked]
+        scores, covered = normalised(bm25(matches, postings.lengths)), coverage(matches, len(postings))
+        named = passages.named_by(asked)
+        answers = covered >= _ANSWER_IN_WORDS
+        if encoder and asked:
+            vectors, missing = self.vectors(encoder), self._missing(passages, encoder)
+            likeliest = missing[np.argsort(-scores[missing], kind="stable")[:_EMBEDDED_AT_ONCE]]
+            vectors.embed(passages.to_embed(likeliest.tolist()))
+            rows, vector = vectors.rows(passages.keys), encoder.encode_one(query, _TOKENS)
+            meaning = np.maximum(vectors.similarities(vector, rows, best(scores, _REFINED)), 0)
+            answers = np.where(rows == MISSING, answers, meaning + _COVERAGE_AS_EVIDENCE * covered >= _ANSWER)
+            scores = (1 - _MEANING) * scores + _MEANING * np.where(rows == MISSING, scores, normalised(meaning))
+        scores = normalised((scores + _COVERED * covered + _NAMED * named) * (answers | (named > 0.99)))
+        return [passages.hit(position) for position in best(scores * (scores >= _NEAR_THE_BEST), count).tolist()]
+
+    def vectors(self, encoder: Encoder) -> VectorStore:
+        if self._vectors is None or self._vectors.encoder is not encoder:
+            self._vectors = VectorStore(self._cache, f"passages:{_TOKENS}", encoder, _TOKENS)
+        return self._vectors
+
+    def unembedded(self, passages: Passages, encoder: Encoder, most: int) -> dict[int, str]:
+        return passages.to_embed(self._missing(passages, encoder)[:most].tolist())
+
+    def _missing(self, passages: Passages, encoder: Encoder) -> Positions:
+        vectors = self.vectors(encoder)
+        if not vectors.rows(passages.keys).all():
+            vectors.catch_up()
+        return np.flatnonzero(vectors.rows(passages.keys) == MISSING)
