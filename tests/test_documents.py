@@ -197,3 +197,20 @@ def test_missing_extra_gives_the_install_command(monkeypatch):
     with pytest.raises(InputError, match=r"pipx install --force '\.\[documents\]'"):
         read_document(pdf(HELLO), "a.pdf")
     assert text_of(b"plain", "a.md") == "plain"
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "page"),
+    [
+        ("keys.pdf", pdf(HELLO, line("Keys", 700, 18) + line("Rotate them daily.", 670)), 2),
+        ("keys.docx", docx(paragraph("Keys", "Heading1") + paragraph("Rotate them daily.")), None),
+        ("keys.html", "<nav>Rotate</nav><h1>Keys</h1><p>Rotate them daily.".encode("utf-16"), None),
+    ],
+    ids=["pdf", "docx", "html"],
+)
+def test_the_knowledge_tool_reads_and_searches_each_format(project, tmp_path, name, data, page):
+    source = tmp_path / name
+    source.write_bytes(data)
+    assert project.knowledge("read", source=str(source)).text.strip().endswith("# Keys\n\nRotate them daily.")
+    hit = project.knowledge("search", query="rotate daily", source=str(source)).hits[0]
+    assert (hit.heading, hit.page) == ("Keys", page)
