@@ -35,12 +35,17 @@ def scratch_home(tmp_path, monkeypatch):
     user = tmp_path / "user"
     user.mkdir()
     (user / ".gitconfig").write_text("[user]\nname = Test Author\nemail = author@example.com\n")
-    for name in [name for name in os.environ if name.startswith(_FOREIGN_VARIABLES)]:
+    for name in [name for name in os.environ if name.startswith((*_FOREIGN_VARIABLES, "GITHUB_", "GH_"))]:
         monkeypatch.delenv(name)
     # Without a key nothing is sent. A test that sets one, and no address, fails here and reaches no service.
     for address in ("_VOYAGE_URL", "_ATLAS_URL"):
         monkeypatch.delattr(f"codemoor.retrieval.voyage.{address}")
+    monkeypatch.delattr("codemoor.github.addresses._PUBLIC_API")
     for name, value in {
+        # A child process still has those addresses. Nothing can listen on this proxy's port.
+        "https_proxy": "http://127.0.0.1:0",
+        "no_proxy": "localhost,127.0.0.1,::1",
+        "GH_PATH": tmp_path / "no-gh",
         "HOME": user,
         "USERPROFILE": user,
         "GIT_CONFIG_NOSYSTEM": "1",

@@ -3,7 +3,6 @@
 import json
 import os
 import threading
-import time
 import urllib.request
 from contextlib import suppress
 from http.client import HTTPException
@@ -14,10 +13,9 @@ from urllib.parse import urlsplit
 from codemoor import limits
 from codemoor.masking import mask
 from codemoor.retrieval.models import ModelError
+from codemoor.retrieval.transport import opener_for, within
 from codemoor.text import shorten
 
-_POLL_SECONDS = 0.1
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _NEXT_STEPS = {401: "check the key", 403: "check the key", 404: "check the address and the model's name"}
 
 
@@ -25,22 +23,14 @@ class ServiceTimeout(ModelError):
     """The service gave no whole answer in time."""
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would hand the key to an address that the user never named."""
-
-    def redirect_request(self, *_: object, **__: object) -> None:
-        return None
-
-
 class Service:
     def __init__(self, url: str, key: str | None, closed: threading.Event | None = None) -> None:
         """Setting `closed` ends any wait for an answer."""
         self._url = url
         self._key = key
-        self._closed = closed or threading.Event()
+        self._closed = closed
         self.name = urlsplit(url).netloc
-        proxies = urllib.request.ProxyHandler({} if urlsplit(url).hostname in _LOOPBACK else None)
-        self._opener = urllib.request.build_opener(proxies, _NoRedirects)
+        self._opener = opener_for(url)
 
     def ask(self, request: dict[str, Any], field: str, count: int, seconds: float) -> list[Any]:
         """That field of each of the reply's `data`, which must have one item for each of `count` inputs, in order."""
@@ -56,19 +46,12 @@ class Service:
         return ModelError(f"{self.name} gave a malformed reply; check the address")
 
     def _post_within(self, body: bytes, seconds: float) -> bytes:
-        # A socket's timeout covers neither the lookup of a name nor a reply that trickles in.
-        outcomes: list[bytes | ModelError] = []
-        thread = threading.Thread(target=lambda: outcomes.append(self._post(body, seconds + 1)), daemon=True)
-        deadline = time.monotonic() + seconds
-        if seconds > 0:
-            thread.start()
-        while thread.is_alive() and time.monotonic() < deadline and not self._closed.is_set():
-            thread.join(_POLL_SECONDS)
-        if not outcomes:
+        outcome = within(seconds, lambda: self._post(body, seconds + 1), self._closed)
+        if outcome is None:
             raise ServiceTimeout(f"{self.name} did not answer in time; check that it is running")
-        if isinstance(outcomes[0], ModelError):
-            raise outcomes[0]
-        return outcomes[0]
+        if isinstance(outcome, ModelError):
+            raise outcome
+        return outcome
 
     def _post(self, body: bytes, seconds: float) -> bytes | ModelError:
         headers = {"Content-Type": "application/json", "User-Agent": "codemoor"}

@@ -1,0 +1,177 @@
+"""GET requests to one GitHub server. The token goes to no other."""
+
+import json
+import math
+import re
+import ssl
+import time
+import urllib.request
+from contextlib import suppress
+from email.message import Message
+from http.client import HTTPException
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import urljoin, urlsplit
+
+from codemoor import limits
+from codemoor.errors import InputError
+from codemoor.github.addresses import Site
+from codemoor.github.tokens import find_token
+from codemoor.masking import mask
+from codemoor.retrieval.transport import opener_for, within
+from codemoor.text import counted, shorten
+
+Record = dict[str, Any]
+
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "codemoor"}
+_NEXT_PAGE = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
+_SIGN_IN = "set GITHUB_TOKEN or run `gh auth login`"
+_ADVISED_WAIT_SECONDS = 60
+
+
+class Refused(InputError):
+    """The server will not show this, and trying again does not help."""
+
+
+class _Reply(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes
+
+
+class Api:
+    def __init__(self, site: Site, subject: str) -> None:
+        """Errors speak of `subject`."""
+        import truststore
+
+        self._site = site
+        self._subject = subject
+        self._token = find_token(site.host)
+        self._has_waited = False
+        # The system's roots include a company's own.
+        tls = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+        self._opener = opener_for(site.apis[0], tls)
+
+    def record(self, path: str) -> tuple[str, Record]:
+        """With the address where it was found, which differs after a rename or a transfer."""
+        for api in self._site.apis:
+            url, reply = self._get(api + path)
+            if reply.status != 404:
+                break
+        found = self._json(reply)
+        if not isinstance(found, dict):
+            raise self.malformed()
+        return url, found
+
+    def records(self, url: str) -> list[Record]:
+        found: list[Record] = []
+        url += "?per_page=100"
+        for _ in range(limits.GITHUB_PAGES):
+            url, reply = self._get(url)
+            page = self._json(reply)
+            if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
+                raise self.malformed()
+            found += page
+            link = _NEXT_PAGE.search(",".join(reply.headers.get_all("Link", [])))
+            if not link:
+                return found
+            url = self._on_this_server(url, link[1])
+        raise Refused(f"{self._subject} has more than {limits.GITHUB_PAGES} pages. Save what matters with `memorize`.")
+
+    def malformed(self) -> InputError:
+        return self._failure("gave a malformed reply", "Try again, or check github_url")
+
+    def _get(self, url: str) -> tuple[str, _Reply]:
+        for _ in range(limits.REDIRECTS + 1):
+            reply = self._send(url)
+            wait = _rate_limit_wait(reply)
+            if wait is not None and wait <= limits.GITHUB_WAIT_SECONDS and not self._has_waited:
+                self._has_waited = True
+                time.sleep(wait)
+                reply = self._send(url)
+            if reply.status not in (301, 302, 307, 308):
+                return url, reply
+            url = self._on_this_server(url, reply.headers.get("Location", ""))
+        raise self._failure(f"redirected more than {limits.REDIRECTS} times", "Check github_url")
+
+    def _on_this_server(self, url: str, reference: str) -> str:
+        with suppress(ValueError):
+            target = urljoin(url, reference)
+            if urlsplit(target.lower())[:2] == urlsplit(url.lower())[:2]:
+                return target
+        raise self._failure("pointed to another server, which is never followed,", "Set github_url to its own address")
+
+    def _send(self, url: str) -> _Reply:
+        outcome = within(limits.GITHUB_SECONDS, lambda: self._exchange(url))
+        if outcome is None:
+            raise self._failure(f"took over {limits.GITHUB_SECONDS} s", "Try again later")
+        if isinstance(outcome, str):
+            raise self._failure(f"could not be reached ({outcome})", "Check the network and github_url")
+        return outcome
+
+    def _exchange(self, url: str) -> _Reply | str:
+        headers = _HEADERS | ({"Authorization": f"Bearer {self._token.secret}"} if self._token else {})
+        try:
+            try:
+                reply = self._opener.open(urllib.request.Request(url, None, headers), timeout=limits.GITHUB_SECONDS + 1)
+            except HTTPError as refusal:
+                reply = refusal
+            with reply:
+                return _Reply(reply.status, reply.headers, reply.read(limits.SERVICE_REPLY_BYTES))
+        except (OSError, HTTPException, ValueError) as error:
+            return self._quotable(str(getattr(error, "reason", error)))
+
+    def _json(self, reply: _Reply) -> Any:
+        if reply.status != 200:
+            raise self._refusal(reply)
+        return _parsed(reply.body)
+
+    def _refusal(self, reply: _Reply) -> InputError:
+        if (wait := _rate_limit_wait(reply)) is not None:
+            when = counted(math.ceil(wait / 60), "minute") if wait >= 60 else counted(max(wait, 1), "second")
+            advice = "" if self._token else f", or {_SIGN_IN} for a higher limit"
+            return self._failure("reported its rate limit", f"Try again in {when}{advice}")
+        said = self._quotable(_message(reply))
+        answer = f'answered {reply.status} "{said}"' if said else f"answered {reply.status}"
+        if reply.status >= 500:
+            return self._failure(answer, "Try again later")
+        token = self._token and f"the token from {self._token.source}"
+        access = f"check that {token} may read its issues and pull requests" if token else _SIGN_IN
+        steps = {
+            401: f"Renew {token}" if token else f"To sign in, {_SIGN_IN}",
+            403: f"To get access, {access}",
+            404: f"It does not exist or is private: check the number, and {access}",
+            410: "It was deleted, or the repository's issues are turned off",
+        }
+        return self._failure(answer, steps.get(reply.status, "Check the address and github_url"), Refused)
+
+    def _failure(self, event: str, advice: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(f"{self._site.host} {event} for {self._subject}. {advice}.")
+
+    def _quotable(self, text: str) -> str:
+        return shorten(mask(text.replace(self._token.secret, "[token]") if self._token else text), 120)
+
+
+def _parsed(body: bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(body)
+    return None
+
+
+def _message(reply: _Reply) -> str:
+    said = _parsed(reply.body)
+    return str(said.get("message") or "") if isinstance(said, dict) else ""
+
+
+def _rate_limit_wait(reply: _Reply) -> int | None:
+    """The seconds to wait; None for a reply that is not about a rate limit."""
+    if reply.status not in (403, 429):
+        return None
+    after, reset = (reply.headers.get(name, "").strip()[:12] for name in ("Retry-After", "X-RateLimit-Reset"))
+    is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
+    if after.isdecimal():
+        return int(after)
+    if is_spent and reset.isdecimal():
+        return max(math.ceil(int(reset) - time.time()), 1)
+    is_limited = is_spent or after or reply.status == 429 or "rate limit" in _message(reply).lower()
+    return _ADVISED_WAIT_SECONDS if is_limited else None

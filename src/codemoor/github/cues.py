@@ -1,0 +1,153 @@
+"""Tells from its wording whether an English sentence states a decision, a cause or a warning."""
+
+import re
+from typing import NamedTuple
+
+from codemoor.github.prose import without_code
+
+
+class Cue(NamedTuple):
+    memory_type: str
+    is_plain: bool
+    """It says outright what it is. Otherwise it merely explains something."""
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", re.IGNORECASE)
+
+
+_WE = r"(?:we|i|the team)(?:'ve|'re|'m|'ll| have| had| are| am| will)?(?: \w+ly| all| also| just| then)?"
+_REASON = r"(?:because|since|so that|otherwise|to avoid|to prevent|as (?:it|they|this|that)|due to)"
+_CLAUSE = r"(?:^|[:;,—\u2013-] ?|(?:but|so|and|please|just) )"
+_PLAIN = {
+    "bug_fix": _any(
+        r"(?:root|underlying|real|actual) (?:cause|problem|issue)(?: \S+){0,8}? (?:is|was|turned out)(?= \S)",
+        r"the (?:cause|culprit)(?: (?:of|for|here)(?: \S+){0,6}?)? (?:is|was|turned out)(?= \S)",
+        r"(?:root[- ]cause|cause)(?=: )|(?:is|was) the (?:root cause|culprit)",
+        r"(?:is|was|are|were|'s|be) (?:\w+ly |being )?caused by|it's caused by",
+        r"(?:happen|occur|fail|crash|break|hang|leak|deadlock)(?:s|es|r?ed)?(?: \S+){0,4}? because",
+        r"the (?:bug|problem|issue|trouble)(?: here)? (?:is|was) that|the (?:bug|fix) (?:is|was) (?:to|in)",
+        r"(?:traced|tracked) (?:\w+ ){1,3}to",
+    ),
+    "decision": _any(
+        rf"{_WE} (?:chose|chosen|decided|opted|settled on|agreed (?:to|on|that)|went with|gone with|ruled out)",
+        rf"(?:{_WE}|let's) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)|pick(?:ed)?|reject(?:ed)?|keep(?:ing)?|kept"
+        rf"|us(?:e|ed|ing)|switch(?:ed)?|mov(?:e|ed)|drop(?:ped)?|stor(?:e|ed)|choose|prefer) .* {_REASON}",
+        r"^(?:decided|chose|opted|went with|going with)(?= \S)|(?:was|were) (?:chosen|rejected|decided)",
+        r"(?:decision|decided|rationale|conclusion)(?=: )|(?:the|our) (?:final )?decision (?:is|was)",
+        r"(?:we|i|is|are|was|were) (?:deliberately|intentionally|purposely)",
+        rf"(?:by design|on purpose|(?:is|was) (?:intentional|deliberate))(?:[:;,]| {_REASON})(?= \S)",
+    ),
+    "learning": _any(
+        r"be (?:very |extra )?(?:careful|aware|warned)|beware|watch out|(?:keep|bear) in mind",
+        r"^(?:warning|caution|careful|caveat|gotcha|important|heads[- ]up|pitfall)(?=[:,!]| [—-])",
+        r"(?:one|a|the) (?:caveat|gotcha|pitfall|catch)(?: here)?(?: is|(?=:))",
+        rf"{_CLAUSE}never (?!mind|seen|heard|had|been|knew|thought|saw|got|\w+[^e]ed\b|\w+[^su]s\b)\w+",
+        r"(?:must|should) never|must(?: not|n't| always| only)|(?:is|are)(?: not|n't) (?:thread-?safe|safe to)",
+        rf"{_CLAUSE}(?:do not|don't|always|avoid) (?!worry|know|think|have|hesitate|forget|see).*"
+        rf"(?: {_REASON}| or (?:it|the|you|we|else)| twice|[:;,] (?:it|they|that|the))",
+        r"(?:must|has to|have to|needs? to) (?:be \w+|run|stay|hold|come|happen|call) .*(?:before|after|otherwise)",
+    ),
+}
+_EXPLAINING = {
+    "bug_fix": _any(
+        r"turns out|turned out|(?:this|that|which) (?:causes|caused|led to|leads to)|regression (?:from|in)",
+        r"(?:is|was|'s) (?:because|due to)|the (?:problem|workaround|fix|solution) (?:is|was)|fixed (?:it |this )?by",
+    ),
+    "decision": _any(
+        rf"(?:instead of|rather than|in favou?r of) .* {_REASON}|the reason (?:is|was|for|we|why)|trade-?off",
+        r"(?:we|i) (?:won't|will not|don't|do not|can't|cannot) (?:want to )?(?:support|allow|accept|expose|add)",
+        rf"(?:we|this|it) (?:\w+ )?(?:needs?|should|can't|cannot|has to|have to) .* {_REASON}",
+        r"by design|on purpose|intentional(?:ly)?|deliberate(?:ly)?",
+    ),
+    "learning": _any(
+        r"note that|^note(?=:)|breaking change|otherwise,? \S+(?: \S+){0,4} (?:will|would|can|gets?)|must",
+        r"(?:will|would|can) (?:silently|break|deadlock|leak|corrupt|overflow|crash)|silently",
+        r"(?:only|doesn't|does not|won't) works? (?:if|when|with|on|for)",
+    ),
+}
+_SECTIONS = {
+    "bug_fix": re.compile(r"(?:the )?(?:root )?cause(?: analysis)?"),
+    "decision": re.compile(r"(?:design )?decisions?|rationale|trade-?offs?|why(?: this \w+)?"),
+    "learning": re.compile(r"warnings?|caution|caveats?|gotchas?|important|breaking changes?"),
+}
+_SUBJECTS = {
+    "security": _any(
+        r"vulnerab\w+|(?:sql|command|header|shell) injection|xss|csrf|ssrf|cve-\d+|timing attacks?|attackers?|security",
+        r"path traversal|(?:log|leak|expose|print)\w* (?:\S+ ){0,3}(?:secret|password|credential|api key|token)s?",
+    ),
+    "performance": _any(r"faster|slow(?:er|down)?|latency|throughput|quadratic|performance|n\+1|memory usage"),
+}
+_TEMPLATE = _any(
+    r"by submitting|clear and concise|contribut(?:ing|ion|or) (?:guide\w*|license)|code of conduct|cla|this template",
+    r"please (?:describe|explain|provide|include|fill|ensure|check|read|search|make sure (?:you|to|that you))",
+    r"before (?:submitting|opening|filing|creating) (?:a|an|this|your)|your (?:pr|pull request|issue|contribution)",
+    r"(?:delete|remove|edit|modify) (?:this|these|below this) (?:section|line|text)s?|no response|^n/a",
+    r"automatically (?:generated|marked|closed)|^(?:describe|explain) (?:the|why|what|how|your)",
+)
+_HOUSEKEEPING = _any(
+    r"rebas\w+|squash\w*|typos?|merge conflicts?|changelog|force[- ]push\w*|(?:re-?run|re-?trigger)\w* (?:the )?ci",
+    r"(?:clos|reopen|merg)(?:e|ed|ing) (?:this(?! \w)|this (?:pr|issue|one|because|since|in|as|for)|it|for now)",
+    r"(?:separate|another|follow-?up|new) (?:pr|issue|pull request)|vacation|holidays?|unrelated|do not merge",
+)
+_UNSETTLED = _any(r"not sure|no idea|wonder(?:ing)?|(?:if|whether|what|once|until) (?:we (?:chose|decided)|the root)")
+_TENTATIVE = _any(
+    r"maybe|perhaps|probably|possibly|might|guess|suspect|seems?|hope\w*|i (?:don't |do not )?(?:think|believe|feel)",
+    r"(?:could|can|would) you|sorry|thanks?|please|my|i'll|i'd|ci|travis|appveyor|(?:this|the) (?:pr|issue) (?:is|was)",
+)
+_COURTESY = r"lgtm|looks good(?: to me)?|thanks?(?: you)?(?: for [\w ]{1,40})?|(?:good|nice) (?:catch|point|work)|\+1"
+_OPENING = re.compile(
+    rf"(?:(?:cc:? )?@[\w/-]+[,:]?\s+|(?:{_COURTESY}|hi|hey|yes|yeah|ok|okay|agreed|fyi)(?: overall| @[\w-]+)?"
+    r"\s?[,:;—\u2013-]\s+(?:but |though,? )?)+",
+    re.IGNORECASE,
+)
+_CHATTER = re.compile(rf"(?:{_COURTESY}|cc|ping|ptal|friendly ping|bump|sorry|fixes|closes)(?!\w)", re.IGNORECASE)
+_NITPICK = re.compile(r"\W*(?:(?:minor |small |tiny |style )?nit(?:pick)?s?\b|(?:minor|style|optional)\W*[:)])", re.I)
+_LONGEST_SENTENCE = 700
+_FEWEST_WORDS = 4
+_FEWEST_EXPLAINING_WORDS = 8
+
+
+def without_greeting(sentence: str) -> str:
+    opening = _OPENING.match(sentence)
+    return sentence[opening.end() :] if opening else sentence
+
+
+def is_nitpick(sentence: str) -> bool:
+    return bool(_NITPICK.match(sentence))
+
+
+def is_statement(sentence: str) -> bool:
+    """Whether it may be part of a proposal at all."""
+    if len(sentence) > _LONGEST_SENTENCE:
+        return False
+    words = _wording(sentence)
+    is_aside = words.rstrip(")\"'! ").endswith("?") or _CHATTER.match(words) or is_nitpick(words)
+    return not (is_aside or _TEMPLATE.search(words) or _UNSETTLED.search(words))
+
+
+def cue_of(sentence: str, heading: str) -> Cue | None:
+    """`heading` is given for the sentence that follows one."""
+    words = _wording(sentence)
+    length = len(words.split())
+    if length < _FEWEST_WORDS or _HOUSEKEEPING.search(words):
+        return None
+    found = [(match.start(), kind) for kind, pattern in _PLAIN.items() if (match := pattern.search(words))]
+    if found:
+        return Cue(min(found)[1], True)
+    if kind := next((kind for kind, pattern in _SECTIONS.items() if pattern.fullmatch(heading)), None):
+        return Cue(kind, True)
+    if length < _FEWEST_EXPLAINING_WORDS or _TENTATIVE.search(words) or words.endswith(":"):
+        return None
+    return next((Cue(kind, False) for kind, pattern in _EXPLAINING.items() if pattern.search(words)), None)
+
+
+def refined_type(cue: Cue, passage: str) -> str:
+    """A warning or an explanation is filed under its subject, when that is security or performance."""
+    if cue.is_plain and cue.memory_type != "learning":
+        return cue.memory_type
+    return next((kind for kind, pattern in _SUBJECTS.items() if pattern.search(_wording(passage))), cue.memory_type)
+
+
+def _wording(sentence: str) -> str:
+    return re.sub(r"^[^\w`+]+", "", without_code(sentence).replace("*", "").replace("\u2019", "'"))
