@@ -17,25 +17,26 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 
 _WE = r"(?:we|i|the team)(?:'ve|'re|'m|'ll| have| had| are| am| will)?(?: \w+ly| all| also| just| then)?"
-_REASON = r"(?:because|since|so that|otherwise|to avoid|to prevent|as (?:it|they|this|that)|due to)"
+_REASON = r"(?:because|since|so that|otherwise|to avoid|to prevent|as (?:it|they|this|that)|due to)(?=,? \S)"
 _CLAUSE = r"(?:^|[:;,—\u2013-] ?|(?:but|so|and|please|just) )"
+_IS = r"(?: (?:of|for|here|behind|in|with)(?: \S+){0,8}?)? (?:is|was|turn(?:ed|s) out|(?:seems|appears) to be):?(?= \S)"
 _PLAIN = {
     "bug_fix": _any(
-        r"(?:root|underlying|real|actual) (?:cause|problem|issue)(?: \S+){0,8}? (?:is|was|turned out)(?= \S)",
-        r"the (?:cause|culprit)(?: (?:of|for|here)(?: \S+){0,6}?)? (?:is|was|turned out)(?= \S)",
+        rf"(?:root|underlying|real|actual) (?:cause|problem|issue){_IS}",
+        rf"the (?:cause|culprit){_IS}",
         r"(?:root[- ]cause|cause)(?=: )|(?:is|was) the (?:root cause|culprit)",
         r"(?:is|was|are|were|'s|be) (?:\w+ly |being )?caused by|it's caused by",
-        r"(?:happen|occur|fail|crash|break|hang|leak|deadlock)(?:s|es|r?ed)?(?: \S+){0,4}? because",
+        r"(?<!to )(?:happen|occur|fail|crash|break|hang|leak|deadlock)(?:s|es|r?ed)?(?: \S+){0,4}? because",
         r"the (?:bug|problem|issue|trouble)(?: here)? (?:is|was) that|the (?:bug|fix) (?:is|was) (?:to|in)",
         r"(?:traced|tracked) (?:\w+ ){1,3}to",
     ),
     "decision": _any(
         rf"{_WE} (?:chose|chosen|decided|opted|settled on|agreed (?:to|on|that)|went with|gone with|ruled out)",
         rf"(?:{_WE}|let's) (?:go(?:ing)? with|stick(?:ing)? (?:with|to)|pick(?:ed)?|reject(?:ed)?|keep(?:ing)?|kept"
-        rf"|us(?:e|ed|ing)|switch(?:ed)?|mov(?:e|ed)|drop(?:ped)?|stor(?:e|ed)|choose|prefer) .* {_REASON}",
+        rf"|us(?:e|ed|ing)|switch(?:ed)?|mov(?:e|ed)(?! over)|drop(?:ped)?|stor(?:e|ed)|choose|prefer) .* {_REASON}",
         r"^(?:decided|chose|opted|went with|going with)(?= \S)|(?:was|were) (?:chosen|rejected|decided)",
         r"(?:decision|decided|rationale|conclusion)(?=: )|(?:the|our) (?:final )?decision (?:is|was)",
-        r"(?:we|i|is|are|was|were) (?:deliberately|intentionally|purposely)",
+        r"(?:we|i|is|are|was|were) (?:deliberately|intentionally|purposely) (?!\w+ing)\w+",
         rf"(?:by design|on purpose|(?:is|was) (?:intentional|deliberate))(?:[:;,]| {_REASON})(?= \S)",
     ),
     "learning": _any(
@@ -51,7 +52,7 @@ _PLAIN = {
 }
 _EXPLAINING = {
     "bug_fix": _any(
-        r"turns out|turned out|(?:this|that|which) (?:causes|caused|led to|leads to)|regression (?:from|in)",
+        r"turns out|turned out|(?:this|that|which) (?:causes|caused)|regression (?:from|in)",
         r"(?:is|was|'s) (?:because|due to)|the (?:problem|workaround|fix|solution) (?:is|was)|fixed (?:it |this )?by",
     ),
     "decision": _any(
@@ -68,7 +69,7 @@ _EXPLAINING = {
 }
 _SECTIONS = {
     "bug_fix": re.compile(r"(?:the )?(?:root )?cause(?: analysis)?"),
-    "decision": re.compile(r"(?:design )?decisions?|rationale|trade-?offs?|why(?: this \w+)?"),
+    "decision": re.compile(r"(?:design )?decisions?|rationale|trade-?offs?|why (?:this|not) .+"),
     "learning": re.compile(r"warnings?|caution|caveats?|gotchas?|important|breaking changes?"),
 }
 _SUBJECTS = {
@@ -90,14 +91,17 @@ _HOUSEKEEPING = _any(
     r"(?:clos|reopen|merg)(?:e|ed|ing) (?:this(?! \w)|this (?:pr|issue|one|because|since|in|as|for)|it|for now)",
     r"(?:separate|another|follow-?up|new) (?:pr|issue|pull request)|vacation|holidays?|unrelated|do not merge",
 )
-_UNSETTLED = _any(r"not sure|no idea|wonder(?:ing)?|(?:if|whether|what|once|until) (?:we (?:chose|decided)|the root)")
+_UNSETTLED = _any(
+    r"not sure|no idea|unclear|wonder(?:ing)?|(?:if|whether|what|once|until) (?:we (?:chose|decided)|the root)",
+    r"^(?:maybe|perhaps|might)|plausible|i (?:feel like|guess)|(?:may|might|could) be caused|my guess",
+)
 _TENTATIVE = _any(
     r"maybe|perhaps|probably|possibly|might|guess|suspect|seems?|hope\w*|i (?:don't |do not )?(?:think|believe|feel)",
-    r"(?:could|can|would) you|sorry|thanks?|please|my|i'll|i'd|ci|travis|appveyor|(?:this|the) (?:pr|issue) (?:is|was)",
+    r"i (?:could|would)|(?:could|can|would) you|sorry|thanks?|please|my|i'll|i'd|ci|travis|appveyor|this pr",
 )
 _COURTESY = r"lgtm|looks good(?: to me)?|thanks?(?: you)?(?: for [\w ]{1,40})?|(?:good|nice) (?:catch|point|work)|\+1"
 _OPENING = re.compile(
-    rf"(?:(?:cc:? )?@[\w/-]+[,:]?\s+|(?:{_COURTESY}|hi|hey|yes|yeah|ok|okay|agreed|fyi)(?: overall| @[\w-]+)?"
+    rf"(?:[\U0001f300-\U0001faff]\s*|(?:cc:? )?@[\w/-]+[,:]?\s+|(?:{_COURTESY}|hi|hey|yes|yeah|ok|okay|agreed|fyi)(?: overall| @[\w-]+)?"
     r"\s?[,:;—\u2013-]\s+(?:but |though,? )?)+",
     re.IGNORECASE,
 )

@@ -20,6 +20,7 @@ _NOT_PROSE = re.compile(
     r"\[[ xX]?\]\s|\||/[a-z][\w-]*(?:\s|$)|[-=*_]{3,}$|!\[|</?[a-z]+[^>]*>$|\$ |\[[^]]+\]: "
     r"|Traceback \(|File \".*\", line \d|at \S+ ?\(.*\)$|at \S+:\d+|Caused by: [\w$]+\.|#\d+ +0x|goroutine \d"
     r"|[\w.]*(?:Error|Exception|[a-z]Warning)(?:\[\w+\])?: |(?:npm )?(?:ERR!|WARN |ERROR |INFO |DEBUG )|panic: "
+    r"|warning: .*[/\"]"
     r"|\[?\d{4}-\d\d-\d\d[T ]\d|(?i:signed-off-by|co-authored-by):|On .*wrote:$|.*[{}]$|.*\);$"
 )
 _CODE_SPAN = re.compile(r"`[^`]*`")
