@@ -220,11 +220,14 @@ STATEMENTS = {
         "The root cause is Z",
         "The double charge was caused by a retry without a key. The fix is to send one.",
         "The worker reads the flag early. This fails because the flag is set later.",
+        "The root cause of your issue is a typo, so no response is sent.",
         "**Root cause:** the lock is released too early.",
     ),
     "learning": (
         "Be careful: never call A twice",
         "Don't reorder these calls, otherwise the ledger is locked.",
+        "**Never cache /users/{id} twice**",
+        "Never embed fonts.",
         "`flush` must be called before `close`.",
         "Note that the sandbox only works with test cards.",
     ),
@@ -244,6 +247,7 @@ def test_a_statement_is_lifted_out_of_what_surrounds_it(github, project):
     for number, (form, text) in enumerate(
         (
             ("LGTM, but {} Thanks!", "never call `open` twice."),
+            ("Fixes #3: {}", "the root cause is a holiday in the calendar."),
             ("@bo {} Could you check?", "We chose UTC because of daylight saving."),
             ("\ufeff## Notes\r\n<!-- Why?\r\n```\r\n-->\r\n- {}\r\n- [x] Tests\r\n", "We chose JSON because of tools."),
             ("> Why not a map?\n{}\n```py\nx = 1\n```", "We chose a list because order matters."),

@@ -43,7 +43,7 @@ _PLAIN = {
         r"be (?:very |extra )?(?:careful|aware|warned)|beware|watch out|(?:keep|bear) in mind",
         r"^(?:warning|caution|careful|caveat|gotcha|important|heads[- ]up|pitfall)(?=[:,!]| [—-])",
         r"(?:one|a|the) (?:caveat|gotcha|pitfall|catch)(?: here)?(?: is|(?=:))",
-        rf"{_CLAUSE}never (?!mind|seen|heard|had|been|knew|thought|saw|got|\w+[^e]ed\b|\w+[^su]s\b)\w+",
+        rf"{_CLAUSE}never (?!mind|seen|heard|had|been|knew|thought|saw|got|again|\w+[^eb]ed\b|\w+[^su]s\b)\w+",
         r"(?:must|should) never|must(?: not|n't| always| only)|(?:is|are)(?: not|n't) (?:thread-?safe|safe to)",
         rf"{_CLAUSE}(?:do not|don't|always|avoid) (?!worry|know|think|have|hesitate|forget|see).*"
         rf"(?: {_REASON}| or (?:it|the|you|we|else)| twice|[:;,] (?:it|they|that|the))",
@@ -70,7 +70,7 @@ _EXPLAINING = {
 _SECTIONS = {
     "bug_fix": re.compile(r"(?:the )?(?:root )?cause(?: analysis)?"),
     "decision": re.compile(r"(?:design )?decisions?|rationale|trade-?offs?|why (?:this|not) .+"),
-    "learning": re.compile(r"warnings?|caution|caveats?|gotchas?|important|breaking changes?"),
+    "learning": re.compile(r"warnings?|be careful|caution|caveats?|gotchas?|important|breaking changes?"),
 }
 _SUBJECTS = {
     "security": _any(
@@ -82,14 +82,14 @@ _SUBJECTS = {
 _TEMPLATE = _any(
     r"by submitting|clear and concise|contribut(?:ing|ion|or) (?:guide\w*|license)|code of conduct|cla|this template",
     r"please (?:describe|explain|provide|include|fill|ensure|check|read|search|make sure (?:you|to|that you))",
-    r"before (?:submitting|opening|filing|creating) (?:a|an|this|your)|your (?:pr|pull request|issue|contribution)",
-    r"(?:delete|remove|edit|modify) (?:this|these|below this) (?:section|line|text)s?|no response|^n/a",
+    r"before (?:submitting|opening|filing|creating) (?:a|an|this|your)|your (?:pull request|contribution)",
+    r"(?:delete|remove|edit|modify) (?:this|these|below this) (?:section|line|text)s?|^_?no response_?$|^n/a",
     r"automatically (?:generated|marked|closed)|^(?:describe|explain) (?:the|why|what|how|your)",
 )
 _HOUSEKEEPING = _any(
-    r"rebas\w+|squash\w*|typos?|merge conflicts?|changelog|force[- ]push\w*|(?:re-?run|re-?trigger)\w* (?:the )?ci",
+    r"to (?:rebase|squash)|(?:re-?run|re-?trigger)\w* (?:the )?ci|(?:do not|don't) merge(?! \w)",
     r"(?:clos|reopen|merg)(?:e|ed|ing) (?:this(?! \w)|this (?:pr|issue|one|because|since|in|as|for)|it|for now)",
-    r"(?:separate|another|follow-?up|new) (?:pr|issue|pull request)|vacation|holidays?|unrelated|do not merge",
+    r"(?:separate|another|follow-?up|new) (?:pr|pull request)|(?:failures?|errors?) (?:is|are) unrelated",
 )
 _UNSETTLED = _any(
     r"not sure|no idea|unclear|wonder(?:ing)?|(?:if|whether|what|once|until) (?:we (?:chose|decided)|the root)",
@@ -98,17 +98,20 @@ _UNSETTLED = _any(
 _TENTATIVE = _any(
     r"maybe|perhaps|probably|possibly|might|guess|suspect|seems?|hope\w*|i (?:don't |do not )?(?:think|believe|feel)",
     r"i (?:could|would)|(?:could|can|would) you|sorry|thanks?|please|my|i'll|i'd|ci|travis|appveyor|this pr",
+    r"rebas\w+|squash\w*|typos?|merge conflicts?|changelog|force[- ]push\w*|vacation|unrelated",
 )
 _COURTESY = r"lgtm|looks good(?: to me)?|thanks?(?: you)?(?: for [\w ]{1,40})?|(?:good|nice) (?:catch|point|work)|\+1"
+_REFERENCE = r"(?:fixes|closes|resolves) #\d+"
 _OPENING = re.compile(
-    rf"(?:[\U0001f300-\U0001faff]\s*|(?:cc:? )?@[\w/-]+[,:]?\s+|(?:{_COURTESY}|hi|hey|yes|yeah|ok|okay|agreed|fyi)(?: overall| @[\w-]+)?"
+    rf"(?:[\U0001f300-\U0001faff]\s*|(?:cc:? )?@[\w/-]+[,:]?\s+"
+    rf"|lgtm but |(?:{_COURTESY}|{_REFERENCE}|sorry|hi|hey|yes|yeah|ok|okay|agreed|fyi)(?: overall| @[\w-]+)?"
     r"\s?[,:;—\u2013-]\s+(?:but |though,? )?)+",
     re.IGNORECASE,
 )
-_CHATTER = re.compile(rf"(?:{_COURTESY}|cc|ping|ptal|friendly ping|bump|sorry|fixes|closes)(?!\w)", re.IGNORECASE)
+_CHATTER = re.compile(rf"(?:{_COURTESY}|cc|ptal|(?:friendly )?ping(?! \w)|sorry|{_REFERENCE}\W*$)(?!\w)", re.IGNORECASE)
 _NITPICK = re.compile(r"\W*(?:(?:minor |small |tiny |style )?nit(?:pick)?s?\b|(?:minor|style|optional)\W*[:)])", re.I)
 _LONGEST_SENTENCE = 700
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 3
 _FEWEST_EXPLAINING_WORDS = 8
 
 

@@ -7,14 +7,14 @@ from codemoor.github.distilling import Passage
 from codemoor.github.threads import ChangedFile
 
 _URL = re.compile(r"https?://\S+")
-_PATH = re.compile(r"(?<![\w./-])(?:\./)?((?:\.?[\w-]+/)*[\w-]{2,}(?:\.[A-Za-z]\w*)+)(?![\w(/])")
+_PATH = re.compile(r"(?<![\w./-])(?:\./)?((?:\.?[\w-]+/)*[\w-]+(?:\.[A-Za-z]\w*)+)(?![\w(/])")
 _SUPPORTING = re.compile(r"(?:^|[/_.])(?:tests?|spec|docs?)[/_.]|\.(?:md|rst|txt|lock|sum)$|-lock\.", re.IGNORECASE)
 
 
 def likely_files(passage: Passage, changed: list[ChangedFile]) -> tuple[str, ...]:
     """A renamed file comes under both names, since the checkout may be from before the change."""
     names = _PATH.findall(_URL.sub("", passage.text))
-    words = set(re.findall(r"\w+", passage.text.lower()))
+    words = set(re.findall(r"\w{3,}", passage.text.lower()))
 
     def unlikeliness(file: ChangedFile) -> tuple[bool, ...]:
         is_alluded_to = PurePosixPath(file.path).stem.lower() in words

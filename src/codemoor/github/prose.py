@@ -9,19 +9,19 @@ _BODY_CHARACTERS = 65_536  # GitHub's own limit
 _FENCE = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}(?=[^`]*$)|~{3,})")
 _HIDDEN = re.compile(r"`[^`]*`|(<!--|<(?:details|pre|blockquote|table)\b)", re.IGNORECASE)
 _MAIL_TAIL = re.compile(
-    r"^(?:On [^\n]{5,200}(?:\n[^\n]{0,200})?wrote:\s*$(?!\s*^>)|-- ?$|—$|-+ ?Original Message|From: .*@|Sent from my "
+    r"^(?:On [^\n]{5,200}(?:\n[^\n]{0,200})?wrote:$(?!\s*^>)|-- ?$|—$|-+ ?Original Message|From: .*@|Sent from my "
     r"|Reply to this email directly|You are receiving this because)",
     re.MULTILINE,
 )
-_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)|(?:\*\*|__)([^*.!]{1,60})(?:\*\*|__):?$|([A-Z][\w ]{1,24}):$")
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)|(?:\*\*|__)((?:[\w:?-]+ ){0,2}[\w:?-]+)(?:\*\*|__):?$|([A-Z][\w ]{1,24}):$")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _ALERT = re.compile(r">\s*(?:\[!(\w+)\]|\*\*(Warning|Note)\*\*)$", re.IGNORECASE)
 _NOT_PROSE = re.compile(
-    r"\[[ xX]?\]\s|\||/[a-z][\w-]*(?:\s|$)|[-=*_]{3,}$|!\[|</?[a-z]+[^>]*>$|\$ |\[[^]]+\]: "
-    r"|Traceback \(|File \".*\", line \d|at \S+ ?\(.*\)$|at \S+:\d+|Caused by: [\w$]+\.|#\d+ +0x|goroutine \d"
+    r"\[[ xX]?\]\s|\||/[a-z][\w-]*(?:\s|$)|[-=*_]{3,}$|!\[|</?[a-z][^>]*>$|\$ |\[[^]]+\]: "
+    r"|Traceback \(|File \".*\", line \d|at [^\s(]+ ?\(.*\)$|at \S+:\d+|Caused by: [\w$]+\.|#\d+ +0x|goroutine \d"
     r"|[\w.]*(?:Error|Exception|[a-z]Warning)(?:\[\w+\])?: |(?:npm )?(?:ERR!|WARN |ERROR |INFO |DEBUG )|panic: "
     r"|warning: .*[/\"]"
-    r"|\[?\d{4}-\d\d-\d\d[T ]\d|(?i:signed-off-by|co-authored-by):|On .*wrote:$|.*[{}]$|.*\);$"
+    r"|\[?\d{4}-\d\d-\d\d[T ]\d|(?i:signed-off-by|co-authored-by):|On .*wrote:$|.*{$|}|.*\);$"
 )
 _CODE_SPAN = re.compile(r"`[^`]*`")
 _SENTENCE_END = re.compile(r"(?<![.!?])[.!?]+[)\"'*_]{0,3}(?=\s)|\n")
