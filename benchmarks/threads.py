@@ -60,8 +60,10 @@ def replay(server: MockGitHub, repository: str, number: int, records: dict[str, 
     kinds = ("#issuecomment", "#pullrequestreview", "#discussion")
     lists = [[record for url, record in sorted(records.items()) if kind in url] for kind in kinds]
     files = [] if "/pull/" in records[""]["html_url"] else None
+    # Old recordings give every issue a pull_request field.
+    description = {field: value for field, value in records[""].items() if field != "pull_request"}
     page = server.thread(number, None, *lists, files=files, repository=repository)
-    server.resources[f"/repos/{repository}/issues/{number}"] |= records[""]
+    server.resources[f"/repos/{repository}/issues/{number}"] |= description
     return page
 
 
@@ -71,7 +73,7 @@ def main() -> None:
     tuning = parser.parse_args().tuning
     threads = {name: records for name, records in recorded_threads().items() if "" in records}
     discussed = sorted(threads, key=lambda name: -sum(len(one["body"]) for url, one in threads[name].items() if url))
-    reported = discussed[: 2 * REPORTED : 2]
+    reported = discussed[1 : 2 * REPORTED : 2]
     labels = dict(line.split("\t")[:2] for line in LABELS.read_text().splitlines() if not line.startswith("#"))
     verdicts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch, MockGitHub() as server:

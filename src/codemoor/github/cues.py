@@ -54,17 +54,22 @@ _EXPLAINING = {
     "bug_fix": _any(
         r"turns out|turned out|(?:this|that|which) (?:causes|caused)|regression (?:from|in)",
         r"(?:is|was|'s) (?:because|due to)|the (?:problem|workaround|fix|solution) (?:is|was)|fixed (?:it |this )?by",
+        r"(?:bug|regression|issue|problem|was) introduced (?:by|in|with)|what(?:'s| is) (?:happening|going on) is",
     ),
     "decision": _any(
         rf"(?:instead of|rather than|in favou?r of) .* {_REASON}|the reason (?:is|was|for|we|why)|trade-?off",
         r"(?:we|i) (?:won't|will not|don't|do not|can't|cannot) (?:want to )?(?:support|allow|accept|expose|add)",
         rf"(?:we|this|it) (?:\w+ )?(?:needs?|should|can't|cannot|has to|have to) .* {_REASON}",
+        r"(?:don't|do not) think (?:that )?(?:\S+ ){1,4}should|out of scope|not (?:going to|planning to) support",
+        r"tried(?: \S+){0,12}? but (?:it|that|this) (?:breaks|broke|was too|is too)|backwards?[- ](?:in)?compatib\w+",
         r"by design|on purpose|intentional(?:ly)?|deliberate(?:ly)?",
     ),
     "learning": _any(
         r"note that|^note(?=:)|breaking change|otherwise,? \S+(?: \S+){0,4} (?:will|would|can|gets?)|must",
         r"(?:will|would|can) (?:silently|break|deadlock|leak|corrupt|overflow|crash)|silently",
         r"(?:only|doesn't|does not|won't) works? (?:if|when|with|on|for)",
+        r"(?:this|that|which|it) (?:breaks|means that)|(?:is|are) (?:not|no longer|only) (?:needed|supported|allowed)",
+        r"`.* (?:because|so that)|because .*`x*",
     ),
 }
 _SECTIONS = {
@@ -96,8 +101,8 @@ _UNSETTLED = _any(
     r"^(?:maybe|perhaps|might)|plausible|i (?:feel like|guess)|(?:may|might|could) be caused|my guess",
 )
 _TENTATIVE = _any(
-    r"maybe|perhaps|probably|possibly|might|guess|suspect|seems?|hope\w*|i (?:don't |do not )?(?:think|believe|feel)",
-    r"i (?:could|would)|(?:could|can|would) you|sorry|thanks?|please|my|i'll|i'd|ci|travis|appveyor|this pr",
+    r"maybe|perhaps|probably|possibly|might|guess|suspect|seems?|hope\w*|i feel|ci|travis|appveyor|this pr",
+    r"i (?:could|would)|(?:could|can|would) you|i(?:'m| am| was)|sorry|thanks?|please|my|i'll|i'd",
     r"rebas\w+|squash\w*|typos?|merge conflicts?|changelog|force[- ]push\w*|vacation|unrelated",
 )
 _COURTESY = r"lgtm|looks good(?: to me)?|thanks?(?: you)?(?: for [\w ]{1,40})?|(?:good|nice) (?:catch|point|work)|\+1"

@@ -12,6 +12,7 @@ from codemoor.github.threads import Comment
 _LOOKS_BACK = re.compile(
     r"(?:this(?! (?:pr|pull|change|patch|commit)\b)|that|these|those|it|they|so|otherwise|instead|because|hence|but"
     r"|therefore|which|then|doing so|without (?:it|this|that)|as a result|however"
+    r"|if (?:we|you) d(?:o|id) (?:so|that|this)"
     r"|the (?:fix|reason|solution|workaround))\b",
     re.IGNORECASE,
 )
@@ -65,8 +66,8 @@ def _of_paragraph(paragraph: Paragraph, comment: Comment) -> Iterator[Passage]:
         start, free = _extent(sentences, cues, at, free)
         cue = next((other for other in cues[at:free] if other and other.is_plain), cue)
         text = " ".join(sentences[start:free])
-        lacks_subject = _LOOKS_BACK.match(text) and not comment.path and not _NAMES.search(text)
-        if cue.is_plain or not (lacks_subject or _TEMPLATE_SECTION.search(paragraph.heading)):
+        is_adrift = _lacks_subject(text) and not comment.path
+        if cue.is_plain or not (is_adrift or _TEMPLATE_SECTION.search(paragraph.heading)):
             yield Passage(text, refined_type(cue, text), cue.is_plain, comment)
 
 
@@ -81,11 +82,16 @@ def _extent(sentences: list[str], cues: list[Cue | None], at: int, earliest: int
     while start > max(earliest, at - 2) and _LOOKS_BACK.match(sentences[start]) and has_room_for(start - 1):
         start -= 1
     while end < len(sentences) and has_room_for(end):
-        is_terse = len(" ".join(sentences[start:end]).split()) < _SELF_SUFFICIENT_WORDS
-        if not (_LOOKS_BACK.match(sentences[end]) or (is_terse and not cues[end])):
+        text = " ".join(sentences[start:end])
+        says_little = len(text.split()) < _SELF_SUFFICIENT_WORDS or _lacks_subject(text)
+        if not (_LOOKS_BACK.match(sentences[end]) or (says_little and not cues[end])):
             break
         end += 1
     return start, end
+
+
+def _lacks_subject(text: str) -> bool:
+    return bool(_LOOKS_BACK.match(re.sub("^I (?:think|believe) ", "", text))) and not _NAMES.search(text)
 
 
 def _repeats(text: str, kept: str) -> bool:
