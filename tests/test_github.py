@@ -213,7 +213,7 @@ STATEMENTS = {
         "We chose X because Y",
         "We decided against a queue, e.g. Kafka, for now.",
         "Let's go with cursors because offsets skip rows.",
-        "I don't think the client should retry. If we did that, refunds would repeat.",
+        "I don't think the client should retry on a timeout. If we did that, refunds would repeat.",
         "Decision: amounts stay in cents.",
         "We use `a ? b. C` since the parser wants it.",
     ),
