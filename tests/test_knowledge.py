@@ -85,6 +85,20 @@ def test_a_search_embeds_the_likeliest_passages_and_index_the_rest(repo, service
     assert sum(text.endswith("Filler.") and text.startswith("Part") for text in service.inputs()) == 300
 
 
+def test_a_server_embeds_the_rest_without_holding_up_later_searches(repo, service):
+    configure(f'embedding_url = "{service.url}"\nembedding_model = "mock"')
+    repo.write(".box/long.md", "".join(f"# Part {n}\n\nFiller.\n\n" for n in range(300)) + "# End\n\nThe automobile.")
+    service.hangs = lambda body: any("automobile" in text for text in body["input"])
+    with codemoor.open(repo.root, background=True) as project:
+        for _ in range(2):
+            assert project.knowledge("search", query="filler").warnings == []
+        service.stopped.set()
+        deadline = time.monotonic() + 30
+        while not (hits := project.knowledge("search", query="car").hits) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert [hit.heading for hit in hits] == ["End"]
+
+
 def test_every_passage_of_a_table_has_its_header(repo, project):
     header = "| Code | Meaning |\n|---|---|\n"
     repo.write("codes.md", "# Codes\n\n" + header + "".join(f"| E{n} | fault number {n} |\n" for n in range(300)))
@@ -230,7 +244,8 @@ def test_scratch_text_is_a_private_source_until_it_is_deleted(session, repo, pro
     with pytest.raises(InputError, match="already exists"):
         project.knowledge("store", key=key, content="Other.", session=session)
     assert sources(project, "canary", session=session) == [source] == ["stored://../../plan"]
-    assert project.knowledge("read", source=source, session=session).text == "The canary sings."
+    for named in ({"source": source}, {"source": key}, {"key": key}):
+        assert project.knowledge("read", session=session, **named).text == "The canary sings."
     assert sources(project, "canary", session="another") == []
     with codemoor.open(repo.root) as other:
         assert sources(other, "canary") == []

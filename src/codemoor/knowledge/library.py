@@ -80,6 +80,9 @@ class Library:
         """So that `unembedded` covers it."""
         self._use(self._sources.everything(confined=False))
 
+    def expect_background(self) -> None:
+        self._ranker.has_background = True
+
     def unembedded(self, encoder: Encoder, most: int) -> tuple[VectorStore, dict[int, str]]:
         return self._ranker.vectors(encoder), self._ranker.unembedded(Passages(self._in_use), encoder, most)
 
@@ -148,7 +151,11 @@ class Library:
     def _named(self, request: KnowledgeRequest) -> tuple[str, CutText]:
         written = inputs.text("source", request.source or "", limits.QUERY_CHARACTERS)
         if written and not written.startswith(_STORED):
-            return self._sources.one(written, request.confined, continues=request.offset > 0)
+            try:
+                return self._sources.one(written, request.confined, continues=request.offset > 0)
+            except InputError:
+                if not self._scratch(request).get(written):  # A bare key will do.
+                    raise
         key = _key(request._replace(key=written or request.key))
         if not (text := self._scratch(request).get(key)):
             raise _unknown_key(key)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 import numpy as np
 
@@ -24,7 +26,9 @@ _TOKENS = 192
 _EMBEDDED_AT_ONCE = _REFINED = 200
 _MEANING, _COVERED, _NAMED = 0.6, 0.1, 0.1
 # A passage's evidence is its similarity plus a share of how much of the query its words cover.
-_COVERAGE_AS_EVIDENCE, _ANSWER, _ANSWER_IN_WORDS = 0.4, 0.33, 0.26
+_COVERAGE_AS_EVIDENCE, _ANSWER, _ANSWER_IN_WORDS = 0.4, 0.3, 0.26
+_CHANCE = 0.035
+"""Among ten times as many passages, one comes this much closer to any query by chance."""
 _NEAR_THE_BEST = 0.4
 
 
@@ -57,6 +61,9 @@ class Passages:
 
 class Ranker:
     def __init__(self, cache: Cache) -> None:
+        self.has_background = False
+        """A thread embeds the rest, so a search embeds only when it meets sources for the first time."""
+        self._met: WeakSet[CutText] = WeakSet()
         self._cache = cache
         self._vectors: VectorStore | None = None
 
@@ -69,10 +76,13 @@ class Ranker:
         if encoder and asked:
             vectors, missing = self.vectors(encoder), self._missing(passages, encoder)
             likeliest = missing[np.argsort(-scores[missing], kind="stable")[:_EMBEDDED_AT_ONCE]]
-            vectors.embed(passages.to_embed(likeliest.tolist()))
+            if not (self.has_background and all(text in self._met for text in passages.texts)):
+                vectors.embed(passages.to_embed(likeliest.tolist()))
+                self._met.update(passages.texts)
             rows, vector = vectors.rows(passages.keys), encoder.encode_one(query, _TOKENS)
             meaning = np.maximum(vectors.similarities(vector, rows, best(scores, _REFINED)), 0)
-            answers = np.where(rows == MISSING, answers, meaning + _COVERAGE_AS_EVIDENCE * covered >= _ANSWER)
+            evidence = meaning + _COVERAGE_AS_EVIDENCE * covered - _CHANCE * math.log10(len(rows))
+            answers = np.where(rows == MISSING, answers, evidence >= _ANSWER)
             scores = (1 - _MEANING) * scores + _MEANING * np.where(rows == MISSING, scores, normalised(meaning))
         scores = normalised((scores + _COVERED * covered + _NAMED * named) * (answers | (named > 0.99)))
         return [passages.hit(position) for position in best(scores * (scores >= _NEAR_THE_BEST), count).tolist()]

@@ -50,6 +50,8 @@ class BackgroundEmbedder:
     def wake(self) -> None:
         """Only when something has changed, or the thread would compete with the reply that is going out."""
         parts = self._parts
+        if "library" in vars(parts):
+            parts.library.expect_background()
         state = (
             parts.index.generation,
             parts.index.is_built,
@@ -89,6 +91,8 @@ class BackgroundEmbedder:
                 except ModelError as error:
                     parts.embedder.fail(error)
                     return
+            if self._wanted.is_set():
+                return  # Starts again, so that new notes and passages do not wait for all the code.
         self._finished = state
 
 
