@@ -118,10 +118,17 @@ def derived_title(content: str) -> str:
 
 def headed_title(heading: str, content: str) -> str:
     """For text that stood under a heading, and needs it to be understood."""
-    return f"{heading}: {derived_title(content)}" if heading else derived_title(content)
+    return f"{heading}: {_gist(content)}" if heading else derived_title(content)
 
 
 def title_heading(title: str, content: str) -> str | None:
     """The heading that `headed_title` was given; None for a title that somebody wrote."""
-    heading = title.removesuffix(derived_title(content)).removesuffix(": ")
+    heading = "" if title == derived_title(content) else title.removesuffix(f": {_gist(content)}")
     return heading if headed_title(heading, content) == title else None
+
+
+def _gist(content: str) -> str:
+    """The items of one list share the line that leads into it, so that line alone would not tell them apart."""
+    text = "\n".join(line for line in content.replace("**", "").split("\n") if not line.startswith(("```", "~~~")))
+    lead, is_led, item = text.partition(":\n- ")
+    return f"{shorten(lead, 50)}: {derived_title(item)}" if is_led and "\n" not in lead else derived_title(text)

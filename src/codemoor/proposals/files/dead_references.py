@@ -21,24 +21,27 @@ from codemoor.text import shorten
 _SYMBOL = re.compile(
     r"(?:(?:await|new|def|class) |@)?(?P<name>[A-Za-z_]\w*(?:(?:\.|::|#)[A-Za-z_]\w*)*)(?P<call>\(.*\))?"
 )
+_CODE = re.compile(r"`[^`]*`|(?<!\S)[^\s/]*/\S+")
+_CONTEXT_CHARACTERS = 2_000
 _COMPOUND = re.compile(r"[^\W_]_[^\W_]|[a-z\d][A-Z]")
-_PLACEHOLDER = re.compile(
-    r"(?<![a-z])(?:foo|bar|baz|my|your|some|something|example|sample|xx+|xyz|nnn+|yyyy|name|todo|path to)(?![a-z])"
-)
+_PLACEHOLDER = re.compile(r"(?<![a-z])(?:foo|bar|baz|my|your|some|something|example|xx+|xyz|nnn+|yyyy)(?![a-z])")
 _BUILT = re.compile(r"(?:^|/)(?:node_modules|dist|build|out|target|coverage|generated|__generated__|\.?venv|\.next)/")
 _TELLS_HISTORY = re.compile(
-    r"\b(?:removed|deleted|dropped|renamed|replaced|replaces|retired|moved|no longer|used to|formerly|previously|gone"
-    r"|(?:does not|doesn't|do not|don't) exist|there is no)\b",
+    r"(?:\b(?:was|were|been|we|got|since)\s+(?:\w+ )?|^[^\w\n]*|\()"
+    r"(?:removed|deleted|dropped|renamed|replaced|retired|moved)\b"
+    r"|\b(?:replaces|no longer|formerly|previously|(?:is|are) gone|used to (?:be|live|have)|there is no"
+    r"|(?:does not|doesn't|do not|don't) exist)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_IMAGINES = re.compile(
+    r"\b(?:e\.g|for instance|examples?|such as|like|named?|naming|creates?|add(?: an?)?|implement|a new|would"
+    r"|generates?|writes?|outputs?)\b|\[ \]",
     re.IGNORECASE,
 )
-_HYPOTHETICAL = re.compile(
-    r"\b(?:e\.g|for (?:example|instance)|examples?|such as|like|named?|naming|creates?|add an?|new|will|would|planned"
-    r"|generate[sd]?|writes?|optional|if (?:present|it exists)|todo)\b",
-    re.IGNORECASE,
-)
+_NOT_YET = re.compile(r"\b(?:will be|planned|generated|optional|if (?:present|it exists)|todo)\b", re.IGNORECASE)
 _FORBIDS = re.compile(r"\b(?:never|not|don't|no|avoid|instead of|rather than|over|deprecated)\b", re.IGNORECASE)
 _OTHERS = re.compile(r"\b(?:librar(?:y|ies)|framework|built-?in|stdlib|sdk|upstream|third-party|mcp|tools?)\b", re.I)
-_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+|\b[A-Z][A-Za-z]+(?='s\b)")
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z]+[a-z]\w*|\b[A-Z][A-Za-z]+(?='s\b)")
 _COMMON_API = re.compile(
     r"use[A-Z]\w+|to[A-Z]\w+|(?:assert|mock|spy|expect)\w+|(?:before|after)(?:Each|All)|(?:set|clear)(?:Timeout|Interval)"
     r"|(?:get|query|find)(?:All|Element|Elements)?By\w+|\w+EventListener|querySelector\w*|structuredClone|forEach"
@@ -60,6 +63,8 @@ class _Mention(NamedTuple):
     written: str
     prose: str
     """The sentence around it, with its heading and what leads into it, but without code."""
+    opening: str
+    """As much of that as comes before it."""
 
 
 def dead_references(notes: list[NoteLines], index: CodeIndex, paths: Paths) -> list[DeadReference]:
@@ -89,10 +94,12 @@ def _mentions(note: NoteLines) -> Iterator[_Mention]:
             runs_on = at and re.match(r"\s*(?![-*+|]|\d+\.)\S", text)
             before = re.split(r"\.\s|\.$", lines[at - 1])[-1] if runs_on else ""
             for sentence in () if is_fenced else re.split(r"(?<=[a-z`)]{2}\.)\s+(?=[A-Z`])", text):
-                prose = re.sub(r"`[^`]*`|\S+/\S+", "", "\n".join((*block.headings[-1:], lead, f"{before} {sentence}")))
-                if not _TELLS_HISTORY.search(prose):
+                context = "\n".join((*block.headings[-1:], lead, before))[-_CONTEXT_CHARACTERS:]
+                prose = _CODE.sub("", f"{context} {sentence}")
+                if len(sentence) <= _CONTEXT_CHARACTERS and not _TELLS_HISTORY.search(prose):
                     for written in written_as_code(sentence):
-                        yield _Mention(note, block.line + at, text, written, prose)
+                        opening = _CODE.sub("", f"{context} {sentence.partition(written)[0]}")
+                        yield _Mention(note, block.line + at, text, written, prose, opening)
                 before = ""
         lead = lines[-1] if block.kind == "paragraph" and block.text.rstrip("*").endswith(":") else ""
 
@@ -108,8 +115,15 @@ def _last_name(written: str) -> str | None:
 
 def _is_made_up(mention: _Mention) -> bool:
     spelled = " ".join(words(mention.written.partition("(")[0])).lower()
-    is_pattern = re.search(r"path/to|\.\.\.|\[|\bmy[A-Z_-]|\b(?:your|some)[A-Z_/-]", mention.written)
-    return bool(is_pattern or _PLACEHOLDER.search(spelled) or _HYPOTHETICAL.search(mention.prose))
+    is_pattern = re.search(
+        r"path/to|\.\.\.|\[|\bmy[A-Z_-]|\b(?:your|some)[A-Z_/-]|(?:[nN]ame|NAME)[./]", mention.written
+    )
+    return bool(
+        is_pattern
+        or _PLACEHOLDER.search(spelled)
+        or _IMAGINES.search(mention.opening)
+        or _NOT_YET.search(mention.prose)
+    )
 
 
 class _Judge:
@@ -149,18 +163,18 @@ class _Judge:
         if owners and (classes := [one.symbol for one in self._index.named(owners[-1]) if one.symbol.kind == "class"]):
             # With a base or a decorator, the member may be a library's.
             return all(re.fullmatch(r"[\w ]*class \w+\W{0,3}", one.signature) for one in classes)
-        if not match["call"] or _FORBIDS.search(mention.prose) or self._speaks_of_library(mention):
+        if not match["call"] or _FORBIDS.search(mention.opening) or self._speaks_of_library(mention):
             return False
         return self._is_own_module(owners) if owners else bool(_COMPOUND.search(name)) and not name.isupper()
 
     def _lies_among_code(self, mention: _Mention, places: set[str]) -> bool:
-        folders = {place.partition("/")[0] for place in places if "/" in mention.written}
-        folders = folders - {mention.note.folder.partition("/")[0]} | {
-            posixpath.dirname(place) for place in places if "/" in mention.written
-        }
+        """A source file in a folder of the project, or in a lost folder directly inside one."""
+        parents = {posixpath.dirname(place) for place in places}
+        folders = parents | {posixpath.dirname(parent) for parent in parents}
         return (
-            any(modes_of(place)[0] == "code" for place in places)
-            and any(folder and self._index.listing.has(folder) for folder in folders)
+            "/" in mention.written.removeprefix("./")
+            and all(modes_of(place)[0] == "code" and not place.endswith((".html", ".css")) for place in places)
+            and any(folder and self._index.listing.has(folder) for folder in folders - {mention.note.folder})
             and not _is_made_up(mention)
         )
 

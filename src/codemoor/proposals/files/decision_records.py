@@ -56,7 +56,8 @@ def _section(page: Page, name: re.Pattern[str]) -> list[Block]:
 
 
 def _status(page: Page) -> str:
-    section = _section(page, re.compile(r"(?i)status"))
+    # A status in bold reads as a heading of its own.
+    section = [block for block in page.blocks if "status" in map(str.lower, block.headings)][1:]
     lines = [found for block in page.blocks[:8] for found in _STATUS_LINE.findall(block.text.lstrip("#"))]
     return page.fields.get("status") or "\n".join(block.text for block in section) or "\n".join(lines)
 

@@ -67,7 +67,7 @@ class _Source:
         self.name = (file.relative_to(root) if is_inside else file).as_posix()
         self.folder = self.name.rpartition("/")[0] if is_inside else ""
         scoped = _SCOPED_BY_FOLDER.search(self.name) if is_inside else None
-        self._governed = self.name[: scoped.start()] if scoped else ""
+        self._governed = self.name[: scoped.start()] if scoped and not re.match(r"docs?/", self.name) else ""
 
     def read(self) -> tuple[list[Finding], list[Block]]:
         """With the blocks that speak of the code as it should be now."""
@@ -85,6 +85,7 @@ class _Source:
         fields = self._page.fields
         headings = [name for at, name in enumerate(passage.headings) if at or not _FILE_TITLE.fullmatch(name)]
         subject = fields.get("title") or fields.get("name") or fields.get("description", "")
+        subject = subject or (self._file.name if ":\n- " in passage.text else "")
         heading = shorten(mask(" > ".join(headings[-2:]) or subject), 80)
         title = headed_title(heading, mask(passage.text))
         return self._finding(passage.line, passage.text, memory_type_of(passage, fields.get("type", "")), title)

@@ -13,15 +13,16 @@ _INDEX_ENTRY = re.compile(
     r"[*_]*(?:\[[^\]\n]*\]\((?:#[^)\n]*|[^):\n]*\.mdc?(?:#[^)\n]*)?)\)|\[\[[^\]\n]*\]\])[*_]*\s*(?:$|[^\w\s])"
 )
 _FURNITURE = re.compile(
-    r"this (?:file|document|guide) (?:provides|contains|gives|describes|is for)\b[^.]{0,200}"
-    r"\b(?:claude|agents?|assistants?|copilot|cursor|codex|gemini)\b"
+    r"this (?:file|document|guide) (?:provides|contains|gives|describes|summari[sz]es|is for)\b[^.]{0,200}"
+    r"\b(?:how to work|claude|agents?|assistants?|copilot|cursor|codex|gemini)\b"
     r"|.{0,80}Codemoor's memory with `remember`|\W*last (?:updated|modified)\b",
     re.IGNORECASE,
 )
 _CONTENTS = re.compile(r"\W*(?:table of contents|contents|toc)\W*", re.IGNORECASE)
+_EXPLAINS = re.compile(r"[*_]*(?:Why|How to apply|Reason|Rationale|Cause|Fix|Solution|Workaround|Examples?)[*_]*:")
 _FOLLOWS_ON = re.compile(
-    r"[*_]*(?:(?:Why|How to apply|Reason|Rationale|Fix|Examples?)[*_]*:"
-    r"|(?:Otherwise|However|Instead|Then|It|They|That|These|This (?:is|means|ensures|keeps|way|will|also))\b)"
+    rf"{_EXPLAINS.pattern}"
+    r"|(?:Otherwise|However|Instead|Then|It|They|That|These|[Tt]his (?:is|means|ensures|keeps|shows|way|will|also))\b"
 )
 _SHELL = re.compile(r"\s*(?:```|~~~) ?(?:bash|sh|shell|zsh|console|powershell)\b")
 _SENTENCE = re.compile(r"[A-Z].*[.!]")
@@ -72,7 +73,12 @@ def _paragraphs(block: Block, is_plain: bool) -> list[Passage]:
 
 def _listed(block: Block, lead: Passage | None) -> Iterator[Passage]:
     items = list(_rows(block)) if block.kind == "table" else [(item.line, item.text) for item in block.items]
-    entries = [(line, text) for line, text in items if not _INDEX_ENTRY.match(text)]
+    entries: list[tuple[int, str]] = []
+    for line, text in items:
+        if entries and _EXPLAINS.match(text):
+            entries[-1] = entries[-1][0], f"{entries[-1][1]}\n{text}"
+        elif not _INDEX_ENTRY.match(text):
+            entries.append((line, text))
     fragments = sum(len(text.split()) < _FEWEST_WORDS for _, text in entries)
     is_procedure = block.kind == "steps" and not re.search(
         r"(?i)rule|principle|guideline|convention|gotcha|pitfall|note|practice",

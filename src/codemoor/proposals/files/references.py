@@ -10,7 +10,7 @@ from codemoor.codemap.index import CodeIndex
 _ADDRESS = re.compile(r"\b[a-z]{2,10}://\S+")
 _WRITTEN = re.compile(
     r"`(?P<quoted>[^`\n]{1,300})`|\]\((?P<linked>[^()\s]{1,300})\)"
-    r"|(?<![^\s(*\"'])(?P<bare>[\w.-]++(?:/[\w.-]++)++|[A-Za-z_][\w.]*+\(\))(?![/<{\[*]\S*\w)"
+    r"|(?<![^\s(*\"'])@?(?P<bare>[\w.-]++(?:/[\w.-]++)++|[A-Za-z_][\w.]*+\(\))(?![/<{\[*]\S*\w)"
 )
 _PATH = re.compile(r"(?P<path>[\w.@()\[\]/-]+?)(?::\d+(?:[-:]\d+)?|#[\w-]+|::?(?P<member>[A-Za-z_][\w:.]*)(?:\(\))?)?")
 
