@@ -12,7 +12,6 @@ from codemoor.knowledge.passages import CutText
 from codemoor.knowledge.results import Passage
 
 _SHOWN, _BEFORE_THE_MATCH = 400, 100
-_REPEATS = 100_000
 _PAGE = 10_500
 """Leaves room under a reply's cap for the source's name and for warnings."""
 
@@ -53,8 +52,8 @@ def _check_repeats(pattern: str) -> None:
     """Compiling writes counted repeats out, and no time limit covers that."""
     counts = [(bool(group), max(int(count), 1)) for group, count in re.findall(r"(\)\s*)?\{\s*(\d+)", pattern)]
     nested = math.prod(count for is_group, count in counts if is_group)
-    if nested * max(sum(count for is_group, count in counts if not is_group), 1) > _REPEATS:
-        raise InputError(f"pattern repeats more than {_REPEATS:,} times. Use + or * for a large count.")
+    if nested * max(sum(count for is_group, count in counts if not is_group), 1) > limits.PATTERN_REPEATS:
+        raise InputError(f"pattern repeats more than {limits.PATTERN_REPEATS:,} times. Use + or * for a large count.")
 
 
 def _around(line: str, place: int) -> str:
