@@ -199,6 +199,8 @@ def test_deep_and_long_input(repo, project):
 CODE = """\
 import requests
 class Ledger:
+    '''Takes its rows
+    from retries that failed.'''
     def post(self):
         return requests.get(settings["retry_limit"])
 class Order(Model):
@@ -229,6 +231,7 @@ NOT_DEAD = [
     "Create `src/refunds.py` for it.",
     "- [ ] Finish `keyword_search()`",
     "Their entry is `src/main/java/App.java`.",
+    "Join them with ` ` or `,`.",
     "Name helpers like `fetch_user()`.",
     "The bundle is `dist/app.js`, and stubs are in `src/stubs/api.py`.",
     "Copy it to `src/local.yaml`, `~/.config/app.py` or `/etc/app/conf.py`.",

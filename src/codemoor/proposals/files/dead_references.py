@@ -14,7 +14,7 @@ from codemoor.proposals.files.markdown import Block
 from codemoor.proposals.files.references import Paths, as_path, written_as_code
 from codemoor.proposals.records import DeadReference
 from codemoor.repo.absence import is_on_disk, not_checked_out
-from codemoor.retrieval.words import words
+from codemoor.retrieval.words import STOP_WORDS, words
 from codemoor.syntax.file_kinds import modes_of
 from codemoor.text import shorten
 
@@ -101,7 +101,8 @@ def _mentions(note: NoteLines) -> Iterator[_Mention]:
                         opening = _CODE.sub("", f"{context} {sentence.partition(written)[0]}")
                         yield _Mention(note, block.line + at, text, written, prose, opening)
                 before = ""
-        lead = lines[-1] if block.kind == "paragraph" and block.text.rstrip("*").endswith(":") else ""
+        leads_in = block.kind == "paragraph" and block.text.rstrip("*").endswith(":")
+        lead = lines[-1].rpartition(". ")[2] if leads_in else ""
 
 
 def _last_name(written: str) -> str | None:
@@ -188,7 +189,7 @@ class _Judge:
         own = {name.partition(".")[0].lower() for name in self._paths.by_name}
         sentence = mention.prose.rpartition("\n")[2]
         return bool(
-            said - own - sys.stdlib_module_names - {"the", "this", "that", "an", "it", "of", "in", "to"}
+            said - own - sys.stdlib_module_names - STOP_WORDS
             or _OTHERS.search(mention.prose)
             or any(not self._index.named(name) and name.lower() not in own for name in _PROPER_NAME.findall(sentence))
         )

@@ -11,7 +11,9 @@ from codemoor.syntax.file_kinds import modes_of
 
 _WORD = re.compile(r"[A-Za-z_]\w*")
 _IMPORT = re.compile(
-    r"""^[ \t]*(?:from|import|use|using) ([A-Za-z]\w+)|(?:from |require\()["']@?([a-z][\w-]+)""", re.MULTILINE
+    r"^[ \t]*(?:from|import|use|using) ([A-Za-z]\w+)(?=[\w.]* import |\.\w|::|;| as \w+$|$)"
+    r"""|(?:\w from |\} from |require\()["']@?([a-z][\w-]+)[\w/.-]*["'](?=[;)]|$)""",
+    re.MULTILINE,
 )
 _DEFINITION = re.compile(
     r"\b(?:class|def|defp|enum|fn|fun|func|function|interface|module|struct|trait|type) "

@@ -17,7 +17,8 @@ _PATH = re.compile(r"(?P<path>[\w.@()\[\]/-]+?)(?::\d+(?:[-:]\d+)?|#[\w-]+|::?(?
 
 def written_as_code(text: str) -> Iterator[str]:
     for match in _WRITTEN.finditer(_ADDRESS.sub(" ", text)):
-        yield (match["quoted"] or match["linked"] or match["bare"].rstrip(".")).strip()
+        if written := (match["quoted"] or match["linked"] or match["bare"].rstrip(".")).strip():
+            yield written
 
 
 def as_path(written: str) -> tuple[str, str] | None:
