@@ -48,7 +48,7 @@ class Memory:
     """`other` is another project, which only a search of the global scope reaches."""
     session: str
     origin: str
-    """`memorize`; for a captured message, `capture:user` or `capture:agent`."""
+    """`memorize`; for a captured message, `capture:user` or `capture:agent`; for a proposal, its source."""
     related_files: list[str]
     links: list[MemoryLink]
     superseded_by: list[str]
