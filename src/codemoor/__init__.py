@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from codemoor.memory.forgetting import Forgotten as Forgotten
     from codemoor.memory.recall import Recall as Recall
     from codemoor.memory.saving import Saved as Saved
+    from codemoor.memory.sharing import Shared as Shared
     from codemoor.memory.summaries import Summary as Summary
     from codemoor.memory.verification import Verification as Verification
     from codemoor.memory.views import EntityRelation as EntityRelation
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from codemoor.proposals.records import DeadReference as DeadReference
     from codemoor.proposals.records import Ingested as Ingested
     from codemoor.proposals.records import Proposals as Proposals
+    from codemoor.team.results import Team as Team
     from codemoor.workflows.status import ProjectStatus as ProjectStatus
     from codemoor.workflows.status import SkippedFile as SkippedFile
 
@@ -67,11 +69,13 @@ _EXPORTS = {
     "memory.forgetting": ("Forgotten",),
     "memory.recall": ("Recall",),
     "memory.saving": ("Saved",),
+    "memory.sharing": ("Shared",),
     "memory.summaries": ("Summary",),
     "memory.verification": ("Verification",),
     "memory.views": ("EntityRelation", "Memory", "MemoryLink"),
     "project": ("Project",),
     "proposals.records": ("DeadReference", "Ingested", "Proposals"),
+    "team.results": ("Team",),
     "workflows.status": ("ProjectStatus", "SkippedFile"),
 }
 __all__ = ["open"]

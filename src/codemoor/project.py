@@ -29,10 +29,12 @@ if TYPE_CHECKING:
     from codemoor.memory.forgetting import Forgotten
     from codemoor.memory.recall import Recall
     from codemoor.memory.saving import Saved
+    from codemoor.memory.sharing import Shared
     from codemoor.memory.summaries import Summary
     from codemoor.memory.verification import Verification
     from codemoor.memory.views import Memory
     from codemoor.proposals.records import Ingested, Proposals
+    from codemoor.team.results import Team
     from codemoor.workflows.embedding import BackgroundEmbedder
     from codemoor.workflows.status import ProjectStatus
 
@@ -229,6 +231,7 @@ class Project:
         The scope is `workspace` by default, or `session` when a session is named.
         """
         from codemoor.memory.recall import SCOPES, SOURCES, RecallQuery
+        from codemoor.workflows.recalling import recall
 
         scope = inputs.choice("scope", scope or ("session" if session else "workspace"), SCOPES)
         request = RecallQuery(
@@ -248,8 +251,7 @@ class Project:
             inputs.choice("mode", mode or self._parts.config.recall_mode, RECALL_MODES),
         )
         with self._call() as parts:
-            shelf = parts.shelf_of(everywhere=scope == "global", with_messages=request.sources != "records")
-            return shelf.recaller.recall(request, shelf.viewer())
+            return recall(parts, request)
 
     def summarize(self, query: str) -> Summary:
         """The best ten notes, and a summary made of their own sentences."""
@@ -314,6 +316,32 @@ class Project:
 
         with self._call() as parts:
             return verify(memory_ids, confirm, since, parts.shelf.viewer())
+
+    def share(self, memory_ids: Strings) -> Shared:
+        """Copies notes into the repository, to be reviewed and merged like code."""
+        from codemoor.memory.sharing import share
+
+        with self._call() as parts:
+            return share(memory_ids, parts.shelf.viewer())
+
+    def team(
+        self,
+        action: str = "status",
+        name: str | None = None,
+        *,
+        database: str | None = None,
+        workspaces: Strings = (),
+        read_only: bool = False,
+        confirm: bool = False,
+    ) -> Team:
+        """Works with a team's database. Without `confirm`, `join` only says what it would upload.
+
+        `name` is the member's role, or the workspace to join.
+        """
+        from codemoor.workflows.teamwork import TeamRequest, run_team
+
+        with self._call() as parts:
+            return run_team(parts, TeamRequest(action, name, database, workspaces, read_only, confirm))
 
     def knowledge(
         self,

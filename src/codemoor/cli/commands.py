@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 import codemoor
-from codemoor.cli import knowledge_commands, proposal_commands, setup_commands
+from codemoor.cli import knowledge_commands, proposal_commands, setup_commands, share_command, team_command
 from codemoor.cli.backup_commands import export, restore
 from codemoor.cli.building import FAILURE, json_option, opened, path_option, tool_command
 from codemoor.cli.capture_commands import purge
@@ -56,6 +56,8 @@ for _command in (
     *setup_commands.COMMANDS,
     *knowledge_commands.COMMANDS,
     *proposal_commands.COMMANDS,
+    *share_command.COMMANDS,
+    *team_command.COMMANDS,
 ):
     commands.add_command(_command)
 
