@@ -4,9 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import postgres
 import pytest
 from hypothesis import settings
 from mock_services import MockService
+from skipping import skip_or_fail
 from support import Folder, Home
 
 import codemoor
@@ -35,7 +37,7 @@ def scratch_home(tmp_path, monkeypatch):
     user = tmp_path / "user"
     user.mkdir()
     (user / ".gitconfig").write_text("[user]\nname = Test Author\nemail = author@example.com\n")
-    for name in [name for name in os.environ if name.startswith((*_FOREIGN_VARIABLES, "GITHUB_", "GH_"))]:
+    for name in [name for name in os.environ if name.startswith((*_FOREIGN_VARIABLES, "GITHUB_", "GH_", "PG"))]:
         monkeypatch.delenv(name)
     # Without a key nothing is sent. A test that sets one, and no address, fails here and reaches no service.
     for address in ("_VOYAGE_URL", "_ATLAS_URL"):
@@ -46,6 +48,7 @@ def scratch_home(tmp_path, monkeypatch):
         "https_proxy": "http://127.0.0.1:0",
         "no_proxy": "localhost,127.0.0.1,::1",
         "GH_PATH": tmp_path / "no-gh",
+        "PGHOST": tmp_path / "no-postgres",
         "HOME": user,
         "USERPROFILE": user,
         "GIT_CONFIG_NOSYSTEM": "1",
@@ -110,3 +113,24 @@ def payments(repo):
 def project(repo):
     with codemoor.open(repo.root) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Each xdist worker has its own, so a test may stop or kill it."""
+    if not postgres.find_programs():
+        skip_or_fail(postgres.MISSING)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("PG")]:
+            patch.delenv(name)
+        with postgres.Cluster() as started:
+            yield started
+
+
+@pytest.fixture
+def database(cluster):
+    """An empty database. `database.dsn()` is its administrator's, and `database.dsn(role)` a member's."""
+    created = cluster.create_database()
+    yield created
+    cluster.start()
+    cluster.drop_database(created)

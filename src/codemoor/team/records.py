@@ -50,3 +50,10 @@ class Stored(NamedTuple):
     """None for a tombstone."""
     changed_by: str
     """The database role, as the server saw it."""
+
+
+class Member(NamedTuple):
+    role: str
+    workspace: str
+    """A name, or `*` for all."""
+    can_write: bool
