@@ -1,3 +1,4 @@
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -107,3 +108,34 @@ def test_passwords_are_never_shown():
         with pytest.raises(InputError) as raised:
             without_password(malformed)
         assert "hunter2" not in str(raised.value)
+
+
+def test_an_old_snapshot_does_not_let_a_removed_member_write(database, ids):
+    with pytest.raises(TeamRefused, match="READ COMMITTED"), connect(database.dsn("ann")) as ann:
+        ann.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM codemoor.workspaces")
+        with connect(database.dsn()) as owner:
+            admin.remove_member(owner, "ann")
+        ann.execute("SELECT codemoor.push(%s::integer, '[]')", [ids["ours"]])
+
+
+def test_grants_and_numbers_survive_dump_and_restore(database, ids, cluster):
+    dump = subprocess.check_output([cluster.programs / "pg_dump", "-n", "codemoor", database.dsn()])
+    with connect(database.dsn()) as owner:
+        owner.execute("DROP SCHEMA codemoor CASCADE; DROP ROLE bob; CREATE ROLE bob LOGIN")
+    subprocess.run([cluster.programs / "psql", "-Xq", "-vON_ERROR_STOP=1", database.dsn()], input=dump, check=True)
+    with connect(database.dsn("bob")) as bob:
+        assert exchange.push(bob, ids["theirs"], [note("next")]) == {"next": 2}
+
+
+@pytest.mark.parametrize("bad", [note("../up"), note("nul", "\0"), note("big", "x" * (limits.NOTE_FILE_BYTES + 1))])
+def test_a_bad_upload_stores_nothing(database, ids, bad):
+    with pytest.raises(InputError), connect(database.dsn("ann")) as ann:
+        exchange.push(ann, ids["ours"], [note("good"), bad])
+    with connect(database.dsn("ann")) as ann:
+        assert exchange.pull(ann, ids["ours"], 0, 9) == []
+
+
+def test_a_newer_schema_is_refused(database, ids):
+    with pytest.raises(TeamRefused, match="Upgrade"), connect(database.dsn()) as owner:
+        owner.execute("INSERT INTO codemoor.migrations VALUES (9999)")
+        exchange.workspaces(owner)

@@ -42,6 +42,7 @@ def connect(database: str) -> Iterator[Connection]:
     settings |= given | {"client_encoding": "UTF8"}
     try:
         with psycopg.connect(autocommit=True, prepare_threshold=None, **settings) as connection:
+            connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
             yield connection
     except psycopg.Error as error:
         raise _explained(error) from None

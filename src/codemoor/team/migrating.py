@@ -21,7 +21,6 @@ def _migrations() -> dict[int, Path]:
 def migrate(connection: Connection) -> list[int]:
     """Returns the numbers that it applied."""
     with connection.transaction():
-        connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
         connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         version = _version(connection)
         if version > max(_migrations()):

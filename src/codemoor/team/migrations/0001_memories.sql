@@ -59,12 +59,12 @@ BEGIN
     RETURN ARRAY(SELECT id FROM codemoor.workspaces WHERE '*' = ANY (names) OR name = ANY (names));
 END $$;
 
--- Under an older snapshot this fails if a grant has been taken away since.
+-- An older snapshot would still show a grant that has been taken away.
 CREATE FUNCTION codemoor.require_current_grants() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF current_setting('transaction_isolation') <> 'read committed' THEN
-        PERFORM FROM codemoor.grants WHERE role_name = session_user::text FOR SHARE;
+        RAISE insufficient_privilege USING MESSAGE = 'writing needs the isolation level READ COMMITTED';
     END IF;
 END $$;
 
