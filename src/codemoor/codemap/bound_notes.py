@@ -9,3 +9,4 @@ class BoundNote:
     title: str
     source: str
     status: str
+    shared: bool = False

@@ -5,11 +5,14 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from codemoor import limits
 from codemoor.errors import StorageError
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.nesting import from_outside
 from codemoor.memory.note_files import read_note
 from codemoor.memory.records import Note
+from codemoor.memory.shared_notes import read_shared
+from codemoor.memory.sources import Source
 from codemoor.notices import Notices
 from codemoor.retrieval.words import Bags, pack, terms, text_key
 from codemoor.storage.cache import Cache, source_version
@@ -20,6 +23,8 @@ _SOURCES = (
     "memory/folder.py",
     "memory/headers.py",
     "memory/note_format.py",
+    "memory/shared_notes.py",
+    "masking.py",
     "anchors/records.py",
     "retrieval/words.py",
 )
@@ -37,36 +42,43 @@ class Entry(NamedTuple):
     created: float
     line_of_work: int
     """The same for the notes of one workspace, session and author."""
+    is_shared: bool
 
 
 class NoteFolder:
-    def __init__(self, path: Path, nested: str, cache: Cache, notices: Notices) -> None:
-        """`nested` is the folder of the repository that these notes belong to, when that is not the project itself."""
+    def __init__(self, path: Path, source: Source, cache: Cache, notices: Notices) -> None:
         self.path = path
-        self.nested = nested
+        self.nested = source.nested
+        self.is_shared = source.kind == "shared"
+        self.is_overfull = False
         self.entries: dict[str, Entry] = {}
         self.problems: dict[str, str] = {}
         """What is wrong with each file that cannot be read."""
         self._prefix = os.path.join(path, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix + nested)}"
+        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix + self.nested)}"
         self._watcher = Watcher(str(path))
         self._started = False
 
     def refresh(self) -> tuple[list[Entry], list[Entry]]:
         """The entries that went and those that came since the last call. An edited file is in both."""
         cached: dict[str, Entry] = {} if self._started else self._cache.news(self._space)
-        if (events := self._watcher.events()) is not None:
+        events = self._watcher.events()
+        # Any change to a shared folder may take it over the limit, or back under it.
+        if events is not None and not (events and self.is_shared):
             suspects = {self._prefix + event.name for event in events if _is_note(event.name)}
         else:
             self._watcher.watch("")
-            suspects = {*self._list(), *self.entries, *cached}
+            listed = self._list()
+            self.is_overfull = self.is_shared and len(listed) > limits.SHARED_FILES
+            suspects = {*(() if self.is_overfull else listed), *self.entries, *cached}
         self._started = True
         suspects.update(self.problems)
         went, came, unseen, gone = [], [], {}, []
         for done, file in enumerate(sorted(suspects)):
-            now, known = signature(file), self.entries.get(file) or cached.get(file)
+            now = MISSING if self.is_overfull else signature(file)
+            known = self.entries.get(file) or cached.get(file)
             entry = known if known and now and known.signature == now else self._read(file, now)
             if entry is not known:
                 unseen.update({file: entry} if entry else {})
@@ -87,6 +99,10 @@ class NoteFolder:
         self._cache.delete(self._space, gone)
         return went, came
 
+    def read(self, file: Path) -> tuple[Note, str]:
+        """Raises Unreadable."""
+        return read_shared(file) if self.is_shared else read_note(file)
+
     def close(self) -> None:
         self._watcher.close()
 
@@ -103,7 +119,7 @@ class NoteFolder:
         if now == MISSING:
             return None
         try:
-            note = from_outside(read_note(Path(file))[0], self.nested)
+            note = from_outside(self.read(Path(file))[0], self.nested)
         except Unreadable as problem:
             if os.path.lexists(file):
                 self.problems[file] = str(problem)
@@ -118,7 +134,9 @@ class NoteFolder:
         )
         bags = pack([[*said, *set(terms(" ".join(labels))).difference(said)]])
         line_of_work = text_key(f"{self._prefix}\0{note.session}\0{note.author}")
-        return Entry(note, file, now, bags, text_key(note.text), note.created_at.timestamp(), line_of_work)
+        return Entry(
+            note, file, now, bags, text_key(note.text), note.created_at.timestamp(), line_of_work, self.is_shared
+        )
 
 
 def _is_note(name: str) -> bool:

@@ -39,7 +39,7 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{2,63}")
 _STAMP_TEXTS = ("kind", "path", "name", "signature", "hash", "sketch", "lookalikes", "tree", "commit", "blob", "branch")
-_NOTE_TEXTS = (*REASONS, "author", "session", "origin")
+_NOTE_TEXTS = (*REASONS, "author", "session", "origin", "shared_in")
 
 
 def format_note(note: Note) -> str:

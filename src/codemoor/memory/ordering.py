@@ -29,7 +29,10 @@ def by_standing(relevant: Ranked, standing: Callable[[Note], float]) -> Iterator
 
 
 def without_rewordings(ranked: Iterator[tuple[float, Note]], count: int, matcher: NoteMatcher) -> list[Note]:
-    """Each note falls behind for every better one that says the same. A contradiction is no rewording."""
+    """Each note falls behind for every better one that says the same. A contradiction is no rewording.
+
+    No private note falls behind for a shared one.
+    """
     seen: list[tuple[Note, list[str]]] = []
     kept: Ranked = []
     for score, note in ranked:
@@ -39,7 +42,8 @@ def without_rewordings(ranked: Iterator[tuple[float, Note]], count: int, matcher
         repeats = sum(
             (meaning >= _SAME_MEANING if meaning else overlap(words, others) >= _SAME_WORDS)
             and not may_conflict(words, others)
-            for meaning, (_, others) in zip(closeness, seen, strict=True)
+            for meaning, (other, others) in zip(closeness, seen, strict=True)
+            if matcher.store.is_shared(note.id) or not matcher.store.is_shared(other.id)
         )
         if not matcher.store.is_history(note):
             seen.append((note, words))
@@ -68,9 +72,9 @@ def neighbors(notes: list[Note], matcher: NoteMatcher) -> list[Note]:
     links = [
         link
         for note in notes
-        for link in sorted((*note.links, *store.incoming(note)), key=lambda one: one.relationship_type == "similar")[
-            :_NEIGHBORS_TO_A_NOTE
-        ]
+        for link in sorted(
+            (*store.links(note), *store.incoming(note)), key=lambda one: one.relationship_type == "similar"
+        )[:_NEIGHBORS_TO_A_NOTE]
     ]
     in_time = [
         matcher.entries[other].note.id

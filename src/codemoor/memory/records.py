@@ -86,6 +86,8 @@ class Note(NamedTuple):
     fix: str = ""
     entities: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()
+    shared_in: str = ""
+    """Set once its owner has shared it. Without this, no file in a repository stands in for it."""
 
     @property
     def text(self) -> str:

@@ -36,11 +36,13 @@ def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedde
     store = viewer.store
     note = with_goals(prepare(draft, viewer), draft.importance is not None, store)
     near = _near_matches(note, store, matcher, embedder)
-    if repeated := next(
-        (other for other in near if _repeats(note, other) and store.is_global(other) == draft.is_global), None
-    ):
-        merged = store.update(repeated.id, lambda stored: _merged(stored, note, draft))
+    repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == draft.is_global]
+    if private := next((other for other in repeated if not store.is_shared(other.id)), None):
+        merged = store.update(private.id, lambda stored: _merged(stored, note, draft))
         return Saved(viewer.view(merged), False, [], store.notices.take())
+    # A save never writes to the repository, so a repeat that adds to a shared note becomes a note of its own.
+    if shared := next((other for other in repeated if _merged(other, note, draft) == other), None):
+        return Saved(viewer.view(shared), False, [], store.notices.take())
     replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
     similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
     words, linked = content_words(note.content), {link.target_id for link in note.links}

@@ -1,13 +1,110 @@
-from dataclasses import dataclass
+"""Copies notes into the repository, where they are reviewed and merged like code."""
 
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor import inputs, limits
+from codemoor.errors import InputError
 from codemoor.inputs import Strings
-from codemoor.memory.views import Viewer
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.nesting import from_inside
+from codemoor.memory.note_format import format_note
+from codemoor.memory.records import Note
+from codemoor.memory.shared_notes import check_size, public, read_shared, says_the_same
+from codemoor.memory.sources import can_hold_shared
+from codemoor.memory.store import NoteStore
+from codemoor.memory.views import Memory, Viewer
+from codemoor.repo.git import git
+from codemoor.repo.shared_folder import SHARED_FOLDER, is_linked
+from codemoor.storage.files import write_durably
+from codemoor.storage.locks import locked
+from codemoor.text import shorten
 
 
 @dataclass(frozen=True)
 class Shared:
+    memories: list[Memory]
+    files: list[str]
+    """Each memory's file, relative to the project."""
+    written: list[str]
+    """The ids of those that were not shared here before."""
     warnings: list[str]
 
 
+class _Copy(NamedTuple):
+    note: Note
+    file: Path
+    is_new: bool
+
+
 def share(memory_ids: Strings, viewer: Viewer) -> Shared:
-    raise NotImplementedError
+    store = viewer.store
+    ids = list(dict.fromkeys(map(str.lower, inputs.texts("memory_ids", memory_ids))))
+    if not ids:
+        raise InputError("Name the memories to share. Take their ids from a reply of remember.")
+    with locked(store.config.notes_lock):
+        copies = [_copy(note_id, ids, viewer) for note_id in ids]
+        new = [copy for copy in copies if copy.is_new]
+        if new and sum(entry.is_shared for entry in store.entries.values()) + len(new) > limits.SHARED_FILES:
+            raise InputError(f"A repository holds at most {limits.SHARED_FILES:,} shared notes. Forget some first.")
+        for copy in new:
+            with suppress(OSError):  # The write names the cause. Left to itself, it would make the folder private.
+                copy.file.parent.mkdir(parents=True, exist_ok=True)
+            write_durably(copy.file, format_note(copy.note))
+    for copy in copies:
+        if not store.is_shared(copy.note.id):
+            store.update(copy.note.id, lambda stored: stored._replace(shared_in=SHARED_FOLDER))
+        _warn(copy, store)
+    return Shared(
+        [viewer.view(store.note(note_id)) for note_id in ids],
+        [copy.file.relative_to(store.identity.checkout.root).as_posix() for copy in copies],
+        [copy.note.id for copy in new],
+        store.notices.take(),
+    )
+
+
+def _copy(note_id: str, with_ids: list[str], viewer: Viewer) -> _Copy:
+    store = viewer.store
+    if note_id not in store.entries:
+        raise InputError(
+            f"This project has no note with the id {shorten(note_id, 40)!r}, so nothing was shared. A captured "
+            "message or another project's note cannot be shared here. Take the id from a reply of remember."
+        )
+    entry = store.entries[note_id]
+    if entry.is_shared:
+        return _Copy(entry.note, Path(entry.file), False)
+    if store.is_global(entry.note):
+        raise InputError(f"{note_id} is a global memory, so nothing was shared. Memorize it in this project first.")
+    nested = store.source_of(entry).nested
+    root = store.identity.checkout.root / nested
+    file = root / SHARED_FOLDER / f"{note_id}.md"
+    if is_linked(file.parent):
+        raise InputError(f"{file.parent} is behind a link, so nothing was shared. Make it a real folder.")
+    if not can_hold_shared(root, store.config):
+        raise InputError(f"{root} is a home folder or holds your private notes. Share from a project, with --path.")
+    links = tuple(one for one in entry.note.links if one.target_id in with_ids or store.is_shared(one.target_id))
+    note = public(from_inside(entry.note._replace(links=links, anchors=viewer.bound_anchors(entry.note)), nested), root)
+    try:
+        check_size(note)
+        if (exists := os.path.lexists(file)) and not says_the_same(read_shared(file)[0], note):
+            raise Unreadable("another note is there; move it away first")
+    except Unreadable as problem:
+        raise InputError(f"Nothing was shared, because {file} cannot be written: {problem}.") from problem
+    if len(note.anchors) < len(entry.note.anchors):
+        store.notices.warn(f"The shared copy of {note_id} leaves out its anchors outside the repository.")
+    return _Copy(note, file, not exists)
+
+
+def _warn(copy: _Copy, store: NoteStore) -> None:
+    root, note = copy.file.parents[2], store.note(copy.note.id)
+    if git(root, "check-ignore", "--", f"{SHARED_FOLDER}/{copy.file.name}"):
+        store.notices.warn(f"Git ignores {copy.file}. Change the ignore rule, or add the file with `git add -f`.")
+    if (own := store.own_copy(note.id)) and not says_the_same(public(own.note, root), note):
+        store.notices.warn(
+            f"Your own copy of {note.id}, {own.file}, says something else. To change the shared one, use `edit`."
+        )
+    if successors := [one.id for one in store.successors(note) if not store.is_shared(one.id)]:
+        store.notices.warn(f"{note.id} is superseded by {', '.join(successors)}, which colleagues do not see.")

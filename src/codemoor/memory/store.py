@@ -1,22 +1,26 @@
-"""The memories that one project sees: those of its workspace, and the user's global ones."""
+"""The memories that one project sees: its workspace's, those shared in its checkout, and the user's global ones."""
 
 import os
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
+from codemoor import limits
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
-from codemoor.memory.captures import captures_folder, purge
+from codemoor.memory.captures import purge
 from codemoor.memory.copies import copy_warnings, fold_copies
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.link_graph import LinkGraph
 from codemoor.memory.nesting import from_inside, from_outside, nested_repositories, top_folder
-from codemoor.memory.note_files import read_note, skipped_warning
+from codemoor.memory.note_files import skipped_warning
 from codemoor.memory.note_format import format_note, rewrite_note
 from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import CONSOLIDATES, Link, Note
+from codemoor.memory.shared_notes import can_follow, public
+from codemoor.memory.sources import Source, private_sources, shared_sources
 from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
@@ -57,11 +61,11 @@ class NoteStore:
         self._global = config.memories_dir / GLOBAL_FOLDER
         self._folders: dict[Path, NoteFolder] = {}
         self._nested: dict[str, Workspaces] = {}
-        self._own: set[Path] = set()
-        self._workspace_of: dict[Path, Workspace] = {}
+        self._sources: dict[Path, Source] = {}
         self._copies: dict[str, dict[str, Entry]] = {}
         self._duplicated: set[str] = set()
-        self._incoming: dict[str, set[Link]] = {}
+        """The ids that several files have."""
+        self._links = LinkGraph(self.is_shared)
 
     def refresh(self) -> None:
         checkout = self.identity.checkout
@@ -70,24 +74,21 @@ class NoteStore:
             or Workspaces(Identity(find_checkout(checkout.root / name)), self.config, self.notices)
             for name in nested_repositories(checkout)
         }
-        sources = {**self._nested, "": self.workspaces}
-        own = [(workspace, name) for name, workspaces in sources.items() for workspace in workspaces.own()]
-        wanted = {self._global: ""} | {workspace.folder: name for workspace, name in own}
-        self._own = set(wanted)
-        known = self.workspaces.all() if self._everywhere else [workspace for workspace, _ in own]
-        self._workspace_of = {workspace.folder: workspace for workspace in known}
+        own = {name: workspaces.own() for name, workspaces in {**self._nested, "": self.workspaces}.items()}
         if self._with_messages:
             purge(self.config, self.cache, self.config.capture_days)
-            self._workspace_of |= {captures_folder(self.config, workspace): workspace for workspace in known}
-            self._own |= {captures_folder(self.config, workspace) for workspace in known if workspace.folder in wanted}
-        wanted = dict.fromkeys(self._workspace_of, "") | wanted
+        others = self.workspaces.all() if self._everywhere else []
+        wanted = private_sources(self.config, own, others, self._with_messages)
+        wanted |= shared_sources(checkout, self.config, own, self.notices)
+        self._sources |= wanted
         for path in set(self._folders).difference(wanted):
             folder = self._folders.pop(path)
             folder.close()
             self._apply(list(folder.entries.values()), [])
-        for path in wanted:
+        self._sources = wanted
+        for path, source in wanted.items():
             if path not in self._folders:
-                self._folders[path] = NoteFolder(path, wanted[path], self.cache, self.notices)
+                self._folders[path] = NoteFolder(path, source, self.cache, self.notices)
             self._apply(*self._folders[path].refresh())
         self._report_problems()
 
@@ -103,35 +104,47 @@ class NoteStore:
 
     def is_foreign(self, note: Note) -> bool:
         """True for a note of another project."""
-        return self._everywhere and Path(self.entries[note.id].file).parent not in self._own
+        return self._everywhere and self.source_of(self.entries[note.id]).is_foreign
+
+    def is_shared(self, note_id: str) -> bool:
+        """True when what is shown under that id comes from the repository."""
+        return note_id in self.entries and self.entries[note_id].is_shared
+
+    def own_copy(self, note_id: str) -> Entry | None:
+        """The newest private file of that id."""
+        return max(self._private_copies(note_id), key=_age, default=None)
+
+    def source_of(self, entry: Entry) -> Source:
+        return self._sources[Path(entry.file).parent]
 
     def workspace_of(self, note: Note) -> Workspace | None:
         """None for a global note. One that is only proposed is this project's."""
         if note.id not in self.entries:
             return self.workspaces.own()[0]
-        return self._workspace_of.get(Path(self.entries[note.id].file).parent)
+        return self.source_of(self.entries[note.id]).workspace
 
     def searched_workspaces(self) -> list[Workspace]:
-        return list(dict.fromkeys(self._workspace_of.values()))
+        return [one.workspace for one in self._sources.values() if one.kind == "workspace" and one.workspace]
 
     def is_history(self, note: Note) -> bool:
         """A superseded or consolidated note can still be recalled, but raises no alarm."""
-        return note.id in self._incoming and bool(self.parents(note) or self.successors(note))
+        return bool(self._links.incoming(note.id) and (self.parents(note) or self.successors(note)))
 
     def parents(self, note: Note) -> list[str]:
         """The ids of the notes that consolidated this one."""
-        return sorted(
-            link.target_id for link in self._incoming.get(note.id, ()) if link.relationship_type == CONSOLIDATES
-        )
+        return self._links.holders(note.id, CONSOLIDATES)
+
+    def links(self, note: Note) -> list[Link]:
+        """Those that count, to notes that exist. A shared note also has those of its author's own copy."""
+        links = self._links.outgoing(note.id) if self.is_shared(note.id) else note.links
+        return [link for link in links if link.target_id in self.entries]
 
     def incoming(self, note: Note) -> list[Link]:
         """The links to this note, each with the id of the note that holds it."""
-        return sorted(self._incoming.get(note.id, ()))
+        return self._links.incoming(note.id)
 
     def successors(self, note: Note) -> list[Note]:
-        """The notes that supersede this one. A cycle, which only a hand edit can make, supersedes nothing."""
-        direct = self._superseding(note.id) if note.id in self._incoming else ()
-        return [self.entries[one].note for one in direct if note.id not in self._all_superseding(one)]
+        return [self.entries[one].note for one in self._links.successors(note.id)]
 
     def add(self, note: Note, is_global: bool) -> None:
         self.add_all([note], is_global)
@@ -145,34 +158,41 @@ class NoteStore:
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
         """Applies the change to the file as it is now, so that nothing written meanwhile is lost."""
-        if note_id in self._duplicated:
-            fold_copies([self._copies[note_id].values()], (), self.config, self.notices)
+        if len(copies := self._private_copies(note_id)) > 1:
+            fold_copies([copies], (), self.config, self.notices)
             self.refresh()
-        file = Path(self.entries[note_id].file)
+        entry = self.entries[note_id]
+        file = Path(entry.file)
         with locked(self.config.notes_lock):
-            try:
-                before, text = read_note(file)
-            except Unreadable as problem:
-                raise StorageError(skipped_warning(file, problem)) from problem
-            nested = self._folders[file.parent].nested
-            if (after := from_inside(change(from_outside(before, nested)), nested)) != before:
-                after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
-                write_durably(file, rewrite_note(text, before, after))
+            before, after = self._rewrite(file, change)
+            if entry.is_shared and after != before:
+                self.notices.warn(f"Changed {file}. Commit it, so that your colleagues get the change.")
+                if own := self.own_copy(note_id):
+                    self._follow(own, change, file.parents[2], before, after)
         self.refresh()
-        return from_outside(after, nested)
+        return from_outside(after, self.source_of(entry).nested)
 
     def fold_copies(self) -> None:
-        notes = [self._copies[note_id].values() for note_id in sorted(self._duplicated)]
-        fold_copies(notes, self._folders, self.config, self.notices)
+        notes = [self._private_copies(note_id) for note_id in sorted(self._duplicated)]
+        folders = [path for path, folder in self._folders.items() if not folder.is_shared]
+        fold_copies(notes, folders, self.config, self.notices)
         self.refresh()
 
     def delete(self, note_ids: Iterable[str], in_bulk: bool = False) -> SafetyExport | None:
-        entries = [entry for note_id in note_ids for entry in self._copies[note_id].values()]
+        shown = [self.entries[note_id] for note_id in note_ids]
+        private = [entry for one in shown for entry in self._private_copies(one.note.id)]
+        entries = [*(one for one in shown if one.is_shared), *private]
         with locked(self.config.notes_lock):
-            files = [Path(entry.file) for entry in entries]
+            files = [Path(entry.file) for entry in private]
             safety = take_safety_export("forget", self.config, self.notices, files) if in_bulk and files else None
-            for file in files:
-                delete_durably(file)
+            for entry in entries:
+                delete_durably(Path(entry.file))
+        for one in shown:
+            if one.is_shared:
+                own = " and your own copy" if self.own_copy(one.note.id) else ""
+                self.notices.warn(f"Removed {one.file}{own}. Commit the removal; git's history still has the text.")
+            elif one.note.shared_in:
+                self.notices.warn(f"{one.note.id} was shared, and stays on the branches that have its file.")
         self.refresh()
         self.cache.erase([key for entry in entries for key in (entry.file, entry.vector_key, entry.note.id)])
         return safety
@@ -182,18 +202,32 @@ class NoteStore:
             folder.close()
         self.cache.close()
 
-    def _superseding(self, note_id: str) -> list[str]:
-        return sorted(
-            link.target_id for link in self._incoming.get(note_id, ()) if link.relationship_type == "supersedes"
-        )
+    def _private_copies(self, note_id: str) -> list[Entry]:
+        return [entry for entry in self._copies.get(note_id, {}).values() if not entry.is_shared]
 
-    def _all_superseding(self, note_id: str) -> set[str]:
-        found, waiting = {note_id}, [note_id]
-        while waiting:
-            newer = set(self._superseding(waiting.pop())) - found
-            found |= newer
-            waiting += newer
-        return found
+    def _rewrite(self, file: Path, change: Callable[[Note], Note]) -> tuple[Note, Note]:
+        """The note before and after, as its own repository sees it. Call it under the lock."""
+        folder = self._folders[file.parent]
+        try:
+            before, text = folder.read(file)
+        except Unreadable as problem:
+            raise StorageError(skipped_warning(file, problem)) from problem
+        after = from_inside(change(from_outside(before, folder.nested)), folder.nested)
+        if (after := public(after, file.parents[2]) if folder.is_shared else after) != before:
+            after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
+            write_durably(file, rewrite_note(text, before, after))
+        return before, after
+
+    def _follow(self, own: Entry, change: Callable[[Note], Note], root: Path, before: Note, after: Note) -> None:
+        """Makes the change of a shared note in its author's copy too, unless the two have grown apart."""
+
+        def followed(stored: Note) -> Note:
+            if can_follow(public(from_inside(stored, self.source_of(own).nested), root), before, after):
+                return change(stored)
+            self.notices.warn(f"Your own copy, {own.file}, differs from the shared note and was left as it is.")
+            return stored
+
+        self._rewrite(Path(own.file), followed)
 
     def _apply(self, went: list[Entry], came: list[Entry]) -> None:
         for entry in went:
@@ -205,32 +239,55 @@ class NoteStore:
         self.generation += bool(went or came)
 
     def _choose_copy(self, note_id: str) -> None:
-        if before := self.entries.pop(note_id, None):
-            self.removals += 1
-            for link in before.note.links:
-                self._incoming[link.target_id].discard(Link(note_id, link.relationship_type))
+        self.removals += self.entries.pop(note_id, None) is not None
         self.anchored.pop(note_id, None)
         copies = self._copies[note_id]
         (self._duplicated.add if len(copies) > 1 else self._duplicated.discard)(note_id)
         if not copies:
             del self._copies[note_id]
+            self._links.put(note_id, (), ())
             return
-        newest = max(copies.values(), key=lambda entry: (entry.note.revision, entry.note.updated_at, -len(entry.file)))
-        self.entries[note_id] = newest
-        if newest.note.anchors:
-            self.anchored[note_id] = newest
-        for link in newest.note.links:
-            self._incoming.setdefault(link.target_id, set()).add(Link(note_id, link.relationship_type))
+        own = self.own_copy(note_id)
+        standing_in = [entry for entry in copies.values() if entry.is_shared and self._stands_in(entry, own)]
+        shown = max(standing_in or self._private_copies(note_id), key=_age)
+        self.entries[note_id] = shown
+        if shown.note.anchors:
+            self.anchored[note_id] = shown
+        self._links.put(note_id, own.note.links if own else (), shown.note.links if shown.is_shared else ())
+
+    def _stands_in(self, shared: Entry, own: Entry | None) -> bool:
+        """A shared file is shown in place of a private one only if its owner shared that in this project."""
+        if own is None:
+            return True
+        source = self.source_of(own)
+        is_here = source.kind == "workspace" and not source.is_foreign
+        return is_here and bool(own.note.shared_in) and source.nested == self.source_of(shared).nested
 
     def _report_problems(self) -> None:
         warnings = [
             skipped_warning(*problem) for folder in self._folders.values() for problem in folder.problems.items()
         ]
+        warnings += [
+            f"Skipped {folder.path}: it holds over {limits.SHARED_FILES:,} notes. Remove some."
+            for folder in self._folders.values()
+            if folder.is_overfull
+        ]
         for note_id in sorted(self._duplicated):
-            warnings += copy_warnings(self.entries[note_id], self._copies[note_id].values())
+            shown = self.entries[note_id]
+            if own := self.own_copy(note_id):
+                warnings += copy_warnings(own, self._private_copies(note_id))
+            warnings += [
+                skipped_warning(entry.file, "another note has its id")
+                for entry in self._copies[note_id].values()
+                if entry.is_shared and entry.file != shown.file
+            ]
         for warning in warnings[:_NAMED_PROBLEMS]:
             self.notices.warn(warning)
         if len(warnings) > _NAMED_PROBLEMS:
-            self.notices.warn(
-                f"{len(warnings) - _NAMED_PROBLEMS} more files in {self.config.memories_dir} need a look."
-            )
+            has_shared = any(folder.is_shared for folder in self._folders.values())
+            places = f"{self.config.memories_dir}{' or the repository' if has_shared else ''}"
+            self.notices.warn(f"{len(warnings) - _NAMED_PROBLEMS} more files in {places} need a look.")
+
+
+def _age(entry: Entry) -> tuple[int, datetime, int]:
+    return entry.note.revision, entry.note.updated_at, -len(entry.file)

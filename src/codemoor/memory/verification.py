@@ -76,7 +76,7 @@ def _restamped(note: Note, confirm: bool, viewer: Viewer) -> Note:
     anchors = viewer.bound_anchors(note)
     if confirm and anchors and not viewer.obstacle():
         anchors = tuple(viewer.stamper.confirmed(anchor, viewer.judge.judge(anchor).state) for anchor in anchors)
-    if anchors == note.anchors:
+    if anchors == note.anchors or (viewer.store.is_shared(note.id) and not confirm):
         return note
     try:
         return viewer.store.update(note.id, partial(_with_stamps, anchors))

@@ -60,6 +60,8 @@ class Memory:
     fix: str | None
     entities: list[str]
     relations: list[EntityRelation]
+    shared: bool = False
+    """It comes from a file in the repository, so its text, author and source are that file's claims."""
 
 
 class Viewer:
@@ -116,7 +118,9 @@ class Viewer:
         return self._late[note.id, note.revision]
 
     def _bind_late(self, note: Note) -> tuple[Anchor, ...]:
-        known = self.store.cache.get("late stamps", note.id) or {}
+        # A shared file may have the id of a note in another project.
+        space = f"late stamps:{self.index.checkout.root.as_uri()}" if self.store.is_shared(note.id) else "late stamps"
+        known = self.store.cache.get(space, note.id) or {}
         stamps = {
             anchor.ref: stamp
             for anchor in note.anchors
@@ -127,7 +131,7 @@ class Viewer:
             )
         }
         if stamps != known:
-            self.store.cache.put("late stamps", {note.id: stamps})
+            self.store.cache.put(space, {note.id: stamps})
         return tuple(Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
 
     def view(self, note: Note, explain: bool = True) -> Memory:
@@ -153,7 +157,7 @@ class Viewer:
             session=note.session,
             origin=note.origin,
             related_files=list(note.related_files),
-            links=[MemoryLink(*link) for link in note.links if link.target_id in self.store.entries],
+            links=[MemoryLink(*link) for link in self.store.links(note)],
             superseded_by=[successor.id for successor in successors],
             consolidated_into=parents,
             workspace=workspace.name if workspace else None,
@@ -162,6 +166,7 @@ class Viewer:
             fix=note.fix or None,
             entities=list(note.entities),
             relations=[EntityRelation(*relation) for relation in note.relations],
+            shared=self.store.is_shared(note.id),
         )
 
     def _verdict(self, anchor: Anchor) -> Verdict:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from codemoor.memory.forgetting import Forgotten
     from codemoor.memory.recall import Recall
     from codemoor.memory.saving import Saved
+    from codemoor.memory.sharing import Shared
     from codemoor.memory.summaries import Summary
     from codemoor.memory.verification import Verification
     from codemoor.memory.views import Memory
@@ -64,6 +65,13 @@ def saved_page(result: Saved) -> Page:
 
 def edited_page(result: Saved) -> Page:
     return Page(f"Edited {memory_text(result.memory, _SHOWN_ALONE)}")
+
+
+def shared_page(result: Shared) -> Page:
+    known = len(result.memories) - len(result.written)
+    head = f"Shared {counted(len(result.written), 'memory', 'memories')}{f'; {known} shared already' if known else ''}."
+    items = [f"{_line(memory)}\n  {file}" for memory, file in zip(result.memories, result.files, strict=True)]
+    return Page(f"{head} Review and commit {'the file' if len(items) == 1 else 'the files'}:", items)
 
 
 def forgotten_page(result: Forgotten) -> Page:
@@ -125,7 +133,7 @@ def _labels(memory: Memory) -> str:
     scope = {"global": " [global]", "other": f" [project {shorten(memory.workspace or '', 60)}]"}.get(memory.scope, "")
     if memory.origin in ("capture:user", "capture:agent"):
         return f"{memory.id} [MESSAGE from the {memory.origin.partition(':')[2]}]{scope}"
-    return f"{memory.id} {labels(memory.source, status)}{scope}"
+    return f"{memory.id} {labels(memory.source, status, memory.shared)}{scope}"
 
 
 def _line(memory: Memory) -> str:

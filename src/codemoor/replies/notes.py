@@ -15,9 +15,10 @@ _NOTES_TO_A_PLACE = 5
 _THREAD = re.compile(r"/(?:issues|pull)/(\d+)(?:[/?#]|$)")
 
 
-def labels(source: str, status: str) -> str:
+def labels(source: str, status: str, is_shared: bool) -> str:
     trust = "[CONFIRMED]" if source == "user_confirmed" else "[INFERRED]"
-    return f"{trust} [{status.upper() if status in ('changed', 'stale') else status}]"
+    mark = " [from the repository]" if is_shared else ""
+    return f"{trust} [{status.upper() if status in ('changed', 'stale') else status}]{mark}"
 
 
 def origin_text(origin: str) -> str:
@@ -29,7 +30,7 @@ def origin_text(origin: str) -> str:
 
 
 def note_line(note: BoundNote) -> str:
-    return f"note {note.id} {labels(note.source, note.status)} > {shorten(note.title, 160)}"
+    return f"note {note.id} {labels(note.source, note.status, note.shared)} > {shorten(note.title, 160)}"
 
 
 class NoteLines:

@@ -12,6 +12,7 @@ from codemoor.notices import Notices
 from codemoor.repo.checkout import common_dir_of, git_dir_of
 from codemoor.repo.git import git, git_fields
 from codemoor.repo.globs import ignore_patterns
+from codemoor.repo.shared_folder import SHARED_FOLDER
 from codemoor.storage.freshness import Signature, signature, unchanged
 from codemoor.text import decode
 
@@ -81,6 +82,8 @@ class Ignores:
         tracked_alone = way.rstrip("/") in tracked and self._is_ignored_folder(folder)
         for name, is_folder in entries.items():
             if name in _NEVER_ENTERED or _matches(excluded, name, is_folder):
+                continue
+            if is_folder and f"/{folder}/{name}".endswith(f"/{SHARED_FOLDER}"):
                 continue
             if way + name in tracked or not (tracked_alone or _matches(ignored, name, is_folder)):
                 yield name

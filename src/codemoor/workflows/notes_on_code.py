@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from codemoor.codemap.bound_notes import BoundNote
 from codemoor.errors import StorageError
+from codemoor.repo.shared_folder import has_shared_folder
 from codemoor.syntax.records import symbol_id
 from codemoor.workflows.parts import Parts
 
@@ -74,7 +75,7 @@ class _Noter:
     @classmethod
     def of(cls, parts: Parts) -> _Noter | None:
         """None when there is nothing to add. Somebody without notes does not pay for looking."""
-        if not os.path.isdir(parts.config.memories_dir):
+        if not os.path.isdir(parts.config.memories_dir) and not has_shared_folder(parts.checkout.root):
             return None
         try:
             return cls(parts)
@@ -89,7 +90,8 @@ class _Noter:
     def on(self, path: str, symbols: Sequence[str | None]) -> list[str]:
         ids = list(dict.fromkeys(self._parts.shelf.bindings.on(path, symbols)))
         for note in (self._viewer.store.entries[note_id].note for note_id in ids if note_id not in self._seen):
-            self._seen[note.id] = BoundNote(note.id, note.title, note.source, self._viewer.status(note))
+            is_shared = self._viewer.store.is_shared(note.id)
+            self._seen[note.id] = BoundNote(note.id, note.title, note.source, self._viewer.status(note), is_shared)
         return ids
 
     def around(self, path: str, symbol: str | None, start: int, end: int) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from codemoor.config import Config
 from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout
+from codemoor.repo.shared_folder import SHARED_FOLDER, has_shared_folder
 from codemoor.storage.cache import Cache, source_version
 from codemoor.storage.freshness import Signature, signature, unchanged
 from codemoor.text import shorten
@@ -43,6 +44,7 @@ class Brief(NamedTuple):
     is_confirmed: bool
     importance: float
     text: str
+    is_shared: bool
 
 
 class _Register(NamedTuple):
@@ -75,6 +77,10 @@ class Notebook:
         return [entry for entry in self.store.entries.values() if not self.store.is_history(entry.note)]
 
     @property
+    def may_have_notes(self) -> bool:
+        return os.path.isdir(self._config.memories_dir) or has_shared_folder(self.checkout.root)
+
+    @property
     def last_save(self) -> float:
         return self._register.last_save
 
@@ -104,7 +110,7 @@ class Notebook:
             return known[1]
         entry = self.store.entries.get(note_id)
         self.renew()
-        return brief_of(entry.note) if entry and not self.store.is_history(entry.note) else None
+        return brief_of(entry) if entry and not self.store.is_history(entry.note) else None
 
     def renew(self) -> None:
         """Also notices a file that was edited in place, which leaves its folder as it was."""
@@ -112,7 +118,7 @@ class Notebook:
 
     @cached_property
     def _register(self) -> _Register:
-        if not os.path.isdir(self._config.memories_dir):
+        if not self.may_have_notes:
             return _Register({}, {}, {}, {}, 0)
         known: _Register | None = self._cache.get(f"register:{self._version}", self._key)
         is_fresh = known and str(self._config.memories_dir) in known.sources
@@ -135,6 +141,7 @@ class Notebook:
 
     @cached_property
     def _loaded(self) -> tuple[NoteStore, dict[str, Signature]]:
+        from codemoor.memory.nesting import nested_repositories
         from codemoor.memory.store import NoteStore
         from codemoor.memory.workspaces import GLOBAL_FOLDER, WORKSPACE_FILE
         from codemoor.repo.identity import Identity
@@ -143,6 +150,7 @@ class Notebook:
         folders = [*(memories.iterdir() if memories.is_dir() else ())]
         settings = [self._config.file, (self.checkout.common_dir or self.checkout.root / ".git") / "config"]
         watched = [memories, *settings, *(folder / WORKSPACE_FILE for folder in folders)]
+        watched += [self.checkout.root / name / SHARED_FOLDER for name in ("", *nested_repositories(self.checkout))]
         # Taken before reading, so that a save in between is noticed next time.
         before: dict[Path, Signature] = {path: signature(str(path)) for path in (*watched, *folders)}
         store = NoteStore(Identity(self.checkout), self._config, Notices())
@@ -158,24 +166,25 @@ class Notebook:
             {},
             {entry.note.id: [anchor.ref for anchor in entry.note.anchors] for entry in anchored},
             {entry.note.id: entry.file for entry in anchored},
-            max((entry.created for entry in self.store.entries.values()), default=0),
+            max((entry.created for entry in self.store.entries.values() if not entry.is_shared), default=0),
         )
         for site in (site for entry in anchored for site in _sites_of(entry.note)):
             register.sites.setdefault(site.path, []).append(site[:])
         known = self._cache.get_many(f"briefs:{self._version}", register.files)
         changed = [one for one in anchored if not one.signature or known.get(one.note.id, [None])[0] != one.signature]
-        self._cache.put(
-            f"briefs:{self._version}", {one.note.id: (one.signature, brief_of(one.note)) for one in changed}
-        )
+        self._cache.put(f"briefs:{self._version}", {one.note.id: (one.signature, brief_of(one)) for one in changed})
         self._cache.put(f"register:{self._version}", {self._key: register})
         return register
 
 
-def brief_of(note: Note) -> Brief:
+def brief_of(entry: Entry) -> Brief:
+    note = entry.note
     reasons = {"Why": note.rationale, "Cause": note.cause, "Fix": note.fix}
     title = "" if note.text.startswith(note.content) else f"{shorten(note.title, _TITLE_CHARACTERS)}: "
     text = " ".join((title + note.content, *(f"{label}: {reason}" for label, reason in reasons.items() if reason)))
-    return Brief(note.id, note.source == "user_confirmed", note.importance, shorten(text, _TEXT_CHARACTERS))
+    return Brief(
+        note.id, note.source == "user_confirmed", note.importance, shorten(text, _TEXT_CHARACTERS), entry.is_shared
+    )
 
 
 def _sites_of(note: Note) -> list[Site]:

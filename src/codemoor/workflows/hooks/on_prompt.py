@@ -31,9 +31,11 @@ _REQUEST_WORDS = STOP_WORDS | set(
 
 def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str:
     prompt = prompt[: limits.QUERY_CHARACTERS]
-    if not (asked := _telling_terms(prompt)) or not config.memories_dir.is_dir():
+    if not (asked := _telling_terms(prompt)):
         return ""
     notebook = Notebook(working_checkout(folder), config)
+    if not notebook.may_have_notes:
+        return ""
     notebook.renew()
     named = {site.note_id for site in notebook.sites_named(_code_names(prompt))}
     shared = [asked.intersection(array("I", entry.bags.terms)) for entry in notebook.current]
@@ -49,7 +51,7 @@ def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str
     tree = WorkingTree(notebook)
     present = (note for *_, note in sorted(bearing, reverse=True) if tree.state_of(note.id) != "gone")
     notes = [
-        Shown(brief_of(note), "", tree.state_of(note.id))
+        Shown(brief_of(notebook.store.entries[note.id]), "", tree.state_of(note.id))
         for note in islice(present, _NOTES)
         if not any(session.has_shown(hook, note.id) for hook in _HOOKS)
     ]

@@ -25,9 +25,10 @@ def opening(folder: str, config: Config, session: Session) -> str:
     notes = sorted((entry.note for entry in notebook.current), key=lambda one: (one.importance, one.created_at))[::-1]
     goals = (note for note in notes if note.memory_type == "goal" and _is_open(note, notebook))
     others = (note for note in notes if note.memory_type != "goal" and tree.state_of(note.id) != "gone")
+    entries = notebook.store.entries
     shown = [
-        *(Shown(brief_of(note), "open goal", tree.state_of(note.id)) for note in islice(goals, _GOALS)),
-        *(Shown(brief_of(note), "", tree.state_of(note.id)) for note in islice(others, _NOTES)),
+        *(Shown(brief_of(entries[note.id]), "open goal", tree.state_of(note.id)) for note in islice(goals, _GOALS)),
+        *(Shown(brief_of(entries[note.id]), "", tree.state_of(note.id)) for note in islice(others, _NOTES)),
     ]
     banner = _banner(notebook, tree)
     text = show(banner, shown, "start", session, len(notes) - len(shown))

@@ -45,5 +45,6 @@ def as_data(text: str, length: int) -> str:
 def _line(note: Shown) -> str:
     source = "[CONFIRMED]" if note.brief.is_confirmed else "[INFERRED]"
     label = note.label and f"({as_data(note.label, _PLACE_CHARACTERS)})"
-    words = ("-", note.brief.id, source, _WARNINGS.get(note.state), label, note.brief.text)
+    mark = "[from the repository]" if note.brief.is_shared else ""
+    words = ("-", note.brief.id, source, mark, _WARNINGS.get(note.state), label, note.brief.text)
     return as_data(" ".join(filter(None, words)), _CHARACTERS)

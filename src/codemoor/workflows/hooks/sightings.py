@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from codemoor import limits
+from codemoor.repo.shared_folder import leads_outside
 from codemoor.syntax.names import without_suffix
 from codemoor.text import decode
 from codemoor.workflows.hooks.notebook import Notebook, Site
@@ -96,7 +97,8 @@ class WorkingTree:
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
-            self._sources[path] = Source(path, read_source(self._notebook.checkout.root / path))
+            root = self._notebook.checkout.root
+            self._sources[path] = Source(path, None if leads_outside(root, path) else read_source(root / path))
         return self._sources[path]
 
     def anchors_of(self, note_id: str) -> list[Sighting]:

@@ -1,0 +1,127 @@
+"""What a note in the repository may hold. The same rules keep private things in, and untrusted things out."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from codemoor import limits
+from codemoor.anchors.records import Anchor, Stamp
+from codemoor.masking import mask
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.note_files import read_note
+from codemoor.memory.records import REASONS, Link, Note, Relation
+from codemoor.repo.shared_folder import leads_outside
+from codemoor.text import shorten
+
+_TEXTS = ("content", *REASONS)
+_LISTS = ("anchors", "related_files", "tags", "entities", "relations")
+_ABSOLUTE = re.compile(r"[/\\]|~[/\\]|[A-Za-z]:[/\\]")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_OBJECT_NAME = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_BRANCH = re.compile(r"[^-\s*?\[\\:~^][^\s*?\[\\:~^]{0,250}")
+
+
+def read_shared(file: Path) -> tuple[Note, str]:
+    """The note, and the text that it was read from. Raises Unreadable."""
+    if os.path.islink(file):
+        raise Unreadable("it is a link, and links are not followed")
+    note, text = read_note(file)
+    if file.stem.lower() != note.id:
+        raise Unreadable(f"a shared note with that id must be named {note.id}.md")
+    check_size(note)
+    paths = [*note.related_files, *(path for anchor in note.anchors for path in _paths(anchor))]
+    for path in dict.fromkeys(paths):
+        if not _is_inside(path, file.parents[2]):
+            raise Unreadable(f"it names {shorten(mask(path), 100)!r}, which is outside the project")
+    return public(note, file.parents[2]), text
+
+
+def check_size(note: Note) -> None:
+    for name in _TEXTS:
+        if len(getattr(note, name)) > limits.NOTE_CHARACTERS:
+            raise Unreadable(f"its {name} is longer than {limits.NOTE_CHARACTERS:,} characters")
+    for name in _LISTS:
+        if len(getattr(note, name)) > limits.LIST_ITEMS:
+            raise Unreadable(f"it has more than {limits.LIST_ITEMS} {name}")
+
+
+def public(note: Note, root: Path) -> Note:
+    """Masked, and without what is private or lies outside the repository at `root`."""
+    texts: dict[str, Any] = {name: _text(getattr(note, name)) for name in _TEXTS}
+    return note._replace(
+        **texts,
+        title=_line(note.title),
+        memory_type=_line(note.memory_type),
+        author=_line(note.author),
+        origin=_origin(note.origin, root),
+        session="",
+        shared_in="",
+        history=(),
+        tags=tuple(map(_line, note.tags)),
+        entities=tuple(map(_line, note.entities)),
+        relations=tuple(Relation(*map(_line, relation)) for relation in note.relations),
+        links=tuple(Link(*map(_line, link)) for link in note.links),
+        related_files=tuple(mask(path) for path in note.related_files if _is_inside(path, root)),
+        anchors=tuple(
+            Anchor(mask(anchor.ref), tuple(map(_stamp, anchor.stamps)))
+            for anchor in note.anchors
+            if all(_is_inside(path, root) for path in _paths(anchor))
+        ),
+    )
+
+
+def says_the_same(note: Note, other: Note) -> bool:
+    return all(getattr(note, name) == getattr(other, name) for name in ("title", *_TEXTS))
+
+
+def can_follow(own: Note, before: Note, after: Note) -> bool:
+    """Whether the author's copy can take a change of the shared note without losing an edit of its own."""
+    own, before, after = (
+        one._replace(anchors=tuple(Anchor(anchor.ref) for anchor in one.anchors)) for one in (own, before, after)
+    )
+    return says_the_same(own, before) and all(
+        mine in (old, new)
+        for name, mine, old, new in zip(Note._fields, own, before, after, strict=True)
+        if old != new and name not in ("revision", "updated_at")
+    )
+
+
+def _text(text: str) -> str:
+    return mask(_CONTROLS.sub("", "\n".join(text.splitlines())))
+
+
+def _line(text: str) -> str:
+    return shorten(_text(text[: limits.NOTE_CHARACTERS]), limits.FIELD_CHARACTERS)
+
+
+def _origin(origin: str, root: Path) -> str:
+    is_in_project = origin.startswith("file:") and _is_inside(origin.removeprefix("file:"), root)
+    return _line(origin) if is_in_project or origin == "memorize" or origin.startswith(("http://", "https://")) else ""
+
+
+def _stamp(stamp: Stamp) -> Stamp:
+    return stamp._replace(
+        kind=_line(stamp.kind),
+        name=_CONTROLS.sub("", stamp.name),
+        signature=_line(stamp.signature),
+        tree="",
+        commit=stamp.commit if _OBJECT_NAME.fullmatch(stamp.commit) else "",
+        blob=stamp.blob if _OBJECT_NAME.fullmatch(stamp.blob) else "",
+        branch=stamp.branch if _BRANCH.fullmatch(stamp.branch) and stamp.branch.isprintable() else "",
+    )
+
+
+def _paths(anchor: Anchor) -> list[str]:
+    return [anchor.ref, *(stamp.path for stamp in anchor.stamps)]
+
+
+def _is_inside(reference: str, root: Path) -> bool:
+    path = reference.partition("::")[0]
+    return (
+        len(reference) <= limits.FIELD_CHARACTERS
+        and reference.isprintable()
+        and not _ABSOLUTE.match(path)
+        and ".." not in re.split(r"[\\/]", reference)
+        and not leads_outside(root, os.path.dirname(path))
+    )
