@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from codemoor.memory.views import Memory
     from codemoor.proposals.records import Ingested, Proposals
     from codemoor.team.results import Team
+    from codemoor.workflows.background_sync import BackgroundSync
     from codemoor.workflows.embedding import BackgroundEmbedder
     from codemoor.workflows.status import ProjectStatus
 
@@ -48,10 +49,13 @@ class Project:
         self._parts = Parts(find_checkout(path), Notices(progress), serving=background)
         self._others: dict[Path, Project] = {}
         self._background: BackgroundEmbedder | None = None
+        self._team_sync: BackgroundSync | None = None
         if background:
+            from codemoor.workflows.background_sync import BackgroundSync
             from codemoor.workflows.embedding import BackgroundEmbedder
 
             self._background = BackgroundEmbedder(self._parts)
+            self._team_sync = BackgroundSync(self._parts)
 
     @property
     def root(self) -> Path:
@@ -300,11 +304,14 @@ class Project:
         """Deletes one note, or the close matches of a query. Without `confirm` it only shows them."""
         from codemoor.memory.filters import note_filter
         from codemoor.memory.forgetting import forget, select
+        from codemoor.team.memberships import record_forgetting
 
         with self._call() as parts:
             viewer = parts.shelf_with(memory_id).viewer()
             passes = note_filter(memory_types, tags)
             notes = select(memory_id, query, passes, global_, viewer.store, parts.shelf.matcher, parts.embedder)
+            if confirm:
+                record_forgetting([note.id for note in notes], parts.config)
             return forget(notes, confirm, viewer, in_bulk=bool(query))
 
     def verify(self, memory_ids: Strings = (), *, confirm: bool = False, since: str | None = None) -> Verification:
@@ -436,6 +443,8 @@ class Project:
     def close(self) -> None:
         for other in self._others.values():
             other.close()
+        if self._team_sync:
+            self._team_sync.close()
         if self._background:
             self._background.close()
         with self._parts.guard:
@@ -457,3 +466,5 @@ class Project:
             self._parts.finish_call()
         if self._background:
             self._background.wake()
+        if self._team_sync:
+            self._team_sync.wake()

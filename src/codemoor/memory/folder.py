@@ -70,7 +70,7 @@ class NoteFolder:
             suspects = {self._prefix + event.name for event in events if _is_note(event.name)}
         else:
             self._watcher.watch("")
-            listed = self._list()
+            listed = note_files_in(self.path)
             self.is_overfull = self.is_shared and len(listed) > limits.SHARED_FILES
             suspects = {*(() if self.is_overfull else listed), *self.entries, *cached}
         self._started = True
@@ -106,14 +106,6 @@ class NoteFolder:
     def close(self) -> None:
         self._watcher.close()
 
-    def _list(self) -> list[str]:
-        try:
-            return [self._prefix + name for name in os.listdir(self.path) if _is_note(name)]
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        except OSError as error:
-            raise StorageError(f"Cannot read {self.path}: {error.strerror}. Check its permissions.") from error
-
     def _read(self, file: str, now: Signature) -> Entry | None:
         self.problems.pop(file, None)
         if now == MISSING:
@@ -137,6 +129,16 @@ class NoteFolder:
         return Entry(
             note, file, now, bags, text_key(note.text), note.created_at.timestamp(), line_of_work, self.is_shared
         )
+
+
+def note_files_in(folder: Path) -> list[str]:
+    prefix = os.path.join(folder, "")
+    try:
+        return [prefix + name for name in os.listdir(folder) if _is_note(name)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise StorageError(f"Cannot read {folder}: {error.strerror}. Check its permissions.") from error
 
 
 def _is_note(name: str) -> bool:

@@ -1,7 +1,22 @@
+"""The actions of the team command."""
+
+import threading
+from dataclasses import replace
 from typing import NamedTuple
 
+from codemoor import inputs
+from codemoor.errors import InputError
 from codemoor.inputs import Strings
-from codemoor.team.results import Team
+from codemoor.storage.files import delete_durably
+from codemoor.storage.locks import locked
+from codemoor.team import admin, exchange
+from codemoor.team.connection import connect, without_password
+from codemoor.team.ledger import read_ledger
+from codemoor.team.memberships import Membership, folder_for, joined_databases, read_membership
+from codemoor.team.outbox import Outbox
+from codemoor.team.results import ACTIONS, Team
+from codemoor.team.syncing import Sync
+from codemoor.team.working_copy import WorkingCopy
 from codemoor.workflows.parts import Parts
 
 
@@ -15,4 +30,95 @@ class TeamRequest(NamedTuple):
 
 
 def run_team(parts: Parts, request: TeamRequest) -> Team:
-    raise NotImplementedError
+    action = inputs.choice("action", request.action, ACTIONS)
+    copy = WorkingCopy(parts.checkout, parts.config, parts.notices)
+    membership = copy.membership()
+    if action == "join":
+        result = _join(parts, copy, membership, request)
+    elif action in ("init", "add-member", "remove-member"):
+        result = _administer(action, copy, membership, request)
+    elif membership is None:
+        if action == "sync":
+            raise InputError("This project has not joined a team. Run `codemoor team join`.")
+        result = Team(action, None)
+    elif action == "sync":
+        result = _sync(parts, copy, membership, membership.database)
+    elif action == "leave":
+        membership._replace(joined=False).save()
+        result = Team(action, membership.database, membership.workspace)
+    else:
+        result = _status(copy, membership)
+    return replace(result, action=action, warnings=parts.notices.take())
+
+
+def _administer(action: str, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
+    database, shown = _database(copy, membership, request.database)
+    role, workspaces, password = request.name or "", inputs.texts("workspaces", request.workspaces), None
+    if action != "init" and not role:
+        raise InputError(f"{action} needs the member's database role. Give its name.")
+    with connect(database) as connection:
+        if action == "init":
+            admin.init(connection)
+            return Team(action, shown)
+        if action == "add-member":
+            workspaces = workspaces or [_default_name(copy, membership)]
+            password = admin.add_member(connection, role, workspaces, request.read_only)
+        else:
+            admin.remove_member(connection, role, workspaces)
+    return Team(action, shown, member=role, workspaces=workspaces, password=password)
+
+
+def _join(parts: Parts, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
+    database, stored = _database(copy, membership, request.database)
+    name = inputs.text("workspace", request.name or "") or _default_name(copy, membership)
+    if membership and membership.workspace != name:
+        raise InputError(f"This project has joined {membership.workspace}. Run `codemoor team leave` first.")
+    if not request.confirm:
+        copy.scan(None)
+        return Team("join", stored, name, pending=len(copy.notes))
+    with connect(database) as connection:
+        exchange.ensure_workspace(connection, name)
+    folder = membership.folder if membership else folder_for(copy.workspaces.for_saving(), parts.config)
+    joined = Membership(folder, stored, name)
+    with locked(joined.lock):
+        # The same database may have a new address. If it is another one, the sync finds that the ledger does not fit.
+        if (before := read_membership(folder)) and before.workspace != name:
+            delete_durably(joined.ledger_file)
+        joined.save()
+    return _sync(parts, copy, joined, database)
+
+
+def _sync(parts: Parts, copy: WorkingCopy, membership: Membership, database: str) -> Team:
+    with locked(membership.lock):
+        sync = Sync(membership, copy, threading.Event())
+        sync.run(database, thorough=True)
+    inbox = sync.inbox
+    result = _status(copy, membership)
+    return replace(result, sent=sync.sent, received=inbox.received, deleted=inbox.deleted, conflicts=inbox.conflicts)
+
+
+def _status(copy: WorkingCopy, membership: Membership) -> Team:
+    ledger = read_ledger(membership.ledger_file)
+    copy.scan(ledger)
+    for warning in ledger.warnings():
+        copy.notices.warn(warning)
+    pending = len(Outbox(membership, copy, ledger).waiting())
+    return Team("status", membership.database, membership.workspace, True, pending, ledger.last_sync)
+
+
+def _database(copy: WorkingCopy, membership: Membership | None, given: str | None) -> tuple[str, str]:
+    """As this command uses it, and as it may be kept and shown."""
+    if given is None:
+        known = [membership.database] if membership else joined_databases(copy.config)
+        if len(known) > 1:
+            raise InputError(f"You have joined several databases. Choose one with --database: {'; '.join(known)}.")
+        given = known[0] if known else ""
+    if (public := without_password(given)) != given:
+        copy.notices.warn("The password is used for this command and is not stored. Put it in ~/.pgpass.")
+    return given, public
+
+
+def _default_name(copy: WorkingCopy, membership: Membership | None) -> str:
+    if membership:
+        return membership.workspace
+    return copy.identity.remote or next((one.name for one in copy.own()), copy.identity.checkout.root.name)

@@ -13,6 +13,7 @@ from codemoor.notices import Notices
 
 MEMORIES, STATE = "memories", "state"
 SAFETY_FOLDER = "safety-exports"
+TEAM_FOLDER = "team"
 _NEVER_EXPORTED = ("locks", SAFETY_FOLDER)
 _NAME_BYTES = 255
 

@@ -13,7 +13,16 @@ from functools import partial
 from codemoor.config import Config
 from codemoor.errors import InputError
 from codemoor.memory.backup.checked_export import CheckedExport
-from codemoor.memory.backup.contents import MEMORIES, StoredFile, location, may_be_linked, read_stored, stored_paths
+from codemoor.memory.backup.contents import (
+    MEMORIES,
+    STATE,
+    TEAM_FOLDER,
+    StoredFile,
+    location,
+    may_be_linked,
+    read_stored,
+    stored_paths,
+)
 from codemoor.memory.copy_names import are_copies
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText, merge_notes
@@ -120,6 +129,8 @@ class Planner:
                         return self._rewrite(path, ours.text, merge_notes(ours, theirs).text)
         if target not in self._here:
             self._plan.added[target] = file.path
+        elif target.startswith(f"{STATE}/{TEAM_FOLDER}/"):
+            self._plan.unchanged += 1  # This machine's own record of its team is the one that fits its files.
         elif (beside := path_beside(target, file.data)) in self._here:
             self._plan.unchanged += 1
         else:

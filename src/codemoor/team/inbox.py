@@ -1,0 +1,185 @@
+"""Takes the database's rows into the working copy. Any member can have written anything in them."""
+
+import os
+import re
+from contextlib import closing
+from datetime import UTC, datetime
+from functools import cached_property
+
+from codemoor import limits
+from codemoor.memory.backup.safety import take_safety_export
+from codemoor.memory.headers import Unreadable
+from codemoor.memory.merging import NoteText, merge_notes
+from codemoor.memory.note_files import read_note
+from codemoor.memory.note_format import parse_note
+from codemoor.retrieval.words import text_key
+from codemoor.storage.cache import Cache
+from codemoor.storage.files import delete_durably, write_durably
+from codemoor.storage.locks import locked
+from codemoor.team.ledger import Ledger, Synced, digest_of
+from codemoor.team.outbox import Outbox, replaced_by
+from codemoor.team.records import Stored
+from codemoor.team.working_copy import LocalNote, WorkingCopy, file_name
+from codemoor.text import counted, decode, shorten
+
+_SAFE_NAME = re.compile(r"[a-z0-9_-]{1,64}")
+
+
+class Inbox:
+    def __init__(self, copy: WorkingCopy, ledger: Ledger, outbox: Outbox) -> None:
+        self.received = 0
+        self.deleted: list[str] = []
+        self.conflicts: list[str] = []
+        self._copy = copy
+        self._ledger = ledger
+        self._outbox = outbox
+        self._folder = copy.own()[0].folder
+
+    def is_known(self, row: Stored) -> bool:
+        known = self._ledger.notes.get(row.id)
+        if not known or known.change != row.change or known.deleted != (row.file is None):
+            return False
+        return known.deleted or known.digest == _digest(row)
+
+    def lacking(self) -> set[str]:
+        """The notes whose file has gone without a `forget`, or has given way to an older copy."""
+        local, forgotten = self._copy.notes, self._outbox.forgotten()
+        return {
+            key
+            for key, known in self._ledger.notes.items()
+            if not known.deleted and (local[key].revision < known.revision if key in local else key not in forgotten)
+        }
+
+    def take(self, rows: list[Stored], in_order: bool) -> None:
+        """Unless `in_order`, a row may be older than the ledger's, so it is merged and never just believed."""
+        with locked(self._copy.config.notes_lock):
+            doomed: list[tuple[Stored, NoteText]] = []
+            for row in rows:
+                try:
+                    if not _SAFE_NAME.fullmatch(row.id):
+                        raise Unreadable("its id is not valid")
+                    ours = self._current(row.id)
+                    if row.file is not None:
+                        self._take_note(row, ours, in_order)
+                    elif ours and in_order and self._outbox.is_synced(self._copy.notes[row.id]):
+                        doomed.append((row, ours))
+                    else:
+                        self._outlive(row, ours)
+                    self._ledger.refused.pop(row.id, None)
+                except Unreadable as problem:
+                    self._ledger.refused[row.id] = shorten(str(problem), 200)
+            if doomed:
+                self._delete(doomed)
+            self._ledger.save()
+
+    def _current(self, note_id: str) -> NoteText | None:
+        """The file may have changed since the scan, which held no lock."""
+        if not (local := self._copy.notes.get(note_id)):
+            return None
+        if not os.path.lexists(local.file):
+            del self._copy.notes[note_id]
+            return None
+        note, text = read_note(local.file)
+        if note.id != note_id:
+            raise Unreadable(f"{local.file} has just been given another id")
+        self._copy.notes[note_id] = LocalNote(note_id, local.file, digest_of(text), note.revision, note)
+        return NoteText(note, text)
+
+    def _take_note(self, row: Stored, ours: NoteText | None, in_order: bool) -> None:
+        theirs = self._checked(row, ours)
+        digest, known = digest_of(theirs.text), self._ledger.notes.get(row.id)
+        is_own_upload = self._ledger.sent.get(row.id) == digest
+        was_seen = is_own_upload or bool(known and known.digest == digest)
+        if ours is None:
+            if was_seen and known and known.deleted and not in_order:
+                self._outbox.forget_again(row.id)
+            if not (was_seen and self._outbox.is_forgotten(row.id)):
+                self._add(row, theirs)
+        elif in_order and self._outbox.is_synced(self._copy.notes[row.id]) and _may_follow(theirs, ours):
+            self._replace(ours, theirs)
+        elif ours.text != theirs.text and not (was_seen and _may_follow(ours, theirs)):
+            self._replace(ours, merged := merge_notes(theirs, ours))
+            if merged.text not in (ours.text, theirs.text):
+                self._tell(row, "was edited here and by {}. The later text is shown, and its history has the other")
+        self._ledger.notes[row.id] = Synced(row.change, digest, theirs.note.revision)
+        self._ledger.sent.pop(row.id, None)
+
+    def _checked(self, row: Stored, ours: NoteText | None) -> NoteText:
+        if (text := _text(row)) is None:
+            raise Unreadable(f"it is not text of at most {limits.NOTE_FILE_BYTES // 1_000_000} MB")
+        note = parse_note(text, ours.note.created_at if ours else datetime.now(UTC))
+        if note.id != row.id:
+            raise Unreadable("its file has another id")
+        claimed = {note.id, *replaced_by(note)} - ({note.id, *replaced_by(ours.note)} if ours else set())
+        if claimed and (claimed & self._elsewhere).difference(self._copy.notes):
+            raise Unreadable("it would take the place of a global note, or of one in another workspace")
+        return NoteText(note, text)
+
+    @cached_property
+    def _elsewhere(self) -> set[str]:
+        return self._copy.ids_elsewhere()
+
+    def _add(self, row: Stored, theirs: NoteText) -> None:
+        if os.path.lexists(file := self._folder / file_name(theirs.note)):
+            raise Unreadable(f"{file} is in the way; fix or rename that file")
+        if not self._folder.is_dir():
+            raise Unreadable(f"{self._folder} is not there")
+        if self._outbox.is_forgotten(row.id):
+            self._outbox.drop_forgetting(row.id)
+            self._tell(row, "was forgotten here and edited by {}, so it is back. Forget it again if it is still wrong")
+        write_durably(file, theirs.text)
+        self._copy.notes[row.id] = LocalNote(row.id, file, digest_of(theirs.text), theirs.note.revision)
+        self.received += 1
+
+    def _replace(self, ours: NoteText, new: NoteText) -> None:
+        if new.text != ours.text:
+            file = self._copy.notes[new.note.id].file
+            write_durably(file, new.text)
+            self._copy.notes[new.note.id] = LocalNote(new.note.id, file, digest_of(new.text), new.note.revision)
+            self.received += 1
+
+    def _outlive(self, tombstone: Stored, ours: NoteText | None) -> None:
+        if ours:
+            self._tell(tombstone, "was forgotten by {}, but has changed here, so it is kept")
+        elif os.path.lexists(file := self._folder / f"{tombstone.id}.md"):
+            raise Unreadable(f"{file} cannot be read as that memory; fix or delete that file")
+        self._bury(tombstone)
+
+    def _delete(self, doomed: list[tuple[Stored, NoteText]]) -> None:
+        copy = self._copy
+        files = [file for row, _ in doomed for file in copy.identical_files(copy.notes[row.id])]
+        safety = take_safety_export("team", copy.config, copy.notices, files)
+        for file in files:
+            delete_durably(file)
+        for row, _ in doomed:
+            del copy.notes[row.id]
+            self._bury(row)
+        ids = [row.id for row, _ in doomed]
+        with closing(Cache(copy.config.cache_dir / "memories.sqlite", copy.notices)) as cache:
+            cache.erase([*map(str, files), *ids, *(text_key(ours.note.text) for _, ours in doomed)])
+        self.deleted += ids
+        roles = ", ".join(sorted({row.changed_by for row, _ in doomed}))
+        copy.notices.warn(f"Deleted {counted(len(ids), 'memory', 'memories')} that {roles} forgot. {safety}")
+
+    def _bury(self, tombstone: Stored) -> None:
+        known = self._ledger.notes.get(tombstone.id, Synced(0, "", 0))
+        self._ledger.notes[tombstone.id] = known._replace(change=tombstone.change, deleted=True)
+
+    def _tell(self, row: Stored, what: str) -> None:
+        self.conflicts.append(row.id)
+        self._copy.notices.warn(f"{row.id} {what.format(row.changed_by)}.")
+
+
+def _may_follow(later: NoteText, earlier: NoteText) -> bool:
+    """An edit by hand leaves the revision as it was."""
+    return later.note.revision >= earlier.note.revision
+
+
+def _text(row: Stored) -> str | None:
+    """As it would be read back from a file."""
+    data = (row.file or "").encode()
+    return decode(data) if len(data) <= limits.NOTE_FILE_BYTES else None
+
+
+def _digest(row: Stored) -> str:
+    return digest_of(_text(row) or "")

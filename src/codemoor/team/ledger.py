@@ -1,0 +1,67 @@
+"""What the database held when this machine last heard from it."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor.dates import format_time, parse_time
+from codemoor.team.state_files import read_state, write_state
+from codemoor.text import shorten
+
+_NAMED_ROWS = 10
+
+
+class Synced(NamedTuple):
+    change: int
+    digest: str
+    """For a tombstone, that of the version which it deleted."""
+    revision: int
+    deleted: bool = False
+
+
+@dataclass
+class Ledger:
+    file: Path
+    cursor: int = 0
+    """Every change up to this one has been seen."""
+    notes: dict[str, Synced] = field(default_factory=dict)
+    sent: dict[str, str] = field(default_factory=dict)
+    """The digests of uploads that were not acknowledged, and may have arrived."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """Why each of these rows was not taken."""
+    last_sync: datetime | None = None
+    problem: str = ""
+    """What kept the last sync from finishing."""
+
+    def warnings(self) -> list[str]:
+        rows = [f"The team's {shorten(key, 64)!r} was not taken: {why}." for key, why in self.refused.items()]
+        if len(rows) > _NAMED_ROWS:
+            rows[_NAMED_ROWS:] = [f"{len(rows) - _NAMED_ROWS:,} more are listed in {self.file}."]
+        return [self.problem, *rows] if self.problem else rows
+
+    def save(self) -> None:
+        state = {key: value for key, value in vars(self).items() if key != "file"}
+        write_state(self.file, **state | {"last_sync": self.last_sync and format_time(self.last_sync)})
+
+
+def read_ledger(file: Path) -> Ledger:
+    """A lost ledger loses no note: the next sync compares everything, and merges what differs."""
+    state = read_state(file)
+    try:
+        return Ledger(
+            file,
+            int(state["cursor"]),
+            {key: Synced(int(one[0]), str(one[1]), int(one[2]), bool(one[3])) for key, one in state["notes"].items()},
+            dict(state["sent"]),
+            dict(state["refused"]),
+            parse_time(state["last_sync"]) if state["last_sync"] else None,
+            str(state["problem"]),
+        )
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return Ledger(file)
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -1,0 +1,338 @@
+import json
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+from support import Folder, RawServer, ids
+
+import codemoor
+from codemoor.team import exchange
+from codemoor.team.connection import connect
+from codemoor.team.records import Searchable, TeamRefused, TeamUnreachable, Upload
+
+WORKSPACE = "example.com/acme/shop"
+SOURCE = "def settle(amount):\n    return amount * secret_multiplier_9731\n"
+
+
+class Member:
+    """A person with a clone and a CODEMOOR_HOME of their own."""
+
+    def __init__(self, role, database, folder, monkeypatch):
+        self.role, self.dsn, self.home = role, database.dsn(role), folder / f"{role}-home"
+        self.repo = Folder(folder / role).init(f"https://{WORKSPACE}.git")
+        self.repo.write("pay.py", SOURCE)
+        self.repo.commit()
+        self._monkeypatch = monkeypatch
+
+    def at_home(self):
+        self._monkeypatch.setenv("CODEMOOR_HOME", str(self.home))
+        return self.repo
+
+    def do(self, method, *arguments, **options):
+        with codemoor.open(self.at_home().root) as project:
+            return getattr(project, method)(*arguments, **options)
+
+    def save(self, content, **options):
+        return self.do("memorize", content, **options).memory.id
+
+    def join(self):
+        return self.do("team", "join", database=self.dsn, confirm=True)
+
+    def sync(self):
+        return self.do("team", "sync")
+
+    def file(self, memory_id):
+        (file,) = self.home.glob(f"memories/*/{memory_id}.md")
+        return file
+
+    def files(self):
+        return {file.stem: file.read_text() for file in self.home.glob("memories/shop-*/*.md")}
+
+
+@pytest.fixture
+def members(database, tmp_path, monkeypatch):
+    ann, bob = (Member(role, database, tmp_path, monkeypatch) for role in ("ann", "bob"))
+    ann.do("team", "init", database=database.dsn())
+    for member in (ann, bob):
+        ann.do("team", "add-member", member.role, database=database.dsn())
+    return ann, bob
+
+
+@pytest.fixture
+def pair(members):
+    """Both have joined, and hold one note."""
+    ann, bob = members
+    note = ann.save("Refunds settle overnight.", tags=["refunds"])
+    ann.join(), bob.join()
+    return ann, bob, note
+
+
+def rows(database):
+    return dict(database.cluster.execute("SELECT id, file FROM codemoor.memories", database.name))
+
+
+def settle(*members):
+    for member in (*members, *members):
+        member.sync()
+    for member in members:
+        result = member.sync()
+        assert (result.sent, result.received, result.pending, result.warnings) == (0, 0, 0, [])
+        assert member.files() == members[0].files()
+
+
+def until(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def push_raw(connection, files):
+    searchable = Searchable("text", "insight", (), "", codemoor.dates.parse_time("2026-01-01"), ())
+    uploads = [Upload(key, 0, file, searchable) for key, file in files.items()]
+    exchange.push(connection, exchange.workspaces(connection)[0].id, uploads)
+
+
+def written(memory_id, header=""):
+    return f"---\nid: {memory_id}\n{header}---\nWritten by hand.\n"
+
+
+def test_join_says_what_it_uploads_and_uploads_nothing_private(members, database, tmp_path):
+    ann, bob = members
+    note = ann.save("`settle` rounds down.", anchors=["pay.py::settle"])
+    ann.save("I like tabs.", global_=True)
+    ann.repo.write("CLAUDE.md", "- Always run the proposed linter before a release.\n")
+    assert ann.do("ingest", str(ann.repo.root / "CLAUDE.md")).proposals
+    Folder(tmp_path / "diary").init().text("memorize", "My other project is private.")
+
+    asked = ann.repo.run("team", "join", "--database", ann.dsn, stdin=subprocess.DEVNULL)
+    assert asked.returncode == 2 and "--yes" in asked.stderr
+    assert "this project's 1 memory" in asked.stdout and "Never uploaded: source bodies" in asked.stdout
+    assert rows(database) == {} and not ann.do("team").joined
+
+    reply = ann.repo.text("team", "join", "--yes", "--database", f"{ann.dsn} password=hunter2")
+    assert "1 sent" in reply and "~/.pgpass" in reply and "hunter2" not in reply
+    assert not any(b"hunter2" in file.read_bytes() for file in ann.home.rglob("*") if file.is_file())
+    assert rows(database) == {note: ann.file(note).read_text()}
+    assert "secret_multiplier" not in str(database.cluster.execute("TABLE codemoor.memories", database.name))
+    assert bob.at_home().json("team", "join", "--yes", "--database", bob.dsn)["received"] == 1
+    assert [anchor.status for anchor in bob.do("show", note).anchors] == ["active"]
+
+
+def test_offline_edits_converge_and_keep_both_texts(pair):
+    ann, bob, note = pair
+    ann.do("edit", note, content="Refunds settle at noon.")
+    bob.do("edit", note, content="Refunds settle on Mondays.")
+    added = {ann.save("Invoices are immutable."), bob.save("The cron host is in Dublin.")}
+    assert ann.sync().conflicts == []
+    met = bob.sync()
+    assert met.conflicts == [note] and "edited here and by ann" in met.warnings[0]
+    settle(ann, bob)
+    assert ann.files().keys() == {note, *added}
+    assert "at noon" in ann.files()[note] and "on Mondays" in ann.files()[note]
+
+
+def test_a_hand_edit_travels_as_it_is(pair):
+    ann, bob, note = pair
+    edited = ann.file(note).read_text().replace("refunds", "payouts")
+    ann.file(note).write_bytes(edited.replace("\n", "\r\n").encode("utf-16"))
+    assert (ann.sync().sent, bob.sync().received, ann.sync().sent) == (1, 1, 0)
+    assert bob.files() == {note: edited}
+
+
+def test_forget_deletes_every_copy_after_a_safety_export(pair, database):
+    ann, bob, note = pair
+    ann.do("forget", note, confirm=True)
+    assert (ann.do("team").pending, ann.sync().sent, bob.sync().deleted) == (1, 1, [note])
+    assert (bob.files(), rows(database)) == ({}, {note: None})
+    bob.do("restore", next(bob.home.glob("state/safety-exports/*")))
+    settle(bob, ann)
+    assert list(ann.files()) == [note]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_edit_outlives_a_deletion(pair, order):
+    ann, bob, note = pair
+    ann.do("forget", note, confirm=True)
+    bob.do("edit", note, content="Refunds settle on Mondays.")
+    assert [member.sync().conflicts for member in (ann, bob)[::order]] == [[], [note]]
+    settle(ann, bob)
+    assert ann.do("show", note).content == "Refunds settle on Mondays."
+
+
+def test_a_missing_or_broken_file_is_no_deletion(pair, database):
+    ann, bob, note = pair
+    before = rows(database)
+    ann.file(note).unlink()
+    bob.file(note).write_text("half an edit")
+    assert (ann.sync().received, bob.sync().sent) == (1, 0)
+    assert (ann.files(), rows(database), bob.files()) == (before, before, {note: "half an edit"})
+
+
+def test_bad_rows_are_named_and_block_nothing(pair):
+    ann, bob, note = pair
+    private = ann.save("I like tabs.", global_=True)
+    superseding = f"links:\n- target_id: {private}\n  relationship_type: supersedes\n"
+    bad = {"junk": "junk", "liar": written("other"), private: written(private), "heir": written("heir", superseding)}
+    with connect(bob.dsn) as connection:
+        push_raw(connection, bad | {"good": written("good")})
+    result = ann.sync()
+    assert sorted(warning.split("'")[2] for warning in result.warnings) == sorted(bad)
+    assert ann.files().keys() == {note, "good"}
+    assert ann.do("show", private).content == "I like tabs."
+
+
+def test_a_lost_acknowledgement_makes_no_duplicate_and_no_conflict(pair, database, monkeypatch):
+    ann, bob, note = pair
+    ann.do("edit", note, tags=["draft"])
+    push = exchange.push
+
+    def killed_after_commit(connection, *arguments):
+        push(connection, *arguments)
+        database.cluster.kill()
+        connection.execute("SELECT")
+
+    with monkeypatch.context() as patch, pytest.raises(TeamUnreachable):
+        patch.setattr(exchange, "push", killed_after_commit)
+        ann.sync()
+    ann.do("edit", note, tags=["final"])
+    offline = ann.do("team")
+    database.cluster.start()
+    assert offline.pending == 1 and "The last sync failed" in offline.warnings[0]
+    assert ann.sync().conflicts == []
+    settle(ann, bob)
+    assert (list(rows(database)), bob.do("show", note).tags) == ([note], ["final"])
+
+
+def test_the_database_is_killed_between_batches(pair, database):
+    ann, bob, note = pair
+    for number in range(300):
+        ann.file(note).with_name(f"note{number}.md").write_text(written(f"note{number}"))
+    with (
+        codemoor.open(ann.at_home().root, progress=lambda *_: database.cluster.kill()) as project,
+        pytest.raises(TeamUnreachable),
+    ):
+        project.team("sync")
+    database.cluster.start()
+    assert (ann.sync().sent, bob.sync().received) == (50, 300)
+    assert ann.files() == bob.files() == rows(database)
+
+
+def test_overlapping_transactions_lose_no_change(pair):
+    ann, bob, _ = pair
+
+    def push_later():
+        with connect(bob.dsn) as connection:
+            push_raw(connection, {"later": written("later")})
+
+    with ThreadPoolExecutor() as pool, connect(bob.dsn) as slow:
+        with slow.transaction():
+            push_raw(slow, {"earlier": written("earlier")})
+            later = pool.submit(push_later)
+            assert ann.sync().received == 0
+        later.result()
+    assert ann.sync().received == 2
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_member_who_may_not_write_keeps_everything(pair, database, read_only):
+    ann, bob, note = pair
+    mine = bob.save("The cron host is in Dublin.")
+    if read_only:
+        ann.do("team", "add-member", "bob", read_only=True, database=database.dsn())
+        assert "but not write" in bob.sync().warnings[0]
+    else:
+        ann.repo.text("team", "remove-member", "bob", "--database", database.dsn())
+        with pytest.raises(TeamRefused):
+            bob.sync()
+    assert (bob.files().keys(), list(rows(database)), bob.do("team").pending) == ({note, mine}, [note], 1)
+
+
+def test_a_database_restored_from_an_older_backup_catches_up(pair, database):
+    ann, bob, note = pair
+    wrong = ann.save("The cron host is in Paris.")
+    settle(ann, bob)
+    execute, name = database.cluster.execute, database.name
+    execute(f"CREATE DATABASE backup TEMPLATE {name} OWNER admin")
+    ann.do("edit", note, content="Refunds settle at noon.")
+    ann.do("forget", wrong, confirm=True)
+    lost = ann.save("Invoices are immutable.")
+    ann.sync()
+    execute(f"DROP DATABASE {name} WITH (FORCE)")
+    execute(f"ALTER DATABASE backup RENAME TO {name}")
+    newer = {bob.save(f"Queue {word} drains hourly.") for word in ("alpha", "beta", "gamma", "delta")}
+    bob.sync()
+    assert "restore from a backup" in ann.sync().warnings[0]
+    settle(ann, bob)
+    assert bob.files().keys() == {note, lost, *newer}
+    assert bob.do("show", note).content == "Refunds settle at noon."
+
+
+def test_an_export_carries_the_membership_but_does_not_undo_leaving(pair, tmp_path):
+    ann, bob, note = pair
+    ann.do("export", tmp_path / "export.jsonl")
+    bob.do("forget", note, confirm=True)
+    bob.sync()
+    shutil.rmtree(ann.home)
+    ann.do("restore", tmp_path / "export.jsonl")
+    assert ann.sync().deleted == [note]
+    ann.do("team", "leave")
+    assert ann.do("restore", tmp_path / "export.jsonl").warnings == []
+    assert not ann.do("team").joined
+
+
+def test_a_running_server_notices_a_join_and_syncs_after_a_save(members, database):
+    ann, bob = members
+    theirs = bob.save("Invoices are immutable.")
+    with RawServer(ann.at_home()) as server:
+        server.call("remember")
+        ann.join(), bob.join()
+        mine = server.call("memorize", content="Refunds settle overnight.")["memory"]["id"]
+        until(lambda: mine in rows(database))
+        assert set(ids(server.call("remember")["memories"])) == {mine, theirs}
+
+
+def test_a_server_saves_and_closes_while_the_database_hangs(pair):
+    ann, bob, _ = pair
+    with connect(bob.dsn) as slow, slow.transaction(), psycopg.connect(ann.dsn, autocommit=True) as watcher:
+        push_raw(slow, {"held": written("held")})
+        with codemoor.open(ann.at_home().root, background=True) as project:
+            project.memorize("Invoices are immutable.")
+            until(lambda: watcher.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount)
+            started = time.monotonic()
+            project.memorize("The cron host is in Dublin.")
+        assert time.monotonic() - started < 5
+    until(lambda: "team sync" not in [thread.name for thread in threading.enumerate()])
+
+
+def test_a_solo_user_gets_no_thread_and_no_driver(repo):
+    script = """
+import codemoor, json, sys, threading
+with codemoor.open(".", background=True) as project:
+    project.forget(project.memorize("Refunds settle overnight.").memory.id, confirm=True)
+    threads = [thread.name for thread in threading.enumerate()]
+    print(json.dumps(["psycopg" in sys.modules, "team sync" in threads, project.team().joined]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=repo.root, capture_output=True, text=True)
+    assert json.loads(done.stdout) == [False, False, False]
+
+
+def test_a_membership_in_format_1_opens_offline(project, tmp_path):
+    project.memorize("Refunds settle overnight.")
+    (workspace,) = tmp_path.glob("codemoor/memories/*/workspace.yaml")
+    workspace.write_text(workspace.read_text().replace(f"id: {workspace.parent.name[-12:]}", "id: abc"))
+    state = Folder(tmp_path / "codemoor/state/team")
+    state.write("ba7816bf8f01cfea.json", '{"format": 1, "database": "service=x", "workspace": "shop", "joined": true}')
+    state.write(
+        "ba7816bf8f01cfea/ledger.json",
+        '{"format": 1, "cursor": 4, "notes": {"old": [4, "00", 1, false]}, "sent": {}, "refused": {},'
+        ' "last_sync": "2026-01-02T03:04:05Z", "problem": ""}',
+    )
+    state.write("ba7816bf8f01cfea/forgotten/old.id", "")
+    status = project.team()
+    assert (status.database, status.workspace, status.pending, status.last_sync.day) == ("service=x", "shop", 2, 2)
