@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import Folder, home, ids, note_file
+from support import Folder, agent_in, home, ids, note_file
 
 import codemoor
 
@@ -119,3 +119,49 @@ def test_an_ignored_or_overfull_folder_is_reported(repo, project, note, monkeypa
     assert [(one.id, one.shared) for one in project.remember().memories] == [(note, False)]
     extra.unlink()
     assert project.show(note).shared
+
+
+def test_two_people_who_share_at_once_merge_without_a_conflict(repo, note, tmp_path, monkeypatch):
+    repo.git("clone", "-q", str(repo.root), str(tmp_path / "clone"))
+    repo.text("share", note)
+    repo.commit()
+    clone = Folder(tmp_path / "clone")
+    monkeypatch.setenv("CODEMOOR_HOME", str(tmp_path / "colleague"))
+    theirs = clone.json("memorize", "Totals are in cents", "--anchors", "settle")["memory"]["id"]
+    clone.text("share", theirs)
+    clone.commit().git("pull", "-q", "--no-rebase", "--no-edit")
+    assert ids(clone.json("recent")["memories"]) == [theirs, note]
+
+
+def test_a_shared_file_cannot_take_the_id_of_a_global_note_or_another_projects(repo, project, tmp_path):
+    other = Folder(tmp_path / "other").init().commit("Another")
+    taken = [project.memorize("Short replies", global_=True).memory.id, other.json("memorize", "Kept")["memory"]["id"]]
+    for note_id in taken:
+        plant(repo, note_id, "revision: 99")
+    assert [memory.content for memory in project.remember(taken, scope="global").memories] == ["Short replies", "Kept"]
+    project.forget(taken[1], confirm=True)
+    assert other.json("show", taken[1])["content"] == "Kept"
+
+
+def test_a_shared_file_does_not_swallow_a_proposal(repo, project):
+    repo.write("AGENTS.md", "- Never settle the ledger twice in one night.\n")
+    (proposal,) = project.ingest("AGENTS.md").proposals
+    plant(repo, proposal.id)
+    project.proposals("accept", all_=True)
+    assert project.show(proposal.id).content == "Never settle the ledger twice in one night."
+
+
+@pytest.mark.anyio
+async def test_a_running_server_and_the_hooks_see_what_a_pull_brings(repo, note, tmp_path, monkeypatch):
+    repo.git("clone", "-q", str(repo.root), str(tmp_path / "clone"))
+    repo.text("share", note)
+    repo.commit()
+    clone = Folder(tmp_path / "clone")
+    monkeypatch.setenv("CODEMOOR_HOME", str(tmp_path / "colleague"))
+    async with agent_in(clone) as agent:
+        assert (await agent.text("remember", query="nightly cron")).startswith("Nothing relevant")
+        clone.git("pull", "-q")
+        assert "[from the repository]" in await agent.text("remember", query="nightly cron")
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(clone.root / "pay.py")}}
+    event = {"hook_event_name": "PostToolUse", "session_id": "one", "cwd": str(clone.root), **read}
+    assert "[from the repository]" in clone.text("hook", "claude", input=json.dumps(event))

@@ -38,7 +38,7 @@ def accept(chosen: list[Note], proposals: ProposalStore, store: NoteStore) -> li
     """The notes that they became, or that said the same already. The notes are on disk before any proposal goes."""
     by_words: dict[tuple[str, ...], list[Note]] = {}
     for entry in store.entries.values():
-        if not store.is_history(entry.note):
+        if not (entry.is_shared or store.is_history(entry.note)):
             by_words.setdefault(tuple(content_words(entry.note.content)), []).append(entry.note)
     kept: dict[str, Note] = {}
     for note in chosen:
@@ -48,7 +48,7 @@ def accept(chosen: list[Note], proposals: ProposalStore, store: NoteStore) -> li
         else:
             alike.append(same := note._replace(tags=note.tags or tags_for(note)))
         kept[same.id] = same
-    store.add_all([note for note in kept.values() if note.id not in store.entries], is_global=False)
+    store.add_all([note for note in kept.values() if not store.own_copy(note.id)], is_global=False)
     for note in chosen:
         proposals.mark(note.id, "accepted")
     return list(kept.values())

@@ -34,13 +34,13 @@ class ProposalStore:
         for file in (file for file in files if file.suffix == ".md"):
             self._read(file)
         # A crash in the middle of a decision, or the restore of an older export, leaves these.
-        for note_id in [one for one in self.waiting if one in self._decided or one in notes.entries]:
+        for note_id in [one for one in self.waiting if one in self._decided or notes.own_copy(one)]:
             self.mark(note_id, "accepted")
 
     def knows(self, key: str) -> bool:
         """True when the text with that key was ever proposed here."""
         ids = (_id_of(workspace_id, key) for workspace_id in self._folders)
-        return any(one in self._taken or one in self.waiting or one in self._notes.entries for one in ids)
+        return any(one in self._taken or one in self.waiting or self._notes.own_copy(one) for one in ids)
 
     def add(self, key: str, note: Note) -> Note:
         workspace_id = self._notes.workspaces.for_saving().id
