@@ -1,6 +1,8 @@
-"""An organisation's notes: different sentences from public packages, each with its vector from the default model.
+"""An organisation's notes: different sentences from public packages, with vectors.
 
-A workspace is a run of sentences from neighbouring files, so its notes are related.
+A workspace is a run of sentences from neighbouring files, so its notes are related. In 50 workspaces a note is one
+sentence, with its vector from the default model. In the others it is three sentences of one of those runs, with the
+mean of their vectors.
 """
 
 import gzip
@@ -21,6 +23,7 @@ from codemoor.retrieval.onnx_encoder import OnnxEncoder
 
 FOLDER = WORK / "team"
 WORKSPACES, NOTES_EACH, QUESTIONS_EACH = 200, 1_000, 5
+_EMBEDDED = 50
 _PACKAGES = (
     ("pypi-source", "django", "5.2.7"),
     ("pypi-source", "cognee", "1.6.6"),
@@ -43,26 +46,36 @@ def encoder() -> OnnxEncoder:
 
 
 def notes(workspace: int) -> list[str]:
-    return _runs()[workspace][0]
+    sentences = _runs()[workspace % _EMBEDDED][0]
+    return [" ".join(sentences[one] for one in chosen) for chosen in _recipes(workspace)]
 
 
 def questions() -> list[str]:
     """Sentences from among those of every workspace, which no workspace holds."""
-    return [question for _, held_out in _runs() for question in held_out]
+    return [question for _, held_out in _runs()[:_EMBEDDED] for question in held_out]
 
 
 def vectors(workspace: int) -> np.ndarray:
-    if not (file := FOLDER / f"vectors-{workspace}.npy").exists():
-        np.save(draft := FOLDER / "draft.npy", encoder().encode(notes(workspace), NOTE_TOKENS, parallel=False))
+    if not (file := FOLDER / f"vectors-{workspace % _EMBEDDED}.npy").exists():
+        np.save(draft := FOLDER / "draft.npy", encoder().encode(notes(workspace % _EMBEDDED), NOTE_TOKENS))
         draft.replace(file)
-    return np.load(file)
+    sums = np.load(file)[_recipes(workspace)].sum(axis=1)
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+
+
+def _recipes(workspace: int) -> np.ndarray:
+    """For each note, the positions of its sentences."""
+    first = np.arange(NOTES_EACH)[:, None]
+    if workspace < _EMBEDDED:
+        return first
+    return np.hstack([first, np.random.default_rng(workspace).integers(NOTES_EACH, size=(NOTES_EACH, 2))])
 
 
 @cache
 def _runs() -> list[list[list[str]]]:
     if not (file := FOLDER / "sentences.json").exists():
         sentences, length, runs = _sentences(), NOTES_EACH + QUESTIONS_EACH, []
-        for _ in range(WORKSPACES):
+        for _ in range(_EMBEDDED):
             run = list(islice(sentences, length))
             assert len(run) == length, "The packages hold too few sentences."
             held_out = run[:: length // QUESTIONS_EACH]
@@ -90,4 +103,8 @@ def _passages(file: Path) -> list[str]:
     if file.suffix not in (".py", ".md", ".rst", ".txt") or not file.is_file():
         return []
     text = file.read_text(encoding="utf-8", errors="replace")
-    return [docstring or comment for docstring, comment in _PROSE.findall(text)] if file.suffix == ".py" else text.split("\n\n")
+    return (
+        [docstring or comment for docstring, comment in _PROSE.findall(text)]
+        if file.suffix == ".py"
+        else text.split("\n\n")
+    )

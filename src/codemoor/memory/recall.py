@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -25,6 +26,7 @@ from codemoor.retrieval.fusion import best
 from codemoor.retrieval.keywords import Scores
 
 if TYPE_CHECKING:
+    from codemoor.memory.guests import Guests, WidenedStore
     from codemoor.retrieval.encoder import Encoder
 
 SCOPES = ("session", "workspace", "global")
@@ -69,7 +71,10 @@ class Recaller:
         self._reranker = reranker
         self._standing = Standing(matcher.store.cache)
 
-    def recall(self, request: RecallQuery, viewer: Viewer) -> Recall:
+    def recall(
+        self, request: RecallQuery, viewer: Viewer, elsewhere: Callable[[list[str], int], Guests] | None = None
+    ) -> Recall:
+        """`elsewhere` finds more notes, given the queries and how many results are wanted."""
         store = viewer.store
         queries = inputs.texts("query", request.query, limits.RECALL_QUERIES, limits.QUERY_CHARACTERS)
         end = inputs.number("offset", request.offset, 0) + inputs.result_count("limit", request.limit)
@@ -81,6 +86,13 @@ class Recaller:
             self._embedder.start()
         if queries or request.related_files:
             self._code.bindings.refresh(viewer)
+        guests = elsewhere(queries, end) if elsewhere else None
+        visit = None
+        if guests and guests.found:
+            from codemoor.memory.guests import WidenedStore
+
+            visit = WidenedStore(store, guests.found), guests
+            viewer = Viewer(visit[0], viewer.index, viewer.judge)
         ranked: list[Note] = []
         if request.scope == "session":
             session = inputs.text("session", request.session or "") or store.identity.checkout.head().branch or ""
@@ -90,11 +102,12 @@ class Recaller:
             if not ranked:
                 store.notices.warn(f"Nothing fits in the session {session!r}, so the whole workspace was searched.")
         if not ranked:
-            ranked, reranked = self._find(queries, passes, end, request, viewer)
+            ranked, reranked = self._find(queries, passes, end, request, viewer, visit)
         shown = ranked[request.offset : end]
-        self._standing.used(shown if queries else [])
+        local = [note for note in shown if note.id in store.entries]
+        self._standing.used(local if queries else [])
         memories = [viewer.view(note) for note in shown]
-        near = [viewer.view(note, explain=False) for note in neighbors(shown, self._matcher)]
+        near = [viewer.view(note, explain=False) for note in neighbors(local, self._matcher)]
         return Recall(memories, near, reranked, end if len(ranked) > end else None, store.notices.take())
 
     def _filter(self, request: RecallQuery, viewer: Viewer) -> Filter:
@@ -109,7 +122,13 @@ class Recaller:
         )
 
     def _find(
-        self, queries: list[str], passes: Filter, end: int, request: RecallQuery, viewer: Viewer
+        self,
+        queries: list[str],
+        passes: Filter,
+        end: int,
+        request: RecallQuery,
+        viewer: Viewer,
+        visit: tuple[WidenedStore, Guests] | None = None,
     ) -> tuple[list[Note], bool]:
         store = viewer.store
         if not queries:
@@ -117,11 +136,19 @@ class Recaller:
             return list(islice(filter(passes, (entry.note for entry in newest)), end + 1)), False
         named = [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]
         questions = [query for query in queries if query.lower() not in store.entries]
-        relevant = self._relevant(questions, passes, max(_CANDIDATES, 2 * end)) if questions and store.entries else []
+        matcher = self._matcher
+        relevant = (
+            self._relevant(questions, passes, max(_CANDIDATES, 2 * end)) if questions and matcher.store.entries else []
+        )
+        if visit and visit[0].guests and questions:
+            from codemoor.memory.pooling import Pool
+
+            matcher = pool = Pool(matcher, relevant, *visit, passes)
+            relevant = self._embedder.attempt(lambda encoder: pool.ranked(questions, self._code, encoder))
         relevant, reranked = self._reranker.reranked(request.mode, questions, relevant, store)
         self._standing.refresh()
         ranked = by_standing(relevant, lambda note: self._standing.of(note, request.recency_bias, viewer))
-        notes = without_rewordings(ranked, end + 1, self._matcher)
+        notes = without_rewordings(ranked, end + 1, matcher)
         return successors_first([*named, *notes], passes, store), reranked
 
     def _relevant(self, questions: list[str], passes: Filter, count: int) -> Ranked:

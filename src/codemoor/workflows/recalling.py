@@ -1,4 +1,6 @@
-"""Recalls from the shelf that the scope asks for."""
+"""Recalls from the shelf that the scope asks for, and in the global scope from the team's databases too."""
+
+from functools import partial
 
 from codemoor.memory.recall import Recall, RecallQuery
 from codemoor.workflows.parts import Parts
@@ -6,4 +8,12 @@ from codemoor.workflows.parts import Parts
 
 def recall(parts: Parts, request: RecallQuery) -> Recall:
     shelf = parts.shelf_of(everywhere=request.scope == "global", with_messages=request.sources != "records")
-    return shelf.recaller.recall(request, shelf.viewer())
+    elsewhere = None
+    if request.scope == "global" and request.sources != "messages":
+        from codemoor.team.memberships import joined_databases
+
+        if databases := joined_databases(parts.config):
+            from codemoor.workflows.team_recall import find_guests
+
+            elsewhere = partial(find_guests, parts, databases, request)
+    return shelf.recaller.recall(request, shelf.viewer(), elsewhere)

@@ -1,0 +1,64 @@
+"""Asks the team's databases a question of `remember`."""
+
+import re
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+from codemoor import inputs, limits
+from codemoor.dates import parse_time
+from codemoor.memory.guests import Guests
+from codemoor.memory.matching import NOTE_TOKENS
+from codemoor.memory.recall import RecallQuery
+from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES
+from codemoor.repo.paths import project_path
+from codemoor.retrieval.encoder import Encoder
+from codemoor.team.searching import TeamSearch, search
+from codemoor.workflows.parts import Parts
+
+FEWEST_CANDIDATES = 20
+
+
+def find_guests(parts: Parts, databases: list[str], request: RecallQuery, queries: list[str], end: int) -> Guests:
+    most, filters = min(max(FEWEST_CANDIDATES, 2 * end), limits.TEAM_CANDIDATES), _filters(parts, request)
+
+    def asked(encoder: Encoder | None) -> TeamSearch:
+        vectors = [encoder.encode_one(query, NOTE_TOKENS) for query in queries] if encoder else []
+        return TeamSearch(queries, encoder.identity if encoder else None, vectors, most, filters)
+
+    answers = []
+    for answer in search(databases, parts.embedder.attempt(asked) if queries else asked(None)):
+        if isinstance(answer, Guests):
+            answers.append(answer)
+        else:
+            parts.notices.warn(f"{answer} This answer has only the notes found without it.")
+    forgotten = {file.stem for file in parts.config.state_dir.glob("team/*/forgotten/*.id")}
+    return Guests(
+        [guest for answer in answers for guest in answer.found if guest.note.id not in forgotten],
+        sum(answer.total for answer in answers),
+        sum((Counter(answer.holding) for answer in answers), Counter[str]()),
+    )
+
+
+def _filters(parts: Parts, request: RecallQuery) -> dict[str, Any]:
+    """They may let more through than was asked for, since the recall applies its own to what comes back."""
+    types = inputs.texts("memory_types", request.memory_types)
+    paths = [
+        project_path(parts.checkout, given.partition("::")[0])
+        for given in inputs.texts("related_files", request.related_files)
+    ]
+    top_folders = [re.split(r"[^\w.-]", path)[0] for path in paths]
+    tags, author = inputs.texts("tags", request.tags), inputs.text("author", request.author or "")
+    after, before = (
+        parse_time(day.strip()) if day else None for day in (request.created_after, request.created_before)
+    )
+    filters = {
+        "types": [inputs.choice("memory_types", one, MEMORY_TYPES, TYPE_ALIASES) for one in types],
+        # What the server takes for the same letter in another case depends on its locale.
+        "tags": all(map(str.isascii, tags)) and [tag.lower() for tag in tags],
+        "author": author.isascii() and author.lower(),
+        "earliest": after,
+        "latest": before and before.year < 9999 and before + timedelta(days=":" not in str(request.created_before)),
+        "mentions": all(top_folders) and top_folders,
+    }
+    return {name: value for name, value in filters.items() if value}
