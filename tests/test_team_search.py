@@ -221,3 +221,11 @@ def test_a_slow_or_absent_database_leaves_the_local_answer(team, project, cluste
     team.connection.close()
     cluster.stop()
     assert outcome() == ({local}, 1)
+
+
+def test_a_note_forgotten_since_the_last_sync_stays_away(team, project):
+    team.store(note("host", NOTES["host"]))
+    project.team("join", name="billing", database=team.database.dsn("ann"), confirm=True)
+    assert found(project, "backup") == ["host"]
+    project.forget("host", confirm=True)
+    assert found(project, "backup") == []

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from codemoor.memory.folder import Entry
+from codemoor.memory.link_graph import LinkGraph
 from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import Link, Note
 from codemoor.memory.store import NoteStore
@@ -31,12 +32,10 @@ class WidenedStore(NoteStore):
         vars(self).update(vars(local))
         self.guests = {guest.note.id: guest for guest in found if guest.note.id not in local.entries}
         self.entries = local.entries | {note_id: _entry(guest.note) for note_id, guest in self.guests.items()}
-        self._incoming = dict(local._incoming)
-        for note_id, guest in self.guests.items():
-            for link in guest.note.links:
-                if (target := self.guests.get(link.target_id)) and target.workspace == guest.workspace:
-                    known = self._incoming.get(link.target_id, set())
-                    self._incoming[link.target_id] = known | {Link(note_id, link.relationship_type)}
+        self._links = _WidenedLinks(local, self.guests)
+
+    def links(self, note: Note) -> list[Link]:
+        return [link for link in super().links(note) if note.id not in self.guests or link.target_id in self.guests]
 
     def is_foreign(self, note: Note) -> bool:
         return note.id in self.guests or super().is_foreign(note)
@@ -52,6 +51,21 @@ class WidenedStore(NoteStore):
 
     def _named(self, name: str) -> Workspace:
         return Workspace(self.config.memories_dir, name, name)
+
+
+class _WidenedLinks(LinkGraph):
+    def __init__(self, local: NoteStore, guests: dict[str, Guest]) -> None:
+        super().__init__(local.is_shared)
+        self._local, self._guests = local._links, guests
+        for note_id, guest in guests.items():
+            within = (one for one in guest.note.links if guests.get(one.target_id, guest).workspace == guest.workspace)
+            self.put(note_id, within, ())
+
+    def outgoing(self, note_id: str) -> list[Link]:
+        return self._local.outgoing(note_id)
+
+    def incoming(self, note_id: str) -> list[Link]:
+        return sorted({*self._local.incoming(note_id), *(super().incoming(note_id) if note_id in self._guests else ())})
 
 
 def _entry(note: Note) -> Entry:

@@ -13,6 +13,7 @@ from codemoor.memory.recall import RecallQuery
 from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES
 from codemoor.repo.paths import project_path
 from codemoor.retrieval.encoder import Encoder
+from codemoor.team.memberships import membership_of
 from codemoor.team.searching import TeamSearch, search
 from codemoor.workflows.parts import Parts
 
@@ -32,7 +33,8 @@ def find_guests(parts: Parts, databases: list[str], request: RecallQuery, querie
             answers.append(answer)
         else:
             parts.notices.warn(f"{answer} This answer has only the notes found without it.")
-    forgotten = {file.stem for file in parts.config.state_dir.glob("team/*/forgotten/*.id")}
+    joined = filter(None, (membership_of([workspace], parts.config) for workspace in parts.store.workspaces.all()))
+    forgotten = {file.stem for membership in joined for file in membership.forgotten_folder.glob("*.id")}
     return Guests(
         [guest for answer in answers for guest in answer.found if guest.note.id not in forgotten],
         sum(answer.total for answer in answers),
