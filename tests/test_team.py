@@ -5,10 +5,11 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psycopg
 import pytest
-from support import Folder, RawServer, ids
+from support import Folder, RawServer, ids, tiny_model
 
 import codemoor
 from codemoor.team import exchange
@@ -135,6 +136,17 @@ def test_offline_edits_converge_and_keep_both_texts(pair):
     settle(ann, bob)
     assert ann.files().keys() == {note, *added}
     assert "at noon" in ann.files()[note] and "on Mondays" in ann.files()[note]
+
+
+def test_vectors_follow_the_notes_once_there_is_a_model(pair, database, tmp_path):
+    ann, _, note = pair
+    embedded = partial(database.cluster.execute, "SELECT id FROM codemoor.vectors ORDER BY 1", database.name)
+    assert embedded() == []
+    (ann.home / "config.toml").write_text(f"embedding_model = '{tiny_model(tmp_path / 'tiny', 16, 1)}'")
+    assert (ann.sync().warnings, embedded()) == ([], [(note,)])
+    with codemoor.open(ann.at_home().root, background=True) as project:
+        later = project.memorize("The cron host is in Dublin.").memory.id
+        until(lambda: (later,) in embedded())
 
 
 def test_a_hand_edit_travels_as_it_is(pair):

@@ -1,12 +1,15 @@
 """Keeps a running server's workspace in step with its team. Without a team there is no thread."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from codemoor.errors import CodemoorError
 from codemoor.notices import Notices
 from codemoor.storage.freshness import MISSING, signature
 from codemoor.storage.locks import try_lock
+from codemoor.workflows.embedding import lower_thread_priority
 from codemoor.workflows.parts import Parts
 
 if TYPE_CHECKING:
@@ -19,6 +22,10 @@ _SHORT_PAUSE_SECONDS = 1.0
 """Gathers a burst of saves into one sync."""
 
 
+class _Interrupted(Exception):
+    """Notes and closing go before vectors."""
+
+
 class BackgroundSync:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
@@ -26,6 +33,7 @@ class BackgroundSync:
         self._wanted = threading.Event()
         self._closed = threading.Event()
         self._starting = threading.Lock()
+        self._embedding = threading.Lock()
         self._thread: threading.Thread | None = None
         self._state: object = None
         self._told: set[str] = set()
@@ -50,11 +58,15 @@ class BackgroundSync:
         self._wanted.set()
         if thread := self._thread:
             thread.join(_SHORT_PAUSE_SECONDS)
+        # The interpreter must not shut down under a thread that is inside the model's runtime.
+        with self._embedding:
+            return
 
     def _run(self) -> None:
         from codemoor.team.records import TeamUnreachable
         from codemoor.team.working_copy import WorkingCopy
 
+        lower_thread_priority()
         copy, pause = WorkingCopy(self._parts.checkout, self._parts.config, Notices()), _INTERVAL_SECONDS
         while not self._closed.is_set():
             self._wanted.clear()
@@ -84,8 +96,21 @@ class BackgroundSync:
         with try_lock(membership.lock, 0) as held:
             if not held:
                 return False
-            Sync(membership, copy, self._closed).run(membership.database, thorough=False)
+            workspace = Sync(membership, copy, self._closed).run(membership.database, thorough=False)
+        if self._parts.embedder.state == "ready" and not self._wanted.is_set():
+            from codemoor.workflows.team_vectors import send_vectors
+
+            with try_lock(membership.lock.with_suffix(".vectors"), 0) as held, suppress(_Interrupted):
+                if held:
+                    send_vectors(self._parts, membership.database, workspace, self._turn)
         return True
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._embedding:
+            if self._wanted.is_set() or self._closed.is_set():
+                raise _Interrupted
+            yield
 
     def _tell(self, warnings: list[str]) -> None:
         """With the next reply, and once while it lasts."""

@@ -35,6 +35,12 @@ def embed_everything(parts: Parts) -> None:
         parts.notices.warn(f"Keywords only: the embedding model is {parts.embedder.state}.")
 
 
+def lower_thread_priority() -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOW_PRIORITY)
+
+
 class BackgroundEmbedder:
     """Works after each call and then sleeps, so an idle server uses no processor time."""
 
@@ -70,9 +76,7 @@ class BackgroundEmbedder:
             return
 
     def _run(self) -> None:
-        if sys.platform == "linux":
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), _LOW_PRIORITY)
+        lower_thread_priority()
         while self._wanted.wait() and not self._closed:
             self._wanted.clear()
             if encoder := self._parts.embedder.wait():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from codemoor import inputs
-from codemoor.errors import InputError
+from codemoor.errors import CodemoorError, InputError
 from codemoor.inputs import Strings
 from codemoor.storage.files import delete_durably
 from codemoor.storage.locks import locked
@@ -14,6 +14,7 @@ from codemoor.team.connection import connect, without_password
 from codemoor.team.ledger import read_ledger
 from codemoor.team.memberships import Membership, folder_for, joined_databases, read_membership
 from codemoor.team.outbox import Outbox
+from codemoor.team.records import TeamWorkspace
 from codemoor.team.results import ACTIONS, Team
 from codemoor.team.syncing import Sync
 from codemoor.team.working_copy import WorkingCopy
@@ -91,10 +92,21 @@ def _join(parts: Parts, copy: WorkingCopy, membership: Membership | None, reques
 def _sync(parts: Parts, copy: WorkingCopy, membership: Membership, database: str) -> Team:
     with locked(membership.lock):
         sync = Sync(membership, copy, threading.Event())
-        sync.run(database, thorough=True)
+        workspace = sync.run(database, thorough=True)
+    _send_vectors(parts, database, workspace)
     inbox = sync.inbox
     result = _status(copy, membership)
     return replace(result, sent=sync.sent, received=inbox.received, deleted=inbox.deleted, conflicts=inbox.conflicts)
+
+
+def _send_vectors(parts: Parts, database: str, workspace: TeamWorkspace) -> None:
+    from codemoor.workflows.team_vectors import send_vectors
+
+    parts.embedder.start()
+    try:
+        send_vectors(parts, database, workspace)
+    except CodemoorError as error:
+        parts.notices.warn(f"The memories are synced, and their vectors wait for the next sync. {error}")
 
 
 def _status(copy: WorkingCopy, membership: Membership) -> Team:
