@@ -178,7 +178,7 @@ def test_raw_sql_learns_nothing_of_other_workspaces(team, project):
         ("SELECT codemoor.search(%s)", [request]),
         ("SELECT id FROM codemoor.vectors", []),
         ("SELECT id FROM codemoor.passing(%s::integer[], NULL)", [everywhere]),
-        ("SELECT id FROM codemoor.nearest(%s::integer[], NULL, 'toy', '[1,0,0,0]', '1000', 9)", [everywhere]),
+        ("SELECT codemoor.nearest(%s::integer[], NULL, 'toy', '[1,0,0,0]', 99999, 9)", [everywhere]),
         ("SELECT codemoor.by_words(%s::integer[], NULL, '{merger}', 9, 9)", [everywhere]),
     )
     with psycopg.connect(team.database.dsn("ann"), autocommit=True) as ann:

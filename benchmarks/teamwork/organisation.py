@@ -73,8 +73,11 @@ class Organisation(postgres.Cluster):
             connection.execute("SET session_replication_role = replica; SET synchronous_commit = off")
             connection.execute("UPDATE codemoor.workspaces SET latest = %s", [corpus.NOTES_EACH])
             ids = dict(connection.execute("SELECT name, id FROM codemoor.workspaces"))
+            ((graph,),) = connection.execute("SELECT pg_get_indexdef('codemoor.vectors_graph'::regclass)")
+            connection.execute("DROP INDEX codemoor.vectors_graph; SET maintenance_work_mem = '1GB'")
             for workspace in range(corpus.WORKSPACES):
                 _load_workspace(connection.cursor(), workspace, ids[f"project-{workspace}"])
+            connection.execute(graph)
             connection.execute("VACUUM ANALYZE")
 
 

@@ -3,6 +3,9 @@ SELECT set_config('search_path', extnamespace::regnamespace::text, true) FROM pg
 
 CREATE FUNCTION codemoor.differing(one varbit, other varbit) RETURNS float8
 IMMUTABLE RETURN hamming_distance(one::"bit", other::"bit");
+-- One graph holds every model, so signs are padded or cut to one width.
+CREATE FUNCTION codemoor.graph_distance(one varbit, other varbit) RETURNS float8
+IMMUTABLE RETURN one::bit(512) <~> other::bit(512);
 CREATE FUNCTION codemoor.signs(embedding halfvec) RETURNS varbit IMMUTABLE RETURN binary_quantize(embedding);
 CREATE FUNCTION codemoor.similarity(one halfvec, other halfvec) RETURNS float8
 IMMUTABLE RETURN inner_product(one, other);
@@ -36,8 +39,9 @@ CREATE TABLE codemoor.vectors (
     PRIMARY KEY (workspace_id, id, model),
     FOREIGN KEY (workspace_id, id) REFERENCES codemoor.memories ON DELETE CASCADE
 );
--- A search reads this index alone: one bit for each number tells which few vectors are worth comparing.
-CREATE INDEX vectors_signs ON codemoor.vectors (model, width, workspace_id) INCLUDE (id, signs);
+-- One bit for each number tells which few vectors are worth comparing.
+CREATE INDEX vectors_by_model ON codemoor.vectors (model, workspace_id);
+CREATE INDEX vectors_graph ON codemoor.vectors USING hnsw ((signs::bit(512)) bit_hamming_ops);
 ALTER TABLE codemoor.vectors ENABLE ROW LEVEL SECURITY;
 CREATE POLICY members ON codemoor.vectors FOR SELECT
     USING (workspace_id = ANY ((SELECT codemoor.readable_workspaces())::integer[]));
@@ -86,26 +90,42 @@ LANGUAGE sql STABLE AS $$
     AND (wanted.mentions IS NULL OR EXISTS (SELECT FROM unnest(wanted.mentions) part WHERE strpos(m.file, part) > 0))
 $$;
 
+-- The graph serves a wide reach with no filter. Otherwise, or if it finds too few, all signs in reach are compared.
 CREATE FUNCTION codemoor.nearest(
-    reach integer[], wanted codemoor.filters, made_by text, asked halfvec, asked_signs varbit, most integer
-) RETURNS SETOF codemoor.memory_key LANGUAGE sql STABLE AS $$
-    SELECT v.workspace_id, v.id FROM (
-        (
-            SELECT s.workspace_id, s.id FROM codemoor.vectors s
-            WHERE wanted IS NULL AND s.model = made_by AND s.width = length(asked_signs) AND s.workspace_id = ANY (reach)
-            ORDER BY codemoor.differing(s.signs, asked_signs) LIMIT 400 + 2 * most
-        ) UNION ALL (
-            SELECT s.workspace_id, s.id FROM codemoor.vectors s
-            JOIN codemoor.passing(reach, wanted) m USING (workspace_id, id)
-            WHERE NOT wanted IS NULL AND s.model = made_by AND s.width = length(asked_signs)
-            AND s.workspace_id = ANY (reach)
-            ORDER BY codemoor.differing(s.signs, asked_signs) LIMIT 400 + 2 * most
-        )
-    ) near JOIN codemoor.vectors v ON (v.workspace_id, v.id, v.model) = (near.workspace_id, near.id, made_by)
-    ORDER BY codemoor.similarity(v.embedding, asked) DESC, v.id LIMIT most
-$$;
+    reach integer[], wanted codemoor.filters, made_by text, asked halfvec, total bigint, most integer
+) RETURNS codemoor.memory_key[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    asked_signs varbit := codemoor.signs(asked);
+    enough integer := 260 + 2 * most;
+    near tid[] := '{}';
+    filtered boolean := NOT wanted IS NULL;
+BEGIN
+    IF NOT filtered AND total > 30000 THEN
+        PERFORM set_config('hnsw.ef_search', least(enough, 1000)::text, true),
+            set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('enable_sort', 'off', true);
+        near := ARRAY(
+            SELECT v.ctid FROM codemoor.vectors v
+            WHERE v.model = made_by AND v.width = length(asked_signs) AND v.workspace_id = ANY (reach)
+            ORDER BY codemoor.graph_distance(v.signs, asked_signs) LIMIT enough
+        );
+        PERFORM set_config('enable_sort', 'on', true);
+    END IF;
+    IF cardinality(near) < enough THEN
+        near := ARRAY(
+            SELECT v.ctid FROM codemoor.vectors v
+            WHERE v.model = made_by AND v.width = length(asked_signs) AND v.workspace_id = ANY (reach)
+            AND (NOT filtered OR (v.workspace_id, v.id) IN (
+                SELECT m.workspace_id, m.id FROM codemoor.passing(reach, wanted) m
+            )) ORDER BY codemoor.differing(v.signs, asked_signs) LIMIT enough
+        );
+    END IF;
+    RETURN ARRAY(
+        SELECT (v.workspace_id, v.id)::codemoor.memory_key FROM codemoor.vectors v WHERE v.ctid = ANY (near)
+        ORDER BY codemoor.similarity(v.embedding, asked) DESC, v.id LIMIT most
+    );
+END $$;
 
--- At most 500 notes are read for a word. One that has more counts as common, and the whole question is tried as well.
+-- At most 200 notes are read for a word. One that has more counts as common, and the whole question is tried as well.
 CREATE FUNCTION codemoor.by_words(
     reach integer[], wanted codemoor.filters, asked text[], total bigint, most integer,
     OUT best codemoor.memory_key[], OUT holding integer[]
@@ -115,23 +135,24 @@ DECLARE
     term tsquery;
     places tid[] := '{}';
     hits tid[];
+    filtered boolean := NOT wanted IS NULL;
 BEGIN
     holding := '{}';
     FOREACH term IN ARRAY terms || plainto_tsquery('codemoor.words', codemoor.spaced(array_to_string(asked, ' '))) LOOP
         hits := ARRAY(
             SELECT m.ctid FROM codemoor.memories m WHERE m.words @@ term AND m.workspace_id = ANY (reach)
-            AND (wanted IS NULL OR EXISTS (
+            AND (NOT filtered OR EXISTS (
                 SELECT FROM codemoor.passing(reach, wanted) p WHERE (p.workspace_id, p.id) = (m.workspace_id, m.id)
-            )) LIMIT 500
+            )) LIMIT 200
         );
-        holding := holding || CASE WHEN cardinality(hits) < 500 THEN cardinality(hits) ELSE greatest(total / 50, 500) END;
+        holding := holding || CASE WHEN cardinality(hits) < 200 THEN cardinality(hits) ELSE greatest(total / 50, 200) END;
         places := places || hits;
     END LOOP;
     best := ARRAY(
         WITH weights AS (
             SELECT hit.place, sum(ln(1 + total::float8 / holding[hit.word])) AS weight FROM (
                 SELECT unnest(places) AS place, unnest(ARRAY(
-                    SELECT word FROM unnest(holding) WITH ORDINALITY counts (held, word), generate_series(1, least(held, 500))
+                    SELECT word FROM unnest(holding) WITH ORDINALITY counts (held, word), generate_series(1, least(held, 200))
                 )) AS word
             ) hit GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5 * most
         )
@@ -148,7 +169,7 @@ END $$;
 -- What it counts, it counts within them.
 CREATE FUNCTION codemoor.search(request jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_custom_plan
-SET jit = off SET max_parallel_workers_per_gather = 0 SET enable_seqscan = off SET random_page_cost = 1.1 AS $$
+SET work_mem = '32MB' SET jit = off SET max_parallel_workers_per_gather = 0 SET enable_seqscan = off SET random_page_cost = 1.1 AS $$
 DECLARE
     reach integer[] := codemoor.readable_workspaces();
     total bigint := (SELECT coalesce(sum(w.latest), 0) FROM codemoor.workspaces w WHERE w.id = ANY (reach));
@@ -174,9 +195,9 @@ BEGIN
         );
     END IF;
     FOREACH asked IN ARRAY questions LOOP
-        chosen := chosen || ARRAY(
-            SELECT near FROM codemoor.nearest(reach, wanted, made_by, asked.vector, codemoor.signs(asked.vector), most) near
-        );
+        IF made_by IS NOT NULL THEN
+            chosen := chosen || codemoor.nearest(reach, wanted, made_by, asked.vector, total, most);
+        END IF;
         matched := codemoor.by_words(reach, wanted, asked.words, total, most);
         chosen := chosen || matched.best;
         holding := holding || jsonb_build_array(matched.holding);
