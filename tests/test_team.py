@@ -159,6 +159,7 @@ def test_a_hand_edit_travels_as_it_is(pair):
 
 def test_forget_deletes_every_copy_after_a_safety_export(pair, database):
     ann, bob, note = pair
+    assert "the other members' copies go too" in ann.at_home().text("forget", note)
     ann.do("forget", note, confirm=True)
     assert (ann.do("team").pending, ann.sync().sent, bob.sync().deleted) == (1, 1, [note])
     assert (bob.files(), rows(database)) == ({}, {note: None})

@@ -303,16 +303,10 @@ class Project:
     ) -> Forgotten:
         """Deletes one note, or the close matches of a query. Without `confirm` it only shows them."""
         from codemoor.memory.filters import note_filter
-        from codemoor.memory.forgetting import forget, select
-        from codemoor.team.memberships import record_forgetting
+        from codemoor.workflows.forgetting import forget_notes
 
         with self._call() as parts:
-            viewer = parts.shelf_with(memory_id).viewer()
-            passes = note_filter(memory_types, tags)
-            notes = select(memory_id, query, passes, global_, viewer.store, parts.shelf.matcher, parts.embedder)
-            if confirm:
-                record_forgetting([note.id for note in notes], parts.config)
-            return forget(notes, confirm, viewer, in_bulk=bool(query))
+            return forget_notes(parts, memory_id, query, note_filter(memory_types, tags), global_, confirm)
 
     def verify(self, memory_ids: Strings = (), *, confirm: bool = False, since: str | None = None) -> Verification:
         """Counts the flips since the last report. `confirm` records that the named notes hold for the code as it is.

@@ -68,8 +68,10 @@ def forget(notes: list[Note], confirm: bool, viewer: Viewer, in_bulk: bool) -> F
     memories, ids = [viewer.view(note) for note in notes], [note.id for note in notes]
     safety = None
     if confirm:
+        older = {
+            link.target_id for note in notes for link in store.links(note) if link.relationship_type == "supersedes"
+        }
         safety = store.delete(ids, in_bulk)
-        older = {link.target_id for note in notes for link in note.links if link.relationship_type == "supersedes"}
         for note_id in sorted(older & store.entries.keys()):
             if not store.successors(store.entries[note_id].note):
                 store.notices.warn(f"{note_id} is current again, since what superseded it is gone.")
