@@ -149,6 +149,16 @@ def test_vectors_follow_the_notes_once_there_is_a_model(pair, database, tmp_path
         until(lambda: (later,) in embedded())
 
 
+def test_a_command_leaves_the_vectors_that_it_has_no_time_for(pair, database, tmp_path, monkeypatch):
+    ann, _, _ = pair
+    ann.save("The cron host is in Dublin.")
+    (ann.home / "config.toml").write_text(f"embedding_model = '{tiny_model(tmp_path / 'tiny', 16, 1)}'")
+    monkeypatch.setattr("codemoor.team.vectors._BATCH", 1)
+    monkeypatch.setattr("codemoor.limits.TEAM_VECTOR_SECONDS", 0)
+    assert [[warning[:21] for warning in ann.sync().warnings] for _ in range(2)] == [["Some vectors are left"], []]
+    assert database.cluster.execute("SELECT count(*) FROM codemoor.vectors", database.name) == [(2,)]
+
+
 def test_a_hand_edit_travels_as_it_is(pair):
     ann, bob, note = pair
     edited = ann.file(note).read_text().replace("refunds", "payouts")

@@ -58,7 +58,14 @@ class Team:
         return exchange.ensure_workspace(self.connection, workspace).id
 
     def embed(self, model="toy", width=4, workspace="billing"):
-        return upload_vectors(self.connection, self.id(workspace), model, lambda texts: np.eye(width)[[0] * len(texts)])
+        asked = []
+
+        def vectors_of(texts):
+            asked.extend(texts)
+            return np.eye(width)[[0] * len(texts)]
+
+        upload_vectors(self.connection, self.id(workspace), model, vectors_of)
+        return len(asked)
 
 
 @pytest.fixture
@@ -161,7 +168,7 @@ def test_vectors_go_with_their_text_and_models_never_mix(team):
     rows = team.connection.execute("SELECT id, model FROM codemoor.vectors ORDER BY 2").fetchall()
     assert rows == [("kept", "toy"), ("kept", "wide")]
     with connect(team.database.dsn("ann")) as reader:
-        assert upload_vectors(reader, team.id(), "toy", pytest.fail) == 0
+        assert upload_vectors(reader, team.id(), "toy", pytest.fail)
     for model, width, expected in (("toy", 4, ["kept"]), ("toy", 8, []), ("third", 4, [])):
         request = searching.TeamSearch(["unrelated"], model, [np.eye(width)[0]], 10, {})
         (answer,) = searching.search([team.database.dsn("ann")], request)

@@ -1,5 +1,7 @@
 """Gives the team's database the vectors that it lacks."""
 
+import math
+import time
 from collections.abc import Callable
 
 from codemoor.retrieval.keywords import Vectors
@@ -18,16 +20,20 @@ ORDER BY change LIMIT %(most)s
 
 
 def upload_vectors(
-    connection: Connection, workspace_id: int, model_identity: str, vectors_of: Callable[[list[str]], Vectors]
-) -> int:
-    """Returns how many it sent: none for a member who may only read. No transaction is open while it embeds."""
+    connection: Connection,
+    workspace_id: int,
+    model_identity: str,
+    vectors_of: Callable[[list[str]], Vectors],
+    seconds: float = math.inf,
+) -> bool:
+    """False when time ran out before all were sent. No transaction is open while it embeds."""
+    deadline = time.monotonic() + seconds
     asked = {"workspace": workspace_id, "model": model_identity, "after": 0, "most": _BATCH}
-    sent = 0
     while True:
         with checked_transaction(connection):
             rows = connection.execute(_LACKING, asked).fetchall()
-        if not rows:
-            return sent
+        if not rows or (asked["after"] and time.monotonic() > deadline):
+            return not rows
         changes = [change for change, _ in rows]
         array = ",".join(f'"{vector_text(vector)}"' for vector in vectors_of([text for _, text in rows]))
         with checked_transaction(connection):
@@ -36,7 +42,6 @@ def upload_vectors(
                 [workspace_id, model_identity, changes, f"{{{array}}}"],
             )
         asked["after"] = changes[-1]
-        sent += len(rows)
 
 
 def vector_text(vector: Vectors) -> str:

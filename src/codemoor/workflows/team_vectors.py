@@ -1,10 +1,12 @@
 """After a sync, embeds the team's notes that have no vector of this member's model. It needs no guard."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 
 import numpy as np
 
+from codemoor import limits
 from codemoor.memory.matching import NOTE_TOKENS
 from codemoor.notices import Notices
 from codemoor.retrieval.keywords import Vectors
@@ -46,6 +48,11 @@ def send_vectors(
 
         try:
             with connect(database) as connection:
-                upload_vectors(connection, workspace.id, encoder.identity, vectors_of)
+                seconds = math.inf if turn else limits.TEAM_VECTOR_SECONDS
+                if not upload_vectors(connection, workspace.id, encoder.identity, vectors_of, seconds):
+                    parts.notices.warn(
+                        "Some vectors are left for a running server or the next sync. "
+                        "Until then, colleagues find those memories by their words."
+                    )
         except ModelError as error:
             parts.embedder.fail(error)
