@@ -2,12 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import postgres
 import pytest
+from browsing import find_chromium, served
 from hypothesis import settings
 from mock_services import MockService
+from playwright.sync_api import sync_playwright
 from skipping import skip_or_fail
 from support import Folder, Home
 
@@ -134,3 +137,32 @@ def database(cluster):
     yield created
     cluster.start()
     cluster.drop_database(created)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module at a time: Playwright holds the thread's event loop, which other tests need."""
+    with sync_playwright() as playwright:
+        if not (program := find_chromium(playwright)):
+            skip_or_fail("No Chromium was found or installed. Install it, or set CODEMOOR_TEST_CHROMIUM.")
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(folder)` gives a tab on that project's page. A script error or an outside request fails the test."""
+    problems = []
+    with ExitStack() as stack:
+
+        def visit(folder, **options):
+            address = stack.enter_context(served(folder))
+            site = address.partition("?")[0]
+            tab = stack.enter_context(browser.new_context(base_url=site, **options)).new_page()
+            tab.on("pageerror", lambda error: problems.append(str(error)))
+            tab.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+            tab.on("request", lambda request: request.url.startswith(site) or problems.append(request.url))
+            tab.goto(address)
+            return tab
+
+        yield visit
+    assert problems == []

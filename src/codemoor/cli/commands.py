@@ -13,7 +13,7 @@ from codemoor.cli import knowledge_commands, proposal_commands, setup_commands, 
 from codemoor.cli.backup_commands import export, restore
 from codemoor.cli.building import FAILURE, json_option, opened, path_option, tool_command
 from codemoor.cli.capture_commands import purge
-from codemoor.cli.serve_command import mcp
+from codemoor.cli.serve_commands import mcp, ui
 from codemoor.errors import CodemoorError, InputError
 from codemoor.mcp.profiles import PROFILES
 from codemoor.replies.as_json import as_json
@@ -53,6 +53,7 @@ for _command in (
     restore,
     purge,
     mcp,
+    ui,
     *setup_commands.COMMANDS,
     *knowledge_commands.COMMANDS,
     *proposal_commands.COMMANDS,

@@ -39,3 +39,11 @@ class Drift:
     skip_reasons: dict[str, dict[str, int]]
     silenced: int
     warnings: list[str]
+
+
+def by_finding(alerts: list[DriftAlert]) -> list[list[DriftAlert]]:
+    """The uses that one declaration would settle go together."""
+    findings: dict[tuple[object, ...], list[DriftAlert]] = {}
+    for alert in alerts:
+        findings.setdefault((alert.axis, alert.name, alert.declared, alert.message), []).append(alert)
+    return list(findings.values())

@@ -1,28 +1,20 @@
 """Drift alerts as text."""
 
-from __future__ import annotations
-
 import json
-from typing import TYPE_CHECKING
 
+from codemoor.drift.records import Drift, DriftAlert, by_finding
 from codemoor.replies.page import Page
 from codemoor.text import counted, shorten
-
-if TYPE_CHECKING:
-    from codemoor.drift.records import Drift, DriftAlert
 
 _PLACES = 5
 
 
 def drift_page(result: Drift) -> Page:
-    findings: dict[tuple[object, ...], list[DriftAlert]] = {}
-    for alert in result.alerts:
-        findings.setdefault((alert.axis, alert.name, alert.declared, alert.message), []).append(alert)
     silenced = f" {result.silenced:,} silenced." if result.silenced else ""
     count = f"{counted(len(result.alerts), 'alert')}." if result.alerts else "No alerts."
     head = "\n".join((count + silenced, *(_coverage(result, axis) for axis in result.checked)))
     tail = [_advice(result.alerts[0])] if result.alerts else []
-    return Page(head, [_finding(alerts) for alerts in findings.values()], tail)
+    return Page(head, [_finding(alerts) for alerts in by_finding(result.alerts)], tail)
 
 
 def _advice(alert: DriftAlert) -> str:

@@ -1,8 +1,8 @@
-"""The command that serves an agent."""
+"""The commands that serve: an agent, or a person."""
 
 import click
 
-from codemoor.cli.building import json_option
+from codemoor.cli.building import json_option, path_option
 from codemoor.mcp.profiles import PROFILES
 
 
@@ -26,3 +26,16 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
         from codemoor.mcp.http_server import serve_http
 
         serve_http(host, bind, allow_host)
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65_535), metavar="N", help="By default 7667, or if that is taken any. 0 is any."
+)
+@click.option("--no-open", is_flag=True, help="Print the address, and open no browser.")
+@path_option
+def ui(port: int | None, no_open: bool, path: str) -> None:
+    """Open a local page to review notes, browse the map and see drift."""
+    from codemoor.web.server import serve_page
+
+    serve_page(path, port, opens_browser=not no_open)

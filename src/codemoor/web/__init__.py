@@ -1,0 +1,1 @@
+"""The local page: one more front end on `Project`."""

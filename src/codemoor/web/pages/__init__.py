@@ -1,0 +1,1 @@
+"""Each module has the `ROUTES` of one section."""
