@@ -31,6 +31,14 @@ def explained(verdict: Verdict, judge: Judge) -> AnchorState:
     return replace(state, **details)
 
 
+def is_on_other_branch(verdict: Verdict, judge: Judge) -> bool:
+    """True when the code, as the note knew it, is on a branch that is not merged here. Mostly it needs no explanation."""
+    if (stamp := verdict.stamp) is None:
+        return False
+    may_be = _unmerged_branch(stamp, judge) or (verdict.state.status == "stale" and _branch_holding(stamp, judge))
+    return bool(may_be and explained(verdict, judge).branch)
+
+
 def _unmerged_branch(stamp: Stamp, judge: Judge) -> str | None:
     history = judge.versions.history
     if stamp.branch == (history.head.branch or "") or not stamp.commit:
@@ -88,10 +96,19 @@ def _last_change(path: str, name: str, judge: Judge) -> Revision | None:
 
 
 def _diff(stamp: Stamp, path: str, name: str, judge: Judge) -> str | None:
-    versions, index = judge.versions, judge.versions.index
-    old = index.cache.get("excerpts", stamp.hash + stamp.id)
+    old, new = code_then(stamp, judge), code_now(path, name, judge)
+    return short_diff(old, new) if old and new else None
+
+
+def code_now(path: str, name: str, judge: Judge) -> str | None:
+    index = judge.versions.index
+    return excerpt(index.listing.read(path).text, index.symbols(path), name)
+
+
+def code_then(stamp: Stamp, judge: Judge) -> str | None:
+    versions = judge.versions
+    old: str | None = versions.index.cache.get("excerpts", stamp.hash + stamp.id)
     if old is None and (text := versions.texts({stamp.path: stamp.blob}).get(stamp.path)):
         file = versions.of_blob(stamp.path, stamp.blob)
         old = excerpt(text, [one.symbol for one in file.prints] if file else (), stamp.name)
-    new = excerpt(index.listing.read(path).text, index.symbols(path), name)
-    return short_diff(old, new) if old and new else None
+    return old

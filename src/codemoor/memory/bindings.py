@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from codemoor.anchors.records import Anchor, AnchorState
+from codemoor.anchors.judge import Verdict, overall_status
+from codemoor.anchors.records import Anchor, AnchorState, Status
 from codemoor.memory.folder import Entry
 from codemoor.memory.views import Viewer
 
@@ -29,6 +30,8 @@ class Bindings:
         """Goes up whenever a binding comes or goes."""
         self.by_path: dict[str, dict[str, list[Binding]]] = {}
         """For each path, the notes bound in it."""
+        self.doubtful: dict[str, tuple[Status, list[Verdict]]] = {}
+        """The changed and the stale notes, each with the verdicts that make it so."""
         self._known: dict[str, _Known] = {}
         self._generations = (-1, 0)
 
@@ -73,7 +76,10 @@ class Bindings:
             cache.put("followed anchors", {root: followed})
 
     def _add(self, entry: Entry, viewer: Viewer) -> None:
-        states = [verdict.state for verdict in viewer.verdicts(entry.note)]
+        verdicts = viewer.verdicts(entry.note)
+        states = [verdict.state for verdict in verdicts]
+        if alarms := [verdict for verdict in verdicts if verdict.state.status in ("changed", "stale")]:
+            self.doubtful[entry.note.id] = overall_status(viewer.bound_anchors(entry.note), states), alarms
         bindings = tuple(Binding(state.path, state.symbol) for state in states if state.path)
         settled = all(state.status == "active" and (state.symbol or state.ref == ".") for state in states)
         followed = {
@@ -87,6 +93,7 @@ class Bindings:
         self.version += 1
 
     def _drop(self, note_id: str) -> None:
+        self.doubtful.pop(note_id, None)
         for path in {binding.path for binding in self._known.pop(note_id).bindings}:
             del self.by_path[path][note_id]
             if not self.by_path[path]:

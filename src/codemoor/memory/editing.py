@@ -1,15 +1,17 @@
 """Changes a note. What it said before stays in its file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from codemoor import inputs
+from codemoor.anchors.records import Anchor
 from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.memory.drafts import Draft, prepare
 from codemoor.memory.records import MEMORY_TYPES, Note, Version, headed_title, title_heading
 from codemoor.memory.saving import Saved
 from codemoor.memory.views import Viewer
+from codemoor.retrieval.words import text_key
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,13 @@ class Edit:
     tags: Strings | None
     related_files: Strings | None
     anchors: Strings | None
+
+
+def version_of(note: Note) -> str:
+    """Differs whenever what a person can see of the note does. An edit by hand does not raise the revision."""
+    fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
+    lists = (note.tags, note.related_files, [anchor.ref for anchor in note.anchors])
+    return str(text_key(repr((fields, note.importance, lists))))
 
 
 def edit(memory_id: str, change: Edit, viewer: Viewer) -> Saved:
@@ -50,14 +59,8 @@ def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
         binds_by_itself=not refs and change.anchors is not None,
     )
     wanted = prepare(draft, viewer)
-    if unbound := [anchor for anchor in wanted.anchors if not anchor.stamps and anchor.ref != "."] if refs else []:
-        state = viewer.judge.judge(unbound[0]).state
-        choices = (
-            f" Use one of: {', '.join(state.candidates)}." if state.candidates else " Give an id that a search printed."
-        )
-        raise InputError(
-            f"The anchor {state.ref} does not mean exactly one symbol or file, so nothing was changed.{choices}"
-        )
+    if refs:
+        require_bound(wanted.anchors, viewer)
 
     def changed(stored: Note) -> Note:
         after = stored._replace(**{name: getattr(wanted, name) for name in fields})
@@ -70,3 +73,14 @@ def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
         )
 
     return changed
+
+
+def require_bound(anchors: Sequence[Anchor], viewer: Viewer) -> None:
+    if unbound := [anchor for anchor in anchors if not anchor.stamps and anchor.ref != "."]:
+        state = viewer.judge.judge(unbound[0]).state
+        choices = (
+            f" Use one of: {', '.join(state.candidates)}." if state.candidates else " Give an id that a search printed."
+        )
+        raise InputError(
+            f"The anchor {state.ref} does not mean exactly one symbol or file, so nothing was changed.{choices}"
+        )
