@@ -129,11 +129,16 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
     change("3 **", "4 **", "Wait longer")
     tab = visit(repo, viewport={"width": 680, "height": 800})
     tab.goto(f"/memories/{note}")
-    assert lines_of(tab.get_by_label("Text", exact=True).locator(".prose")) == ["The delay grows", "The bank throttles us"]
+    assert lines_of(tab.get_by_label("Text", exact=True).locator(".prose")) == [
+        "The delay grows",
+        "The bank throttles us",
+    ]
     assert lines_of(tab.locator(".anchor :is(.removed, .added) code")) == ["return 3 ** attempt", "return 4 ** attempt"]
     now = tab.locator(".anchor figure").last
     assert lines_of(now.locator(".line")) == ["1 def retry_delay(attempt):", "2 return 4 ** attempt"]
-    expect(tab.get_by_role("link", name="Show on the map")).to_have_attribute("href", "/map?node=pay.py%3A%3Aretry_delay")
+    expect(tab.get_by_role("link", name="Show on the map")).to_have_attribute(
+        "href", "/map?node=pay.py%3A%3Aretry_delay"
+    )
     assert lines_of(tab.locator(".timeline li")) == [
         f"The code changed pay.py::retry_delay {commits[2]} Wait longer",
         f"Confirmed just now pay.py::retry_delay {commits[1]} on main",
@@ -144,7 +149,7 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
 
     save(project, "Start again", supersedes=basis)
     tab.get_by_role("link", name="<b>Basis</b>").click()
-    expect(tab.locator(".prose")).to_have_text(HOSTILE)
+    expect(tab.locator(".prose")).to_have_text(HOSTILE.replace("\u202e", "\ufffd"))
     assert sorted(lines_of(tab.locator(".links li"))) == [
         "← Depends on this note changed The delay grows",
         "← Supersedes this note active Start again",

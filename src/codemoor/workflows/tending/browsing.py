@@ -86,6 +86,9 @@ def _with_status(notes: list[Note], status: str, shelf: Shelf, viewer: Viewer) -
     notes = [note for note in notes if viewer.store.is_history(note) == (status == "superseded")]
     if status in ("", "superseded"):
         return notes
+    if status in ("changed", "stale"):
+        shelf.bindings.refresh(viewer)
+        notes = [note for note in notes if note.id in shelf.bindings.doubtful]
     return [note for note in notes if viewer.status(note) == status]
 
 

@@ -8,6 +8,7 @@ from codemoor.memory.views import Memory
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.note_history import Event, history_of
 from codemoor.workflows.tending.source_lines import SourceLines, source_lines
+from codemoor.workflows.tending.stakes import Stakes, stakes
 
 _SYMBOL_LINES, _FILE_LINES = 40, 12
 
@@ -27,6 +28,7 @@ class Linked(NamedTuple):
 class NoteDetails(NamedTuple):
     memory: Memory
     version: str
+    stakes: Stakes
     code: list[BoundCode]
     links: list[Linked]
     history: list[Event]
@@ -48,7 +50,7 @@ def note_details(parts: Parts, memory_id: str) -> NoteDetails | None:
     parents = [store.note(parent) for parent in memory.consolidated_into]
     history = history_of(note, memory.anchors, store.successors(note), parents)
     code = [_bound_code(parts, state) for state in memory.anchors]
-    return NoteDetails(memory, version_of(note), code, links, history, parts.notices.take())
+    return NoteDetails(memory, version_of(note), stakes(note, viewer), code, links, history, parts.notices.take())
 
 
 def _bound_code(parts: Parts, state: AnchorState) -> BoundCode:

@@ -48,7 +48,7 @@ def _word_start(word: str) -> re.Pattern[str]:
 def _completed(query: str, last: str, texts: list[str]) -> str:
     """Half a word has no meaning, so it is finished as most of the matching notes finish it."""
     starts = _word_start(last)
-    endings = Counter(found for text in texts[:_COMPLETING_NOTES] for found in starts.findall(text))
+    endings = Counter[str](found for text in texts[:_COMPLETING_NOTES] for found in starts.findall(text))
     if not endings or last in endings or not query.casefold().endswith(last):
         return query
     return query + endings.most_common(1)[0][0].removeprefix(last)
