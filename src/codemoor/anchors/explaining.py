@@ -31,12 +31,12 @@ def explained(verdict: Verdict, judge: Judge) -> AnchorState:
     return replace(state, **details)
 
 
-def is_on_other_branch(verdict: Verdict, judge: Judge) -> bool:
-    """True when the code, as the note knew it, is on a branch that is not merged here. Mostly it needs no explanation."""
+def branch_of(verdict: Verdict, judge: Judge) -> str | None:
+    """The branch that an explanation would name, mostly without the cost of one."""
     if (stamp := verdict.stamp) is None:
-        return False
+        return None
     may_be = _unmerged_branch(stamp, judge) or (verdict.state.status == "stale" and _branch_holding(stamp, judge))
-    return bool(may_be and explained(verdict, judge).branch)
+    return explained(verdict, judge).branch if may_be else None
 
 
 def _unmerged_branch(stamp: Stamp, judge: Judge) -> str | None:

@@ -79,14 +79,14 @@ def _restamped(note: Note, confirm: bool, viewer: Viewer) -> Note:
     if anchors == note.anchors or (viewer.store.is_shared(note.id) and not confirm):
         return note
     try:
-        return viewer.store.update(note.id, partial(_with_stamps, anchors))
+        return viewer.store.update(note.id, partial(with_stamps, anchors))
     except StorageError:
         if confirm:
             raise
         return note  # A read-only store can still be checked.
 
 
-def _with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
+def with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
     stamps = {anchor.ref: anchor.stamps for anchor in anchors}
     return stored._replace(
         anchors=tuple(
