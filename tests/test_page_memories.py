@@ -159,3 +159,23 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
         tab.goto(address)
         assert tab.locator("main :is(script, img, b, i)").count() == 0
         assert tab.evaluate("document.documentElement.scrollWidth") == 680
+
+
+def test_deciding_on_a_shared_and_a_global_memory(repo, project, visit):
+    repo.write("pay.py", CODE)
+    repo.commit()
+    shared, everywhere = save(project, "In cents", anchors="charge"), save(project, "Answer briefly", global_=True)
+    project.share(shared)
+    repo.replace("pay.py", "order.total", "order.net")
+    tab = visit(repo)
+    tab.goto(f"/memories/{shared}")
+    expect(tab.locator(".byline")).to_contain_text("from the repository")
+    tab.keyboard.press("c")
+    expect(tab.locator(".timeline strong")).to_have_text(["Confirmed", "Saved"])
+    assert project.show(shared).status == "active"
+
+    tab.goto(f"/memories/{everywhere}")
+    expect(tab.get_by_label("Details")).to_contain_text("Global")
+    tab.keyboard.press("x")
+    tab.keyboard.press("y")
+    expect(titles(tab)).to_have_text(["In cents"])

@@ -93,7 +93,8 @@ def _with_status(notes: list[Note], status: str, shelf: Shelf, viewer: Viewer) -
 
 
 def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:
-    others = [one for one in store.workspaces.all() if one not in store.workspaces.own()]
+    own = {one.id for one in store.workspaces.own()}
+    others = [one for one in store.workspaces.all() if one.id not in own]
     return {
         "type": {name: name.replace("_", " ") for name in _commonest(note.memory_type for note in notes)},
         "status": {name: name for name in STATUSES},
