@@ -77,7 +77,7 @@ def test_searching_and_filtering(repo, project, visit, tmp_path):
     tab.goto("/memories")
     tab.get_by_role("searchbox").fill("back of")
     tab.keyboard.press("Enter")
-    expect(tab.locator(".memory")).to_be_focused()
+    expect(tab.locator(".memory:focus h2")).to_have_text("Webhooks back off")
     tab.keyboard.press("Enter")
     tab.wait_for_url(f"**/memories/{backoff}")
 
@@ -136,7 +136,7 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
     assert lines_of(tab.locator(".anchor :is(.removed, .added) code")) == ["return 3 ** attempt", "return 4 ** attempt"]
     now = tab.locator(".anchor figure").last
     assert lines_of(now.locator(".line")) == ["1 def retry_delay(attempt):", "2 return 4 ** attempt"]
-    expect(tab.get_by_role("link", name="Show on the map")).to_have_attribute(
+    expect(tab.get_by_role("link", name="pay.py::retry_delay")).to_have_attribute(
         "href", "/map?node=pay.py%3A%3Aretry_delay"
     )
     assert lines_of(tab.locator(".timeline li")) == [

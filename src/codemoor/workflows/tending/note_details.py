@@ -2,19 +2,17 @@
 
 from typing import NamedTuple
 
-from codemoor.anchors.records import AnchorState
-from codemoor.memory.editing import version_of
 from codemoor.memory.views import Memory
 from codemoor.workflows.parts import Parts
+from codemoor.workflows.tending.evidence import Evidence, Shown, shown
 from codemoor.workflows.tending.note_history import Event, history_of
 from codemoor.workflows.tending.source_lines import SourceLines, source_lines
-from codemoor.workflows.tending.stakes import Stakes, stakes
 
 _SYMBOL_LINES, _FILE_LINES = 40, 12
 
 
 class BoundCode(NamedTuple):
-    state: AnchorState
+    evidence: Evidence
     source: SourceLines | None
     hidden_lines: int
 
@@ -26,9 +24,7 @@ class Linked(NamedTuple):
 
 
 class NoteDetails(NamedTuple):
-    memory: Memory
-    version: str
-    stakes: Stakes
+    shown: Shown
     code: list[BoundCode]
     links: list[Linked]
     history: list[Event]
@@ -41,20 +37,21 @@ def note_details(parts: Parts, memory_id: str) -> NoteDetails | None:
     store = viewer.store
     if not (entry := store.entries.get(memory_id.strip().lower())):
         return None
-    note, memory = entry.note, viewer.view(entry.note)
+    note, seen = entry.note, shown(entry.note, viewer)
     links = [
         Linked(link.relationship_type, is_incoming, viewer.view(store.note(link.target_id), explain=False))
         for is_incoming, found in ((False, store.links(note)), (True, store.incoming(note)))
         for link in found
     ]
-    parents = [store.note(parent) for parent in memory.consolidated_into]
-    history = history_of(note, memory.anchors, store.successors(note), parents)
-    code = [_bound_code(parts, state) for state in memory.anchors]
-    return NoteDetails(memory, version_of(note), stakes(note, viewer), code, links, history, parts.notices.take())
+    parents = [store.note(parent) for parent in seen.memory.consolidated_into]
+    history = history_of(note, seen.memory.anchors, store.successors(note), parents)
+    code = [_bound_code(parts, evidence) for evidence in seen.evidence]
+    return NoteDetails(seen, code, links, history, parts.notices.take())
 
 
-def _bound_code(parts: Parts, state: AnchorState) -> BoundCode:
+def _bound_code(parts: Parts, evidence: Evidence) -> BoundCode:
+    state = evidence.state
     start, last = (state.start_line or 1), (state.end_line if state.symbol and state.end_line else _FILE_LINES)
     end = min(last, start + _SYMBOL_LINES - 1)
     source = source_lines(parts.index, state.path, start, end) if state.path else None
-    return BoundCode(state, source if source and source.lines else None, last - end)
+    return BoundCode(evidence, source if source and source.lines else None, last - end)
