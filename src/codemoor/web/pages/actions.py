@@ -25,8 +25,10 @@ def _other(form: Form) -> Seen:
     return Seen(form["other"], form["other_version"])
 
 
-def _edited(form: Form) -> tuple[Seen, str, str, bool]:
-    return _seen(form), form["title"], form["content"], bool(form["also"])
+def _edited(form: Form) -> tuple[Seen, str | None, str, bool]:
+    """A title that was left alone is not sent on, so that one made from the text follows the text."""
+    title = None if form["title"].split() == form["shown_title"].split() else form["title"]
+    return _seen(form), title, form["content"], bool(form["also"])
 
 
 _DECISIONS: dict[str, Callable[[Desk, Form], list[str]]] = {

@@ -1,5 +1,6 @@
+// A form's fields hide its properties of the same name, such as `id`.
 function showPanel(panel, isOpen) {
-  const opener = document.querySelector(`[data-panel="${panel.id}"]`);
+  const opener = document.querySelector(`[data-panel="${panel.getAttribute("id")}"]`);
   if (!opener) return;
   panel.classList.toggle("open", isOpen);
   opener.ariaExpanded = isOpen;
@@ -19,7 +20,10 @@ document.addEventListener("keydown", (event) => {
   if (!panel || event.isComposing || document.querySelector("dialog[open]")) return;
   if (event.key === "Escape") showPanel(panel, false);
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) panel.requestSubmit();
-});
+  // A stray key must not leave the page, and the text with it.
+  const isShortcut = /^\w$/.test(event.key) && !event.ctrlKey && !event.metaKey && !event.altKey;
+  if (isShortcut && !event.target.matches("input, textarea")) event.preventDefault();
+}, { capture: true });
 
 // A form with typed text is sent from here, so that the text stays whatever goes wrong.
 async function send(form) {

@@ -27,7 +27,7 @@ def confirm(parts: Parts, seen: Seen) -> list[str]:
     return ["Confirmed.", *parts.notices.take()]
 
 
-def edit(parts: Parts, seen: Seen, title: str, content: str, confirms: bool) -> list[str]:
+def edit(parts: Parts, seen: Seen, title: str | None, content: str, confirms: bool) -> list[str]:
     viewer = parts.shelf_with(seen.id).viewer()
     note = current_note(seen, viewer)
     reword = rewording(note, title, content, viewer)
@@ -36,10 +36,8 @@ def edit(parts: Parts, seen: Seen, title: str, content: str, confirms: bool) -> 
     return ["Saved and confirmed." if confirms else "Saved.", *parts.notices.take()]
 
 
-def rewording(note: Note, title: str, content: str, viewer: Viewer) -> Callable[[Note], Note]:
-    """A title that was made from the text, and was left alone, follows the text."""
-    new_title = None if title.split() == note.title.split() else title
-    return editor(note, Edit(content, new_title, None, None, None, None, None, None), viewer)
+def rewording(note: Note, title: str | None, content: str, viewer: Viewer) -> Callable[[Note], Note]:
+    return editor(note, Edit(content, title, None, None, None, None, None, None), viewer)
 
 
 def supersede(parts: Parts, seen: Seen, content: str) -> list[str]:
@@ -84,7 +82,8 @@ def bind(parts: Parts, seen: Seen, ref: str, written: str) -> list[str]:
 
 def forget(parts: Parts, seen: Seen) -> list[str]:
     require_text(seen, parts.shelf_with(seen.id).viewer().store.note(seen.id))
-    return ["Forgotten.", *forget_notes(parts, seen.id, None, note_filter((), ()), False, True).warnings]
+    forgotten = forget_notes(parts, seen.id, None, note_filter((), ()), is_global=False, confirm=True)
+    return ["Forgotten.", *forgotten.warnings]
 
 
 def keep_one(parts: Parts, seen: Seen, seen_other: Seen) -> list[str]:

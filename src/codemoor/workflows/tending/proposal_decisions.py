@@ -30,7 +30,7 @@ def reject(parts: Parts, seen: Seen) -> list[str]:
     return ["Rejected. It will not be proposed again.", *parts.notices.take()]
 
 
-def edit(parts: Parts, seen: Seen, title: str, content: str, accepts: bool) -> list[str]:
+def edit(parts: Parts, seen: Seen, title: str | None, content: str, accepts: bool) -> list[str]:
     viewer = parts.shelf.viewer()
     viewer.obstacle()  # Indexes before the lock is taken.
     with opened_proposals(parts.store) as proposals:

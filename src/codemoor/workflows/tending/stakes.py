@@ -11,7 +11,6 @@ from codemoor.memory.records import Note
 from codemoor.memory.views import Viewer
 from codemoor.retrieval.words import text_key
 from codemoor.team.memberships import membership_of
-from codemoor.workflows.parts import Parts
 
 
 class OutdatedError(InputError):
@@ -33,11 +32,6 @@ class Stakes(NamedTuple):
     """The team workspace that has copies."""
     signatures: dict[str, str]
     """Of the candidates."""
-
-
-def stakes_of(parts: Parts, memory_id: str) -> Stakes:
-    viewer = parts.shelf_with(memory_id).viewer()
-    return stakes(viewer.store.note(memory_id), viewer)
 
 
 def stakes(note: Note, viewer: Viewer) -> Stakes:

@@ -1,0 +1,184 @@
+import pytest
+from playwright.sync_api import expect
+from support import note_file
+
+NAMES = ("charge", "refund", "settle", "void")
+HOSTILE = '<img src=x onerror="document.title=1"> \u202e' + "w" * 5000
+ROUNDING = (
+    "def {}(cents, step):\n    whole, rest = divmod(cents, step)\n    return (whole + (rest * 2 >= step)) * step\n"
+)
+
+
+@pytest.fixture
+def shop(repo):
+    repo.write("pay.py", "\n\n".join(f"def {name}(order):\n    return order.{name}_total * 2\n" for name in NAMES))
+    repo.write("money.py", ROUNDING.format("round_cents"))
+    return repo.commit()
+
+
+def save(project, content, *anchors, **fields):
+    return project.memorize(content, anchors=anchors, **fields).memory.id
+
+
+def press(tab, *keys):
+    """The last key decides, and this gives the message on the page that follows."""
+    for key in keys[:-1]:
+        tab.keyboard.press(key)
+    with tab.expect_navigation():
+        tab.keyboard.press(keys[-1])
+    return tab.locator(".toast").all_inner_texts()
+
+
+def write(tab, key, text):
+    tab.keyboard.press(key)
+    tab.locator("textarea:focus").fill(text)
+
+
+def refused(tab, key):
+    with tab.expect_response(lambda response: response.request.method == "POST") as answer:
+        tab.keyboard.press(key)
+    return answer.value.status
+
+
+def counts(tab):
+    return [int(count) for count in tab.locator(".kinds .count").all_inner_texts()]
+
+
+def test_a_refactoring_is_cleared_by_keyboard(shop, project, visit):
+    tab = visit(shop, viewport={"width": 680, "height": 800})
+    expect(tab.get_by_text("No memories yet")).to_be_visible()
+    charge = save(project, HOSTILE, "charge")
+    refund = save(project, "Refunds are doubled", "refund")
+    settle = save(project, "Settling happens at night", "settle", memory_type="decision", tags=["batch"])
+    void = save(project, "Voiding costs nothing", "void")
+    rounding = save(project, "Halves go up", "round_cents", "pay.py")
+    shop.git("switch", "-qc", "gifts")
+    shop.write("gifts.py", "def wrap(gift):\n    return gift.paper\n")
+    shop.commit()
+    save(project, "Paper is free", "wrap")
+    shop.git("switch", "-q", "main")
+    shop.replace("pay.py", "* 2", "* 3")
+    shop.git("rm", "-q", "money.py")
+    for name in ("round_price", "round_tax"):
+        shop.write(f"{name}.py", ROUNDING.format(name))
+    shop.commit("Triple the totals")
+
+    tab.reload()
+    assert counts(tab) == [5, 4, 1, 0, 0]
+    assert tab.locator(".note .prose").text_content() == HOSTILE
+    assert tab.locator(".line.removed mark, .line.added mark").all_inner_texts() == ["2", "3"]
+    expect(tab.locator(".facts")).to_contain_text("Triple the totals")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 680
+    assert press(tab, "j") == press(tab, "k") == []
+    assert press(tab, "c") == ["Confirmed."]
+    write(tab, "e", "Refunds are tripled")
+    assert press(tab, "Control+Enter") == ["Saved and confirmed."]
+    write(tab, "s", "It now happens hourly")
+    assert press(tab, "Control+Enter") == ["Superseded by your new note."]
+    assert press(tab, "x", "Escape", "x", "y") == ["Forgotten."]
+    expect(tab.locator(".evidence").first).to_contain_text("def round_cents(cents, step):")
+    assert tab.locator(".candidates code").all_inner_texts() == [
+        "def round_price(cents, step)",
+        "def round_tax(cents, step)",
+    ]
+    tab.keyboard.press("b")
+    tab.keyboard.type("nowhere")
+    assert refused(tab, "Enter") == 400
+    expect(tab.get_by_role("alert")).to_contain_text("nowhere does not mean exactly one symbol")
+    assert press(tab, "Escape", "2") == ["Bound to round_tax.py::round_tax."]
+    expect(tab.get_by_text("All clear")).to_be_visible()
+
+    assert project.show(charge).status == "active"
+    assert (project.show(refund).title, project.show(refund).status) == ("Refunds are tripled", "active")
+    new = project.show(*project.show(settle).superseded_by)
+    assert (new.content, new.memory_type, new.tags, new.source, [one.ref for one in new.anchors]) == (
+        ("It now happens hourly", "decision", ["batch"], "user_confirmed", ["pay.py::settle"])
+    )
+    assert void not in [memory.id for memory in project.remember(limit=20).memories]
+    assert [one.ref for one in project.show(rounding).anchors] == ["round_tax.py::round_tax", "pay.py"]
+
+
+def test_nothing_unseen_is_overwritten_or_confirmed(shop, project, visit):
+    note = save(project, "Charges are doubled", "charge")
+    shop.git("switch", "-qc", "refactoring")
+    shop.replace("pay.py", "charge_total * 2", "charge_total * 3")
+    tab = visit(shop)
+    shop.replace("pay.py", "charge_total * 3", "charge_total * 4")
+    assert refused(tab, "c") == 409
+    expect(tab.locator(".added mark")).to_have_text("4")
+    assert project.show(note).status == "changed"
+
+    tab.goto("/")
+    write(tab, "e", "Mine")
+    file = note_file(note)
+    file.write_text(file.read_text().replace("doubled", "changed by hand"))
+    assert refused(tab, "Control+Enter") == 409
+    expect(tab.locator(".newer .prose")).to_have_text("Charges are changed by hand")
+    project.edit(note, content="The agent's")
+    assert refused(tab, "Control+Enter") == 409
+    expect(tab.locator(".newer .prose")).to_have_text("The agent's")
+    tab.context.set_offline(True)
+    tab.keyboard.press("Control+Enter")
+    expect(tab.get_by_role("alert")).to_contain_text("Codemoor does not answer")
+    tab.context.set_offline(False)
+    assert project.show(note).content == "The agent's"
+    tab.get_by_label("Confirm it too").uncheck()
+    assert press(tab, "Control+Enter") == ["Saved."]
+    assert [getattr(project.show(note), name) for name in ("title", "content", "status")] == ["Mine", "Mine", "changed"]
+
+    project.share(note)
+    tab.reload()
+    write(tab, "e", "Ours")
+    assert press(tab, "Control+Enter")[0] == "Saved and confirmed."
+    assert "Ours" in note_file(note).read_text()
+    shop.replace("pay.py", "charge_total * 4", "charge_total * 5")
+    tab.reload()
+    tab.keyboard.press("x")
+    expect(tab.get_by_role("dialog")).to_contain_text("Its file in the repository goes too")
+
+
+def test_without_scripts_a_refusal_gives_the_text_back(shop, project, visit):
+    note = save(project, "Charges are doubled", "charge")
+    shop.replace("pay.py", "* 2", "* 3")
+    tab = visit(shop, java_script_enabled=False)
+    tab.locator("#edit textarea").fill("Mine </textarea>")
+    project.forget(note, confirm=True)
+    tab.locator("#edit .primary").click()
+    expect(tab.get_by_role("alert")).to_contain_text("No memory here has the id")
+    expect(tab.get_by_label("Your text")).to_have_value("Mine </textarea>")
+
+
+def test_conflicts_and_proposals(shop, project, visit):
+    pairs = {
+        thing: [save(project, text.format(number)) for number in (3, 5)]
+        for thing, text in {"1": "Uploads are retried {} times", "b": "A basket holds {} vouchers at most"}.items()
+    }
+    rules = ("Never log card numbers", "Always squash before merging", "Prefer small modules", "Use UTC", "Pin tools")
+    shop.write("AGENTS.md", "".join(f"- {rule}, because the team agreed on it.\n" for rule in rules))
+    project.ingest("AGENTS.md")
+    tab = visit(shop)
+    assert counts(tab) == [7, 0, 0, 2, 5]
+    for _ in pairs:
+        press(tab, "1" if "Uploads" in tab.locator(".rivals").inner_text() else "b")
+    assert [project.show(one).state for pair in pairs.values() for one in pair] == [
+        *("current", "superseded"),
+        *("current", "current"),
+    ]
+    assert press(tab, "a") == ["Accepted."]
+    assert press(tab, "r") == ["Rejected. It will not be proposed again."]
+    write(tab, "e", "Prefer tiny modules")
+    assert press(tab, "Control+Enter") == ["Saved and accepted."]
+    project.proposals("edit", project.proposals().proposals[-1].id, content="Pin nothing")
+    tab.keyboard.press("A")
+    assert refused(tab, "y") == 409
+    tab.get_by_role("link", name="Look again").click()
+    tab.wait_for_load_state()
+    assert press(tab, "A", "y") == ["Accepted 2 proposals."]
+    expect(tab.get_by_text("All clear")).to_be_visible()
+    accepted = [memory.content for memory in project.remember(limit=20).memories if memory.origin != "memorize"]
+    assert sorted(text.partition(",")[0] for text in accepted) == [
+        "Never log card numbers",
+        "Pin nothing",
+        "Prefer tiny modules",
+        "Use UTC",
+    ]
