@@ -65,7 +65,7 @@ def test_a_refactoring_is_cleared_by_keyboard(shop, project, visit):
 
     tab.reload()
     assert counts(tab) == [5, 4, 1, 0, 0]
-    assert tab.locator(".note .prose").text_content() == HOSTILE
+    assert tab.locator(".note .prose").text_content() == HOSTILE.replace("\u202e", "\ufffd")
     assert tab.locator(".line.removed mark, .line.added mark").all_inner_texts() == ["2", "3"]
     expect(tab.locator(".facts")).to_contain_text("Triple the totals")
     assert tab.evaluate("document.documentElement.scrollWidth") == 680
