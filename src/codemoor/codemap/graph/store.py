@@ -35,6 +35,7 @@ class GraphStore:
         self._unsaved = False
         self._outgoing: dict[str, dict[str, list[Link]]] = {}
         self._incoming: dict[str, dict[str, list[Link]]] = {}
+        self._used_files: dict[str, set[str]] = {}
         for path, links in self._linked.files.items():
             self._enter(path, links)
 
@@ -54,6 +55,14 @@ class GraphStore:
 
     def links(self) -> Iterator[Link]:
         return (link for file in self._linked.files.values() for link in file.links)
+
+    def used_files(self) -> dict[str, set[str]]:
+        """For each file, the other files that it has a certain edge to."""
+        blobs = self._linked.blobs
+        for path in self._linked.files.keys() - self._used_files.keys():
+            targets = {link.target for link in self._linked.files[path].links if link.is_certain}
+            self._used_files[path] = {one if one in blobs else one.partition("::")[0] for one in targets} - {path}
+        return self._used_files
 
     def loose_calls(self) -> Iterator[LooseCall]:
         return (call for file in self._linked.files.values() for call in file.loose_calls)
@@ -117,6 +126,7 @@ class GraphStore:
             self._incoming.setdefault(link.target, {}).setdefault(path, []).append(link)
 
     def _withdraw(self, path: str, file: FileLinks) -> None:
+        self._used_files.pop(path, None)
         for link in file.links:
             for by_node, node in ((self._outgoing, link.source), (self._incoming, link.target)):
                 if by_node.get(node, {}).pop(path, None) and not by_node[node]:

@@ -1,0 +1,57 @@
+"""Finds the place on the map that a path, an id or a name means."""
+
+from typing import NamedTuple
+
+from codemoor import inputs, limits
+from codemoor.anchors.resolve import resolve, symbols_called
+from codemoor.codemap.graph.view import GraphView
+from codemoor.workflows.parts import Parts
+from codemoor.workflows.tending.map_code import FilePlace, Neighbour, SymbolPlace, file_place, neighbour, symbol_place
+from codemoor.workflows.tending.map_folders import FolderPlace, folder_place
+from codemoor.workflows.tending.map_notes import MapNote, NotePlaces
+
+
+class Choice(NamedTuple):
+    """What was written means several places, or none."""
+
+    written: str
+    is_ambiguous: bool
+    candidates: list[Neighbour]
+    notes: list[MapNote]
+    """Those on code that was there."""
+    path: str
+    """The nearest file or folder that is there."""
+
+
+Place = FolderPlace | FilePlace | SymbolPlace | Choice
+
+
+def find_place(parts: Parts, written: str, line: int) -> tuple[Place, list[str]]:
+    """With the warnings. Long code is shown from `line` on."""
+    parts.graph.refresh()
+    if not parts.index.listing.has(written):
+        written = inputs.text("node", written, limits.QUERY_CHARACTERS)
+    return _place(GraphView(parts.graph), NotePlaces(parts.shelf), written, line), parts.notices.take()
+
+
+def _place(view: GraphView, places: NotePlaces, written: str, line: int) -> Place:
+    listing, path = view.index.listing, written
+    # A folder comes before a symbol of its name, or a click on it would lead elsewhere.
+    if written and not listing.has(written):
+        found = resolve(view.index, written)
+        if len(found.symbols) == 1:
+            return symbol_place(view, places, *found.symbols[0], line)
+        if found.symbols or found.path is None or not listing.has(found.path):
+            return _choice(view, places, written, found.ref, [one.id for one in found.symbols])
+        path = found.path
+    return file_place(view, places, path, line) if path in listing.files else folder_place(view.store, places, path)
+
+
+def _choice(view: GraphView, places: NotePlaces, written: str, ref: str, symbols: list[str]) -> Choice:
+    listing, (path, _, name) = view.index.listing, ref.partition("::")
+    matches = symbols or sorted(one for one in listing.files if one.endswith(f"/{ref}"))
+    namesakes = [one.id for one in symbols_called(view.index, name)] if name and not matches else []
+    notes = places.listed(places.on(path, ref) if name else places.under(path))
+    while path and not listing.has(path):
+        path = path.rpartition("/")[0]
+    return Choice(written, bool(matches), [neighbour(view, places, one) for one in matches or namesakes], notes, path)
