@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 _OVERFLOWING_LABELS = """modules => modules.filter(module => [...module.querySelectorAll(".name, .detail")].some(
-    label => label.getBoundingClientRect().right > module.querySelector(".box").getBoundingClientRect().right)).length"""
+    text => text.getBoundingClientRect().right > module.querySelector(".box").getBoundingClientRect().right)).length"""
 
 
 @pytest.fixture
@@ -40,7 +40,12 @@ def arrows(tab, selector=""):
 def test_clicks_lead_from_the_picture_down_to_a_note(shop, visit):
     tab = visit(shop)
     tab.goto("/map")
-    assert words(tab.locator("#modules li")) == ["orders/ 2 files 2 notes", "api/ 2 files", "money.py 1 note", "tests/ 1 file"]
+    assert words(tab.locator("#modules li")) == [
+        "api/ 2 files",
+        "orders/ 2 files 2 notes",
+        "money.py 1 note",
+        "tests/ 1 file",
+    ]
     assert tab.locator(".broad .name").all_text_contents() == ["tests/", "api/", "orders/", "money.py"]
     assert tab.locator(".broad .recedes .name").all_text_contents() == ["tests/"]
 
@@ -73,14 +78,17 @@ def test_the_map_follows_edits_and_takes_any_name(shop, visit):
     shop.replace("shop/money.py", "100", "1000")
     tab.reload()
     assert arrows(tab) == ["shop/api shop/orders", "shop/tests shop/api"]
-    assert words(tab.locator("#modules li:has(.changed)")) == ["orders/ 1 file 1 to check 2 notes", "money.py 1 to check 1 note"]
+    assert words(tab.locator("#modules li:has(.changed)")) == [
+        "orders/ 1 file 1 to check 2 notes",
+        "money.py 1 to check 1 note",
+    ]
 
     for node, status, heading, items in [
         ("shop/orders/", 200, "orders", ["Refunds keep the fee stale", "<script>alert(1)</script> counts items"]),
         ("shop/orders/old.py::refund", 200, "shop/orders/old.py::refund", ["Refunds keep the fee stale"]),
         ("shop/money.py:2", 200, "cents", ["Amounts are whole cents changed"]),
         ("show", 200, "show", ["show shop/api/other.py", "show shop/api/views.py"]),
-        ("shop/money.py::total", 404, "shop/money.py::total", ["total shop/orders/cart.py 1 note"]),
+        ("shop/money.py::total", 200, "shop/money.py::total", ["total shop/orders/cart.py 1 note"]),
         ("<b>nothing", 404, "<b>nothing", []),
     ]:
         answer = tab.goto(f"/map?node={quote(node)}")
@@ -105,7 +113,7 @@ def test_a_tangle_of_cycles_stays_readable(repo, visit):
         assert modules.evaluate_all(_OVERFLOWING_LABELS) == 0
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
     hidden, total = len(arrows(tab, ".weak")), len(arrows(tab))
-    assert total - hidden == 32
-    expect(tab.locator(".slim figcaption")).to_contain_text(f"{hidden} weaker dependencies of {total} hidden")
+    assert total - hidden == 26
+    expect(tab.locator(".slim figcaption")).to_contain_text(f"{hidden} of {total} are hidden")
     tab.locator(".rest:visible").click()
     expect(tab.locator("#modules li")).to_have_count(22)

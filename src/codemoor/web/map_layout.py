@@ -1,7 +1,7 @@
 """Places modules in rows, each above what it uses, and routes the dependencies between the boxes."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
@@ -10,9 +10,9 @@ _Pair = tuple[int, int]
 BOX_HEIGHT = 46
 _GAP = 26
 _WIDEST_GAP = 64
-_ROW_GAP = 34
+_ROW_GAP = 36
 _MARGIN = 18
-_LAYERS = 7
+_LAYERS = 6
 _SWEEPS = 4
 _ALL_DRAWN = 16
 
@@ -81,31 +81,44 @@ def _dependents_first(weights: Mapping[_Pair, int]) -> list[int]:
         chosen = max(left, key=lambda one: (not uses[one], uses[one] / (uses[one] + used[one] or 1)))
         (first if uses[chosen] else last).append(chosen)
         left.remove(chosen)
-    return first + last[::-1]
+    order = first + last[::-1]
+    for one in order * 2:
+        order.remove(one)
+        costs = [0, *accumulate(weights.get((one, other), 0) - weights.get((other, one), 0) for other in order)]
+        order.insert(costs.index(min(costs)), one)
+    return order
 
 
 def _strongest(downward: list[_Pair], modules: int) -> list[_Pair]:
     """Each module's own strongest, so that none looks unconnected, and then the strongest of all."""
     own = {one: pair for pair in reversed(downward) for one in pair}
-    return list(dict.fromkeys((*own.values(), *downward)))[: max(_ALL_DRAWN, modules * 4 // 3)]
+    return list(dict.fromkeys((*own.values(), *downward)))[: max(_ALL_DRAWN, modules + 2)]
 
 
 def _layers(order: list[int], downward: list[_Pair], strong: list[_Pair]) -> list[list[int]]:
-    """The weakest dependencies give up their say while the picture is too tall."""
-    heeded, drawn = len(downward), set(strong) & set(downward)
-    while True:
-        pairs = drawn.union(downward[:heeded])
-        depths = dict.fromkeys(order, 0)
-        for pair in filter(pairs.__contains__, combinations(order, 2)):
-            depths[pair[1]] = max(depths[pair[1]], depths[pair[0]] + 1)
-        deepest = max(depths.values(), default=0)
-        if deepest < _LAYERS or not heeded:
-            break
-        heeded = heeded * 3 // 4
-    for one in reversed(order):
-        if not any(target == one for _, target in pairs):
-            depths[one] = min((depths[target] for source, target in pairs if source == one), default=1) - 1
-    return [[one for one in order if depths[one] == depth] for depth in range(deepest + 1)]
+    """A dependency that is not drawn has no say when it would make the picture too tall."""
+    pairs = [pair for pair in downward if pair in strong]
+    above, below = _depths(order, pairs)
+    for source, target in downward:
+        if above[source] + 1 + below[target] < _LAYERS:
+            pairs.append((source, target))
+            if above[target] <= above[source] or below[source] <= below[target]:
+                above, below = _depths(order, pairs)
+    for one in order:
+        # What nothing uses stands just above what it uses.
+        above[one] = above[one] or min((above[target] for source, target in pairs if source == one), default=1) - 1
+    return [[one for one in order if above[one] == depth] for depth in sorted(set(above.values()))]
+
+
+def _depths(order: list[int], pairs: list[_Pair]) -> tuple[dict[int, int], dict[int, int]]:
+    """For each module, the longest chain above it, and the longest below."""
+    above, below = dict.fromkeys(order, 0), dict.fromkeys(order, 0)
+    ordered = sorted(pairs, key=lambda pair: order.index(pair[0]))
+    for source, target in ordered:
+        above[target] = max(above[target], above[source] + 1)
+    for source, target in reversed(ordered):
+        below[source] = max(below[source], below[target] + 1)
+    return above, below
 
 
 def _wrapped(layer: list[int], widths: Sequence[int], width: int) -> list[list[int]]:

@@ -65,7 +65,7 @@ def folder_place(graph: GraphStore, places: NotePlaces, asked: str) -> FolderPla
     ties: Counter[str] = Counter()
     for pair, weight in level.weights.items():
         ties.update(dict.fromkeys(pair, weight))
-    modules.sort(key=lambda module: (module.recedes, -module.files, -ties[module.id], module.name))
+    modules.sort(key=lambda one: (one.recedes, -max(one.files, 1), not one.doubtful, -ties[one.id], one.name))
     pictured = _folded(modules, places)
     positions = {module.id: min(position, len(pictured) - 1) for position, module in enumerate(modules)}
     weights: Counter[tuple[int, int]] = Counter()
