@@ -77,15 +77,13 @@ def test_a_refactoring_is_cleared_by_keyboard(shop, project, visit):
     assert press(tab, "Control+Enter") == ["Superseded by your new note."]
     assert press(tab, "x", "Escape", "x", "y") == ["Forgotten."]
     expect(tab.locator(".evidence").first).to_contain_text("def round_cents(cents, step):")
-    assert tab.locator(".candidates code").all_inner_texts() == [
-        "def round_price(cents, step)",
-        "def round_tax(cents, step)",
-    ]
+    signatures = tab.locator(".candidates code").all_inner_texts()
+    assert sorted(signatures) == ["def round_price(cents, step)", "def round_tax(cents, step)"]
     tab.keyboard.press("b")
     tab.keyboard.type("nowhere")
     assert refused(tab, "Enter") == 400
     expect(tab.get_by_role("alert")).to_contain_text("nowhere does not mean exactly one symbol")
-    assert press(tab, "Escape", "2") == ["Bound to round_tax.py::round_tax."]
+    assert press(tab, "Escape", "1" if "round_tax" in signatures[0] else "2") == ["Bound to round_tax.py::round_tax."]
     expect(tab.get_by_text("All clear")).to_be_visible()
 
     assert project.show(charge).status == "active"

@@ -48,9 +48,10 @@ class Bindings:
             for note_id, entry in store.anchored.items()
             if not (store.is_history(entry.note) or store.is_foreign(entry.note))
         }
-        for note_id, known in list(self._known.items()):
-            is_upset = changed and not (known.settled and changed.isdisjoint(one.path for one in known.bindings))
-            if is_upset or current.get(note_id) is not known.entry:
+        touched = {note_id for path in changed for note_id in self.by_path.get(path, ())}
+        for note_id in list(self._known):
+            known = self._known[note_id]
+            if (changed and not known.settled) or note_id in touched or current.get(note_id) is not known.entry:
                 self._drop(note_id)
         new = [entry for note_id, entry in current.items() if note_id not in self._known]
         if not viewer.obstacle():

@@ -9,7 +9,7 @@ from codemoor.anchors.explaining import code_now, code_then
 from codemoor.anchors.judge import Judge, Verdict
 from codemoor.anchors.records import AnchorState
 from codemoor.memory.editing import version_of
-from codemoor.memory.records import Note
+from codemoor.memory.records import Note, opens_with, title_heading
 from codemoor.memory.views import Memory, Viewer
 from codemoor.proposals.store import opened_proposals
 from codemoor.workflows.parts import Parts
@@ -40,6 +40,13 @@ class Shown(NamedTuple):
     stakes: Stakes
     evidence: list[Evidence]
     """What raises the alarm comes first."""
+
+    @property
+    def heading(self) -> str:
+        """As much of the title as the text does not repeat."""
+        title, content = self.memory.title, self.memory.content
+        heading = "" if opens_with(content, title) else title_heading(title, content)
+        return title if heading is None else heading
 
 
 def shown(note: Note, viewer: Viewer) -> Shown:
@@ -97,11 +104,13 @@ def _diff(old: list[str], new: list[str]) -> Iterator[Line]:
 
 
 def _side(kind: Kind, lines: list[str], others: list[str]) -> Iterator[Line]:
-    for line, other in zip(lines, others if len(others) == len(lines) else lines, strict=True):
+    for line, other in zip(lines, [*others, *lines[len(others) :]], strict=False):
         mine, theirs = _PIECES.findall(line[:_LINE_CHARACTERS]), _PIECES.findall(other[:_LINE_CHARACTERS])
         start = _alike(mine, theirs)
         end = len(mine) - _alike(mine[start:][::-1], theirs[start:][::-1])
-        yield Line(kind, "".join(mine[:start]), "".join(mine[start:end]), "".join(mine[end:]))
+        before, marked, after = "".join(mine[:start]), "".join(mine[start:end]), "".join(mine[end:])
+        is_reworded = len((before + after).strip()) * 3 > min(len(line.strip()), len(other.strip()))
+        yield Line(kind, before, marked, after) if is_reworded else Line(kind, before + marked + after)
 
 
 def _alike(first: list[str], second: list[str]) -> int:
