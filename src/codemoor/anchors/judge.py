@@ -28,21 +28,27 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """Remembers its verdicts until a file changes. The index must be fresh."""
+    """Remembers its verdicts until a file that they rest on changes. The index must be fresh."""
 
     def __init__(self, index: CodeIndex) -> None:
         self._index = index
         self.versions = Versions(index)
         self.trails = KnownTrails(self.versions)
         self._verdicts: dict[Anchor, Verdict] = {}
+        self._in_one_file: dict[str, dict[Anchor, Verdict]] = {}
+        """By path, the verdicts that no other file can alter."""
         self._generation = index.generation
 
     def judge(self, anchor: Anchor) -> Verdict:
         if self._generation != self._index.generation:
+            for path in self._index.changed_since(self._generation):
+                self._in_one_file.pop(path, None)
             self._verdicts, self._generation = {}, self._index.generation
-        if anchor not in self._verdicts:
-            self._verdicts[anchor] = self._judge(anchor)
-        return self._verdicts[anchor]
+        path = anchor.stamps[0].path if anchor.stamps else ""
+        if verdict := self._in_one_file.get(path, {}).get(anchor) or self._verdicts.get(anchor):
+            return verdict
+        verdict = self._verdicts[anchor] = self._judge(anchor)
+        return verdict
 
     def prepare(self, anchors: Sequence[Anchor]) -> None:
         """Reads, on every core, the files that judging these will need."""
@@ -71,6 +77,9 @@ class Judge:
         best = min(verdicts, key=lambda verdict: _BEST_FIRST.index(verdict.state.status))
         if best.state.status == "stale" and len(stamps) < len(anchor.stamps):
             return Verdict(AnchorState(anchor.ref, "active", reason="gone, and the note was confirmed without it"))
+        path = anchor.stamps[0].path
+        if all(stamp.path == path and state and state.symbol for stamp, state in states.items()):
+            self._in_one_file.setdefault(path, {})[anchor] = best
         return best
 
     def _in_place(self, ref: str, stamp: Stamp) -> AnchorState | None:
