@@ -14,8 +14,8 @@ _PICTURE_WIDTHS = {"broad": 920, "slim": 630}
 
 
 def _map(visit: Visit) -> Response:
-    place, warnings = visit.desk.run(find_place, visit.values.get("node", ""), visit.number("line"))
-    shown = {"place": place, "warnings": warnings, "number": visit.number}
+    place, alarms, warnings = visit.desk.run(find_place, visit.values.get("node", ""), visit.number("line"))
+    shown = {"place": place, "alarms": alarms, "warnings": warnings, "number": visit.number}
     if isinstance(place, FolderPlace):
         labels = [label_of(module) for module in place.pictured]
         receding = {position for position, module in enumerate(place.pictured) if module.recedes}

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from codemoor.codemap.graph.links import Link, LooseCall
 from codemoor.codemap.graph.view import GraphView
+from codemoor.memory.records import Note
 from codemoor.syntax.links.facts import is_linked
 from codemoor.syntax.records import Symbol, symbol_id
-from codemoor.workflows.tending.map_notes import MapNote, NotePlaces
+from codemoor.workflows.tending.map_notes import NotePlaces
 from codemoor.workflows.tending.source_lines import SourceLines, source_lines
 
 _LINES = 120
@@ -24,7 +25,7 @@ class Neighbour(NamedTuple):
 class Member(NamedTuple):
     id: str
     symbol: Symbol
-    notes: list[MapNote]
+    notes: list[Note]
 
 
 class Excerpt(NamedTuple):
@@ -39,7 +40,7 @@ class FilePlace(NamedTuple):
     skipped: str | None
     is_linked: bool
     members: list[Member]
-    notes: list[MapNote]
+    notes: list[Note]
     """Those that are on none of its symbols: on the file, or on a symbol that is gone."""
     uses: list[Neighbour]
     users: list[Neighbour]
@@ -55,7 +56,7 @@ class SymbolPlace(NamedTuple):
     is_linked: bool
     excerpt: Excerpt
     members: list[Member]
-    notes: list[MapNote]
+    notes: list[Note]
     users: list[Neighbour]
     uses: list[Neighbour]
     possible_callers: list[LooseCall]

@@ -8,8 +8,9 @@ from weakref import WeakKeyDictionary
 
 from codemoor.codemap.graph.store import GraphStore
 from codemoor.codemap.places import place_of
+from codemoor.memory.records import Note
 from codemoor.syntax.languages import language_of
-from codemoor.workflows.tending.map_notes import MapNote, NotePlaces
+from codemoor.workflows.tending.map_notes import NotePlaces
 
 _PICTURED = 24
 _DOCS = frozenset({"doc", "docs", "docs_src", "documentation"})
@@ -33,7 +34,7 @@ class FolderPlace(NamedTuple):
     pictured: list[Module]
     weights: dict[tuple[int, int], int]
     """By positions in `pictured`: how many pairs of files make one module depend on another."""
-    notes: list[MapNote]
+    notes: list[Note]
 
 
 class _Level(NamedTuple):

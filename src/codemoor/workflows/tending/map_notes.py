@@ -1,26 +1,19 @@
 """Where the notes are on the map. A note on code that is gone counts where that code was."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from codemoor.memory.bindings import Binding
 from codemoor.memory.records import Note
 from codemoor.workflows.shelves import Shelf
 
 
-class MapNote(NamedTuple):
-    id: str
-    note: Note
-    alarm: str | None
-    """`changed` or `stale`."""
-
-
 class NotePlaces:
     def __init__(self, shelf: Shelf) -> None:
         shelf.bindings.refresh(shelf.viewer())
-        self._store, self._alarms = shelf.store, shelf.bindings.doubtful
+        self._store = shelf.store
+        self.alarms = {note_id: status for note_id, (status, _) in shelf.bindings.doubtful.items()}
         self.by_path = {path: dict(notes) for path, notes in shelf.bindings.by_path.items()}
-        for note_id, (_, verdicts) in self._alarms.items():
+        for note_id, (_, verdicts) in shelf.bindings.doubtful.items():
             for verdict in verdicts:
                 if not verdict.state.path and (stamp := verdict.last_seen or verdict.stamp):
                     notes = self.by_path.setdefault(stamp.path, {})
@@ -38,10 +31,10 @@ class NotePlaces:
         return self.in_paths(path for path in self.by_path if not top or f"{path}/".startswith(f"{top}/"))
 
     def doubtful(self, ids: set[str]) -> int:
-        return len(self._alarms.keys() & ids)
+        return len(self.alarms.keys() & ids)
 
-    def listed(self, ids: set[str]) -> list[MapNote]:
+    def listed(self, ids: set[str]) -> list[Note]:
         """Those that need a look, then the newest."""
-        entries, alarms = self._store.entries, self._alarms
-        notes = [MapNote(one, entries[one].note, alarms[one][0] if one in alarms else None) for one in ids]
-        return sorted(notes, key=lambda one: (bool(one.alarm), one.note.created_at, one.id), reverse=True)
+        entries = self._store.entries
+        newest = sorted((entries[one].note for one in sorted(ids)), key=lambda note: note.created_at, reverse=True)
+        return sorted(newest, key=lambda note: note.id not in self.alarms)

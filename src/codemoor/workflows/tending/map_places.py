@@ -3,12 +3,14 @@
 from typing import NamedTuple
 
 from codemoor import inputs, limits
+from codemoor.anchors.records import Status
 from codemoor.anchors.resolve import resolve, symbols_called
 from codemoor.codemap.graph.view import GraphView
+from codemoor.memory.records import Note
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.map_code import FilePlace, Neighbour, SymbolPlace, file_place, neighbour, symbol_place
 from codemoor.workflows.tending.map_folders import FolderPlace, folder_place
-from codemoor.workflows.tending.map_notes import MapNote, NotePlaces
+from codemoor.workflows.tending.map_notes import NotePlaces
 
 
 class Choice(NamedTuple):
@@ -17,7 +19,7 @@ class Choice(NamedTuple):
     written: str
     is_ambiguous: bool
     candidates: list[Neighbour]
-    notes: list[MapNote]
+    notes: list[Note]
     """Those on code that was there."""
     path: str
     """The nearest file or folder that is there."""
@@ -26,12 +28,13 @@ class Choice(NamedTuple):
 Place = FolderPlace | FilePlace | SymbolPlace | Choice
 
 
-def find_place(parts: Parts, written: str, line: int) -> tuple[Place, list[str]]:
-    """With the warnings. Long code is shown from `line` on."""
+def find_place(parts: Parts, written: str, line: int) -> tuple[Place, dict[str, Status], list[str]]:
+    """With the status of each note that needs a look, and the warnings. Long code is shown from `line` on."""
     parts.graph.refresh()
     if not parts.index.listing.has(written):
         written = inputs.text("node", written, limits.QUERY_CHARACTERS)
-    return _place(GraphView(parts.graph), NotePlaces(parts.shelf), written, line), parts.notices.take()
+    places = NotePlaces(parts.shelf)
+    return _place(GraphView(parts.graph), places, written, line), places.alarms, parts.notices.take()
 
 
 def _place(view: GraphView, places: NotePlaces, written: str, line: int) -> Place:
