@@ -17,7 +17,6 @@ from codemoor.workflows.tending.typed_search import search_notes
 PAGE = 30
 STATUSES = (*get_args(Status), "superseded")
 EVERYWHERE, GLOBAL = "all", "global"
-_OFFERED = 200
 
 
 class Selection(NamedTuple):
@@ -105,4 +104,4 @@ def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:
 
 
 def _commonest(values: Iterable[str]) -> list[str]:
-    return sorted((value for value, _ in Counter(values).most_common(_OFFERED) if value), key=str.casefold)
+    return sorted((value for value, _ in Counter(values).most_common(limits.LIST_ITEMS) if value), key=str.casefold)
