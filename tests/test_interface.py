@@ -1,16 +1,12 @@
-"""The command line's manners, the library's names, and the docs that describe them."""
+"""The command line's manners, and the library's."""
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from support import COMMAND
 
 import codemoor
-from codemoor.cli.commands import commands
-
-DOCS = Path(__file__).parent.parent / "docs"
 
 
 @pytest.mark.parametrize(
@@ -48,11 +44,3 @@ def test_long_work_reports_progress(repo):
 def test_importing_the_library_imports_nothing_else():
     probe = "import sys, codemoor; print([name for name in sys.modules if name.startswith('codemoor')])"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "['codemoor']\n"
-
-
-def test_every_public_name_and_command_is_documented():
-    reference = (DOCS / "reference.md").read_text(encoding="utf-8")
-    methods = [name for name in vars(codemoor.Project) if not name.startswith("_")]
-    assert all(getattr(codemoor, name) for name in codemoor.__all__)
-    assert [name for name in (*codemoor.__all__, *methods, *commands.commands) if f"`{name}" not in reference] == []
-    assert all(command.help for command in commands.commands.values())

@@ -28,6 +28,11 @@ def ids(database):
     return found
 
 
+def test_the_drivers_question_does_not_run_into_the_advice(tmp_path):
+    with pytest.raises(TeamUnreachable, match=r"\w\. Check its address"), connect(f"host={tmp_path}"):
+        pass
+
+
 def test_retries_conflicts_and_tombstones(database, ids, monkeypatch):
     with connect(database.dsn("ann")) as ann:
         for _ in range(2):

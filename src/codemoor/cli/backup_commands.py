@@ -31,7 +31,7 @@ def export(file: str, path: str, json: bool) -> None:
 def restore(file: str, dry_run: bool, replace: bool, path: str, json: bool) -> None:
     """Check an export, then merge it into the store.
 
-    A note that differs keeps both texts. Servers may keep running.
+    FILE is what `export` wrote. A note that differs keeps both texts. Servers may keep running.
     """
     with opened(path) as project:
         result = project.restore(file, dry_run=dry_run, replace=replace)

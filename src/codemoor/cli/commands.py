@@ -46,8 +46,10 @@ for _tool in (*PROFILES["all"].tools, EDIT):
     if _tool not in (VERIFY, DRIFT, KNOWLEDGE):
         commands.add_command(tool_command(_tool))
 commands.add_command(tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)))
-for _name in ("verify", "sync"):
-    commands.add_command(tool_command(replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE)), _name, _needs_a_look))
+_VERIFY = replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE))
+commands.add_command(tool_command(_VERIFY, has_findings=_needs_a_look))
+_ALIAS = "Another name for `verify`. For a team's database, see `team sync`."
+commands.add_command(tool_command(replace(_VERIFY, summary=_ALIAS), "sync", _needs_a_look))
 for _command in (
     export,
     restore,
@@ -87,7 +89,7 @@ def status(path: str, json: bool) -> None:
 
 
 @commands.command()
-@click.option("--limit", default=10, metavar="N", help="Default 10.")
+@click.option("--limit", default=10, metavar="N", help="How many. Default 10.")
 @click.option("--offset", default=0, metavar="N", help="Skip this many notes.")
 @path_option
 @json_option
@@ -103,7 +105,10 @@ def recent(limit: int, offset: int, path: str, json: bool) -> None:
 @path_option
 @json_option
 def show(memory_id: str, path: str, json: bool) -> None:
-    """Print one note in full."""
+    """Print one note in full.
+
+    MEMORY_ID is the id that `remember` and `recent` print.
+    """
     with opened(path) as project:
         memory = project.show(memory_id)
     click.echo(as_json(memory) if json else printable(memory_text(memory)))
@@ -112,7 +117,10 @@ def show(memory_id: str, path: str, json: bool) -> None:
 @commands.command()
 @click.argument("client")
 def hook(client: str) -> None:
-    """Answer an agent's event, given as JSON on standard input. `setup` installs this."""
+    """Answer an agent's event, given as JSON on standard input. `setup` installs this.
+
+    CLIENT is claude, codex, gemini or cursor.
+    """
     from codemoor.hooks import answer
 
     answer(client)

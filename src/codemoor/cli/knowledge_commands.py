@@ -37,7 +37,8 @@ def _knowledge() -> click.Command:
     command.params.insert(1, click.Argument(["arguments"], nargs=-1))
     command.callback = run
     command.help = (
-        f"{KNOWLEDGE.summary}\n\n\b\nsearch QUERY [SOURCE]\nmatch PATTERN [SOURCE]\nread SOURCE\n"
+        f"{KNOWLEDGE.summary}\n\nEach COMMAND has its own ARGUMENTS:\n\n"
+        "\b\nsearch QUERY [SOURCE]\nmatch PATTERN [SOURCE]\nread SOURCE\n"
         "store KEY CONTENT (a dash reads standard input)\ndelete KEY\nsync"
     )
     return command
@@ -51,6 +52,8 @@ def _knowledge() -> click.Command:
 @json_option
 def box(action: str, target: str | None, name: str | None, path: str, json: bool) -> None:
     """Subscribe this project to folders of team documents.
+
+    Without an action, it lists the boxes.
 
     TARGET: for add, a git URL or a folder; for update and remove, a box's id. Without one, update fetches all.
     """

@@ -50,7 +50,10 @@ def proposals(
     path: str,
     json: bool,
 ) -> None:
-    """List, edit, accept or reject what `ingest` proposed."""
+    """List, edit, accept or reject what `ingest` proposed.
+
+    Without an action, it lists them. IDS are the proposals to accept or reject, or the one to edit.
+    """
     with opened(path) as project:
         result = project.proposals(
             action,

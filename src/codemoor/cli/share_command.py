@@ -13,7 +13,10 @@ from codemoor.replies.page import fit
 @path_option
 @json_option
 def share(ids: tuple[str, ...], path: str, json: bool) -> None:
-    """Copy memories into the repository, for you to commit."""
+    """Copy memories into the repository, for you to commit.
+
+    IDS are those that `remember` and `recent` print. The copies go to .codemoor/memories/.
+    """
     with opened(path) as project:
         result = project.share(ids)
     click.echo(as_json(result) if json else fit(shared_page(result), result.warnings, None, ""))

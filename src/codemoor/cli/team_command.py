@@ -34,13 +34,18 @@ def init(**options: Any) -> None:
 
 @team.command("add-member")
 @click.argument("name", metavar="ROLE")
-@click.option("--workspace", "workspaces", multiple=True, metavar="NAME", help="By default this project's. Repeatable.")
+@click.option(
+    "--workspace", "workspaces", multiple=True, metavar="NAME", help="By default this project's; * for all. Repeatable."
+)
 @click.option("--read-only", is_flag=True, help="The member receives memories, and uploads none.")
 @_database_option
 @path_option
 @json_option
 def add_member(**options: Any) -> None:
-    """Let a database role use a workspace."""
+    """Let a database role use a workspace.
+
+    ROLE is created if there is none, and its password is shown once.
+    """
     _run("add-member", **options)
 
 
@@ -51,7 +56,10 @@ def add_member(**options: Any) -> None:
 @path_option
 @json_option
 def remove_member(**options: Any) -> None:
-    """End a database role's access."""
+    """End a database role's access.
+
+    ROLE itself is not dropped, and keeps the notes that it has received.
+    """
     _run("remove-member", **options)
 
 

@@ -81,7 +81,7 @@ def _parse(database: str) -> dict[str, Any]:
 def _explained(error: "psycopg.Error") -> CodemoorError:
     import psycopg
 
-    cause = " ".join((error.diag.message_primary or str(error)).split()).rstrip(".")
+    cause = " ".join((error.diag.message_primary or str(error)).split()).rstrip(".?")
     state = error.sqlstate or ""
     if isinstance(error, psycopg.DataError | psycopg.IntegrityError) or state.startswith("54"):
         return InputError(f"The team's database cannot store this: {cause}. Correct it and try again.")

@@ -142,7 +142,16 @@ VERIFY = Tool(
     pages_itself=False,
 )
 
-_EDITABLE = ("content", "title", "memory_type", "importance", "source", "tags", "related_files", "anchors")
+_EDITABLE = {
+    "content": "The new text.",
+    "title": "The new title.",
+    "memory_type": "The new type.",
+    "importance": "0 to 1.",
+    "source": "user_confirmed is for what the user said.",
+    "tags": "The new tags.",
+    "related_files": "The files that it is about.",
+    "anchors": "Code to bind to: symbol id, Owner.name, name, path or path:LINE. A dot for none.",
+}
 
 EDIT = Tool(
     name="edit",
@@ -152,7 +161,11 @@ EDIT = Tool(
     guidance="",
     parameters=(
         Parameter("memory_id", "string", "The note to change.", required=True),
-        *(one._replace(required=False) for one in MEMORIZE.parameters if one.name in _EDITABLE),
+        *(
+            one._replace(required=False, help=_EDITABLE[one.name])
+            for one in MEMORIZE.parameters
+            if one.name in _EDITABLE
+        ),
     ),
     page=edited_page,
 )
