@@ -36,6 +36,17 @@ def test_a_shallow_clone_with_an_empty_home_sees_the_note(repo, note, tmp_path, 
     assert clone.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize(("depth", "blamed"), [(1, None), (2, None), (3, None), (4, "Add one")])
+def test_a_shallow_clone_blames_no_commit_that_it_cannot_see_behind(depth, blamed, repo, project, note, tmp_path):
+    project.share(note)
+    repo.replace("pay.py", "total", "total + 1")
+    repo.commit("Add one").commit("Unrelated").commit("Unrelated too")
+    repo.git("clone", "-q", f"--depth={depth}", repo.root.as_uri(), str(tmp_path / "clone"))
+    with codemoor.open(tmp_path / "clone") as theirs:
+        (anchor,) = theirs.show(note).anchors
+    assert (anchor.status, anchor.commit and anchor.commit.partition(" ")[2]) == ("changed", blamed)
+
+
 def test_private_things_stay_private(repo, project, note):
     newer = project.memorize("Embarrassing draft", supersedes=[note], session="hush").memory.id
     project.edit(newer, content="Settling is weekly")

@@ -86,13 +86,14 @@ def _was(stamp: Stamp, blob: str, judge: Judge) -> bool:
 
 
 def _last_change(path: str, name: str, judge: Judge) -> Revision | None:
-    """The commit that made the symbol what it is now. None when that is not committed."""
+    """The commit that made the symbol what it is now. None when that is not committed, or not in this clone."""
     found = judge.versions.current(path).find(name)
     now = as_stamp(path, found) if found else None
     revisions = judge.versions.history.revisions(path)
     if now is None or not revisions or not _was(now, revisions[0].after, judge):
         return None
-    return next((one for one in islice(revisions, _SEARCHED_REVISIONS) if not _was(now, one.before, judge)), None)
+    last = next((one for one in islice(revisions, _SEARCHED_REVISIONS) if not _was(now, one.before, judge)), None)
+    return None if last and judge.versions.history.is_cut_off(last.commit) else last
 
 
 def _diff(stamp: Stamp, path: str, name: str, judge: Judge) -> str | None:

@@ -96,6 +96,14 @@ class History:
             )
         return self._ancestry[commit, of]
 
+    def is_cut_off(self, commit: str) -> bool:
+        """The oldest commit of a shallow clone seems to add every file, whatever it really changed."""
+        common_dir = self._checkout.common_dir
+        try:
+            return common_dir is not None and commit.encode() in (common_dir / "shallow").read_bytes().split()
+        except OSError:
+            return False
+
     def branch_with(self, commit: str, name: str) -> str | None:
         """The branch of that name, here or at a remote; if there is none, one that holds the commit."""
         if self._checkout.git_dir is None:
