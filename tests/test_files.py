@@ -286,3 +286,22 @@ def test_an_incremental_index_equals_a_clean_one(seed, either_watcher, repo, pro
             patch.setenv("CODEMOOR_HOME", str(tmp_path / f"clean-{round_number}"))
             with codemoor.open(repo.root) as clean:
                 assert everything(project) == everything(restarted) == everything(clean)
+
+
+def test_an_interrupted_listing_is_not_kept(repo, monkeypatch):
+    for name in "abc":
+        repo.write(f"{name}/one.py", f"def {name}(): ...\n")
+    scandir = os.scandir
+
+    def interrupted(path):
+        if str(path).endswith("b"):
+            raise KeyboardInterrupt
+        return scandir(path)
+
+    # A folder that was just written would be listed again anyway.
+    monkeypatch.setattr(freshness, "_CLOCK_TICK", 0)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt), codemoor.open(repo.root) as project:
+        patch.setattr(os, "scandir", interrupted)
+        project.search("a")
+    with codemoor.open(repo.root) as project:
+        assert symbols(project) == ["a/one.py::a", "b/one.py::b", "c/one.py::c"]

@@ -1,7 +1,6 @@
 """Something computed from each file's content, once: a branch switch or a new worktree finds it in the cache."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext
 from typing import Generic, TypeVar
 
 from codemoor import limits
@@ -41,11 +40,11 @@ class Derived(Generic[_Value]):
         """The value for each path that is listed and not skipped."""
         listed = self._files.files
         blobs = {path: file.blob for path in paths if (file := listed.get(path)) and not file.skipped}
-        if missing := self._load([path for path, blob in blobs.items() if self._known.get(path, ("",))[0] != blob]):
-            # One indexer at a time: the others wait, and then find the work done.
-            is_long = len(missing) >= workers.WORTH_WORKERS
-            with try_lock(self._cache.path.with_suffix(".indexing"), limits.LOCK_SECONDS) if is_long else nullcontext():
-                self._compute(self._load(missing) if is_long else missing)
+        missing = self._load([path for path, blob in blobs.items() if self._known.get(path, ("",))[0] != blob])
+        if len(missing) >= workers.WORTH_WORKERS:
+            self._compute_in_turn(missing)
+        elif missing:
+            self._compute(missing)
         return {path: self._known[path][1] for path in blobs if path in self._known}
 
     def of_blobs(self, blobs: Mapping[str, str], read: Callable[[list[str]], Mapping[str, str]]) -> dict[str, _Value]:
@@ -69,6 +68,16 @@ class Derived(Generic[_Value]):
             else:
                 self._known.pop(path, None)
         return [path for path, key in keys.items() if key not in cached]
+
+    def _compute_in_turn(self, paths: list[str]) -> None:
+        """One indexer at a time: the others wait for as long as it gets on, and then find the work done."""
+        while paths:
+            with try_lock(self._cache.path.with_suffix(".indexing"), limits.LOCK_SECONDS) as held:
+                left = self._load(paths)
+                if held or len(left) == len(paths):
+                    self._compute(left)
+                    return
+            paths = left
 
     def _compute(self, paths: list[str]) -> None:
         done = 0

@@ -10,7 +10,7 @@ from codemoor.repo.checkout import Checkout, is_too_wide
 from codemoor.repo.ignores import Ignores
 from codemoor.repo.sources import Source, read_source, skipped_by_name
 from codemoor.storage.cache import Cache, source_version
-from codemoor.storage.freshness import Event, Signature, Watcher, signature, unchanged
+from codemoor.storage.freshness import Event, Signature, Watcher, changed_under, signature, unchanged
 
 
 class File(NamedTuple):
@@ -66,7 +66,8 @@ class FileList:
                 self._sweep()
             else:
                 self._apply(events)
-        except InputError:
+        except BaseException:
+            # Half a listing, as after Ctrl-C, would be saved and pass for the whole.
             self._forget_folder("")
             raise
         for warning in self._ignores.notices.take():
@@ -101,9 +102,9 @@ class FileList:
             self._watcher.watch(folder)
             if (known := self._folders.get(folder)) and not unchanged(self._prefix + folder, known.signature):
                 self._scan(folder, deep=False)
-        for path, file in list(self.files.items()):
-            if file.signature != _BY_NAME and not unchanged(self._prefix + path, file.signature):
-                self._examine(path)
+        signed = ((path, file.signature) for path, file in self.files.items() if file.signature != _BY_NAME)
+        for path in changed_under(self._prefix, signed):
+            self._examine(path)
 
     def _apply(self, events: list[Event]) -> None:
         for folder in sorted({event.folder for event in events if event.changes_listing}):
@@ -116,13 +117,14 @@ class FileList:
                 self._examine(path)
 
     def _scan(self, top: str, deep: bool) -> None:
-        """Lists a folder and its new subfolders; when deep, everything below it."""
+        """Lists a folder and its new subfolders; when deep, everything below it. Too many files are refused unread."""
         waiting = [(top, deep)]
+        new: list[str] = []
         while waiting:
             folder, deep = waiting.pop()
             before = self._folders.get(folder, _Folder(None, (), ()))
             now, new_rules = self._list(folder)
-            if len(self.files) + len(now.files) - len(before.files) > limits.PROJECT_FILES:
+            if len(self.files) + len(new) + len(now.files) - len(before.files) > limits.PROJECT_FILES:
                 raise InputError(
                     f"{self.checkout.root} holds over {limits.PROJECT_FILES:,} files that are not ignored. "
                     "Name a smaller folder with --path, or ignore what is not source in .gitignore."
@@ -135,13 +137,14 @@ class FileList:
             for name in set(before.folders).difference(now.folders):
                 self._forget_folder(_join(folder, name))
             for path in (_join(folder, name) for name in now.files):
-                known = self.files.get(path)
-                if known is None or (
-                    deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature))
-                ):
+                if (known := self.files.get(path)) is None:
+                    new.append(path)
+                elif deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature)):
                     self._examine(path)
             subfolders = (_join(folder, name) for name in now.folders)
             waiting += [(path, deep) for path in subfolders if deep or path not in self._folders]
+        for path in new:
+            self._examine(path)
 
     def _list(self, folder: str) -> tuple[_Folder, bool]:
         """What the folder holds, and whether its ignore rules changed."""

@@ -3,6 +3,9 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 Signature = tuple[int, int, int, int] | None
@@ -14,6 +17,7 @@ MISSING: Signature = (0, 0, 0, 0)
 _ASKED_BY_A_COMMAND = 3
 _SECOND = 1_000_000_000
 _CLOCK_TICK = 30_000_000
+_SIGNED = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 # On network and virtual-machine mounts, inotify misses what the other side writes.
 _LOCAL_FILESYSTEMS = {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
 
@@ -26,11 +30,32 @@ def signature(path: str) -> Signature:
     written = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
     if abs(time.time_ns() - written) < (_CLOCK_TICK if written % _SECOND else 2 * _SECOND):
         return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+    return _SIGNED(status)
 
 
 def unchanged(path: str, known: Signature) -> bool:
     return known is not None and signature(path) == known
+
+
+def changed_under(root: str, known: Iterable[tuple[str, Signature]]) -> list[str]:
+    """The paths, relative to the root, that no longer have their signatures. It runs on every file before a reply."""
+    descriptor = None
+    with suppress(OSError):
+        # The system is spared the way to the root for each file. Windows cannot open a folder.
+        descriptor = os.open(root, os.O_RDONLY)
+    prefix, changed = os.path.join(root, "") if descriptor is None else "", []
+    try:
+        for path, before in known:
+            try:
+                now: Signature = _SIGNED(os.stat(prefix + path, dir_fd=descriptor))
+            except OSError:
+                now = MISSING
+            if now != before:
+                changed.append(path)
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+    return changed
 
 
 class Event(NamedTuple):
