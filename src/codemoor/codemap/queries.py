@@ -4,11 +4,11 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from codemoor import limits
 from codemoor.retrieval.words import STOP_WORDS, exact_term, query_terms, word_terms, words
 from codemoor.syntax.names import ROUTE_NAME
 
 _SHORTEST_ABBREVIATION, _LONGEST_ABBREVIATION = 3, 8
-_MOST_TERMS = 64
 _ONE_NAME = re.compile(
     r"(?:(?:class|def|fn|func|function|struct|interface|type) )?(?:\S*(?:\.|::|#|\\))?([\w$]+[?!]?)(?:\(\))?"
 )
@@ -34,8 +34,8 @@ class Query(NamedTuple):
 
 def read_query(text: str) -> Query:
     spoken = words(text)
-    content = ([word for word in spoken if word not in STOP_WORDS] or spoken)[:_MOST_TERMS]
-    terms = query_terms(text)[:_MOST_TERMS]
+    content = ([word for word in spoken if word not in STOP_WORDS] or spoken)[: limits.QUERY_TERMS]
+    terms = query_terms(text)[: limits.QUERY_TERMS]
     joined = word_terms(" ".join(first + second for first, second in pairwise(content)))
     lengths = range(_SHORTEST_ABBREVIATION, _LONGEST_ABBREVIATION + 1)
     shortened = word_terms(" ".join(word[:length] for word in content for length in lengths if length < len(word)))

@@ -11,7 +11,7 @@ from codemoor.errors import InputError
 from codemoor.knowledge.passages import CutText
 from codemoor.knowledge.results import Passage
 
-_SHOWN, _BEFORE_THE_MATCH = 400, 100
+_BEFORE_THE_MATCH = 100
 _PAGE = 10_500
 """Leaves room under a reply's cap for the source's name and for warnings."""
 
@@ -57,5 +57,6 @@ def _check_repeats(pattern: str) -> None:
 
 
 def _around(line: str, place: int) -> str:
-    start = max(min(place - _BEFORE_THE_MATCH, len(line) - _SHOWN), 0)
-    return "…" * (start > 0) + line[start : start + _SHOWN] + "…" * (start + _SHOWN < len(line))
+    shown = limits.MATCHED_LINE_CHARACTERS
+    start = max(min(place - _BEFORE_THE_MATCH, len(line) - shown), 0)
+    return "…" * (start > 0) + line[start : start + shown] + "…" * (start + shown < len(line))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
+from codemoor import limits
 from codemoor.replies.notes import NoteLines
 from codemoor.replies.page import Page, line_range
 from codemoor.text import counted
@@ -13,8 +14,6 @@ from codemoor.text import counted
 if TYPE_CHECKING:
     from codemoor.codemap.hits import Hit, SearchResult
     from codemoor.codemap.signatures import Signatures
-
-_LINE_CHARACTERS = 200
 
 
 def search_page(result: SearchResult) -> Page:
@@ -83,4 +82,8 @@ def _place(hit: Hit) -> str:
 
 def _indented(text: str) -> list[str]:
     lines = dedent(text).split("\n") if text else []
-    return [f"    {line[:_LINE_CHARACTERS]}".rstrip() + ("…" if len(line) > _LINE_CHARACTERS else "") for line in lines]
+    return [
+        f"    {line[: limits.SNIPPET_LINE_CHARACTERS]}".rstrip()
+        + ("…" if len(line) > limits.SNIPPET_LINE_CHARACTERS else "")
+        for line in lines
+    ]

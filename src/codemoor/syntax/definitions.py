@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from codemoor import limits
 from codemoor.syntax.parsing import text_of
 from codemoor.syntax.records import Symbol
 from codemoor.text import shorten
 
-NAME_CHARACTERS = 200
 _QUALIFIED = {
     "qualified_identifier": ("scope", "name"),
     "scope_resolution": ("scope", "name"),
@@ -97,7 +97,7 @@ def _names(node: Node, source: bytes) -> list[str]:
     if kind == "operator_cast":
         text = text.partition("(")[0]
     names = re.split(r"::|\.", _TYPE_ARGUMENTS.sub("", text).lstrip(":")) if kind in _PATHS else [text]
-    return [shorten(_unquoted(name.strip()), NAME_CHARACTERS) for name in names]
+    return [shorten(_unquoted(name.strip()), limits.NAME_CHARACTERS) for name in names]
 
 
 def _unquoted(name: str) -> str:

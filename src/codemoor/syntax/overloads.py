@@ -5,8 +5,9 @@ from collections import Counter
 
 from tree_sitter import Node
 
+from codemoor import limits
 from codemoor.masking import mask
-from codemoor.syntax.definitions import NAME_CHARACTERS, Definition, declared_name
+from codemoor.syntax.definitions import Definition, declared_name
 from codemoor.syntax.languages import Language
 from codemoor.syntax.parsing import text_of
 
@@ -34,7 +35,7 @@ def suffix_of(definition: Definition, source: bytes, language: Language) -> str:
     else:
         return f"({definition.kind})"
     written = re.sub(r"\b(?:\w+::)+", "", "".join(",".join(types).split()))
-    return f"({mask(written.replace('::', '.'))[:NAME_CHARACTERS]})"
+    return f"({mask(written.replace('::', '.'))[: limits.NAME_CHARACTERS]})"
 
 
 def _parameter_types(definition: Definition, source: bytes, language: Language) -> list[str] | None:

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from codemoor import limits
 from codemoor.masking import mask
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
@@ -11,7 +12,6 @@ from codemoor.syntax.parsing import is_comment, text_of
 from codemoor.syntax.records import VALUE_KINDS
 from codemoor.text import shorten
 
-_CHARACTERS = 300
 # Any other value stays out of a signature: it is the constant's body, and may be a secret.
 _PLAIN_VALUE = re.compile(r"[-\d_.*/+< ()]{1,24}|0[xob][\da-f_]{1,16}|true|false|none|null|nil", re.IGNORECASE)
 _WRAPPER = re.compile(r"((?:await |new )?(?!function\b|async\b)[A-Za-z_$][\w$]*(?:\s*\.[\w$]+)*)([(<`])")
@@ -22,7 +22,7 @@ def signature_of(definition: Definition, source: bytes, language: Language) -> s
     name, whole = definition.name_node, definition.parts[-1]
     if definition.kind == "element":
         tag = text_of(definition.captures["header"][0], source)
-        return shorten(f'<{tag} id="{text_of(name, source)}">', _CHARACTERS)
+        return shorten(f'<{tag} id="{text_of(name, source)}">', limits.SIGNATURE_CHARACTERS)
     body = definition.captured("body") or definition.captured("value")
     start, end = whole.start_byte, _header_end(definition, body, source)
     gaps = _not_in_signature(whole, name.start_byte, end)
@@ -33,11 +33,11 @@ def signature_of(definition: Definition, source: bytes, language: Language) -> s
         pieces.append(source[start:gap_start])
         start = max(start, gap_end)
     pieces.append(source[start:end])
-    header = " ".join(b" ".join(pieces)[: 8 * _CHARACTERS].decode(errors="replace").split())
+    header = " ".join(b" ".join(pieces)[: 8 * limits.SIGNATURE_CHARACTERS].decode(errors="replace").split())
     header = header.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {:;=,\\")
     if body and definition.kind in VALUE_KINDS and (value := _shown_value(body, source, language)):
         header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
-    return shorten(mask(header) if '"' in header or "'" in header else header, _CHARACTERS)
+    return shorten(mask(header) if '"' in header or "'" in header else header, limits.SIGNATURE_CHARACTERS)
 
 
 def _header_end(definition: Definition, body: Node | None, source: bytes) -> int:

@@ -33,7 +33,6 @@ Key = tuple[str, str]
 """An entry of some file's facts: a scope, and a name in it."""
 
 _TYPE_KINDS = ("alias", "class", "interface")
-_MOST_ANCESTORS = 64
 _NO_SCOPE = Scope("block", None)
 
 
@@ -197,7 +196,7 @@ class Resolver:
             bases = [*self.bases(definition, EXTENDS), *self.bases(definition, IMPLEMENTS)]
             order = [one for base in bases for one in (base, *(self.ancestors(base) if base.path else ()))]
             distinct = reversed(dict.fromkeys(one for one in reversed(order) if one != definition))
-            return tuple(distinct)[:_MOST_ANCESTORS]
+            return tuple(distinct)[: limits.ANCESTORS]
 
         return self._once(("ancestors", definition), linearised)
 

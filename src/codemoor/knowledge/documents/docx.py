@@ -17,7 +17,6 @@ p[style-name='HTML Preformatted'] => pre:separator('\\n')
 p[style-name='List Bullet'] => ul > li:fresh
 p[style-name='List Number'] => ol > li:fresh
 """
-_PACKING_RATIO = 200
 _OTHER_PACKAGES = (
     ("xl/", "an Excel workbook (xlsx)", "Save it as CSV or PDF"),
     ("ppt/", "a PowerPoint file (pptx)", "Save it as PDF"),
@@ -72,6 +71,6 @@ def _text_parts(data: bytes) -> io.BytesIO:
 
 
 def _refuse_bomb(unpacked: int, packed: int) -> None:
-    allowed = min(limits.UNPACKED_BYTES, max(limits.DOCUMENT_CHARACTERS, packed * _PACKING_RATIO))
+    allowed = min(limits.UNPACKED_BYTES, max(limits.DOCUMENT_CHARACTERS, packed * limits.UNPACKING_RATIO))
     if unpacked > allowed:
         raise UnreadableError(f"it unpacks to more than {allowed:,} bytes, as a zip bomb does. If it is real, split it")

@@ -8,8 +8,7 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
-_DEPTH = 100
-_SPAN = 50
+from codemoor import limits
 
 
 def parse(source: str) -> BeautifulSoup:
@@ -18,7 +17,7 @@ def parse(source: str) -> BeautifulSoup:
         # The parser would drop what follows a misplaced end of the page.
         page = BeautifulSoup(re.sub(r"(?i)</(?:body|html)\s*>", "", source), "lxml")
     level: list[Tag] = [page]
-    for _ in range(_DEPTH):
+    for _ in range(limits.HTML_DEPTH):
         level = [child for tag in level for child in tag.children if isinstance(child, Tag)]
     for tag in level:
         tag.string = tag.get_text(" ")
@@ -49,7 +48,7 @@ def _frames_code(table: Tag) -> bool:
 
 def _span(cell: Tag, attribute: str) -> int:
     value = str(cell.get(attribute))
-    return min(int(value), _SPAN) if re.fullmatch(r"[1-9][0-9]{0,5}", value) else 1
+    return min(int(value), limits.TABLE_SPAN) if re.fullmatch(r"[1-9][0-9]{0,5}", value) else 1
 
 
 class _Converter(MarkdownConverter):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from codemoor import limits
 from codemoor.masking import mask
 from codemoor.syntax.parsing import last_line
 from codemoor.syntax.records import Symbol
@@ -15,8 +16,6 @@ from codemoor.text import shorten
 
 ANY = "ANY"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "HEAD", "TRACE", "CONNECT")
-
-_NAME_CHARACTERS = 200
 
 
 class Route(NamedTuple):
@@ -65,4 +64,4 @@ def definitions_of(routes: Iterable[Route], root: Node) -> list[Definition]:
 
 def _names(route: Route) -> Iterable[str]:
     names = (f"{method} /{path.removeprefix('/')}" for path in route.paths for method in route.methods)
-    return dict.fromkeys(shorten(mask(name), _NAME_CHARACTERS) for name in names)
+    return dict.fromkeys(shorten(mask(name), limits.NAME_CHARACTERS) for name in names)
