@@ -49,8 +49,9 @@ def resident(pid: int, field: str = "VmRSS") -> float:
 
 
 def processor_seconds(pid: int) -> float:
+    """With the children that have ended."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / 100
+    return sum(map(int, fields[11:15])) / 100
 
 
 def milliseconds(samples: list[float]) -> str:
