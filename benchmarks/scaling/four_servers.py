@@ -45,7 +45,8 @@ def warm() -> None:
         for server in servers:
             timings.warm_up(server)
         row("A warm search", timings.searches(servers))
-        row("The edit hook, giving a note", milliseconds([_hook(tree, file, line) for _ in range(_HOOK_RUNS)]))
+        seconds, answers = zip(*(_hook(tree, file, line) for _ in range(_HOOK_RUNS)), strict=True)
+        row("The edit hook", f"{milliseconds(seconds)}; gave its note {sum(answers)} times in {_HOOK_RUNS}")
         row("A search that finds an edit", timings.searches_after_edits(servers[0], file))
         row("Memory of all the servers", f"{sum(resident(server.process.pid) for server in servers):.0f} MiB")
         row("CPU while idle", timings.idle(servers))
@@ -67,7 +68,8 @@ def _ask_at_once(servers: list[Server]) -> None:
     row("Their peak memory by then", f"{sum(resident(one.process.pid, 'VmHWM') for one in servers):.0f} MiB")
 
 
-def _hook(tree: Tree, file: Path, line: int) -> float:
+def _hook(tree: Tree, file: Path, line: int) -> tuple[float, bool]:
+    """A hook that runs out of time says nothing."""
     edit = edit_of(tree.root, Function(str(file), line))
     event = {"session_id": uuid4().hex, "cwd": str(tree.root), "hook_event_name": "PreToolUse", "tool_name": "Edit"}
     started = time.perf_counter()
@@ -78,6 +80,4 @@ def _hook(tree: Tree, file: Path, line: int) -> float:
         capture_output=True,
         text=True,
     )
-    if "has notes" not in done.stdout:
-        sys.exit(f"The hook gave no note, so its time would mislead.\n{done.stdout}{done.stderr}")
-    return time.perf_counter() - started
+    return time.perf_counter() - started, "has notes" in done.stdout

@@ -73,7 +73,7 @@ def _embedding(tree: Tree, memories: int) -> str:
 
 
 def _serve(tree: Tree) -> dict[str, str]:
-    edited = next(path for path in tree.sources() if "/django/db/" in path and path.endswith("operations.py"))
+    edited, _ = stores.noted_function(tree)
     with Server([*CODEMOOR, "mcp", "--path", tree.root], stores.environment(tree)) as server:
         first = server.call("semantic_search", query="parse a date")[0]
         timings.warm_up(server)
@@ -84,7 +84,7 @@ def _serve(tree: Tree) -> dict[str, str]:
             "A warm recall": timings.with_processor_time(
                 [server], lambda: (server.call("remember", query=[question])[0] for question in QUESTIONS[:40])
             ),
-            "A search that finds an edit": timings.searches_after_edits(server, tree.root / edited),
+            "A search that finds an edit": timings.searches_after_edits(server, edited),
             "Peak memory of the server": f"{resident(server.process.pid, 'VmHWM'):.0f} MiB",
             "CPU while idle": timings.idle([server]),
         }
