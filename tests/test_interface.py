@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import COMMAND
@@ -44,3 +45,10 @@ def test_long_work_reports_progress(repo):
 def test_importing_the_library_imports_nothing_else():
     probe = "import sys, codemoor; print([name for name in sys.modules if name.startswith('codemoor')])"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "['codemoor']\n"
+
+
+def test_every_package_that_codemoor_imports_is_declared():
+    with codemoor.open(Path(__file__).parents[1]) as project:
+        found = project.drift("dependencies")
+    assert [alert.message for alert in found.alerts] == []
+    assert found.checked["dependencies"] > 1_000
