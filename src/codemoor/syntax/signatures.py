@@ -16,6 +16,19 @@ from codemoor.text import shorten
 _PLAIN_VALUE = re.compile(r"[-\d_.*/+< ()]{1,24}|0[xob][\da-f_]{1,16}|true|false|none|null|nil", re.IGNORECASE)
 _WRAPPER = re.compile(r"((?:await |new )?(?!function\b|async\b)[A-Za-z_$][\w$]*(?:\s*\.[\w$]+)*)([(<`])")
 _WRAPPER_BYTES = 100
+_MAY_HOLD_A_FUNCTION = re.compile(rb"=|\bfunction\b|\{|\blambda\b")
+_ANONYMOUS_FUNCTIONS = frozenset(
+    {
+        "anonymous_function",
+        "arrow_function",
+        "closure_expression",
+        "function_expression",
+        "generator_function",
+        "lambda",
+        "lambda_expression",
+        "lambda_literal",
+    }
+)
 
 
 def signature_of(definition: Definition, source: bytes, language: Language) -> str:
@@ -28,13 +41,16 @@ def signature_of(definition: Definition, source: bytes, language: Language) -> s
     gaps = _not_in_signature(whole, name.start_byte, end)
     if body and body.end_byte <= name.start_byte:
         gaps.append(body.byte_range)  # typedef struct { … } name
+    inner = _inner_bodies(whole, end) if _MAY_HOLD_A_FUNCTION.search(source, name.end_byte, end) else set()
     pieces = []
-    for gap_start, gap_end in sorted(gaps):
-        pieces.append(source[start:gap_start])
+    for gap_start, gap_end in sorted({*gaps, *inner}):
+        is_shown = gap_start >= start and (gap_start, gap_end) in inner
+        pieces.append(source[start:gap_start] + "…".encode() * is_shown)
         start = max(start, gap_end)
     pieces.append(source[start:end])
     header = " ".join(b" ".join(pieces)[: 8 * limits.SIGNATURE_CHARACTERS].decode(errors="replace").split())
-    header = header.replace("( ", "(").replace(", )", ")").replace(" )", ")").rstrip(" {:;=,\\")
+    header = header.replace("( ", "(").replace(", )", ")").replace(" )", ")").replace("… ,", "…,")
+    header = header.rstrip(" {:;=,\\")
     if body and definition.kind in VALUE_KINDS and (value := _shown_value(body, source, language)):
         header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
     return shorten(mask(header) if '"' in header or "'" in header else header, limits.SIGNATURE_CHARACTERS)
@@ -77,3 +93,17 @@ def _not_in_signature(whole: Node, name_start: int, end: int) -> list[tuple[int,
             elif depth < 3 and child.named_child_count:
                 waiting.append((child, depth + 1))
     return gaps
+
+
+def _inner_bodies(whole: Node, end: int) -> set[tuple[int, int]]:
+    """Of the functions that a header holds, as a parameter's default or a base's argument."""
+    bodies, waiting = set(), [whole]
+    while waiting:
+        for child in waiting.pop().named_children:
+            if child.start_byte >= end:
+                break
+            if child.type in _ANONYMOUS_FUNCTIONS and child.end_byte <= end:
+                bodies.add((child.child_by_field_name("body") or child).byte_range)
+            else:
+                waiting.append(child)
+    return bodies
