@@ -118,6 +118,19 @@ def test_no_secret_in_the_code_reaches_the_store(repo, project):
     assert [secret for secret in (token, "zebra", "walrus") if secret.encode() in stored_bytes()] == []
 
 
+def test_no_feature_enters_an_ignored_folder(repo, project, monkeypatch):
+    repo.write(".gitignore", "output/\n")
+    for folder in ("src", "output/deep"):
+        repo.write(f"{folder}/a.py", "def one(): two()\n")
+    entered, scandir = set(), os.scandir
+    monkeypatch.setattr(
+        os, "scandir", lambda path: entered.add(os.path.basename(os.path.normpath(path))) or scandir(path)
+    )
+    project.index(), project.search("one"), project.graph("overview"), project.drift(), project.ingest(".")
+    assert [hit.path for hit in project.grep("two()").hits] == ["src/a.py"]
+    assert entered & {"src", "output", "deep"} == {"src"}
+
+
 def test_nested_repositories_are_read_but_never_their_git_folders(repo, project):
     inner = Folder(repo.root / "vendor" / "lib").init()
     inner.write("a.py", "def inside(): ...\n")

@@ -59,6 +59,12 @@ def test_a_session(client, repo, charge, refund):
     assert agent.stop() == ""
 
 
+def test_a_stop_never_hands_back_tasks(repo, save):
+    save("Next steps: migrate the ledger, then deploy.", memory_type="goal", source="user_confirmed")
+    agent = Conversation(repo)
+    assert [agent.stop(stop_hook_active=again) for again in (False, True, False)] == ["", "", ""]
+
+
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_prompt_gets_what_clearly_bears_on_it(client, repo, save, charge):
     retries = save("Webhook retries are idempotent, because each delivery has a key.")

@@ -61,6 +61,13 @@ def test_a_save_that_supersedes_is_never_a_repeat(project):
     assert project.memorize("Three retries", supersedes=old.id).created
 
 
+def test_two_facts_about_one_function_both_stay_current(repo, project):
+    repo.write("pay.py", "def settle_batch(): ...\n")
+    saved = [project.memorize(f"settle_batch {fact}").memory.id for fact in ("runs at midnight", "rounds to cents")]
+    recalled = project.remember("settle_batch").memories
+    assert {note.id: (note.state, note.links) for note in recalled} == dict.fromkeys(saved, ("current", []))
+
+
 def test_a_related_lesson_is_saved_and_points_to_the_other(model, project):
     old = project.memorize("Database migrations must be applied before the new release is deployed").memory
     project.memorize("The logo is blue")

@@ -1,12 +1,15 @@
 """Many processes on one store, and processes that die."""
 
+import os
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
+import pytest
 from support import COMMAND, RawServer, home, ids
 
 import codemoor
@@ -107,6 +110,58 @@ def test_servers_exit_when_their_input_closes_even_in_the_middle_of_work(repo):
         for server in servers:
             server.process.stdin.close()
         assert [server.process.wait(60) for server in servers] == [0, 0, 0]
+
+
+def is_running(pid):
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    return False
+
+
+def children(pid):
+    with suppress(OSError):
+        return [child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()]
+    return []
+
+
+def wakings(pid):
+    statuses = (file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/status"))
+    return [line for status in statuses for line in status.splitlines() if "ctxt_switches" in line]
+
+
+def soon(condition):
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return value
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs /proc and two cores")
+def test_a_server_and_its_workers_end_when_the_client_is_killed(repo):
+    for number in range(400):
+        repo.write(f"m{number}.py", f"def function_{number}(): ...\n" * 100)
+    with RawServer(repo) as server, subprocess.Popen(["sleep", "600"], stdout=server.process.stdin) as client:
+        try:
+            server.send("tools/call", name="semantic_search", arguments={"query": "function"})
+            server.process.stdin.close()
+            workers = soon(lambda: len(found := children(server.process.pid)) > 1 and found)
+        finally:
+            client.kill()
+        assert server.process.wait(60) == 0
+    soon(lambda: not any(map(is_running, workers)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_an_idle_server_does_not_wake(payments, model):
+    def sleeps_through():
+        before = wakings(server.process.pid)
+        time.sleep(2)
+        return before and before == wakings(server.process.pid)
+
+    with RawServer(payments) as server:
+        server.call("semantic_search", query="webhook")
+        soon(sleeps_through)
 
 
 def test_a_server_finishes_the_vectors_by_itself(repo, model):

@@ -8,6 +8,9 @@ import shutil
 import pytest
 from support import Folder, RawServer, agent_in, home
 
+import codemoor
+from codemoor import limits
+
 
 def nested(value):
     yield value
@@ -88,6 +91,14 @@ def test_git_cannot_eat_requests(payments, tmp_path):
         for number in range(3):
             server.send("tools/call", name="memorize", arguments={"content": f"Note {number} on dedupe_key"})
         assert [server.receive()["isError"] for _ in range(3)] == [False] * 3
+
+
+def test_a_git_that_hangs_is_given_up(payments, tmp_path, monkeypatch):
+    Folder(tmp_path / "bin").write("git", "#!/bin/sh\nexec sleep 600\n").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    monkeypatch.setattr(limits, "GIT_SECONDS", 0.05)
+    with codemoor.open(payments.root) as project:
+        assert project.memorize("legacy_settle must stay").memory.anchors[0].status == "active"
 
 
 @pytest.mark.anyio
