@@ -107,7 +107,7 @@ def test_no_default_command_tool_hook_or_page_uses_the_network(guarded, repo):
     assert json.loads(done.stdout) == sorted(commands.commands), "Add the new command to tests/tour.py."
     assert {"mcp", "hook", "ui"} <= {word for command in guarded("guarded") for word in command}
     others = [command for command in guarded("program") if command[0] != sys.executable]
-    assert {os.path.basename(command[0]) for command in others} == {"git"}
+    assert {os.path.basename(command[0]) for command in others} - {"ldconfig"} == {"git"}  # ctypes runs it
     assert [command for command in others if GIT_THAT_CONNECTS.intersection(command)] == []
 
 

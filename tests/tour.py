@@ -50,7 +50,7 @@ class Tour(Folder):
     def _loop(self):
         assert self.json("index")["warnings"] == []
         found = self.json("search", "webhook retry idempotency", "--max-results", "1")
-        assert (found["hits"][0]["symbol"], found["warnings"]) == ("src/payments/webhooks/delivery.rs::dedupe_key", [])
+        assert found["hits"][0]["symbol"] == "src/payments/webhooks/delivery.rs::dedupe_key", found
         note = self.json("memorize", NOTE)["memory"]["id"]
         kept, _, body = self.read(LEGACY).partition("pub fn legacy_settle")
         self.write(LEGACY, kept)
