@@ -97,9 +97,10 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
     data, cache, file = locations()
     file = draft or file
     settings = read_settings(file, SETTINGS, notices)
+    moved = settings.get("memories_dir")
     return Config(
         file=file,
-        memories_dir=file.parent / Path(settings.get("memories_dir") or data / "memories").expanduser(),
+        memories_dir=_memories_dir(file, moved) if moved else data / "memories",
         state_dir=data / "state",
         cache_dir=cache,
         author=settings.get("author"),
@@ -137,7 +138,7 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
 
     try:
         written = tomllib.loads(source)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not valid TOML: {error}. Fix that line; a Windows path needs '…'.") from error
     settings = {}
     for spelled, value in written.items():
@@ -149,6 +150,8 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
         items = value if isinstance(value, list) else []
         if not isinstance(value, accepted[key]) or not all(isinstance(item, str) for item in items):
             raise InputError(f"{file}: {spelled} must be {_TYPE_NAMES[accepted[key]]}.")
+        if any("\0" in text for text in ([value] if isinstance(value, str) else items)):
+            raise InputError(f"{file}: {spelled} holds a control character. Remove the \\u0000.")
         settings[key] = value
     return settings
 
@@ -167,6 +170,15 @@ def _embedding(file: Path, settings: dict[str, Any]) -> EmbeddingSettings:
         url=url,
         key_variable=key_variable,
     )
+
+
+def _memories_dir(file: Path, written: str) -> Path:
+    if re.search(r"[\x00-\x1f]", written):
+        raise InputError(f"{file}: memories_dir holds a control character. A Windows path needs '…'.")
+    try:
+        return file.parent / Path(written).expanduser()
+    except RuntimeError as error:
+        raise InputError(f"{file}: memories_dir starts with no known home folder. Write ~/ for your own.") from error
 
 
 def _choice(file: Path, settings: dict[str, Any], key: str, accepted: tuple[str, ...]) -> str:

@@ -56,7 +56,7 @@ class TomlDocument:
     def _load(self, text: str) -> None:
         try:
             self.data: Any = tomllib.loads(text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise Unusable(f"it is not valid TOML ({error})") from error
         self.text = text
 

@@ -30,7 +30,7 @@ class ModelFiles(NamedTuple):
 
 def find_model(name: str) -> ModelFiles | None:
     """Looks in the folder of that name, or in the Hugging Face cache. Asks the network nothing."""
-    folder = hub_snapshot(name) if is_hub_name(name) else Path(name).expanduser()
+    folder = hub_snapshot(name) if is_hub_name(name) else Path(os.path.expanduser(name))
     if folder is None or not os.path.isfile(folder / "tokenizer.json"):
         return None
     graph = next((folder / file for file in _GRAPHS if os.path.isfile(folder / file)), None)

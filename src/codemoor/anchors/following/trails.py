@@ -57,6 +57,9 @@ class Tracker:
                 step, last_seen = walked
             elif since is None:
                 step = self._step(stamp, self._everything)
+        if not step.arrived and self._may_have_gone_back(stamp):
+            back = self._step(stamp, self._by_name(stamp))
+            step, last_seen = (back, stamp) if back.certain else (step, last_seen)
         if not (arrived := step.arrived):
             return Trail(candidates=step.candidates, last_seen=last_seen)
         return Trail(arrived.path, arrived.name, self._is_same_code(stamp, arrived), step.certain, (), last_seen)
@@ -143,6 +146,10 @@ class Tracker:
             own = {stamp.path: self._versions.working_tree[stamp.path]}
             return Change(self._versions, {**change.before, stamp.path: stamp.blob}, {**change.after, **own})
         return change
+
+    def _may_have_gone_back(self, stamp: Stamp) -> bool:
+        """When the cache has lost what was uncommitted, a symbol that is where the commit had it does not look new."""
+        return stamp.is_symbol and not has_common_name(stamp) and self._versions.has_lost_tree(stamp)
 
     def _by_name(self, stamp: Stamp) -> Change:
         """Where to look first when nothing is known of the past."""

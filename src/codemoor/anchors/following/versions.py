@@ -78,6 +78,9 @@ class Versions:
         uncommitted = pickle.loads(zlib.decompress(recorded)) if recorded else {}
         return {path: blob for path, blob in (committed | uncommitted).items() if blob}
 
+    def has_lost_tree(self, stamp: Stamp) -> bool:
+        return bool(stamp.tree) and not self.index.cache.get("trees", stamp.tree)
+
     def _read_old(self, path: str, blob: str) -> FilePrints | None:
         if prints := self._prints.of_blobs({path: blob}, self.history.texts).get(path):
             return prints

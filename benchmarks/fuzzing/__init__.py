@@ -1,0 +1,1 @@
+"""Seeded mutation of valid samples, for benchmarks/fuzz.py and its test."""

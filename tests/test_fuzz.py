@@ -1,0 +1,34 @@
+"""The quick form of benchmarks/fuzz.py, and what it found."""
+
+import signal
+
+import pytest
+from fuzzing.running import fuzz
+from fuzzing.scene import scene
+from fuzzing.targets import TARGETS
+from support import configure
+
+import codemoor
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="The time limit needs POSIX timers")
+@pytest.mark.parametrize("name", TARGETS)
+def test_damaged_input_causes_no_traceback_hang_or_loss(name):
+    with scene() as prepared:
+        assert list(fuzz(TARGETS[name], prepared, range(12))) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (f"hook_budget = {'9' * 5000}", "not valid TOML"),
+        ('memories_dir = "~nobody-here/notes"', "memories_dir starts with no known home folder"),
+        (r'memories_dir = "D:\notes"', "memories_dir holds a control character"),
+        (r'knowledge_folders = ["a\u0000"]', "knowledge_folders holds a control character"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_setting_that_cannot_be_used_names_its_cause(line, cause, repo):
+    configure(line)
+    with pytest.raises(codemoor.InputError, match=cause):
+        codemoor.open(repo.root)
