@@ -32,3 +32,9 @@ def test_a_setting_that_cannot_be_used_names_its_cause(line, cause, repo):
     configure(line)
     with pytest.raises(codemoor.InputError, match=cause):
         codemoor.open(repo.root)
+
+
+def test_a_rule_whose_header_lacks_a_space_is_proposed(repo, project):
+    rule = "Always keep amounts in cents, because floats round."
+    file = repo.write(".cursor/rules/pay.mdc", f"---\ndescription:Money: cents\nalwaysApply: true\n---\n{rule}\n")
+    assert [proposal.content for proposal in project.ingest(str(file)).proposals] == [rule]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from fuzzing import samples
-from support import home, note_file
+from support import configure, home, note_file
 
 import codemoor
 from codemoor.clients.settings import current_settings
@@ -66,15 +66,39 @@ PROJECT_FILES = {
     ".codemoor.toml": files,
     ".gitignore": files,
 }
+TEXTS = samples.MANIFESTS | samples.DECLARATIONS | samples.PROJECT_SETTINGS
+
+
+@pytest.fixture
+def shop(repo):
+    for path, code in (CODE | {"requirements-dev.txt": "pytest\n"}).items():
+        repo.write(path, code)
+    return repo
 
 
 @pytest.mark.parametrize("path", PROJECT_FILES)
-def test_a_file_of_the_project(path, repo, project):
-    for source, code in CODE.items():
-        repo.write(source, code)
-    repo.write("requirements-dev.txt", "pytest\n")
-    text = (samples.MANIFESTS | samples.DECLARATIONS | samples.PROJECT_SETTINGS)[path]
-    assert_read_alike(repo.root / path, text, lambda: PROJECT_FILES[path](project))
+def test_a_file_of_the_project(path, shop, project):
+    assert_read_alike(shop.root / path, TEXTS[path], lambda: PROJECT_FILES[path](project))
+
+
+@pytest.mark.parametrize(
+    "path", ["pyproject.toml", "requirements.txt", "package.json", ".env.example", "schema.prisma"]
+)
+def test_a_declaration_in_two_encodings_is_named(path, shop, project):
+    shop.write(path, TEXTS[path].encode() + "more\r\n".encode("utf-16-le"))
+    assert [warning for warning in project.drift().warnings if warning.startswith(path) and "binary" in warning]
+
+
+def test_an_ignore_file_in_two_encodings_still_hides(shop, project):
+    shop.write(".gitignore", b"build/\n" + "vendor/\r\n".encode("utf-16-le"))
+    assert files(project) == ["pay/billing.py", "uses.py"]
+
+
+def test_settings_in_another_letter_case(shop, project):
+    shop.write(".codemoor.toml", 'EXCLUDE = ["vendor", "build"]')
+    configure('Hook-Budget = 900\nRECALL_MODE = "Local"')
+    config = load_config(Notices())
+    assert (files(project), config.hook_budget, config.recall_mode) == (["pay/billing.py", "uses.py"], 900, "local")
 
 
 @pytest.mark.parametrize("path", samples.RULES)

@@ -175,6 +175,8 @@ def _lines(file: Path) -> list[str]:
         return []
     try:
         with file.open("rb") as source:
-            return (decode(source.read(limits.FILE_BYTES)) or "").split("\n")
+            data = source.read(limits.FILE_BYTES)
     except OSError:
         return []
+    # PowerShell's `>>` appends UTF-16 to any file. That must not lay open all that the other lines hide.
+    return (decode(data) or decode(data.replace(b"\0", b"")) or "").split("\n")

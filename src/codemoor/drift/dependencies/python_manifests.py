@@ -37,6 +37,8 @@ def find_manifests(survey: Survey) -> tuple[dict[str, list[Requirements]], set[s
     for path in sorted(candidates, key=lambda path: (path.count("/"), len(path), path)):
         manifest, folder, read = Requirements(path), posixpath.dirname(path), _reader(path)
         try:
+            if survey.index.listing.files[path].skipped == "binary":
+                raise ValueError("it is skipped: binary")
             if path not in survey.paths:
                 manifest.is_computed = True
             elif read and read(survey, manifest):

@@ -32,6 +32,9 @@ def read_prisma(path: str, text: str) -> v.Script | None:
 
 
 def check(survey: Survey, report: Report) -> None:
+    for path, listed in survey.index.listing.files.items():
+        if listed.skipped == "binary" and path.endswith(".prisma"):
+            report.warn(f"{path} cannot be read (binary), so writes to its models were not checked.")
     if not (files := survey.facts(read_prisma_file, survey.written_in("prisma"))):
         return
     for path, file in files.items():

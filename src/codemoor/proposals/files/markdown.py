@@ -97,6 +97,6 @@ def _fields(header: str) -> dict[str, str]:
     for key, written in _FIELD.findall(header):
         value = written.strip()
         with suppress(Unreadable):
-            value = headers.load(f"value:{written}")["value"]
+            value = headers.load(f"value:{written}").get("value", value)
         fields[headers.normal_key(key)] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     return fields
