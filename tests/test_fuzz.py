@@ -6,7 +6,7 @@ import pytest
 from fuzzing.running import fuzz
 from fuzzing.scene import scene
 from fuzzing.targets import TARGETS
-from support import configure
+from support import configure, symbols
 
 import codemoor
 
@@ -38,3 +38,10 @@ def test_a_rule_whose_header_lacks_a_space_is_proposed(repo, project):
     rule = "Always keep amounts in cents, because floats round."
     file = repo.write(".cursor/rules/pay.mdc", f"---\ndescription:Money: cents\nalwaysApply: true\n---\n{rule}\n")
     assert [proposal.content for proposal in project.ingest(str(file)).proposals] == [rule]
+
+
+def test_an_endless_ignore_line_is_passed_over(repo, project):
+    repo.write(".gitignore", f"{'a[' * 200_000}\nbuild/\n")
+    for path in ("a.py", "build/b.py"):
+        repo.write(path, "def run(): pass\n")
+    assert symbols(project, "**/*.py") == ["a.py::run"]

@@ -38,7 +38,7 @@ class IgnorePatterns:
         for line in reversed(lines):
             line = re.sub(r"(?<!\\) +$", "", line)
             pattern = line.removeprefix("!").removesuffix("/")
-            if not pattern.strip("/") or line.startswith("#"):
+            if not pattern.strip("/") or line.startswith("#") or len(line) > limits.IGNORE_LINE_CHARACTERS:
                 continue
             names = pattern.lstrip("/").split("/") if "/" in pattern else ["**", pattern]
             names += ["*"] if names[-1] == "**" else []
