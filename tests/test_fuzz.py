@@ -6,7 +6,7 @@ import pytest
 from fuzzing.running import fuzz
 from fuzzing.scene import scene
 from fuzzing.targets import TARGETS
-from support import configure, symbols
+from support import configure, note_file, symbols
 
 import codemoor
 
@@ -45,3 +45,20 @@ def test_an_endless_ignore_line_is_passed_over(repo, project):
     for path in ("a.py", "build/b.py"):
         repo.write(path, "def run(): pass\n")
     assert symbols(project, "**/*.py") == ["a.py::run"]
+
+
+@pytest.mark.parametrize("anchor", ["./ pay/", "./ /"])
+def test_an_anchor_with_a_stray_space_reads_back(anchor, repo, project):
+    saved = project.memorize("Amounts are in cents", anchors=anchor).memory
+    with codemoor.open(repo.root) as reopened:
+        assert reopened.remember().memories == [saved]
+
+
+def test_a_workspace_path_that_no_disk_can_hold_is_just_gone(repo):
+    repo.commit()
+    with codemoor.open(repo.root) as project:
+        saved = project.memorize("Amounts are in cents").memory
+    file = note_file(saved.id).with_name("workspace.yaml")
+    file.write_text(file.read_text().replace(repo.root.as_posix(), r'"a\u0000"'))
+    with codemoor.open(repo.root) as reopened:
+        assert reopened.remember().memories == [saved]

@@ -99,7 +99,9 @@ class Stamper:
         if resolution.path == "":
             return Anchor(REPOSITORY)
         stamp = self.stamp(resolution)
-        return Anchor(stamp.id, (stamp,)) if stamp else Anchor(resolution.ref)
+        # A note's file keeps no outer space, so a name that has some stays as it was written.
+        unbound = resolution.ref if resolution.ref == resolution.ref.strip() else ref
+        return Anchor(stamp.id, (stamp,)) if stamp else Anchor(unbound)
 
     def _file_anchor(self, path: str) -> Anchor:
         return Anchor(path, (self.stamp_path(path),) if is_on_disk(self._index.checkout, path) else ())

@@ -97,5 +97,5 @@ def _first_line(path: Path) -> str:
     try:
         with path.open(encoding="utf-8", errors="replace") as file:
             return file.readline(4096).strip().replace("\0", "")
-    except OSError:
+    except (OSError, ValueError):
         return ""
