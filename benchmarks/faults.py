@@ -10,6 +10,7 @@ import importlib
 import os
 import pkgutil
 import random
+import signal
 import subprocess
 import sys
 
@@ -17,6 +18,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # A process with threads must not fork
 
 from faulting.caches import damage_caches
 from faulting.disks import fill_the_disk, make_read_only
+from faulting.downloads import break_downloads
 from faulting.kills import kill_writers
 from faulting.scenes import Tally
 
@@ -26,7 +28,8 @@ TRIALS = {
     "kills": lambda tally, chance, quick: kill_writers(tally, chance, 16 if quick else 500),
     "full": lambda tally, _, quick: fill_the_disk(tally, quick),
     "read-only": lambda tally, _, quick: make_read_only(tally, quick),
-    "caches": lambda tally, chance, quick: damage_caches(tally, chance, 1 if quick else 5),
+    "caches": lambda tally, chance, quick: damage_caches(tally, chance, quick),
+    "download": lambda tally, _, quick: break_downloads(tally, quick),
 }
 _WITHOUT_PRIVILEGES = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
 
@@ -39,7 +42,9 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.trials) - set(TRIALS):
         parser.error(f"no trial is named {min(unknown)}")
-    sys.exit(not all([_passes(name, options.quick, options.seed) for name in options.trials]))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ends the writers and unmounts, as Ctrl-C does.
+    failed = [name for name in options.trials if not _passes(name, options.quick, options.seed)]
+    sys.exit(bool(failed))
 
 
 def _passes(name: str, quick: bool, seed: int) -> bool:
@@ -48,7 +53,10 @@ def _passes(name: str, quick: bool, seed: int) -> bool:
     if name == "kills":
         _import_ahead()
     tally = Tally()
-    TRIALS[name](tally, random.Random(seed), quick)
+    try:
+        TRIALS[name](tally, random.Random(seed), quick)
+    except KeyboardInterrupt:
+        tally.faults.append("the trial was interrupted")
     figures = ", ".join(f"{count} {label}" for label, count in sorted(tally.figures.items()))
     print(f"{name}: {len(tally.faults)} faults; {figures}", *dict.fromkeys(tally.faults), sep="\n  ", flush=True)
     return not tally.faults

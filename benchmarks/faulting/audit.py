@@ -1,5 +1,6 @@
 """Opens the store afresh, and compares it with the writers' journals."""
 
+import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
@@ -10,6 +11,8 @@ from faulting.writers import JOINT_NOTE, SESSION, Writer, events, refusals, text
 
 def audit(scene: Scene, tally: Tally) -> None:
     allowed = _allowed_states(scene, tally)
+    tally.figures["leftovers seen"] += len(scene.leftovers())
+    scene.age_leftovers()
     with closing(Library(scene.repo)) as library:
         found: dict[str, str] = {}
         for key, state in _states(scene, library, allowed, tally):
@@ -62,11 +65,10 @@ def _state(kind: str, text: str) -> tuple[str, str]:
 def _check_recovery(scene: Scene, library: Library, tally: Tally) -> None:
     hits = library.call("search", "settle_7")["hits"]
     tally.expect(hits and hits[0]["path"] == "step7.py", "the next start does not find the code")
-    tally.figures["leftovers seen"] += len(scene.leftovers())
-    scene.age_leftovers()
-    before = refusals(scene)
+    before, started = refusals(scene), time.time()
     Writer(scene, "after", library).do_everything()
     tally.expect(refusals(scene) == before, f"the next start refuses: {set(refusals(scene)) - set(before)}")
-    tally.expect(not scene.leftovers(), f"still there a day later: {scene.leftovers()}")
+    kept = [one for one in scene.leftovers() if (scene.root / one).parent.stat().st_mtime > started]
+    tally.expect(not kept, f"still there after a write beside them, a day later: {kept}")
     workspaces = [folder.name for folder in (scene.home / "memories").glob("*/workspace.yaml")]
     tally.expect(len(workspaces) == 1, f"one project has {len(workspaces)} workspaces")

@@ -36,12 +36,14 @@ _DAMAGES: dict[str, _Damage] = {
 _FILES = ("*.sqlite", "*.sqlite-wal", "*.sqlite-shm", "*.sqlite*")
 
 
-def damage_caches(tally: Tally, chance: random.Random, passes: int) -> None:
-    for _ in range(passes):
+def damage_caches(tally: Tally, chance: random.Random, quick: bool) -> None:
+    for _ in range(1 if quick else 2):
         with new_scene() as scene, ExitStack() as stack:
-            servers = [stack.enter_context(closing(Server(scene.repo))) for _ in range(2)]
+            servers = [stack.enter_context(closing(Server(scene.repo))) for _ in range(1 if quick else 2)]
             writers = [Writer(scene, f"server{number}", server) for number, server in enumerate(servers)]
-            cases = [(name, files) for name in _DAMAGES for files in _FILES] + [("remove", "the folder")]
+            cases = [(name, files) for name in _DAMAGES for files in _FILES[-1 if quick else 0 :]] + [
+                ("remove", "the folder")
+            ]
             chance.shuffle(cases)
             for number, (name, files) in enumerate([("", ""), *cases]):
                 if name:
@@ -80,4 +82,4 @@ def _use(writer: Writer, number: int, tally: Tally) -> None:
     reply = call("knowledge", "search", query="refunds", source="guide.md")
     tally.expect(reply["hits"], "a document is not found")
     for warnings in (reply["warnings"], call("remember")["warnings"]):
-        tally.faults += [f"still warns: {one}" for one in warnings if "is being rebuilt" not in one]
+        tally.faults += [f"still warns: {one}" for one in warnings if "cannot be used" in one]

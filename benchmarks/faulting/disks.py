@@ -17,7 +17,7 @@ _PAGE = 4096
 def fill_the_disk(tally: Tally, quick: bool) -> None:
     """With several amounts of room, so that the disk fills at different steps of a write."""
     for is_new, pages in ((False, 0),) if quick else ((True, 0), (True, 9), (False, 0), (False, 2), (False, 12)):
-        with new_scene() as scene, small_disk(scene.disk, tally), ExitStack() as stack:
+        with new_scene() as scene, small_disk(scene.disk), ExitStack() as stack:
             writers = _writers(scene, stack, quick, is_new)
             with full(scene.disk, pages):
                 _work(scene, writers, tally, "No space left on device")
@@ -35,10 +35,11 @@ def make_read_only(tally: Tally, quick: bool) -> None:
 
 
 @contextmanager
-def small_disk(folder: Path, tally: Tally) -> Iterator[None]:
+def small_disk(folder: Path) -> Iterator[None]:
     """Puts the folder's content on a tmpfs of 16 MB."""
     shutil.copytree(folder, content := folder.with_name("content"))
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder], check=True)
+    if subprocess.call(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder]):
+        raise SystemExit("This trial cannot run here: it has to mount a tmpfs.")
     try:
         shutil.copytree(content, folder, dirs_exist_ok=True)
         yield

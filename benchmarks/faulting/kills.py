@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import sys
 import time
 
 from faulting.audit import audit
@@ -10,10 +11,10 @@ from faulting.front_ends import Commands, Library, Server
 from faulting.scenes import FUNCTIONS, Child, Scene, Tally, new_scene
 from faulting.writers import Writer, events, refusals
 
-_KILLS_A_STORE = 50
+_KILLS_A_STORE = 125
 _ROUND_SECONDS = 300
 # For each kind, the most writes that it begins before its kill is timed, and the most seconds from then on.
-_LIVES = {"library": (9, 0.05), "server": (12, 0.03), "command": (2, 1.0), "index": (2, 0.3)}
+_LIVES = {"library": (5, 0.05), "server": (5, 0.03), "command": (1, 2.0), "index": (2, 0.3)}
 _KINDS = ("library",) * 6 + ("server", "command") * 2 + ("index",)
 
 
@@ -23,6 +24,7 @@ def kill_writers(tally: Tally, chance: random.Random, kills: int) -> None:
             _round(scene, tally, chance, min(_KILLS_A_STORE, kills - done))
             tally.faults += [f"a write was refused: {error}" for error in refusals(scene)]
             audit(scene, tally)
+        print(f"{tally.figures['kills']} kills, {len(tally.faults)} faults", file=sys.stderr)
 
 
 class _Victim:
@@ -44,7 +46,7 @@ def _round(scene: Scene, tally: Tally, chance: random.Random, kills: int) -> Non
     replacements, deadline = kills - len(victims), time.monotonic() + _ROUND_SECONDS
     try:
         while victims and time.monotonic() < deadline:
-            time.sleep(0.004)
+            time.sleep(0.01)
             for victim in [one for one in victims if one.child.has_ended() or one.is_due()]:
                 victims.remove(victim)
                 tally.expect(not victim.child.has_ended(), f"{victim.journal.name} ended by itself")

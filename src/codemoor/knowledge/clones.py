@@ -16,7 +16,7 @@ from codemoor import limits
 from codemoor.errors import InputError, StorageError
 from codemoor.masking import mask
 from codemoor.repo.git import git_environment
-from codemoor.storage.files import make_private_folder
+from codemoor.storage.files import leftovers, make_private_folder
 from codemoor.storage.locks import locked
 from codemoor.text import shorten
 
@@ -70,6 +70,8 @@ def delete_folder(folder: Path) -> None:
 def _draft_beside(folder: Path) -> Iterator[Path]:
     try:
         make_private_folder(folder.parent)
+        for abandoned in leftovers(folder.parent, ".*"):
+            delete_folder(abandoned)
         draft = Path(tempfile.mkdtemp(prefix=".", dir=folder.parent))
         try:
             yield draft

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor import inputs, limits
-from codemoor.errors import InputError
+from codemoor.errors import InputError, StorageError
 from codemoor.inputs import Strings
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.nesting import from_inside
@@ -45,18 +45,14 @@ def share(memory_ids: Strings, viewer: Viewer) -> Shared:
     ids = list(dict.fromkeys(map(str.lower, inputs.texts("memory_ids", memory_ids))))
     if not ids:
         raise InputError("Name the memories to share. Take their ids from a reply of remember.")
-    with locked(store.config.notes_lock):
-        copies = [_copy(note_id, ids, viewer) for note_id in ids]
-        new = [copy for copy in copies if copy.is_new]
-        if new and sum(entry.is_shared for entry in store.entries.values()) + len(new) > limits.SHARED_FILES:
-            raise InputError(f"A repository holds at most {limits.SHARED_FILES:,} shared notes. Forget some first.")
-        for copy in new:
-            with suppress(OSError):  # The write names the cause. Left to itself, it would make the folder private.
-                copy.file.parent.mkdir(parents=True, exist_ok=True)
-            write_durably(copy.file, format_note(copy.note))
+    copies = [_copy(note_id, ids, viewer) for note_id in ids]
+    new = [copy for copy in copies if copy.is_new]
+    if new and sum(entry.is_shared for entry in store.entries.values()) + len(new) > limits.SHARED_FILES:
+        raise InputError(f"A repository holds at most {limits.SHARED_FILES:,} shared notes. Forget some first.")
     for copy in copies:
         if not store.is_shared(copy.note.id):
-            store.update(copy.note.id, lambda stored: stored._replace(shared_in=SHARED_FOLDER))
+            _publish(copy, store)
+    for copy in copies:
         _warn(copy, store)
     return Shared(
         [viewer.view(store.note(note_id)) for note_id in ids],
@@ -96,6 +92,25 @@ def _copy(note_id: str, with_ids: list[str], viewer: Viewer) -> _Copy:
     if len(note.anchors) < len(entry.note.anchors):
         store.notices.warn(f"The shared copy of {note_id} leaves out its anchors outside the repository.")
     return _Copy(note, file, not exists)
+
+
+def _publish(copy: _Copy, store: NoteStore) -> None:
+    """The owner's copy is marked before the file is written, since a file without that mark is skipped."""
+    note_id, mark = copy.note.id, store.note(copy.note.id).shared_in
+    store.update(note_id, lambda stored: stored._replace(shared_in=SHARED_FOLDER))
+    if not copy.is_new:
+        return
+    try:
+        with locked(store.config.notes_lock):
+            with suppress(OSError):  # The write names the cause. Left to itself, it would make the folder private.
+                copy.file.parent.mkdir(parents=True, exist_ok=True)
+            if not os.path.lexists(copy.file):  # Another process may have been quicker.
+                write_durably(copy.file, format_note(copy.note))
+    except StorageError:
+        with suppress(StorageError):
+            store.update(note_id, lambda stored: stored._replace(shared_in=mark))
+        raise
+    store.refresh()
 
 
 def _warn(copy: _Copy, store: NoteStore) -> None:

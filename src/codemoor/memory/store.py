@@ -26,7 +26,7 @@ from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
 from codemoor.storage.cache import Cache
-from codemoor.storage.files import delete_durably, write_durably
+from codemoor.storage.files import delete_drafts, delete_durably, write_durably
 from codemoor.storage.locks import locked
 from codemoor.text import shorten
 
@@ -185,6 +185,7 @@ class NoteStore:
         with locked(self.config.notes_lock):
             files = [Path(entry.file) for entry in private]
             safety = take_safety_export("forget", self.config, self.notices, files) if in_bulk and files else None
+            delete_drafts([Path(entry.file) for entry in entries])
             for entry in entries:
                 delete_durably(Path(entry.file))
         for one in shown:

@@ -17,7 +17,7 @@ from codemoor import limits
 from codemoor.errors import StorageError
 from codemoor.notices import Notices
 from codemoor.retrieval.keywords import Scores
-from codemoor.retrieval.models import ModelError, checksum, download_file, hub_snapshot
+from codemoor.retrieval.models import ModelError, checksum, damaged_files, disk_fault, download_file, hub_snapshot
 from codemoor.storage.cache import source_version
 from codemoor.storage.files import durable_file
 from codemoor.text import shorten
@@ -83,9 +83,12 @@ class CrossEncoder:
 
     def _prepare(self) -> None:
         try:
-            source = _downloaded() or self._download()
-            self._fetched = len(_FILES)
-            self._model = self._load(source)
+            try:
+                self._model = self._load(_downloaded() or self._download())
+            except Exception:
+                if not damaged_files(MODEL, *_FILES):
+                    raise
+                self._model = self._load(self._download())
         except Exception as error:  # The runtime and onnx raise many kinds, and share no base.
             cause = shorten(str(error) or type(error).__name__, 160)
             damaged = f"it cannot be loaded ({cause}); delete {MODEL} from the Hugging Face cache, and ask again"
@@ -93,17 +96,20 @@ class CrossEncoder:
 
     def _download(self) -> Path:
         _require_extra()
+        self._fetched = 0
         try:
             for file in _FILES:
                 path = download_file(MODEL, file)
                 self._fetched += 1
         except Exception as error:
-            raise ModelError(f"Hugging Face could not be reached or refused {MODEL}; ask again later") from error
+            cause = disk_fault(error) or f"Hugging Face could not be reached or refused {MODEL}"
+            raise ModelError(f"{cause}; ask again later") from error
         return path.parent
 
     def _load(self, source: Path) -> OnnxModel:
         from codemoor.retrieval.runtime import OnnxModel
 
+        self._fetched = len(_FILES)
         graph = self._folder / f"reranker-{checksum(source.name, source_version('retrieval/bert_graph.py'))}.onnx"
         with suppress(Exception):  # A graph that is missing or damaged is built again.
             return OnnxModel(graph, source / _TOKENIZER)

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, TypeVar
 
 from codemoor.config import EmbeddingSettings
 from codemoor.notices import Notices
-from codemoor.retrieval.models import BacklogError, ModelError, download_model, find_model, is_hub_name
+from codemoor.retrieval.models import (
+    BacklogError,
+    ModelError,
+    damaged_files,
+    disk_fault,
+    download_model,
+    find_model,
+    is_hub_name,
+)
 from codemoor.text import shorten
 
 if TYPE_CHECKING:
@@ -67,7 +75,7 @@ class Embedder:
             at_hand = bool(self._settings.url or find_model(self.model))
             if at_hand or (download and is_hub_name(self.model)):
                 self._downloading, self._waited = not at_hand, 0.0
-                thread = threading.Thread(target=self._load, daemon=True)
+                thread = threading.Thread(target=self._load, args=[download], daemon=True)
                 thread.start()
                 self._thread = thread
                 # The imports need the interpreter's lock and the loading does not. Letting them go first has the
@@ -121,7 +129,7 @@ class Embedder:
     def _busy(self) -> bool:
         return self._thread is not None and self._thread.is_alive()
 
-    def _load(self) -> None:
+    def _load(self, may_download: bool) -> None:
         try:
             if self._downloading:
                 download_model(self.model)
@@ -130,9 +138,12 @@ class Embedder:
         except Exception as error:  # The hub and the runtime raise many kinds, and share no base.
             self.fail(error)
             if self._downloading:
-                self._fault = (
-                    "not downloaded: Hugging Face could not be reached or refused. Retry with `codemoor index`"
-                )
+                cause = disk_fault(error) or "Hugging Face could not be reached or refused"
+                self._fault = f"not downloaded: {cause}. Retry with `codemoor index`"
+            elif not self._settings.url and damaged_files(self.model):
+                self._fault, self._downloading = "damaged (`codemoor index` fetches it again)", may_download
+                if may_download:
+                    self._load(may_download=False)
 
     def _from_disk(self) -> "Encoder":
         if not (files := find_model(self.model)):

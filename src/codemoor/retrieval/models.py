@@ -1,5 +1,6 @@
 """Finds a model's files on disk, and downloads them once."""
 
+import errno
 import os
 import re
 import zlib
@@ -7,10 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.config import DEFAULT_MODEL
+from codemoor.storage.files import delete_leftovers
 
 POOLING_FILE = "1_Pooling/config.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 
 
 class ModelError(Exception):
@@ -65,7 +69,44 @@ def download_file(name: str, file: str) -> Path:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(name, file, cache_dir=_hub_cache()))
+    blobs = _repository(name) / "blobs"
+    delete_leftovers(blobs, "*.incomplete")
+    path = Path(hf_hub_download(name, file, cache_dir=_hub_cache(), force_download=bool(damaged_files(name, file))))
+    if digest := _digest_of(path):
+        delete_leftovers(blobs, f"{digest}.*incomplete", minutes=0)
+    return path
+
+
+def damaged_files(name: str, *files: str) -> list[str]:
+    """Those in the hub's cache that differ from what was downloaded; by default, of an embedding model."""
+    folder = hub_snapshot(name) if is_hub_name(name) else None
+    return [file for file in files or ("tokenizer.json", POOLING_FILE, *_GRAPHS) if folder and _differs(folder / file)]
+
+
+def disk_fault(error: BaseException) -> str | None:
+    """The cause of a failed download, when that is the disk and not the hub."""
+    if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
+        return f"{error.strerror} in {_hub_cache()}"
+    return None
+
+
+def _digest_of(file: Path) -> str | None:
+    """The cache links to each file under its digest, where the system has links."""
+    return name if os.path.islink(file) and _DIGEST.fullmatch(name := file.readlink().name) else None
+
+
+def _differs(file: Path) -> bool:
+    import hashlib
+
+    if not (os.path.isfile(file) and (digest := _digest_of(file))):
+        return False
+    # A small file is named as git would name it.
+    hashed = hashlib.sha256() if len(digest) == 64 else hashlib.sha1(b"blob %d\0" % file.stat().st_size)
+    try:
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, lambda: hashed).hexdigest() != digest
+    except OSError:
+        return False
 
 
 def _download_if_present(name: str, file: str) -> bool:
@@ -80,11 +121,15 @@ def _download_if_present(name: str, file: str) -> bool:
 
 def hub_snapshot(name: str) -> Path | None:
     # The hub's own lookup takes longer to import than a whole search may take; its cache layout is documented.
-    repository = _hub_cache() / f"models--{name.replace('/', '--')}"
+    repository = _repository(name)
     try:
         return repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
-    except OSError:
+    except (OSError, ValueError):
         return None
+
+
+def _repository(name: str) -> Path:
+    return _hub_cache() / f"models--{name.replace('/', '--')}"
 
 
 def _hub_cache() -> Path:

@@ -17,7 +17,7 @@ from typing import Any
 
 from codemoor import limits
 from codemoor.notices import Notices
-from codemoor.storage.files import make_private_folder
+from codemoor.storage.files import delete_leftovers, make_private_folder
 from codemoor.storage.locks import try_lock
 
 _Rows = list[tuple[Any, ...]]
@@ -30,7 +30,8 @@ CREATE TABLE IF NOT EXISTS entries (
 CREATE INDEX IF NOT EXISTS entries_in_order ON entries (space, serial);
 """
 _KEYS_PER_QUERY = 500
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# The statements are fixed, so a plain error or a broken constraint means that the file is not as it was written.
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 _CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _UNUSED_SECONDS = 30 * 86_400
 
@@ -42,6 +43,8 @@ class Cache:
         self._guard = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._log_inodes: list[int | None] = []
+        self._mapped_bytes = 0
         self._seen: dict[str, int] = {}
 
     def get(self, space: str, key: str | int) -> Any:
@@ -52,7 +55,7 @@ class Cache:
         for start in range(0, len(wanted), _KEYS_PER_QUERY):
             batch = wanted[start : start + _KEYS_PER_QUERY]
             query = f"SELECT key, checksum, value FROM entries WHERE space = ? AND key IN (?{',?' * (len(batch) - 1)})"
-            found.update(_unpack(self._read(query, [space, *batch])))
+            found.update(_unpack(space, self._read(query, [space, *batch])))
         return found
 
     def news(self, space: str) -> dict[Any, Any]:
@@ -61,12 +64,12 @@ class Cache:
         rows = self._run(lambda connection: connection.execute(query, [space, self._seen.get(space, 0)]).fetchall())
         if rows:
             self._seen[space] = rows[-1][3]
-        return _unpack(rows)
+        return _unpack(space, rows)
 
     def put(self, space: str, values: Mapping[Any, Any]) -> None:
         now = int(time.time())
         packed = ((key, pickle.dumps(value, 5)) for key, value in values.items())
-        rows = [(space, key, now, zlib.crc32(value), value) for key, value in packed]
+        rows = [(space, key, now, _checksum(space, key, value), value) for key, value in packed]
         self._write("INSERT OR REPLACE INTO entries (space, key, written, checksum, value) VALUES (?,?,?,?,?)", rows)
 
     def delete(self, space: str, keys: Iterable[Any]) -> None:
@@ -74,7 +77,7 @@ class Cache:
 
     def prune(self, in_use: Collection[Any]) -> None:
         """Drops the entries that are over a month old, except the newest for each key that is in use."""
-        rows = self._read("SELECT key, serial, written FROM entries ORDER BY serial", [])
+        rows = self._read("SELECT key, serial, CAST(IFNULL(written, 0) AS INTEGER) FROM entries ORDER BY serial", [])
         newest = {key: serial for key, serial, _ in rows if key in in_use}
         limit = time.time() - _UNUSED_SECONDS
         unused = [(serial,) for key, serial, written in rows if written < limit and newest.get(key) != serial]
@@ -87,6 +90,7 @@ class Cache:
             "DELETE FROM entries WHERE space = ? AND key = ?", [(*space, key) for space in spaces for key in keys]
         )
         self._read("PRAGMA wal_checkpoint(TRUNCATE)", [])
+        self._delete_set_aside()
 
     def close(self) -> None:
         with self._guard:
@@ -108,19 +112,23 @@ class Cache:
         with self._guard:
             for _attempt in range(2):
                 try:
-                    return action(self._connect())
-                except (sqlite3.Error, OSError) as error:
+                    rows = action(self._connect())
+                    self._mapped_bytes = max(self._mapped_bytes, _size(f"{self.path}-shm"))
+                    return rows
+                except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
                     self._disconnect()
                     fault = error
                 if _error_code(fault) in _CONTENTION:
                     break
-                if _error_code(fault) in _DAMAGE:
+                if _is_damage(fault):
                     self._set_aside()
             self._notices.warn(f"The cache {self.path} cannot be used ({fault}). Calls are slower; no note is lost.")
             return []
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection and self._inode == _inode(self.path):
+        if self._connection and self._regrow_mapped_file():
+            self._set_aside()
+        elif self._connection and (self._inode, self._log_inodes) == (_inode(self.path), self._find_logs()):
             return self._connection
         self._disconnect()
         make_private_folder(self.path.parent)
@@ -134,6 +142,7 @@ class Cache:
                 self._connection.executescript(
                     f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; {_SCHEMA}"
                 )
+                self._log_inodes = self._find_logs()
                 return self._connection
             except sqlite3.OperationalError as error:
                 # SQLite does not wait by itself when two processes switch a new file to WAL at once.
@@ -141,21 +150,39 @@ class Cache:
                     raise
                 time.sleep(0.01)
 
+    def _find_logs(self) -> list[int | None]:
+        """Processes that went on with a deleted log would overwrite each other's pages."""
+        return [_inode(f"{self.path}-wal"), _inode(f"{self.path}-shm")]
+
+    def _regrow_mapped_file(self) -> bool:
+        """SQLite maps its -shm file. Once that is cut short, the next touch of it kills the process."""
+        with suppress(OSError):
+            status = os.stat(file := f"{self.path}-shm")
+            if status.st_size < self._mapped_bytes and status.st_ino in self._log_inodes:
+                os.truncate(file, self._mapped_bytes)
+                return True
+        return False
+
     def _disconnect(self) -> None:
         if self._connection:
+            self._regrow_mapped_file()
             self._connection.close()
-        self._connection = None
+        self._connection, self._mapped_bytes = None, 0
         self._seen.clear()
 
     def _set_aside(self) -> None:
         with try_lock(self.path.with_suffix(".lock"), limits.LOCK_SECONDS), suppress(OSError):
             if _inode(self.path) != self._inode:
                 return  # Another process has already replaced it.
+            self._delete_set_aside()
             aside = f"{self.path}.damaged-{time.time_ns()}"
             for suffix in ("-wal", "-shm", ""):
                 with suppress(FileNotFoundError):
                     os.rename(f"{self.path}{suffix}", aside + suffix)
             self._notices.warn(f"A damaged cache was set aside as {aside} and is being rebuilt. No note is lost.")
+
+    def _delete_set_aside(self) -> None:
+        delete_leftovers(self.path.parent, f"{self.path.name}.damaged-*", minutes=0)
 
 
 def source_version(*patterns: str) -> str:
@@ -167,15 +194,34 @@ def source_version(*patterns: str) -> str:
     return f"{checksum:08x}"
 
 
-def _unpack(rows: _Rows) -> dict[Any, Any]:
-    return {row[0]: pickle.loads(row[2]) for row in rows if isinstance(row[2], bytes) and zlib.crc32(row[2]) == row[1]}
+def _checksum(space: str, key: object, value: bytes) -> int:
+    """Covers the key too, since a damaged index can lead from one key to another's value."""
+    return zlib.crc32(value, zlib.crc32(f"{space} {key}".encode()))
 
 
-def _inode(path: Path) -> int | None:
+def _unpack(space: str, rows: _Rows) -> dict[Any, Any]:
+    sound = (row for row in rows if isinstance(row[2], bytes) and _checksum(space, row[0], row[2]) == row[1])
+    return {row[0]: pickle.loads(row[2]) for row in sound}
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
+
+
+def _inode(path: Path | str) -> int | None:
     try:
         return os.stat(path).st_ino
     except OSError:
         return None
+
+
+def _is_damage(error: Exception) -> bool:
+    """Text that cannot be decoded, in a row or in SQLite's own message, comes with no code."""
+    is_garbled = isinstance(error, UnicodeDecodeError | sqlite3.OperationalError) and not _error_code(error)
+    return is_garbled or _error_code(error) in _DAMAGE
 
 
 def _error_code(error: Exception) -> int:
