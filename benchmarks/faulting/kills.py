@@ -14,7 +14,7 @@ from faulting.writers import Writer, events, refusals
 _KILLS_A_STORE = 125
 _ROUND_SECONDS = 300
 # For each kind, the most writes that it begins before its kill is timed, and the most seconds from then on.
-_LIVES = {"library": (5, 0.05), "server": (5, 0.03), "command": (1, 2.0), "index": (2, 0.3)}
+_LIVES = {"library": (5, 0.05), "server": (5, 0.03), "command": (2, 1.0), "index": (2, 0.3)}
 _KINDS = ("library",) * 6 + ("server", "command") * 2 + ("index",)
 
 
