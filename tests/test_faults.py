@@ -81,3 +81,15 @@ def test_a_share_that_runs_out_of_room_shares_nothing(is_repository_full, projec
     assert (ids(recall.memories), recall.warnings, list(project.root.glob(".codemoor/*/*"))) == ([note], [], [])
     assert "shared_in" not in note_file(note).read_text()
     assert project.share(note).written == [note]
+
+
+def test_a_cache_heals_when_its_log_is_emptied_under_two_users(tmp_path):
+    first, second = (Cache(tmp_path / "cache.sqlite", Notices()) for _ in range(2))
+    first.put("space", {"old": 1})
+    assert second.get("space", "old") == 1
+    first.put("space", {"older": 0})
+    os.truncate(tmp_path / "cache.sqlite-wal", 0)
+    second.put("space", {"new": 2})
+    assert (first.get("space", "new"), second.get("space", "new")) == (2, 2)
+    first.close()
+    second.close()

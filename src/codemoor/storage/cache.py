@@ -221,7 +221,8 @@ def _inode(path: Path | str) -> int | None:
 def _is_damage(error: Exception) -> bool:
     """Text that cannot be decoded, in a row or in SQLite's own message, comes with no code."""
     is_garbled = isinstance(error, UnicodeDecodeError | sqlite3.OperationalError) and not _error_code(error)
-    return is_garbled or _error_code(error) in _DAMAGE
+    is_cut_short = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_SHORT_READ
+    return is_garbled or is_cut_short or _error_code(error) in _DAMAGE
 
 
 def _error_code(error: Exception) -> int:
