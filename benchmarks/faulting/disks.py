@@ -95,9 +95,9 @@ def _read(front: FrontEnd, tally: Tally) -> None:
 
 
 def _recover(scene: Scene, writers: list[Writer], tally: Tally) -> None:
-    before = len(refusals(scene))
+    before = refusals(scene)
     for writer in writers:
         writer.do("save")
-    tally.expect(len(refusals(scene)) == before, "a live process still refuses after the cause has gone")
+    tally.expect(refusals(scene) == before, f"a live process still refuses: {set(refusals(scene)) - set(before)}")
     audit(scene, tally)
     tally.figures["stores"] += 1
