@@ -58,6 +58,7 @@ def scratch_home(tmp_path, monkeypatch):
         "CODEMOOR_HOME": tmp_path / "codemoor",
         "HF_HUB_CACHE": tmp_path / "models",
         "HF_HUB_OFFLINE": "1",
+        "CODEMOOR_HOOK_SECONDS": "100",
     }.items():
         monkeypatch.setenv(name, str(value))
 

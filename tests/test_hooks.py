@@ -15,12 +15,6 @@ CLIENTS = ["claude", "codex", "gemini", "cursor"]
 IN_CHARGE = "billing.py", "    total = amount * RATE", "    total = amount * RATE * 2"
 
 
-@pytest.fixture(autouse=True)
-def unhurried(monkeypatch):
-    monkeypatch.setenv("CODEMOOR_HOOK_SECONDS", "100")
-    monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
-
-
 @pytest.fixture
 def save(repo, project):
     repo.write("billing.py", BILLING)
