@@ -41,10 +41,10 @@ def damage_caches(tally: Tally, chance: random.Random, quick: bool) -> None:
         with new_scene() as scene, ExitStack() as stack:
             servers = [stack.enter_context(closing(Server(scene.repo))) for _ in range(1 if quick else 2)]
             writers = [Writer(scene, f"server{number}", server) for number, server in enumerate(servers)]
-            cases = [(name, files) for name in _DAMAGES for files in _FILES[-1 if quick else 0 :]] + [
-                ("remove", "the folder")
-            ]
+            cases = [(name, files) for name in _DAMAGES for files in _FILES[-1 if quick else 0 :]]
+            cases.append(("remove", "the folder"))
             chance.shuffle(cases)
+            cases += [("empty", "*.sqlite")] * quick
             for number, (name, files) in enumerate([("", ""), *cases]):
                 if name:
                     _damage(scene.home / "cache", name, files, chance)

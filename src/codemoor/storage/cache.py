@@ -132,6 +132,10 @@ class Cache:
             return self._connection
         self._disconnect()
         make_private_folder(self.path.parent)
+        if (inode := _inode(self.path)) and _size(f"{self.path}-shm") and not _size(str(self.path)):
+            # Emptied under other processes. Starting it anew would wait for their locks, on every call.
+            self._inode = inode
+            self._set_aside()
         self._connection = sqlite3.connect(
             self.path, timeout=limits.LOCK_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
         )
