@@ -120,3 +120,11 @@ def test_a_malformed_silence_is_named_and_hides_nothing(shop, project):
     result = project.drift()
     assert len(result.alerts) == 3
     assert "ignored the silence 'GREETING'. Write AXIS:NAME" in result.warnings[0]
+
+
+def test_an_endless_dotted_key_is_refused_unread(repo, project):
+    repo.write("pyproject.toml", f"[tool{'.part' * 200_000}]\n" + "\n" * 5_000)
+    repo.write("main.py", "import requests")
+    result = project.drift("dependencies")
+    assert (result.alerts, result.skipped) == ([], {"dependencies": 1})
+    assert "a dotted key has over 100 parts" in result.warnings[0]

@@ -134,10 +134,10 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
         raise InputError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from error
     if source is None:
         raise InputError(f"{file} is not text. Save it as UTF-8.")
-    import tomllib
+    from codemoor.toml_text import parse_toml
 
     try:
-        written = tomllib.loads(source)
+        written = parse_toml(source)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not valid TOML: {error}. Fix that line; a Windows path needs '…'.") from error
     settings = {}

@@ -5,7 +5,6 @@ are added and removed as lines, whenever that gives the same data.
 """
 
 import re
-import tomllib
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
 from codemoor.clients.documents import Keys, Unusable, nested, value_at, wrong_kind
+from codemoor.toml_text import parse_toml
 
 
 class TomlDocument:
@@ -43,8 +43,8 @@ class TomlDocument:
         del value_at(document, keys[:-1])[keys[-1]]
         by_lines = _without_tables(self.text, keys)
         self._load(tomlkit.dumps(document))
-        with suppress(tomllib.TOMLDecodeError):
-            if tomllib.loads(by_lines) == self.data:
+        with suppress(ValueError):
+            if parse_toml(by_lines) == self.data:
                 self._load(by_lines)
 
     def _editable(self) -> Any:
@@ -55,7 +55,7 @@ class TomlDocument:
 
     def _load(self, text: str) -> None:
         try:
-            self.data: Any = tomllib.loads(text)
+            self.data: Any = parse_toml(text)
         except (ValueError, RecursionError) as error:
             raise Unusable(f"it is not valid TOML ({error})") from error
         self.text = text

@@ -3,7 +3,6 @@
 import configparser
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ from codemoor.drift.dependencies.common import words
 from codemoor.drift.dependencies.requirements import REQUIREMENTS_FILE, Requirements, lines_of, normalized
 from codemoor.drift.dependencies.setup_script import SETUP_OPTIONS, read_setup_script
 from codemoor.drift.survey import Survey
+from codemoor.toml_text import parse_toml
 
 _NO_REQUIREMENTS = re.compile(r"constraints|readme|license|overrides|apt|system", re.IGNORECASE)
 _CONDA_FILE = re.compile(r"(?:[^/]*[-_.])?(?:environment|conda)(?:[-_.][^/]*)?\.ya?ml")
@@ -59,7 +59,7 @@ def find_manifests(survey: Survey) -> tuple[dict[str, list[Requirements]], set[s
 def script_manifest(survey: Survey, path: str, block: str) -> Requirements:
     manifest = Requirements(path)
     try:
-        manifest.add_lines(survey, strings(tomllib.loads(block).get("dependencies")))
+        manifest.add_lines(survey, strings(parse_toml(block).get("dependencies")))
     except (ValueError, RecursionError) as error:
         manifest.problem = f"its script block: {error}"
     return manifest
@@ -93,7 +93,7 @@ def _requirements_file(survey: Survey, manifest: Requirements) -> bool:
 
 
 def _toml(survey: Survey, manifest: Requirements) -> bool:
-    settings = tomllib.loads(survey.text(manifest.path))
+    settings = parse_toml(survey.text(manifest.path))
     project, tools = table(settings.get("project")), table(settings.get("tool"))
     poetry = table(tools.get("poetry"))
     manifest.name = normalized("".join(strings(project.get("name") or poetry.get("name"))))

@@ -3,10 +3,11 @@
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
+
+from codemoor.toml_text import parse_toml
 
 Files = tuple[str, ...] | None
 """The files of a module. None when it lies outside the project; empty when it should be inside, and is not found."""
@@ -40,7 +41,7 @@ class Layout(NamedTuple):
         text = self.read(path) if path in self.paths and is_manifest(path) else ""
         with suppress(ValueError, RecursionError):
             if path.endswith(".toml"):
-                return tomllib.loads(text)
+                return parse_toml(text)
             return table(lenient_json(text))
         return {}
 
