@@ -6,9 +6,8 @@ from tree_sitter import Node
 
 from codemoor.syntax.dialects import readable
 from codemoor.syntax.languages import language_of
-from codemoor.syntax.parsing import is_comment, parse
+from codemoor.syntax.parsing import WRAPPERS, is_comment, parse
 
-_WRAPPERS = frozenset({"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"})
 _STRINGS = frozenset(
     {"string", "template_string", "interpreted_string_literal", "raw_string_literal", "string_literal"}
 )
@@ -44,7 +43,7 @@ def field(node: Node | None, name: str) -> Node | None:
 
 def unwrapped(node: Node | None) -> Node | None:
     """Without brackets, and without TypeScript's `as`, `satisfies` and `!`."""
-    while node and node.type in _WRAPPERS and (inner := children(node)):
+    while node and node.type in WRAPPERS and (inner := children(node)):
         node = inner[0]
     return node
 

@@ -12,6 +12,9 @@ from tree_sitter import Node
 from codemoor import limits
 from codemoor.syntax.languages import Language
 
+WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
+"""The nodes that stand for the expression inside them."""
+
 # `Node.text` reads through the same callback, and copies this much each time.
 _READ_BYTES = 512
 

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.parsing import WRAPPERS, text_of
 from codemoor.syntax.symbols import Definition, ParsedFile
 
 _CALLS = ("call", "call_expression", "new_expression")
 _MEMBERS = ("attribute", "member_expression", "selector_expression")
 _LISTS = ("list", "tuple", "set", "array", "element_value_array_initializer", "literal_value")
-_TRANSPARENT = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _PAIRS = ("keyword_argument", "pair", "element_value_pair")
 _SCOPE = re.compile(r"function|method_de|func_literal|lambda|^class(?:_de|$)")
 _STEPS = 8
@@ -49,7 +48,7 @@ def ancestors(node: Node) -> Iterator[Node]:
 
 
 def unwrapped(node: Node) -> Node:
-    while node.type in _TRANSPARENT and (inside := children(node)):
+    while node.type in WRAPPERS and (inside := children(node)):
         node = inside[0]
     return node
 
