@@ -89,13 +89,18 @@ class Project:
         """Finds code, documents or commits by meaning and by words. Several queries give one list."""
         from codemoor.codemap.search import SearchQuery
 
+        request = SearchQuery(
+            query,
+            max_results=max_results,
+            detail_level=detail_level,
+            mode=mode,
+            language=language,
+            paths=paths,
+            threshold=threshold,
+            offset=offset,
+        )
         with self._call() as parts:
-            return on_hits(
-                parts,
-                parts.search.search(
-                    SearchQuery(query, max_results, detail_level, mode, language, paths, threshold, offset)
-                ),
-            )
+            return on_hits(parts, parts.search.search(request))
 
     def grep(
         self,
@@ -116,22 +121,22 @@ class Project:
         """Finds code by its shape, a symbol by its exact name, or the uses of a name. It never edits."""
         from codemoor.codemap.structural.search import StructuralQuery, structural_search
 
-        query = StructuralQuery(
-            pattern,
-            symbol,
-            references,
-            language,
-            paths,
-            inside,
-            has,
-            constraints,
-            context,
-            max_results,
-            offset,
-            rewrite,
+        request = StructuralQuery(
+            pattern=pattern,
+            symbol=symbol,
+            references=references,
+            language=language,
+            paths=paths,
+            inside=inside,
+            has=has,
+            constraints=constraints,
+            context=context,
+            max_results=max_results,
+            offset=offset,
+            rewrite=rewrite,
         )
         with self._call() as parts:
-            return on_hits(parts, structural_search(parts.index, query))
+            return on_hits(parts, structural_search(parts.index, request))
 
     def signatures(self, files: Strings, *, offset: int = 0) -> Signatures:
         """The symbols of the given files, folders or globs."""
@@ -155,7 +160,17 @@ class Project:
         from codemoor.workflows.graph import ask_graph
 
         with self._call() as parts:
-            return on_graph(parts, ask_graph(parts, operation, query, node_id, source_id, target_id, max_depth, offset))
+            found = ask_graph(
+                parts,
+                operation,
+                query=query,
+                node_id=node_id,
+                source_id=source_id,
+                target_id=target_id,
+                max_depth=max_depth,
+                offset=offset,
+            )
+            return on_graph(parts, found)
 
     def drift(self, axes: Strings = (), *, paths: Strings = ()) -> Drift:
         """Columns, environment variables and packages that are used and not declared. It never runs the code."""
@@ -191,22 +206,22 @@ class Project:
 
         draft = Draft(
             content,
-            title,
-            memory_type,
-            importance,
-            source,
-            tags,
-            related_files,
-            anchors,
-            related_to,
-            supersedes,
-            session,
-            global_,
-            rationale,
-            cause,
-            fix,
-            entities,
-            relations,
+            title=title,
+            memory_type=memory_type,
+            importance=importance,
+            source=source,
+            tags=tags,
+            related_files=related_files,
+            anchors=anchors,
+            related_to=related_to,
+            supersedes=supersedes,
+            session=session,
+            is_global=global_,
+            rationale=rationale,
+            cause=cause,
+            fix=fix,
+            entities=entities,
+            relations=relations,
         )
         with self._call() as parts:
             parts.embedder.start()
@@ -279,16 +294,22 @@ class Project:
         """Replaces the fields that are given. `anchors` binds the note anew; an empty list, to what its text names."""
         from codemoor.memory.editing import Edit, edit
 
+        change = Edit(
+            content=content,
+            title=title,
+            memory_type=memory_type,
+            importance=importance,
+            source=source,
+            tags=tags,
+            related_files=related_files,
+            anchors=anchors,
+        )
         with self._call() as parts:
-            return edit(
-                memory_id,
-                Edit(content, title, memory_type, importance, source, tags, related_files, anchors),
-                parts.shelf.viewer(),
-            )
+            return edit(memory_id, change, parts.shelf.viewer())
 
     def show(self, memory_id: str) -> Memory:
         with self._call() as parts:
-            viewer = parts.shelf_with(memory_id).viewer()
+            viewer = parts.viewer_for(memory_id)
             return viewer.view(viewer.store.note(memory_id))
 
     def forget(
@@ -302,11 +323,14 @@ class Project:
         confirm: bool = False,
     ) -> Forgotten:
         """Deletes one note, or the close matches of a query. Without `confirm` it only shows them."""
-        from codemoor.memory.filters import note_filter
+        from codemoor.memory.forgetting import ForgetRequest
         from codemoor.workflows.forgetting import forget_notes
 
+        request = ForgetRequest(
+            memory_id, query, memory_types=memory_types, tags=tags, is_global=global_, confirm=confirm
+        )
         with self._call() as parts:
-            return forget_notes(parts, memory_id, query, note_filter(memory_types, tags), global_, confirm)
+            return forget_notes(parts, request)
 
     def verify(self, memory_ids: Strings = (), *, confirm: bool = False, since: str | None = None) -> Verification:
         """Counts the flips since the last report. `confirm` records that the named notes hold for the code as it is.
@@ -341,8 +365,11 @@ class Project:
         """
         from codemoor.workflows.teamwork import TeamRequest, run_team
 
+        request = TeamRequest(
+            action, name, database=database, workspaces=workspaces, read_only=read_only, confirm=confirm
+        )
         with self._call() as parts:
-            return run_team(parts, TeamRequest(action, name, database, workspaces, read_only, confirm))
+            return run_team(parts, request)
 
     def knowledge(
         self,
@@ -366,7 +393,16 @@ class Project:
         from codemoor.knowledge.library import KnowledgeRequest
 
         request = KnowledgeRequest(
-            command, query, source, key, content, pattern, max_results, offset, session, confined
+            command,
+            query=query,
+            source=source,
+            key=key,
+            content=content,
+            pattern=pattern,
+            max_results=max_results,
+            offset=offset,
+            session=session,
+            confined=confined,
         )
         with self._call() as parts:
             return parts.library.answer(request)
@@ -399,8 +435,9 @@ class Project:
         from codemoor.memory.editing import Edit
         from codemoor.workflows.proposing import decide
 
+        change = Edit(content=content, title=title, memory_type=memory_type, tags=tags, anchors=anchors)
         with self._call() as parts:
-            return decide(parts, action, ids, all_, Edit(content, title, memory_type, None, None, tags, None, anchors))
+            return decide(parts, action, ids, all_, change)
 
     def purge(self, *, older_than: int = 0) -> Purged:
         """Deletes the captured messages of all projects, or those older than that many days."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from codemoor import inputs
-from codemoor.anchors.records import Anchor
+from codemoor.anchors.records import REPOSITORY, Anchor
 from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.memory.drafts import Draft, prepare
@@ -18,14 +18,14 @@ from codemoor.retrieval.words import text_key
 class Edit:
     """None leaves a field as it is."""
 
-    content: str | None
-    title: str | None
-    memory_type: str | None
-    importance: float | None
-    source: str | None
-    tags: Strings | None
-    related_files: Strings | None
-    anchors: Strings | None
+    content: str | None = None
+    title: str | None = None
+    memory_type: str | None = None
+    importance: float | None = None
+    source: str | None = None
+    tags: Strings | None = None
+    related_files: Strings | None = None
+    anchors: Strings | None = None
 
 
 def version_of(note: Note) -> str:
@@ -76,7 +76,7 @@ def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
 
 
 def require_bound(anchors: Sequence[Anchor], viewer: Viewer) -> None:
-    if unbound := [anchor for anchor in anchors if not anchor.stamps and anchor.ref != "."]:
+    if unbound := [anchor for anchor in anchors if not anchor.stamps and anchor.ref != REPOSITORY]:
         state = viewer.judge.judge(unbound[0]).state
         choices = (
             f" Use one of: {', '.join(state.candidates)}." if state.candidates else " Give an id that a search printed."

@@ -1,11 +1,13 @@
 """Deletes notes that are wrong. Without confirmation it only shows what would go."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from codemoor import inputs, limits
 from codemoor.errors import InputError
+from codemoor.inputs import Strings
 from codemoor.memory.backup.safety import SafetyExport
+from codemoor.memory.filters import note_filter
 from codemoor.memory.matching import NOTE_TOKENS, NoteMatcher
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
@@ -27,23 +29,22 @@ class Forgotten:
     warnings: list[str]
 
 
-def select(
-    memory_id: str | None,
-    query: str | None,
-    passes: Callable[[Note], bool],
-    is_global: bool,
-    store: NoteStore,
-    matcher: NoteMatcher,
-    embedder: Embedder,
-) -> list[Note]:
-    if memory_id and not query:
-        return [store.note(memory_id)]
-    if query and not memory_id:
-        return [
-            note
-            for note in _close_matches(query, matcher, embedder)
-            if passes(note) and store.is_global(note) == is_global
-        ]
+class ForgetRequest(NamedTuple):
+    memory_id: str | None
+    query: str | None = None
+    memory_types: Strings = ()
+    tags: Strings = ()
+    is_global: bool = False
+    confirm: bool = False
+
+
+def select(request: ForgetRequest, store: NoteStore, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
+    passes = note_filter(request.memory_types, request.tags)
+    if request.memory_id and not request.query:
+        return [store.note(request.memory_id)]
+    if request.query and not request.memory_id:
+        matches = _close_matches(request.query, matcher, embedder)
+        return [note for note in matches if passes(note) and store.is_global(note) == request.is_global]
     raise InputError("Give either memory_id or query.")
 
 
@@ -63,16 +64,16 @@ def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list
     return [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
 
 
-def forget(notes: list[Note], confirm: bool, viewer: Viewer, in_bulk: bool) -> Forgotten:
+def forget(notes: list[Note], request: ForgetRequest, viewer: Viewer) -> Forgotten:
     store = viewer.store
     memories, ids = [viewer.view(note) for note in notes], [note.id for note in notes]
     safety = None
-    if confirm:
+    if request.confirm:
         older = {
             link.target_id for note in notes for link in store.links(note) if link.relationship_type == "supersedes"
         }
-        safety = store.delete(ids, in_bulk)
+        safety = store.delete(ids, in_bulk=bool(request.query))
         for note_id in sorted(older & store.entries.keys()):
             if not store.successors(store.entries[note_id].note):
                 store.notices.warn(f"{note_id} is current again, since what superseded it is gone.")
-    return Forgotten(ids if confirm else [], ids, memories, safety, store.notices.take())
+    return Forgotten(ids if request.confirm else [], ids, memories, safety, store.notices.take())

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from codemoor.knowledge.library import Library
     from codemoor.memory.reranking import NoteReranker
     from codemoor.memory.store import NoteStore
+    from codemoor.memory.views import Viewer
     from codemoor.workflows.shelves import Shelf
 
 
@@ -66,11 +67,12 @@ class Parts:
             self._shelves[reach] = Shelf(store, self._judge, self.embedder, self._reranker)
         return self._shelves[reach]
 
-    def shelf_with(self, memory_id: str | None) -> "Shelf":
+    def viewer_for(self, memory_id: str | None) -> "Viewer":
         """An id names its note or message in any project."""
-        self.store.refresh()
-        is_elsewhere = bool(memory_id and memory_id.strip().lower() not in self.store.entries)
-        return self.shelf_of(everywhere=is_elsewhere, with_messages=is_elsewhere)
+        viewer = self.shelf.viewer()
+        if memory_id and memory_id.strip().lower() not in self.store.entries:
+            return self.shelf_of(everywhere=True, with_messages=True).viewer()
+        return viewer
 
     @cached_property
     def _judge(self) -> "Judge":

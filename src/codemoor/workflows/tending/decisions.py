@@ -10,7 +10,7 @@ from codemoor.errors import InputError
 from codemoor.masking import mask
 from codemoor.memory.drafts import Draft, prepare
 from codemoor.memory.editing import Edit, editor, require_bound
-from codemoor.memory.filters import note_filter
+from codemoor.memory.forgetting import ForgetRequest
 from codemoor.memory.records import CONFIRMED, MEMORY_TYPES, Link, Note
 from codemoor.memory.verification import with_stamps
 from codemoor.memory.views import Viewer
@@ -28,7 +28,7 @@ def confirm(parts: Parts, seen: Seen) -> list[str]:
 
 
 def edit(parts: Parts, seen: Seen, title: str | None, content: str, confirms: bool) -> list[str]:
-    viewer = parts.shelf_with(seen.id).viewer()
+    viewer = parts.viewer_for(seen.id)
     note = current_note(seen, viewer)
     reword = rewording(note, title, content, viewer)
     restamp = _confirmation(seen, note, viewer) if confirms else None
@@ -37,7 +37,7 @@ def edit(parts: Parts, seen: Seen, title: str | None, content: str, confirms: bo
 
 
 def rewording(note: Note, title: str | None, content: str, viewer: Viewer) -> Callable[[Note], Note]:
-    return editor(note, Edit(content, title, None, None, None, None, None, None), viewer)
+    return editor(note, Edit(content, title), viewer)
 
 
 def supersede(parts: Parts, seen: Seen, content: str) -> list[str]:
@@ -81,8 +81,8 @@ def bind(parts: Parts, seen: Seen, ref: str, written: str) -> list[str]:
 
 
 def forget(parts: Parts, seen: Seen) -> list[str]:
-    require_text(seen, parts.shelf_with(seen.id).viewer().store.note(seen.id))
-    forgotten = forget_notes(parts, seen.id, None, note_filter((), ()), is_global=False, confirm=True)
+    require_text(seen, parts.viewer_for(seen.id).store.note(seen.id))
+    forgotten = forget_notes(parts, ForgetRequest(seen.id, confirm=True))
     return ["Forgotten.", *forgotten.warnings]
 
 

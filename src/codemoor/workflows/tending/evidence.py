@@ -61,7 +61,7 @@ def shown(note: Note, viewer: Viewer) -> Shown:
 
 
 def shown_now(parts: Parts, note_id: str, is_proposal: bool) -> Shown | None:
-    viewer = parts.shelf.viewer() if is_proposal else parts.shelf_with(note_id).viewer()
+    viewer = parts.shelf.viewer() if is_proposal else parts.viewer_for(note_id)
     if is_proposal:
         with opened_proposals(viewer.store) as proposals:
             note = proposals.waiting.get(note_id)

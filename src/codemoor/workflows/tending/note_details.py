@@ -33,7 +33,7 @@ class NoteDetails(NamedTuple):
 
 def note_details(parts: Parts, memory_id: str) -> NoteDetails | None:
     """None when no project has that memory."""
-    viewer = parts.shelf_with(memory_id).viewer()
+    viewer = parts.viewer_for(memory_id)
     store = viewer.store
     if not (entry := store.entries.get(memory_id.strip().lower())):
         return None
