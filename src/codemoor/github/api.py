@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import ssl
 import time
 import urllib.request
 from contextlib import suppress
@@ -14,11 +13,12 @@ from urllib.error import HTTPError
 from urllib.parse import urljoin, urlsplit
 
 from codemoor import limits
+from codemoor.deadlines import within
 from codemoor.errors import InputError
 from codemoor.github.addresses import Site
 from codemoor.github.tokens import find_token
 from codemoor.masking import mask
-from codemoor.retrieval.transport import opener_for, within
+from codemoor.retrieval.transport import opener_for
 from codemoor.text import counted, shorten
 
 Record = dict[str, Any]
@@ -42,15 +42,11 @@ class _Reply(NamedTuple):
 class Api:
     def __init__(self, site: Site, subject: str) -> None:
         """Errors speak of `subject`."""
-        import truststore
-
         self._site = site
         self._subject = subject
         self._token = find_token(site.host)
         self._has_waited = False
-        # The system's roots include a company's own.
-        tls = urllib.request.HTTPSHandler(context=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-        self._opener = opener_for(site.apis[0], tls)
+        self._opener = opener_for(site.apis[0])
 
     def record(self, path: str) -> tuple[str, Record]:
         """With the address where it was found, which differs after a rename or a transfer."""
@@ -102,14 +98,12 @@ class Api:
         raise self._failure("pointed to another server, which is never followed,", "Set github_url to its own address")
 
     def _send(self, url: str) -> _Reply:
-        outcome = within(limits.GITHUB_SECONDS, lambda: self._exchange(url))
-        if outcome is None:
-            raise self._failure(f"took over {limits.GITHUB_SECONDS} s", "Try again later")
-        if isinstance(outcome, str):
-            raise self._failure(f"could not be reached ({outcome})", "Check the network and github_url")
-        return outcome
+        try:
+            return within(limits.GITHUB_SECONDS, lambda: self._exchange(url))
+        except TimeoutError:
+            raise self._failure(f"took over {limits.GITHUB_SECONDS} s", "Try again later") from None
 
-    def _exchange(self, url: str) -> _Reply | str:
+    def _exchange(self, url: str) -> _Reply:
         headers = _HEADERS | ({"Authorization": f"Bearer {self._token.secret}"} if self._token else {})
         try:
             try:
@@ -119,7 +113,8 @@ class Api:
             with reply:
                 return _Reply(reply.status, reply.headers, reply.read(limits.SERVICE_REPLY_BYTES))
         except (OSError, HTTPException, ValueError) as error:
-            return self._quotable(str(getattr(error, "reason", error)))
+            cause = self._quotable(str(getattr(error, "reason", error)))
+            raise self._failure(f"could not be reached ({cause})", "Check the network and github_url") from None
 
     def _json(self, reply: _Reply) -> Any:
         if reply.status != 200:

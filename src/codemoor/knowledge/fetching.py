@@ -1,9 +1,6 @@
 """Fetches one URL anonymously: no cookies, credentials or proxy, and each hop checked before it is contacted."""
 
-import queue
 import socket
-import ssl
-import threading
 import time
 import zlib
 from collections.abc import Sequence
@@ -12,8 +9,11 @@ from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from codemoor import limits
+from codemoor.deadlines import Pending
 from codemoor.errors import InputError
 from codemoor.knowledge.addresses import permitted_addresses
+from codemoor.masking import mask
+from codemoor.retrieval.transport import tls_context
 from codemoor.text import shorten
 
 _PORTS = {"http": 80, "https": 443}
@@ -39,31 +39,18 @@ class _Target(NamedTuple):
     path: str
 
 
-def fetch(url: str, allowed_hosts: Sequence[str], validators: dict[str, str] | None = None) -> Fetched | None:
+def fetch(url: str, allowed_hosts: Sequence[str], validators: dict[str, str]) -> Fetched | None:
     """None when the validators still hold. Every failure is an InputError."""
     deadline = time.monotonic() + limits.FETCH_SECONDS
-    outcomes: queue.SimpleQueue[Fetched | Exception | None] = queue.SimpleQueue()
-
-    def work() -> None:
-        try:
-            outcomes.put(_follow(url, allowed_hosts, validators or {}, deadline))
-        except Exception as error:
-            outcomes.put(error)
-
-    # A socket's timeout covers neither the lookup of a name nor headers that trickle in.
-    threading.Thread(target=work, daemon=True).start()
     try:
-        outcome = outcomes.get(timeout=limits.FETCH_SECONDS)
-    except queue.Empty:
-        outcome = TimeoutError()
-    if isinstance(outcome, TimeoutError):
-        raise InputError(f"{_shown(url)} took over {limits.FETCH_SECONDS:g} s. Try again, or download it to a file.")
-    if isinstance(outcome, OSError | HTTPException | zlib.error):
-        cause = shorten(getattr(outcome, "strerror", None) or str(outcome), 120)
-        raise InputError(f"{_shown(url)} could not be fetched ({cause}). Check the address.") from outcome
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+        return Pending(lambda: _follow(url, allowed_hosts, validators, deadline)).outcome(deadline)
+    except TimeoutError:
+        raise InputError(
+            f"{_shown(url)} took over {limits.FETCH_SECONDS:g} s. Try again, or download it to a file."
+        ) from None
+    except (OSError, HTTPException, zlib.error) as error:
+        cause = shorten(getattr(error, "strerror", None) or str(error), 120)
+        raise InputError(f"{_shown(url)} could not be fetched ({cause}). Check the address.") from error
 
 
 def _follow(url: str, allowed_hosts: Sequence[str], validators: dict[str, str], deadline: float) -> Fetched | None:
@@ -124,15 +111,8 @@ def _connect(target: _Target, addresses: list[str], deadline: float) -> socket.s
         if target.scheme == "http":
             return plain
         with plain:
-            return _tls_context().wrap_socket(plain, server_hostname=target.host)
+            return tls_context().wrap_socket(plain, server_hostname=target.host)
     raise failure
-
-
-def _tls_context() -> ssl.SSLContext:
-    """Python's own has no roots on a plain macOS install."""
-    import truststore
-
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _body(reply: HTTPResponse, url: str, deadline: float) -> bytes:
@@ -161,5 +141,5 @@ def _refusal(url: str, status: int) -> InputError:
 
 
 def _shown(url: str) -> str:
-    """Without its query, which may hold a token."""
-    return shorten(url.partition("?")[0], 200)
+    """Without its secrets, or its query, which may hold a token."""
+    return shorten(mask(url).partition("?")[0], 200)

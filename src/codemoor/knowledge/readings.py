@@ -61,7 +61,7 @@ class Readings:
         from codemoor.knowledge.fetching import fetch
 
         known = self._reading(mask(url))
-        if fetched := fetch(url, allowed_hosts, known.validators if known else None):
+        if fetched := fetch(url, allowed_hosts, (known and known.validators) or {}):
             reading = _read(fetched.data, mask(fetched.url), fetched.content_type, known)
             return self._keep(mask(url), reading._replace(validators=fetched.validators))
         assert known, "Only validators are answered with no content."

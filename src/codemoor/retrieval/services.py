@@ -11,9 +11,10 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from codemoor import limits
+from codemoor.deadlines import within
 from codemoor.masking import mask
 from codemoor.retrieval.models import ModelError
-from codemoor.retrieval.transport import opener_for, within
+from codemoor.retrieval.transport import opener_for
 from codemoor.text import shorten
 
 _NEXT_STEPS = {401: "check the key", 403: "check the key", 404: "check the address and the model's name"}
@@ -46,14 +47,12 @@ class Service:
         return ModelError(f"{self.name} gave a malformed reply; check the address")
 
     def _post_within(self, body: bytes, seconds: float) -> bytes:
-        outcome = within(seconds, lambda: self._post(body, seconds + 1), self._closed)
-        if outcome is None:
-            raise ServiceTimeout(f"{self.name} did not answer in time; check that it is running")
-        if isinstance(outcome, ModelError):
-            raise outcome
-        return outcome
+        try:
+            return within(seconds, lambda: self._post(body, seconds + 1), self._closed)
+        except TimeoutError:
+            raise ServiceTimeout(f"{self.name} did not answer in time; check that it is running") from None
 
-    def _post(self, body: bytes, seconds: float) -> bytes | ModelError:
+    def _post(self, body: bytes, seconds: float) -> bytes:
         headers = {"Content-Type": "application/json", "User-Agent": "codemoor"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
@@ -62,10 +61,12 @@ class Service:
                 return bytes(reply.read(limits.SERVICE_REPLY_BYTES))
         except HTTPError as refusal:
             with refusal:
-                return ModelError(f"{self.name} answered {refusal.code}{self._explanation(refusal)}")
+                raise ModelError(f"{self.name} answered {refusal.code}{self._explanation(refusal)}") from None
         except (OSError, HTTPException, ValueError) as error:
             cause = self._quotable(str(getattr(error, "reason", error)))
-            return ModelError(f"{self.name} could not be reached ({cause}); check the address and that it is running")
+            raise ModelError(
+                f"{self.name} could not be reached ({cause}); check the address and that it is running"
+            ) from None
 
     def _explanation(self, refusal: HTTPError) -> str:
         if refusal.code < 400:

@@ -1,14 +1,8 @@
-"""What all requests that carry a key have in common."""
+"""What HTTP requests have in common."""
 
-import threading
-import time
+import ssl
 import urllib.request
-from collections.abc import Callable
-from typing import TypeVar
 from urllib.parse import urlsplit
-
-_POLL_SECONDS = 0.1
-_Outcome = TypeVar("_Outcome")
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -24,18 +18,15 @@ def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
-def opener_for(url: str, *handlers: urllib.request.BaseHandler) -> urllib.request.OpenerDirector:
+def opener_for(url: str) -> urllib.request.OpenerDirector:
+    """For requests that carry a key."""
     proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
-    return urllib.request.build_opener(proxies, _NoRedirects, *handlers)
+    context = tls_context() if urlsplit(url).scheme == "https" else None
+    return urllib.request.build_opener(proxies, _NoRedirects, urllib.request.HTTPSHandler(context=context))
 
 
-def within(seconds: float, request: Callable[[], _Outcome], closed: threading.Event | None = None) -> _Outcome | None:
-    """None when it takes longer, or `closed` is set. A socket's timeout covers neither a lookup nor a trickle."""
-    outcomes: list[_Outcome] = []
-    thread = threading.Thread(target=lambda: outcomes.append(request()), daemon=True)
-    deadline = time.monotonic() + seconds
-    if seconds > 0:
-        thread.start()
-    while thread.is_alive() and time.monotonic() < deadline and not (closed and closed.is_set()):
-        thread.join(_POLL_SECONDS)
-    return outcomes[0] if outcomes else None
+def tls_context() -> ssl.SSLContext:
+    """The system's roots include a company's own. Python's own context has none on a plain macOS install."""
+    import truststore
+
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

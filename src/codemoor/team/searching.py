@@ -2,15 +2,15 @@
 
 import atexit
 import json
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from queue import Empty, SimpleQueue
+from functools import partial
 from typing import Any, NamedTuple
 
 from codemoor import limits
+from codemoor.deadlines import Pending
 from codemoor.errors import CodemoorError
 from codemoor.memory.captures import is_message
 from codemoor.memory.guests import Guest, Guests
@@ -49,7 +49,8 @@ _idle: dict[str, _Line] = {}
 def search(databases: Sequence[str], request: TeamSearch) -> list[Guests | CodemoorError]:
     """For each database, what it found or why it did not. It returns within the time limit."""
     deadline = time.monotonic() + limits.TEAM_SEARCH_SECONDS
-    return [_awaited(reply, deadline) for reply in [_start(database, request) for database in databases]]
+    searches = [Pending(partial(_search_one, database, request)) for database in databases]
+    return [_awaited(one, deadline) for one in searches]
 
 
 @atexit.register
@@ -58,27 +59,13 @@ def close_connections() -> None:
         _idle.popitem()[1].closing.close()
 
 
-def _start(database: str, request: TeamSearch) -> SimpleQueue[Guests | Exception]:
-    reply: SimpleQueue[Guests | Exception] = SimpleQueue()
-
-    def work() -> None:
-        try:
-            reply.put(_search_one(database, request))
-        except Exception as error:
-            reply.put(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return reply
-
-
-def _awaited(reply: SimpleQueue[Guests | Exception], deadline: float) -> Guests | CodemoorError:
+def _awaited(search: Pending[Guests], deadline: float) -> Guests | CodemoorError:
     try:
-        result = reply.get(timeout=max(deadline - time.monotonic(), 0))
-    except Empty:
+        return search.outcome(deadline)
+    except TimeoutError:
         return TeamUnreachable(f"The team's database did not answer within {limits.TEAM_SEARCH_SECONDS} s.")
-    if isinstance(result, Guests | CodemoorError):
-        return result
-    raise result
+    except CodemoorError as error:
+        return error
 
 
 def _search_one(database: str, request: TeamSearch) -> Guests:
