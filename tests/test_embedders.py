@@ -49,6 +49,32 @@ def test_an_index_is_embedded_in_batches_once(repo, service):
     assert len(service.requests) == 5
 
 
+def test_an_index_leaves_a_recall_nothing_to_embed_but_its_question(repo, service):
+    repo.write("garage.py", "def park_car(): ...\n")
+    use_endpoint(service)
+    save(repo, "park_car needs a permit")
+    repo.json("index")
+    service.requests.clear()
+    assert contents(repo, "permit") == (["park_car needs a permit"], "")
+    assert service.inputs() == ["width", "permit"]
+
+
+def test_an_endpoint_that_comes_back_is_not_sent_everything_again(repo, service, monkeypatch):
+    monkeypatch.setattr("codemoor.retrieval.embedder._ENDPOINT_RETRY_SECONDS", 0)
+    repo.write("garage.py", "def park_car(): ...\n")
+    use_endpoint(service)
+    save(repo, CAR, BILL)
+    repo.json("index")
+    with codemoor.open(repo.root) as project:
+        project.remember("bill"), project.search("car")
+        service.reply = (500, b"")
+        assert project.remember("bill").warnings[0].startswith("Keywords only")
+        service.reply = None
+        service.requests.clear()
+        assert project.remember("bill").warnings == project.search("car").warnings == []
+    assert service.inputs() == ["width", "bill", "car"]
+
+
 def test_vectors_of_different_models_behind_one_name_never_mix(repo, service):
     use_endpoint(service)
     save(repo, CAR, BILL)

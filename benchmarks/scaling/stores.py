@@ -72,7 +72,7 @@ def fill_with_random_vectors(tree: Tree) -> None:
         encoder = parts.embedder.wait()
         note_keys = [entry.vector_key for entry in parts.store.entries.values()]
         for cache, store, keys in (
-            (parts.index.cache, parts.search.vectors(encoder).store, parts.index.corpus.card_keys),
+            (parts.index.cache, parts.search.vectors(encoder).rows.store, parts.index.corpus.card_keys.tolist()),
             (parts.store.cache, parts.shelf.matcher.vectors(encoder), note_keys),
         ):
             cache.put(store.space, {key: chance.randbytes(encoder.width) for key in keys})

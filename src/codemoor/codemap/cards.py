@@ -1,27 +1,21 @@
 """The vectors of the chunks. What is embedded is a card: the name, the comments, then the other distinct words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import cache
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from codemoor.codemap.corpus import Corpus
 from codemoor.codemap.index import CodeIndex
 from codemoor.retrieval.keywords import Positions, Scores
-from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.vectors import MISSING, Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import words
-
-if TYPE_CHECKING:
-    from codemoor.retrieval.encoder import Encoder
 
 CARD_TOKENS = 64
 # Raise it when `_card` changes, so that vectors are made anew. They cost too much to follow every edit of this file.
-RECIPE = 1
+_RECIPE = 1
 _EMBEDDED_ON_DEMAND = 20
 _COMMENT_WORDS = 32
 _READ_CHARACTERS = 4_000
@@ -34,62 +28,49 @@ _SYNTAX = frozenset(
 
 
 class CardVectors:
-    def __init__(self, index: CodeIndex, encoder: Encoder) -> None:
+    """Those of one corpus, in one model."""
+
+    def __init__(self, index: CodeIndex, store: VectorStore) -> None:
+        self.corpus = index.corpus
+        self.rows = Rows(store, self.corpus.card_keys)
         self._index = index
-        self.store = VectorStore(index.cache, f"cards:{RECIPE}", encoder, CARD_TOKENS)
-        self._rows: Positions = np.zeros(0, np.intp)
-        self._rows_for: tuple[Corpus, int] | None = None
-
-    @property
-    def rows(self) -> Positions:
-        """The row in the store of each of the corpus's cards."""
-        corpus, stored = now = self._index.corpus, len(self.store)
-        if self._rows_for is None or self._rows_for[0] is not corpus:
-            self._rows = self.store.rows(corpus.card_keys)
-        elif self._rows_for[1] != stored:
-            missing = np.flatnonzero(self._rows == MISSING)
-            self._rows[missing] = self.store.rows([corpus.card_keys[position] for position in missing.tolist()])
-        self._rows_for = now
-        return self._rows
-
-    def missing(self) -> Positions:
-        """The cards that no process has embedded yet."""
-        if self._rows_for is None or not self.rows.all():
-            self.store.catch_up()
-        return np.flatnonzero(self.rows == MISSING)
 
     def pending(self) -> int:
         """How many chunks have no vector."""
-        return int(np.count_nonzero(self.missing() < len(self._index.corpus)))
+        return int(np.count_nonzero(self.rows.missing() < len(self.corpus)))
 
     def cards(self, positions: Iterable[int]) -> dict[int, str]:
-        return cards_of(self._index, self._index.corpus, positions)
+        return cards_of(self._index, self.corpus, positions)
 
     def embed(self, positions: Positions) -> None:
-        self.store.embed(self.cards(positions[self.rows[positions] == MISSING]))
+        self.rows.store.embed(self.cards(positions[self.rows.current()[positions] == MISSING]))
 
     def similarities(self, query: str, candidates: Positions) -> tuple[Scores, Scores]:
         """Of each chunk, and of each file's path; zero without a vector. The best candidates get theirs now."""
-        corpus = self._index.corpus
-        paths = corpus.file_of[candidates] + len(corpus)
-        if not self.rows.all():
-            self.embed(np.concatenate([candidates[:_EMBEDDED_ON_DEMAND], paths[:_EMBEDDED_ON_DEMAND]]))
-        vector = self.store.encoder.encode_one(query, CARD_TOKENS)
-        similarities = self.store.similarities(vector, self.rows, np.concatenate([candidates, paths]))
-        return similarities[: len(self._index.corpus)], similarities[len(self._index.corpus) :]
+        store, chunks = self.rows.store, len(self.corpus)
+        paths = self.corpus.file_of[candidates] + chunks
+        self.embed(np.concatenate([candidates[:_EMBEDDED_ON_DEMAND], paths[:_EMBEDDED_ON_DEMAND]]))
+        vector = store.encoder.encode_one(query, CARD_TOKENS)
+        similarities = store.similarities(vector, self.rows.current(), np.concatenate([candidates, paths]))
+        return similarities[:chunks], similarities[chunks:]
+
+
+def card_stores(index: CodeIndex) -> VectorStores:
+    return VectorStores(index.cache, f"cards:{_RECIPE}", CARD_TOKENS)
 
 
 def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int]) -> dict[int, str]:
     """By key. The positions after the last chunk are the files' paths."""
     lines, cards = cache(index.lines), {}
     for position in positions:
+        key = int(corpus.card_keys[position])
         if position >= len(corpus):
-            cards[corpus.card_keys[position]] = corpus.places[position - len(corpus)].card
+            cards[key] = corpus.places[position - len(corpus)].card
             continue
         path, outline, chunk = corpus.locate(position)
         symbol = outline.symbol_of(chunk)
         body = "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
-        cards[corpus.card_keys[position]] = _card(symbol.qualified if symbol else chunk.heading, body)
+        cards[key] = _card(symbol.qualified if symbol else chunk.heading, body)
     return cards
 
 

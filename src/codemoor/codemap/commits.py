@@ -14,7 +14,7 @@ from codemoor.repo.git import git_fields
 from codemoor.repo.paths import project_path
 from codemoor.retrieval.fusion import best, normalised
 from codemoor.retrieval.keywords import Postings, Scores, bm25
-from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.vectors import MISSING, VectorStores
 from codemoor.retrieval.words import Bags, pack, query_terms, terms, text_key
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class CommitSearch:
         self._commits: list[Commit] = []
         self._keys: list[int] = []
         self._postings = Postings([])
-        self._vectors: VectorStore | None = None
+        self._stores = VectorStores(index.cache, "commits", _MESSAGE_TOKENS)
 
     def refresh(self) -> None:
         checkout = self._index.checkout
@@ -62,13 +62,12 @@ class CommitSearch:
         scores = normalised(bm25(map(self._postings.find, query_terms(query)), self._postings.lengths) * allowed)
         if encoder is None or not self._commits:
             return scores
-        if self._vectors is None or self._vectors.encoder is not encoder:
-            self._vectors = VectorStore(self._index.cache, "commits", encoder, _MESSAGE_TOKENS)
-        self._vectors.catch_up()
-        rows = self._vectors.rows(self._keys)
+        store = self._stores.of(encoder)
+        store.catch_up()
+        rows = store.rows(self._keys)
         wanted = [*np.flatnonzero(allowed)[:_NEWEST_EMBEDDED], *best(scores, _CANDIDATES)]
-        self._vectors.embed({self._keys[one]: self._commits[one].message for one in wanted if rows[one] == MISSING})
-        meaning = self._vectors.similarities(encoder.encode_one(query, _MESSAGE_TOKENS), self._vectors.rows(self._keys))
+        store.embed({self._keys[one]: self._commits[one].message for one in wanted if rows[one] == MISSING})
+        meaning = store.similarities(encoder.encode_one(query, _MESSAGE_TOKENS), store.rows(self._keys))
         return ((scores + meaning * (meaning > _RELATED) * allowed) / 2).astype(np.float32)
 
     def hit(self, position: int, score: float, lines: int | None) -> Hit:
@@ -82,17 +81,8 @@ class CommitSearch:
             *([f"Files: {', '.join(files[:_NAMED_FILES])}{more}"] if files else []),
         ]
         snippet = "" if lines == 0 else "\n".join((subject, *details))
-        return Hit(
-            files[0] if files else "",
-            1,
-            1,
-            None,
-            "commit",
-            f"{commit.id[:12]} {commit.byline}: {subject}",
-            snippet,
-            1,
-            score,
-        )
+        heading = f"{commit.id[:12]} {commit.byline}: {subject}"
+        return Hit(files[0] if files else "", 1, 1, None, "commit", heading, snippet, 1, score)
 
     def _touching(self, paths: list[str]) -> Scores:
         if not paths:

@@ -92,12 +92,10 @@ class Corpus:
         return self._not_code if wanted else self._sidelines
 
     @cached_property
-    def card_keys(self) -> list[int]:
+    def card_keys(self) -> NDArray[np.int64]:
         """Those of the chunks, then those of the files' paths."""
-        of_chunks: list[int] = np.frombuffer(
-            b"".join([outline.chunk_keys for outline in self.outlines]), np.int64
-        ).tolist()
-        return of_chunks + [place.card_key for place in self.places]
+        of_chunks = np.frombuffer(b"".join([outline.chunk_keys for outline in self.outlines]), np.int64)
+        return np.append(of_chunks, np.array([place.card_key for place in self.places], np.int64))
 
     @cached_property
     def _roles(self) -> NDArray[np.uint8]:

@@ -92,8 +92,8 @@ class CodeIndex:
         return outline.symbols if outline else ()
 
     def symbol(self, path: str, local_id: str) -> Symbol | None:
-        # Testing the name first spares building the id of every symbol in the file.
-        return next((one for one in self.symbols(path) if one.name in local_id and one.local_id == local_id), None)
+        outline = self.outlines.get(path)
+        return outline.symbol_named(local_id) if outline else None
 
     def named(self, name: str) -> list[Located]:
         """Every symbol with exactly this name, by path."""
@@ -113,7 +113,7 @@ class CodeIndex:
     def prune(self) -> None:
         """Lets go of old cache entries that this checkout has no use for."""
         contents = {content_key(path, file.blob) for path, file in self.listing.files.items()}
-        self.cache.prune({*contents, *self.corpus.card_keys})
+        self.cache.prune({*contents, *self.corpus.card_keys.tolist()})
 
     def close(self) -> None:
         self.listing.close()

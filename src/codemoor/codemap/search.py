@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from codemoor.codemap.commits import CommitSearch
     from codemoor.retrieval.encoder import Encoder
     from codemoor.retrieval.keywords import Scores
+    from codemoor.retrieval.vectors import VectorStores
 
 _EMBEDDED_AT_ONCE = 200
 _SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
@@ -49,11 +50,18 @@ class CodeSearch:
         self._vectors: CardVectors | None = None
 
     def vectors(self, encoder: Encoder) -> CardVectors:
-        if self._vectors is None or self._vectors.store.encoder is not encoder:
-            from codemoor.codemap.cards import CardVectors
+        from codemoor.codemap.cards import CardVectors
 
-            self._vectors = CardVectors(self._index, encoder)
-        return self._vectors
+        store, latest = self._stores.of(encoder), self._vectors
+        if latest is None or latest.rows.store is not store or latest.corpus is not self._index.corpus:
+            latest = self._vectors = CardVectors(self._index, store)
+        return latest
+
+    @cached_property
+    def _stores(self) -> VectorStores:
+        from codemoor.codemap.cards import card_stores
+
+        return card_stores(self._index)
 
     def search(self, request: SearchQuery) -> SearchResult:
         queries = inputs.texts("query", request.query, limits.SEARCH_QUERIES, limits.QUERY_CHARACTERS)
@@ -65,15 +73,13 @@ class CodeSearch:
         mode = inputs.choice("mode", request.mode, _MODES)
         self._embedder.start()
         if mode == "commits":
-            (rankings, pending), hit_of = self._rank_commits(queries, request, end + 1), self._commit_hit(length)
+            rankings, pending = self._rank_commits(queries, request, end + 1), 0
+            hit_of = self._commit_hit(length)
         else:
-            (rankings, pending), hit_of = (
-                self._rank_code(queries, request, mode, end + 1),
-                self._code_hit(queries, length),
-            )
-        ranked = list(
-            islice(((position, score) for position, score in _in_turns(rankings) if score >= threshold), end + 1)
-        )
+            rankings, pending = self._rank_code(queries, request, mode, end + 1)
+            hit_of = self._code_hit(queries, length)
+        good = ((position, score) for position, score in _in_turns(rankings) if score >= threshold)
+        ranked = list(islice(good, end + 1))
         hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
         return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
 
@@ -87,7 +93,7 @@ class CodeSearch:
 
         def rank(encoder: Encoder | None) -> tuple[list[_Ranking], int]:
             vectors = self.vectors(encoder) if encoder else None
-            if vectors and len(missing := vectors.missing()) <= _EMBEDDED_AT_ONCE:
+            if vectors and len(missing := vectors.rows.missing()) <= _EMBEDDED_AT_ONCE:
                 vectors.embed(missing)
             scored = (
                 ranking.score(read_query(query), corpus, allowed, vectors)
@@ -125,20 +131,10 @@ class CodeSearch:
                 first += best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
             snippet = "\n".join(lines[first - 1 : end][:length]).rstrip()
             if symbol:
-                return Hit(
-                    path, start, end, symbol_id(path, symbol), symbol.kind, symbol.signature, snippet, first, score
-                )
-            return Hit(
-                path,
-                start,
-                end,
-                None,
-                "section" if chunk.heading else None,
-                chunk.heading or None,
-                snippet,
-                first,
-                score,
-            )
+                described = symbol_id(path, symbol), symbol.kind, symbol.signature
+                return Hit(path, start, end, *described, snippet, first, score)
+            kind = "section" if chunk.heading else None
+            return Hit(path, start, end, None, kind, chunk.heading or None, snippet, first, score)
 
         return hit
 
@@ -148,7 +144,7 @@ class CodeSearch:
 
         return CommitSearch(self._index)
 
-    def _rank_commits(self, queries: list[str], request: SearchQuery, count: int) -> tuple[list[_Ranking], int]:
+    def _rank_commits(self, queries: list[str], request: SearchQuery, count: int) -> list[_Ranking]:
         from codemoor.retrieval.fusion import best
 
         if request.language:
@@ -158,7 +154,7 @@ class CodeSearch:
         scores = self._embedder.attempt(
             lambda encoder: [self._commits.scores(query, paths, encoder) for query in queries]
         )
-        return [[(position, float(one[position])) for position in best(one, count).tolist()] for one in scores], 0
+        return [[(position, float(one[position])) for position in best(one, count).tolist()] for one in scores]
 
     def _commit_hit(self, length: int | None) -> Callable[[int, float], Hit]:
         return lambda position, score: self._commits.hit(position, score, length)

@@ -5,14 +5,12 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from codemoor.memory.folder import Entry
 from codemoor.memory.records import Note
 from codemoor.memory.snapshot import Snapshot
 from codemoor.memory.store import NoteStore
 from codemoor.retrieval.keywords import Positions, Scores, Vectors, bm25, coverage
-from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.vectors import Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import query_terms, text_key
 
 if TYPE_CHECKING:
@@ -35,8 +33,8 @@ class NoteMatcher:
         self.store = store
         self._latest = Snapshot()
         self._removals = store.removals
-        self._vectors: VectorStore | None = None
-        self._rows: Positions = np.zeros(0, np.intp)
+        self._stores = VectorStores(store.cache, f"notes:{NOTE_TOKENS}", NOTE_TOKENS)
+        self._rows: Rows | None = None
 
     @property
     def entries(self) -> list[Entry]:
@@ -45,7 +43,11 @@ class NoteMatcher:
     @property
     def snapshot(self) -> Snapshot:
         if self._removals != self.store.removals:
-            self._latest, self._removals, self._rows = Snapshot(), self.store.removals, self._rows[:0]
+            self._latest, self._removals, self._rows = (
+                Snapshot(),
+                self.store.removals,
+                self._rows and Rows(self._rows.store),
+            )
         if added := len(self.store.entries) - len(self._latest.entries):
             self._latest.extend(list(islice(reversed(self.store.entries.values()), added))[::-1])
         return self._latest
@@ -60,19 +62,18 @@ class NoteMatcher:
 
     def closeness(self, note: Note, others: list[Note]) -> list[float]:
         """Cosine similarities, as far as the vectors are at hand; else zeros."""
-        if self._vectors is None or not others:
+        if self._rows is None or not others:
             return [0.0] * len(others)
         key, *keys = (self.store.entries[one.id].vector_key for one in (note, *others))
-        similarities: list[float] = self._vectors.similarities(
-            self._vectors.vector(key), self._vectors.rows(keys)
-        ).tolist()
+        vectors = self._rows.store
+        similarities: list[float] = vectors.similarities(vectors.vector(key), vectors.rows(keys)).tolist()
         return similarities
 
     def by_meaning(self, vector: Vectors, encoder: Encoder, wanted: Positions | None = None) -> Scores:
         """Cosine similarities; zero for a note that has no vector yet."""
         vectors = self.vectors(encoder)
         vectors.embed(self.unembedded(encoder, _EMBEDDED_AT_ONCE))
-        return vectors.similarities(vector, self._current_rows(vectors), wanted)
+        return vectors.similarities(vector, self._rows_in(vectors).current(), wanted)
 
     def vector_of_new(self, text: str, encoder: Encoder) -> Vectors:
         """It is kept for the note that is about to be saved."""
@@ -80,23 +81,17 @@ class NoteMatcher:
         return self.vectors(encoder).vector(text_key(text))
 
     def vectors(self, encoder: Encoder) -> VectorStore:
-        if self._vectors is None or self._vectors.encoder is not encoder:
-            self._vectors = VectorStore(self.store.cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS)
-            self._rows = self._rows[:0]
-        return self._vectors
+        return self._stores.of(encoder)
 
     def unembedded(self, encoder: Encoder, most: int) -> dict[int, str]:
         """The texts, latest first, that no process has embedded yet."""
-        vectors = self.vectors(encoder)
-        if not self._current_rows(vectors).all():
-            vectors.catch_up()
-        missing = np.flatnonzero(self._current_rows(vectors) == MISSING)[::-1][:most]
+        missing = self._rows_in(self.vectors(encoder)).missing()[::-1][:most]
         return {self.entries[position].vector_key: self.entries[position].note.text for position in missing}
 
-    def _current_rows(self, vectors: VectorStore) -> Positions:
+    def _rows_in(self, vectors: VectorStore) -> Rows:
         entries = self.entries
-        if len(self._rows) < len(entries):
-            self._rows = np.pad(self._rows, (0, len(entries) - len(self._rows)), constant_values=MISSING)
-        if len(missing := np.flatnonzero(self._rows == MISSING)):
-            self._rows[missing] = vectors.rows([entries[position].vector_key for position in missing.tolist()])
+        if self._rows is None or self._rows.store is not vectors:
+            self._rows = Rows(vectors)
+        if new := entries[self._rows.count :]:
+            self._rows.extend([entry.vector_key for entry in new])
         return self._rows

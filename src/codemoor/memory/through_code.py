@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from codemoor.codemap.cards import CARD_TOKENS, RECIPE, cards_of
+from codemoor.codemap.cards import card_stores, cards_of
 from codemoor.codemap.corpus import Corpus
 from codemoor.codemap.index import CodeIndex
+from codemoor.codemap.outline import Outline
 from codemoor.memory.bindings import Binding, Bindings
 from codemoor.retrieval.keywords import Positions, Scores, Vectors, coverage
-from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.vectors import MISSING
 from codemoor.retrieval.words import exact_term, identifiers, query_terms
-from codemoor.syntax.records import symbol_id
 
 if TYPE_CHECKING:
     from codemoor.retrieval.encoder import Encoder
@@ -37,8 +37,7 @@ class CodeMatcher:
         self._corpus = Corpus({})
         self._chunks: Positions = np.zeros(0, np.intp)
         self._notes: list[str] = []
-        self._vectors: VectorStore | None = None
-        self._rows: Positions | None = None
+        self._stores = card_stores(index)
 
     def scores(self, query: str, encoder: Encoder | None, vector: Vectors | None) -> dict[str, float]:
         """From 0 to 1, for the notes whose code has a bearing on the query."""
@@ -70,36 +69,33 @@ class CodeMatcher:
         if (state := (self.bindings.version, self._index.generation)) == self._built_for:
             return
         by_path = self.bindings.by_path
-        self._built_for, self._rows = state, None
+        self._built_for = state
         self._corpus = corpus = Corpus(self._index.outlines.get_many(by_path))
-        pairs = []
-        for path, outline, start in zip(corpus.paths, corpus.outlines, corpus.starts.tolist(), strict=True):
-            noted = {binding.symbol for bindings in by_path[path].values() for binding in bindings}
-            for symbol in (one for one in outline.symbols if symbol_id(path, one) in noted):
-                notes = [
-                    note
-                    for note, bindings in by_path[path].items()
-                    if Binding(path, symbol_id(path, symbol)) in bindings
-                ]
-                own = [at for at, chunk in enumerate(outline.chunks, start) if outline.symbol_of(chunk) is symbol]
-                around = (
-                    at
-                    for at, chunk in enumerate(outline.chunks, start)
-                    if chunk.start_line <= symbol.start_line <= chunk.end_line
-                )
-                pairs += [(at, note) for at in own or around for note in notes]
-        self._chunks, self._notes = np.array([at for at, _ in pairs], np.intp), [note for _, note in pairs]
+        pairs = [
+            (start + chunk, note_id)
+            for path, outline, start in zip(corpus.paths, corpus.outlines, corpus.starts.tolist(), strict=True)
+            for note_id, bindings in by_path[path].items()
+            for binding in bindings
+            for chunk in _chunks_of(binding, outline)
+        ]
+        self._chunks, self._notes = np.array([at for at, _ in pairs], np.intp), [note_id for _, note_id in pairs]
 
     def _similarities(self, encoder: Encoder, vector: Vectors) -> Scores:
-        if self._vectors is None or self._vectors.encoder is not encoder:
-            self._vectors, self._rows = (
-                VectorStore(self._index.cache, f"noted cards:{RECIPE}", encoder, CARD_TOKENS),
-                None,
-            )
-        if self._rows is None or not self._rows.all():
-            keys = [self._corpus.card_keys[position] for position in self._chunks.tolist()]
-            self._vectors.catch_up()
-            missing = self._chunks[self._vectors.rows(keys) == MISSING][:_EMBEDDED_AT_ONCE]
-            self._vectors.embed(cards_of(self._index, self._corpus, missing))
-            self._rows = self._vectors.rows(keys)
-        return self._vectors.similarities(vector, self._rows)
+        """The cards are those of the search, so `index` leaves none to embed here."""
+        store, keys = self._stores.of(encoder), self._corpus.card_keys[self._chunks]
+        if not store.rows(keys).all():
+            store.fetch(keys)
+            missing = self._chunks[store.rows(keys) == MISSING][:_EMBEDDED_AT_ONCE]
+            store.embed(cards_of(self._index, self._corpus, missing))
+        return store.similarities(vector, store.rows(keys))
+
+
+def _chunks_of(binding: Binding, outline: Outline) -> list[int]:
+    """The symbol's own, or else the one that holds it."""
+    if binding.symbol is None:
+        return []
+    local_id, chunks = binding.symbol.removeprefix(f"{binding.path}::"), list(enumerate(outline.chunks))
+    if (symbol := outline.symbol_named(local_id)) is None:
+        return []
+    own = [at for at, chunk in chunks if outline.symbol_of(chunk) is symbol]
+    return own or [at for at, chunk in chunks if chunk.start_line <= symbol.start_line <= chunk.end_line]

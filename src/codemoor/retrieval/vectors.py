@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 MISSING = 0
 """The row of a key without a vector. It is all zeros."""
 
+Keys = NDArray[np.int64] | Sequence[int]
+
 _REFINED = 300
 _WORD_BITS = 64
+_LAST_KEY = 2**63 - 1
 
 
 class VectorStore:
@@ -29,27 +32,40 @@ class VectorStore:
         self._cache = cache
         self._most_tokens = most_tokens
         self._guard = threading.Lock()
-        self._rows: dict[int, int] = {}
+        # The keys in order, and their rows. One pair, since it is read while another thread replaces it.
+        self._index = np.array([_LAST_KEY], np.int64), np.array([MISSING], np.intp)
         # A byte for each number ranks as well as a float, and its sign alone tells which few are worth comparing.
         self._bytes = np.zeros((1, encoder.width), np.int8)
         self._scales = np.zeros(1, np.float32)
         self._signs = _signs(self._bytes)
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._index[0]) - 1
 
     def vector(self, key: int) -> Vectors:
-        row = self._rows.get(key, MISSING)
+        [row] = self.rows([key])
         vector: Vectors = self._bytes[row] * self._scales[row]
         return vector
 
     def catch_up(self) -> None:
         """Takes in what other processes have embedded."""
-        self._append(self._cache.news(self.space))
+        for page in self._cache.pages_of_news(self.space):
+            self._append(page)
 
-    def rows(self, keys: Sequence[int]) -> Positions:
-        row_of = self._rows.get
-        return np.array([row_of(key, MISSING) for key in keys], np.intp)
+    def fetch(self, keys: Keys) -> None:
+        """Takes in the vectors of these keys alone, as far as any process has made them."""
+        wanted = np.asarray(keys, np.int64)
+        self._append(self._cache.get_many(self.space, set(wanted[self.rows(wanted) == MISSING].tolist())))
+
+    def rows(self, keys: Keys, after: int = 0) -> Positions:
+        """`after` spares looking among the rows up to that one."""
+        known, rows = self._index
+        if after:
+            later = (rows > after) | (rows == MISSING)
+            known, rows = known[later], rows[later]
+        wanted = np.asarray(keys, np.int64)
+        places = known.searchsorted(wanted)
+        return np.where(known[places] == wanted, rows[places], MISSING)
 
     def embed(self, texts: Mapping[int, str], parallel: bool = True) -> None:
         if not texts:
@@ -64,9 +80,7 @@ class VectorStore:
         """The cosine with each row: exact for the nearest and at the `wanted` positions, and estimated elsewhere."""
         if len(rows) <= 5 * _REFINED:
             return self._exact(vector, rows)
-        differing = np.bitwise_count(self._signs[:, : len(self._rows) + 1] ^ _signs(vector[None])).sum(
-            axis=0, dtype=np.int16
-        )
+        differing = np.bitwise_count(self._signs[:, : len(self) + 1] ^ _signs(vector[None])).sum(axis=0, dtype=np.int16)
         cosines = np.cos(np.arange(self.encoder.width + 1, dtype=np.float32) * np.float32(np.pi / self.encoder.width))
         differing[MISSING] = self.encoder.width // 2
         estimates: Scores = cosines.take(differing.take(rows))
@@ -82,19 +96,74 @@ class VectorStore:
 
     def _append(self, packed: Mapping[int, bytes]) -> None:
         with self._guard:
-            new = {key: vector for key, vector in packed.items() if key not in self._rows}
-            if not new:
+            keys = np.sort(np.fromiter(packed, np.int64, len(packed)))
+            keys = keys[self.rows(keys) == MISSING]
+            if not len(keys):
                 return
-            start, end = len(self._rows) + 1, len(self._rows) + 1 + len(new)
-            if (room := end + end // 4 - len(self._scales)) > end // 4:
-                self._bytes = np.pad(self._bytes, ((0, room), (0, 0)))
-                self._scales = np.pad(self._scales, (0, room))
-                self._signs = np.pad(self._signs, ((0, 0), (0, room)))
-            block = np.frombuffer(b"".join(new.values()), np.int8).reshape(len(new), -1)
+            start, end = len(self) + 1, len(self) + 1 + len(keys)
+            if end > len(self._scales):
+                self._grow(2 * end)
+            block = np.frombuffer(b"".join([packed[key] for key in keys.tolist()]), np.int8).reshape(len(keys), -1)
             self._bytes[start:end] = block
             self._scales[start:end] = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", block, block, dtype=np.int32), 1))
             self._signs[:, start:end] = _signs(block)
-            self._rows.update(zip(new, range(start, end), strict=True))
+            known, rows = self._index
+            places = known.searchsorted(keys)
+            self._index = np.insert(known, places, keys), np.insert(rows, places, np.arange(start, end))
+
+    def _grow(self, rows: int) -> None:
+        # Zeros that are never written take no memory.
+        grown = np.zeros((rows, self.encoder.width), np.int8)
+        grown[: len(self) + 1] = self._bytes[: len(self) + 1]
+        self._bytes = grown
+        self._signs = np.pad(self._signs, ((0, 0), (0, rows - len(self._scales))))
+        self._scales = np.pad(self._scales, (0, rows - len(self._scales)))
+
+
+class VectorStores:
+    """A store for each model that comes into use. One that is loaded again, as after a fault, keeps its vectors."""
+
+    def __init__(self, cache: Cache, purpose: str, most_tokens: int) -> None:
+        self._cache, self._purpose, self._most_tokens = cache, purpose, most_tokens
+        self._stores: dict[str, VectorStore] = {}
+
+    def of(self, encoder: Encoder) -> VectorStore:
+        if encoder.identity not in self._stores:
+            self._stores[encoder.identity] = VectorStore(self._cache, self._purpose, encoder, self._most_tokens)
+        store = self._stores[encoder.identity]
+        store.encoder = encoder
+        return store
+
+
+class Rows:
+    """The row of each of a list of keys. Keeping it current costs little, however many are still missing."""
+
+    def __init__(self, store: VectorStore, keys: Keys = ()) -> None:
+        self.store = store
+        self._searched = len(store)
+        self._keys = np.asarray(keys, np.int64)
+        self._rows = store.rows(self._keys)
+
+    @property
+    def count(self) -> int:
+        return len(self._keys)
+
+    def extend(self, keys: Keys) -> None:
+        self._keys = np.append(self._keys, np.asarray(keys, np.int64))
+        self._rows = np.append(self._rows, self.store.rows(keys))
+
+    def current(self) -> Positions:
+        if (stored := len(self.store)) != self._searched:
+            missing = np.flatnonzero(self._rows == MISSING)
+            self._rows[missing] = self.store.rows(self._keys[missing], after=self._searched)
+            self._searched = stored
+        return self._rows
+
+    def missing(self) -> Positions:
+        """The positions of the keys that no process has embedded yet."""
+        if not self.current().all():
+            self.store.catch_up()
+        return np.flatnonzero(self.current() == MISSING)
 
 
 def _signs(vectors: NDArray[Any]) -> NDArray[np.uint64]:

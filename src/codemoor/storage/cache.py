@@ -10,7 +10,7 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ CREATE TABLE IF NOT EXISTS entries (
 CREATE INDEX IF NOT EXISTS entries_in_order ON entries (space, serial);
 """
 _KEYS_PER_QUERY = 500
+_ROWS_PER_PAGE = 10_000
 # The statements are fixed, so a plain error or a broken constraint means that the file is not as it was written.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 _CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
@@ -60,11 +61,19 @@ class Cache:
 
     def news(self, space: str) -> dict[Any, Any]:
         """What any process has put into the space since this was last asked; at first, everything."""
-        query = "SELECT key, checksum, value, serial FROM entries WHERE space = ? AND serial > ? ORDER BY serial"
-        rows = self._run(lambda connection: connection.execute(query, [space, self._seen.get(space, 0)]).fetchall())
-        if rows:
+        return {key: value for page in self.pages_of_news(space) for key, value in page.items()}
+
+    def pages_of_news(self, space: str) -> Iterator[dict[Any, Any]]:
+        query = (
+            "SELECT key, checksum, value, serial FROM entries WHERE space = ? AND serial > ? ORDER BY serial LIMIT ?"
+        )
+        while rows := self._run(
+            lambda connection: connection.execute(query, [space, self._seen.get(space, 0), _ROWS_PER_PAGE]).fetchall()
+        ):
             self._seen[space] = rows[-1][3]
-        return _unpack(space, rows)
+            yield _unpack(space, rows)
+            if len(rows) < _ROWS_PER_PAGE:
+                return
 
     def put(self, space: str, values: Mapping[Any, Any]) -> None:
         now = int(time.time())

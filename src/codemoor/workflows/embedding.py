@@ -121,10 +121,10 @@ def _missing(
             if not parts.index.is_built:
                 return
             vectors, total = parts.search.vectors(encoder), len(parts.index.corpus.card_keys)
-            missing = vectors.missing()
+            missing = vectors.rows.missing()
             cards = vectors.cards(missing[:size])
         if report:
             parts.notices.progress("Embedding", total - len(missing), total)
         if not cards:
             return
-        yield vectors.store, cards
+        yield vectors.rows.store, cards
