@@ -7,8 +7,9 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from codemoor.syntax.parsing import is_comment
-from codemoor.syntax.symbols import Definition, ParsedFile
+from codemoor.syntax.definitions import Definition
+from codemoor.syntax.nodes import is_comment
+from codemoor.syntax.symbols import ParsedFile
 from following.trees import Tree, parsed
 
 _DECLARATIONS = {

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from random import Random
 from typing import NamedTuple
 
-from codemoor.syntax.symbols import Definition
+from codemoor.syntax.definitions import Definition
 from following import edits
 from following.cases import Fate
 from following.changes import WORD, Change, cut, mark

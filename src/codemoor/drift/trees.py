@@ -1,12 +1,13 @@
-"""Syntax trees, as every check reads them."""
+"""What every check needs of a syntax tree beyond `syntax/nodes.py`. A missing node is no error here."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from codemoor.syntax.dialects import readable
 from codemoor.syntax.languages import language_of
-from codemoor.syntax.parsing import WRAPPERS, is_comment, parse
+from codemoor.syntax.nodes import unwrapped
+from codemoor.syntax.parsing import parse
 
 _STRINGS = frozenset(
     {"string", "template_string", "interpreted_string_literal", "raw_string_literal", "string_literal"}
@@ -23,29 +24,18 @@ def tree_of(path: str, text: str) -> Node | None:
     return parse(*readable(text.encode(errors="replace"), language)) if language else None
 
 
-def descendants(root: Node, types: Collection[str]) -> Iterator[Node]:
-    """In the order of the source, without recursion."""
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        if node.type in types:
-            yield node
-        waiting += reversed(node.named_children)
-
-
 def children(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not is_comment(child.type)] if node else []
+    """Unlike `parts` it keeps what the parser skipped, which may declare a name and so has to cast doubt."""
+    return [child for child in node.named_children if not child.is_extra or child.is_error] if node else []
 
 
 def field(node: Node | None, name: str) -> Node | None:
-    return unwrapped(node.child_by_field_name(name)) if node else None
+    child = node.child_by_field_name(name) if node else None
+    return unwrapped(child) if child else None
 
 
-def unwrapped(node: Node | None) -> Node | None:
-    """Without brackets, and without TypeScript's `as`, `satisfies` and `!`."""
-    while node and node.type in WRAPPERS and (inner := children(node)):
-        node = inner[0]
-    return node
+def arguments_of(call: Node | None) -> list[Node]:
+    return children(field(call, "arguments"))
 
 
 def text_of(node: Node | None) -> str:
@@ -54,12 +44,14 @@ def text_of(node: Node | None) -> str:
 
 def string_of(node: Node | None) -> str | None:
     """The value of a plain string literal. None for anything else, a string with holes or escapes included."""
-    node = unwrapped(node)
-    if not node or node.type not in _STRINGS:
+    if not node or (node := unwrapped(node)).type not in _STRINGS:
         return None
     parts = [part for part in node.named_children if part.type not in _QUOTES]
     return "".join(map(text_of, parts)) if all(one.type in _PLAIN and not one.child_count for one in parts) else None
 
 
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
+def ancestry(node: Node) -> Iterator[tuple[Node, Node]]:
+    """Each ancestor, nearest first, with its child that leads to the node."""
+    while parent := node.parent:
+        yield parent, node
+        node = parent

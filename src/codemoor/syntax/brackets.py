@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from codemoor.syntax.languages import Language
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.nodes import text_of
 
 _ONE_ITEM = "\x06"
 """Stands for the comma that makes a tuple of one item, which is not optional."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.nodes import text_of
 from codemoor.syntax.records import Symbol
 from codemoor.text import shorten
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.nodes import text_of
 from codemoor.syntax.records import CONTAINER_KINDS
 
 Ranks = Mapping[int, tuple[str, str]]

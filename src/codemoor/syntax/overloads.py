@@ -9,7 +9,7 @@ from codemoor import limits
 from codemoor.masking import mask
 from codemoor.syntax.definitions import Definition, declared_name
 from codemoor.syntax.languages import Language
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.nodes import text_of
 
 
 def tell_apart(definitions: list[Definition], source: bytes, language: Language) -> None:

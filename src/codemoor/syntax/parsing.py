@@ -3,7 +3,6 @@
 import importlib
 import os
 import time
-from collections.abc import Iterator
 from functools import cache
 
 import tree_sitter
@@ -11,9 +10,6 @@ from tree_sitter import Node
 
 from codemoor import limits
 from codemoor.syntax.languages import Language
-
-WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
-"""The nodes that stand for the expression inside them."""
 
 # `Node.text` reads through the same callback, and copies this much each time.
 _READ_BYTES = 512
@@ -40,34 +36,6 @@ def matches(root: Node, language: Language, query_names: tuple[str, ...]) -> lis
     deadline = time.monotonic() + limits.PARSE_SECONDS
     cursor = tree_sitter.QueryCursor(_query(language, query_names))
     return cursor.matches(root, progress_callback=lambda _offset: time.monotonic() > deadline)
-
-
-def text_of(node: Node, source: bytes) -> str:
-    return source[node.start_byte : node.end_byte].decode(errors="replace")
-
-
-def is_comment(node_type: str) -> bool:
-    if "comment" in node_type:
-        return node_type not in ("comment_statement", "keyword_comment")  # SQL's COMMENT ON is code.
-    return node_type in ("haddock", "marginalia")
-
-
-def last_line(node: Node) -> int:
-    """1-based. A node that ends with its line break does not reach the next line."""
-    row, column = node.end_point
-    return row + 1 if column or row == node.start_point[0] else row
-
-
-def faults(root: Node) -> Iterator[Node]:
-    """The places that the parser could not read, or had to invent. An error may hold sound definitions too."""
-    waiting = [root] if root.has_error else []
-    while waiting:
-        node = waiting.pop()
-        children = node.children
-        damaged = [child for child in children if child.has_error]
-        loose = [child for child in children if not (child.child_count or child.is_extra)] if node.is_error else []
-        yield from loose or ([] if damaged else [node])
-        waiting += damaged
 
 
 @cache

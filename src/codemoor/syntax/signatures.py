@@ -8,7 +8,7 @@ from codemoor import limits
 from codemoor.masking import mask
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
-from codemoor.syntax.parsing import is_comment, text_of
+from codemoor.syntax.nodes import is_comment, text_of
 from codemoor.syntax.records import VALUE_KINDS
 from codemoor.text import shorten
 

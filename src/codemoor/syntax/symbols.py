@@ -9,12 +9,11 @@ from codemoor import limits
 from codemoor.syntax.definitions import Definition, definition_of, written_names
 from codemoor.syntax.dialects import readable
 from codemoor.syntax.languages import Language
+from codemoor.syntax.nodes import faults, is_comment, last_line, line_of
 from codemoor.syntax.overloads import suffix_of, tell_apart
-from codemoor.syntax.parsing import faults, is_comment, last_line, matches, parse
+from codemoor.syntax.parsing import matches, parse
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
 from codemoor.syntax.signatures import signature_of
-
-__all__ = ["Definition", "ParsedFile", "parse_file"]
 
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 # Each step back through a run of comments costs the length of the run.
@@ -56,7 +55,7 @@ def parse_file(text: str, language: Language) -> ParsedFile:
     if repeated := _repeated_prototypes(definitions, source, language):
         definitions = _nest([one for one in found if one.name_node.id not in repeated], source, language)
     tell_apart(definitions, source, language)
-    damage = list({(node.start_point[0] + 1, last_line(node)) for node in faults(root)}) if language.strict else []
+    damage = list({(line_of(node), last_line(node)) for node in faults(root)}) if language.strict else []
     # Some grammars read conflict markers as shift operators.
     if "\n>>>>>>> " in text and (conflict := _MERGE_MARKER.search(text)):
         damage.append((text.count("\n", 0, conflict.start()) + 1, text.count("\n", 0, text.rfind("\n>>>>>>> ")) + 2))
@@ -111,7 +110,7 @@ def _nest(found: list[Definition], source: bytes, language: Language) -> list[De
             signature = signature_of(definition, source, language)
             if last.type == "assignment" and language.name == "ruby":
                 definition.parts += _heredoc_after(last)
-            lines = first.start_point[0] + 1, last_line(definition.parts[-1]), _doc_line(first, source)
+            lines = line_of(first), last_line(definition.parts[-1]), _doc_line(first, source)
             kind = _kind(definition, outer, names)
             definition.symbol = Symbol(names[-1], names[:-1], "", kind, signature, *lines, parent)
             latest[names] = len(definitions)
@@ -213,7 +212,7 @@ def _heredoc_after(statement: Node) -> list[Node]:
 
 
 def _doc_line(first: Node, source: bytes) -> int:
-    line, line_start = first.start_point[0] + 1, first.start_byte - first.start_point[1]
+    line, line_start = line_of(first), first.start_byte - first.start_point[1]
     if line == 1 or source[line_start - 2 : line_start] == b"\n\n":
         return line
     before, highest = first.prev_sibling, line - _DOC_LINES
@@ -221,9 +220,9 @@ def _doc_line(first: Node, source: bytes) -> int:
         before = block.prev_sibling  # A comment above a block's first statement lies outside the block.
     while before and _documents(before, source) and last_line(before) >= line - 1 > highest:
         earlier = before.prev_sibling
-        if earlier and last_line(earlier) == before.start_point[0] + 1:
+        if earlier and last_line(earlier) == line_of(before):
             break  # It trails the code before it.
-        line, before = before.start_point[0] + 1, earlier
+        line, before = line_of(before), earlier
     return line
 
 

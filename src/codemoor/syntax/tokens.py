@@ -10,8 +10,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codemoor.syntax.brackets import with_needed_brackets, with_plain_macro_arguments
+from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
 from codemoor.syntax.literals import WORD_OR_SIGN, is_script, number, string, verbatim
+from codemoor.syntax.nodes import is_comment, text_of
 from codemoor.syntax.ordering import (
     DEDENT,
     INDENT,
@@ -21,9 +23,8 @@ from codemoor.syntax.ordering import (
     with_sorted_imports,
     with_sorted_members,
 )
-from codemoor.syntax.parsing import is_comment, text_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS
-from codemoor.syntax.symbols import Definition, ParsedFile
+from codemoor.syntax.symbols import ParsedFile
 
 OWN_NAME = "\x01"
 _BREAK = "\x04"

@@ -1,11 +1,8 @@
 """What the checks of both languages share."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from tree_sitter import Node
 
 from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.drift.survey import Report, Survey
@@ -53,13 +50,6 @@ def words(listed: str) -> frozenset[str]:
 def word_table(listed: str) -> dict[str, tuple[str, ...]]:
     """From `key=one,two other=three`."""
     return {key: tuple(values.split(",")) for key, _, values in (entry.partition("=") for entry in listed.split())}
-
-
-def ancestry(node: Node) -> Iterator[tuple[Node, Node]]:
-    """Each ancestor, nearest first, with its child that leads to the node."""
-    while parent := node.parent:
-        yield parent, node
-        node = parent
 
 
 def is_fixture(path: str) -> bool:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codemoor.drift.dependencies.common import Import, ancestry, words
-from codemoor.drift.trees import children, descendants, field, line_of, string_of, text_of, tree_of
+from codemoor.drift.dependencies.common import Import, words
+from codemoor.drift.trees import ancestry, arguments_of, children, field, string_of, text_of, tree_of
+from codemoor.syntax.nodes import ancestors, descendants, line_of
 
 _STATEMENTS = words("import_statement export_statement import_require_clause")
 _SETTINGS = {
@@ -52,7 +53,7 @@ def read_script_imports(path: str, text: str) -> ScriptFacts:
         elif node.type == "module":
             ambient += [] if is_module else [string_of(field(node, "name"))]
         elif node.type == "call_expression":
-            callee, arguments = text_of(field(node, "function")), children(field(node, "arguments"))
+            callee, arguments = text_of(field(node, "function")), arguments_of(node)
             if not arguments:
                 continue
             if callee in ("require", "import") and (written := string_of(arguments[0])):
@@ -112,7 +113,7 @@ def _has_own_require(call: Node) -> bool:
     """Bundles and AMD modules pass one in, with names of their own."""
     return any(
         text_of(parameter) == "require"
-        for ancestor, _ in ancestry(call)
+        for ancestor in ancestors(call)
         for parameter in children(ancestor.child_by_field_name("parameters"))
     )
 
@@ -123,6 +124,6 @@ def _is_guarded(call: Node) -> bool:
             return True
         if ancestor.type == "member_expression" and child == ancestor.child_by_field_name("object"):
             method = text_of(field(ancestor, "property"))
-            if method == "catch" or (method == "then" and len(children(field(ancestor.parent, "arguments"))) > 1):
+            if method == "catch" or (method == "then" and len(arguments_of(ancestor.parent)) > 1):
                 return True
     return bool(_LEFT_TO_RUNTIME.search(text_of(call)))

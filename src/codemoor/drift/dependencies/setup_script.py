@@ -9,7 +9,8 @@ from tree_sitter import Node
 from codemoor.drift.dependencies.common import words
 from codemoor.drift.dependencies.requirements import REQUIREMENTS_FILE, Requirements, normalized
 from codemoor.drift.survey import Survey
-from codemoor.drift.trees import children, descendants, field, string_of, text_of, tree_of
+from codemoor.drift.trees import arguments_of, field, string_of, text_of, tree_of
+from codemoor.syntax.nodes import descendants
 
 SETUP_OPTIONS = words("install_requires extras_require tests_require setup_requires")
 _BUILDERS = re.compile(r"setuptools|distutils|skbuild")
@@ -20,7 +21,7 @@ def read_setup_script(survey: Survey, manifest: Requirements) -> bool:
     if not _BUILDERS.search(text) or not (root := tree_of(manifest.path, text)):
         return False
     calls = (call for call in descendants(root, ("call",)) if text_of(field(call, "function")).endswith("setup"))
-    arguments = [argument for call in calls for argument in children(field(call, "arguments"))]
+    arguments = [argument for call in calls for argument in arguments_of(call)]
     values = {text_of(field(one, "name")): field(one, "value") for one in arguments if one.type == "keyword_argument"}
     manifest.name = normalized(string_of(values.get("name")) or "")
     lines = list(_strings(root, [value for name, value in values.items() if name in SETUP_OPTIONS and value]))

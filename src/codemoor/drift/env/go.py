@@ -6,7 +6,8 @@ from tree_sitter import Node
 
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import UNKNOWN, Meaning, Scopes, scoped_nodes
-from codemoor.drift.trees import children, descendants, field, string_of, text_of, tree_of
+from codemoor.drift.trees import children, field, string_of, text_of, tree_of
+from codemoor.syntax.nodes import descendants, first
 
 _MARKER = re.compile(r"[GS]etenv|LookupEnv")
 _SCOPES = frozenset({"function_declaration", "method_declaration", "func_literal", "block", "for_statement"})
@@ -19,7 +20,7 @@ def go_facts(path: str, text: str) -> Facts | None:
     scopes, facts = _scopes(root), Facts()
     for call in descendants(root, ("call_expression",)):
         function = field(call, "function")
-        name = scopes.string(next(iter(children(field(call, "arguments"))), None))
+        name = scopes.string(first(field(call, "arguments")))
         if scopes.dotted(function) in _GETTERS:
             facts.read(name, call)
         elif text_of(field(function, "field")) == "Setenv":

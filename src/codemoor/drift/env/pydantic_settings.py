@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codemoor.drift.env.python_names import entries, keywords, positional, python_scopes
+from codemoor.drift.env.python_names import entries, python_scopes
 from codemoor.drift.env.records import UNRESOLVED, Listing
 from codemoor.drift.env.scopes import Scopes
-from codemoor.drift.trees import children, descendants, field, line_of, text_of, tree_of
+from codemoor.drift.python_trees import keywords, positional
+from codemoor.drift.trees import arguments_of, children, field, text_of, tree_of
+from codemoor.syntax.nodes import descendants, line_of
 
 _MARKER = re.compile(r"^[ \t]*class ", re.MULTILINE)
 _ROOT = re.compile(r"pydantic(?:_settings|\.v1)?(?:\.\w+)?\.BaseSettings")
@@ -124,5 +126,5 @@ def _aliases(assignment: Node, scopes: Scopes) -> Iterator[str | None]:
         if text_of(field(keyword, "name")) in _ALIAS_KEYWORDS and (value := field(keyword, "value")):
             is_several = value.type in ("list", "tuple", "set")
             is_choice = "Alias" in text_of(field(value, "function"))
-            choices = children(value) if is_several else children(field(value, "arguments")) if is_choice else [value]
+            choices = children(value) if is_several else arguments_of(value) if is_choice else [value]
             yield from map(scopes.string, choices)

@@ -4,10 +4,12 @@ import re
 
 from tree_sitter import Node
 
-from codemoor.drift.env.python_names import entries, keywords, positional, python_scopes
+from codemoor.drift.env.python_names import entries, python_scopes
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import Scopes
-from codemoor.drift.trees import children, descendants, field, text_of, tree_of
+from codemoor.drift.python_trees import keywords, positional
+from codemoor.drift.trees import children, field, text_of, tree_of
+from codemoor.syntax.nodes import descendants
 
 _MARKER = re.compile(r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[")
 _NAMED_ENV = re.compile(r"(?:^|[._])env$")

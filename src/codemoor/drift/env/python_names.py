@@ -1,12 +1,12 @@
-"""The names that a Python file binds, and the arguments of its calls."""
+"""The names that a Python file binds, and the entries of its dictionaries."""
 
 from tree_sitter import Node
 
 from codemoor.drift.env.scopes import Meaning, Scopes, scoped_nodes
+from codemoor.drift.python_trees import COMPREHENSIONS, IMPORTS, keywords, positional, read_import
 from codemoor.drift.trees import children, field, text_of
 
-_COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
-_SCOPES = frozenset({"function_definition", "lambda", "class_definition", *_COMPREHENSIONS})
+_SCOPES = frozenset({"function_definition", "lambda", "class_definition", *COMPREHENSIONS})
 _TARGETS = {
     "for_statement": "left",
     "for_in_clause": "left",
@@ -33,18 +33,9 @@ def python_scopes(root: Node) -> Scopes:
             _hide(scopes, scope, node)
         elif node.type in ("function_definition", "class_definition") and scope.type != "class_definition":
             scopes.bind(scope, text_of(field(node, "name")))
-        elif node.type in ("import_statement", "import_from_statement"):
+        elif node.type in IMPORTS:
             _bind_imports(scopes, scope, node)
     return scopes
-
-
-def positional(arguments: Node | None) -> list[Node]:
-    return [one for one in children(arguments) if one.type != "keyword_argument"]
-
-
-def keywords(arguments: Node | None) -> dict[str, Node | None]:
-    named = (one for one in children(arguments) if one.type == "keyword_argument")
-    return {text_of(field(one, "name")): field(one, "value") for one in named}
 
 
 def entries(mapping: Node | None, scopes: Scopes) -> dict[str | None, Node | None]:
@@ -69,11 +60,9 @@ def _hide(scopes: Scopes, scope: Node, target: Node | None) -> None:
 
 
 def _bind_imports(scopes: Scopes, scope: Node, statement: Node) -> None:
-    module = text_of(field(statement, "module_name"))
-    if module == "os" and any(child.type == "wildcard_import" for child in statement.children):
-        for name in ("environ", "getenv"):
-            scopes.bind(scope, name, Meaning(path=f"os.{name}"))
-    for imported in statement.children_by_field_name("name"):
-        alias = text_of(field(imported, "alias"))
-        name = text_of(field(imported, "name")) if alias else text_of(imported).partition(".")[0]
-        scopes.bind(scope, alias or name, Meaning(path=f"{module}.{name}" if module else name))
+    source, names, is_star = read_import(statement)
+    if source == "os" and is_star:
+        names = [("environ", ""), ("getenv", "")]
+    for written, alias in names:
+        name = written if alias else written.partition(".")[0]
+        scopes.bind(scope, alias or name, Meaning(path=f"{source}.{name}" if source else name))

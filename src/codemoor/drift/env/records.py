@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from codemoor.drift.trees import line_of
+from codemoor.syntax.nodes import line_of
 
 
 @dataclass

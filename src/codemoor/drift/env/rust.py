@@ -6,7 +6,8 @@ from tree_sitter import Node
 
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import Meaning, Scopes, scoped_nodes
-from codemoor.drift.trees import children, descendants, field, text_of, tree_of
+from codemoor.drift.trees import children, field, text_of, tree_of
+from codemoor.syntax.nodes import descendants, first
 
 _MARKER = re.compile(r"env\b|dotenvy")
 _SCOPES = frozenset({"function_item", "closure_expression", "block", "declaration_list", "for_expression"})
@@ -22,7 +23,7 @@ def rust_facts(path: str, text: str) -> Facts | None:
     for node in descendants(root, ("call_expression", "macro_invocation", "token_tree", "string_literal")):
         if node.type == "call_expression":
             function = field(node, "function")
-            name = scopes.string(next(iter(children(field(node, "arguments"))), None))
+            name = scopes.string(first(field(node, "arguments")))
             if (callee := scopes.dotted(function).lstrip(".")) in _GETTERS:
                 facts.read(name, node)
             elif callee.endswith("set_var") or text_of(field(function, "field")) == "env":
@@ -49,7 +50,7 @@ def _in_macro(node: Node, scopes: Scopes, facts: Facts) -> None:
             callee = [scopes.dotted(tokens[start]), *map(text_of, tokens[start + 2 : end : 2])]
             is_read = ".".join(callee) in _GETTERS and tokens[start - 1].type != "."
         if is_read:
-            facts.read(scopes.string(next(iter(children(brackets)), None)), brackets)
+            facts.read(scopes.string(first(brackets)), brackets)
 
 
 def _scopes(root: Node) -> Scopes:

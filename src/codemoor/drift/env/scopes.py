@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.drift.trees import field, string_of, text_of, unwrapped
+from codemoor.drift.trees import field, string_of, text_of
+from codemoor.syntax.nodes import first, unwrapped
 
 _MEMBERS = {
     "member_expression": ("object", "property"),
@@ -54,7 +55,8 @@ class Scopes:
     def value(self, node: Node | None) -> Node | None:
         """The expression that a name holds. Any other node is its own value."""
         for _ in range(limits.EXPRESSION_DEPTH):
-            meaning = self._meaning(node := unwrapped(node))
+            node = node and unwrapped(node)
+            meaning = self._meaning(node)
             if not meaning or not meaning.value or meaning.path:
                 break
             node = meaning.value
@@ -67,8 +69,9 @@ class Scopes:
         """Such as "os.environ.get" or "environ.Env().bool", through every alias. Empty when unknown."""
         tail = ""
         for _ in range(limits.EXPRESSION_DEPTH):
-            if not (node := unwrapped(node)):
+            if not node:
                 break
+            node = unwrapped(node)
             if parts := _MEMBERS.get(node.type):
                 node, tail = field(node, parts[0]), f".{text_of(field(node, parts[1]))}{tail}"
             elif node.type == "subscript_expression":
@@ -76,7 +79,7 @@ class Scopes:
             elif node.type in ("call", "call_expression"):
                 callee, arguments = field(node, "function"), field(node, "arguments")
                 if text_of(callee) == "require" and arguments:
-                    return f"{string_of(arguments.named_child(0)) if arguments.named_child_count else ''}{tail}"
+                    return f"{string_of(first(arguments)) or ''}{tail}"
                 node, tail = callee, f"(){tail}"
             elif node.type not in ("identifier", "meta_property"):
                 break

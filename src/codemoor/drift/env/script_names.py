@@ -3,7 +3,8 @@
 from tree_sitter import Node
 
 from codemoor.drift.env.scopes import UNKNOWN, Meaning, Scopes, scoped_nodes
-from codemoor.drift.trees import children, descendants, field, string_of, text_of
+from codemoor.drift.trees import children, field, string_of, text_of
+from codemoor.syntax.nodes import descendants
 
 _FUNCTIONS = ("function_declaration", "function_expression", "arrow_function", "method_definition")
 _SCOPES = frozenset({*_FUNCTIONS, "statement_block", "catch_clause", "for_statement", "for_in_statement"})

@@ -8,7 +8,8 @@ from tree_sitter import Node
 from codemoor.drift.env.records import UNRESOLVED, Listing
 from codemoor.drift.env.scopes import Scopes
 from codemoor.drift.env.script_names import key_of
-from codemoor.drift.trees import children, descendants, field, line_of, text_of
+from codemoor.drift.trees import arguments_of, children, field, text_of
+from codemoor.syntax.nodes import descendants, line_of
 
 ENVIRONMENT = re.compile(
     r"(?:(?:globalThis|global)\.)?(?:(?:node:)?process|Bun|bun|import\.meta)\.env"
@@ -36,7 +37,7 @@ def script_schemas(root: Node, scopes: Scopes) -> Iterator[Listing]:
 
 
 def _schema(call: Node, scopes: Scopes) -> Listing | None:
-    function, arguments = field(call, "function"), children(field(call, "arguments"))
+    function, arguments = field(call, "function"), arguments_of(call)
     if not arguments:
         return None
     callee, method = scopes.dotted(function), text_of(field(function, "property"))
@@ -94,7 +95,7 @@ def _listing(place: Node, parts: list[Node | None], scopes: Scopes) -> Listing:
             continue
         seen.add(node)
         function = field(node, "function")
-        method, arguments = text_of(field(function, "property")), children(field(node, "arguments"))
+        method, arguments = text_of(field(function, "property")), arguments_of(node)
         if node and node.type == "object":
             for entry in children(node):
                 if key := key_of(entry, scopes):

@@ -8,7 +8,8 @@ from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import Scopes
 from codemoor.drift.env.script_names import key_of, script_scopes
 from codemoor.drift.env.script_schemas import ENVIRONMENT, script_schemas
-from codemoor.drift.trees import children, descendants, field, string_of, text_of, tree_of, unwrapped
+from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
+from codemoor.syntax.nodes import descendants, first, unwrapped
 
 _MARKER = re.compile(r"env\b|Env|envalid|envSchema")
 _STATIC_MODULES = ("$env/static/private", "$env/static/public")
@@ -80,7 +81,7 @@ def _membership(node: Node, scopes: Scopes, facts: Facts) -> None:
 
 
 def _call(node: Node, scopes: Scopes, facts: Facts) -> None:
-    if not (arguments := children(field(node, "arguments"))):
+    if not (arguments := arguments_of(node)):
         return
     callee = scopes.dotted(field(node, "function"))
     if callee in ("Deno.env.get", "Deno.env.has"):
@@ -105,7 +106,7 @@ def _setting(node: Node, scopes: Scopes, facts: Facts) -> None:
 def _write_keys(node: Node | None, scopes: Scopes, facts: Facts) -> None:
     node = scopes.value(node)
     if node and scopes.dotted(field(node, "function")) == "JSON.stringify":
-        node = scopes.value(next(iter(children(field(node, "arguments"))), None))
+        node = scopes.value(first(field(node, "arguments")))
     if node and node.type == "object":
         facts.write(*(key_of(entry, scopes) for entry in children(node)))
 

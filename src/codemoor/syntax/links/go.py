@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from codemoor.syntax.links.reader import Place, Reader, descendants, first, last, of_type, parts, visits
+from codemoor.syntax.links.reader import Place, Reader, visits
 from codemoor.syntax.links.records import (
     EXPORTS,
     EXTENDS,
@@ -31,6 +31,7 @@ from codemoor.syntax.links.records import (
     interfaces_with,
     returns,
 )
+from codemoor.syntax.nodes import first, last, of_type, outermost, parts
 from codemoor.syntax.symbols import ParsedFile
 
 _OWN_PACKAGE = Module(".")
@@ -122,7 +123,7 @@ class GoReader(Reader):
         self.bind(key, SHAPE, Either(tuple(map(Either, shape))))
 
     def _type_names(self, written: Node | None) -> str:
-        names = map(self.text, descendants(written, ("type_identifier",)))
+        names = map(self.text, outermost(written, ("type_identifier",)))
         return " ".join(name for name in names if name != "any")
 
     @visits("function_declaration", "method_declaration", "method_elem", "func_literal", "function_type")
@@ -130,7 +131,7 @@ class GoReader(Reader):
         name = node.child_by_field_name("name")
         inside = self.open(node, place, "function", name)
         receivers = self._declarations(node.child_by_field_name("receiver"))
-        if receivers and (type_names := descendants(receivers[0][1], ("type_identifier",))):
+        if receivers and (type_names := outermost(receivers[0][1], ("type_identifier",))):
             self._method(self._extension(self.text(type_names[0]), place), node, inside.scope)
             for parameter in type_names[1:]:
                 self.bind(inside.scope, self.text(parameter), None)

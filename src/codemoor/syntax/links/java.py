@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.syntax.links.reader import Place, Reader, descendants, first, last, of_type, parts, visits
+from codemoor.syntax.links.reader import Place, Reader, visits
 from codemoor.syntax.links.records import (
     EXPORTS,
     EXTENDS,
@@ -27,6 +27,7 @@ from codemoor.syntax.links.records import (
     members,
     takes,
 )
+from codemoor.syntax.nodes import first, last, of_type, outermost, parts
 
 _CLASSES = ("class_declaration", "enum_declaration", "record_declaration")
 _INTERFACES = ("interface_declaration", "annotation_type_declaration")
@@ -129,7 +130,7 @@ class JavaReader(Reader):
     @visits("lambda_expression")
     def _lambda(self, node: Node, place: Place) -> Place:
         inside, parameters = self.open(node, place, "function"), node.child_by_field_name("parameters")
-        for position, name in enumerate(descendants(parameters, ("identifier",), closed=("formal_parameters",))):
+        for position, name in enumerate(outermost(parameters, ("identifier",), closed=("formal_parameters",))):
             self.bind(inside.scope, self.text(name), None if position else self.passed_item(node))
         return inside
 
@@ -165,7 +166,7 @@ class JavaReader(Reader):
     @visits("method_invocation", "object_creation_expression", "explicit_constructor_invocation", "method_reference")
     def _call(self, node: Node, place: Place) -> None:
         field = node.child_by_field_name
-        named = descendants(field("type"), ("type_identifier",), closed=("type_arguments",))[-1:]
+        named = outermost(field("type"), ("type_identifier",), closed=("type_arguments",))[-1:]
         if name := field("name") or field("constructor") or next(iter(named), None) or last(node):
             self.note_call(self._callee(node, place), name, place, field("arguments"))
 

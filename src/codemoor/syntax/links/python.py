@@ -6,7 +6,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.syntax.links.reader import Place, Reader, descendants, first, last, of_type, parts, visits
+from codemoor.syntax.links.reader import Place, Reader, visits
 from codemoor.syntax.links.records import (
     EXTENDS,
     FILE,
@@ -27,6 +27,7 @@ from codemoor.syntax.links.records import (
     Typed,
     members,
 )
+from codemoor.syntax.nodes import first, last, of_type, outermost, parts
 from codemoor.syntax.symbols import ParsedFile
 
 _LISTS = re.compile(
@@ -113,7 +114,7 @@ class PythonReader(Reader):
         value = self.typed(annotation, outside)
         if target and target.type.endswith("splat_pattern"):
             value = Holding(value, is_map=target.type.startswith("dictionary"))
-        for name in descendants(target, ("identifier",)):
+        for name in outermost(target, ("identifier",)):
             self.bind(inside.scope, self.text(name), value, declared=annotation is not None)
 
     def _outside_class(self, place: Place) -> Place:
@@ -162,7 +163,7 @@ class PythonReader(Reader):
             self.bind(place.scope, self.text(name), None)
 
     def _assign(self, target: Node | None, value: Expression, place: Place, declared: bool = False) -> None:
-        for one in descendants(target, ("identifier", "attribute"), closed=("subscript",)):
+        for one in outermost(target, ("identifier", "attribute"), closed=("subscript",)):
             held = value if one == target else None
             if one.type == "attribute":
                 if owner := self._receivers.get((place.function, self.field_text(one, "object"))):

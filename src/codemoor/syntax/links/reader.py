@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -25,7 +25,7 @@ from codemoor.syntax.links.records import (
     Scope,
     ScopeKind,
 )
-from codemoor.syntax.parsing import text_of
+from codemoor.syntax.nodes import first, line_of, parts, text_of
 from codemoor.syntax.symbols import ParsedFile
 
 _Visitor = TypeVar("_Visitor", bound=Callable[..., "Place | None"])
@@ -195,13 +195,13 @@ class Reader:
             self.bind(place.function, RETURNS, value)
 
     def note_import(self, imported: Expression, node: Node) -> None:
-        self.facts.imports.append(Import(imported, node.start_point[0] + 1))
+        self.facts.imports.append(Import(imported, line_of(node)))
 
     def note_call(self, callee: Expression, name: Node, place: Place, arguments: Node | None = None) -> None:
         """`name` is the last word of what is called."""
         written = self.text(name) if name.type.endswith("identifier") or name.type in ("super", "this") else ""
         values = tuple(self.value(one, place) for one in parts(arguments)) if self.has_overloads else ()
-        self._calls.append((name.start_byte, Call(callee, written, name.start_point[0] + 1, place.scope, FILE, values)))
+        self._calls.append((name.start_byte, Call(callee, written, line_of(name), place.scope, FILE, values)))
         if written in self.item_callbacks and isinstance(callee, Member) and (callback := first(arguments)):
             self._passed_items[callback.id] = Item(callee.owner)
 
@@ -224,32 +224,3 @@ class Reader:
             while around and around[-1][1] <= start:
                 around.pop()
             self.facts.calls.append(call._replace(caller=around[-1][2]) if around else call)
-
-
-def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
-    return [child for child in node.named_children if not child.is_extra] if node else []
-
-
-def first(node: Node | None) -> Node | None:
-    return next(iter(parts(node)), None)
-
-
-def last(node: Node | None) -> Node | None:
-    return next(reversed(parts(node)), None)
-
-
-def of_type(node: Node | None, *node_types: str) -> list[Node]:
-    return [child for child in node.children if child.type in node_types] if node else []
-
-
-def descendants(node: Node | None, node_types: Iterable[str], closed: Iterable[str] = ()) -> list[Node]:
-    """The outermost nodes of these types, the node itself included. `closed` types are not entered."""
-    found, waiting = [], [node] if node else []
-    while waiting:
-        node = waiting.pop()
-        if node.type in node_types:
-            found.append(node)
-        elif node.type not in closed:
-            waiting += reversed(node.named_children)
-    return found

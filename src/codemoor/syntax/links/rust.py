@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.syntax.links.reader import Place, first, last, of_type, parts, visits
+from codemoor.syntax.links.reader import Place, visits
 from codemoor.syntax.links.records import (
     EXTENDS,
     FILE,
@@ -26,6 +26,7 @@ from codemoor.syntax.links.records import (
     extensions_of,
 )
 from codemoor.syntax.links.rust_expressions import RustExpressions, field, local
+from codemoor.syntax.nodes import first, last, of_type, parts
 
 _PATH_ATTRIBUTE = re.compile(r'#\[\s*path\s*=\s*"([^"]+)"\s*\]')
 _WORDS = ("identifier", "self", "super", "crate")

@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.syntax.links.reader import Place, Reader, first, last, of_type, parts
+from codemoor.syntax.links.reader import Place, Reader
 from codemoor.syntax.links.records import (
     FILE,
     LITERAL,
@@ -18,6 +18,7 @@ from codemoor.syntax.links.records import (
     Result,
     Typed,
 )
+from codemoor.syntax.nodes import first, last, of_type, parts
 from codemoor.syntax.symbols import ParsedFile
 
 _POINTERS = ("Arc", "Box", "Cow", "MutexGuard", "Pin", "Rc", "Ref", "RefMut")

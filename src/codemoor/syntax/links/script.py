@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.syntax.links.reader import Place, descendants, first, of_type, parts, visits
+from codemoor.syntax.links.reader import Place, visits
 from codemoor.syntax.links.records import (
     EXPORTS,
     EXTENDS,
@@ -23,6 +23,7 @@ from codemoor.syntax.links.records import (
     takes,
 )
 from codemoor.syntax.links.script_expressions import FUNCTIONS, ScriptExpressions
+from codemoor.syntax.nodes import first, of_type, outermost, parts
 from codemoor.syntax.symbols import ParsedFile
 
 _DECLARED_FUNCTIONS = ("function_declaration", "generator_function_declaration", "function_signature")
@@ -45,7 +46,7 @@ class ScriptReader(ScriptExpressions):
         clause = first(node)
         module = self.module(node.child_by_field_name("source") or (clause and clause.child_by_field_name("source")))
         self.note_import(module, node)
-        for one in descendants(clause, ("identifier", "namespace_import", "import_specifier")):
+        for one in outermost(clause, ("identifier", "namespace_import", "import_specifier")):
             imported: Expression = module
             if one.type == "import_specifier":
                 imported = Member(module, self.field_text(one, "name"))
@@ -61,7 +62,7 @@ class ScriptReader(ScriptExpressions):
             self.note_import(module, node)
             if of_type(node, "*"):
                 self.add(exports, WILDCARDS, module)
-        for one in descendants(node, ("export_specifier", "namespace_export")) if self._lists(node) else ():
+        for one in outermost(node, ("export_specifier", "namespace_export")) if self._lists(node) else ():
             name = self.field_text(one, "name")
             value = (Member(module, name) if name else module) if module else Name(place.scope, name)
             if module:
@@ -87,7 +88,7 @@ class ScriptReader(ScriptExpressions):
         names = [
             one.child_by_field_name("name") for one in of_type(declaration, "variable_declarator") or [declaration]
         ]
-        return [self.text(one) for name in names for one in descendants(name, (*_PATTERN_NAMES, "type_identifier"))]
+        return [self.text(one) for name in names for one in outermost(name, (*_PATTERN_NAMES, "type_identifier"))]
 
     def _named(self, name: Node | None, value: Node | None, place: Place) -> Expression:
         """The value. When it is a function or a class without a name of its own, the name makes it a symbol."""

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from codemoor.syntax.links.reader import Place, Reader, first, last, of_type, parts
+from codemoor.syntax.links.reader import Place, Reader
 from codemoor.syntax.links.records import (
     LITERAL,
     NOTHING,
@@ -17,6 +17,7 @@ from codemoor.syntax.links.records import (
     Result,
     Typed,
 )
+from codemoor.syntax.nodes import first, last, of_type, parts
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _LISTS = ("Array", "ArrayLike", "Iterable", "IterableIterator", "ReadonlyArray", "ReadonlySet", "Set")

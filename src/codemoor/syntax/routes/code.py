@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codemoor.syntax.parsing import WRAPPERS, text_of
-from codemoor.syntax.symbols import Definition, ParsedFile
+from codemoor.syntax.definitions import Definition
+from codemoor.syntax.nodes import ancestors, parts, text_of, unwrapped
+from codemoor.syntax.symbols import ParsedFile
 
 _CALLS = ("call", "call_expression", "new_expression")
 _MEMBERS = ("attribute", "member_expression", "selector_expression")
@@ -36,21 +37,6 @@ class Binding(NamedTuple):
     scope: Node
     value: Node | None
     type: str
-
-
-def children(node: Node) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra]
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    while parent := node.parent:
-        yield (node := parent)
-
-
-def unwrapped(node: Node) -> Node:
-    while node.type in WRAPPERS and (inside := children(node)):
-        node = inside[0]
-    return node
 
 
 def _holds(outer: Node, inner: Node) -> bool:
@@ -86,14 +72,14 @@ class Code:
             return None
         if not (listed := node.child_by_field_name("arguments")):
             return None
-        callee = children(node)[0]
-        receiver, name = (children(callee)[0], children(callee)[-1]) if callee.type in _MEMBERS else (None, callee)
-        arguments = [child for child in children(listed) if child.type not in _PAIRS]
+        callee = parts(node)[0]
+        receiver, name = (parts(callee)[0], parts(callee)[-1]) if callee.type in _MEMBERS else (None, callee)
+        arguments = [child for child in parts(listed) if child.type not in _PAIRS]
         return Call(node, receiver, self.text(name), arguments, self.keywords(listed), [name, listed])
 
     def keywords(self, node: Node) -> dict[str, Node]:
         """Keyword arguments, an object's properties, or an annotation's elements."""
-        pairs = [children(child) for child in children(node) if child.type in _PAIRS]
+        pairs = [parts(child) for child in parts(node) if child.type in _PAIRS]
         return {self.text(pair[0]): pair[-1] for pair in pairs}
 
     def enclosing(self, node: Node) -> Definition | None:
@@ -133,8 +119,8 @@ class Code:
     def items(self, node: Node) -> list[Node]:
         """The members of a list. Anything else is a list of one."""
         value = self.value(node)
-        value = children(value)[-1] if value.type == "composite_literal" else value
-        return children(value) if value.type in _LISTS else [node]
+        value = parts(value)[-1] if value.type == "composite_literal" else value
+        return parts(value) if value.type in _LISTS else [node]
 
     def strings(self, node: Node | None) -> list[str]:
         return [text for item in (self.items(node) if node else ()) if (text := self.string(item)) is not None]
@@ -144,7 +130,7 @@ class Code:
         if node is None or not steps:
             return None
         node = self.value(node)
-        kind, inside = node.type, children(node)
+        kind, inside = node.type, parts(node)
         if kind in ("string_start", "string_end"):
             return ""
         if kind in ("string_fragment", "escape_sequence") or kind.endswith("_content"):
@@ -175,7 +161,7 @@ class Code:
         elif not re.search("^assignment|declarator|var_declaration|(?:var|const)_spec", site.type):
             return None
         if value and value.type == "expression_list":
-            value = children(value)[0] if len(children(value)) == 1 else None
+            value = parts(value)[0] if len(parts(value)) == 1 else None
         # `self.router` is shared by the methods of its class.
         scopes = (
             one

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codemoor.syntax.routes.code import Call, Code, ancestors
+from codemoor.syntax.nodes import ancestors
+from codemoor.syntax.routes.code import Call, Code
 from codemoor.syntax.routes.handlers import registering
 from codemoor.syntax.routes.route import ANY, Route, pattern_path
 

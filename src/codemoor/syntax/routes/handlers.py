@@ -4,8 +4,9 @@ import re
 
 from tree_sitter import Node
 
+from codemoor.syntax.nodes import ancestors, unwrapped
 from codemoor.syntax.records import FUNCTION_KINDS
-from codemoor.syntax.routes.code import Call, Code, ancestors, unwrapped
+from codemoor.syntax.routes.code import Call, Code
 from codemoor.syntax.routes.route import Route
 
 _DOTTED = re.compile(r"[^\W\d][\w$]*(?:\.[\w$#]+)*")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from codemoor.syntax.definitions import Definition
 from codemoor.syntax.routes.code import Call, Code
 from codemoor.syntax.routes.route import Route, decorating, joined, known_methods
-from codemoor.syntax.symbols import Definition
 
 
 def routes(code: Code) -> Iterator[Route]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codemoor.syntax.routes.code import Code, children
+from codemoor.syntax.nodes import parts
+from codemoor.syntax.routes.code import Code
 from codemoor.syntax.routes.file_routing import routed_by_path
 from codemoor.syntax.routes.handlers import handler_name
 from codemoor.syntax.routes.route import METHODS, Route, known_methods
@@ -14,7 +15,7 @@ def routes(code: Code) -> Iterator[Route]:
     if not (place := routed_by_path(code.path)):
         return
     served = METHODS if place.exports_methods else ("default",)
-    for statement in children(code.root):
+    for statement in parts(code.root):
         if statement.type == "export_statement":
             for exported, handler in _exports(code, statement):
                 if exported in served:
@@ -30,11 +31,11 @@ def _exports(code: Code, statement: Node) -> Iterator[tuple[str, str]]:
     elif function:
         yield code.text(function), code.text(function)
     elif declaration:
-        for declarator in children(declaration):
+        for declarator in parts(declaration):
             yield from _declared(code, declarator)
     else:
-        for clause in (child for child in children(statement) if child.type == "export_clause"):
-            for specifier in children(clause):
+        for clause in (child for child in parts(statement) if child.type == "export_clause"):
+            for specifier in parts(clause):
                 local, _, alias = " ".join(code.text(specifier).split()).partition(" as ")
                 yield alias or local, local
 
@@ -42,6 +43,6 @@ def _exports(code: Code, statement: Node) -> Iterator[tuple[str, str]]:
 def _declared(code: Code, declarator: Node) -> Iterator[tuple[str, str]]:
     if target := declarator.child_by_field_name("name"):
         if target.type == "object_pattern":
-            yield from ((code.text(member), "") for member in children(target))
+            yield from ((code.text(member), "") for member in parts(target))
         else:
             yield code.text(target), handler_name(code, declarator.child_by_field_name("value")) or code.text(target)

@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from codemoor import limits
 from codemoor.masking import mask
-from codemoor.syntax.parsing import last_line
+from codemoor.syntax.definitions import Definition
+from codemoor.syntax.nodes import last_line, line_of
 from codemoor.syntax.records import Symbol
 from codemoor.syntax.routes import ROUTE
-from codemoor.syntax.symbols import Definition
 from codemoor.text import shorten
 
 ANY = "ANY"
@@ -54,7 +54,7 @@ def definitions_of(routes: Iterable[Route], root: Node) -> list[Definition]:
         seen[name] += 1
         suffix = f"#{seen[name]}" if uses[name] > 1 else ""
         signature = f"{name} -> {route.handler}" if route.handler else name
-        first, last = route.start.start_point[0] + 1, last_line(route.parts[-1])
+        first, last = line_of(route.start), last_line(route.parts[-1])
         # No one node names a route. The root stands in, so that a fingerprint leaves out none of its tokens.
         definition = Definition(route.parts[-1], root, ROUTE, {}, route.parts)
         definition.symbol = Symbol(name, (), suffix, ROUTE, signature, first, last, first, -1, route.handler)

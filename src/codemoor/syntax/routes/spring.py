@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codemoor.syntax.routes.code import Code, children
+from codemoor.syntax.definitions import Definition
+from codemoor.syntax.nodes import parts
+from codemoor.syntax.routes.code import Code
 from codemoor.syntax.routes.route import Route, decorating, joined, known_methods
-from codemoor.syntax.symbols import Definition
 
 
 def routes(code: Code) -> Iterator[Route]:
@@ -31,7 +32,7 @@ def _annotations(code: Code, pattern: str) -> Iterator[tuple[Node, Definition, d
     for name in code.names(pattern):
         if name.parent and name.parent.type.endswith("annotation") and (annotated := code.enclosing(name)):
             listed = name.parent.child_by_field_name("arguments")
-            if listed and (written := children(listed)):
+            if listed and (written := parts(listed)):
                 yield name, annotated, code.keywords(listed) or {"value": written[0]}
             else:
                 yield name, annotated, {}

@@ -23,7 +23,8 @@ from codemoor.drift.schema.python.facts import (
 )
 from codemoor.drift.schema.python.patches import patches
 from codemoor.drift.schema.python.scopes import ANNOTATED, Binding, Place, Scope, Walk, reaching
-from codemoor.drift.trees import children, field, line_of, string_of, text_of, tree_of, unwrapped
+from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
+from codemoor.syntax.nodes import line_of, unwrapped
 
 _DEPTH = 2 * limits.EXPRESSION_DEPTH  # A link of a chain is an attribute and a call.
 _DISPLAYS = ("dictionary", "list", "tuple", "set", "list_comprehension")
@@ -79,8 +80,9 @@ class _Reader:
 
     def _expression(self, node: Node | None, place: Place) -> Expression:
         """Names are replaced by their values, so the height of a result is limited as well as the depth of the walk."""
-        if not (node := unwrapped(node)) or len(self._heights) > _DEPTH:
+        if not node or len(self._heights) > _DEPTH:
             return None
+        node = unwrapped(node)
         if node.id not in self._read:
             self._read[node.id] = None, 0
             self._heights.append(0)
@@ -177,7 +179,7 @@ class _Reader:
 
 def _names_keys(call: Node) -> bool:
     verb = text_of(field(field(call, "function"), "attribute"))
-    arguments = children(field(call, "arguments"))
+    arguments = arguments_of(call)
     if verb.startswith("assert") or not arguments:
         return False
     if any(one.type in _NAMES_KEYS for one in arguments):

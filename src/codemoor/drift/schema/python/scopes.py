@@ -1,17 +1,18 @@
 """One walk over a Python file: its scopes, what they bind, and where the statements of interest stand."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from dataclasses import field as default
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from codemoor import limits
-from codemoor.drift import trees
+from codemoor.drift.python_trees import COMPREHENSIONS, IMPORTS, caught, read_import
 from codemoor.drift.schema.python.facts import ELEMENT, FIRST, Defined, Expression, Imported, Typed
-from codemoor.drift.trees import children, descendants, text_of
+from codemoor.drift.trees import children, field, text_of
+from codemoor.syntax.nodes import descendants
 
-_COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 _PATTERNS = (
     "pattern_list",
     "tuple_pattern",
@@ -30,8 +31,8 @@ _LEAVES = frozenset({"identifier", "string", "comment", "integer"})
 class Scope:
     node: Node
     outer: "Scope | None"
-    bindings: dict[str, list["Binding"]] = field(default_factory=dict)
-    returns: list[tuple[Node, "Place"]] = field(default_factory=list)
+    bindings: dict[str, list["Binding"]] = default(default_factory=dict)
+    returns: list[tuple[Node, "Place"]] = default(default_factory=list)
     sets_attributes: bool = False
     has_loop: bool = False
 
@@ -90,20 +91,20 @@ class Walk:
 
     def _class(self, node: Node, place: Place) -> Place:
         self.classes.append((node, place))
-        _bind(trees.field(node, "name"), Binding(node.end_byte, place, Defined(node.start_byte)))
+        _bind(field(node, "name"), Binding(node.end_byte, place, Defined(node.start_byte)))
         return self._enter(node, place)
 
     def _function(self, node: Node, place: Place) -> Place:
-        _bind(trees.field(node, "name"), Binding(node.end_byte, place, node))
+        _bind(field(node, "name"), Binding(node.end_byte, place, node))
         inner, outer = self._enter(node, place), place.scope.node
         marks = {text_of(one) for one in self.decorators.get(node.id, ())}
         is_method = outer.type == "class_definition" and node.type != "lambda" and "staticmethod" not in marks
-        for position, parameter in enumerate(children(trees.field(node, "parameters"))):
+        for position, parameter in enumerate(children(field(node, "parameters"))):
             name = next(descendants(parameter, ("identifier",)), None)
             binding = Binding(node.start_byte, inner, None)
             if is_method and not position:
                 binding = binding._replace(value=Typed(Defined(outer.start_byte), text_of(name) == "self"))
-            elif (annotation := children(trees.field(parameter, "type"))) and not text_of(parameter).startswith("*"):
+            elif (annotation := children(field(parameter, "type"))) and not text_of(parameter).startswith("*"):
                 binding = Binding(node.start_byte, place, annotation[0], ANNOTATED)
             inner.scope.bindings[text_of(name)] = [binding]
         # A function within a test is often there to be handed to `assertRaises`.
@@ -115,7 +116,7 @@ class Walk:
         return Place(self.scopes[node.id], node, None, place.may_raise)
 
     def _assignment(self, node: Node, place: Place) -> Place | None:
-        target, value = trees.field(node, "left") or trees.field(node, "name"), trees.field(node, "right")
+        target, value = field(node, "left") or field(node, "name"), field(node, "right")
         if target and target.type == "attribute":
             self.assigned_attributes.append((node, place))
         _bind(target, Binding(node.end_byte, place, value if node.type == "assignment" else None))
@@ -130,11 +131,11 @@ class Walk:
         place.scope.has_loop = True
         inner = place._replace(block=node, loop_start=node.start_byte if place.loop_start is None else place.loop_start)
         if source := node.child_by_field_name("right"):
-            _bind(trees.field(node, "left"), Binding(source.end_byte, inner, source, ELEMENT))
+            _bind(field(node, "left"), Binding(source.end_byte, inner, source, ELEMENT))
         return inner
 
     def _clause(self, node: Node, place: Place) -> None:
-        _bind(trees.field(node, "left"), Binding(place.block.start_byte, place, None))
+        _bind(field(node, "left"), Binding(place.block.start_byte, place, None))
 
     def _capture(self, node: Node, place: Place) -> None:
         for name in descendants(node, ("identifier",)):
@@ -154,19 +155,17 @@ class Walk:
         return place._replace(may_raise=True) if _EXPECTS_FAILURE.search(children(node)[0].text or b"") else None
 
     def _try(self, node: Node, place: Place) -> Place | None:
-        caught = [children(clause)[:-1] for clause in children(node) if clause.type == "except_clause"]
-        is_expected = any(_CATCHES_FAULT.search(text_of(kind)) for kinds in caught for kind in kinds)
+        is_expected = any(map(_CATCHES_FAULT.search, caught(node)))
         return place._replace(may_raise=True) if is_expected else None
 
     def _import(self, node: Node, place: Place) -> None:
-        source = text_of(node.child_by_field_name("module_name"))
-        if any(child.type == "wildcard_import" for child in node.named_children):
+        source, names, is_star = read_import(node)
+        if is_star:
             self.stars.append(source)
-        self.libraries.add(source.partition(".")[0])
-        for one in node.children_by_field_name("name"):
-            written, alias = text_of(trees.field(one, "name") or one), text_of(trees.field(one, "alias"))
+        modules = [source] if source else [written for written, _ in names]
+        self.libraries.update(module.partition(".")[0] for module in modules)
+        for written, alias in names:
             top = written.partition(".")[0]
-            self.libraries.add("" if source else top)
             value = Imported(source, written) if source else Imported(written if alias else top)
             place.scope.bindings.setdefault(alias or top, []).append(Binding(node.end_byte, place, value))
 
@@ -205,7 +204,8 @@ def _live(bindings: list[Binding], position: int) -> list[Binding]:
     found, later = [], []
     for one in reversed(bindings):
         if one.position > position:
-            later += [one] if one.place.loop_start is not None and one.place.loop_start <= position else []
+            if one.place.loop_start is not None and one.place.loop_start <= position:
+                later.append(one)
             continue
         found.append(one)
         if position <= one.place.block.end_byte:
@@ -226,9 +226,9 @@ _VISITS = {
     "with_statement": Walk._with,
     "try_statement": Walk._try,
     **dict.fromkeys(("function_definition", "lambda"), Walk._function),
-    **dict.fromkeys(_COMPREHENSIONS, Walk._enter),
+    **dict.fromkeys(COMPREHENSIONS, Walk._enter),
     **dict.fromkeys(("assignment", "augmented_assignment", "named_expression"), Walk._assignment),
     **dict.fromkeys(("for_statement", "while_statement"), Walk._loop),
     **dict.fromkeys(("global_statement", "nonlocal_statement"), Walk._shared),
-    **dict.fromkeys(("import_statement", "import_from_statement"), Walk._import),
+    **dict.fromkeys(IMPORTS, Walk._import),
 }

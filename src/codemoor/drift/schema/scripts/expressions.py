@@ -1,5 +1,6 @@
 """Turns a script's expressions and types into values."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
@@ -7,11 +8,13 @@ from tree_sitter import Node
 from codemoor import limits
 from codemoor.drift.schema.scripts import values as v
 from codemoor.drift.schema.scripts.scopes import ACCESSES, CLASSES, FUNCTIONS, Binding, Scopes, key_of, parameters_of
-from codemoor.drift.trees import children, descendants, field, line_of, string_of, text_of, unwrapped
+from codemoor.drift.trees import arguments_of, children, field, string_of, text_of
+from codemoor.syntax.nodes import descendants, first, line_of, unwrapped
 
 _NAMES = ("identifier", "shorthand_property_identifier", "this")
 _SAME_MEMBERS = ("Omit", "Pick", "Readonly", "Partial", "Required", "NonNullable", "Promise", "Awaited", "InstanceType")
 _TYPE_LISTS = ("type_annotation", "parenthesized_type", "union_type", "intersection_type")
+_HOLDS_STATEMENTS = re.compile(r"^switch|(?:statement|block|clause)$")
 _NOTHING = v.Either(())
 
 
@@ -28,8 +31,9 @@ class Expressions:
         return [self._bound(binding) for binding in self._bindings]
 
     def value(self, node: Node | None, depth: int = 0) -> v.Value:
-        if not (node := unwrapped(node)) or (depth := depth + 1) > limits.DRIFT_DEPTH:
+        if not node or (depth := depth + 1) > limits.DRIFT_DEPTH:
             return v.UNKNOWN
+        node = unwrapped(node)
         kind = node.type
         if kind in _NAMES:
             return self.variable(node)
@@ -62,13 +66,9 @@ class Expressions:
         return v.Variable(text_of(name), self._numbers[binding])
 
     def _call(self, node: Node, depth: int) -> v.Value:
-        callee, arguments = field(node, "function"), children(field(node, "arguments"))
-        if (
-            callee
-            and arguments
-            and callee.type in ("identifier", "import")
-            and text_of(callee) in ("require", "import")
-        ):
+        callee, arguments = field(node, "function"), arguments_of(node)
+        is_loader = callee and callee.type in ("identifier", "import") and text_of(callee) in ("require", "import")
+        if is_loader and arguments:
             return v.Imported(module, "") if (module := string_of(arguments[0])) else v.UNKNOWN
         line = line_of(field(callee, "property") or node)
         return v.Call(self.value(callee, depth), tuple(self.value(one, depth) for one in arguments), line)
@@ -168,10 +168,10 @@ class Expressions:
             return self._shape(node, depth)
         if kind != "generic_type":
             return v.UNKNOWN
-        first = self._type(next(iter(children(inside[-1])), None), depth)
-        if text_of(inside[0]) == "ReturnType" and isinstance(first, v.Like):
-            return v.Like(v.Call(first.model, (), line_of(node)))
-        return first if text_of(inside[0]) in _SAME_MEMBERS else self._type(inside[0], depth)
+        argument = self._type(first(inside[-1]), depth)
+        if text_of(inside[0]) == "ReturnType" and isinstance(argument, v.Like):
+            return v.Like(v.Call(argument.model, (), line_of(node)))
+        return argument if text_of(inside[0]) in _SAME_MEMBERS else self._type(inside[0], depth)
 
 
 def _options(node: Node) -> list[Node | None]:
@@ -199,5 +199,5 @@ def _results(function: Node) -> Iterator[Node]:
         node = waiting.pop()
         if node.type == "return_statement":
             yield from children(node)
-        elif node.type.endswith(("statement", "block", "clause")) or node.type.startswith("switch"):
-            waiting += children(node) if node.type != "expression_statement" else []
+        elif node.type != "expression_statement" and _HOLDS_STATEMENTS.search(node.type):
+            waiting += children(node)

@@ -7,7 +7,8 @@ from dataclasses import field as default
 
 from tree_sitter import Node
 
-from codemoor.drift.trees import children, field, string_of, text_of, unwrapped
+from codemoor.drift.trees import arguments_of, children, field, string_of, text_of
+from codemoor.syntax.nodes import unwrapped
 
 _DECLARED_FUNCTIONS = ("function_declaration", "generator_function_declaration")
 _DECLARED_CLASSES = ("class_declaration", "abstract_class_declaration")
@@ -82,7 +83,7 @@ class Scopes:
             method = text_of(field(callee, "property"))
             if method in _MUTATORS:
                 self._change(callee)
-            for handed in filter(None, (self.binding(unwrapped(one)) for one in children(field(node, "arguments")))):
+            for handed in filter(None, (self.binding(unwrapped(one)) for one in arguments_of(node))):
                 if not _is_reader(callee):
                     handed.handed_to.add(method)
         elif node.type == "unary_expression":
