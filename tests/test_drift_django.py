@@ -176,6 +176,9 @@ def test(self):
         Book(a=1)
     with pytest.raises(TypeError):
         Book.objects.create(b=1)
+    with \\
+            pytest.raises(TypeError):
+        Book(e=1)
     self.assertRaises(TypeError, lambda: Book(c=1))
     Book(d=1)  # ! d
 """,

@@ -66,6 +66,7 @@ def test_what_is_set_hidden_or_not_code_raises_nothing(drift):
             "function f(process) { process.env.E }; vi.stubEnv('F', '1'); process.env.F; process.env[name];"
             "const {...rest} = process.env; process.env.hasOwnProperty(x); import.meta.env.MODE; process.env.CI;"
             "process.env.npm_package_name; process.env.GITHUB_SHA; process.env.G; process.env.H; process.env.I;"
+            "[process.env.U, {a: process.env.V}, process.env.W = ''] = saved;"
             "process.env.GITHUB_CLIENT_ID; process.env.MODE;"
             "process.env.PORT; process.env.SKIP_ENV_VALIDATION; process.env.BASE_URL",
             "vite.config.js": "export default {define: {'process.env.G': '1'}, env: {H: '1'}}",
@@ -145,6 +146,7 @@ def test_a_schema_serves_its_package_and_no_sibling(drift, kind):
     [
         ("a.ts", "import {more} from 'lib'; z.object({...more}).parse(process.env); process.env.X"),
         ("a.py", "import os, lib, pydantic\nclass S(lib.More, pydantic.BaseSettings):\n  a: int\nos.getenv('X')"),
+        ("a.py", "import os, pydantic\nclass S(pydantic.BaseSettings):\n  if V2:\n    x: int\nos.getenv('X')"),
     ],
 )
 def test_an_unresolved_schema_proves_nothing(drift, path, code):
@@ -211,8 +213,9 @@ def test_what_a_parent_hands_to_its_child_is_set(drift):
 def test_what_an_image_or_a_launcher_sets_needs_no_entry(drift):
     files = {
         "docker/Dockerfile.slim": "FROM scratch\nENV ONE=1 \\\n    TWO=2\nENV THREE 3\nRUN FOUR=4 make\n",
+        "Containerfile": "FROM scratch\n  env \\\n  SIX=6 \\ \n  # Why.\n\n  SEVEN=7\n",
         "start.py": "def start(launch_env):\n    launch_env['FIVE'] = '5'\n",
-        "child.js": "const { ONE, TWO, THREE, FOUR, FIVE } = process.env;",
+        "child.js": "const { ONE, TWO, THREE, FOUR, FIVE, SIX, SEVEN } = process.env;",
     }
     assert names(drift(EXAMPLE | files)) == "FOUR"
 

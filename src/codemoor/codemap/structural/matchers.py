@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from codemoor.syntax.dialects import readable
 from codemoor.syntax.file_kinds import language_name
 from codemoor.syntax.languages import BY_NAME, language_of
-from codemoor.syntax.nodes import line_of
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -53,7 +52,7 @@ def reference_matches(name: re.Pattern[str], path: str, text: str) -> list[Match
         node = parsed.root.descendant_for_byte_range(offset, end)
         is_token = node is not None and node.end_byte == end and offset - node.start_byte <= 1
         if node and is_token and end not in defined and not re.search("comment|string|text|content|value", node.type):
-            lines.add(line_of(node))
+            lines.add(node.start_point[0] + 1)
     return [Match(line, line) for line in sorted(lines)]
 
 

@@ -6,7 +6,10 @@ from codemoor.codemap.graph.modules.layout import strings, table
 from codemoor.drift.survey import Survey
 
 _ASSIGNED = re.compile(r"(?<![\w$-])([A-Za-z_]\w*)=")
-_IMAGE_SETTING = re.compile(r"^ENV[ \t]+(\w+)((?:.*\\\n)*.*)", re.MULTILINE)
+_IMAGE_FILE = re.compile(r"(?:docker|container)file", re.IGNORECASE)
+# After a backslash an instruction goes on, past comments and empty lines.
+_CONTINUED_LINE = r".*\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*"
+_IMAGE_SETTING = re.compile(rf"^[ \t]*(?i:ENV)[ \t]+(\w*)((?:{_CONTINUED_LINE})*.*)", re.MULTILINE)
 _WORKFLOW_KEY = re.compile(r"^[ \t]+([A-Z_][A-Z0-9_]*):", re.MULTILINE)
 
 
@@ -17,7 +20,7 @@ class Launchers:
         commands = " ".join(strings([line for one in scripts for line in one.values()]))
         self._by_scripts = set(_ASSIGNED.findall(commands))
         for path in survey.paths:
-            if "dockerfile" in path.rpartition("/")[2].lower():
+            if _IMAGE_FILE.search(path.rpartition("/")[2]):
                 for first, rest in _IMAGE_SETTING.findall(survey.text(path)):
                     self._by_scripts.update([first], _ASSIGNED.findall(rest))
         if "vue-cli-service" in commands:

@@ -11,7 +11,7 @@ from codemoor.drift.env.records import UNRESOLVED, Listing
 from codemoor.drift.env.scopes import Scopes
 from codemoor.drift.python_trees import keywords, positional
 from codemoor.drift.trees import arguments_of, children, field, text_of, tree_of
-from codemoor.syntax.nodes import descendants, line_of
+from codemoor.syntax.nodes import descendants, line_of, of_type
 
 _MARKER = re.compile(r"^[ \t]*class ", re.MULTILINE)
 _ROOT = re.compile(r"pydantic(?:_settings|\.v1)?(?:\.\w+)?\.BaseSettings")
@@ -71,7 +71,8 @@ def _listing(path: str, last: SettingsClass, by_name: Mapping[str, list[tuple[st
     names = set(map(str.upper, names)) if ignores_case else names
     delimiter = options.get("env_nested_delimiter")
     prefixes = {name + delimiter for name in names} if delimiter else set()
-    return Listing(last.line, names, prefixes, ignores_case, bool(names), None if is_resolved else UNRESOLVED)
+    doubt = None if is_resolved else UNRESOLVED
+    return Listing(last.line, names, prefixes, ignores_case, is_baseline=bool(names), doubt=doubt)
 
 
 def _is_module(path: str, dotted: str, importer: str) -> bool:
@@ -94,16 +95,15 @@ def _read_class(node: Node, scopes: Scopes) -> SettingsClass:
         if inner.type == "class_definition" and text_of(field(inner, "name")) == "Config":
             settings.update((name, field(assignment, "right")) for name, assignment in _assignments(inner))
     options = {key: _option(settings[key], scopes) for key in _OPTIONS if key in settings}
-    is_resolved = _RENAMING.isdisjoint(settings) and all(
-        None not in one for one in (options.values(), *aliases.values())
-    )
+    is_computed = any(None in one for one in (options.values(), *aliases.values()))
+    has_branches = of_type(field(node, "body"), "if_statement", "try_statement")
     return SettingsClass(
-        text_of(field(node, "name")),
-        line_of(node),
-        [scopes.dotted(base) or text_of(base) for base in positional(heading)],
-        {name: list(filter(None, found)) for name, found in aliases.items()},
-        {key: value or "" for key, value in options.items()},
-        is_resolved,
+        name=text_of(field(node, "name")),
+        line=line_of(node),
+        bases=[scopes.dotted(base) or text_of(base) for base in positional(heading)],
+        fields={name: list(filter(None, found)) for name, found in aliases.items()},
+        options={key: value or "" for key, value in options.items()},
+        is_resolved=_RENAMING.isdisjoint(settings) and not is_computed and not has_branches,
     )
 
 
@@ -124,7 +124,9 @@ def _aliases(assignment: Node, scopes: Scopes) -> Iterator[str | None]:
     """None stands for one that cannot be read."""
     for keyword in descendants(assignment, ("keyword_argument",)):
         if text_of(field(keyword, "name")) in _ALIAS_KEYWORDS and (value := field(keyword, "value")):
-            is_several = value.type in ("list", "tuple", "set")
-            is_choice = "Alias" in text_of(field(value, "function"))
-            choices = children(value) if is_several else arguments_of(value) if is_choice else [value]
-            yield from map(scopes.string, choices)
+            if value.type in ("list", "tuple", "set"):
+                yield from map(scopes.string, children(value))
+            elif "Alias" in text_of(field(value, "function")):
+                yield from map(scopes.string, arguments_of(value))
+            else:
+                yield scopes.string(value)

@@ -48,10 +48,16 @@ def _member(node: Node, scopes: Scopes, facts: Facts) -> None:
     user = node.parent
     while user and unwrapped(user) == node:
         user = user.parent
-    if user and user.type.endswith("assignment_expression") and field(user, "left") == node:
+    if user and _assigns(user, node):
         facts.write(name)
     elif text_of(field(user, "operator")) != "delete" and field(user, "function") != node:
         _read(name, node, source, scopes, facts)
+
+
+def _assigns(user: Node, target: Node) -> bool:
+    if "assignment" in user.type:
+        return field(user, "left") == target
+    return user.type in ("array_pattern", "pair_pattern")
 
 
 def _destructuring(node: Node, scopes: Scopes, facts: Facts) -> None:
