@@ -11,7 +11,7 @@ from codemoor.drift.survey import Report, Survey
 
 # Each module has `check(survey, report)`.
 _CHECKS = {
-    "schema": ("schema.drizzle", "schema.prisma", "schema.sqlalchemy", "schema.django"),
+    "schema": ("schema.drizzle", "schema.prisma", "schema.python_orms"),
     "env": ("env.checking",),
     "dependencies": ("dependencies.scripts", "dependencies.python"),
 }

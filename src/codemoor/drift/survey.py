@@ -6,13 +6,14 @@ from functools import cached_property
 from typing import TypeVar
 
 from codemoor.codemap.graph.modules.finder import ModuleFinder, ModuleQuery
-from codemoor.codemap.graph.modules.layout import Files, Layout, Membership
+from codemoor.codemap.graph.modules.layout import Files, Layout, Membership, folders_above, join
 from codemoor.codemap.index import CodeIndex
 from codemoor.drift.records import Declaration, DriftAlert, Use
 from codemoor.syntax.file_kinds import language_name
+from codemoor.syntax.languages import LANGUAGES
 from codemoor.syntax.links.records import Dialect
 
-SCRIPTS = ("javascript", "typescript", "tsx", "vue", "svelte")
+SCRIPTS = tuple(language.name for language in LANGUAGES if language.is_script)
 
 _Facts = TypeVar("_Facts")
 
@@ -40,6 +41,11 @@ class Survey:
         """The project's files that an import in Python or a script names."""
         dialect: Dialect = "python" if language_name(importer) == "python" else "script"
         return self._finder.find(ModuleQuery(dialect, importer, written))
+
+    def package_of(self, path: str, *manifests: str) -> str:
+        """The nearest folder above it that holds one of these files, or else the root."""
+        folders = (one for one in folders_above(path) for name in manifests if join(one, name) in self.paths)
+        return next(folders, "")
 
     @cached_property
     def layout(self) -> Layout:

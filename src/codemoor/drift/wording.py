@@ -1,7 +1,9 @@
-"""What alerts say, where several checks say the same."""
+"""What alerts, skips and warnings say, where several checks say the same."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+
+COMPUTED = "spread or computed write"
 
 
 def unknown_column(table: str, name: str, known: Iterable[str]) -> str:
@@ -13,6 +15,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_letters = {_letters(one): one for one in sorted(known)}
     close = get_close_matches(_letters(name), by_letters, 1, 0.8)
     return f" Did you mean {by_letters[close[0]]}?" if close else ""
+
+
+def some_of(paths: Collection[str]) -> str:
+    return min(paths) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
 
 
 def _letters(name: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.drift.survey import Report, Survey
+from codemoor.drift.wording import some_of
 from codemoor.text import shorten
 
 GUARDED = "guarded optional import"
@@ -77,7 +78,6 @@ def warn_of_problem(report: Report, manifest: Manifest) -> None:
         )
 
 
-def warn_of_no_manifest(report: Report, wanted: str, paths: list[str]) -> None:
+def warn_of_no_manifest(report: Report, wanted: str, paths: set[str]) -> None:
     if paths:
-        others = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-        report.warn(f"The dependencies check did not run on {min(paths)}{others}: no {wanted} is on the path.")
+        report.warn(f"The dependencies check did not run on {some_of(paths)}: no {wanted} is on the path.")

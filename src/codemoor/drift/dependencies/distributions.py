@@ -35,8 +35,9 @@ class Distributions:
                 self._names.update(BUNDLES.get(f"{name}:{extra}", ()), [extra, f"{name}-{extra}", *extra.split("-")])
         self._names |= {_BUILD.sub("", name) for name in self._names}
         self._spellings = {spelling for name in self._names for spelling in _spellings(name)}
+        self.give = cache(self._give)
 
-    def give(self, dotted: str) -> bool:
+    def _give(self, dotted: str) -> bool:
         parts = dotted.split(".")
         starts = [".".join(parts[:length]) for length in range(1, 5 if parts[0] in NAMESPACES else 3)]
         if any(not self._names.isdisjoint(RENAMED.get(start, ())) for start in starts):

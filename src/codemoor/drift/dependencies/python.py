@@ -26,7 +26,6 @@ class _Scope(NamedTuple):
     nearest: str
     folder: str
     distributions: Distributions
-    given: dict[str, bool]
 
 
 def check(survey: Survey, report: Report) -> None:
@@ -40,7 +39,7 @@ def check(survey: Survey, report: Report) -> None:
                 report.declared()
             elif scope and any(manifest.problem for manifest in scope.manifests):
                 report.skip(common.UNREADABLE)
-            elif (scope and _gives(scope, used.written)) or project.owns(path, top):
+            elif (scope and scope.distributions.give(used.written)) or project.owns(path, top):
                 report.declared()
             elif not scope:
                 report.skip(common.NO_MANIFEST)
@@ -51,13 +50,7 @@ def check(survey: Survey, report: Report) -> None:
                 usual = usual_distribution(used.written)
                 message = f"Package {top} is imported, and no manifest lists {usual or 'it'}"
                 report.undeclared(top, Use(path, used.line), Declaration(scope.nearest), message)
-    common.warn_of_no_manifest(report, "pyproject.toml or requirements file", list(without_manifest))
-
-
-def _gives(scope: _Scope, dotted: str) -> bool:
-    if dotted not in scope.given:
-        scope.given[dotted] = scope.distributions.give(dotted)
-    return scope.given[dotted]
+    common.warn_of_no_manifest(report, "pyproject.toml or requirements file", without_manifest)
 
 
 class _Project:
@@ -122,13 +115,15 @@ class _Project:
         placed = [(folder, manifest) for folder in folders for manifest in self._manifests[folder]]
         whole = [(folder, manifest) for folder, manifest in placed if manifest.path in self._whole]
         if script:
-            placed, whole = ([(posixpath.dirname(script.path), script), *others] for others in (placed, whole))
+            own = posixpath.dirname(script.path), script
+            placed, whole = [own, *placed], [own, *whole]
         if not whole:
             return None
         manifests = [manifest for _, manifest in placed]
         for manifest in manifests:
             common.warn_of_problem(self._report, manifest)
-        return _Scope(manifests, whole[0][1].path, whole[0][0], Distributions(manifests, self._imported), {})
+        folder, nearest = whole[0]
+        return _Scope(manifests, nearest.path, folder, Distributions(manifests, self._imported))
 
     def _is_template(self, path: str, scope: _Scope) -> bool:
         found = _TEMPLATES.search(path, len(scope.folder))

@@ -23,6 +23,7 @@ _LISTS = words("""
     dependencies optional-dependencies dependency-groups dev-dependencies extra-dependencies requires deps
     packages dev-packages pypi-dependencies additional_dependencies requires-extra
 """)
+_INI_LISTS = SETUP_OPTIONS | {"deps", "requires"}
 _TOX_FACTOR = re.compile(r"^[\w{},!.\- ]+:\s+|\{toxinidir\}/|\{tox_root\}/")
 
 _Reader = Callable[[Survey, Requirements], bool]
@@ -66,10 +67,7 @@ def script_manifest(survey: Survey, path: str, block: str) -> Requirements:
 
 
 def _is_extra(manifest: Requirements) -> bool:
-    return (
-        not manifest.path.endswith(("/requirements.txt", "setup.py", "setup.cfg"))
-        and manifest.path != "requirements.txt"
-    )
+    return not f"/{manifest.path}".endswith(("/requirements.txt", "setup.py", "setup.cfg"))
 
 
 def _side_folders(folder: str) -> Iterator[re.Match[str]]:
@@ -148,21 +146,19 @@ def _ini(survey: Survey, manifest: Requirements) -> bool:
     manifest.name = normalized(parser.get("metadata", "name", fallback="") or "")
     for section in parser.sections():
         for key, value in parser.items(section):
-            if key.replace("-", "_") in SETUP_OPTIONS | {"deps", "requires"} or section.endswith(
-                ("extras_require", "extras")
-            ):
-                if (value := (value or "").strip()).startswith("file:"):
-                    manifest.add_lines(survey, [f"-r{name.strip()}" for name in value[5:].split(",")])
-                elif section.startswith("options") and "\n" not in value:
-                    manifest.add_lines(survey, value.split(";"))
-                else:
-                    _add_optional_lines(survey, manifest, [_TOX_FACTOR.sub("", line) for line in value.splitlines()])
+            if key.replace("-", "_") in _INI_LISTS or section.endswith(("extras_require", "extras")):
+                manifest.add_lines(survey, _ini_lines(section, (value or "").strip()))
     return parser.has_option("options", "install_requires")
 
 
-def _add_optional_lines(survey: Survey, manifest: Requirements, lines: list[str]) -> None:
-    """An include that is built from substitutions does not put the whole project in doubt."""
-    manifest.add_lines(survey, [line for line in lines if not (line.startswith("-") and "{" in line)])
+def _ini_lines(section: str, value: str) -> list[str]:
+    if value.startswith("file:"):
+        return [f"-r{name.strip()}" for name in value.removeprefix("file:").split(",")]
+    if section.startswith("options") and "\n" not in value:
+        return value.split(";")
+    lines = (_TOX_FACTOR.sub("", line) for line in value.splitlines())
+    # An include that is built from substitutions does not put the whole project in doubt.
+    return [line for line in lines if not (line.startswith("-") and "{" in line)]
 
 
 def _conda(survey: Survey, manifest: Requirements) -> bool:

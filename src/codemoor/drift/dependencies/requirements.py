@@ -54,7 +54,8 @@ class Requirements(Manifest):
         while waiting:
             path, line = waiting.pop()
             if not (include := _INCLUDE.match(line.strip())):
-                wrong += [] if self.add(line) else [line.strip()]
+                if not self.add(line):
+                    wrong.append(line.strip())
             elif (target := join(posixpath.dirname(path), include[1].strip("'\"").replace("\\", "/"))) not in seen:
                 seen.add(target)
                 self.is_computed |= target not in survey.paths

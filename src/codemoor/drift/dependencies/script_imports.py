@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from codemoor.drift.dependencies.common import Import, words
 from codemoor.drift.trees import ancestry, arguments_of, children, field, string_of, text_of, tree_of
-from codemoor.syntax.nodes import ancestors, descendants, line_of
+from codemoor.syntax.nodes import ancestors, descendants, line_of, of_type
 
 _STATEMENTS = words("import_statement export_statement import_require_clause")
 _SETTINGS = {
@@ -48,10 +48,11 @@ def read_script_imports(path: str, text: str) -> ScriptFacts:
     for node in descendants(root, _NODES):
         if node.type in _STATEMENTS:
             if written := string_of(source := field(node, "source")):
-                for_types = any(child.type in ("type", "typeof") for child in node.children)
+                for_types = bool(of_type(node, "type", "typeof"))
                 imports.append(Import(written, line_of(source or node), is_for_types=for_types))
         elif node.type == "module":
-            ambient += [] if is_module else [string_of(field(node, "name"))]
+            if not is_module:
+                ambient.append(string_of(field(node, "name")))
         elif node.type == "call_expression":
             callee, arguments = text_of(field(node, "function")), arguments_of(node)
             if not arguments:

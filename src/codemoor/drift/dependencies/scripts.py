@@ -46,7 +46,7 @@ def check(survey: Survey, report: Report) -> None:
             else:
                 message = f"Package {name} is imported, and no manifest lists it"
                 report.undeclared(name, Use(path, used.line), Declaration(above[0].path), message)
-    common.warn_of_no_manifest(report, "package.json", list(without_manifest))
+    common.warn_of_no_manifest(report, "package.json", without_manifest)
 
 
 class _Packages:

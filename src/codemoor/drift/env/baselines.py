@@ -66,20 +66,14 @@ class Baselines:
             if folder not in self._code_folders:
                 # One in a folder such as deploy/ can only be meant for the code around it.
                 aside = Placed(path, replace(listing, is_baseline=False))
-                self._by_folder.setdefault(self._package(path), []).append(aside)
+                self._by_folder.setdefault(self._survey.package_of(path, *_MANIFESTS), []).append(aside)
 
     def _add_schema(self, placed: Placed) -> None:
-        package = self._package(placed.path)
+        package = self._survey.package_of(placed.path, *_MANIFESTS)
         if _SIDE_CODE.search(placed.path.removeprefix(package)):
             package = posixpath.dirname(placed.path)
             placed = placed._replace(listing=replace(placed.listing, is_baseline=False, doubt=None))
         self._by_folder.setdefault(package, []).append(placed)
-
-    def _package(self, path: str) -> str:
-        for folder in folders_above(path):
-            if any(posixpath.join(folder, name) in self._survey.paths for name in _MANIFESTS):
-                return folder
-        return ""
 
     @cached_property
     def _code_folders(self) -> set[str]:

@@ -10,7 +10,7 @@ from codemoor.drift.env.rust import rust_facts
 from codemoor.drift.env.scripts import script_facts
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import SCRIPTS, Report, Survey
-from codemoor.drift.wording import suggestion
+from codemoor.drift.wording import some_of, suggestion
 
 _READERS = {SCRIPTS: script_facts, ("python",): python_facts, ("go",): go_facts, ("rust",): rust_facts}
 _NO_BASELINE = "no example or schema file"
@@ -45,9 +45,8 @@ def check(survey: Survey, report: Report) -> None:
                 hint = suggestion(name, (known for placed in serving for known in placed.listing.names))
                 report.undeclared(name, Use(path, line), declaration, f"No env example or schema lists {name}.{hint}")
     if uncovered:
-        others = f" and {len(uncovered) - 1:,} more" if len(uncovered) > 1 else ""
         report.warn(
-            f"The env check did not run on {uncovered[0]}{others}: there is {_NO_BASELINE} on the path."
+            f"The env check did not run on {some_of(uncovered)}: there is {_NO_BASELINE} on the path."
             " List the variables in a .env.example in that folder or one above it."
         )
 

@@ -11,9 +11,8 @@ from codemoor.drift.schema.python.classes import Lineage
 from codemoor.drift.schema.python.facts import ELEMENT, FIRST, Attribute, Call, Constant, Function, Key
 from codemoor.drift.schema.python.program import INSTANCE, UNKNOWN, Applied, Class, Program, Value
 from codemoor.drift.schema.python.verdicts import OPEN, OVERRIDDEN, UNRESOLVED, Target, judge, keys_in
-from codemoor.drift.survey import Report, Survey
+from codemoor.drift.survey import Report
 
-_LIBRARIES = ("django.db", "django.contrib.gis.db", "django.contrib.postgres", "django.contrib.contenttypes.fields")
 _UPSERTS = ("get_or_create", "update_or_create")
 _CREATES = ("create", *_UPSERTS)
 _WRITES = {
@@ -46,15 +45,7 @@ _ONE_ROW = {form for verb in ("get", "create", "first", "last", "latest", "earli
 _Steps = Sequence[str | Applied]
 
 
-def check(survey: Survey, report: Report) -> None:
-    program = Program(survey, _LIBRARIES)
-    if program.imports("django"):
-        writes = _Writes(program, report)
-        for path, call in program.selected_calls():
-            writes.check(path, call)
-
-
-class _Writes:
+class DjangoWrites:
     def __init__(self, program: Program, report: Report) -> None:
         self._program = program
         self._report = report

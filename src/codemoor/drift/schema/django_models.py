@@ -65,10 +65,11 @@ class Models:
         if not known and not (lineage.outside and any(self._is_field(*member) for member in lineage.members())):
             return None
         fields = {"pk", *(name for base in known for name in _OWN_BASES[base.name].split())}
-        properties, stems = set(), []
+        properties, stems = set[str](), []
         for owner, name, value in lineage.members():
             if isinstance(value, Function):
-                properties |= {name} if value.is_decorated else set()
+                if value.is_decorated:
+                    properties.add(name)
             elif not isinstance(value, str | Constant | Display | Defined):
                 made = self.program.value(owner.path, value)
                 fields.add(name)

@@ -36,15 +36,14 @@ def check(survey: Survey, report: Report) -> None:
 
 def _check_call(call: Located, resolver: Resolver, report: Report) -> None:
     match call.value:
-        case v.Call(v.Member(builder, method), (rows,)) if target := _target(
-            call.at(builder), _STARTED_BY[method], resolver
-        ):
+        case v.Call(v.Member(builder, method), (rows,)):
+            if not (target := _target(call.at(builder), _STARTED_BY[method], resolver)):
+                return
             origins = resolver.origins(target)
             tables = [table for origin in origins if (table := _table(origin, resolver))]
             if tables and len(tables) == len(origins):
-                Write(call, resolver, report).check(
-                    call.at(v.Member(rows, "set") if method in _UPSERTS else rows), tables
-                )
+                written = v.Member(rows, "set") if method in _UPSERTS else rows
+                Write(call, resolver, report).check(call.at(written), tables)
             elif not any(isinstance(origin.value, v.Text | v.Object | v.Array | v.Function) for origin in origins):
                 report.skip(UNRESOLVED)
 

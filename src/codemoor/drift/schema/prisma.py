@@ -9,8 +9,9 @@ from codemoor.drift.schema.prisma_files import Model, PrismaFile, read_prisma_fi
 from codemoor.drift.schema.scripts import values as v
 from codemoor.drift.schema.scripts.reading import read_script
 from codemoor.drift.schema.scripts.resolving import Located
-from codemoor.drift.schema.scripts.rows import COMPUTED, UNRESOLVED, Table, Write
+from codemoor.drift.schema.scripts.rows import UNRESOLVED, Table, Write
 from codemoor.drift.survey import SCRIPTS, Report, Survey
+from codemoor.drift.wording import COMPUTED
 
 _DATA = ("create", "createMany", "createManyAndReturn", "update", "updateMany", "updateManyAndReturn")
 _METHODS = dict.fromkeys(_DATA, ("data",)) | {"upsert": ("create", "update")}

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from codemoor import limits
-from codemoor.codemap.graph.modules.layout import folders_above, join
+from codemoor.codemap.graph.modules.layout import join
 from codemoor.drift.schema.prisma_files import PrismaFile
 from codemoor.drift.schema.scripts import values as v
 from codemoor.drift.schema.scripts.resolving import Located, Resolver
@@ -126,7 +126,7 @@ class Clients:
         return frozenset(one for one in self._all if self._package(one) == package) or self._all
 
     def _package(self, path: str) -> str:
-        return next((one for one in folders_above(path) if join(one, "package.json") in self._survey.paths), "")
+        return self._survey.package_of(path, "package.json")
 
     def _is_foreign(self, importer: str, module: str) -> bool:
         return not module.startswith(_OWN_MODULE) and self._survey.module(importer, module) is None

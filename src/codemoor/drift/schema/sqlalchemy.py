@@ -8,7 +8,7 @@ from codemoor.drift.schema.python.facts import Attribute, Call, Display, Express
 from codemoor.drift.schema.python.program import UNKNOWN, Applied, Class, Program, Value
 from codemoor.drift.schema.python.verdicts import OPEN, OVERRIDDEN, UNRESOLVED, Target, judge, keys_in
 from codemoor.drift.schema.sqlalchemy_tables import LIBRARIES, Tables, is_table
-from codemoor.drift.survey import Report, Survey
+from codemoor.drift.survey import Report
 
 _STATEMENTS = ("insert", "update", "Insert", "Update")
 _UNBOUND = ("returning", "return_defaults", "execution_options", "prefix_with", "inline", "on_conflict_do_nothing")
@@ -17,15 +17,7 @@ _SAME_ROWS = ("filter", "filter_by", "where", "options", "execution_options", "w
 _BULK = ("bulk_insert_mappings", "bulk_update_mappings", "bulk_insert")
 
 
-def check(survey: Survey, report: Report) -> None:
-    program = Program(survey, LIBRARIES)
-    if program.imports(*LIBRARIES):
-        writes = _Writes(program, report)
-        for path, call in program.selected_calls():
-            writes.check(path, call)
-
-
-class _Writes:
+class SqlalchemyWrites:
     def __init__(self, program: Program, report: Report) -> None:
         self._program = program
         self._report = report

@@ -40,9 +40,10 @@ class Tables:
     def _made_from(self, base: Value) -> list[Value]:
         """`declarative_base(cls=Mixin)` and `SQLAlchemy(model_class=Base).Model` bring a base of their own."""
         found = [base]
-        for step in base.steps if base.root in LIBRARIES else ():
-            for key in step.call.keywords if isinstance(step, Applied) else ():
-                given = self._program.value(step.path, key.value) if isinstance(step, Applied) else base
+        calls = [step for step in base.steps if isinstance(step, Applied)] if base.root in LIBRARIES else []
+        for made in calls:
+            for key in made.call.keywords:
+                given = self._program.value(made.path, key.value)
                 if key.name in ("cls", "model_class", "constructor", ""):
                     found.append(given)
                 elif key.name == "metaclass" and not self.hierarchy.is_plain_metaclass(given, LIBRARIES):
@@ -55,19 +56,16 @@ class Tables:
         mixins = [base for base in lineage.outside if base.root in (*LIBRARIES, "flask_login") and base.name in _MIXINS]
         marks = [self._program.value(owner.path, mark) for owner in lineage.classes for mark in owner.facts.decorators]
         marks = [mark for mark in marks if mark.root in LIBRARIES and mark.name in _DECORATORS]
-        if any(base.name == "SQLModel" for base in bases) and not any(
-            key.name == "table" for key in one.facts.keywords
-        ):
+        has_table = any(key.name == "table" for key in one.facts.keywords)
+        if not has_table and any(base.name == "SQLModel" for base in bases):
             return None
         if not (bases or marks or (lineage.outside and lineage.named("__tablename__"))):
             return None
-        attributes = {name for _, name, _ in lineage.members()} | {
-            name for base in mixins for name in _MIXINS[base.name]
-        }
+        attributes = {name for _, name, _ in lineage.members()}
+        attributes.update(name for base in mixins for name in _MIXINS[base.name])
         columns: set[str] = set()
-        is_readable = len(bases) + len(mixins) == len(lineage.outside) and self.hierarchy.is_readable(
-            lineage, LIBRARIES
-        )
+        are_bases_known = len(bases) + len(mixins) == len(lineage.outside)
+        is_readable = are_bases_known and self.hierarchy.is_readable(lineage, LIBRARIES)
         is_readable &= all(len(self._made_from(mark)) == 1 for mark in marks)
         for owner, name, value in lineage.members():
             if name == "__table__":
@@ -129,9 +127,8 @@ class Tables:
         tables += [base.applied for base in mapped.lineage.outside]
         if self.hierarchy.may_be_added(name, *family, *filter(None, tables)):
             return True
-        if any(
-            title in self._extended for title in strings(value for _, value in mapped.lineage.named("__tablename__"))
-        ):
+        table_names = strings(value for _, value in mapped.lineage.named("__tablename__"))
+        if any(title in self._extended for title in table_names):
             return True
         children = map(self.mapped, self.hierarchy.descendants(family[0]) if or_subclass else ())
         if any(not child or not child.is_readable or name in child.columns for child in children):
@@ -157,12 +154,11 @@ class Tables:
 
 
 def is_table(value: Value) -> bool:
-    is_made = (
-        value.name in ("Table", "table")
-        if value.root in LIBRARIES
-        else value.name == "create_table" and value.root == "alembic"
-    )
-    return is_made and value.applied is not None
+    if value.applied is None:
+        return False
+    if value.root == "alembic":
+        return value.name == "create_table"
+    return value.root in LIBRARIES and value.name in ("Table", "table")
 
 
 def _is_constraint(value: Value) -> bool:
@@ -178,6 +174,4 @@ def _calls_in(member: Expression) -> Iterator[Call]:
     for value in member.returns if isinstance(member, Function) else (member,):
         if isinstance(value, Call):
             yield value
-            yield from (
-                one for one in (*value.arguments, *(key.value for key in value.keywords)) if isinstance(one, Call)
-            )
+            yield from (one for one in value.given if isinstance(one, Call))

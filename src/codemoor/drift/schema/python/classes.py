@@ -49,7 +49,8 @@ class Hierarchy:
         for one in classes:
             for base in self._bases(one):
                 if isinstance(base.root, Class) and base.steps in ((), (ELEMENT,)):
-                    classes += [base.root] * (base.root not in classes)
+                    if base.root not in classes:
+                        classes.append(base.root)
                 elif not isinstance(base.root, str) or base.root not in _PLAIN_LIBRARIES or base.applied:
                     outside.append(base)
         return Lineage(classes, outside)

@@ -50,6 +50,11 @@ class Call(NamedTuple):
     may_raise: bool
     """The code around it expects it to fail."""
 
+    @property
+    def given(self) -> list["Expression"]:
+        """Every argument, with or without a keyword."""
+        return [*self.arguments, *(key.value for key in self.keywords)]
+
     def keyword(self, name: str) -> Key | None:
         return next((key for key in self.keywords if key.name == name), None)
 

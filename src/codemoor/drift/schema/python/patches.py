@@ -61,8 +61,7 @@ def _called(walk: Walk, read: _Read) -> Iterator[Patch]:
                 name = name.argument(0) if isinstance(name, Call) and verb == "append_column" else name
                 yield Patch(target, name if isinstance(name, str) else "")
         elif _runs_at_start(node, place, walk) and isinstance(call := read(node, place), Call) and call.of:
-            given = (*call.arguments, *(key.value for key in call.keywords))
-            yield from (Patch(one, "", call.of) for one in given if isinstance(one, tuple))
+            yield from (Patch(one, "", call.of) for one in call.given if not isinstance(one, str | None))
 
 
 def _runs_at_start(call: Node, place: Place, walk: Walk) -> bool:

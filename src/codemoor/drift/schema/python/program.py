@@ -113,7 +113,7 @@ class Program:
             case Typed(of, is_instance):
                 kind = self.value(path, of)
                 is_class = isinstance(kind.root, Class) and not kind.steps
-                return Value(kind.root, (INSTANCE,) * is_instance, True) if is_class else UNKNOWN
+                return Value(kind.root, (INSTANCE,) if is_instance else (), or_subclass=True) if is_class else UNKNOWN
             case Free(name):
                 return self._starred(path, name) or (Value("builtins", (name,)) if hasattr(builtins, name) else UNKNOWN)
             case Either(options):
@@ -166,7 +166,9 @@ class Program:
         # What a library's star brings is a guess, and yields to what the project defines.
         if own := [one for one in options if not isinstance(one.root, str) or one.applied]:
             return own[0]
-        return None if not options else options[0] if len({one.root for one in options}) == 1 else UNKNOWN
+        if not options:
+            return None
+        return options[0] if len({one.root for one in options}) == 1 else UNKNOWN
 
 
 def _is_same(one: Value, other: Value) -> bool:

@@ -70,13 +70,15 @@ class _Reader:
         bases, keywords = self._arguments(field(node, "superclasses"), place)
         statements = [one for one in children(field(node, "body")) if not one.type.endswith("_definition")]
         is_computed = scope.has_loop or node.has_error or any(_COMPUTED_BODY.search(text_of(one)) for one in statements)
-        name = text_of(field(node, "name"))
         return ClassFacts(
-            name, line_of(node), bases, keywords, self._decorators(node, place), self._members(scope), is_computed
+            name=text_of(field(node, "name")),
+            line=line_of(node),
+            bases=bases,
+            keywords=keywords,
+            decorators=tuple(self._expression(one, place) for one in self._walk.decorators.get(node.id, ())),
+            members=self._members(scope),
+            is_computed=is_computed,
         )
-
-    def _decorators(self, node: Node, place: Place) -> tuple[Expression, ...]:
-        return tuple(self._expression(one, place) for one in self._walk.decorators.get(node.id, ()))
 
     def _expression(self, node: Node | None, place: Place) -> Expression:
         """Names are replaced by their values, so the height of a result is limited as well as the depth of the walk."""
@@ -153,7 +155,9 @@ class _Reader:
         if len(bindings) > 1:
             bindings = [one for one in bindings[:-1] if not _narrows(name, one)] + bindings[-1:]
         options = tuple(self._value(one) for one in bindings[: limits.EXPRESSION_DEPTH])
-        return options[0] if len(options) == 1 else Either(options) if len(options) == len(bindings) else None
+        if len(options) < len(bindings):
+            return None
+        return options[0] if len(options) == 1 else Either(options)
 
     def _value(self, binding: Binding) -> Expression:
         if not isinstance(binding.value, Node):

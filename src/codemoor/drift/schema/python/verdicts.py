@@ -6,9 +6,8 @@ from typing import NamedTuple
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.schema.python.facts import Call, Display, Expression, Key
 from codemoor.drift.survey import Report
-from codemoor.drift.wording import unknown_column
+from codemoor.drift.wording import COMPUTED, unknown_column
 
-COMPUTED = "spread or computed write"
 UNRESOLVED = "model or table not resolved"
 OPEN = "base, mixin or columns not resolved"
 OVERRIDDEN = "write overridden by the project"

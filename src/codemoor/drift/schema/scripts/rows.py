@@ -7,9 +7,8 @@ from codemoor.drift.records import Declaration, Use
 from codemoor.drift.schema.scripts import values as v
 from codemoor.drift.schema.scripts.resolving import Located, Resolver
 from codemoor.drift.survey import Report
-from codemoor.drift.wording import unknown_column
+from codemoor.drift.wording import COMPUTED, unknown_column
 
-COMPUTED = "spread or computed write"
 UNRESOLVED = "table not resolved"
 _EXCUSED = "error expected by the author"
 

@@ -1,0 +1,34 @@
+"""Runs the checks of Django and SQLAlchemy, on one reading of the project's Python."""
+
+from codemoor.drift.schema.django import DjangoWrites
+from codemoor.drift.schema.python.program import Program
+from codemoor.drift.schema.sqlalchemy import SqlalchemyWrites
+from codemoor.drift.schema.sqlalchemy_tables import LIBRARIES
+from codemoor.drift.survey import Report, Survey
+
+# For each, the packages whose import shows that it is used.
+_ORMS: dict[type[SqlalchemyWrites | DjangoWrites], tuple[str, ...]] = {
+    SqlalchemyWrites: LIBRARIES,
+    DjangoWrites: ("django",),
+}
+_DJANGO_MODULES = (
+    "django.db",
+    "django.contrib.gis.db",
+    "django.contrib.postgres",
+    "django.contrib.contenttypes.fields",
+)
+
+
+def names_an_orm(_path: str, text: str) -> bool:
+    return any(package in text for packages in _ORMS.values() for package in packages)
+
+
+def check(survey: Survey, report: Report) -> None:
+    if not any(survey.facts(names_an_orm, survey.written_in("python")).values()):
+        return
+    program = Program(survey, (*LIBRARIES, *_DJANGO_MODULES))
+    for orm, packages in _ORMS.items():
+        if program.imports(*packages):
+            writes = orm(program, report)
+            for path, call in program.selected_calls():
+                writes.check(path, call)
