@@ -29,6 +29,11 @@ class Language(NamedTuple):
     """What its grammar cannot read is a syntax error. Not so in HTML, which is often a template."""
     file_names: tuple[str, ...] = ()
 
+    @property
+    def is_script(self) -> bool:
+        """JavaScript, TypeScript, or a component that holds them."""
+        return "ecmascript" in self.queries
+
 
 def _script(name: str, suffixes: tuple[str, ...], grammar: str, query: str) -> Language:
     declarations = ("lexical_declaration", "variable_declaration", "ambient_declaration")

@@ -17,10 +17,6 @@ _DECIMAL = re.compile(r"([+-]?)([\d_]*)(?:(\.)([\d_]*))?(?:e\+?(-?)(\d+))?([a-z%
 _KEY = re.compile(r"[\w$]+|\d+\.\d+")
 
 
-def is_script(language: Language) -> bool:
-    return "ecmascript" in language.queries
-
-
 def verbatim(text: str, language: Language) -> str:
     if language.either_quote and (plain := _PLAIN.fullmatch(text)):
         text = f'"{plain[2]}"'
@@ -33,7 +29,7 @@ def number(text: str, language: Language) -> str:
         return text
     sign, whole, point, fraction, exponent_sign, exponent, suffix = decimal.groups("")
     fraction, power = fraction.rstrip("0"), exponent.lstrip("0")
-    has_integers = not is_script(language) and language.name != "css"
+    has_integers = not language.is_script and language.name != "css"
     point = "." if fraction or (has_integers and (point or exponent)) else ""
     return f"{sign}{whole or 0}{point}{fraction}{f'e{exponent_sign}{power}' if power else ''}{suffix}"
 
@@ -54,11 +50,11 @@ def string(node: Node, parent: Node, source: bytes, language: Language) -> list[
             content = content.replace("{{", "{").replace("}}", "}")
         is_raw = "r" in prefix or (quote == "`" and language.name == "go")
         texts.append(content.replace("\\", "\\\\") if is_raw else _ESCAPE.sub(_escape, content))
-        is_character = quote == "'" and language.name != "python" and not is_script(language)
+        is_character = quote == "'" and language.name != "python" and not language.is_script
         marks = prefix.strip("fru") + ("'" if is_character else '"')
         holes += inside
     content = _dedented("".join(texts))
-    if is_script(language) and _KEY.fullmatch(content) and _is_key(node, parent):
+    if language.is_script and _KEY.fullmatch(content) and _is_key(node, parent):
         is_number = content[0].isdigit() and number(content, language) == content
         return [content] if is_number else list(WORD_OR_SIGN.findall(content))
     return [marks + content, *holes]

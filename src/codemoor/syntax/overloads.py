@@ -9,7 +9,7 @@ from codemoor import limits
 from codemoor.masking import mask
 from codemoor.syntax.definitions import Definition, declared_name
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import parts, text_of
 
 
 def tell_apart(definitions: list[Definition], source: bytes, language: Language) -> None:
@@ -28,11 +28,9 @@ def tell_apart(definitions: list[Definition], source: bytes, language: Language)
 
 
 def suffix_of(definition: Definition, source: bytes, language: Language) -> str:
-    if traits := definition.captures.get("trait"):
-        types = [text_of(traits[0], source)]
-    elif (types_or_none := _parameter_types(definition, source, language)) is not None:
-        types = types_or_none
-    else:
+    traits = definition.captures.get("trait")
+    types = [text_of(traits[0], source)] if traits else _parameter_types(definition, source, language)
+    if types is None:
         return f"({definition.kind})"
     written = re.sub(r"\b(?:\w+::)+", "", "".join(",".join(types).split()))
     return f"({mask(written.replace('::', '.'))[: limits.NAME_CHARACTERS]})"
@@ -43,7 +41,7 @@ def _parameter_types(definition: Definition, source: bytes, language: Language) 
         return [_labelled_type(node, source) for node in definition.node.named_children if node.type == "parameter"]
     if not (listed := definition.captured("parameters")):
         return None
-    parameters = [node for node in listed.named_children if not node.is_extra]
+    parameters = parts(listed)
     match language.name:
         case "c" | "cpp":
             qualifiers = listed.parent.children if listed.parent else []

@@ -31,10 +31,10 @@ def parse(source: bytes, language: Language) -> Node | None:
         return None
 
 
-def matches(root: Node, language: Language, query_names: tuple[str, ...]) -> list[tuple[int, dict[str, list[Node]]]]:
-    """Each match of the named query files: the number of its pattern, and its captures."""
+def matches(root: Node, language: Language) -> list[tuple[int, dict[str, list[Node]]]]:
+    """Each match of the language's queries: the number of its pattern, and its captures."""
     deadline = time.monotonic() + limits.PARSE_SECONDS
-    cursor = tree_sitter.QueryCursor(_query(language, query_names))
+    cursor = tree_sitter.QueryCursor(_query(language))
     return cursor.matches(root, progress_callback=lambda _offset: time.monotonic() > deadline)
 
 
@@ -45,9 +45,9 @@ def grammar(language: Language) -> tree_sitter.Language:
 
 
 @cache
-def _query(language: Language, names: tuple[str, ...]) -> tree_sitter.Query:
+def _query(language: Language) -> tree_sitter.Query:
     sources = []
-    for name in names:
+    for name in language.queries or (language.name,):
         with open(os.path.join(os.path.dirname(__file__), "queries", f"{name}.scm"), encoding="utf-8") as file:
             sources.append(file.read())
     return tree_sitter.Query(grammar(language), "\n".join(sources))

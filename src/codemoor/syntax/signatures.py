@@ -45,7 +45,7 @@ def signature_of(definition: Definition, source: bytes, language: Language) -> s
     pieces = []
     for gap_start, gap_end in sorted({*gaps, *inner}):
         is_shown = gap_start >= start and (gap_start, gap_end) in inner
-        pieces.append(source[start:gap_start] + "…".encode() * is_shown)
+        pieces.append(source[start:gap_start] + ("…".encode() if is_shown else b""))
         start = max(start, gap_end)
     pieces.append(source[start:end])
     header = " ".join(b" ".join(pieces)[: 8 * limits.SIGNATURE_CHARACTERS].decode(errors="replace").split())
@@ -73,7 +73,7 @@ def _header_end(definition: Definition, body: Node | None, source: bytes) -> int
 def _shown_value(body: Node, source: bytes, language: Language) -> str:
     if _PLAIN_VALUE.fullmatch(value := text_of(body, source).strip()):
         return value
-    if "ecmascript" in language.queries and (wrapper := _WRAPPER.match(value, 0, _WRAPPER_BYTES)):
+    if language.is_script and (wrapper := _WRAPPER.match(value, 0, _WRAPPER_BYTES)):
         return re.sub(r"\s+\.", ".", wrapper[1]) + ("`…`" if wrapper[2] == "`" else "(…)")
     return ""
 

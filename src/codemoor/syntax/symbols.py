@@ -65,9 +65,7 @@ def parse_file(text: str, language: Language) -> ParsedFile:
 def _find(root: Node, language: Language) -> list[Definition]:
     found: dict[tuple[int, int], Definition] = {}
     # Where several patterns match one name, the earliest in the query file wins.
-    for _, captures in sorted(
-        matches(root, language, language.queries or (language.name,)), key=lambda match: match[0]
-    ):
+    for _, captures in sorted(matches(root, language), key=lambda match: match[0]):
         definition = definition_of(captures)
         found.setdefault(definition.name_node.byte_range, definition)
     return sorted(
@@ -153,9 +151,9 @@ def _kind(definition: Definition, outer: Definition | None, names: tuple[str, ..
 
 def _continues(function: Definition, clause: Definition, source: bytes, language: Language) -> bool:
     """True when only comments and attributes lie between them, and nothing tells them apart."""
-    if clause.kind not in FUNCTION_KINDS or suffix_of(function, source, language) != suffix_of(
-        clause, source, language
-    ):
+    if clause.kind not in FUNCTION_KINDS:
+        return False
+    if suffix_of(function, source, language) != suffix_of(clause, source, language):
         return False
     before = clause.node.prev_named_sibling
     while before and (before.is_extra or is_comment(before.type) or before.type == "unary_operator"):

@@ -12,7 +12,7 @@ from tree_sitter import Node
 from codemoor.syntax.brackets import with_needed_brackets, with_plain_macro_arguments
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
-from codemoor.syntax.literals import WORD_OR_SIGN, is_script, number, string, verbatim
+from codemoor.syntax.literals import WORD_OR_SIGN, number, string, verbatim
 from codemoor.syntax.nodes import is_comment, text_of
 from codemoor.syntax.ordering import (
     DEDENT,
@@ -164,9 +164,9 @@ def _peculiar(node: Node, source: bytes, language: Language) -> list[Node | str]
             return [verbatim(text_of(node, source), language)]
         case "rust", "block" | "declaration_list" if any(map(is_import, node.children)):
             return with_sorted_imports(node.children, source)
-        case _, "regex_pattern" if is_script(language):
+        case _, "regex_pattern" if language.is_script:
             return [text_of(node, source)]
-        case _, "regex_flags" if is_script(language):
+        case _, "regex_flags" if language.is_script:
             return ["".join(sorted(text_of(node, source)))]
         case _, "jsx_expression" if _is_layout(node, source):
             return []

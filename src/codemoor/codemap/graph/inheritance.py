@@ -18,6 +18,7 @@ from codemoor.syntax.links.records import (
     takes,
 )
 
+_RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
 _CONSTRUCTORS = ("__init__", "__new__", "constructor")
 
 
@@ -35,13 +36,13 @@ class Inheritance:
         is_extension = resolver.kind(definition) == "extension"
         sources = resolver.ids(resolver.extended(definition) if is_extension else (definition,))
         bases: list[Value] = []
-        for written, relation in ((EXTENDS, "extends"), (IMPLEMENTS, "implements")):
+        for written, relation in _RELATIONS.items():
             for base in resolver.entry(definition.path, definition.scope, written):
                 values = resolver.types(definition.path, base)
                 bases += [value for value in values if value.path]
                 for source in sources:
                     targets = (target for target in resolver.ids(values) if target != source)
-                    self._add(source, targets, "extends" if relation == "extends" else "implements", len(values) == 1)
+                    self._add(source, targets, relation, len(values) == 1)
         if self._facts.dialect != "go":
             self._overrides(definition, bases)
         elif resolver.kind(definition) == "class":

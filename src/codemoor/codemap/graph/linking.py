@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from codemoor.codemap.graph.inheritance import Inheritance
 from codemoor.codemap.graph.links import EdgeType, Link, LooseCall, node_id
+from codemoor.codemap.graph.lookups import Key, World
 from codemoor.codemap.graph.modules.finder import ModuleQuery
 from codemoor.codemap.graph.modules.layout import Files
-from codemoor.codemap.graph.resolver import Key, Resolver, World
+from codemoor.codemap.graph.resolver import Resolver
 from codemoor.codemap.graph.values import OUTSIDE, UNKNOWN, Value, Values, union
 from codemoor.syntax.links.records import (
     FILE,

@@ -99,10 +99,16 @@ class Questions:
                 )
             elif (outline := index.outlines.get(path)) and outline.damage:
                 index.notices.warn(f"{path} has a syntax error near line {outline.damage[0][0]}; edges may be missing.")
-        calls = [UnresolvedCall(call.source, call.name, call.line) for call in loose[:listed]]
-        following = end if end < total else None
         return GraphResult(
-            self._operation, list(subjects), nodes, edges, total, len(loose), calls, following, index.notices.take()
+            operation=self._operation,
+            subjects=list(subjects),
+            nodes=nodes,
+            edges=edges,
+            total=total,
+            unresolved=len(loose),
+            unresolved_calls=[UnresolvedCall(call.source, call.name, call.line) for call in loose[:listed]],
+            next_offset=end if end < total else None,
+            warnings=index.notices.take(),
         )
 
 

@@ -1,16 +1,12 @@
 """Works out what the expressions of one file stand for, following names into other files.
 
-Each file gets a resolver of its own. What it finds then depends on no other file's turn, and what it read says exactly
-which edits can change it.
+Each file gets a resolver of its own. What it finds then depends on no other file's turn.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable
 
 from codemoor import limits
-from codemoor.codemap.graph.links import node_id
-from codemoor.codemap.graph.modules.finder import ModuleFinder, ModuleQuery
-from codemoor.codemap.graph.modules.layout import Files
+from codemoor.codemap.graph.lookups import Lookups, World
 from codemoor.codemap.graph.values import BUILT_IN, OUTSIDE, UNKNOWN, Value, Values, accessor, union
 from codemoor.syntax.links import records
 from codemoor.syntax.links.records import (
@@ -22,43 +18,17 @@ from codemoor.syntax.links.records import (
     VALUE,
     WILDCARDS,
     Expression,
-    Facts,
-    Scope,
     extensions_of,
     returns,
     takes,
 )
 
-Key = tuple[str, str]
-"""An entry of some file's facts: a scope, and a name in it."""
-
 _TYPE_KINDS = ("alias", "class", "interface")
-_NO_SCOPE = Scope("block", None)
 
 
-class World(NamedTuple):
-    facts: Mapping[str, Facts]
-    sharers: Mapping[str, list[str]]
-    """The files that bind each name of the shared scope."""
-    modules: ModuleFinder
-
-
-def entry_key(path: str, scope: str, name: str) -> Key:
-    """Without the path, so that a name that a file gains counts as read. But nearly every lookup reads wildcards."""
-    return (path, scope) if name == WILDCARDS else (scope, name)
-
-
-def scope_key(scope: str) -> Key:
-    return scope, ""
-
-
-class Resolver:
+class Resolver(Lookups):
     def __init__(self, world: World, path: str) -> None:
-        self.read: set[Key] = set()
-        self.modules: dict[ModuleQuery, Files] = {}
-        self._world = world
-        self._path = path
-        self._dialect = world.facts[path].dialect
+        super().__init__(world, path)
         self._known: dict[tuple[object, ...], Values] = {}
         self._depth = 0
 
@@ -81,7 +51,7 @@ class Resolver:
             case records.Defined(scope):
                 return (Value("module", files=(path,)) if scope == FILE else Value("definition", path, scope),)
             case records.Module():
-                return (self._module(path, expression.path),)
+                return (self.module(path, expression.path),)
             case records.Result():
                 callees = self.callables(self.evaluate(path, expression.callee))
                 return union(self._result(callee, expression.position) for callee in self.settled(callees))
@@ -101,27 +71,6 @@ class Resolver:
             case records.Either():
                 return union(self.evaluate(path, option) for option in expression.options)
         return (UNKNOWN,)
-
-    def scope(self, value: Value) -> Scope:
-        if not value.path:
-            return _NO_SCOPE
-        if value.path != self._path:
-            self.read.add(scope_key(value.scope))
-        return self._world.facts[value.path].scopes.get(value.scope, _NO_SCOPE)
-
-    def kind(self, value: Value) -> str:
-        """Of a definition, its scope's."""
-        return self.scope(value).kind if value.kind == "definition" else value.kind
-
-    def ids(self, values: Iterable[Value]) -> list[str]:
-        """Of those that are symbols."""
-        return [
-            node_id(one.path, one.scope) for one in values if one.kind == "definition" and self.scope(one).is_symbol
-        ]
-
-    def without(self, values: Values, *kinds: str) -> Values:
-        """A type, a module and a function may share a name. The use tells which is meant."""
-        return values if len(values) < 2 else tuple(one for one in values if self.kind(one) not in kinds) or values
 
     def callables(self, values: Values) -> Values:
         return self.without(self._exported(values), "alias", "interface", "module", "object")
@@ -150,16 +99,8 @@ class Resolver:
 
         return self._once(key, in_order)
 
-    def entry(self, path: str, scope: str, name: str) -> tuple[Expression, ...]:
-        if path != self._path:
-            self.read.add(entry_key(path, scope, name))
-        facts = self._world.facts.get(path)
-        names = facts.bindings.get(scope) if facts else None
-        return names.get(name, ()) if names else ()
-
     def shared(self, name: str) -> list[Value]:
-        self.read.add((SHARED, name))
-        paths = [path for path in self._world.sharers.get(name, ()) if self._world.facts[path].dialect == self._dialect]
+        paths = self.sharers(name)
         return [value for path in paths for one in self.entry(path, SHARED, name) for value in self.evaluate(path, one)]
 
     def member(self, owner: Value, name: str) -> Values:
@@ -235,7 +176,7 @@ class Resolver:
             scope = record.parent
         if name in BUILT_IN[self._dialect]:
             return (self._outside(name),)
-        return (self._module(path, name) if self._dialect == "rust" else UNKNOWN,)
+        return (self.module(path, name) if self._dialect == "rust" else UNKNOWN,)
 
     def _outside(self, name: str) -> Value:
         """Java's overloads are told apart by the names of such types."""
@@ -260,17 +201,12 @@ class Resolver:
 
         return self._once((path, scope, WILDCARDS, name), first_found)
 
-    def _module(self, importer: str, written: str) -> Value:
-        query = ModuleQuery(self._dialect, importer, written)
-        files = self.modules[query] = self._world.modules.find(query)
-        return OUTSIDE if files is None else Value("module", files=files) if files else UNKNOWN
-
     def _module_member(self, module: Value, name: str) -> Values:
         scope, path = FILE if self._dialect in ("python", "rust") else EXPORTS, module.files[0]
         if found := union(self.bound(file, scope, name) for file in module.files):
             return found
         if self._dialect == "python" and path.rpartition("/")[2].startswith("__init__."):
-            submodule = self._module(path, f".{name}")
+            submodule = self.module(path, f".{name}")
             if submodule.files:
                 return (submodule,)
         if found := self._through_wildcards(path, scope, name):

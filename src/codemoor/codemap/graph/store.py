@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from codemoor.codemap.derived import content_key
 from codemoor.codemap.graph.linking import FileLinks, link_file
 from codemoor.codemap.graph.links import Link, LooseCall
+from codemoor.codemap.graph.lookups import Key, World, entry_key, scope_key
 from codemoor.codemap.graph.modules.finder import ModuleFinder
 from codemoor.codemap.graph.modules.layout import Layout, Membership, is_manifest
-from codemoor.codemap.graph.resolver import Key, World, entry_key, scope_key
 from codemoor.codemap.index import CodeIndex
 from codemoor.storage.cache import source_version
 from codemoor.syntax.links.facts import facts_of, is_linked
@@ -101,9 +100,8 @@ class GraphStore:
         """As they were when the edges were made. None when the cache has lost some."""
         if self._facts:
             return self._facts
-        keys = {path: content_key(path, self._linked.blobs[path]) for path in paths}
-        cached = self.index.cache.get_many(self._derived.space, set(keys.values()))
-        return {path: cached[key] for path, key in keys.items()} if cached.keys() >= set(keys.values()) else None
+        cached = self._derived.of_blobs({path: self._linked.blobs[path] for path in paths}, read=lambda _blobs: {})
+        return cached if cached.keys() == paths else None
 
     def _new_finder(self, blobs: dict[str, str], facts: dict[str, Facts]) -> ModuleFinder:
         memberships = {path: _membership(one) for path, one in facts.items()}

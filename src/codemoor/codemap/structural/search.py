@@ -54,11 +54,21 @@ def structural_search(index: CodeIndex, query: StructuralQuery) -> SearchResult:
         first = max(match.start_line - query.context, 1)
         last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + query.context
         snippet = "" if named and not query.context else "\n".join(lines(path)[first - 1 : last]).rstrip()
-        name, kind, signature = (symbol_id(path, symbol), symbol.kind, symbol.signature) if symbol else (None,) * 3
         hits.append(
-            Hit(path, match.start_line, match.end_line, name, kind, signature, snippet, first, rewrite=match.rewrite)
+            Hit(
+                path,
+                match.start_line,
+                match.end_line,
+                symbol=symbol_id(path, symbol) if symbol else None,
+                kind=symbol.kind if symbol else None,
+                signature=symbol.signature if symbol else None,
+                snippet=snippet,
+                snippet_line=first,
+                rewrite=match.rewrite,
+            )
         )
-    return SearchResult(hits, 0, len(found), end if len(found) > end else None, index.notices.take())
+    next_offset = end if len(found) > end else None
+    return SearchResult(hits, pending=0, total=len(found), next_offset=next_offset, warnings=index.notices.take())
 
 
 def _find(index: CodeIndex, query: StructuralQuery, files: list[str]) -> Iterator[_Found]:

@@ -30,8 +30,7 @@ def facts_of(path: str, text: str) -> Facts:
 
     language = language_of(path)
     assert language is not None
-    module, _, reader = _READERS[language.name].partition(":")
-    facts: Facts = getattr(importlib.import_module(f"{__package__}.{module}"), reader)(
-        parse_file(text, language)
-    ).read()
+    module, _, name = _READERS[language.name].partition(":")
+    reader = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    facts: Facts = reader(parse_file(text, language)).read()
     return facts

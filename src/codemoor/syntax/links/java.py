@@ -157,7 +157,7 @@ class JavaReader(Reader):
 
     @visits("spread_parameter", "catch_formal_parameter", "instanceof_expression", "type_pattern")
     def _other_variable(self, node: Node, place: Place) -> None:
-        *_, written, name = [None, None, *parts(node)]
+        *_, written, name = [None, None, *parts(node)]  # Code that does not parse may lack either.
         if node.type == "spread_parameter":
             self.bind(place.scope, self.text(first(name)), Holding(self.typed(written, place)))
         elif name and name.type == "identifier":

@@ -1,4 +1,4 @@
-"""Reads the declarations, imports, exports and calls of JavaScript and TypeScript."""
+"""Reads the declarations and calls of JavaScript and TypeScript."""
 
 from tree_sitter import Node
 
@@ -7,7 +7,6 @@ from codemoor.syntax.links.reader import Place, visits
 from codemoor.syntax.links.records import (
     EXPORTS,
     EXTENDS,
-    FILE,
     IMPLEMENTS,
     RETURNS,
     VALUE,
@@ -16,23 +15,22 @@ from codemoor.syntax.links.records import (
     Expression,
     Item,
     Member,
-    Name,
     Parameter,
     Super,
     Typed,
     takes,
 )
-from codemoor.syntax.links.script_expressions import FUNCTIONS, ScriptExpressions
-from codemoor.syntax.nodes import first, of_type, outermost, parts
+from codemoor.syntax.links.script_expressions import FUNCTIONS
+from codemoor.syntax.links.script_imports import PATTERN_NAMES, ScriptImports
+from codemoor.syntax.nodes import first, of_type, parts
 from codemoor.syntax.symbols import ParsedFile
 
 _DECLARED_FUNCTIONS = ("function_declaration", "generator_function_declaration", "function_signature")
 _METHODS = ("method_definition", "method_signature", "abstract_method_signature")
-_PATTERN_NAMES = ("identifier", "shorthand_property_identifier_pattern")
 _COMMON_EXPORTS = ("exports", "module.exports")
 
 
-class ScriptReader(ScriptExpressions):
+class ScriptReader(ScriptImports):
     dialect = "script"
     item_callbacks = frozenset({"every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "some"})
 
@@ -40,63 +38,6 @@ class ScriptReader(ScriptExpressions):
         super().__init__(parsed)
         self._callbacks: dict[int, Expression] = {}
         """For each function that is written as an argument: the parameter that takes it."""
-
-    @visits("import_statement")
-    def _import(self, node: Node, place: Place) -> None:
-        clause = first(node)
-        module = self.module(node.child_by_field_name("source") or (clause and clause.child_by_field_name("source")))
-        self.note_import(module, node)
-        for one in outermost(clause, ("identifier", "namespace_import", "import_specifier")):
-            imported: Expression = module
-            if one.type == "import_specifier":
-                imported = Member(module, self.field_text(one, "name"))
-            elif one.type == "identifier" and clause and clause.type == "import_clause":
-                imported = Member(module, "default")
-            self.note_import(imported, node)
-            self.bind(place.scope, self.text(one.child_by_field_name("alias") or first(one) or one), imported)
-
-    @visits("export_statement")
-    def _export(self, node: Node, place: Place) -> None:
-        exports = EXPORTS if place.scope == FILE else place.scope
-        if module := self.module(node.child_by_field_name("source")):
-            self.note_import(module, node)
-            if of_type(node, "*"):
-                self.add(exports, WILDCARDS, module)
-        for one in outermost(node, ("export_specifier", "namespace_export")) if self._lists(node) else ():
-            name = self.field_text(one, "name")
-            value = (Member(module, name) if name else module) if module else Name(place.scope, name)
-            if module:
-                self.note_import(value, node)
-            self.bind(exports, self.text(one.child_by_field_name("alias") or first(one) or one), value)
-        if exports != EXPORTS:
-            return
-        default = next(iter(of_type(node, "default")), None)
-        if declaration := node.child_by_field_name("declaration"):
-            for name in self._declared_names(declaration):
-                self.bind(exports, "default" if default else name, Name(FILE, name))
-        elif default or of_type(node, "="):
-            exported = node.child_by_field_name("value") or first(node)
-            self.bind(exports, "default" if default else VALUE, self._named(default, exported, place))
-
-    @staticmethod
-    def _lists(export: Node) -> bool:
-        return bool(of_type(export, "export_clause", "namespace_export"))
-
-    def _declared_names(self, declaration: Node) -> list[str]:
-        if declaration.type == "ambient_declaration":
-            declaration = first(declaration) or declaration
-        names = [
-            one.child_by_field_name("name") for one in of_type(declaration, "variable_declarator") or [declaration]
-        ]
-        return [self.text(one) for name in names for one in outermost(name, (*_PATTERN_NAMES, "type_identifier"))]
-
-    def _named(self, name: Node | None, value: Node | None, place: Place) -> Expression:
-        """The value. When it is a function or a class without a name of its own, the name makes it a symbol."""
-        if value and value.type in (*FUNCTIONS, "class"):
-            return Defined(
-                self.key(value, place, name if self.symbol_named(name) else value.child_by_field_name("name"))
-            )
-        return self.value(value, place)
 
     @visits("statement_block", "for_statement", "switch_body")
     def _block(self, node: Node, place: Place) -> Place | None:
@@ -150,7 +91,7 @@ class ScriptReader(ScriptExpressions):
             elif name and name.type == "property_identifier":
                 is_method = entry.type == "method_definition"
                 function = entry if is_method else entry.child_by_field_name("value")
-                value = Defined(self.key(entry, place, name)) if is_method else self._named(name, function, place)
+                value = Defined(self.key(entry, place, name)) if is_method else self.named_value(name, function, place)
                 self.bind(key, self.text(name), value)
                 if isinstance(value, Defined) and function and (is_method or function.type == "function_expression"):
                     self.bind(value.scope, "this", Defined(key), declared=True)
@@ -207,7 +148,7 @@ class ScriptReader(ScriptExpressions):
         if annotation and not (initial and initial.type in FUNCTIONS):
             self.bind_variable(place.owner, name, self.typed(annotation, place), declared=True)
         elif initial:
-            value = self._named(name, initial, place)
+            value = self.named_value(name, initial, place)
             self._declare(place.owner, name, value, declared=initial.type in FUNCTIONS)
 
     @visits("variable_declarator")
@@ -215,7 +156,7 @@ class ScriptReader(ScriptExpressions):
         name, annotation, initial = map(node.child_by_field_name, ("name", "type", "value"))
         is_hoisted = node.parent and node.parent.type == "variable_declaration"
         scope = (place.function or place.scope) if is_hoisted else place.scope
-        value = self._named(name, initial, place)
+        value = self.named_value(name, initial, place)
         if isinstance(value, Defined) and initial and initial.type in (*FUNCTIONS, "class"):
             self.bind(scope, self.text(name), value)
         elif name and annotation:
@@ -238,7 +179,7 @@ class ScriptReader(ScriptExpressions):
             value = value if depth < limits.EXPRESSION_DEPTH else None
             if node.type == "shorthand_property_identifier_pattern":
                 value = Member(value, self.text(node))
-            if node.type in (*_PATTERN_NAMES, "this"):
+            if node.type in (*PATTERN_NAMES, "this"):
                 self.bind_variable(scope, node, value, declared)
             elif node.type == "pair_pattern":
                 key = parts(node)[0]
@@ -265,7 +206,7 @@ class ScriptReader(ScriptExpressions):
         if not left or left.type not in ("identifier", "member_expression"):
             return
         name, owner = left.child_by_field_name("property"), self.field_text(left, "object")
-        value = self._named(name, right, place)
+        value = self.named_value(name, right, place)
         if left.type == "identifier":
             self.reassign(place, self.text(left), value)
         elif self.text(left) == "module.exports":

@@ -36,6 +36,14 @@ class ScriptExpressions(Reader):
         is_loader = callee and callee.type in ("identifier", "import") and self.text(callee) in ("require", "import")
         return self.module(first(call.child_by_field_name("arguments"))) if is_loader else None
 
+    def named_value(self, name: Node | None, value: Node | None, place: Place) -> Expression:
+        """The value. When it is a function or a class without a name of its own, the name makes it a symbol."""
+        if value and value.type in (*FUNCTIONS, "class"):
+            return Defined(
+                self.key(value, place, name if self.symbol_named(name) else value.child_by_field_name("name"))
+            )
+        return self.value(value, place)
+
     def _value(self, node: Node, place: Place) -> Expression:
         field = node.child_by_field_name
         match node.type:

@@ -21,9 +21,8 @@ class RustModules:
                 if root in layout.paths:
                     self._crates.setdefault(_in_code(name), []).append(root)
             for section in (settings, table(settings.get("workspace"))):
-                for name, source in (
-                    table(section.get("dev-dependencies")) | table(section.get("dependencies"))
-                ).items():
+                dependencies = table(section.get("dev-dependencies")) | table(section.get("dependencies"))
+                for name, source in dependencies.items():
                     self._outside.add(_in_code(name))
                     renamed.update({_in_code(name): _in_code(real) for real in strings(table(source).get("package"))})
         self._crates |= {name: self._crates[real] for name, real in renamed.items() if real in self._crates}
