@@ -13,6 +13,12 @@ from support import COMMAND, Folder, configure, home, note_file, stored_bytes
 
 CLIENTS = ["claude", "codex", "gemini", "cursor"]
 IN_CHARGE = "billing.py", "    total = amount * RATE", "    total = amount * RATE * 2"
+OVERLOADS = """
+    class Cart {
+        void addItem(int count) { total += count; }
+        void addItem(String name) { names.add(name); }
+    }
+"""
 
 
 @pytest.fixture
@@ -186,6 +192,54 @@ def test_moved_code_keeps_its_notes(repo, project, charge):
     repo.replace("money.py", "def charge", "def bill")
     project.search("bill")
     assert f"{charge} [INFERRED] (money.py::bill)" in Conversation(repo, name="renamed").read("money.py")
+
+
+def test_a_prompt_finds_code_by_the_name_it_has_now(repo, project, save, charge):
+    repo.write("Cart.java", OVERLOADS)
+    overload = save("Zero is allowed.", "Cart.java::Cart::addItem(int)")
+    assert shown(Conversation(repo).prompt("Refactor addItem")) == [overload]
+    repo.git("mv", "billing.py", "money.py")
+    repo.replace("money.py", "def charge", "def bill_card")
+    project.search("bill")
+    assert shown(Conversation(repo).prompt("Refactor bill_card")) == [charge]
+
+
+def test_a_moved_overload_keeps_its_notes(repo, save):
+    file = repo.write("Cart.java", OVERLOADS)
+    overload = save("Zero is allowed.", "Cart.java::Cart::addItem(int)")
+    file.rename(file.with_name("Shop.java"))
+    assert shown(Conversation(repo).read("Shop.java")) == [overload]
+
+
+def test_code_that_is_not_checked_out_raises_no_alarm(repo, save):
+    for folder in ("kept", "left_out"):
+        repo.write(f"{folder}/jobs.py", BILLING)
+    repo.commit()
+    for anchor in ("kept/jobs.py::charge", "left_out/jobs.py::charge", "left_out"):
+        save(f"Mind {anchor}.", anchor)
+    repo.git("sparse-checkout", "set", "kept")
+    assert " 0 need a look" in Conversation(repo).start()
+    shutil.rmtree(repo.root / "kept")
+    assert " 1 needs a look" in Conversation(repo, name="later").start()
+
+
+def test_a_stamp_of_a_newer_version_raises_no_alarm(repo, charge):
+    file = note_file(charge)
+    file.write_text(file.read_text(encoding="utf-8").replace("algorithm: 1", "algorithm: 2"), encoding="utf-8")
+    repo.replace(*IN_CHARGE)
+    assert " 0 need a look" in Conversation(repo).start()
+
+
+def test_cursor_writes_a_drive_as_in_a_uri(repo, charge):
+    root = f"/{repo.root.as_posix()}"
+    if not repo.root.drive:
+        root = "/c:/work"
+        (repo.root / "c:").mkdir()
+        (repo.root / "c:" / "work").symlink_to(repo.root)
+    agent = Conversation(repo, "cursor")
+    assert shown(agent.send("sessionStart", workspace_roots=[root])) == [charge]
+    file = f"{root}/billing.py"
+    assert shown(agent.send("postToolUse", cwd=root, tool_name="Read", tool_input={"file_path": file})) == [charge]
 
 
 def test_the_checkout_that_holds_the_file_is_judged(repo, charge, tmp_path):

@@ -1,15 +1,13 @@
 """The hash and the sketch of every symbol in a file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from codemoor.anchors.hashing import hash_of_tokens
+from codemoor.anchors.hashing import hash_of_tokens, is_damaged, parsed_code
 from codemoor.anchors.records import ALGORITHM, Stamp
 from codemoor.anchors.sketches import features, sketch_of_tokens
 from codemoor.retrieval.words import Bags, exact_term, pack
-from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import Symbol
-from codemoor.syntax.routes import with_routes
 
 
 class Fingerprint(NamedTuple):
@@ -30,17 +28,15 @@ class FilePrints(NamedTuple):
 
 
 def fingerprints_of(path: str, text: str) -> FilePrints:
-    if not (language := language_of(path)):
+    if not (parsed := parsed_code(path, text)):
         return FilePrints()
-    from codemoor.syntax.symbols import parse_file
     from codemoor.syntax.tokens import tokens_of
 
-    parsed = with_routes(parse_file(text, language), path)
     prints = []
     for position, symbol in enumerate(parsed.symbols):
         tokens = tokens_of(parsed, position)
         prints.append(
-            Fingerprint(symbol, hash_of_tokens(tokens), sketch_of_tokens(tokens), _touches(parsed.damage, symbol))
+            Fingerprint(symbol, hash_of_tokens(tokens), sketch_of_tokens(tokens), is_damaged(symbol, parsed.damage))
         )
     bags = pack([[*features(one.sketch), exact_term(one.symbol.name), exact_term(one.hash)] for one in prints])
     return FilePrints(tuple(prints), parsed.damage, bags)
@@ -53,17 +49,10 @@ def as_stamp(path: str, one: Fingerprint) -> Stamp:
 
 def hash_with_names(path: str, text: str, local_id: str, renamed: Mapping[str, str]) -> str | None:
     """The symbol's hash if those names inside it were changed back, as for a renamed function that calls itself."""
-    from codemoor.syntax.symbols import parse_file
     from codemoor.syntax.tokens import tokens_of
 
-    if language := language_of(path):
-        parsed = with_routes(parse_file(text, language), path)
+    if parsed := parsed_code(path, text):
         for position, symbol in enumerate(parsed.symbols):
             if symbol.local_id == local_id:
                 return hash_of_tokens([renamed.get(token, token) for token in tokens_of(parsed, position)])
     return None
-
-
-def _touches(damage: Sequence[tuple[int, int]], symbol: Symbol) -> bool:
-    # Recovering from an error, a parser often ends the symbol just before it.
-    return any(start <= symbol.end_line + 1 and end >= symbol.start_line for start, end in damage)

@@ -1,4 +1,4 @@
-"""What each client calls its events, and how it takes an answer."""
+"""What each client calls its events, how it writes a path, and how it takes an answer."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
@@ -57,3 +57,8 @@ CURSOR = Client(
     "text",
 )
 CLIENTS = {"claude": _CLAUDE, "codex": _CLAUDE, "gemini": _GEMINI, "cursor": CURSOR}
+
+
+def native_path(path: str) -> str:
+    """On Windows, Cursor writes a drive as a URI does: `/c:/work`."""
+    return path[1:] if path[:1] == "/" and path[1:2].isalpha() and path[2:4] == ":/" else path

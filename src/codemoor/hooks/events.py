@@ -3,7 +3,7 @@
 import os
 from typing import Any, NamedTuple
 
-from codemoor.hooks.clients import CLIENTS, CURSOR, Client, Moment
+from codemoor.hooks.clients import CLIENTS, CURSOR, Client, Moment, native_path
 
 
 class Event(NamedTuple):
@@ -37,7 +37,7 @@ def read_event(client_name: str, fields: dict[str, Any]) -> Event:
         client = CURSOR
     name = fields["hook_event_name"]
     conversation = fields.get("conversation_id") or fields["session_id"]
-    folder = fields.get("cwd") or fields["workspace_roots"][0]
+    folder = native_path(fields.get("cwd") or fields["workspace_roots"][0])
     if not os.path.isdir(folder):
         raise NotADirectoryError(folder)
     return Event(client, name, client.moments[name.lower()], str(conversation), os.path.realpath(folder), fields)

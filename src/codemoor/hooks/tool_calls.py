@@ -5,6 +5,7 @@ import os
 import re
 from typing import Any
 
+from codemoor.hooks.clients import native_path
 from codemoor.workflows.hooks.actions import Action, Edit, Read, Replacement, Save
 
 _READS = {"read", "read_file", "grep", "grep_search", "search_file_content"}
@@ -26,15 +27,15 @@ def actions_of(tool: str, arguments: Any, folder: str) -> list[Action]:
         from codemoor.hooks.shell import shell_actions
 
         start = arguments.get("workdir") or arguments.get("dir_path") or arguments.get("working_directory") or ""
-        return shell_actions(arguments.get("command") or arguments["cmd"], os.path.join(folder, start))
+        return shell_actions(arguments.get("command") or arguments["cmd"], os.path.join(folder, native_path(start)))
     if not (path := next((arguments[field] for field in _PATH_FIELDS if arguments.get(field)), None)):
         return []
-    file = os.path.join(folder, path)
+    file = os.path.join(folder, native_path(path))
     if tool in _READS:
         first = int(arguments.get("offset") or arguments.get("start_line") or 1)
         last = first + int(arguments["limit"]) - 1 if arguments.get("limit") else arguments.get("end_line")
         return [Read(file, first, last and int(last))]
-    return [_edit(file, arguments)] if tool in _EDITS else []
+    return [_edit(file, arguments)]
 
 
 def _edit(file: str, arguments: dict[str, Any]) -> Edit:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,7 @@ from codemoor.repo.checkout import Checkout
 from codemoor.repo.shared_folder import SHARED_FOLDER, has_shared_folder
 from codemoor.storage.cache import Cache, source_version
 from codemoor.storage.freshness import Signature, signature, unchanged
+from codemoor.syntax.names import without_suffix
 from codemoor.text import shorten
 
 if TYPE_CHECKING:
@@ -31,10 +33,14 @@ class Site(NamedTuple):
     path: str
     name: str
     """The symbol's id without the path; empty for a file or a folder."""
+    bare_name: str
     hashes: tuple[str, ...]
-    """The note holds for the code with any of these."""
+    """The note holds for the code with any of these. Without any, it holds for whatever has the name."""
     blob: str = ""
     may_be_gone: bool = False
+
+
+_BARE_NAME = Site._fields.index("bare_name")
 
 
 class Brief(NamedTuple):
@@ -51,7 +57,7 @@ class _Register(NamedTuple):
     """It holds no note's text, which `forget` could not erase from here."""
 
     sources: dict[str, Signature]
-    sites: dict[str, list[tuple[str, str, str, str, tuple[str, ...], str, bool]]]
+    sites: dict[str, list[tuple[str, str, str, str, str, tuple[str, ...], str, bool]]]
     """By path. Plain tuples load several times as fast as named ones."""
     refs: dict[str, list[str]]
     files: dict[str, str]
@@ -101,7 +107,8 @@ class Notebook:
 
     def sites_named(self, names: set[str]) -> list[Site]:
         rows = (row for rows in self._register.sites.values() for row in rows)
-        return [Site._make(row) for row in rows if row[3].rpartition("::")[2] in names]
+        followed = (site for sites in self._followed.values() for site in sites)
+        return [Site._make(row) for row in chain(rows, followed) if row[_BARE_NAME] in names]
 
     def brief(self, note_id: str) -> Brief | None:
         file = self._register.files[note_id]
@@ -121,8 +128,9 @@ class Notebook:
         if not self.may_have_notes:
             return _Register({}, {}, {}, {}, 0)
         known: _Register | None = self._cache.get(f"register:{self._version}", self._key)
-        is_fresh = known and str(self._config.memories_dir) in known.sources
-        return known if known and is_fresh and all(unchanged(*one) for one in known.sources.items()) else self._rebuilt
+        if known is None or str(self._config.memories_dir) not in known.sources:
+            return self._rebuilt
+        return known if all(unchanged(*source) for source in known.sources.items()) else self._rebuilt
 
     @cached_property
     def _followed(self) -> dict[str, list[Site]]:
@@ -136,7 +144,7 @@ class Notebook:
                     row[:2] == (note_id, ref) and row[3] == name for row in self._register.sites.get(path, ())
                 )
                 if ref in self._register.refs[note_id] and not confirmed_here:
-                    found.setdefault(path, []).append(Site(note_id, ref, path, name, hashes))
+                    found.setdefault(path, []).append(Site(note_id, ref, path, name, _bare(name), hashes))
         return found
 
     @cached_property
@@ -162,11 +170,11 @@ class Notebook:
     def _rebuilt(self) -> _Register:
         anchored = [entry for entry in self.current if entry.note.anchors and not self.store.is_global(entry.note)]
         register = _Register(
-            self._loaded[1],
-            {},
-            {entry.note.id: [anchor.ref for anchor in entry.note.anchors] for entry in anchored},
-            {entry.note.id: entry.file for entry in anchored},
-            max((entry.created for entry in self.store.entries.values() if not entry.is_shared), default=0),
+            sources=self._loaded[1],
+            sites={},
+            refs={entry.note.id: [anchor.ref for anchor in entry.note.anchors] for entry in anchored},
+            files={entry.note.id: entry.file for entry in anchored},
+            last_save=max((entry.created for entry in self.store.entries.values() if not entry.is_shared), default=0),
         )
         for site in (site for entry in anchored for site in _sites_of(entry.note)):
             register.sites.setdefault(site.path, []).append(site[:])
@@ -188,10 +196,19 @@ def brief_of(entry: Entry) -> Brief:
 
 
 def _sites_of(note: Note) -> list[Site]:
+    from codemoor.anchors.records import ALGORITHM
+
     sites = []
     for anchor in note.anchors:
         stamps = [stamp for stamp in anchor.stamps if stamp.kind != "absent"]
-        hashes, may_be_gone = tuple(stamp.hash for stamp in stamps), len(stamps) < len(anchor.stamps)
+        # The hash of a newer Codemoor cannot be checked, and must raise no alarm.
+        hashes = tuple(stamp.hash for stamp in stamps) if all(one.algorithm == ALGORITHM for one in stamps) else ()
+        may_be_gone = len(stamps) < len(anchor.stamps)
         blobs = {(stamp.path.rstrip("/"), stamp.name): stamp.blob for stamp in stamps}
-        sites += [Site(note.id, anchor.ref, *place, hashes, blob, may_be_gone) for place, blob in blobs.items()]
+        for (path, name), blob in blobs.items():
+            sites.append(Site(note.id, anchor.ref, path, name, _bare(name), hashes, blob, may_be_gone))
     return sites
+
+
+def _bare(name: str) -> str:
+    return without_suffix(name).rpartition("::")[2]

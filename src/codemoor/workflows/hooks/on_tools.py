@@ -55,7 +55,7 @@ class _File:
             return []
         self.lines_read = range(read.first_line, (read.last_line or 10**9) + 1)
         sites = [site for site in self._sites() if not self._session.has_shown("read", site.note_id)]
-        return [one for one in self._sight(sites, self._tree.source(self._path)) if one.symbol or not one.site.name]
+        return [one for one in map(self._tree.source(self._path).sight, sites) if one.symbol or not one.site.name]
 
     def edited(self, edit: Edit, is_done: bool) -> list[Sighting]:
         """Also logs, for the reminder at stop, what was edited and which notes that touched."""
@@ -67,19 +67,21 @@ class _File:
         if source.text is not None and (change := change_of(edit, source.text, is_done)):
             touched = [
                 one
-                for one in self._sight(sites, Source(self._path, change.before))
+                for one in map(Source(self._path, change.before).sight, sites)
                 if not one.site.name or (one.symbol and change.touches(one.symbol.start_line, one.symbol.end_line))
             ]
             self._session.claim(f"foreseen {edit}")
             hashes_before = [one.hash or None for one in touched]
         elif is_done:
             # The earlier text is lost, so the notes' own fingerprints have to tell what was touched.
-            touched = [one for one in self._sight(sites, source) if not one.site.name or self._needs_a_look(one)]
+            touched = [one for one in map(source.sight, sites) if not one.site.name or self._needs_a_look(one)]
             hashes_before = [None] * len(touched)
         else:
             return []
         for one, hash_before in zip(touched, hashes_before, strict=True):
-            self._session.log("touched", [str(self.notebook.checkout.root), *one.site[:2], hash_before])
+            self._session.log(
+                "touched", [str(self.notebook.checkout.root), one.site.note_id, one.site.ref, hash_before]
+            )
         return touched
 
     def _needs_a_look(self, sighting: Sighting) -> bool:
@@ -106,10 +108,7 @@ class _File:
 
     def _is_named_at_home(self, site: Site) -> bool:
         text = self._tree.source(site.path).text
-        return text is None or site.name.rpartition("::")[2] in text
-
-    def _sight(self, sites: list[Site], source: Source) -> list[Sighting]:
-        return [source.sight(site) if site.name else Sighting(site, "active") for site in sites]
+        return text is None or site.bare_name in text
 
 
 def _text(hook: str, found: _Found, session: Session) -> str:

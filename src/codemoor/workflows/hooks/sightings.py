@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -34,29 +35,22 @@ class Sighting(NamedTuple):
         return f"{self.site.path}::{self.site.name}" if self.site.name else self.site.path
 
 
-def read_source(file: Path) -> str | None:
-    """Empty for a file that is not there, and None for one that cannot be judged."""
-    try:
-        return decode(file.read_bytes()) if file.stat().st_size <= limits.FILE_BYTES and file.is_file() else None
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    except OSError:
-        return None
-
-
 class Source:
-    """One version of one file."""
+    """One version of one file. Its text is empty when it is not there, and None when it cannot be judged."""
 
-    def __init__(self, path: str, text: str | None) -> None:
+    def __init__(self, path: str, text: str | None, stored: bytes = b"") -> None:
         self._path = path
         self.text = text
+        self._stored = stored
 
     def sight(self, site: Site) -> Sighting:
+        if not site.name:
+            return Sighting(site, "active")
         if self.text == "":
             return Sighting(site, "gone")
         if (parsed := self._parsed) is None:
             return Sighting(site, "unknown")
-        from codemoor.anchors.hashing import hash_of_tokens
+        from codemoor.anchors.hashing import hash_of_tokens, is_damaged
         from codemoor.syntax.tokens import tokens_of
 
         qualified = without_suffix(site.name)
@@ -68,37 +62,33 @@ class Source:
         named = [one for one in namesakes if one.symbol and one.symbol.local_id == site.name]
         if same := next((one for one in (*named, *namesakes) if one.hash in site.hashes or not site.hashes), None):
             return same._replace(state="active")
-        found = next(iter(named or (namesakes if len(namesakes) == 1 else ())), Sighting(site, "gone"))
-        first, last = (found.symbol.start_line, found.symbol.end_line + 1) if found.symbol else (1, len(parsed.source))
-        is_hidden = any(start <= last and end >= first for start, end in parsed.damage)
+        found = named[0] if named else namesakes[0] if len(namesakes) == 1 else Sighting(site, "gone")
+        is_hidden = is_damaged(found.symbol, parsed.damage) if found.symbol else bool(parsed.damage)
         return found._replace(state="unknown") if is_hidden else found
 
     @cached_property
     def blob(self) -> str:
         import hashlib
 
-        data = (self.text or "").encode(errors="replace")
-        return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+        return hashlib.sha1(b"blob %d\0%b" % (len(self._stored), self._stored), usedforsecurity=False).hexdigest()
 
     @cached_property
     def _parsed(self) -> ParsedFile | None:
-        from codemoor.syntax.languages import language_of
-        from codemoor.syntax.routes import with_routes
-        from codemoor.syntax.symbols import parse_file
+        from codemoor.anchors.hashing import parsed_code
 
-        language = language_of(self._path)
-        return with_routes(parse_file(self.text, language), self._path) if language and self.text else None
+        return parsed_code(self._path, self.text) if self.text else None
 
 
 class WorkingTree:
     def __init__(self, notebook: Notebook) -> None:
         self._notebook = notebook
+        self._root = notebook.checkout.root
         self._sources: dict[str, Source] = {}
+        self._left_out: dict[str, bool] = {}
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
-            root = self._notebook.checkout.root
-            self._sources[path] = Source(path, None if leads_outside(root, path) else read_source(root / path))
+            self._sources[path] = _read(self._root, path)
         return self._sources[path]
 
     def anchors_of(self, note_id: str) -> list[Sighting]:
@@ -114,7 +104,34 @@ class WorkingTree:
         return "gone" if states == {"gone"} else "changed" if states.intersection(NEEDING_A_LOOK) else "active"
 
     def _sight(self, site: Site) -> Sighting:
-        if not site.name:
-            return Sighting(site, "active" if os.path.lexists(self._notebook.checkout.root / site.path) else "gone")
-        source = self.source(site.path)
-        return Sighting(site, "active") if source.blob == site.blob else source.sight(site)
+        if site.name:
+            source = self.source(site.path)
+            found = Sighting(site, "active") if source.blob == site.blob else source.sight(site)
+        else:
+            found = Sighting(site, "active" if os.path.lexists(self._root / site.path) else "gone")
+        return Sighting(site, "unknown") if found.state == "gone" and self._is_left_out(site) else found
+
+    def _is_left_out(self, site: Site) -> bool:
+        """By a sparse checkout, or with its submodule. Those leave out whole folders, so git is seldom asked."""
+        steps = accumulate(site.path.split("/"), "{}/{}".format)
+        top = next((step for step in steps if not os.path.lexists(self._root / step)), None)
+        if top is None or (site.name and top == site.path and any((self._root / top).parent.glob("*"))):
+            return False
+        from codemoor.repo.absence import not_checked_out
+
+        if top not in self._left_out:
+            self._left_out[top] = bool(not_checked_out(self._notebook.checkout, top))
+        return self._left_out[top]
+
+
+def _read(root: Path, path: str) -> Source:
+    file = root / path
+    try:
+        if leads_outside(root, path) or file.stat().st_size > limits.FILE_BYTES or not file.is_file():
+            return Source(path, None)
+        stored = file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return Source(path, "")
+    except OSError:
+        return Source(path, None)
+    return Source(path, decode(stored), stored)
