@@ -10,6 +10,7 @@ from statistics import mean, median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from harness.measuring import row
 from harness.memory_sets import MemorySet, Note, Question, conversations, engineering
 
 import codemoor
@@ -72,10 +73,6 @@ def answers_by_mode(
                 mode: [ask(project, question, memory_ids, mode, limit) for question in memory_set.questions]
                 for mode in modes
             }
-
-
-def row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def header(*cells: str) -> None:

@@ -1,7 +1,6 @@
 """Saves and recalls over MCP, beside the peer and in a large store: `python benchmarks/memory_speed.py`."""
 
 import argparse
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 from harness import memory_peer
 from harness.generated_notes import generated_notes, write_note_files
-from harness.measuring import CODEMOOR, Server, milliseconds, resident, timed_command
+from harness.measuring import CODEMOOR, Server, milliseconds, ours, resident, row, timed_command
 from harness.memory_sets import engineering
 from harness.packages import WORK
 
@@ -31,14 +30,6 @@ class Timings(NamedTuple):
     saves: list[float]
     recalls: list[float]
     mebibytes: float
-
-
-def ours(home: Path) -> dict[str, str]:
-    return os.environ | {"CODEMOOR_HOME": str(home)}
-
-
-def row(label: str, *cells: str) -> None:
-    print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 def require_meaning(recall: Call) -> None:

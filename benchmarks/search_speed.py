@@ -1,7 +1,6 @@
 """Time and memory on Django beside the peer, and on a generated tree: `python benchmarks/search_speed.py`."""
 
 import itertools
-import os
 import shutil
 import time
 from functools import partial
@@ -10,7 +9,17 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from harness import peer
-from harness.measuring import CODEMOOR, Cost, Server, milliseconds, processor_seconds, resident, timed_command
+from harness.measuring import (
+    CODEMOOR,
+    Cost,
+    Server,
+    milliseconds,
+    ours,
+    processor_seconds,
+    resident,
+    row,
+    timed_command,
+)
 from harness.packages import django
 
 RUNS = 3
@@ -20,14 +29,6 @@ _WARMING_CALLS = 5
 _ACTIONS = ("how to validate", "where do we cache", "serialize", "compare", "delete expired", "render", "parse the")
 _THINGS = ("session cookies", "a migration plan", "password hashes", "uploaded files", "query filters", "form errors")
 QUERIES = [f"{action} {thing}" for action, thing in itertools.product(_ACTIONS, _THINGS)]
-
-
-def ours(home: Path) -> dict[str, str]:
-    return os.environ | {"CODEMOOR_HOME": str(home)}
-
-
-def row(label: str, *cells: str) -> None:
-    print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 def commands(root: Path, scratch: Path) -> None:

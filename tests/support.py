@@ -209,3 +209,18 @@ def tiny_model(folder, width, seed):
     tokenizer = {"version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "Whitespace"}, "model": model}
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder
+
+
+_WRITER = """
+import sys, codemoor
+with codemoor.open() as project:
+    for number in range(int(sys.argv[2])):
+        print(project.memorize(f"{sys.argv[1]} says {number} of legacy_settle").memory.id, flush=True)
+"""
+
+
+def start_writer(folder, name, count):
+    """A process that saves notes, and prints the id of each."""
+    return subprocess.Popen(
+        [sys.executable, "-c", _WRITER, name, str(count)], cwd=folder.root, stdout=subprocess.PIPE, text=True
+    )

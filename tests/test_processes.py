@@ -10,22 +10,9 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import pytest
-from support import COMMAND, RawServer, home, ids
+from support import COMMAND, RawServer, home, ids, start_writer
 
 import codemoor
-
-WRITER = """
-import sys, codemoor
-with codemoor.open() as project:
-    for number in range(int(sys.argv[2])):
-        print(project.memorize(f"{sys.argv[1]} says {number} of legacy_settle").memory.id, flush=True)
-"""
-
-
-def start_writer(folder, name, count):
-    return subprocess.Popen(
-        [sys.executable, "-c", WRITER, name, str(count)], cwd=folder.root, stdout=subprocess.PIPE, text=True
-    )
 
 
 def everything(folder):

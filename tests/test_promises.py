@@ -1,13 +1,14 @@
 """What was released keeps working: the public surface, and everything that a release has stored."""
 
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
 import surface
 from releases import RELEASES, REMOTE, SETTINGS, answers
-from support import Folder, configure, home
+from support import Folder, configure, home, start_writer
 
 import codemoor
 
@@ -87,6 +88,20 @@ def test_a_released_export_restores_whole(release, tmp_path):
     with codemoor.open(checkout(release, tmp_path).root) as project:
         assert project.restore(release / "export.jsonl").warnings == []
         check_whole(project, release)
+
+
+def test_ten_processes_start_at_once_on_the_oldest_released_store(tmp_path):
+    release = RELEASES / "0e9022a"
+    shutil.copytree(release / "store", home())
+    repo = checkout(release, tmp_path)
+    writers = [start_writer(repo, f"Writer {number}", 1) for number in range(10)]
+    saved = [writer.communicate()[0].strip() for writer in writers]
+    with codemoor.open(repo.root) as project:
+        assert [project.show(note).content for note in saved] == [
+            f"Writer {number} says 0 of legacy_settle" for number in range(10)
+        ]
+    assert files(release / "store").items() <= files(home()).items()
+    assert sorted(os.listdir(home() / "memories")) == sorted(os.listdir(release / "store/memories"))
 
 
 def test_a_released_shared_file_is_read_without_its_store(tmp_path):

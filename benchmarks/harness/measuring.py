@@ -1,6 +1,7 @@
 """Times commands and MCP calls, and weighs processes. Memory figures need Linux."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -17,6 +18,15 @@ _SAMPLE_SECONDS = 0.05
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
+
+
+def ours(home: Path) -> dict[str, str]:
+    """The environment of a Codemoor that keeps everything in that folder."""
+    return os.environ | {"CODEMOOR_HOME": str(home)}
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def timed_command(command: list[object], environment: dict[str, str]) -> Cost:

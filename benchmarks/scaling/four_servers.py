@@ -10,9 +10,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from harness.measuring import CODEMOOR, Server, milliseconds, processor_seconds, resident
+from harness.measuring import CODEMOOR, Server, milliseconds, processor_seconds, resident, row
 from hooks import Function, edit_of
-from search_speed import row
 
 from scaling import stores, timings, trees
 from scaling.trees import Tree

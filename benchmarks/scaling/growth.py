@@ -5,9 +5,8 @@ import time
 from itertools import islice
 
 from harness.generated_notes import generated_notes
-from harness.measuring import CODEMOOR, Server, resident, timed_command
+from harness.measuring import CODEMOOR, Server, resident, row, timed_command
 from memory_speed import QUERIES as QUESTIONS
-from search_speed import row
 
 from codemoor.codemap.cards import CARD_TOKENS
 from codemoor.memory.matching import NOTE_TOKENS

@@ -12,6 +12,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from harness.generated_notes import generated_notes, write_note_files
+from harness.measuring import ours
 
 import codemoor
 from scaling.trees import Tree
@@ -21,7 +22,7 @@ _STAMP = re.compile(r"kind: function\s+path: (\S+)\s+name: ([a-z_]+)\s+signature
 
 
 def environment(tree: Tree) -> dict[str, str]:
-    return os.environ | {"CODEMOOR_HOME": str(tree.home)}
+    return ours(tree.home)
 
 
 def use_model(tree: Tree, wanted: bool) -> None:
