@@ -60,6 +60,8 @@ class Database:
     """Owned by `admin`, who is no superuser, as on a managed service."""
 
     admin = "admin"
+    guarded = "guarded"
+    """The one role that must give its password."""
 
     def __init__(self, cluster, name):
         self.cluster, self.name = cluster, name
@@ -87,6 +89,8 @@ class Cluster:
                 self._process |= {"user": "nobody", "group": 65534, "extra_groups": []}
             options = ["-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync"]
             subprocess.run([self.programs / "initdb", *options], check=True, stdout=subprocess.DEVNULL, **self._process)
+            rules = self.folder / "data" / "pg_hba.conf"
+            rules.write_text(f"local all {Database.guarded} scram-sha-256\n{rules.read_text()}")
             self.start()
             self.execute("CREATE EXTENSION vector", "template1")
             self.execute(f"CREATE ROLE {Database.admin} LOGIN CREATEROLE")

@@ -6,12 +6,15 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import pytest
 from support import Folder, RawServer, ids, tiny_model
 
 import codemoor
+from codemoor.errors import CodemoorError
 from codemoor.team import exchange
 from codemoor.team.connection import connect
 from codemoor.team.records import Searchable, TeamRefused, TeamUnreachable, Upload
@@ -123,6 +126,48 @@ def test_join_says_what_it_uploads_and_uploads_nothing_private(members, database
     assert "secret_multiplier" not in str(database.cluster.execute("TABLE codemoor.memories", database.name))
     assert bob.at_home().json("team", "join", "--yes", "--database", bob.dsn)["received"] == 1
     assert [anchor.status for anchor in bob.do("show", note).anchors] == ["active"]
+
+
+def test_a_password_logs_in_from_each_place_and_is_kept_nowhere(members, database, tmp_path, monkeypatch):
+    member = Member(database.guarded, database, tmp_path, monkeypatch)
+    password = members[0].do("team", "add-member", member.role, database=database.dsn()).password
+    place = f"{quote(str(database.cluster.folder), safe='')}/{database.name}"
+    url, wrong = f"postgresql://{member.role}:{password}@{place}", f"{password}x"
+    member.save("Refunds settle overnight.")
+
+    def refusal(*arguments, **options):
+        with pytest.raises(CodemoorError) as raised:
+            member.do("team", *arguments, **options)
+        assert password not in str(raised.value)
+        return str(raised.value)
+
+    advice = "Put your role's password in ~/.pgpass or PGPASSWORD"
+    said = refusal("join", database=url.replace(password, wrong), confirm=True)
+    assert "password authentication failed" in said and advice in said
+    for misplaced in (url, f"{member.dsn} password={password}"):
+        assert "after --database" in refusal("join", misplaced)
+        assert "after --database" in refusal("add-member", "eve", workspaces=[misplaced])
+    with monkeypatch.context() as patch:
+        for name, value in {"PGHOST": database.cluster.folder, "PGUSER": "ann"}.items():
+            patch.setenv(name, str(value))
+        patch.setenv("PGDATABASE", "postgresql://ann:hunter2@db/team")
+        assert "ann:[secret]@db" in refusal("init")
+
+    replies = [member.do("team", "join", database=url, confirm=True)]
+    assert replies[0].sent == 1 and advice in refusal("sync")
+    monkeypatch.setenv("PGPASSWORD", wrong)
+    assert "password authentication failed" in refusal("sync")
+    replies.append(member.do("team", "status"))
+    monkeypatch.setenv("PGPASSWORD", password)
+    replies.append(member.sync())
+    monkeypatch.delenv("PGPASSWORD")
+    Folder(Path.home()).write(".pgpass", f"*:*:*:{member.role}:{password}\n").chmod(0o600)
+    replies.append(member.sync())
+    assert replies[-2].warnings == replies[-1].warnings == []
+
+    member.do("export", member.home / "export.jsonl")
+    kept = [file for file in (*member.home.rglob("*"), database.cluster.folder / "log") if file.is_file()]
+    assert password not in str(replies) and not any(password.encode() in file.read_bytes() for file in kept)
 
 
 def test_offline_edits_converge_and_keep_both_texts(pair):

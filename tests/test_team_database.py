@@ -109,7 +109,12 @@ def test_errors_name_their_cause(database):
 
 def test_passwords_are_never_shown():
     assert without_password("postgresql://ann:hunter2@/team") == "user=ann dbname=team"
-    for malformed in ("hunter2", "postgresql://ann:a@hunter2@host/team", "postgresql://ann:hunter2/a@host/team"):
+    for malformed in (
+        "hunter2",
+        "postgresql://ann:a@hunter2/@host/team",
+        "postgresql://ann:a@hunter2@host/team",
+        "postgresql://ann:hunter2/a@host/team",
+    ):
         with pytest.raises(InputError) as raised:
             without_password(malformed)
         assert "hunter2" not in str(raised.value)

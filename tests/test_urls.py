@@ -164,7 +164,9 @@ def test_a_failure_names_its_cause(page, message, site, read, monkeypatch):
 def test_credentials_in_a_url_are_refused_and_not_repeated(site, read):
     with pytest.raises(InputError, match="anonymously") as refusal:
         read(site.url(host="me:made-up-pass@docs.test"))
-    assert "made-up-pass" not in str(refusal.value) and site.connections == []
+    with pytest.raises(InputError, match="not a valid URL") as mistyped:
+        read("http://me:made-up-pass@docs.test:port/")
+    assert "made-up-pass" not in f"{refusal.value} {mistyped.value}" and site.connections == []
 
 
 def test_https_is_never_spoken_in_plain(site, read):

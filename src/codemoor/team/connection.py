@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from codemoor import limits
 from codemoor.errors import CodemoorError, InputError
+from codemoor.masking import mask
 from codemoor.team.records import TeamRefused, TeamUnreachable
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ Connection: TypeAlias = "psycopg.Connection[tuple[Any, ...]]"
 
 _NO_EXTRA = "A team's database needs the team extra. In a clone of Codemoor, run `pipx install --force '.[team]'`."
 _SECRETS = ("password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key")
+_CONNECTION_STRING = re.compile(r"postgres(?:ql)?(?:\+\w+)?://|(?:^|\s)password\s*=", re.IGNORECASE)
 # libpq gives no error code for a failed login.
 _REFUSED_LOGIN = re.compile(
     "authentication failed|no password supplied|does not exist|not permitted to log in|pg_hba|permission denied for"
@@ -56,6 +58,10 @@ def without_password(database: str) -> str:
     return database if public == given else make_conninfo(**public)
 
 
+def is_connection_string(text: str) -> bool:
+    return bool(_CONNECTION_STRING.search(text))
+
+
 def _parse(database: str) -> dict[str, Any]:
     if find_spec("psycopg") is None:
         raise InputError(_NO_EXTRA)
@@ -72,7 +78,8 @@ def _parse(database: str) -> dict[str, Any]:
     except (Error, UnicodeError):
         raise malformed from None
     # An unescaped @ or / in a URL's password spills the rest of it into the host, port or name.
-    spilled = "://" in database and any("@" in str(given.get(key, ""))[1:] for key in ("host", "dbname"))
+    host = str(given.get("host", "")).removeprefix("@")  # The name of an abstract socket starts so.
+    spilled = "://" in database and "@" in f"{host}{given.get('dbname', '')}"
     if spilled or "\0" in database or not re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
         raise malformed
     return given
@@ -81,10 +88,12 @@ def _parse(database: str) -> dict[str, Any]:
 def _explained(error: "psycopg.Error") -> CodemoorError:
     import psycopg
 
-    cause = " ".join((error.diag.message_primary or str(error)).split()).rstrip(".?")
+    # The driver quotes a whole URL that was put in PGHOST or PGDATABASE.
+    cause = " ".join(mask(error.diag.message_primary or str(error)).split()).rstrip(".?")
     state = error.sqlstate or ""
     if isinstance(error, psycopg.DataError | psycopg.IntegrityError) or state.startswith("54"):
         return InputError(f"The team's database cannot store this: {cause}. Correct it and try again.")
     if isinstance(error, psycopg.OperationalError) and (state or not _REFUSED_LOGIN.search(cause)):
         return TeamUnreachable(f"The team's database is unreachable: {cause}. Check its address, or try again later.")
-    return TeamRefused(f"The team's database refused: {cause}. Check your credentials, or ask its administrator.")
+    step = "Put your role's password in ~/.pgpass or PGPASSWORD" if "password" in cause else "Check your credentials"
+    return TeamRefused(f"The team's database refused: {cause}. {step}, or ask its administrator.")

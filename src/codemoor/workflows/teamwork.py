@@ -10,7 +10,7 @@ from codemoor.inputs import Strings
 from codemoor.storage.files import delete_durably
 from codemoor.storage.locks import locked
 from codemoor.team import admin, exchange
-from codemoor.team.connection import connect, without_password
+from codemoor.team.connection import connect, is_connection_string, without_password
 from codemoor.team.ledger import read_ledger
 from codemoor.team.memberships import Membership, folder_for, joined_databases, read_membership
 from codemoor.team.outbox import Outbox
@@ -32,6 +32,9 @@ class TeamRequest(NamedTuple):
 
 def run_team(parts: Parts, request: TeamRequest) -> Team:
     action = inputs.choice("action", request.action, ACTIONS)
+    # A name is shown, stored and sent to every member, and this one may hold a password.
+    if any(map(is_connection_string, (request.name or "", *inputs.texts("workspaces", request.workspaces)))):
+        raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
     copy = WorkingCopy(parts.checkout, parts.config, parts.notices)
     membership = copy.membership()
     if action == "join":
