@@ -60,8 +60,15 @@ class Library:
         command = inputs.choice("command", request.command, COMMANDS)
         inputs.number("offset", request.offset, 0)
         delete_expired(self._config)
-        answers = (self._search, self._store, self._delete, self._read, self._match, self._sync)
-        return dict(zip(COMMANDS, answers, strict=True))[command](request._replace(command=command))
+        answers = {
+            "search": self._search,
+            "store": self._store,
+            "delete": self._delete,
+            "read": self._read,
+            "match": self._match,
+            "sync": self._sync,
+        }
+        return answers[command](request._replace(command=command))
 
     def box(self, action: str, target: str | None, name: str | None) -> Knowledge:
         action, boxes = inputs.choice("action", action, BOX_ACTIONS), self._sources.boxes
@@ -71,9 +78,10 @@ class Library:
         if action == "remove":
             removed = boxes.remove(target)
             return self._result("box remove", boxes=[Box(removed.id, removed.origin, 0)])
-        chosen = (
-            boxes.all() if action == "list" else [boxes.add(target, name)] if action == "add" else boxes.update(target)
-        )
+        if action == "add":
+            chosen = [boxes.add(target, name)]
+        else:
+            chosen = boxes.update(target) if action == "update" else boxes.all()
         return self._result(f"box {action}", boxes=list(map(self._indexed, chosen)))
 
     def read_everything(self) -> None:
@@ -123,7 +131,8 @@ class Library:
         return self._result("store", source=_STORED + key)
 
     def _delete(self, request: KnowledgeRequest) -> Knowledge:
-        if not self._scratch(request).delete(key := _key(request)):
+        key = _key(request)
+        if not self._scratch(request).delete(key):
             raise _unknown_key(key)
         self._in_use.pop(_STORED + key, None)
         return self._result("delete", source=_STORED + key)

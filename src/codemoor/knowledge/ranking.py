@@ -97,6 +97,6 @@ class Ranker:
 
     def _missing(self, passages: Passages, encoder: Encoder) -> Positions:
         vectors = self.vectors(encoder)
-        if not vectors.rows(passages.keys).all():
+        if MISSING in vectors.rows(passages.keys):
             vectors.catch_up()
         return np.flatnonzero(vectors.rows(passages.keys) == MISSING)

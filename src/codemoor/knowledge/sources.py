@@ -33,9 +33,8 @@ class Sources:
         """Its name and its text. A call that `continues` an earlier one gets the same copy of a URL."""
         if is_url(written):
             source = mask(url := _without_fragment(written))
-            text = (continues and self.readings.last_read(source)) or self.readings.url(
-                url, self._config.knowledge_hosts
-            )
+            kept = self.readings.last_read(source) if continues else None
+            text = kept or self.readings.url(url, self._config.knowledge_hosts)
             self.readings.remember(source)
         elif written.lower().startswith("box://"):
             source, file = self._in_a_box(written)
@@ -57,11 +56,9 @@ class Sources:
             if is_url(place):
                 if text := self.readings.last_read(place):
                     texts[place] = text
-            elif not os.path.isfile(place) or real_path(place) != Path(place):
+            elif not os.path.isfile(file := Path(place)) or real_path(file) != file:
                 self.readings.forget(place)
-            elif not self._access.is_secret(file := Path(place)) and (
-                not confined or self._access.is_open_to_agents(file)
-            ):
+            elif not self._access.is_secret(file) and (not confined or self._access.is_open_to_agents(file)):
                 files.setdefault(file, self._access.source_name(file))
         read, faults = self._read({source: file for file, source in files.items()})
         for fault in faults[:_NAMED_FAULTS]:

@@ -42,8 +42,15 @@ class Ledger:
         return [self.problem, *rows] if self.problem else rows
 
     def save(self) -> None:
-        state = {key: value for key, value in vars(self).items() if key != "file"}
-        write_state(self.file, **state | {"last_sync": self.last_sync and format_time(self.last_sync)})
+        write_state(
+            self.file,
+            cursor=self.cursor,
+            notes=self.notes,
+            sent=self.sent,
+            refused=self.refused,
+            last_sync=self.last_sync and format_time(self.last_sync),
+            problem=self.problem,
+        )
 
 
 def read_ledger(file: Path) -> Ledger:

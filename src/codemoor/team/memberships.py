@@ -27,12 +27,15 @@ class Membership(NamedTuple):
         return self.folder / "ledger.json"
 
     @property
-    def forgotten_folder(self) -> Path:
-        return self.folder / "forgotten"
-
-    @property
     def lock(self) -> Path:
         return self.folder.parent.with_name("locks") / f"team-{self.folder.name}"
+
+    def forgotten(self) -> set[str]:
+        return {file.stem for file in (self.folder / "forgotten").glob("[!.]*.id")}
+
+    def forgetting_file(self, note_id: str) -> Path:
+        """It is empty, and records a `forget` until the next sync."""
+        return self.folder / "forgotten" / f"{note_id}.id"
 
     def save(self) -> None:
         file = self.folder.with_suffix(".json")
@@ -65,7 +68,7 @@ def record_forgetting(note_ids: list[str], config: Config) -> None:
     """In every membership: each one's next sync knows which of these notes were its own."""
     for membership in _all_joined(config):
         for note_id in note_ids:
-            write_durably(membership.forgotten_folder / f"{note_id}.id", "")
+            write_durably(membership.forgetting_file(note_id), "")
 
 
 def _all_joined(config: Config) -> list[Membership]:

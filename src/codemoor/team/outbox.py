@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from codemoor import limits
 from codemoor.memory.headers import Unreadable
@@ -17,22 +16,22 @@ from codemoor.team.working_copy import LocalNote, WorkingCopy
 
 class Outbox:
     def __init__(self, membership: Membership, copy: WorkingCopy, ledger: Ledger) -> None:
-        self._folder = membership.forgotten_folder
+        self._membership = membership
         self._copy = copy
         self._ledger = ledger
 
     def forgotten(self) -> set[str]:
-        return {file.stem for file in self._folder.glob("[!.]*.id")}
+        return self._membership.forgotten()
 
     def is_forgotten(self, note_id: str) -> bool:
-        return self._record(note_id).exists()
+        return self._membership.forgetting_file(note_id).exists()
 
     def forget_again(self, note_id: str) -> None:
-        write_durably(self._record(note_id), "")
+        write_durably(self._membership.forgetting_file(note_id), "")
 
     def drop_forgetting(self, note_id: str) -> None:
         if self.is_forgotten(note_id):
-            delete_durably(self._record(note_id))
+            delete_durably(self._membership.forgetting_file(note_id))
 
     def waiting(self) -> list[str]:
         edited = [key for key, note in self._copy.notes.items() if not self.is_synced(note)]
@@ -45,8 +44,9 @@ class Outbox:
         """A `forget` may be waiting for the lock between its record and its delete, so a young record stays."""
         for note_id in self.forgotten():
             with suppress(OSError):
-                is_old = time.time() - self._record(note_id).stat().st_mtime > 2 * limits.LOCK_SECONDS
-                if is_old if note_id in self._copy.notes else not self._is_live(note_id):
+                age = time.time() - self._membership.forgetting_file(note_id).stat().st_mtime
+                is_spent = age > 2 * limits.LOCK_SECONDS if note_id in self._copy.notes else not self._is_live(note_id)
+                if is_spent:
                     self.drop_forgetting(note_id)
 
     def prepare(self, note_id: str) -> tuple[Upload, Synced] | None:
@@ -64,9 +64,6 @@ class Outbox:
 
     def _is_live(self, note_id: str) -> bool:
         return note_id in self._ledger.notes and not self._ledger.notes[note_id].deleted
-
-    def _record(self, note_id: str) -> Path:
-        return self._folder / f"{note_id}.id"
 
 
 def replaced_by(note: Note) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from codemoor import inputs, limits
@@ -34,7 +34,7 @@ def find_guests(parts: Parts, databases: list[str], request: RecallQuery, querie
         else:
             parts.notices.warn(f"{answer} This answer has only the notes found without it.")
     joined = filter(None, (membership_of([workspace], parts.config) for workspace in parts.store.workspaces.all()))
-    forgotten = {file.stem for membership in joined for file in membership.forgotten_folder.glob("*.id")}
+    forgotten = {note_id for membership in joined for note_id in membership.forgotten()}
     return Guests(
         [guest for answer in answers for guest in answer.found if guest.note.id not in forgotten],
         sum(answer.total for answer in answers),
@@ -51,16 +51,22 @@ def _filters(parts: Parts, request: RecallQuery) -> dict[str, Any]:
     ]
     top_folders = [re.split(r"[^\w.-]", path)[0] for path in paths]
     tags, author = inputs.texts("tags", request.tags), inputs.text("author", request.author or "")
-    after, before = (
-        parse_time(day.strip()) if day else None for day in (request.created_after, request.created_before)
-    )
+    after, before = (inputs.text("date", day or "") for day in (request.created_after, request.created_before))
     filters = {
         "types": [inputs.choice("memory_types", one, MEMORY_TYPES, TYPE_ALIASES) for one in types],
         # What the server takes for the same letter in another case depends on its locale.
         "tags": all(map(str.isascii, tags)) and [tag.lower() for tag in tags],
         "author": author.isascii() and author.lower(),
-        "earliest": after,
-        "latest": before and before.year < 9999 and before + timedelta(days=":" not in str(request.created_before)),
+        "earliest": after and parse_time(after),
+        "latest": before and _end_of(before),
         "mentions": all(top_folders) and top_folders,
     }
     return {name: value for name, value in filters.items() if value}
+
+
+def _end_of(written: str) -> datetime | None:
+    """A day without a time is all of that day. None when it is too late to matter."""
+    moment = parse_time(written)
+    if moment.year == datetime.max.year:
+        return None
+    return moment if ":" in written else moment + timedelta(days=1)

@@ -14,8 +14,8 @@ from codemoor.memory.records import headed_title
 from codemoor.memory.views import Viewer
 from codemoor.proposals.files.dead_references import NoteLines, dead_references
 from codemoor.proposals.files.decision_records import record_of
-from codemoor.proposals.files.finding import RECORD_PATH, files_of
 from codemoor.proposals.files.kinds import memory_type_of
+from codemoor.proposals.files.locating import RECORD_PATH, files_of
 from codemoor.proposals.files.markdown import Block, Page, parse_page
 from codemoor.proposals.files.passages import Passage, passages_of
 from codemoor.proposals.files.references import Paths, as_path, written_as_code
@@ -72,7 +72,7 @@ class _Source:
     def read(self) -> tuple[list[Finding], list[Block]]:
         """With the blocks that speak of the code as it should be now."""
         page = self._page
-        is_filed_as_record = bool(RECORD_PATH.search(self._file.as_posix() if self.name[0] == "/" else self.name))
+        is_filed_as_record = bool(RECORD_PATH.search(self.name))
         if is_filed_as_record and _NO_RECORD.fullmatch(self._file.stem):
             return [], []
         if record := record_of(page, is_filed_as_record):
