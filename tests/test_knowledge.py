@@ -152,6 +152,7 @@ def test_match_pages_and_shows_the_match_in_a_long_line(repo, project):
     rest = project.knowledge("match", pattern=r"^row \d+$", offset=first.next_offset)
     assert ([hit.line for hit in first.hits + rest.hits], rest.next_offset) == (list(range(1, 61)), None)
     assert project.knowledge("match", pattern="(?i)NEEDLE").hits[0].text == "…" + "x " * 197 + "needle"
+    assert [hit.text for hit in project.knowledge("match", pattern=r"row 60|\{20260131\}").hits] == ["row 60"]
 
 
 @pytest.mark.parametrize(
@@ -165,6 +166,7 @@ def test_match_pages_and_shows_the_match_in_a_long_line(repo, project):
         ("delete", {"key": "k"}, "Nothing is stored"),
         ("fetch", {}, "Use one of: search"),
         ("match", {"pattern": "("}, "not a valid regex"),
+        ("match", {"pattern": r"\\{20260131}"}, "repeats more than"),
         ("match", {"pattern": "((a{999}){999}){999}"}, "repeats more than"),
         ("match", {"pattern": "(a|aa)+$", "source": "docs/a.txt"}, "time limit"),
         ("read", {"source": "docs"}, "is a directory"),

@@ -50,7 +50,8 @@ def page_of(text: str, offset: int) -> str:
 
 def _check_repeats(pattern: str) -> None:
     """Compiling writes counted repeats out, and no time limit covers that."""
-    counts = [(bool(group), max(int(count), 1)) for group, count in re.findall(r"(\)\s*)?\{\s*(\d+)", pattern)]
+    repeats = re.findall(r"(\)\s*)?\{\s*(\d+)", re.sub(r"\\[\\{]", "x", pattern))  # An escaped brace counts nothing.
+    counts = [(bool(group), max(int(count), 1)) for group, count in repeats]
     nested = math.prod(count for is_group, count in counts if is_group)
     if nested * max(sum(count for is_group, count in counts if not is_group), 1) > limits.PATTERN_REPEATS:
         raise InputError(f"pattern repeats more than {limits.PATTERN_REPEATS:,} times. Use + or * for a large count.")
