@@ -165,6 +165,22 @@ def test_one_proposal_for_each_decision_that_stands(repo, project):
     ]
 
 
+@pytest.mark.parametrize(
+    ("opening", "title"),
+    [
+        ("# Background jobs", "Background jobs"),
+        ("# 7. Why we keep cents", "Why we keep cents"),
+        ("", "We will store integers."),
+    ],
+)
+def test_a_title_is_no_section_of_its_record_and_no_section_its_title(repo, project, opening, title):
+    sections = "## Status\n\nAccepted\n\n## Context\n\nFloats lost a cent.\n\n## Decision\n\nWe will store integers."
+    repo.write("docs/adr/7.md", f"{opening}\n\nDate: 2025-03-01\n\n{sections}")
+    assert [(one.title, one.content) for one in project.ingest(".").proposals] == [
+        (title, "We will store integers.\n\nContext: Floats lost a cent.")
+    ]
+
+
 def test_a_memory_folder_outside_the_project(project, tmp_path):
     folder = Folder(tmp_path / "memory")
     folder.write("MEMORY.md", "- [No mocks](no_mocks.md) — why tests use the real database\n- Deploys stop on Friday.")

@@ -1,6 +1,7 @@
 """Reads a decision record, in Nygard's form or as MADR."""
 
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 from codemoor.proposals.files.markdown import Block, Page
@@ -16,6 +17,7 @@ _WITHDRAWN = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _UNSETTLED = re.compile(r"\W*(proposed|draft)\b", re.IGNORECASE)
+_FIRST_SECTIONS = ("status", "context", "context and problem statement", "decision")
 _NUMBER = re.compile(r"^(?:ADR)?[-\s#]*\d+\s*[.:\u2013\u2014-]\s*", re.IGNORECASE)
 _DECISION_CHARACTERS, _REASON_CHARACTERS = 2_000, 1_000
 
@@ -31,28 +33,34 @@ class Record(NamedTuple):
 def record_of(page: Page, in_records_folder: bool) -> Record | None:
     """None for a page of another kind."""
     decision, status = _section(page, _DECISION), _status(page)
-    context = _section(page, _CONTEXT)
+    # A title such as "Background jobs" or "Why we use X" opens no section.
+    outermost = decision[0].headings[0] if decision else ""
+    context, rationale = (_section(page, name, title=outermost) for name in (_CONTEXT, _RATIONALE))
     if not (decision and (in_records_folder or status or context)):
         return Record("", "", [], False) if in_records_folder and _WITHDRAWN.search(status) else None
-    title = page.fields.get("title") or next(block.headings[0] for block in page.blocks if block.headings)
     text = _opening(decision, _DECISION_CHARACTERS)
-    rationale = [block for block in _section(page, _RATIONALE) if block not in decision]
+    rationale = [block for block in rationale if block not in decision]
     if reason := rationale or context:
         text += f"\n\n{'Why' if rationale else 'Context'}: {_opening(reason, _REASON_CHARACTERS)}"
     if unsettled := _UNSETTLED.match(status):
         text += f"\n\nStatus: {unsettled[1].lower()}"
-    return Record(_NUMBER.sub("", title), text, decision, not _WITHDRAWN.search(status))
+    return Record(_title(page), text, decision, not _WITHDRAWN.search(status))
 
 
-def _section(page: Page, name: re.Pattern[str]) -> list[Block]:
+def _title(page: Page) -> str:
+    """Empty for a record that starts with one of its sections."""
+    title = page.fields.get("title") or next(block.headings[0] for block in page.blocks if block.headings)
+    return "" if title.lower() in _FIRST_SECTIONS else _NUMBER.sub("", title)
+
+
+def _section(page: Page, name: re.Pattern[str], title: str = "") -> list[Block]:
     """With its subsections, but for those that weigh the decision."""
-    return [
-        block
-        for block in page.blocks
-        if block.kind != "heading"
-        and (depth := next((at for at, one in enumerate(block.headings, start=1) if name.fullmatch(one)), 0))
-        and not any(map(_ASIDE.search, block.headings[depth:]))
-    ]
+    found = []
+    for block in page.blocks:
+        within = list(dropwhile(lambda heading: heading == title or not name.fullmatch(heading), block.headings))
+        if within and block.kind != "heading" and not any(map(_ASIDE.search, within[1:])):
+            found.append(block)
+    return found
 
 
 def _status(page: Page) -> str:
