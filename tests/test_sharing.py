@@ -176,3 +176,20 @@ async def test_a_running_server_and_the_hooks_see_what_a_pull_brings(repo, note,
     read = {"tool_name": "Read", "tool_input": {"file_path": str(clone.root / "pay.py")}}
     event = {"hook_event_name": "PostToolUse", "session_id": "one", "cwd": str(clone.root), **read}
     assert "[from the repository]" in clone.text("hook", "claude", input=json.dumps(event))
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_a_forget_by_query_keeps_an_uncommitted_shared_file_in_its_safety_export(is_own, repo, project, note):
+    project.share(note)
+    note_id = note if is_own else "theirs"
+    file = plant(repo, note_id, "# Reviewed")
+    written = file.read_bytes()
+    safety = project.forget(query="planted words", confirm=True).safety_export
+    assert not file.exists()
+    restored = project.restore(safety.file)
+    kept = home() / "state" / "shared-notes" / file.name
+    assert kept.read_bytes() == written
+    assert [FOLDER in warning for warning in restored.warnings if str(kept.parent) in warning] == [True]
+    assert ids(project.remember().memories) == [note]
+    kept.rename(file)
+    assert (project.show(note_id).content, project.show(note_id).shared) == ("Planted words", True)

@@ -162,3 +162,14 @@ def test_an_empty_folder_in_the_old_place_does_not_hold_the_notes_back(repo, tmp
 def test_a_stamp_names_the_commit_when_references_are_packed(payments):
     payments.git("pack-refs", "--all")
     assert payments.git("rev-parse", "HEAD") in note_file(save(payments, "Keep legacy_settle")).read_text()
+
+
+def test_a_repository_that_is_cloned_into_an_open_folder_gets_its_paths_as_after_a_restart(payments, tmp_path):
+    note = payments.json("memorize", "Totals are in cents", "--related-files", "src/main.rs")["memory"]["id"]
+    outer = Folder(tmp_path / "outer")
+    with codemoor.open(outer.root) as project:
+        assert project.show(note).scope == "other"
+        outer.git("clone", "-q", str(payments.root), "inner")
+        Folder(outer.root / "inner").git("remote", "set-url", "origin", payments.git("remote", "get-url", "origin"))
+        (found,) = project.remember(scope="global", sources="all").memories
+    assert (found.scope, found.related_files, found.status) == ("workspace", ["inner/src/main.rs"], "active")

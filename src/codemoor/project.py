@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from codemoor import inputs
-from codemoor.config import RECALL_MODES
 from codemoor.inputs import Strings
 from codemoor.notices import Notices, Progress
 from codemoor.repo.checkout import find_checkout
@@ -249,25 +247,24 @@ class Project:
 
         The scope is `workspace` by default, or `session` when a session is named.
         """
-        from codemoor.memory.recall import SCOPES, SOURCES, RecallQuery
+        from codemoor.memory.recall import RecallQuery
         from codemoor.workflows.recalling import recall
 
-        scope = inputs.choice("scope", scope or ("session" if session else "workspace"), SCOPES)
         request = RecallQuery(
             query,
-            limit,
-            offset,
-            scope,
-            session,
-            recency_bias,
-            created_after,
-            created_before,
-            author,
-            memory_types,
-            tags,
-            related_files,
-            inputs.choice("sources", sources, SOURCES),
-            inputs.choice("mode", mode or self._parts.config.recall_mode, RECALL_MODES),
+            limit=limit,
+            offset=offset,
+            scope=scope,
+            session=session,
+            recency_bias=recency_bias,
+            created_after=created_after,
+            created_before=created_before,
+            author=author,
+            memory_types=memory_types,
+            tags=tags,
+            related_files=related_files,
+            sources=sources,
+            mode=mode,
         )
         with self._call() as parts:
             return recall(parts, request)
@@ -441,11 +438,10 @@ class Project:
 
     def purge(self, *, older_than: int = 0) -> Purged:
         """Deletes the captured messages of all projects, or those older than that many days."""
-        from codemoor.memory.captures import Purged, purge
+        from codemoor.memory.captures import purge_on_request
 
         with self._call() as parts:
-            days = inputs.number("older_than", older_than, 0)
-            return Purged(*purge(parts.config, parts.store.cache, days), parts.notices.take())
+            return purge_on_request(older_than, parts.config, parts.store.cache, parts.notices)
 
     def export(self, file: str | os.PathLike[str]) -> Exported:
         """Writes everything that the user stored, of all projects, to one file."""

@@ -26,7 +26,7 @@ def load_token() -> Token:
     if given := os.environ.get(_VARIABLE, "").strip():
         token = Token(os.fsencode(given), _VARIABLE)
     else:
-        state = load_config(Notices(None)).state_dir
+        state = load_config(Notices()).state_dir
         with locked(state / "locks" / "http-token"):
             token = Token(_read(state / _FILE) or _create(state / _FILE), str(state / _FILE))
     if not re.fullmatch(rb"[!-~]+", token.secret):

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from codemoor import inputs
 from codemoor.config import Config
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.note_files import read_note
 from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import Note
+from codemoor.notices import Notices
 from codemoor.retrieval.words import text_key
 from codemoor.storage.cache import Cache
 from codemoor.storage.files import delete_durably
@@ -36,6 +38,11 @@ def file_name(message: Note) -> str:
 
 def is_message(note: Note) -> bool:
     return note.origin.startswith(ORIGIN)
+
+
+def purge_on_request(older_than: int, config: Config, cache: Cache, notices: Notices) -> Purged:
+    deleted, kept = purge(config, cache, inputs.number("older_than", older_than, 0))
+    return Purged(deleted, kept, notices.take())
 
 
 def purge(config: Config, cache: Cache, days: float) -> tuple[int, int]:

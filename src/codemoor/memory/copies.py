@@ -1,4 +1,4 @@
-"""Names the files that share an id, and folds those that a synced drive made into one."""
+"""Folds the conflict copies that a synced drive made of a file into one."""
 
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from codemoor.config import Config
 from codemoor.errors import StorageError
 from codemoor.memory.backup.safety import take_safety_export
-from codemoor.memory.copy_names import FOLD_ADVICE, are_copies, are_identical
+from codemoor.memory.copy_names import FOLD_ADVICE, are_copies
 from codemoor.memory.folder import Entry
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText, merge_notes
@@ -25,16 +25,6 @@ class _Fold(NamedTuple):
     kept: Path
     files: list[Path]
     text: str
-
-
-def copy_warnings(shown: Entry, entries: Collection[Entry]) -> list[str]:
-    differing = sorted((one for one in entries if not are_identical(one.note, shown.note)), key=lambda one: one.file)
-    return [
-        f"{one.file} is a conflict copy that differs from {shown.file}, which is shown. {FOLD_ADVICE}"
-        if are_copies(one.file, one.note, shown.file, shown.note)
-        else f"{one.file} has the same id as {shown.file}, which is shown. Merge them, or change one id."
-        for one in differing
-    ]
 
 
 def fold_copies(

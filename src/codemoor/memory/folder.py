@@ -1,6 +1,7 @@
 """One folder of memory files, kept in step with the disk. The cache only spares reading them again."""
 
 import os
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -48,7 +49,7 @@ class Entry(NamedTuple):
 class NoteFolder:
     def __init__(self, path: Path, source: Source, cache: Cache, notices: Notices) -> None:
         self.path = path
-        self.nested = source.nested
+        self.source = source
         self.is_shared = source.kind == "shared"
         self.is_overfull = False
         self.entries: dict[str, Entry] = {}
@@ -57,44 +58,39 @@ class NoteFolder:
         self._prefix = os.path.join(path, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix + self.nested)}"
+        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix + source.nested)}"
         self._watcher = Watcher(str(path))
         self._started = False
 
     def refresh(self) -> tuple[list[Entry], list[Entry]]:
         """The entries that went and those that came since the last call. An edited file is in both."""
         cached: dict[str, Entry] = {} if self._started else self._cache.news(self._space)
-        events = self._watcher.events()
-        # Any change to a shared folder may take it over the limit, or back under it.
-        if events is not None and not (events and self.is_shared):
-            suspects = {self._prefix + event.name for event in events if _is_note(event.name)}
-        else:
-            self._watcher.watch("")
-            listed = note_files_in(self.path)
-            self.is_overfull = self.is_shared and len(listed) > limits.SHARED_FILES
-            suspects = {*(() if self.is_overfull else listed), *self.entries, *cached}
+        suspects = self._suspects(cached)
         self._started = True
-        suspects.update(self.problems)
         went, came, unseen, gone = [], [], {}, []
         for done, file in enumerate(sorted(suspects)):
             now = MISSING if self.is_overfull else signature(file)
             known = self.entries.get(file) or cached.get(file)
             entry = known if known and now and known.signature == now else self._read(file, now)
             if entry is not known:
-                unseen.update({file: entry} if entry else {})
-                gone += [] if entry else [file]
+                if entry:
+                    unseen[file] = entry
+                else:
+                    gone.append(file)
                 if len(unseen) == _CACHED_AT_ONCE:
                     self._cache.put(self._space, unseen)
                     unseen = {}
                 if len(suspects) > _WORTH_PROGRESS:
                     self._notices.progress("Reading notes", done + 1, len(suspects))
-            if entry and (held := self.entries.get(file)) and held.note == entry.note:
+            held = self.entries.get(file)
+            if held and entry and held.note == entry.note:
                 self.entries[file] = entry  # Only its signature is new.
-            elif entry is not self.entries.get(file):
-                went += [self.entries.pop(file)] if file in self.entries else []
-                if entry:
-                    self.entries[file] = entry
-                    came.append(entry)
+                continue
+            if held:
+                went.append(self.entries.pop(file))
+            if entry:
+                self.entries[file] = entry
+                came.append(entry)
         self._cache.put(self._space, unseen)
         self._cache.delete(self._space, gone)
         return went, came
@@ -106,12 +102,23 @@ class NoteFolder:
     def close(self) -> None:
         self._watcher.close()
 
+    def _suspects(self, cached: Iterable[str]) -> set[str]:
+        """The files that may have changed."""
+        events = self._watcher.events()
+        # Any change to a shared folder may take it over the limit, or back under it.
+        if events is not None and not (events and self.is_shared):
+            return {*(self._prefix + event.name for event in events if _is_note(event.name)), *self.problems}
+        self._watcher.watch("")
+        listed = note_files_in(self.path)
+        self.is_overfull = self.is_shared and len(listed) > limits.SHARED_FILES
+        return {*(() if self.is_overfull else listed), *self.entries, *cached, *self.problems}
+
     def _read(self, file: str, now: Signature) -> Entry | None:
         self.problems.pop(file, None)
         if now == MISSING:
             return None
         try:
-            note = from_outside(self.read(Path(file))[0], self.nested)
+            note = from_outside(self.read(Path(file))[0], self.source.nested)
         except Unreadable as problem:
             if os.path.lexists(file):
                 self.problems[file] = str(problem)

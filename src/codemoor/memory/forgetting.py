@@ -67,13 +67,22 @@ def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list
 def forget(notes: list[Note], request: ForgetRequest, viewer: Viewer) -> Forgotten:
     store = viewer.store
     memories, ids = [viewer.view(note) for note in notes], [note.id for note in notes]
-    safety = None
-    if request.confirm:
-        older = {
-            link.target_id for note in notes for link in store.links(note) if link.relationship_type == "supersedes"
-        }
-        safety = store.delete(ids, in_bulk=bool(request.query))
-        for note_id in sorted(older & store.entries.keys()):
-            if not store.successors(store.entries[note_id].note):
-                store.notices.warn(f"{note_id} is current again, since what superseded it is gone.")
-    return Forgotten(ids if request.confirm else [], ids, memories, safety, store.notices.take())
+    if not request.confirm:
+        return Forgotten([], ids, memories, None, store.notices.take())
+    older = {link.target_id for note in notes for link in store.links(note) if link.relationship_type == "supersedes"}
+    remains = [_what_remains(note, store) for note in notes]
+    safety = store.delete(ids, in_bulk=bool(request.query))
+    for warning in filter(None, remains):
+        store.notices.warn(warning)
+    for note_id in sorted(older & store.entries.keys()):
+        if not store.successors(store.entries[note_id].note):
+            store.notices.warn(f"{note_id} is current again, since what superseded it is gone.")
+    return Forgotten(ids, ids, memories, safety, store.notices.take())
+
+
+def _what_remains(note: Note, store: NoteStore) -> str | None:
+    if store.is_shared(note.id):
+        own = " and your own copy" if store.own_copy(note.id) else ""
+        file = store.entries[note.id].file
+        return f"Removed {file}{own}. Commit the removal; what was committed stays in git's history."
+    return f"{note.id} was shared, and stays on the branches that have its file." if note.shared_in else None

@@ -28,9 +28,10 @@ class Guests(NamedTuple):
 class WidenedStore(NoteStore):
     """For reading. A guest never stands in for a local note, and supersedes only guests of its own workspace."""
 
-    def __init__(self, local: NoteStore, found: list[Guest]) -> None:
+    def __init__(self, local: NoteStore, guests: Guests) -> None:
         vars(self).update(vars(local))
-        self.guests = {guest.note.id: guest for guest in found if guest.note.id not in local.entries}
+        self.guests = {guest.note.id: guest for guest in guests.found if guest.note.id not in local.entries}
+        self.total, self.holding = guests.total, guests.holding
         self.entries = local.entries | {note_id: _entry(guest.note) for note_id, guest in self.guests.items()}
         self._links = _WidenedLinks(local, self.guests)
 

@@ -81,9 +81,8 @@ def neighbors(notes: list[Note], matcher: NoteMatcher) -> list[Note]:
         for note in notes
         for other in matcher.snapshot.timeline.around(matcher.position_of(note.id))
     ]
-    made, automatic = (
-        [link.target_id for link in links if (link.relationship_type == "similar") == kind] for kind in (False, True)
-    )
+    made = [link.target_id for link in links if link.relationship_type != "similar"]
+    automatic = [link.target_id for link in links if link.relationship_type == "similar"]
     shown = {note.id for note in notes}
     ids = dict.fromkeys((*made, *in_time, *automatic[:_NEIGHBORS_TO_A_NOTE]))
     return [store.entries[note_id].note for note_id in ids if note_id in store.entries and note_id not in shown]

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from codemoor.memory.filters import Filter
-from codemoor.memory.guests import Guests, WidenedStore
+from codemoor.memory.guests import WidenedStore
 from codemoor.memory.matching import NOTE_TOKENS, NoteMatcher, WordMatch
 from codemoor.memory.ordering import Ranked
 from codemoor.memory.records import Note
-from codemoor.memory.scoring import score
+from codemoor.memory.scoring import best_of, score
 from codemoor.memory.through_code import CodeMatcher
 from codemoor.retrieval.fusion import best, normalised
 from codemoor.retrieval.keywords import Positions, Scores, Vectors, bm25
@@ -27,13 +27,11 @@ _EMBEDDED_GUESTS = 30
 class Pool(NoteMatcher):
     """The local notes that are relevant, then the guests. Words weigh by how rare they are in all that was searched."""
 
-    def __init__(
-        self, local: NoteMatcher, relevant: Ranked, store: WidenedStore, guests: Guests, passes: Filter
-    ) -> None:
+    def __init__(self, local: NoteMatcher, relevant: Ranked, store: WidenedStore, passes: Filter) -> None:
         self._local, self._relevant = local, relevant
         self._guests = [guest for guest in store.guests.values() if passes(guest.note)]
-        self._total = guests.total + len(local.entries)
-        self._holding = {term: count for word, count in guests.holding.items() for term in word_terms(word)}
+        self._total = store.total + len(local.entries)
+        self._holding = {term: count for word, count in store.holding.items() for term in word_terms(word)}
         self._question = ""
         self._embedded: dict[int, Vectors] = {}
         pooled, ids = copy(store), [*(note.id for _, note in relevant), *(guest.note.id for guest in self._guests)]
@@ -46,10 +44,12 @@ class Pool(NoteMatcher):
         if not self._guests:
             return self._relevant
         each = []
-        for self._question in questions:
-            each.append(score(self._question, self, _CodeOfPool(code, self), encoder))
-        scores, own = np.max([one.scores for one in each], axis=0), len(self._relevant)
-        if not own and not np.any([one.answers for one in each]):
+        for question in questions:
+            self._question = question  # `by_meaning` is given its vector alone.
+            each.append(score(question, self, _CodeOfPool(code, self), encoder))
+        scores, answers = best_of(each)
+        own = len(self._relevant)
+        if not own and not answers.any():
             return []
         scale = float(scores[:own].max()) / self._relevant[0][0] if own else 0
         ranked = [(value * scale, note) for value, note in self._relevant if scale]

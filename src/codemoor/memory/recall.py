@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from codemoor import inputs, limits
+from codemoor.config import RECALL_MODES
 from codemoor.inputs import Strings
 from codemoor.memory.captures import is_message
 from codemoor.memory.filters import Filter, file_filter, note_filter, origin_filter
@@ -17,17 +18,15 @@ from codemoor.memory.matching import NoteMatcher
 from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
 from codemoor.memory.records import Note
 from codemoor.memory.reranking import NoteReranker
-from codemoor.memory.scoring import Flags, score
+from codemoor.memory.scoring import Scored, best_of, score
 from codemoor.memory.standing import Standing
 from codemoor.memory.through_code import CodeMatcher
 from codemoor.memory.views import Memory, Viewer
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.fusion import best
-from codemoor.retrieval.keywords import Scores
 
 if TYPE_CHECKING:
     from codemoor.memory.guests import Guests, WidenedStore
-    from codemoor.retrieval.encoder import Encoder
 
 SCOPES = ("session", "workspace", "global")
 SOURCES = ("records", "messages", "all")
@@ -48,7 +47,7 @@ class RecallQuery:
     query: Strings
     limit: int
     offset: int
-    scope: str
+    scope: str | None
     session: str | None
     recency_bias: float
     created_after: str | None
@@ -58,7 +57,26 @@ class RecallQuery:
     tags: Strings
     related_files: Strings
     sources: str
+    mode: str | None
+
+    def checked_scope(self) -> str:
+        """A named session implies its scope."""
+        return inputs.choice("scope", self.scope or ("session" if self.session else "workspace"), SCOPES)
+
+    def checked_sources(self) -> str:
+        return inputs.choice("sources", self.sources, SOURCES)
+
+
+class _Search(NamedTuple):
+    """What stays the same when a search of the session is widened."""
+
+    named: list[Note]
+    """The notes whose ids were given as queries."""
+    questions: list[str]
+    scored: Scored | None
+    end: int
     mode: str
+    recency_bias: float
 
 
 class Recaller:
@@ -79,30 +97,34 @@ class Recaller:
         queries = inputs.texts("query", request.query, limits.RECALL_QUERIES, limits.QUERY_CHARACTERS)
         end = inputs.number("offset", request.offset, 0) + inputs.result_count("limit", request.limit)
         inputs.number("recency_bias", request.recency_bias, 0, 1)
+        mode = inputs.choice("mode", request.mode or store.config.recall_mode, RECALL_MODES)
         passes = self._filter(request, viewer)
-        if request.sources == "messages" and not store.config.capture:
+        if request.checked_sources() == "messages" and not store.config.capture:
             store.notices.warn("Capture is off, so no new messages are stored. `codemoor setup --capture` turns it on.")
         if queries:
             self._embedder.start()
         if queries or request.related_files:
             self._code.bindings.refresh(viewer)
-        guests = elsewhere(queries, end) if elsewhere else None
-        visit = None
-        if guests and guests.found:
+        widened = None
+        if elsewhere and (guests := elsewhere(queries, end)).found:
             from codemoor.memory.guests import WidenedStore
 
-            visit = WidenedStore(store, guests.found), guests
-            viewer = Viewer(visit[0], viewer.index, viewer.judge)
+            widened = WidenedStore(store, guests)
+            viewer = Viewer(widened, viewer.index, viewer.judge)
+        entries = viewer.store.entries
+        named = [entries[query.lower()].note for query in queries if query.lower() in entries]
+        questions = [query for query in queries if query.lower() not in entries]
+        search = _Search(named, questions, self._scored(questions), end, mode, request.recency_bias)
         ranked: list[Note] = []
-        if request.scope == "session":
+        if request.checked_scope() == "session":
             session = inputs.text("session", request.session or "") or store.identity.checkout.head().branch or ""
             ranked, reranked = self._find(
-                queries, lambda note: note.session == session and passes(note), end, request, viewer
+                search, lambda note: note.session == session and passes(note), viewer, widened
             )
             if not ranked:
                 store.notices.warn(f"Nothing fits in the session {session!r}, so the whole workspace was searched.")
         if not ranked:
-            ranked, reranked = self._find(queries, passes, end, request, viewer, visit)
+            ranked, reranked = self._find(search, passes, viewer, widened)
         shown = ranked[request.offset : end]
         local = [note for note in shown if note.id in store.entries]
         self._standing.used(local if queries else [])
@@ -114,52 +136,39 @@ class Recaller:
         of_kind = note_filter(request.memory_types, request.tags)
         of_origin = origin_filter(request.created_after, request.created_before, request.author)
         about_files = file_filter(request.related_files, viewer.index.checkout, self._code.bindings)
-        return lambda note: (
-            (request.sources != "messages" or is_message(note))
-            and of_kind(note)
-            and of_origin(note)
-            and about_files(note)
+        with_notes = request.checked_sources() != "messages"
+        return lambda note: (with_notes or is_message(note)) and of_kind(note) and of_origin(note) and about_files(note)
+
+    def _scored(self, questions: list[str]) -> Scored | None:
+        if not (questions and self._matcher.store.entries):
+            return None
+        return self._embedder.attempt(
+            lambda encoder: best_of([score(question, self._matcher, self._code, encoder) for question in questions])
         )
 
     def _find(
-        self,
-        queries: list[str],
-        passes: Filter,
-        end: int,
-        request: RecallQuery,
-        viewer: Viewer,
-        visit: tuple[WidenedStore, Guests] | None = None,
+        self, search: _Search, passes: Filter, viewer: Viewer, widened: WidenedStore | None
     ) -> tuple[list[Note], bool]:
-        store = viewer.store
-        if not queries:
+        store, matcher = viewer.store, self._matcher
+        if not (search.named or search.questions):
             newest = sorted(store.entries.values(), key=lambda entry: entry.note.created_at, reverse=True)
-            return list(islice(filter(passes, (entry.note for entry in newest)), end + 1)), False
-        named = [store.entries[query.lower()].note for query in queries if query.lower() in store.entries]
-        questions = [query for query in queries if query.lower() not in store.entries]
-        matcher = self._matcher
-        relevant = (
-            self._relevant(questions, passes, max(_CANDIDATES, 2 * end)) if questions and matcher.store.entries else []
-        )
-        if visit and visit[0].guests and questions:
+            return list(islice(filter(passes, (entry.note for entry in newest)), search.end + 1)), False
+        relevant = self._relevant(search.scored, passes, max(_CANDIDATES, 2 * search.end)) if search.scored else []
+        if widened and widened.guests and search.questions:
             from codemoor.memory.pooling import Pool
 
-            matcher = pool = Pool(matcher, relevant, *visit, passes)
-            relevant = self._embedder.attempt(lambda encoder: pool.ranked(questions, self._code, encoder))
-        relevant, reranked = self._reranker.reranked(request.mode, questions, relevant, store)
+            matcher = pool = Pool(matcher, relevant, widened, passes)
+            relevant = self._embedder.attempt(lambda encoder: pool.ranked(search.questions, self._code, encoder))
+        relevant, reranked = self._reranker.reranked(search.mode, search.questions, relevant, store)
         self._standing.refresh()
-        ranked = by_standing(relevant, lambda note: self._standing.of(note, request.recency_bias, viewer))
-        notes = without_rewordings(ranked, end + 1, matcher)
-        return successors_first([*named, *notes], passes, store), reranked
+        ranked = by_standing(relevant, lambda note: self._standing.of(note, search.recency_bias, viewer))
+        notes = without_rewordings(ranked, search.end + 1, matcher)
+        return successors_first([*search.named, *notes], passes, store), reranked
 
-    def _relevant(self, questions: list[str], passes: Filter, count: int) -> Ranked:
+    def _relevant(self, scored: Scored, passes: Filter, count: int) -> Ranked:
         """Empty unless at least one note that passes is a real answer: the least bad ones are no help."""
-
-        def scored(encoder: Encoder | None) -> tuple[Scores, Flags]:
-            each = [score(question, self._matcher, self._code, encoder) for question in questions]
-            return np.max([one.scores for one in each], axis=0), np.any([one.answers for one in each], axis=0)
-
-        (scores, answers), entries = self._embedder.attempt(scored), self._matcher.entries
-        if not any(passes(entries[position].note) for position in np.flatnonzero(answers)):
+        scores, entries = scored.scores, self._matcher.entries
+        if not any(passes(entries[position].note) for position in np.flatnonzero(scored.answers)):
             return []
         positions = (position for position in best(scores, len(scores)).tolist() if passes(entries[position].note))
         return [(float(scores[position]), entries[position].note) for position in islice(positions, count)]

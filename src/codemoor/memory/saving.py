@@ -92,7 +92,7 @@ def _repeats(note: Note, other: Note) -> bool:
 
 def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
     """A repeat still brings its links, tags, files, reasons and the user's confirmation."""
-    newly_confirmed = repeat.source == CONFIRMED != stored.source
+    newly_confirmed = repeat.source == CONFIRMED and stored.source != CONFIRMED
     return stored._replace(
         source=CONFIRMED if newly_confirmed else stored.source,
         importance=max(stored.importance, repeat.importance)

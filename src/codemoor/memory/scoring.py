@@ -16,8 +16,6 @@ from codemoor.retrieval.words import identifiers
 if TYPE_CHECKING:
     from codemoor.retrieval.encoder import Encoder
 
-Flags = NDArray[np.bool_]
-
 _MEANING, _COVERED, _SUBSTANCE = 0.7, 0.1, 0.13
 _EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
 _ONLY_A_QUESTION = 0.1
@@ -33,7 +31,7 @@ _REFINED = 200
 class Scored(NamedTuple):
     scores: Scores
     """Zero for a note that has no bearing on the question."""
-    answers: Flags
+    answers: NDArray[np.bool_]
     """The notes that are close enough to be an answer by themselves."""
 
 
@@ -62,6 +60,10 @@ def score(query: str, matcher: NoteMatcher, code: CodeMatcher, encoder: Encoder 
             scores[position] = max(scores[position], weight * value) + _BOTH * min(scores[position], value)
             answers[position] = True
     return Scored(_with_links(scores, matcher), answers)
+
+
+def best_of(phrasings: list[Scored]) -> Scored:
+    return Scored(np.max([one.scores for one in phrasings], axis=0), np.any([one.answers for one in phrasings], axis=0))
 
 
 def _with_company(scores: Scores, matcher: NoteMatcher) -> Scores:

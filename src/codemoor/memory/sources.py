@@ -1,15 +1,19 @@
 """Decides which folders a store reads, and what kind of notes each holds."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from codemoor.config import Config
 from codemoor.memory.captures import captures_folder
+from codemoor.memory.nesting import from_inside, nested_repositories, top_folder
 from codemoor.memory.recognition import Workspace
-from codemoor.memory.workspaces import GLOBAL_FOLDER
+from codemoor.memory.records import Note
+from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
 from codemoor.notices import Notices
-from codemoor.repo.checkout import Checkout, is_too_wide
+from codemoor.repo.checkout import find_checkout, is_too_wide
+from codemoor.repo.identity import Identity
 from codemoor.repo.shared_folder import SHARED_FOLDER, has_shared_folder, is_linked
 
 
@@ -20,37 +24,70 @@ class Source(NamedTuple):
     """The folder of the repository that the notes belong to, when that is not the project itself."""
     is_foreign: bool = False
 
+    def reads_like(self, other: "Source") -> bool:
+        """A workspace may gain an alias, and its notes stay as they were read."""
+        return (self.kind, self.nested, self.is_foreign) == (other.kind, other.nested, other.is_foreign)
 
-def private_sources(
-    config: Config, own: dict[str, list[Workspace]], others: list[Workspace], with_messages: bool
-) -> dict[Path, Source]:
-    """`own` has the workspaces of each nested repository, and under the empty name those of the project."""
-    sources = {one.folder: Source("workspace", one, is_foreign=True) for one in others}
-    sources |= {one.folder: Source("workspace", one, nested) for nested, found in own.items() for one in found}
-    if with_messages:
-        sources |= {
-            captures_folder(config, source.workspace): source._replace(kind="messages", nested="")
-            for source in sorted(sources.values(), key=lambda source: not source.is_foreign)
+
+class Sources:
+    """With `everywhere`, all projects' notes are read; `with_messages`, what was captured in them too."""
+
+    def __init__(
+        self, identity: Identity, config: Config, notices: Notices, everywhere: bool, with_messages: bool
+    ) -> None:
+        self.workspaces = Workspaces(identity, config, notices)
+        self.everywhere = everywhere
+        self.with_messages = with_messages
+        self.global_folder = config.memories_dir / GLOBAL_FOLDER
+        self._checkout = identity.checkout
+        self._config = config
+        self._notices = notices
+        self._nested: dict[str, Workspaces] = {}
+
+    def current(self) -> dict[Path, Source]:
+        self._nested = {name: self._workspaces_in(name) for name in nested_repositories(self._checkout)}
+        own = {name: workspaces.own() for name, workspaces in {**self._nested, "": self.workspaces}.items()}
+        others = self.workspaces.all() if self.everywhere else []
+        private = {one.folder: Source("workspace", one, is_foreign=True) for one in others}
+        private |= {one.folder: Source("workspace", one, nested) for nested, found in own.items() for one in found}
+        messages = self._messages(private.values()) if self.with_messages else {}
+        return private | messages | {self.global_folder: Source("global")} | self._shared(own)
+
+    def place_for(self, note: Note, is_global: bool) -> tuple[Path, Note]:
+        """The folder that a new note goes to, and the note as that folder's repository sees it."""
+        if is_global:
+            return self.global_folder, note
+        if (top := top_folder(note)) and top in self._nested:
+            return self._nested[top].for_saving().folder, from_inside(note, top)
+        return self.workspaces.for_saving().folder, note
+
+    def _workspaces_in(self, nested: str) -> Workspaces:
+        if nested in self._nested:
+            return self._nested[nested]
+        return Workspaces(Identity(find_checkout(self._checkout.root / nested)), self._config, self._notices)
+
+    def _messages(self, private: Iterable[Source]) -> dict[Path, Source]:
+        """Where two workspaces have one id, and so one folder of messages, it counts as this project's."""
+        return {
+            captures_folder(self._config, source.workspace): source._replace(kind="messages", nested="")
+            for source in sorted(private, key=lambda source: not source.is_foreign)
             if source.workspace
         }
-    return sources | {config.memories_dir / GLOBAL_FOLDER: Source("global")}
 
-
-def shared_sources(
-    checkout: Checkout, config: Config, own: dict[str, list[Workspace]], notices: Notices
-) -> dict[Path, Source]:
-    sources = {}
-    for nested, workspaces in own.items():
-        if not has_shared_folder(root := checkout.root / nested):
-            continue
-        folder = root / SHARED_FOLDER
-        if is_linked(folder):
-            notices.warn(f"Skipped {folder}: it is behind a link. Shared notes need a real folder.")
-        elif can_hold_shared(root, config):
-            # A colleague's clone has no workspace until they save a note.
-            workspace = workspaces[0] if workspaces else Workspace(folder, "", nested or checkout.home.name)
-            sources[folder] = Source("shared", workspace, nested)
-    return sources
+    def _shared(self, own: dict[str, list[Workspace]]) -> dict[Path, Source]:
+        """`own` has the workspaces of each nested repository, and under the empty name those of the project."""
+        sources = {}
+        for nested, workspaces in own.items():
+            if not has_shared_folder(root := self._checkout.root / nested):
+                continue
+            folder = root / SHARED_FOLDER
+            if is_linked(folder):
+                self._notices.warn(f"Skipped {folder}: it is behind a link. Shared notes need a real folder.")
+            elif can_hold_shared(root, self._config):
+                # A colleague's clone has no workspace until they save a note.
+                workspace = workspaces[0] if workspaces else Workspace(folder, "", nested or self._checkout.home.name)
+                sources[folder] = Source("shared", workspace, nested)
+        return sources
 
 
 def can_hold_shared(root: Path, config: Config) -> bool:

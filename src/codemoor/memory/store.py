@@ -5,32 +5,28 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from codemoor import limits
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
 from codemoor.memory.captures import purge
-from codemoor.memory.copies import copy_warnings, fold_copies
+from codemoor.memory.copies import fold_copies
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.link_graph import LinkGraph
-from codemoor.memory.nesting import from_inside, from_outside, nested_repositories, top_folder
+from codemoor.memory.nesting import from_inside, from_outside
 from codemoor.memory.note_files import skipped_warning
 from codemoor.memory.note_format import format_note, rewrite_note
+from codemoor.memory.problems import report_problems
 from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import CONSOLIDATES, Link, Note
 from codemoor.memory.shared_notes import can_follow, public
-from codemoor.memory.sources import Source, private_sources, shared_sources
-from codemoor.memory.workspaces import GLOBAL_FOLDER, Workspaces
+from codemoor.memory.sources import Source, Sources
 from codemoor.notices import Notices
-from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
 from codemoor.storage.cache import Cache
 from codemoor.storage.files import delete_drafts, delete_durably, write_durably
 from codemoor.storage.locks import locked
 from codemoor.text import shorten
-
-_NAMED_PROBLEMS = 10
 
 
 class NoteStore:
@@ -44,53 +40,41 @@ class NoteStore:
         everywhere: bool = False,
         with_messages: bool = False,
     ) -> None:
-        """With `everywhere`, it holds all projects' notes; `with_messages`, what was captured in them too."""
-        self._with_messages = with_messages
-        self._everywhere = everywhere
         self.identity = identity
         self.config = config
         self.notices = notices
         self.cache = Cache(config.cache_dir / "memories.sqlite", notices)
-        self.workspaces = Workspaces(identity, config, notices)
+        self._sources = Sources(identity, config, notices, everywhere, with_messages)
+        self.workspaces = self._sources.workspaces
         self.entries: dict[str, Entry] = {}
         self.anchored: dict[str, Entry] = {}
         self.generation = 0
         """Goes up whenever a note comes, goes or changes."""
         self.removals = 0
         """Goes up whenever one goes or changes. Until then, `entries` only grows at its end."""
-        self._global = config.memories_dir / GLOBAL_FOLDER
         self._folders: dict[Path, NoteFolder] = {}
-        self._nested: dict[str, Workspaces] = {}
-        self._sources: dict[Path, Source] = {}
         self._copies: dict[str, dict[str, Entry]] = {}
         self._duplicated: set[str] = set()
         """The ids that several files have."""
         self._links = LinkGraph(self.is_shared)
 
     def refresh(self) -> None:
-        checkout = self.identity.checkout
-        self._nested = {
-            name: self._nested.get(name)
-            or Workspaces(Identity(find_checkout(checkout.root / name)), self.config, self.notices)
-            for name in nested_repositories(checkout)
-        }
-        own = {name: workspaces.own() for name, workspaces in {**self._nested, "": self.workspaces}.items()}
-        if self._with_messages:
+        if self._sources.with_messages:
             purge(self.config, self.cache, self.config.capture_days)
-        others = self.workspaces.all() if self._everywhere else []
-        wanted = private_sources(self.config, own, others, self._with_messages)
-        wanted |= shared_sources(checkout, self.config, own, self.notices)
-        self._sources |= wanted
-        for path in set(self._folders).difference(wanted):
-            folder = self._folders.pop(path)
-            folder.close()
-            self._apply(list(folder.entries.values()), [])
-        self._sources = wanted
+        wanted = self._sources.current()
+        for path, folder in list(self._folders.items()):
+            if path not in wanted or not wanted[path].reads_like(folder.source):
+                self._folders.pop(path).close()
+                self._apply(list(folder.entries.values()), [])
         for path, source in wanted.items():
             if path not in self._folders:
                 self._folders[path] = NoteFolder(path, source, self.cache, self.notices)
+            self._folders[path].source = source
             self._apply(*self._folders[path].refresh())
-        self._report_problems()
+        duplicates = [
+            (self.entries[one], self.own_copy(one), self._copies[one].values()) for one in sorted(self._duplicated)
+        ]
+        report_problems(self._folders.values(), duplicates, self.config, self.notices)
 
     def note(self, written_id: str) -> Note:
         if entry := self.entries.get(written_id.strip().lower()):
@@ -100,11 +84,13 @@ class NoteStore:
         )
 
     def is_global(self, note: Note) -> bool:
-        return note.id in self.entries and os.path.dirname(self.entries[note.id].file) == str(self._global)
+        return note.id in self.entries and os.path.dirname(self.entries[note.id].file) == str(
+            self._sources.global_folder
+        )
 
     def is_foreign(self, note: Note) -> bool:
         """True for a note of another project."""
-        return self._everywhere and self.source_of(self.entries[note.id]).is_foreign
+        return self._sources.everywhere and self.source_of(self.entries[note.id]).is_foreign
 
     def is_shared(self, note_id: str) -> bool:
         """True when what is shown under that id comes from the repository."""
@@ -115,7 +101,7 @@ class NoteStore:
         return max(self._private_copies(note_id), key=_age, default=None)
 
     def source_of(self, entry: Entry) -> Source:
-        return self._sources[Path(entry.file).parent]
+        return self._folders[Path(entry.file).parent].source
 
     def workspace_of(self, note: Note) -> Workspace | None:
         """None for a global note. One that is only proposed is this project's."""
@@ -124,7 +110,8 @@ class NoteStore:
         return self.source_of(self.entries[note.id]).workspace
 
     def searched_workspaces(self) -> list[Workspace]:
-        return [one.workspace for one in self._sources.values() if one.kind == "workspace" and one.workspace]
+        sources = (folder.source for folder in self._folders.values())
+        return [one.workspace for one in sources if one.kind == "workspace" and one.workspace]
 
     def is_history(self, note: Note) -> bool:
         """A superseded or consolidated note can still be recalled, but raises no alarm."""
@@ -151,9 +138,8 @@ class NoteStore:
 
     def add_all(self, notes: Iterable[Note], is_global: bool) -> None:
         for note in notes:
-            nested = top if (top := top_folder(note)) and top in self._nested else ""
-            folder = self._global if is_global else self._nested.get(nested, self.workspaces).for_saving().folder
-            write_durably(folder / f"{note.id}.md", format_note(from_inside(note, nested)))
+            folder, stored = self._sources.place_for(note, is_global)
+            write_durably(folder / f"{note.id}.md", format_note(stored))
         self.refresh()
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
@@ -162,7 +148,7 @@ class NoteStore:
             fold_copies([copies], (), self.config, self.notices)
             self.refresh()
         entry = self.entries[note_id]
-        file = Path(entry.file)
+        file, nested = Path(entry.file), self.source_of(entry).nested
         with locked(self.config.notes_lock):
             before, after = self._rewrite(file, change)
             if entry.is_shared and after != before:
@@ -170,7 +156,7 @@ class NoteStore:
                 if own := self.own_copy(note_id):
                     self._follow(own, change, file.parents[2], before, after)
         self.refresh()
-        return from_outside(after, self.source_of(entry).nested)
+        return from_outside(after, nested)
 
     def fold_copies(self) -> None:
         notes = [self._private_copies(note_id) for note_id in sorted(self._duplicated)]
@@ -178,22 +164,16 @@ class NoteStore:
         fold_copies(notes, folders, self.config, self.notices)
         self.refresh()
 
-    def delete(self, note_ids: Iterable[str], in_bulk: bool = False) -> SafetyExport | None:
-        shown = [self.entries[note_id] for note_id in note_ids]
-        private = [entry for one in shown for entry in self._private_copies(one.note.id)]
-        entries = [*(one for one in shown if one.is_shared), *private]
+    def delete(self, note_ids: list[str], in_bulk: bool) -> SafetyExport | None:
+        shared = [self.entries[note_id] for note_id in note_ids if self.is_shared(note_id)]
+        private = [entry for note_id in note_ids for entry in self._private_copies(note_id)]
+        entries, safety = [*shared, *private], None
         with locked(self.config.notes_lock):
-            files = [Path(entry.file) for entry in private]
-            safety = take_safety_export("forget", self.config, self.notices, files) if in_bulk and files else None
-            delete_drafts([Path(entry.file) for entry in entries])
-            for entry in entries:
-                delete_durably(Path(entry.file))
-        for one in shown:
-            if one.is_shared:
-                own = " and your own copy" if self.own_copy(one.note.id) else ""
-                self.notices.warn(f"Removed {one.file}{own}. Commit the removal; git's history still has the text.")
-            elif one.note.shared_in:
-                self.notices.warn(f"{one.note.id} was shared, and stays on the branches that have its file.")
+            if in_bulk and entries:
+                safety = take_safety_export("forget", self.config, self.notices, _files(private), _files(shared))
+            delete_drafts(_files(entries))
+            for file in _files(entries):
+                delete_durably(file)
         self.refresh()
         self.cache.erase([key for entry in entries for key in (entry.file, entry.vector_key, entry.note.id)])
         return safety
@@ -213,8 +193,10 @@ class NoteStore:
             before, text = folder.read(file)
         except Unreadable as problem:
             raise StorageError(skipped_warning(file, problem)) from problem
-        after = from_inside(change(from_outside(before, folder.nested)), folder.nested)
-        if (after := public(after, file.parents[2]) if folder.is_shared else after) != before:
+        after = from_inside(change(from_outside(before, folder.source.nested)), folder.source.nested)
+        if folder.is_shared:
+            after = public(after, file.parents[2])
+        if after != before:
             after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
             write_durably(file, rewrite_note(text, before, after))
         return before, after
@@ -243,7 +225,9 @@ class NoteStore:
         self.removals += self.entries.pop(note_id, None) is not None
         self.anchored.pop(note_id, None)
         copies = self._copies[note_id]
-        (self._duplicated.add if len(copies) > 1 else self._duplicated.discard)(note_id)
+        self._duplicated.discard(note_id)
+        if len(copies) > 1:
+            self._duplicated.add(note_id)
         if not copies:
             del self._copies[note_id]
             self._links.put(note_id, (), ())
@@ -264,30 +248,9 @@ class NoteStore:
         is_here = source.kind == "workspace" and not source.is_foreign
         return is_here and bool(own.note.shared_in) and source.nested == self.source_of(shared).nested
 
-    def _report_problems(self) -> None:
-        warnings = [
-            skipped_warning(*problem) for folder in self._folders.values() for problem in folder.problems.items()
-        ]
-        warnings += [
-            f"Skipped {folder.path}: it holds over {limits.SHARED_FILES:,} notes. Remove some."
-            for folder in self._folders.values()
-            if folder.is_overfull
-        ]
-        for note_id in sorted(self._duplicated):
-            shown = self.entries[note_id]
-            if own := self.own_copy(note_id):
-                warnings += copy_warnings(own, self._private_copies(note_id))
-            warnings += [
-                skipped_warning(entry.file, "another note has its id")
-                for entry in self._copies[note_id].values()
-                if entry.is_shared and entry.file != shown.file
-            ]
-        for warning in warnings[:_NAMED_PROBLEMS]:
-            self.notices.warn(warning)
-        if len(warnings) > _NAMED_PROBLEMS:
-            has_shared = any(folder.is_shared for folder in self._folders.values())
-            places = f"{self.config.memories_dir}{' or the repository' if has_shared else ''}"
-            self.notices.warn(f"{len(warnings) - _NAMED_PROBLEMS} more files in {places} need a look.")
+
+def _files(entries: list[Entry]) -> list[Path]:
+    return [Path(entry.file) for entry in entries]
 
 
 def _age(entry: Entry) -> tuple[int, datetime, int]:

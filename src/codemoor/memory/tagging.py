@@ -30,9 +30,8 @@ def tags_for(note: Note) -> tuple[str, ...]:
     counts = Counter(word for word in map(str.lower, identifiers(text)) if len(word) > 2 and not word[0].isdigit())
     words = [word for word in counts if word not in _EMPTY and word not in taken]
     words.sort(key=lambda word: (bool(_VERB_FORM.fullmatch(word)), -counts[word], -min(len(word), 6)))
-    tags = _distinct([*named, *(word for word in words if word.removesuffix("s") == word or word[:-1] not in counts)])[
-        :_MOST
-    ]
+    plurals = {word for word in words if word.endswith("s") and word[:-1] in counts}
+    tags = _distinct([*named, *(word for word in words if word not in plurals)])[:_MOST]
     fillers = (note.memory_type, note.session, note.source, f"{note.created_at:%Y-%m}")
     return tuple(_distinct([*tags, *fillers])[: max(len(tags), _FEWEST)])
 

@@ -48,7 +48,7 @@ def locate_project(parts: Parts, written: str, roots: Sequence[Path]) -> Path:
 
 def known_projects() -> list[tuple[str, Path]]:
     """The name and folder of each project with memories, without opening any."""
-    notices, nowhere = Notices(None), Checkout(Path(), Path())
+    notices, nowhere = Notices(), Checkout(Path(), Path())
     return _projects(_checkouts(Workspaces(Identity(nowhere), load_config(notices), notices)))
 
 

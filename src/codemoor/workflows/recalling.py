@@ -7,9 +7,10 @@ from codemoor.workflows.parts import Parts
 
 
 def recall(parts: Parts, request: RecallQuery) -> Recall:
-    shelf = parts.shelf_of(everywhere=request.scope == "global", with_messages=request.sources != "records")
+    everywhere, sources = request.checked_scope() == "global", request.checked_sources()
+    shelf = parts.shelf_of(everywhere, with_messages=sources != "records")
     elsewhere = None
-    if request.scope == "global" and request.sources != "messages":
+    if everywhere and sources != "messages":
         from codemoor.team.memberships import joined_databases
 
         if databases := joined_databases(parts.config):

@@ -14,6 +14,8 @@ from codemoor.notices import Notices
 MEMORIES, STATE = "memories", "state"
 SAFETY_FOLDER = "safety-exports"
 TEAM_FOLDER = "team"
+ONCE_SHARED = f"{STATE}/shared-notes"
+"""Where an export puts a repository's note. No note is read from there, so a restore cannot make it a trusted one."""
 _NEVER_EXPORTED = ("locks", SAFETY_FOLDER)
 _NAME_BYTES = 255
 
@@ -39,8 +41,11 @@ def path_of(file: Path, config: Config) -> str:
 
 
 def read_stored(path: str, config: Config) -> StoredFile | None:
+    return read_as(path, location(path, config))
+
+
+def read_as(path: str, file: Path) -> StoredFile | None:
     """None when the file is gone."""
-    file = location(path, config)
     try:
         with file.open("rb") as opened:
             return StoredFile(path, os.fstat(opened.fileno()).st_mtime_ns, opened.read())

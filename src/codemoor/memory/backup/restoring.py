@@ -8,10 +8,11 @@ from pathlib import Path
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.checked_export import CheckedExport, checked_export
-from codemoor.memory.backup.contents import StoredFile, location
+from codemoor.memory.backup.contents import ONCE_SHARED, StoredFile, location
 from codemoor.memory.backup.planning import Plan, Planner, is_workspace_file, path_beside
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
 from codemoor.notices import Notices
+from codemoor.repo.shared_folder import SHARED_FOLDER
 from codemoor.storage.files import delete_durably, durable_file
 from codemoor.storage.locks import locked
 
@@ -40,6 +41,11 @@ def restore(file: str | os.PathLike[str], replace: bool, dry_run: bool, config: 
             plan, safety = Planner(export, replace, config, notices).plan(), None
         else:
             plan, safety = _carry_out(export, replace, config, notices)
+    if any(path.startswith(f"{ONCE_SHARED}/") for path in plan.added):
+        notices.warn(
+            f"Notes from a repository go to {location(ONCE_SHARED, config)}, and are not recalled from there. "
+            f"Move them into that repository's {SHARED_FOLDER}/."
+        )
     return Restored(list(plan.added), list(plan.changed), plan.deleted, plan.unchanged, dry_run, safety, notices.take())
 
 

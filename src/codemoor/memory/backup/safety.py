@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 from codemoor import limits
 from codemoor.config import Config
 from codemoor.errors import StorageError
-from codemoor.memory.backup.contents import SAFETY_FOLDER, path_of, stored_paths
+from codemoor.memory.backup.contents import ONCE_SHARED, SAFETY_FOLDER, path_of, read_as, stored_paths
 from codemoor.memory.backup.export_format import write_export
 from codemoor.memory.backup.exporting import read_all
 from codemoor.memory.workspaces import WORKSPACE_FILE
@@ -32,20 +33,22 @@ class SafetyExport:
 
 
 def take_safety_export(
-    reason: str, config: Config, notices: Notices, only: Iterable[Path] | None = None
+    reason: str, config: Config, notices: Notices, only: Iterable[Path] | None = None, shared: Iterable[Path] = ()
 ) -> SafetyExport:
     """Of the whole store, or `only` those files of the memory folder with their workspaces' files.
 
+    `shared` are notes in a repository, of which git may have no copy.
     Hold the lock on the notes from before this call until the change is made.
     """
     if only is None:
         paths = stored_paths(config, notices)
     else:
         paths = sorted({path_of(one, config) for file in only for one in (file, file.with_name(WORKSPACE_FILE))})
+    from_repository = filter(None, (read_as(f"{ONCE_SHARED}/{file.name}", file) for file in shared))
     now = datetime.now(UTC)
     target = config.state_dir / SAFETY_FOLDER / f"{now:%Y%m%d-%H%M%S}-{reason}-{os.urandom(3).hex()}.jsonl"
     try:
-        write_export(target, read_all(paths, config, notices), complete=only is None)
+        write_export(target, chain(read_all(paths, config, notices), from_repository), complete=only is None)
     except StorageError as error:
         raise StorageError(f"Nothing was changed, because the safety export failed. {error}") from error
     remove_expired_exports(config)
