@@ -193,6 +193,13 @@ def test_bad_requests_change_nothing(project, waiting, action, arguments, messag
     assert project.proposals().proposals == waiting
 
 
+def test_commas_part_the_tags_and_anchors_of_an_edit(repo, waiting):
+    flags = ("--tags", "money,style", "--anchors", "src/ledger.py,CLAUDE.md")
+    (edited,) = repo.json("proposals", "edit", waiting[0].id, *flags)["proposals"]
+    assert edited["tags"] == ["money", "style"]
+    assert [anchor["path"] for anchor in edited["anchors"]] == ["src/ledger.py", "CLAUDE.md"]
+
+
 def test_the_commands(repo, waiting):
     first, second = ids(waiting)
     repo.text("proposals", "edit", second, "--content", "Keep commits small.", "--anchors", "src/ledger.py")

@@ -2,10 +2,8 @@
 
 import click
 
-from codemoor.cli.building import json_option, opened, path_option
-from codemoor.replies.as_json import as_json
+from codemoor.cli.building import json_option, opened, path_option, print_reply
 from codemoor.replies.backup import exported_page, restored_page
-from codemoor.replies.page import fit
 
 
 @click.command()
@@ -19,7 +17,7 @@ def export(file: str, path: str, json: bool) -> None:
     """
     with opened(path) as project:
         result = project.export(file)
-    click.echo(as_json(result) if json else fit(exported_page(result), result.warnings, None, ""))
+    print_reply(result, exported_page, json)
 
 
 @click.command()
@@ -35,4 +33,4 @@ def restore(file: str, dry_run: bool, replace: bool, path: str, json: bool) -> N
     """
     with opened(path) as project:
         result = project.restore(file, dry_run=dry_run, replace=replace)
-    click.echo(as_json(result) if json else fit(restored_page(result), result.warnings, None, ""))
+    print_reply(result, restored_page, json)

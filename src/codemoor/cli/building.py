@@ -12,6 +12,8 @@ import click
 import codemoor
 from codemoor import limits
 from codemoor.cli.progress import ProgressLine
+from codemoor.replies.as_json import as_json
+from codemoor.replies.page import Page, fit
 from codemoor.text import decode
 from codemoor.tools.parameters import Parameter, read_arguments
 from codemoor.tools.tool import Tool
@@ -38,9 +40,11 @@ def opened(path: str) -> Iterator[Project]:
         progress.clear()
 
 
-def tool_command(
-    tool: Tool, name: str | None = None, has_findings: Callable[[Any], bool] | None = None
-) -> click.Command:
+def print_reply(result: Any, page: Callable[[Any], Page], json: bool) -> None:
+    click.echo(as_json(result) if json else fit(page(result), result.warnings))
+
+
+def tool_command(tool: Tool, has_findings: Callable[[Any], bool] | None = None) -> click.Command:
     """The tool's first parameter is the command's argument, and the others are flags of the same names.
 
     With `has_findings`, it takes `--check`.
@@ -51,7 +55,7 @@ def tool_command(
         given = {key: value for key, value in values.items() if value is not False}
         if given.get("content") == "-":
             given["content"] = decode(sys.stdin.buffer.read(_INPUT_BYTES))
-        arguments = read_arguments(name or tool.command, tool.parameters, given)
+        arguments = read_arguments(tool.command, tool.parameters, given)
         with opened(path) as project:
             result = tool.call(project, arguments)
         click.echo(tool.reply(result, arguments, json, "--offset "))
@@ -61,7 +65,7 @@ def tool_command(
     argument = click.Argument([first.name], nargs=-1 if first.is_list else 1, required=first.required)
     from_input = " A dash reads it from standard input." if first.name == "content" else ""
     command = click.Command(
-        name or tool.command,
+        tool.command,
         params=[argument, *map(_option, others)],
         callback=run,
         help=f"{tool.summary}\n\n{first.name.upper()}: {first.help}{from_input}",

@@ -21,7 +21,7 @@ _MAIN_ARGUMENTS = {
 }
 
 
-def _knowledge() -> click.Command:
+def knowledge_command() -> click.Command:
     """A person may read any file that is not secret, and give the main arguments without their flags."""
     command = tool_command(replace(KNOWLEDGE, parameters=(*KNOWLEDGE.parameters, _SESSION), switched_on=()))
     with_flags = command.callback
@@ -60,6 +60,3 @@ def box(action: str, target: str | None, name: str | None, path: str, json: bool
     with opened(path) as project:
         result = project.box(action, target, name=name)
     click.echo(KNOWLEDGE.reply(result, {}, json, ""))
-
-
-COMMANDS = (_knowledge(), box)

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import click
 
-from codemoor.cli.building import json_option, opened, path_option
+from codemoor.cli.building import json_option, opened, path_option, print_reply
 from codemoor.replies.as_json import as_json
 from codemoor.replies.page import fit
 from codemoor.replies.proposals import decided_page, edited_proposal_page, ingested_page, waiting_page
+from codemoor.tools.parameters import Parameter
 
 
 @click.command()
@@ -22,7 +23,7 @@ def ingest(sources: tuple[str, ...], path: str, json: bool) -> None:
     """
     with opened(path) as project:
         result = project.ingest(sources)
-    click.echo(as_json(result) if json else fit(ingested_page(result), result.warnings, None, ""))
+    print_reply(result, ingested_page, json)
 
 
 @click.command()
@@ -62,8 +63,8 @@ def proposals(
             content=content,
             title=title,
             memory_type=memory_type,
-            tags=tags or None,
-            anchors=anchors or None,
+            tags=_names(tags),
+            anchors=_names(anchors),
         )
     if json:
         click.echo(as_json(replace(result, proposals=result.proposals[offset:])))
@@ -71,7 +72,9 @@ def proposals(
         click.echo(fit(waiting_page(result, offset), result.warnings, offset, "--offset "))
     else:
         page = edited_proposal_page(result) if action == "edit" else decided_page(result, action)
-        click.echo(fit(page, result.warnings, None, ""))
+        click.echo(fit(page, result.warnings))
 
 
-COMMANDS = (ingest, proposals)
+def _names(flags: tuple[str, ...]) -> list[str] | None:
+    """As `memorize` and `edit` read them, so that commas part them here too."""
+    return Parameter("names", "names", "").read(flags) if flags else None

@@ -29,6 +29,18 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
 
 
 @click.command()
+@click.argument("client")
+def hook(client: str) -> None:
+    """Answer an agent's event, given as JSON on standard input. `setup` installs this.
+
+    CLIENT is claude, codex, gemini or cursor.
+    """
+    from codemoor.hooks import answer
+
+    answer(client)
+
+
+@click.command()
 @click.option(
     "--port", type=click.IntRange(0, 65_535), metavar="N", help="By default 7667, or if that is taken any. 0 is any."
 )

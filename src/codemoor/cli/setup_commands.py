@@ -1,4 +1,4 @@
-"""The commands that connect Codemoor to the user's agents, and check the result."""
+"""The command that connects Codemoor to the user's agents."""
 
 from __future__ import annotations
 
@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from codemoor.cli.building import FAILURE, json_option, path_option
-from codemoor.cli.config_command import config
-from codemoor.cli.doctor_command import doctor
 from codemoor.errors import InputError
 from codemoor.replies.as_json import as_json
 
@@ -165,6 +163,3 @@ def _capture(on: bool) -> str:
 
     change_setting("capture", str(on))
     return "Capture is on, in the clients that have Codemoor's hooks." if on else "Capture is off."
-
-
-COMMANDS: tuple[click.Command, ...] = (setup, doctor, config)

@@ -5,10 +5,8 @@ from typing import Any
 
 import click
 
-from codemoor.cli.building import json_option, opened, path_option
+from codemoor.cli.building import json_option, opened, path_option, print_reply
 from codemoor.errors import InputError
-from codemoor.replies.as_json import as_json
-from codemoor.replies.page import fit
 from codemoor.replies.team import team_page
 
 _database_option = click.option(
@@ -110,7 +108,4 @@ def status(**options: Any) -> None:
 def _run(action: str, path: str, json: bool, **arguments: Any) -> None:
     with opened(path) as project:
         result = project.team(action, **arguments)
-    click.echo(as_json(result) if json else fit(team_page(result), result.warnings, None, ""))
-
-
-COMMANDS = (team,)
+    print_reply(result, team_page, json)

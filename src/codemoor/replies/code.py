@@ -54,10 +54,11 @@ def signatures_page(result: Signatures) -> Page:
 
 def _noted(render: Callable[[Hit], str], result: SearchResult) -> list[str]:
     """The notes come before the code, where no cut can take them."""
-    notes, parts = NoteLines(result.notes), (render(hit).partition("\n") for hit in result.hits)
-    return [
-        notes.under(head, hit.memories) + end + code for hit, (head, end, code) in zip(result.hits, parts, strict=True)
-    ]
+    notes, items = NoteLines(result.notes), []
+    for hit in result.hits:
+        head, newline, code = render(hit).partition("\n")
+        items.append(notes.under(head, hit.memories) + newline + code)
+    return items
 
 
 def _hit(hit: Hit) -> str:

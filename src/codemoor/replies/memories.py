@@ -11,6 +11,7 @@ from codemoor.text import counted, shorten
 
 if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState
+    from codemoor.memory.captures import Purged
     from codemoor.memory.forgetting import Forgotten
     from codemoor.memory.recall import Recall
     from codemoor.memory.saving import Saved
@@ -85,6 +86,10 @@ def forgotten_page(result: Forgotten) -> Page:
     return Page(safety + head, list(map(_line, result.memories)))
 
 
+def purged_page(result: Purged) -> Page:
+    return Page(f"Deleted {counted(result.deleted, 'captured message')}; {result.kept:,} left.")
+
+
 def verification_page(result: Verification) -> Page:
     head = (
         f"Checked {counted(result.checked, 'memory', 'memories')}: {result.staled} staled, {result.revived} revived, "
@@ -100,21 +105,7 @@ def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> st
     """`rest` says how to read what is cut, where `show` cannot."""
     details = [memory.memory_type, memory.created_at.date().isoformat(), shorten(memory.author, 60)]
     details += [shorten(" ".join(f"#{tag}" for tag in memory.tags), 200)]
-    titled = not opens_with(memory.content, memory.title)
-    reasons = {"Why": memory.rationale, "Cause": memory.cause, "Fix": memory.fix}
-    relations = "; ".join(" ".join(vars(relation).values()) for relation in memory.relations)
-    text = "\n".join(
-        filter(
-            None,
-            (
-                title_heading(memory.title, memory.content) or memory.title if titled else "",
-                memory.content,
-                *(text and f"{label}: {text}" for label, text in reasons.items()),
-                relations,
-            ),
-        )
-    )
-    quoted = "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+    quoted = "\n".join(f"> {line}".rstrip() for line in _stored_text(memory).split("\n"))
     conflicts = [
         f"  may conflict with {link.target_id}" for link in memory.links if link.relationship_type == "conflicts"
     ]
@@ -124,6 +115,18 @@ def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> st
     head = f"{_labels(memory)} {' · '.join(filter(None, details))}"
     origin = [f"  from {place}"] if (place := origin_text(memory.origin)) else []
     return "\n".join((head, quoted, *origin, *_anchor_lines(memory), *conflicts))
+
+
+def _stored_text(memory: Memory) -> str:
+    heading = title_heading(memory.title, memory.content) or memory.title
+    reasons = {"Why": memory.rationale, "Cause": memory.cause, "Fix": memory.fix}
+    parts = (
+        "" if opens_with(memory.content, memory.title) else heading,
+        memory.content,
+        *(f"{label}: {text}" for label, text in reasons.items() if text),
+        "; ".join(" ".join(vars(relation).values()) for relation in memory.relations),
+    )
+    return "\n".join(filter(None, parts))
 
 
 def _labels(memory: Memory) -> str:
@@ -143,15 +146,10 @@ def _line(memory: Memory) -> str:
 def _anchor_lines(memory: Memory) -> list[str]:
     """History raises no alarm, so a superseded note shows none."""
     anchors = sorted(memory.anchors, key=lambda anchor: anchor.status == "active") if memory.state == "current" else []
-    more = [f"  … and {len(anchors) - _SHOWN_ANCHORS} more anchors"] if len(anchors) > _SHOWN_ANCHORS else []
-    return [
-        *(
-            f"  {line}"
-            for anchor in anchors[:_SHOWN_ANCHORS]
-            for line in (shorten(_anchor(anchor), 900), *_change(anchor))
-        ),
-        *more,
-    ]
+    lines = [line for anchor in anchors[:_SHOWN_ANCHORS] for line in (shorten(_anchor(anchor), 900), *_change(anchor))]
+    if len(anchors) > _SHOWN_ANCHORS:
+        lines.append(f"… and {len(anchors) - _SHOWN_ANCHORS} more anchors")
+    return [f"  {line}" for line in lines]
 
 
 def _anchor(anchor: AnchorState) -> str:

@@ -41,9 +41,6 @@ class NoteLines:
 
     def under(self, text: str, ids: Sequence[str]) -> str:
         lines = [f"    {note_line(self._waiting.pop(note_id))}" for note_id in ids if note_id in self._waiting]
-        more = (
-            [f"    … and {len(lines) - _NOTES_TO_A_PLACE} more notes: ask remember"]
-            if len(lines) > _NOTES_TO_A_PLACE
-            else []
-        )
-        return "\n".join((text, *lines[:_NOTES_TO_A_PLACE], *more))
+        if (more := len(lines) - _NOTES_TO_A_PLACE) > 0:
+            lines[_NOTES_TO_A_PLACE:] = [f"    … and {more} more notes: ask remember"]
+        return "\n".join((text, *lines))

@@ -23,7 +23,7 @@ class Page(NamedTuple):
     next_offset: int | None = None
 
 
-def fit(page: Page, warnings: Sequence[str], offset: int | None, offset_flag: str) -> str:
+def fit(page: Page, warnings: Sequence[str], offset: int | None = None, offset_flag: str = "") -> str:
     """`offset` is where the items start; None when the call has no such argument."""
     notes = clip("\n".join(f"Note: {shorten(warning, 600)}" for warning in warnings), _WARNING_CHARACTERS)
     blocks = [clip(page.head, ITEM_CHARACTERS)]

@@ -1,9 +1,11 @@
 """The tools that read the map."""
 
 from codemoor import limits
+from codemoor.codemap.graph.results import OPERATIONS
+from codemoor.drift.records import AXES
 from codemoor.replies.code import matches_page, search_page, signatures_page
-from codemoor.tools.drift_tool import DRIFT
-from codemoor.tools.graph_tool import GRAPHRAG
+from codemoor.replies.drift import drift_page
+from codemoor.replies.graph import graph_page
 from codemoor.tools.parameters import Parameter
 from codemoor.tools.tool import OFFSET, Tool
 
@@ -65,6 +67,46 @@ VIEW_SIGNATURES = Tool(
     guidance="Use it to learn a file or folder before reading it.",
     parameters=(Parameter("files", "names", "Paths, folders or globs.", required=True), OFFSET),
     page=signatures_page,
+)
+
+GRAPHRAG = Tool(
+    name="graphrag",
+    command="graph",
+    method="graph",
+    summary="Follow calls, imports and inheritance between files and symbols.",
+    guidance="Use impact before changing a symbol, and overview in a new repository. Unresolved calls are counted.",
+    parameters=(
+        Parameter(
+            "operation",
+            "string",
+            "search: ids; get-node: its contents; get-relationships: callers and callees; "
+            "find-path: how two connect; impact: dependents; overview: folders and routes.",
+            required=True,
+            choices=OPERATIONS,
+        ),
+        Parameter("query", "string", "For search."),
+        Parameter("node_id", "string", "A path, symbol id, Owner.name or name. For overview, a folder."),
+        Parameter("source_id", "string", "For find-path."),
+        Parameter("target_id", "string", "For find-path."),
+        Parameter("max_depth", "integer", "For find-path and impact. Default 3."),
+        OFFSET,
+    ),
+    page=graph_page,
+)
+
+DRIFT = Tool(
+    name="drift",
+    command="drift",
+    method="drift",
+    summary="Find columns, environment variables and packages that the code uses and nothing declares.",
+    guidance="Run it after such an edit. What cannot be proved is skipped and counted.",
+    parameters=(
+        Parameter("axes", "names", f"{', '.join(AXES)}. Default all."),
+        Parameter("paths", "names", "Only uses in these paths or globs."),
+        OFFSET,
+    ),
+    page=drift_page,
+    pages_itself=False,
 )
 
 MAP_TOOLS = (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG, DRIFT)
