@@ -92,7 +92,7 @@ class Library:
         self._ranker.has_background = True
 
     def unembedded(self, encoder: Encoder, most: int) -> tuple[VectorStore, dict[int, str]]:
-        return self._ranker.vectors(encoder), self._ranker.unembedded(Passages(self._in_use), encoder, most)
+        return self._ranker.stores.of(encoder), self._ranker.unembedded(Passages(self._in_use), encoder, most)
 
     def close(self) -> None:
         self._cache.close()

@@ -14,8 +14,8 @@ import numpy as np
 from codemoor.knowledge.passages import CutText
 from codemoor.knowledge.results import Passage
 from codemoor.retrieval.fusion import best, normalised
-from codemoor.retrieval.keywords import Positions, Postings, Scores, bm25, coverage
-from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.keywords import Postings, Scores, bm25, coverage
+from codemoor.retrieval.vectors import MISSING, Rows, VectorStores
 from codemoor.retrieval.words import pack, query_terms, terms
 from codemoor.storage.cache import Cache
 
@@ -64,8 +64,7 @@ class Ranker:
         self.has_background = False
         """A thread embeds the rest, so a search embeds only when it meets sources for the first time."""
         self._met: WeakSet[CutText] = WeakSet()
-        self._cache = cache
-        self._vectors: VectorStore | None = None
+        self.stores = VectorStores(cache, f"passages:{_TOKENS}", _TOKENS)
 
     def rank(self, query: str, passages: Passages, count: int, encoder: Encoder | None) -> list[Passage]:
         postings, asked = Postings([text.bags for text in passages.texts]), query_terms(query)
@@ -74,12 +73,14 @@ class Ranker:
         named = passages.named_by(asked)
         answers = covered >= _ANSWER_IN_WORDS
         if encoder and asked:
-            vectors, missing = self.vectors(encoder), self._missing(passages, encoder)
+            vectors = self.stores.of(encoder)
+            found = Rows(vectors, passages.keys)
+            missing = found.missing()
             likeliest = missing[np.argsort(-scores[missing], kind="stable")[:_EMBEDDED_AT_ONCE]]
             if not (self.has_background and all(text in self._met for text in passages.texts)):
                 vectors.embed(passages.to_embed(likeliest.tolist()))
                 self._met.update(passages.texts)
-            rows, vector = vectors.rows(passages.keys), encoder.encode_one(query, _TOKENS)
+            rows, vector = found.current(), encoder.encode_one(query, _TOKENS)
             meaning = np.maximum(vectors.similarities(vector, rows, best(scores, _REFINED)), 0)
             evidence = meaning + _COVERAGE_AS_EVIDENCE * covered - _CHANCE * math.log10(len(rows))
             answers = np.where(rows == MISSING, answers, evidence >= _ANSWER)
@@ -87,16 +88,5 @@ class Ranker:
         scores = normalised((scores + _COVERED * covered + _NAMED * named) * (answers | (named > 0.99)))
         return [passages.hit(position) for position in best(scores * (scores >= _NEAR_THE_BEST), count).tolist()]
 
-    def vectors(self, encoder: Encoder) -> VectorStore:
-        if self._vectors is None or self._vectors.encoder is not encoder:
-            self._vectors = VectorStore(self._cache, f"passages:{_TOKENS}", encoder, _TOKENS)
-        return self._vectors
-
     def unembedded(self, passages: Passages, encoder: Encoder, most: int) -> dict[int, str]:
-        return passages.to_embed(self._missing(passages, encoder)[:most].tolist())
-
-    def _missing(self, passages: Passages, encoder: Encoder) -> Positions:
-        vectors = self.vectors(encoder)
-        if MISSING in vectors.rows(passages.keys):
-            vectors.catch_up()
-        return np.flatnonzero(vectors.rows(passages.keys) == MISSING)
+        return passages.to_embed(Rows(self.stores.of(encoder), passages.keys).missing()[:most].tolist())

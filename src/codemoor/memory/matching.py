@@ -12,12 +12,17 @@ from codemoor.memory.store import NoteStore
 from codemoor.retrieval.keywords import Positions, Scores, Vectors, bm25, coverage
 from codemoor.retrieval.vectors import Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import query_terms, text_key
+from codemoor.storage.cache import Cache
 
 if TYPE_CHECKING:
     from codemoor.retrieval.encoder import Encoder
 
 NOTE_TOKENS = 192
 _EMBEDDED_AT_ONCE = 200
+
+
+def note_stores(cache: Cache) -> VectorStores:
+    return VectorStores(cache, f"notes:{NOTE_TOKENS}", NOTE_TOKENS)
 
 
 class WordMatch(NamedTuple):
@@ -33,7 +38,7 @@ class NoteMatcher:
         self.store = store
         self._latest = Snapshot()
         self._removals = store.removals
-        self._stores = VectorStores(store.cache, f"notes:{NOTE_TOKENS}", NOTE_TOKENS)
+        self._stores = note_stores(store.cache)
         self._rows: Rows | None = None
 
     @property

@@ -10,7 +10,8 @@ from codemoor import limits
 from codemoor.text import decode
 
 _SECRET_NAME = re.compile(
-    r"(?:\.env(?:[.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
+    r"(?:\.env(?:[.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.netrc|\.npmrc|\.pypirc|\.htpasswd|\.git-credentials"
+    r"|\.pgpass|pgpass\.conf|\.pg_service\.conf"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials|(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|properties)"
     r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|kdbx|tfvars|tfstate))"
 )

@@ -7,11 +7,11 @@ from contextlib import AbstractContextManager, closing
 import numpy as np
 
 from codemoor import limits
-from codemoor.memory.matching import NOTE_TOKENS
+from codemoor.memory.matching import note_stores
 from codemoor.notices import Notices
 from codemoor.retrieval.keywords import Vectors
 from codemoor.retrieval.models import ModelError
-from codemoor.retrieval.vectors import MISSING, VectorStore
+from codemoor.retrieval.vectors import MISSING
 from codemoor.retrieval.words import text_key
 from codemoor.storage.cache import Cache
 from codemoor.team.connection import connect
@@ -32,11 +32,11 @@ def send_vectors(
     if not workspace.can_write or not (encoder := parts.embedder.wait()):
         return
     with closing(Cache(parts.config.cache_dir / "memories.sqlite", Notices())) as cache:
-        store = VectorStore(cache, f"notes:{NOTE_TOKENS}", encoder, NOTE_TOKENS)
+        store = note_stores(cache).of(encoder)
 
         def vectors_of(texts: list[str]) -> Vectors:
-            store.catch_up()
             keys = [text_key(text) for text in texts]
+            store.fetch(keys)
             new = [(key, text) for key, text, row in zip(keys, texts, store.rows(keys), strict=True) if row == MISSING]
             if turn is None:
                 store.embed(dict(new))
