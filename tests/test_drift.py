@@ -105,7 +105,7 @@ def test_paths_narrow_the_uses_and_not_the_declarations(shop, project):
 def test_a_silence_hides_one_finding(file, silence, is_silenced, shop, project):
     shop.write(file, f'\ufeff# Set by the host.\r\nsilence = ["{silence}",]\r\n'.encode())
     result = project.drift()
-    assert names(result) == ["full_name", *["GREETING"] * (not is_silenced), "left-pad"]
+    assert names(result) == ["full_name", *([] if is_silenced else ["GREETING"]), "left-pad"]
     assert (result.silenced, result.warnings) == (is_silenced, [])
 
 

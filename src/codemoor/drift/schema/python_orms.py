@@ -19,13 +19,7 @@ _DJANGO_MODULES = (
 )
 
 
-def names_an_orm(_path: str, text: str) -> bool:
-    return any(package in text for packages in _ORMS.values() for package in packages)
-
-
 def check(survey: Survey, report: Report) -> None:
-    if not any(survey.facts(names_an_orm, survey.written_in("python")).values()):
-        return
     program = Program(survey, (*LIBRARIES, *_DJANGO_MODULES))
     for orm, packages in _ORMS.items():
         if program.imports(*packages):
