@@ -1,5 +1,6 @@
 """The command line's manners, and the library's."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,12 @@ def test_a_closed_pipe_is_no_failure(payments):
     with subprocess.Popen([*COMMAND, "signatures", "src"], cwd=payments.root, stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="preexec_fn needs fork")
+def test_a_closed_input_reads_as_empty(repo):
+    done = repo.run("memorize", "-", preexec_fn=lambda: os.close(0))
+    assert (done.returncode, done.stderr) == (2, "Error: memorize needs content. The conclusion, and why it holds.\n")
 
 
 def test_long_work_reports_progress(repo):

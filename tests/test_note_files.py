@@ -197,3 +197,25 @@ def test_a_broken_configuration_stops_before_anything_is_saved_in_the_wrong_plac
     configure(text)
     with pytest.raises(codemoor.InputError, match=cause):
         codemoor.open(repo.root)
+
+
+@pytest.mark.parametrize(
+    ("header", "content"),
+    [
+        ("title: Tabs", ""),
+        ("", 'password = "hunter2hunter2"'),
+        ("", "word " * 10_000 + "end"),
+        ("related_files: [a]", "x"),
+    ],
+    ids=["title alone", "secret", "long", "global with files"],
+)
+def test_an_edit_takes_no_offence_at_the_fields_that_it_leaves(header, content, project):
+    (folder := home() / "memories" / "global").mkdir(parents=True)
+    (folder / "tabs.md").write_text(f"---\nid: tabs\n{header}\n---\n{content}\n")
+    edited = project.edit("tabs", tags=["style"])
+    assert (edited.memory.tags, edited.memory.content, edited.warnings) == (["style"], content, [])
+
+
+def test_an_id_in_two_spellings_is_verified_once(project):
+    note = project.memorize("Totals are in cents").memory.id
+    assert ids(project.verify([note, note.upper()]).memories) == [note]

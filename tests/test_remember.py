@@ -120,6 +120,9 @@ def test_date_bounds_and_author(repo, project):
     new = project.memorize("Deploy two").memory.id
     day = (old.created_at - timedelta(days=10)).date().isoformat()
     assert recalled(project, "deploy", created_after=day, created_before=day) == [old.id]
+    earlier = old.created_at - timedelta(days=10, hours=1)
+    for spelling in ("%Y%m%dT%H%M", "%Y-%m-%dT%H", "%Y-%m-%d %H"):
+        assert recalled(project, "deploy", created_before=earlier.strftime(spelling)) == []
     assert ids(repo.json("remember", "deploy", "--date-from", old.created_at.isoformat())["memories"]) == [new]
     assert (len(recalled(project, author="test auth")), recalled(project, author="nobody")) == (2, [])
     for bounds, message in (

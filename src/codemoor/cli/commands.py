@@ -59,6 +59,7 @@ def commands() -> None:
 
 
 def run(arguments: list[str]) -> int:
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # A closed input reads as an empty one.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

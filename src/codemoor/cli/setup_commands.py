@@ -92,7 +92,7 @@ def _detected(remove: bool) -> list[Client]:
 def _ask(clients: list[Client], remove: bool, approve: bool, json: bool) -> bool:
     """Returns only with consent, and says whether to pre-approve the tools."""
     planned = _change(clients, remove, approve, dry_run=True)
-    at_terminal = bool(sys.stdin) and sys.stdin.isatty()
+    at_terminal = sys.stdin.isatty()
     if any(not change.problem for change in planned):
         click.echo("\n".join(_described(change, done=False) for change in planned), err=json)
         if not at_terminal:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from codemoor import inputs
+from codemoor import inputs, limits
 from codemoor.anchors.records import REPOSITORY, Anchor
 from codemoor.errors import InputError
 from codemoor.inputs import Strings
+from codemoor.masking import mask
 from codemoor.memory.drafts import Draft, prepare
 from codemoor.memory.records import MEMORY_TYPES, Note, Version, headed_title, title_heading
 from codemoor.memory.saving import Saved
@@ -46,14 +47,17 @@ def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
     if not (fields := [name for name, value in vars(change).items() if value is not None]):
         raise InputError(f"There is nothing to change. Give one of: {', '.join(vars(change))}.")
     refs = inputs.texts("anchors", change.anchors or ())
+    # The fields that stay only help to make the others, so they must cause no refusal and no warning.
+    kept_content = mask(note.content or note.title)[: limits.NOTE_CHARACTERS]
+    kept_files = () if change.anchors is None else note.related_files
     draft = Draft(
-        content=note.content if change.content is None else change.content,
+        content=kept_content if change.content is None else change.content,
         title=change.title,
         memory_type=change.memory_type or (note.memory_type if note.memory_type in MEMORY_TYPES else None),
         importance=change.importance,
         source=change.source or note.source,
         tags=change.tags or (),
-        related_files=note.related_files if change.related_files is None else change.related_files,
+        related_files=kept_files if change.related_files is None else change.related_files,
         anchors=refs,
         is_global=viewer.store.is_global(note),
         binds_by_itself=not refs and change.anchors is not None,

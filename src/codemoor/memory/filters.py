@@ -1,5 +1,6 @@
 """Which notes a call's filters let through."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
@@ -15,6 +16,8 @@ from codemoor.repo.paths import project_path
 
 Filter = Callable[[Note], bool]
 
+# ISO 8601 also writes a time without a colon: 20260131T0930, or 2026-01-31 09.
+_CLOCK = re.compile(r":|\d[Tt]\d|-\d\d \d")
 _EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
@@ -53,7 +56,7 @@ def origin_filter(created_after: str | None, created_before: str | None, author:
     """Both bounds are inclusive, and a day without a time is all of that day. A part of the author's name will do."""
     start = _moment("created_after", created_after) if created_after else _EARLIEST
     end = _moment("created_before", created_before) if created_before else _LATEST
-    if created_before and ":" not in created_before and end.date() < _LATEST.date():
+    if created_before and not _CLOCK.search(created_before) and end.date() < _LATEST.date():
         end += timedelta(days=1, microseconds=-1)
     if start > end:
         raise InputError("created_after is later than created_before, so nothing could match. Swap them.")

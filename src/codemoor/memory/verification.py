@@ -33,7 +33,8 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer
     store = viewer.store
     store.fold_copies()
     remove_expired_exports(store.config)
-    asked = [store.note(note_id) for note_id in inputs.texts("memory_ids", memory_ids, limits.VERIFY_IDS)]
+    ids = dict.fromkeys(store.note(one).id for one in inputs.texts("memory_ids", memory_ids, limits.VERIFY_IDS))
+    asked = list(map(store.note, ids))
     if confirm and not asked:
         raise InputError(
             "confirm needs memory_ids: re-read the code behind each note, then name those that still hold."
