@@ -1,7 +1,7 @@
 import pytest
 from support import Folder
 
-from codemoor.clients.entries import RULE_TEXT, Rule
+from codemoor.clients.rule import RULE_TEXT, Rule
 from codemoor.errors import InputError
 
 GUIDE = """\

@@ -123,8 +123,8 @@ def _described(change: Change, done: bool) -> str:
 
 def _print_snippets(clients: list[Client], approve: bool, json: bool) -> None:
     """The places go to stderr, so that what is left can be piped. Any other client's rule goes with them."""
-    from codemoor.clients.entries import RULE_TEXT
     from codemoor.clients.installing import snippets
+    from codemoor.clients.rule import RULE_TEXT
 
     texts = snippets(clients, approve)
     if json:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from codemoor.clients import launch
 from codemoor.clients.documents import Unusable
-from codemoor.clients.entries import APPROVAL, SERVER, AllowList, AllowTable, DropIn, Entry, Hooks, Rule, Server
+from codemoor.clients.entries import APPROVAL, SERVER, AllowList, AllowTable, DropIn, Entry, Hooks, Server
 from codemoor.clients.json_document import JsonDocument
+from codemoor.clients.rule import Rule
 from codemoor.clients.text_files import TextFile
 from codemoor.tools.map_tools import MAP_TOOLS
 from codemoor.tools.memory_tools import MEMORY_TOOLS
@@ -55,7 +56,7 @@ def _claude() -> Client:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     state, settings = _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", folder / "settings.json"
     plugin = _has_plugin(settings)
-    events = _claude_events(reads="Read", changes="Edit|MultiEdit|Write|NotebookEdit|Bash")
+    events = _claude_events(changes="Edit|MultiEdit|Write|NotebookEdit|Bash")
     prefix = "mcp__plugin_codemoor_codemoor__" if plugin else "mcp__codemoor__"
     allowed = AllowList(("permissions", "allow"), tuple(prefix + tool for tool in _HARMLESS))
     hooks = Hooks(launch.hook_command("claude"), events, _HOOK_SECONDS)
@@ -114,7 +115,7 @@ def _vscode() -> Client:
 
 def _codex() -> Client:
     folder = _folder("CODEX_HOME", ".codex")
-    events = _claude_events(reads="Read", changes="apply_patch|Edit|Write|Bash")
+    events = _claude_events(changes="apply_patch|Edit|Write|Bash")
     allowed = AllowTable(("mcp_servers", launch.NAME, "tools"), _HARMLESS, {"approval_mode": "approve"})
     overridden = (override := folder / "AGENTS.override.md").is_file() and override.stat().st_size > 0
     targets = (
@@ -181,11 +182,11 @@ def _octomind() -> Client:
     return Client("octomind", "Octomind", ("octomind",), (folder,), targets, advice)
 
 
-def _claude_events(reads: str, changes: str) -> dict[str, str]:
+def _claude_events(changes: str) -> dict[str, str]:
     return {
         "SessionStart": "",
         "UserPromptSubmit": "",
-        "PreToolUse": f"{reads}|{changes}",
+        "PreToolUse": f"Read|{changes}",
         "PostToolUse": f"{changes}|mcp__.*codemoor__.*",
         "Stop": "",
     }

@@ -131,7 +131,7 @@ def _client(client: Client, folder: str) -> list[Check]:
     if client.has_plugin:
         fix = "The plugin needs `codemoor` on PATH: run `pipx ensurepath`, or use `codemoor setup` instead."
         checks.append(Check(f"{client.name} plugin", *_server({"command": launch.NAME, "args": ["mcp"]}, folder, fix)))
-    return checks and checks + missing
+    return checks + missing if checks else []
 
 
 def _setup(client: Client) -> str:

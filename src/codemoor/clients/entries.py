@@ -1,6 +1,5 @@
-"""The kinds of entry that Codemoor has in a client's files. Each can add itself to a text and take itself out."""
+"""Codemoor's entries in a client's JSON or TOML settings. Each can add itself to a text and take itself out."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -8,18 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from codemoor.clients import launch
-from codemoor.clients.documents import Document, Keys, Unusable, value_at, wrong_kind
+from codemoor.clients.documents import Document, Keys, value_at, wrong_kind
 from codemoor.clients.json_document import JsonDocument
 from codemoor.clients.toml_document import TomlDocument
 
 SERVER, HOOKS, RULE, APPROVAL = "server", "hooks", "rule", "approvals"
-
-RULE_TEXT = (
-    "Before you plan or build, search Codemoor's memory with `remember`, in several phrasings. Afterwards, save "
-    "decisions and mistakes, with their reasons, with `memorize`."
-)
-_START, _END = "<!-- codemoor:start -->", "<!-- codemoor:end -->"
-_BLOCK = re.compile(rf"(?P<gap>(?<=\n)\r?\n)?{_START}(?:(?!{_START}).)*?{_END}(?:\r?\n)?", re.DOTALL)
 
 
 class Entry(ABC):
@@ -35,27 +27,6 @@ class Entry(ABC):
     def containers(self, text: str, file: Path) -> list[Keys]:
         """The tables and lists in the text that this entry goes into."""
         return []
-
-
-@dataclass
-class Rule(Entry):
-    """A marked block in an instructions file."""
-
-    header: str = ""
-    """What a new file must start with."""
-    purpose = RULE
-
-    def added(self, text: str, file: Path) -> str:
-        block = f"{_START}\n{RULE_TEXT}\n{_END}\n"
-        if found := _BLOCK.search(text):
-            return text[: found.start()] + (found["gap"] or "") + block + text[found.end() :]
-        if _START in text:
-            raise Unusable(f"it has {_START} without {_END}")
-        text = text or self.header
-        return text + ("" if not text else "\n" if text.endswith("\n") else "\n\n") + block
-
-    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
-        return _BLOCK.sub("", text)
 
 
 class _Structured(Entry):
@@ -105,7 +76,7 @@ class Server(_Structured):
         return next((entry for keys in self._ours(data) if isinstance(entry := value_at(data, keys), dict)), None)
 
     def _add(self, document: Document) -> None:
-        (keys, *_), old = self._ours(document.data) or self._new(document.data), self.registered(document.data)
+        keys, old = self._place(document.data), self.registered(document.data)
         if old and is_remote(old):
             return
         words = command_of(old or {})
@@ -123,9 +94,11 @@ class Server(_Structured):
             if value_at(old, inner) != value:
                 document.put((*keys, *inner), value)
 
-    def _new(self, data: Any) -> list[Keys]:
+    def _place(self, data: Any) -> Keys:
+        if ours := self._ours(data):
+            return ours[0]
         table = next((keys for keys in self.tables if value_at(data, keys) is not None), self.tables[-1])
-        return [(*table, launch.NAME)]
+        return (*table, launch.NAME)
 
     def _ours(self, data: Any) -> list[Keys]:
         return [(*keys, launch.NAME) for keys in self.tables if value_at(data, (*keys, launch.NAME)) is not None]
@@ -166,10 +139,9 @@ class Hooks(_Structured):
             _append(document, ("hooks", event), item)
 
     def _ours(self, data: Any) -> list[Keys]:
-        events = data.get("hooks")
-        found = (
-            [keys for event in events for keys in _items(data, ("hooks", event))] if isinstance(events, dict) else []
-        )
+        if not isinstance(events := data.get("hooks"), dict):
+            return []
+        found = [keys for event in events for keys in _items(data, ("hooks", event))]
         if self.grouped:
             found = [keys for group in found for keys in _items(data, (*group, "hooks"))]
         return [keys for keys in found if launch.is_hook_command(value_at(data, (*keys, "command")))]
@@ -239,8 +211,9 @@ class DropIn(Entry):
         document = TomlDocument(text)
         if (old := self.registered(document.data)) is None:
             document.put(self.keys, [{**self.defaults, **self.fixed}])
+            return document.text
         for key, value in self.fixed.items():
-            if old is not None and old.get(key) != value:
+            if old.get(key) != value:
                 document.put((*self.keys, 0, key), value)
         return document.text
 

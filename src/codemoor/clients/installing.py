@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,13 +38,13 @@ def change_clients(
         receipts = Receipts(state_dir)
         for client in clients:
             for target in client.targets:
-                wanted = [one for one in target.entries if remove or approve or one.purpose != APPROVAL]
+                wanted = _wanted(target, approve or remove)
                 if not (remove or (target.in_use and wanted)):
                     continue
                 try:
                     done = _remove(target, receipts, dry_run) if remove else _add(target, wanted, receipts, dry_run)
                 except (Unusable, StorageError) as problem:
-                    snippet = "" if remove else _with_entries("", target.path, wanted)
+                    snippet = "" if remove else _snippet(target.path, wanted)
                     purposes = [entry.purpose for entry in wanted]
                     changes.append(Change(client.name, str(target.path), "skip", purposes, str(problem), snippet))
                     continue
@@ -62,22 +62,21 @@ def snippets(clients: Sequence[Client], approve: bool) -> dict[str, str]:
         server = {"command": program, "args": arguments, **({"env": home} if (home := launch.environment()) else {})}
         registration = json.dumps({"mcpServers": {launch.NAME: server}}, indent=2, ensure_ascii=False)
         return {"The client's MCP settings": f"{registration}\n"}
-    texts = {
-        str(target.path): _with_entries(
-            "", target.path, (e for e in target.entries if approve or e.purpose != APPROVAL)
-        )
-        for client in clients
-        for target in client.targets
-        if target.in_use
-    }
+    targets = (target for client in clients for target in client.targets if target.in_use)
+    texts = {str(target.path): _snippet(target.path, _wanted(target, approve)) for target in targets}
     return {place: text for place, text in texts.items() if text}
+
+
+def _wanted(target: Target, approve: bool) -> list[Entry]:
+    return [entry for entry in target.entries if approve or entry.purpose != APPROVAL]
 
 
 def _add(target: Target, wanted: list[Entry], receipts: Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
     file = TextFile(target.path)
     text, purposes = file.text, []
     for entry in wanted:
-        if text != (text := entry.added(text, target.path)):
+        before, text = text, entry.added(text, target.path)
+        if text != before:
             purposes.append(entry.purpose)
     if not purposes:
         return None
@@ -120,7 +119,8 @@ def _original(file: TextFile, target: Target, receipts: Receipts) -> str | None:
     return _without_entries(file.text, target, ())
 
 
-def _with_entries(text: str, path: Path, entries: Iterable[Entry]) -> str:
+def _snippet(path: Path, entries: list[Entry]) -> str:
+    text = ""
     for entry in entries:
         text = entry.added(text, path)
     return text
