@@ -5,11 +5,11 @@ Sketches are stored in users' notes. Changing what goes into one needs a new alg
 
 import base64
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 SIZE = 64
-_RUN = 3
 # All code shares these, so they would make any two short functions look alike.
 _SYNTAX = frozenset(
     "Error Exception False None NotImplementedError Override Self String True abstract and async await bool "  # noqa: SIM905
@@ -21,13 +21,9 @@ _SYNTAX = frozenset(
 
 def sketch_of_tokens(tokens: Sequence[str]) -> str:
     """The features are each name or literal, and each run of three tokens that has one."""
-    telling = [token not in _SYNTAX and (len(token) > 1 or token.isalnum()) for token in tokens]
-    runs = (
-        "\0".join(tokens[start : start + _RUN])
-        for start in range(len(tokens) - _RUN + 1)
-        if any(telling[start : start + _RUN])
-    )
-    return _sketch({*runs, *(token for token, tells in zip(tokens, telling, strict=True) if tells)})
+    telling = {token for token in set(tokens) - _SYNTAX if len(token) > 1 or token.isalnum()}
+    runs = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return _sketch(telling | {"\0".join(run) for run in runs if not telling.isdisjoint(run)})
 
 
 def sketch_of_text(text: str) -> str:
@@ -40,9 +36,10 @@ def similarity(first: str, second: str) -> float:
     one, other = features(first), features(second)
     if not (shared := one & other):
         return 0.0
+    either = one | other
     # Past its highest value, a full sketch says nothing about what the code lacks.
-    horizon = min((max(side) for side in (one, other) if len(side) == SIZE), default=1 << 24)
-    return len(shared) / sum(value <= horizon for value in one | other)
+    horizons = [max(side) for side in (one, other) if len(side) == SIZE]
+    return len(shared) / (bisect_right(sorted(either), min(horizons)) if horizons else len(either))
 
 
 def short_hash(text: str) -> int:

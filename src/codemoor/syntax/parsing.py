@@ -3,7 +3,7 @@
 import importlib
 import os
 import time
-from functools import cache
+from functools import cache, lru_cache
 
 import tree_sitter
 from tree_sitter import Node
@@ -17,18 +17,20 @@ _READ_BYTES = 512
 
 def parse(source: bytes, language: Language) -> Node | None:
     """The root of the syntax tree, or None when the parser ran out of time."""
-    deadline = time.monotonic() + limits.PARSE_SECONDS
     try:
-        return (
-            tree_sitter.Parser(grammar(language))
-            .parse(
-                lambda offset, _point: source[offset : offset + _READ_BYTES],
-                progress_callback=lambda _offset, _has_error: time.monotonic() > deadline,
-            )
-            .root_node
-        )
+        return _tree(source, language).root_node
     except ValueError:
         return None
+
+
+@lru_cache(maxsize=1)
+def _tree(source: bytes, language: Language) -> tree_sitter.Tree:
+    """The last is kept, since an edited file is read in turn for its outline, its fingerprints and its calls."""
+    deadline = time.monotonic() + limits.PARSE_SECONDS
+    return tree_sitter.Parser(grammar(language)).parse(
+        lambda offset, _point: source[offset : offset + _READ_BYTES],
+        progress_callback=lambda _offset, _has_error: time.monotonic() > deadline,
+    )
 
 
 def matches(root: Node, language: Language) -> list[tuple[int, dict[str, list[Node]]]]:

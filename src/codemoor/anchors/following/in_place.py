@@ -17,12 +17,9 @@ class InPlace(NamedTuple):
 
 
 def in_place(stamp: Stamp, file: FilePrints | None) -> InPlace:
-    name = stamp.bare_name
-    namesakes = [
-        one
-        for one in (file.prints if file else ())
-        if one.symbol.name == name and one.symbol.qualified == stamp.qualified
-    ]
+    name, qualified = stamp.bare_name, stamp.qualified
+    prints = file.prints if file else ()
+    namesakes = [one for one in prints if one.symbol.name == name and one.symbol.qualified == qualified]
     namesakes.sort(key=lambda one: one.symbol.local_id != stamp.name)
     if same := next((one for one in namesakes if one.hash == stamp.hash), None):
         return InPlace(same, True)
@@ -34,6 +31,6 @@ def in_place(stamp: Stamp, file: FilePrints | None) -> InPlace:
         return InPlace()
     best = max(
         declared_alike or possible,
-        key=lambda one: (one.symbol.local_id == stamp.name != stamp.qualified, similarity(stamp.sketch, one.sketch)),
+        key=lambda one: (one.symbol.local_id == stamp.name != qualified, similarity(stamp.sketch, one.sketch)),
     )
     return InPlace(best, bool(declared_alike) or similarity(stamp.sketch, best.sketch) >= _EVIDENT)

@@ -58,9 +58,8 @@ class KnownTrails:
             return True
         if not stamp.is_symbol:
             return listing_changed or (trail.path is None and bool(changed))
-        return any(
-            one.symbol.name == form.bare_name or one.hash == form.hash or similarity(one.sketch, form.sketch) >= _FAINT
-            for path in changed
-            for one in self._versions.current(path).prints
-            for form in forms
+        names, hashes = {form.bare_name for form in forms}, {form.hash for form in forms}
+        prints = [one for path in changed for one in self._versions.current(path).prints]
+        return any(one.symbol.name in names or one.hash in hashes for one in prints) or any(
+            similarity(one.sketch, sketch) >= _FAINT for sketch in {form.sketch for form in forms} for one in prints
         )
