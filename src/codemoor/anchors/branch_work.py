@@ -4,7 +4,7 @@ from codemoor.anchors.fingerprints import as_stamp
 from codemoor.anchors.following.in_place import in_place
 from codemoor.anchors.following.versions import differences
 from codemoor.anchors.judge import Judge, Verdict
-from codemoor.anchors.records import Stamp
+from codemoor.anchors.records import Stamp, local_name
 from codemoor.errors import InputError
 from codemoor.text import shorten
 
@@ -27,9 +27,8 @@ class BranchWork:
         if stamp is None:
             return False
         if state.symbol and state.path:
-            name = state.symbol.removeprefix(f"{state.path}::")
-            now = next(one for one in self._versions.current(state.path).prints if one.symbol.local_id == name)
-            return state.path in self._after and self._hash_before(as_stamp(state.path, now)) != now.hash
+            now = self._versions.current(state.path).find(local_name(state)) if state.path in self._after else None
+            return now is not None and self._hash_before(as_stamp(state.path, now)) != now.hash
         if state.path:
             return state.path in self._after
         last = verdict.last_seen or stamp

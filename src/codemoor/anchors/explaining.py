@@ -8,7 +8,7 @@ from codemoor.anchors.excerpts import excerpt, short_diff
 from codemoor.anchors.fingerprints import as_stamp
 from codemoor.anchors.following.in_place import in_place
 from codemoor.anchors.judge import Judge, Verdict
-from codemoor.anchors.records import AnchorState, Stamp
+from codemoor.anchors.records import AnchorState, Stamp, local_name
 from codemoor.masking import mask
 from codemoor.repo.history import Revision
 from codemoor.retrieval.words import text_key
@@ -59,9 +59,10 @@ def _details(verdict: Verdict, stamp: Stamp, branch: str | None, judge: Judge) -
     revision = departure[1] if departure else None
     details: dict[str, Any] = {}
     if state.status == "changed" and state.path and state.symbol:
-        name = state.symbol.removeprefix(f"{state.path}::")
+        name = local_name(state)
         revision = _last_change(state.path, name, judge)
-        details["diff"] = _diff(stamp, state.path, name, judge)
+        old, new = code_then(stamp, judge), code_now(state.path, name, judge)
+        details["diff"] = short_diff(old, new) if old and new else None
         if branch and not (revision and _was(stamp, revision.before, judge)):
             return details | {"branch": branch, "reason": f"{state.reason}; the note is from the branch {branch}"}
         if revision and judge.versions.history.is_ancestor(revision.commit, stamp.commit):
@@ -94,11 +95,6 @@ def _last_change(path: str, name: str, judge: Judge) -> Revision | None:
         return None
     last = next((one for one in islice(revisions, _SEARCHED_REVISIONS) if not _was(now, one.before, judge)), None)
     return None if last and judge.versions.history.is_cut_off(last.commit) else last
-
-
-def _diff(stamp: Stamp, path: str, name: str, judge: Judge) -> str | None:
-    old, new = code_then(stamp, judge), code_now(path, name, judge)
-    return short_diff(old, new) if old and new else None
 
 
 def code_now(path: str, name: str, judge: Judge) -> str | None:

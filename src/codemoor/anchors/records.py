@@ -81,3 +81,8 @@ class AnchorState:
     """The id and subject of the commit that changed, moved or removed the code."""
     branch: str | None = None
     """Where the code is as the note knew it, when that branch is not merged here."""
+
+
+def local_name(state: AnchorState) -> str:
+    """The symbol's id without the path; empty when the state has no symbol."""
+    return (state.symbol or "").removeprefix(f"{state.path}::")

@@ -74,11 +74,8 @@ class Stamper:
     def stamp_path(self, path: str) -> Stamp:
         file = self._index.listing.files.get(path)
         sketch = sketch_of_text(self._index.listing.read(path).text) if file and not file.skipped else ""
-        return self._dated(
-            Stamp(
-                ALGORITHM, "folder" if os.path.isdir(self._index.checkout.root / path) else "file", path, sketch=sketch
-            )
-        )
+        kind = "folder" if os.path.isdir(self._index.checkout.root / path) else "file"
+        return self._dated(Stamp(ALGORITHM, kind, path, sketch=sketch))
 
     def _dated(self, stamp: Stamp) -> Stamp:
         file, head = self._index.listing.files.get(stamp.path), self._versions.history.head
@@ -112,9 +109,9 @@ class Stamper:
             symbols = symbols_called(self._index, name, files)
             if not symbols and "::" in name:
                 symbols = resolve_quietly(self._index, name).symbols
-            if len(symbols) == 1 and _is_aside(symbols[0], name, files):
+            if len(symbols) != 1 or _is_aside(symbols[0], name, files):
                 continue
-            if len(symbols) == 1 and (stamp := self.stamp_symbol(symbols[0])):
+            if stamp := self.stamp_symbol(symbols[0]):
                 anchors[stamp.id] = Anchor(stamp.id, (stamp,))
             if len(anchors) == limits.AUTOMATIC_ANCHORS:
                 break

@@ -32,7 +32,9 @@ class Visit:
     def render(self, template: str, status: int = 200, **values: Any) -> Response:
         """A template may be given `warnings`. What `redirect` was told shows once, on the next whole page."""
         state = self.request.app.state
-        messages = [] if "fragment" in self.values else [state.messages.pop(0) for _ in list(state.messages)]
+        messages: list[str] = []
+        if "fragment" not in self.values:
+            messages, state.messages = state.messages, []
         common = {"project": self.desk.root.name, "form_token": state.form_token, "messages": messages}
         text = TEMPLATES.get_template(template).render({"warnings": (), "values": self.values, **common, **values})
         return HTMLResponse(printable(text), status)

@@ -88,12 +88,12 @@ class Change:
         families: dict[str, list[str]] = {}
         for path, blob in self.after.items():
             if blob != UNREAD:
-                families.setdefault(family_of(path), []).append(path)
+                families.setdefault(_family_of(path), []).append(path)
         return families
 
     def _worth_reading(self, stamp: Stamp) -> list[str]:
         """All of the same language, unless too many: the working tree is parsed on every core, the past on one."""
-        paths, working = self._by_family.get(family_of(stamp.path), []), self.versions.working_tree
+        paths, working = self._by_family.get(_family_of(stamp.path), []), self.versions.working_tree
         past = {path: self.after[path] for path in paths if working.get(path) != self.after[path]}
         if len(paths) <= limits.COMPARED_FILES and len(past) <= limits.COMPARED_OLD_FILES:
             return paths
@@ -152,7 +152,7 @@ def survives(one: Fingerprint, own_side: tuple[Fingerprint, ...], other_side: tu
     return len(there) >= len(here) or any(other.symbol.signature == one.symbol.signature for other in there)
 
 
-def family_of(path: str) -> str:
+def _family_of(path: str) -> str:
     language = language_of(path)
     return _FAMILIES.get(language.name, language.name) if language else ""
 

@@ -28,21 +28,19 @@ def renamed_file(stamp: Stamp, change: Change) -> tuple[str | None, list[str]]:
         if exact or not stamp.sketch
         else change.sketches({path: new[path] for path in nearest if new[path] != UNREAD})
     )
-    scores = []
+    scores, doubt = [], _MAY_BE_OLD if change.before is None else 0
     for path in nearest:
         same_name = path.rpartition("/")[2] == name
         # Of a picture, nothing is known but its name.
         content = (
             1.0 if exact else similarity(stamp.sketch, sketches.get(path, "")) if stamp.sketch else 0.2 * same_name
         )
-        doubt = _MAY_BE_OLD if change.before is None else 0
         if content:
             scores.append((content + _SAME_NAME * same_name + _NEAR_PATH * shared_path(path, stamp.path) - doubt, path))
     scores = sorted((one for one in scores if one[0] >= _WORTH_NAMING), reverse=True)[:_CANDIDATES]
+    candidates = [path for _, path in scores]
     is_clear = scores and scores[0][0] >= _ENOUGH and (len(scores) == 1 or scores[0][0] - scores[1][0] >= _MARGIN)
-    return scores[0][1] if is_clear and not _is_claimed(scores[0][1], stamp, change) else None, [
-        path for _, path in scores
-    ]
+    return candidates[0] if is_clear and not _is_claimed(candidates[0], stamp, change) else None, candidates
 
 
 def renamed_folder(folder: str, before: Tree, after: Tree) -> str | None:

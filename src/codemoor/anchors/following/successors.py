@@ -57,9 +57,8 @@ def successor(stamp: Stamp, change: Change) -> Succession:
         candidate = _judge(origin, path, fingerprint, change)
         if candidate.score < _WORTH_NAMING:
             continue
-        is_new = (path, fingerprint.symbol.qualified) == (stamp.path, stamp.qualified) or change.is_new(
-            path, fingerprint
-        )
+        has_its_place = (path, fingerprint.symbol.qualified) == (stamp.path, stamp.qualified)
+        is_new = has_its_place or change.is_new(path, fingerprint)
         if is_new is None:
             candidate = _doubted(candidate, stamp)
         if is_new is not False and not _is_claimed(candidate, origin, change):
@@ -89,18 +88,12 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
     # Two short functions are easily alike by chance.
     size = len(features(stamp.sketch))
     weight = 0.4 + 0.6 * min(size / _TELLING_FEATURES, 1)
-    same_name, old_words, new_words = (
-        symbol.name == stamp.bare_name,
-        set(words(stamp.bare_name)),
-        set(words(symbol.name)),
-    )
+    same_name = symbol.name == stamp.bare_name
+    old_words, new_words = set(words(stamp.bare_name)), set(words(symbol.name))
     at_home = (path, symbol.owners) == (stamp.path, stamp.owners) or _moved_along(origin, path, symbol, change)
     if same_name:
-        name = (
-            _TELLING_NAME
-            if len(old_words) > 1 and not has_common_name(stamp) and "__" not in symbol.name
-            else _PLAIN_NAME
-        )
+        is_telling = len(old_words) > 1 and not has_common_name(stamp) and "__" not in symbol.name
+        name = _TELLING_NAME if is_telling else _PLAIN_NAME
     else:
         name = _SHARED_WORDS * len(old_words & new_words) / (len(old_words | new_words) or 1)
     neighbours = _shared_neighbours(origin, symbol, change.now(path)) if at_home else 0
@@ -152,16 +145,13 @@ def _shared_neighbours(origin: _Origin, symbol: Symbol, file: tuple[Fingerprint,
 
 def _is_claimed(candidate: Candidate, origin: _Origin, change: Change) -> bool:
     """True when another symbol that vanished fits the candidate better."""
-    new = candidate.fingerprint
+    new, least_alike = candidate.fingerprint, max(candidate.code - 0.2, _LEAST_CODE)
     for path in dict.fromkeys((origin.stamp.path, *change.sources_of(candidate.path, new.symbol.name))):
         file = origin.file if path == origin.stamp.path else change.then(path) or ()
         for old in file:
-            rival = as_stamp(path, old)._replace(
-                lookalikes=origin.stamp.lookalikes if old.symbol.name == origin.stamp.bare_name else ""
-            )
-            related = old.symbol.name == new.symbol.name or similarity(old.sketch, new.sketch) >= max(
-                candidate.code - 0.2, _LEAST_CODE
-            )
+            lookalikes = origin.stamp.lookalikes if old.symbol.name == origin.stamp.bare_name else ""
+            rival = as_stamp(path, old)._replace(lookalikes=lookalikes)
+            related = old.symbol.name == new.symbol.name or similarity(old.sketch, new.sketch) >= least_alike
             if (
                 not related
                 or rival.id == origin.stamp.id

@@ -9,7 +9,7 @@ from codemoor.anchors.following.changes import Change
 from codemoor.anchors.following.files import renamed_file, renamed_folder, restamped_file
 from codemoor.anchors.following.in_place import in_place
 from codemoor.anchors.following.successors import successor
-from codemoor.anchors.following.versions import Tree, Versions, differences
+from codemoor.anchors.following.versions import Versions, differences
 from codemoor.anchors.lookalikes import has_common_name, lookalikes_of
 from codemoor.anchors.records import Stamp
 from codemoor.repo.history import Revision
@@ -62,7 +62,8 @@ class Tracker:
             step, last_seen = (back, stamp) if back.certain else (step, last_seen)
         if not (arrived := step.arrived):
             return Trail(candidates=step.candidates, last_seen=last_seen)
-        return Trail(arrived.path, arrived.name, self._is_same_code(stamp, arrived), step.certain, (), last_seen)
+        same_code = self._is_same_code(stamp, arrived)
+        return Trail(arrived.path, arrived.name, same_code, step.certain, last_seen=last_seen)
 
     def departure(self, stamp: Stamp) -> tuple[Stamp, Revision | None] | None:
         """The code as history last had it in the stamp's place, and the commit that took it from there.
@@ -153,7 +154,7 @@ class Tracker:
 
     def _by_name(self, stamp: Stamp) -> Change:
         """Where to look first when nothing is known of the past."""
-        working: Tree = self._versions.working_tree
+        working = self._versions.working_tree
         if not stamp.is_symbol:
             return Change(self._versions, None, {path: blob for path, blob in working.items() if blob == stamp.blob})
         named = [one.path for one in self._versions.index.named(stamp.bare_name)]

@@ -95,6 +95,5 @@ def differences(before: Tree, after: Tree) -> tuple[dict[str, str], dict[str, st
     paths = sorted(
         path for path in differing if not (path in before and path in after and UNREAD in (before[path], after[path]))
     )
-    return {path: before[path] for path in paths if path in before}, {
-        path: after[path] for path in paths if path in after
-    }
+    old, new = ({path: side[path] for path in paths if path in side} for side in (before, after))
+    return old, new

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from codemoor import inputs
-from codemoor.anchors.records import Anchor
+from codemoor.anchors.records import REPOSITORY, Anchor
 from codemoor.anchors.resolve import resolve
 from codemoor.errors import InputError
 from codemoor.masking import mask
@@ -54,7 +54,9 @@ def supersede(parts: Parts, seen: Seen, content: str) -> list[str]:
         tags=old.tags,
         related_files=[path for path in old.related_files if viewer.obstacle() or viewer.index.listing.has(path)],
         anchors=[
-            one.symbol or one.path or one.ref for one in states if one.path or one.status == "unknown" or one.ref == "."
+            one.symbol or one.path or one.ref
+            for one in states
+            if one.path or one.status == "unknown" or one.ref == REPOSITORY
         ],
         supersedes=[old.id],
         is_global=store.is_global(old),

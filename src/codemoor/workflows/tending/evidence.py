@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 
 from codemoor.anchors.explaining import code_now, code_then
 from codemoor.anchors.judge import Judge, Verdict
-from codemoor.anchors.records import AnchorState
+from codemoor.anchors.records import REPOSITORY, AnchorState, local_name
 from codemoor.memory.editing import version_of
 from codemoor.memory.records import Note, opens_with, title_heading
 from codemoor.memory.views import Memory, Viewer
 from codemoor.proposals.store import opened_proposals
 from codemoor.workflows.parts import Parts
-from codemoor.workflows.tending.stakes import Stakes, local_name, stakes
+from codemoor.workflows.tending.stakes import Stakes, stakes
 
 _CONTEXT, _PLAIN_LINES, _LINE_CHARACTERS = 8, 30, 400
 _PIECES = re.compile(r"\w+|\W")
@@ -54,7 +54,7 @@ def shown(note: Note, viewer: Viewer) -> Shown:
     evidence = [
         Evidence(state, _lines(verdict, viewer.judge))
         for state, verdict in zip(memory.anchors, viewer.verdicts(note), strict=True)
-        if state.ref != "."
+        if state.ref != REPOSITORY
     ]
     evidence.sort(key=lambda one: one.state.status not in ("changed", "stale"))
     return Shown(memory, version_of(note), stakes(note, viewer), evidence)
@@ -92,13 +92,14 @@ def _diff(old: list[str], new: list[str]) -> Iterator[Line]:
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
         if group[0][1] > reached:
             yield Line("gap", f"{group[0][1] - reached} unchanged")
-        for operation, old_start, reached, new_start, new_end in group:
-            before, after = old[old_start:reached], new[new_start:new_end]
+        for operation, old_start, old_end, new_start, new_end in group:
+            before, after = old[old_start:old_end], new[new_start:new_end]
             if operation == "equal":
                 yield from (Line("same", line[:_LINE_CHARACTERS]) for line in before)
             else:
                 yield from _side("removed", before, after)
                 yield from _side("added", after, before)
+        reached = group[-1][2]
     if 0 < reached < len(old):
         yield Line("gap", f"{len(old) - reached} unchanged")
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from codemoor.anchors.records import AnchorState
+from codemoor.anchors.records import AnchorState, local_name
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.errors import InputError
 from codemoor.masking import mask
@@ -63,10 +63,6 @@ def current_note(seen: Seen, viewer: Viewer) -> Note:
         raise OutdatedError("A newer note has replaced this one, so nothing was done.")
     require_text(seen, note)
     return note
-
-
-def local_name(state: AnchorState) -> str:
-    return (state.symbol or "").removeprefix(f"{state.path}::")
 
 
 def _code_version(note: Note, viewer: Viewer) -> str:
