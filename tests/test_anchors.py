@@ -219,3 +219,56 @@ def test_an_id_with_an_odd_path_is_an_anchor(path, repo, project):
 def test_code_in_a_package_called_example_is_bound_like_any_other(folder, repo, project):
     repo.write(f"{folder}/Cart.java", "class Cart { void addItem() {} }")
     assert bound(project, "addItem is not atomic") == [f"{folder}/Cart.java::Cart::addItem"]
+
+
+OVERLOADED = """
+import typing as t
+
+class Context:
+    @t.overload
+    def invoke(self, callback: int): ...
+    @overload
+    def invoke(self, callback: str): ...
+    def invoke(self, callback): return callback
+
+    @property
+    def size(self): return 1
+    @size.setter
+    def size(self, value): ...
+
+class Sized(Protocol):
+    @overload
+    def fit(self, to: int): ...
+
+def fit(): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "symbols"),
+    [
+        ("Context.invoke", ["core.py::Context::invoke(self,callback)"]),
+        ("Context.size", ["core.py::Context::size(self)"]),
+        ("Box.width", ["box.ts::Box::width()"]),
+        ("fit()", []),
+    ],
+)
+def test_a_name_passes_over_overload_signatures_and_setters(name, symbols, repo, project):
+    repo.write("core.py", OVERLOADED)
+    repo.write("box.ts", "class Box {\n  set width(to: number) {}\n  get width() { return 1 }\n}\n")
+    assert bound(project, f"{name} fills in defaults") == symbols
+    if symbols:
+        assert bound(project, anchors=[name]) == project.graph("impact", node_id=name).subjects == symbols
+
+
+def test_a_route_in_the_text_is_bound(repo, project):
+    repo.write("app.py", 'from flask import Flask\napp = Flask("x")\n@app.post("/charges/<id>")\ndef pay(id): ...\n')
+    assert bound(project, "GET /other is fine; never retry POST /charges/<id>.") == ["app.py::POST /charges/<id>"]
+
+
+def test_a_note_left_unbound_by_an_ambiguous_name_is_told_the_choices(project):
+    assert project.memorize("shared_helper is slow").warnings == [
+        "shared_helper can mean src/billing.py::shared_helper, src/other.py::shared_helper. "
+        "To bind the note, supersede it with one in anchors."
+    ]
+    assert project.memorize("apply_discount calls shared_helper").warnings == []

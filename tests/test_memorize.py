@@ -217,3 +217,10 @@ def test_closing_a_goal_consolidates_its_sources(repo, project):
     with pytest.raises(codemoor.InputError, match="needs a goal"):
         project.memorize("Wrong target", related_to=link(first, "achieves"))
     assert len(project.remember(limit=50).memories) == 4
+
+
+def test_an_inference_that_replaces_what_the_user_confirmed_says_so(project):
+    old = project.memorize("The timeout is 30 seconds", source="user_confirmed").memory
+    new = project.memorize("The timeout is 60 seconds", supersedes=[old.id])
+    assert new.warnings == [f"The user had confirmed {old.id}. Tell them that this note replaces it."]
+    assert project.memorize("The timeout is 90 seconds", supersedes=[new.memory.id]).warnings == []

@@ -193,3 +193,11 @@ def test_a_forget_by_query_keeps_an_uncommitted_shared_file_in_its_safety_export
     assert ids(project.remember().memories) == [note]
     kept.rename(file)
     assert (project.show(note_id).content, project.show(note_id).shared) == ("Planted words", True)
+
+
+def test_superseding_a_shared_note_says_that_colleagues_still_see_it(project, note):
+    project.share(note)
+    saved = project.memorize("The weekly cron calls it", supersedes=[note])
+    assert saved.warnings == [
+        f"{note} is shared: colleagues see it as current until `codemoor share {saved.memory.id}`."
+    ]

@@ -90,6 +90,8 @@ def _matching(symbols: list[Located], written: str) -> list[Located]:
     ]
     found = [one for one in found if suffix and one.symbol.suffix == suffix] or found
     found = [one for one in found if one.symbol.kind != "prototype"] or found
+    leading = {one.symbol.qualified for one in found if not one.symbol.is_companion}
+    found = [one for one in found if not (one.symbol.is_companion and one.symbol.qualified in leading)]
     # A class's name also names its constructors.
     return [one for one in found if one.symbol.kind != "constructor"] or found
 

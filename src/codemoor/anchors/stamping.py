@@ -35,6 +35,15 @@ class Stamper:
             anchors += [self._file_anchor(path) for path in files if path not in holding]
         return list({anchor.ref: anchor for anchor in anchors}.values())
 
+    def ambiguous(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """The names that were not bound because they mean several symbols, each with the ids of those."""
+        found = {name: self._meant_by(name, ()) for name in names[: limits.LIST_ITEMS]}
+        return {
+            name: [one.id for one in symbols]
+            for name, symbols in found.items()
+            if len(symbols) > 1 and not all(_is_aside(one, name, ()) for one in symbols)
+        }
+
     def confirmed(self, anchor: Anchor, state: AnchorState) -> Anchor:
         """The anchor with one more stamp, for the code as it is now. The earlier ones still hold on other branches."""
         stamp = None
@@ -106,9 +115,7 @@ class Stamper:
     def _mentioned(self, names: Sequence[str], files: Sequence[str]) -> list[Anchor]:
         anchors: dict[str, Anchor] = {}
         for name in names[: limits.LIST_ITEMS]:
-            symbols = symbols_called(self._index, name, files)
-            if not symbols and "::" in name:
-                symbols = resolve_quietly(self._index, name).symbols
+            symbols = self._meant_by(name, files)
             if len(symbols) != 1 or _is_aside(symbols[0], name, files):
                 continue
             if stamp := self.stamp_symbol(symbols[0]):
@@ -116,6 +123,10 @@ class Stamper:
             if len(anchors) == limits.AUTOMATIC_ANCHORS:
                 break
         return list(anchors.values())
+
+    def _meant_by(self, name: str, files: Sequence[str]) -> list[Located]:
+        symbols = symbols_called(self._index, name, files)
+        return resolve_quietly(self._index, name).symbols if not symbols and "::" in name else symbols
 
 
 def _is_aside(located: Located, written: str, files: Sequence[str]) -> bool:

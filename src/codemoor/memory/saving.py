@@ -1,8 +1,10 @@
 """Saves a note, unless it only repeats one."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from codemoor.anchors.mentions import mentioned_names
 from codemoor.memory.drafts import Draft, prepare
 from codemoor.memory.goals import with_goals
 from codemoor.memory.records import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, derived_title
@@ -21,6 +23,7 @@ _CANDIDATES = 20
 _AUTOMATIC_LINKS = 5
 _SIMILAR_MEANING = 0.78
 _SIMILAR_WORDS = 0.6
+_SHOWN_CHOICES = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,31 @@ def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedde
     ]
     note = note._replace(links=(*note.links, *links), tags=note.tags or tags_for(note))
     store.add(note, draft.is_global)
+    _warn_of_superseded(note, store)
+    if not (note.anchors or draft.is_global or note.memory_type == "user_preference"):
+        _warn_of_ambiguity(note, viewer)
     return Saved(viewer.view(note), True, [viewer.view(other) for other in similar], store.notices.take())
+
+
+def _warn_of_superseded(note: Note, store: NoteStore) -> None:
+    for link in store.links(note):
+        if link.relationship_type != "supersedes":
+            continue
+        if store.is_shared(link.target_id):
+            store.notices.warn(
+                f"{link.target_id} is shared: colleagues see it as current until `codemoor share {note.id}`."
+            )
+        if store.note(link.target_id).source == CONFIRMED != note.source:
+            store.notices.warn(f"The user had confirmed {link.target_id}. Tell them that this note replaces it.")
+
+
+def _warn_of_ambiguity(note: Note, viewer: Viewer) -> None:
+    if (names := mentioned_names(note.text)) and not viewer.obstacle():
+        for name, ids in islice(viewer.stamper.ambiguous(names).items(), _SHOWN_CHOICES):
+            more = f" and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
+            viewer.store.notices.warn(
+                f"{name} can mean {', '.join(ids[:_SHOWN_CHOICES])}{more}. To bind the note, supersede it with one in anchors."
+            )
 
 
 def _near_matches(note: Note, store: NoteStore, matcher: "NoteMatcher", embedder: Embedder) -> list[Note]:

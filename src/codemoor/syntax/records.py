@@ -22,6 +22,8 @@ class Symbol(NamedTuple):
     """The position in the file's list of the symbol that encloses this one, or -1."""
     handler: str = ""
     """Of a route: the code that serves it, as a dotted name that means it in this file. Empty when it is inline."""
+    is_companion: bool = False
+    """An overload's signature or a setter: the bare name means the function or the getter beside it."""
 
     @property
     def qualified(self) -> str:

@@ -110,7 +110,16 @@ def _nest(found: list[Definition], source: bytes, language: Language) -> list[De
                 definition.parts += _heredoc_after(last)
             lines = line_of(first), last_line(definition.parts[-1]), _doc_line(first, source)
             kind = _kind(definition, outer, names)
-            definition.symbol = Symbol(names[-1], names[:-1], "", kind, signature, *lines, parent)
+            definition.symbol = Symbol(
+                names[-1],
+                names[:-1],
+                "",
+                kind,
+                signature,
+                *lines,
+                parent,
+                is_companion="companion" in definition.captures,
+            )
             latest[names] = len(definitions)
             definitions.append(definition)
         enclosing.append(_Scope(definition, names, latest[names]))

@@ -3,6 +3,7 @@
 (generator_function_declaration name: (_) @name) @definition.function
 (class_declaration name: (_) @name) @definition.class
 (class_body (method_definition name: (_) @name (#eq? @name "constructor")) @definition.constructor)
+(class_body (method_definition "set" @companion name: (_) @name) @definition.method)
 (class_body (method_definition name: (_) @name) @definition.method)
 
 (variable_declarator

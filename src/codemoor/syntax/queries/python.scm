@@ -1,3 +1,7 @@
+(decorated_definition
+  (decorator [(identifier) @companion (attribute attribute: (identifier) @companion)])
+  definition: (function_definition name: (identifier) @name) @definition.function
+  (#any-of? @companion "overload" "setter" "deleter"))
 (function_definition name: (identifier) @name) @definition.function
 (class_definition name: (identifier) @name) @definition.class
 (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)]) right: (_) @body) @definition.type
