@@ -77,6 +77,7 @@ def test_export_and_restore_lose_nothing(exported, later, project, backup):
             Folder(home()).write(path, data)
 
     fill(exported)
+    backup.unlink(missing_ok=True)
     project.export(backup)
     fill(later)
     project.restore(backup)
@@ -253,3 +254,15 @@ def test_without_a_safety_export_nothing_is_deleted(project, backup):
     with pytest.raises(codemoor.StorageError, match="safety export failed"):
         project.restore(backup, replace=True)
     assert stored() == before
+
+
+def test_a_store_without_notes_does_not_replace_an_export_that_has_some(project, backup):
+    project.export(backup)
+    project.export(backup)
+    project.memorize("Refunds take five days")
+    project.export(backup)
+    kept = backup.read_bytes()
+    shutil.rmtree(home() / "memories")
+    with pytest.raises(codemoor.InputError, match="holds none, so that export was left alone"):
+        project.export(backup)
+    assert backup.read_bytes() == kept

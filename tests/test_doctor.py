@@ -1,6 +1,7 @@
 """`codemoor doctor` and `codemoor config`."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -86,3 +87,13 @@ def test_config_refuses_what_loading_would(user, key, value, message):
     done = user.run("config", key, value)
     assert (done.returncode, message in done.stderr) == (2, True)
     assert not (home() / "config.toml").exists()
+
+
+def test_notes_that_a_new_folder_leaves_behind_are_named(user, repo, project, tmp_path):
+    project.memorize("Refunds take five days")
+    warning = f"{home() / 'memories'} still holds 1 note, and notes are now read from {tmp_path / 'drive'}."
+    assert warning in repo.run("config", "memories_dir", str(tmp_path / "drive")).stderr
+    assert warning in failures(repo)["store"]
+    shutil.copytree(home() / "memories", tmp_path / "drive")
+    assert repo.json("config")["warnings"] == []
+    assert f"{tmp_path / 'drive'} still holds" in repo.run("config", "memories_dir", str(tmp_path / "next")).stderr

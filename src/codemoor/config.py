@@ -100,7 +100,7 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
     moved = settings.get("memories_dir")
     return Config(
         file=file,
-        memories_dir=_memories_dir(file, moved) if moved else data / "memories",
+        memories_dir=_memories_dir(file, moved) if moved else default_memories_dir(),
         state_dir=data / "state",
         cache_dir=cache,
         author=settings.get("author"),
@@ -193,6 +193,10 @@ def _address(file: Path, settings: dict[str, Any], key: str) -> str:
     if url and not re.fullmatch(_ADDRESS, url):
         raise InputError(f"{file}: {key} must be like http://localhost:11434/v1, with no password and no query.")
     return url
+
+
+def default_memories_dir() -> Path:
+    return locations()[0] / "memories"
 
 
 def locations() -> tuple[Path, Path, Path]:

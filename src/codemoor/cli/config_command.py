@@ -18,9 +18,7 @@ def config(key: str | None, value: str | None, path: str, json: bool) -> None:
     """
     from codemoor.clients.settings import change_setting, current_settings, setting_name
 
-    if key and value is not None:
-        change_setting(key, value)
-    shown = current_settings()
+    shown = change_setting(key, value) if key and value is not None else current_settings()
     if json:
         click.echo(as_json(shown))
         return

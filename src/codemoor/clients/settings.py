@@ -9,9 +9,10 @@ from typing import Any
 from codemoor.clients.documents import Unusable
 from codemoor.clients.text_files import TextFile
 from codemoor.clients.toml_document import TomlDocument
-from codemoor.config import SETTINGS, load_config, locations, read_settings
+from codemoor.config import SETTINGS, default_memories_dir, load_config, locations, read_settings
 from codemoor.errors import InputError
 from codemoor.notices import Notices
+from codemoor.text import counted
 
 _FLAGS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
@@ -27,11 +28,23 @@ class Settings:
     warnings: list[str]
 
 
-def current_settings() -> Settings:
+def current_settings(earlier_folder: Path | None = None) -> Settings:
     config = load_config(notices := Notices())
+    if warning := left_behind(earlier_folder or default_memories_dir(), config.memories_dir):
+        notices.warn(warning)
     written = dict.fromkeys(SETTINGS) | read_settings(config.file, SETTINGS, notices)
     file, memories, state, cache = map(str, (config.file, config.memories_dir, config.state_dir, config.cache_dir))
     return Settings(file, memories, state, cache, written, notices.take())
+
+
+def left_behind(old: Path, new: Path) -> str | None:
+    """What to say when the notes are read from a new folder, and none of the old folder's are there."""
+    before = {file.name for file in old.glob("*/*.md")}
+    if not before or any(file.name in before for file in new.glob("*/*.md")):
+        return None
+    return (
+        f"{old} still holds {counted(len(before), 'note')}, and notes are now read from {new}. Move its folders there."
+    )
 
 
 def state_dir() -> Path:
@@ -44,9 +57,11 @@ def setting_name(spelled: str) -> str:
     return key
 
 
-def change_setting(spelled: str, typed: str) -> None:
+def change_setting(spelled: str, typed: str) -> Settings:
     """It also mends a file that is refused for this setting's present value."""
-    key, path = setting_name(spelled), locations()[2]
+    key, path, earlier_folder = setting_name(spelled), locations()[2], None
+    with suppress(InputError):
+        earlier_folder = load_config(Notices()).memories_dir
     try:
         file = TextFile(path)
         document = TomlDocument(file.text)
@@ -57,6 +72,7 @@ def change_setting(spelled: str, typed: str) -> None:
         raise InputError(f"Cannot change {path}: {problem}. Fix that, then try again.") from problem
     _validate(document.text, path)
     file.write(document.text)
+    return current_settings(earlier_folder)
 
 
 def _normalised(spelled: str) -> str:

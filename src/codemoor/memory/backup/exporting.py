@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from codemoor.config import Config
 from codemoor.errors import InputError
-from codemoor.memory.backup.contents import StoredFile, read_stored, stored_paths
-from codemoor.memory.backup.export_format import is_export, write_export
+from codemoor.memory.backup.contents import MEMORIES, StoredFile, read_stored, stored_paths
+from codemoor.memory.backup.export_format import is_export, read_export, write_export
 from codemoor.notices import Notices
 from codemoor.storage.locks import locked
 
@@ -30,7 +31,13 @@ def export(file: str | os.PathLike[str], config: Config, notices: Notices) -> Ex
         raise InputError(f"{target} exists and is not an export, so it was left alone. Choose another file name.")
     # A fold that ran meanwhile could move text from a file not yet read into one already written.
     with locked(config.notes_lock):
-        count = write_export(target, read_all(stored_paths(config, notices), config, notices), complete=True)
+        paths = stored_paths(config, notices)
+        if not _has_memories(paths) and _has_memories(_paths_in(target)):
+            raise InputError(
+                f"{target} holds notes and {config.memories_dir} holds none, so that export was left alone. "
+                "Check CODEMOOR_HOME and the setting memories_dir, or choose another file name."
+            )
+        count = write_export(target, read_all(paths, config, notices), complete=True)
     if not count:
         notices.warn(f"Nothing is stored in {config.memories_dir}. If you expected notes, check that folder.")
     return Exported(str(target), count, notices.take())
@@ -41,3 +48,15 @@ def read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterator
         if file := read_stored(path, config):
             yield file
         notices.progress("Exporting", done, len(paths))
+
+
+def _has_memories(paths: Sequence[str]) -> bool:
+    return any(path.startswith(f"{MEMORIES}/") and path.endswith(".md") for path in paths)
+
+
+def _paths_in(export_file: Path) -> list[str]:
+    """As far as it can be read."""
+    paths: list[str] = []
+    with suppress(InputError):
+        read_export(export_file, lambda file: paths.append(file.path))
+    return paths
