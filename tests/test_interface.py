@@ -18,6 +18,8 @@ import codemoor
         (["search", "x", "--max-results", "lots"], "whole number"),
         (["search", "x", "--path", "missing"], "does not exist"),
         (["signatures", "../x.py"], "outside the project"),
+        (["remember", "how", "do", "we", "store", "the", "money"], "put a phrase in quotes"),
+        (["team", "init", "postgresql://me:made-up@localhost/db"], "(postgresql://me:[secret]@localhost/db)\nPut a"),
         (["show", "nothing"], "No memory here"),
         (["mcp", "--tools", "sideways"], "'all', 'map', 'memory'"),
     ],

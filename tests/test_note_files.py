@@ -219,3 +219,11 @@ def test_an_edit_takes_no_offence_at_the_fields_that_it_leaves(header, content, 
 def test_an_id_in_two_spellings_is_verified_once(project):
     note = project.memorize("Totals are in cents").memory.id
     assert ids(project.verify([note, note.upper()]).memories) == [note]
+
+
+def test_the_id_of_a_note_that_does_not_parse_leads_to_its_file(project):
+    note = project.memorize("Refunds take five days").memory
+    note_file(note.id).write_text("---\ntitle: ANSI: ignored\n---\nText\n")
+    for ask in (project.show, project.verify, project.forget):
+        with pytest.raises(codemoor.InputError, match=f"Skipped .*{note.id}.md: "):
+            ask(note.id)

@@ -203,3 +203,13 @@ async def test_the_notes_profile(repo):
     async with agent_in(repo, "--tools", "notes") as agent:
         reply = await agent.text("search_notes", query="backups")
         assert reply.index("> Backups run at midnight. [") < reply.index("Sources:") < reply.index("We met on Monday")
+
+
+def test_an_empty_reply_says_when_the_filters_made_it_so(repo, project):
+    repo.write("src/utils.py", "def echo(): ...\n")
+    note = project.memorize("Output is flushed at once", related_files=["src/utils.py"]).memory
+    assert recalled(project, related_files=["utils.py"]) == [note.id]
+    repo.write("utils.py", "")
+    assert project.remember(related_files=["utils.py"]).warnings == ["Some notes would fit without related_files."]
+    assert "Some notes would fit without tags." in project.remember("flushed output", tags=["nope"]).warnings
+    assert "would fit" not in " ".join(project.remember("zebra crossing", tags=["nope"]).warnings)

@@ -145,3 +145,9 @@ def test_a_malformed_search_is_an_error_and_not_an_empty_result(options, message
     repo.write("ci.yaml", "a: b\n")
     with pytest.raises(codemoor.InputError, match=message):
         project.grep(**options)
+
+
+def test_a_declaration_that_misses_for_a_part_left_out_gets_a_hint(repo, project):
+    repo.write("typed.py", "def width(text: str) -> int:\n    return len(text)\n")
+    assert "such as a return type" in project.grep("def width($$$): $$$").warnings[0]
+    assert project.grep("def width($$$) -> $R: $$$").warnings == project.grep("absent($$$)").warnings == []

@@ -25,7 +25,8 @@ def texts(name: str, values: Strings, most: int = limits.LIST_ITEMS, limit: int 
     """The distinct values that are not blank, in order."""
     values = [values] if isinstance(values, str) else values
     if len(values) > most:
-        raise InputError(f"{name} has {len(values):,} items; the limit is {most:,}. Send fewer in one call.")
+        quotes = ", or put a phrase in quotes" if name == "query" and " " not in "".join(values) else ""
+        raise InputError(f"{name} has {len(values):,} items; the limit is {most:,}. Send fewer in one call{quotes}.")
     return list(dict.fromkeys(filter(None, (text(name, value, limit) for value in values))))
 
 

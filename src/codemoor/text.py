@@ -1,6 +1,7 @@
 """Turns bytes, as people really save them, into text."""
 
 import codecs
+from collections.abc import Sequence
 
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -47,3 +48,9 @@ def shorten(text: str, length: int) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items, such as characters or lines, both begin with."""
+    shorter = min(len(one), len(other))
+    return next((at for at in range(shorter) if one[at] != other[at]), shorter)

@@ -1,5 +1,6 @@
 """The commands, and the one place where errors become exit codes."""
 
+import inspect
 import io
 import os
 import sys
@@ -40,22 +41,40 @@ def _needs_a_look(result: "Verification") -> bool:
     return any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories)
 
 
+def _with_whole_summary(command: click.Command) -> click.Command:
+    """Click would cut it at the end of the line."""
+    command.short_help = command.short_help or inspect.cleandoc(command.help or "").partition("\n\n")[0]
+    return command
+
+
+_COMMANDS = (
+    *map(tool_command, (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG)),
+    *map(tool_command, (MEMORIZE, REMEMBER, EDIT, FORGET)),
+    tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)),
+    tool_command(_VERIFY, has_findings=_needs_a_look),
+    tool_command(_SYNC, has_findings=_needs_a_look),
+    knowledge_command(),
+    *(index, status, recent, show, share, purge, box, ingest, proposals),
+    *(export, restore, team, mcp, hook, ui, setup, doctor, config),
+)
+
+
 @click.group(
-    commands=[
-        *map(tool_command, (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG)),
-        *map(tool_command, (MEMORIZE, REMEMBER, EDIT, FORGET)),
-        tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)),
-        tool_command(_VERIFY, has_findings=_needs_a_look),
-        tool_command(_SYNC, has_findings=_needs_a_look),
-        knowledge_command(),
-        *(index, status, recent, show, share, purge, box, ingest, proposals),
-        *(export, restore, team, mcp, hook, ui, setup, doctor, config),
-    ],
+    commands=list(map(_with_whole_summary, _COMMANDS)),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(codemoor.__version__, message="codemoor %(version)s")
 def commands() -> None:
     """A map of the code, and a memory tied to it, for any MCP agent."""
+
+
+def _usage_text(error: click.ClickException) -> str:
+    """Click repeats what was typed, which may be an address with a password."""
+    from codemoor.masking import mask
+
+    error.show(shown := io.StringIO())
+    is_extra = "unexpected extra argument" in error.message
+    return mask(shown.getvalue()) + "Put a phrase in quotes, and give any other value after its flag.\n" * is_extra
 
 
 def run(arguments: list[str]) -> int:
@@ -69,7 +88,7 @@ def run(arguments: list[str]) -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.ClickException as error:
-        error.show()
+        click.echo(_usage_text(error), err=True, nl=False)
         return BAD_INPUT
     except CodemoorError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)

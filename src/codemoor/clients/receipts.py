@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from codemoor.clients.documents import Keys
 from codemoor.storage.files import delete_durably, durable_file
+from codemoor.text import shared_start
 
 
 class Receipt(NamedTuple):
@@ -25,8 +26,8 @@ class Receipt(NamedTuple):
     @classmethod
     def of(cls, original: str | None, stripped: str, containers: list[Keys]) -> "Receipt":
         text = original or ""
-        start = _shared_start(text, stripped)
-        tail = _shared_start(text[start:][::-1], stripped[start:][::-1])
+        start = shared_start(text, stripped)
+        tail = shared_start(text[start:][::-1], stripped[start:][::-1])
         replacement = text[start : len(text) - tail]
         return cls(original is not None, containers, _digest(stripped), start, len(stripped) - tail, replacement)
 
@@ -56,11 +57,6 @@ class Receipts:
                 file.write(json.dumps({"files": self.files, "folders": self.folders}).encode())
         else:
             delete_durably(self._file)
-
-
-def _shared_start(one: str, other: str) -> int:
-    differences = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))
 
 
 def _digest(text: str) -> str:

@@ -60,6 +60,8 @@ class Derived(Generic[_Value]):
 
     def _load(self, paths: list[str]) -> list[str]:
         """Takes what the cache has, and returns the paths that are left."""
+        if not paths:
+            return []
         keys = {path: content_key(path, self._files.files[path].blob) for path in paths}
         cached = self._cache.get_many(self.space, set(keys.values()))
         for path, key in keys.items():

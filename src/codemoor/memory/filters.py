@@ -10,6 +10,7 @@ from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.memory.bindings import Bindings
 from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES, Note
+from codemoor.repo.absence import is_on_disk
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.globs import glob_matcher
 from codemoor.repo.paths import project_path
@@ -39,11 +40,13 @@ def file_filter(related_files: Strings, checkout: Checkout, bindings: Bindings) 
         project_path(checkout, given.partition("::")[0]) for given in inputs.texts("related_files", related_files)
     ]
     globs = [glob_matcher(pattern) for pattern in wanted]
+    # A path that is not there may be the end of one, as `utils.py` is of `src/utils.py`.
+    endings = tuple(f"/{pattern}" for pattern in wanted if pattern and not is_on_disk(checkout, pattern))
 
     def passes(note: Note) -> bool:
         stamped = (stamp.path for anchor in note.anchors for stamp in anchor.stamps)
         paths = {*note.related_files, *stamped, *(binding.path for binding in bindings.of_note(note.id))}
-        return any(
+        return any(path.endswith(endings) for path in paths) or any(
             not pattern or f"{path}/".startswith(f"{pattern}/") or pattern.startswith(f"{path}/") or matches(path)
             for path in paths
             for pattern, matches in zip(wanted, globs, strict=True)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 SCOPES = ("session", "workspace", "global")
 SOURCES = ("records", "messages", "all")
+_FILTERS = ("memory_types", "tags", "related_files", "author", "created_after", "created_before")
 _CANDIDATES = 100
 
 
@@ -65,6 +66,10 @@ class RecallQuery:
 
     def checked_sources(self) -> str:
         return inputs.choice("sources", self.sources, SOURCES)
+
+    def filters(self) -> list[str]:
+        """The names of those that were given."""
+        return [name for name in _FILTERS if getattr(self, name)]
 
 
 class _Search(NamedTuple):
@@ -125,6 +130,8 @@ class Recaller:
                 store.notices.warn(f"Nothing fits in the session {session!r}, so the whole workspace was searched.")
         if not ranked:
             ranked, reranked = self._find(search, passes, viewer, widened)
+        if not ranked and (filters := request.filters()) and self._has_any(search):
+            store.notices.warn(f"Some notes would fit without {' and '.join(filters)}.")
         shown = ranked[request.offset : end]
         local = [note for note in shown if note.id in store.entries]
         self._standing.used(local if queries else [])
@@ -145,6 +152,9 @@ class Recaller:
         return self._embedder.attempt(
             lambda encoder: best_of([score(question, self._matcher, self._code, encoder) for question in questions])
         )
+
+    def _has_any(self, search: _Search) -> bool:
+        return bool(search.scored.answers.any() if search.scored else self._matcher.store.entries)
 
     def _find(
         self, search: _Search, passes: Filter, viewer: Viewer, widened: WidenedStore | None

@@ -77,8 +77,12 @@ class NoteStore:
         report_problems(self._folders.values(), duplicates, self.config, self.notices)
 
     def note(self, written_id: str) -> Note:
-        if entry := self.entries.get(written_id.strip().lower()):
+        note_id = written_id.strip().lower()
+        if entry := self.entries.get(note_id):
             return entry.note
+        for file, problem in (one for folder in self._folders.values() for one in folder.problems.items()):
+            if Path(file).stem == note_id:
+                raise InputError(skipped_warning(file, problem))
         raise InputError(
             f"No memory here has the id {shorten(written_id, 40)!r}. Take the id from a reply of remember."
         )

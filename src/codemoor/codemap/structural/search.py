@@ -18,6 +18,7 @@ from codemoor.syntax.names import without_suffix
 from codemoor.syntax.records import Symbol, symbol_id
 
 _SHOWN_LINES = 12
+_DECLARATION = re.compile(r"(?:\w+ )*(?:class|def|fn|fun|func|function) ")
 
 _Found = tuple[str, Match, Symbol | None]
 
@@ -82,6 +83,11 @@ def _find(index: CodeIndex, query: StructuralQuery, files: list[str]) -> Iterato
         rewrite = None if query.rewrite is None else _text(query, "rewrite")
         pattern = Pattern(given["pattern"], _text(query, "inside"), _text(query, "has"), constraints, rewrite)
         matches = find_pattern(index, pattern, files, query.language)
+        if not any(matches.values()) and _DECLARATION.match(given["pattern"]):
+            index.notices.warn(
+                "A pattern for a declaration must have all its parts, such as a return type. "
+                "To find one by its name, use symbol."
+            )
     elif query.inside or query.has or constraints or query.rewrite:
         raise InputError("inside, has, constraints and rewrite work with pattern alone.")
     elif given["symbol"]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from codemoor.text import shared_start
 from codemoor.workflows.hooks.actions import Edit, Replacement
 
 
@@ -60,8 +61,8 @@ def _replaced(text: str, replacements: tuple[Replacement, ...]) -> str | None:
 
 
 def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
-    head = _shared_start(old, new)
-    tail = _shared_start(old[head:][::-1], new[head:][::-1])
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     if set(old).isdisjoint(new):
         return [_Hunk(head, head + len(old), new)] if old or new else []
@@ -72,11 +73,6 @@ def _hunks(old: list[str], new: list[str]) -> list[_Hunk]:
         for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
         if kind != "equal"
     ]
-
-
-def _shared_start(old: list[str], new: list[str]) -> int:
-    shorter = min(len(old), len(new))
-    return next((line for line in range(shorter) if old[line] != new[line]), shorter)
 
 
 def _indent(lines: list[str]) -> int:

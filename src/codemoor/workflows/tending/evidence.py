@@ -12,6 +12,7 @@ from codemoor.memory.editing import version_of
 from codemoor.memory.records import Note, opens_with, title_heading
 from codemoor.memory.views import Memory, Viewer
 from codemoor.proposals.store import opened_proposals
+from codemoor.text import shared_start
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.stakes import Stakes, stakes
 
@@ -107,14 +108,8 @@ def _diff(old: list[str], new: list[str]) -> Iterator[Line]:
 def _side(kind: Kind, lines: list[str], others: list[str]) -> Iterator[Line]:
     for line, other in zip(lines, [*others, *lines[len(others) :]], strict=False):
         mine, theirs = _PIECES.findall(line[:_LINE_CHARACTERS]), _PIECES.findall(other[:_LINE_CHARACTERS])
-        start = _alike(mine, theirs)
-        end = len(mine) - _alike(mine[start:][::-1], theirs[start:][::-1])
+        start = shared_start(mine, theirs)
+        end = len(mine) - shared_start(mine[start:][::-1], theirs[start:][::-1])
         before, marked, after = "".join(mine[:start]), "".join(mine[start:end]), "".join(mine[end:])
         is_reworded = len((before + after).strip()) * 3 > min(len(line.strip()), len(other.strip()))
         yield Line(kind, before, marked, after) if is_reworded else Line(kind, before + marked + after)
-
-
-def _alike(first: list[str], second: list[str]) -> int:
-    """How many pieces both start with."""
-    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(differing, min(len(first), len(second)))
