@@ -79,7 +79,8 @@ def _warn_of_ambiguity(note: Note, viewer: Viewer) -> None:
         for name, ids in islice(viewer.stamper.ambiguous(names).items(), _SHOWN_CHOICES):
             more = f" and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
             viewer.store.notices.warn(
-                f"{name} can mean {', '.join(ids[:_SHOWN_CHOICES])}{more}. To bind the note, supersede it with one in anchors."
+                f"{name} can mean {', '.join(ids[:_SHOWN_CHOICES])}{more}. "
+                "To bind the note, supersede it with one in anchors."
             )
 
 
