@@ -170,6 +170,55 @@ def test_a_password_logs_in_from_each_place_and_is_kept_nowhere(members, databas
     assert password not in str(replies) and not any(password.encode() in file.read_bytes() for file in kept)
 
 
+def test_a_grant_that_misses_its_aim_is_explained(members, database, tmp_path, monkeypatch):
+    ann, cy = members[0], Member("cy", database, tmp_path, monkeypatch)
+    add = partial(ann.do, "team", "add-member", cy.role, database=database.dsn())
+    url = f"https://{WORKSPACE}.git"
+    assert add(workspaces=[url, "team:billing"]).warnings == [
+        f"A clone of {url} joins as {WORKSPACE}, which is another workspace. You may want that name instead."
+    ]
+    with pytest.raises(TeamRefused, match=f"Yours include: {url}, team:billing.$"):
+        cy.join()
+
+    assert add(workspaces="*").warnings == []
+    assert add(read_only=True).warnings == [
+        "cy can still write there, through the grant for `*`. Remove that one, or make it read-only."
+    ]
+    assert add(workspaces="*", read_only=True).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("action", "name", "message"),
+    [
+        ("remove-member", "", "The workspace's name is empty. Give one, or leave it out."),
+        (
+            "add-member",
+            f"https://bob:hunter2-9731@{WORKSPACE}.git",
+            f"That address holds a password or a token. Write it as {WORKSPACE}.",
+        ),
+    ],
+)
+def test_a_bad_workspace_name_changes_no_grant(members, database, action, name, message):
+    before = database.cluster.execute("TABLE codemoor.grants", database.name)
+    done = members[0].at_home().run("team", action, "bob", "--workspace", name, "--database", database.dsn())
+    assert (done.returncode, done.stderr) == (2, f"Error: {message}\n")
+    assert database.cluster.execute("TABLE codemoor.grants", database.name) == before
+
+
+def test_joining_through_variables_says_that_a_server_needs_them(members, database, monkeypatch):
+    ann, _ = members
+    variables = {"HOST": database.cluster.folder, "PORT": 5432, "DATABASE": database.name, "USER": ann.role}
+    for name, value in variables.items():
+        monkeypatch.setenv(f"PG{name}", str(value))
+    (warning,) = ann.do("team", "join", confirm=True).warnings
+    assert warning.startswith("No address is stored")
+
+    monkeypatch.setenv("PGPORT", "5433")
+    with pytest.raises(TeamUnreachable, match=r"No such file or directory\. Check its address"):
+        ann.sync()
+    assert ann.join().warnings == ann.sync().warnings == []
+
+
 def test_offline_edits_converge_and_keep_both_texts(pair):
     ann, bob, note = pair
     ann.do("edit", note, content="Refunds settle at noon.")

@@ -29,6 +29,7 @@ class WidenedStore(NoteStore):
     """For reading. A guest never stands in for a local note, and supersedes only guests of its own workspace."""
 
     def __init__(self, local: NoteStore, guests: Guests) -> None:
+        # Shares the local store's open cache and folders, which its own constructor would open and read again.
         vars(self).update(vars(local))
         self.guests = {guest.note.id: guest for guest in guests.found if guest.note.id not in local.entries}
         self.total, self.holding = guests.total, guests.holding

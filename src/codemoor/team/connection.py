@@ -20,6 +20,7 @@ Connection: TypeAlias = "psycopg.Connection[tuple[Any, ...]]"
 _NO_EXTRA = "A team's database needs the team extra. In a clone of Codemoor, run `pipx install --force '.[team]'`."
 _SECRETS = ("password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key")
 _CONNECTION_STRING = re.compile(r"postgres(?:ql)?(?:\+\w+)?://|(?:^|\s)password\s*=", re.IGNORECASE)
+_ADVICE = re.compile(r"\n\tIs the server running.*")
 # libpq gives no error code for a failed login.
 _REFUSED_LOGIN = re.compile(
     "authentication failed|no password supplied|does not exist|not permitted to log in|pg_hba|permission denied for"
@@ -89,7 +90,8 @@ def _explained(error: "psycopg.Error") -> CodemoorError:
     import psycopg
 
     # The driver quotes a whole URL that was put in PGHOST or PGDATABASE.
-    cause = " ".join(mask(error.diag.message_primary or str(error)).split()).rstrip(".?")
+    said = _ADVICE.sub("", error.diag.message_primary or str(error))
+    cause = " ".join(mask(said).split()).rstrip(".?")
     state = error.sqlstate or ""
     if isinstance(error, psycopg.DataError | psycopg.IntegrityError) or state.startswith("54"):
         return InputError(f"The team's database cannot store this: {cause}. Correct it and try again.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from codemoor import limits
@@ -9,6 +10,7 @@ from codemoor.team.connection import Connection
 from codemoor.team.migrating import checked_transaction
 from codemoor.team.records import Stored, TeamRefused, TeamWorkspace, Upload
 
+_NAMED_WORKSPACES = 5
 _PULL = """
 SELECT id, change, file, changed_by FROM (
     SELECT *, sum(octet_length(file)) OVER (ORDER BY change ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
@@ -33,12 +35,14 @@ def ensure_workspace(connection: Connection, name: str) -> TeamWorkspace:
     """The workspace of this name. It is created for a member who may write to all."""
     with checked_transaction(connection):
         connection.execute("SELECT codemoor.ensure_workspace(%s)", [name])
-    for workspace in workspaces(connection):
-        if workspace.name == name:
-            return workspace
-    raise TeamRefused(
-        f"This role is not a member of {name!r}. Ask the database's administrator to run `codemoor team add-member`."
-    )
+    reached = {workspace.name: workspace for workspace in workspaces(connection)}
+    if name in reached:
+        return reached[name]
+    step = "Ask the database's administrator to run `codemoor team add-member`."
+    if reached:
+        likeliest = ", ".join(get_close_matches(name, reached, _NAMED_WORKSPACES, cutoff=0))
+        step += f" If the team has this project under another name, give that after `join`. Yours include: {likeliest}."
+    raise TeamRefused(f"This role is not a member of {name!r}. {step}")
 
 
 def push(connection: Connection, workspace_id: int, uploads: Sequence[Upload]) -> dict[str, int | Stored]:

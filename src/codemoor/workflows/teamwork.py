@@ -1,12 +1,15 @@
 """The actions of the team command."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from codemoor import inputs
 from codemoor.errors import CodemoorError, InputError
 from codemoor.inputs import Strings
+from codemoor.masking import mask
+from codemoor.repo.identity import normalise_remote
 from codemoor.storage.files import delete_durably
 from codemoor.storage.locks import locked
 from codemoor.team import admin, exchange
@@ -14,7 +17,7 @@ from codemoor.team.connection import connect, is_connection_string, without_pass
 from codemoor.team.ledger import read_ledger
 from codemoor.team.memberships import Membership, folder_for, joined_databases, read_membership
 from codemoor.team.outbox import Outbox
-from codemoor.team.records import TeamWorkspace
+from codemoor.team.records import Member, TeamWorkspace
 from codemoor.team.results import ACTIONS, Team
 from codemoor.team.syncing import Sync
 from codemoor.team.working_copy import WorkingCopy
@@ -32,9 +35,7 @@ class TeamRequest(NamedTuple):
 
 def run_team(parts: Parts, request: TeamRequest) -> Team:
     action = inputs.choice("action", request.action, ACTIONS)
-    # A name is shown, stored and sent to every member, and this one may hold a password.
-    if any(map(is_connection_string, (request.name or "", *inputs.texts("workspaces", request.workspaces)))):
-        raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
+    _check_names(request)
     copy = WorkingCopy(parts.checkout, parts.config, parts.notices)
     membership = copy.membership()
     if action == "join":
@@ -55,6 +56,19 @@ def run_team(parts: Parts, request: TeamRequest) -> Team:
     return replace(result, action=action, warnings=parts.notices.take())
 
 
+def _check_names(request: TeamRequest) -> None:
+    workspaces = inputs.texts("workspaces", request.workspaces)
+    # Left out, it means this project or all of them, which an unset shell variable must not choose.
+    if request.workspaces and not workspaces:
+        raise InputError("The workspace's name is empty. Give one, or leave it out.")
+    # A name is shown, stored and sent to every member, and these may hold a password.
+    for name in (request.name or "", *workspaces):
+        if is_connection_string(name):
+            raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
+        if mask(name) != name and (remote := normalise_remote(name)):
+            raise InputError(f"That address holds a password or a token. Write it as {mask(remote)}.")
+
+
 def _administer(action: str, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
     database, shown = _database(copy, membership, request.database)
     role, workspaces, password = request.name or "", inputs.texts("workspaces", request.workspaces), None
@@ -67,9 +81,21 @@ def _administer(action: str, copy: WorkingCopy, membership: Membership | None, r
         if action == "add-member":
             workspaces = workspaces or [_default_name(copy, membership)]
             password = admin.add_member(connection, role, workspaces, request.read_only)
+            for warning in _surprises(admin.members(connection), role, workspaces):
+                copy.notices.warn(warning)
         else:
             admin.remove_member(connection, role, workspaces)
     return Team(action, shown, member=role, workspaces=workspaces, password=password)
+
+
+def _surprises(members: list[Member], role: str, granted: list[str]) -> Iterator[str]:
+    """Where a grant does not do what it seems to."""
+    writes = {member.workspace: member.can_write for member in members if member.role == role}
+    if writes.get("*") and not all(writes[name] for name in granted):
+        yield f"{role} can still write there, through the grant for `*`. Remove that one, or make it read-only."
+    for name in granted:
+        if ("://" in name or "@" in name) and (remote := normalise_remote(name)):
+            yield f"A clone of {name} joins as {remote}, which is another workspace. You may want that name instead."
 
 
 def _join(parts: Parts, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
@@ -89,6 +115,11 @@ def _join(parts: Parts, copy: WorkingCopy, membership: Membership | None, reques
         if (before := read_membership(folder)) and before.workspace != name:
             delete_durably(joined.ledger_file)
         joined.save()
+    if not stored:
+        parts.notices.warn(
+            "No address is stored, so your agent's server syncs only if it has the same PG* variables. "
+            "To store one, join again with --database."
+        )
     return _sync(parts, copy, joined, database)
 
 
