@@ -200,6 +200,22 @@ def test_commas_part_the_tags_and_anchors_of_an_edit(repo, waiting):
     assert [anchor["path"] for anchor in edited["anchors"]] == ["src/ledger.py", "CLAUDE.md"]
 
 
+def test_a_dash_reads_the_new_text_and_commas_part_ids(repo, waiting):
+    repo.text("proposals", "edit", waiting[1].id, "--content", "-", input="Keep commits small.\n")
+    accepted = repo.json("proposals", "accept", ",".join(ids(waiting)))["accepted"]
+    assert [memory["content"] for memory in accepted] == [SETTLE, "Keep commits small."]
+
+
+def test_an_empty_edit_names_what_a_proposal_can_change(project, waiting):
+    with pytest.raises(InputError, match=r"one of: content, title, memory_type, tags, anchors\.$"):
+        project.proposals("edit", waiting[0].id)
+
+
+def test_bullets_pasted_with_no_break_spaces_are_bullets(repo, project):
+    repo.write("CLAUDE.md", RULES.replace("- ", "-\xa0").replace("# ", "#\xa0"))
+    assert [one.title for one in project.ingest("CLAUDE.md").proposals] == [f"Ledger: {SETTLE}", f"Ledger: {SMALL}"]
+
+
 def test_the_commands(repo, waiting):
     first, second = ids(waiting)
     repo.text("proposals", "edit", second, "--content", "Keep commits small.", "--anchors", "src/ledger.py")

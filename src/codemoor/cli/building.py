@@ -44,6 +44,10 @@ def print_reply(result: Any, page: Callable[[Any], Page], json: bool) -> None:
     click.echo(as_json(result) if json else fit(page(result), result.warnings))
 
 
+def content_or_input(content: str | None) -> str | None:
+    return decode(sys.stdin.buffer.read(_INPUT_BYTES)) if content == "-" else content
+
+
 def tool_command(tool: Tool, has_findings: Callable[[Any], bool] | None = None) -> click.Command:
     """The tool's first parameter is the command's argument, and the others are flags of the same names.
 
@@ -53,8 +57,8 @@ def tool_command(tool: Tool, has_findings: Callable[[Any], bool] | None = None) 
 
     def run(path: str, json: bool, check: bool = False, **values: Any) -> None:
         given = {key: value for key, value in values.items() if value is not False}
-        if given.get("content") == "-":
-            given["content"] = decode(sys.stdin.buffer.read(_INPUT_BYTES))
+        if "content" in given:
+            given["content"] = content_or_input(given["content"])
         arguments = read_arguments(tool.command, tool.parameters, given)
         with opened(path) as project:
             result = tool.call(project, arguments)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import click
 
-from codemoor.cli.building import json_option, opened, path_option, print_reply
+from codemoor.cli.building import content_or_input, json_option, opened, path_option, print_reply
 from codemoor.replies.as_json import as_json
 from codemoor.replies.page import fit
 from codemoor.replies.proposals import decided_page, edited_proposal_page, ingested_page, waiting_page
@@ -30,7 +30,7 @@ def ingest(sources: tuple[str, ...], path: str, json: bool) -> None:
 @click.argument("action", default="list", type=click.Choice(("list", "edit", "accept", "reject"), case_sensitive=False))
 @click.argument("ids", nargs=-1)
 @click.option("--all", "every", is_flag=True, help="Accept or reject all that wait.")
-@click.option("--content", help="For edit: the new text.")
+@click.option("--content", help="For edit: the new text. A dash reads it from standard input.")
 @click.option("--title", help="For edit: the new title.")
 @click.option("--memory-type", help="For edit: the new type.")
 @click.option("--tags", multiple=True, help="For edit: the new tags. Repeatable.")
@@ -58,9 +58,9 @@ def proposals(
     with opened(path) as project:
         result = project.proposals(
             action,
-            ids,
+            _names(ids) or (),
             all_=every,
-            content=content,
+            content=content_or_input(content),
             title=title,
             memory_type=memory_type,
             tags=_names(tags),

@@ -62,7 +62,10 @@ def _check(action: str, ids: list[str], every: bool, change: Edit) -> None:
         raise InputError("edit takes the id of one proposal. `codemoor proposals` lists them.")
     if action in ("accept", "reject") and bool(ids) == every:
         raise InputError(f"{action} takes either ids or --all. `codemoor proposals` lists the ids.")
-    if action != "edit" and (fields := [name for name, value in vars(change).items() if value is not None]):
+    fields = [name for name, value in vars(change).items() if value is not None]
+    if action == "edit" and not fields:
+        raise InputError("There is nothing to change. Give one of: content, title, memory_type, tags, anchors.")
+    if action != "edit" and fields:
         raise InputError(f"{action} does not take {', '.join(fields)}. Change the proposal with edit first.")
 
 

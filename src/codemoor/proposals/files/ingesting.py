@@ -53,7 +53,10 @@ def read_files(sources: list[str], viewer: Viewer) -> tuple[list[Finding], list[
         notes.append(NoteLines(source.name, source.folder, blocks))
         notices.progress("Reading notes", done, len(files))
     if not findings:
-        notices.warn("Nothing in those files reads as a note. For an index of links, give the folder that it lists.")
+        notices.warn(
+            "Nothing in those files reads as a note or a decision that still stands. "
+            "For an index of links, give the folder that it lists."
+        )
     return findings, dead_references(notes, viewer.index, paths) if has_map else []
 
 

@@ -26,6 +26,7 @@ _OWN_RULE = re.compile(r"<!-- codemoor:start -->.{0,2000}?<!-- codemoor:end -->"
 _COMMENT = re.compile(r"^[ \t]*<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _TAG_LINE = re.compile(r"^</?[A-Za-z][\w-]*(?: [^<>\n]*)?>[ \t]*$", re.MULTILINE)
 _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*(?:\[[ xX]\] )?")
+_PASTED_MARK = re.compile(r"^[ \xa0]*+(?:[-*+]|#{1,6}|\d{1,9}[.)])\xa0", re.MULTILINE)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*\n.!]{1,60}\1:?")
 
 
@@ -54,7 +55,8 @@ def parse_page(text: str, indents_code: bool) -> Page:
     from markdown_it import MarkdownIt
 
     fields: dict[str, str] = {}
-    text = text.replace("\r", " ")
+    # Text pasted from a web page has no-break spaces, which Markdown does not take after a bullet.
+    text = _PASTED_MARK.sub(lambda mark: mark[0].replace("\xa0", " "), text.replace("\r", " "))
     if (front := _FRONT_MATTER.match(text)) and (fields := _fields(front["fields"])):
         text = _blank(front) + text[front.end() :]
     for hidden in (_OWN_RULE, _COMMENT, _TAG_LINE):
