@@ -142,6 +142,7 @@ def test_a_long_function_gives_the_part_that_matched_at_each_detail_level(repo, 
         project.search("expired coupons", detail_level=level).hits[0] for level in ("signatures", "partial", "full")
     )
     assert (brief.symbol, brief.signature, brief.snippet) == ("long.py::nightly", "def nightly()", "")
+    assert (brief.start_line, brief.end_line) == (1, 301)
     assert partial.start_line <= 252 <= partial.end_line < partial.start_line + 80
     assert "purge_expired_coupons" in partial.snippet and len(partial.snippet.splitlines()) == 10
     assert (full.start_line, full.end_line, full.snippet) == (1, 301, repo.read("long.py").rstrip())

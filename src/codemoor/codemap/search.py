@@ -122,7 +122,7 @@ class CodeSearch:
         def hit(position: int, score: float) -> Hit:
             path, outline, chunk = self._index.corpus.locate(position)
             start, end, symbol = chunk.start_line, chunk.end_line, outline.symbol_of(chunk)
-            if symbol and length is None:
+            if symbol and not length:
                 start, end = symbol.doc_line, symbol.end_line
             elif symbol and start <= symbol.start_line:
                 end = min(symbol.end_line, start + CHUNK_LINES - 1)  # A class's own chunk ends at its first member.
