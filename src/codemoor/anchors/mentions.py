@@ -2,19 +2,30 @@
 
 import re
 
+from codemoor.syntax.names import plain_name
+
 _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
 _ADDRESS = re.compile(r"\b[a-z]{2,10}://\S+")
 _MENTION = re.compile(
     r"`(?P<quoted>[^`\n]{1,300})`"
     r"|\b(?P<route>(?:GET|POST|PUT|PATCH|DELETE) /(?:[\w/{}<>:\[\]*.-]{0,300}[\w/}>\]*])?)"
-    r"|(?<![\w./\\@$-])(?P<name>[^\W\d]\w*+(?:(?:\.|::|#)[^\W\d]\w*+)*+)(?P<call>\((?!e?s\)))?(?![/\\@]|-\w)"
+    r"|(?<![\w:])(?P<element><[A-Z][a-z][\w.]*+)(?: ?/?>| (?=\w++=))"
+    r"|(?<![\w./\\@$-])(?P<name>(?:(?:\w++\.)?\(\*[\w.]++\)\.)?[^\W\d]\w*+(?:(?:\.|::|#)[^\W\d]\w*+)*+)"
+    r"(?P<call>\((?!e?s\)))?(?![/\\@]|-\w)"
 )
 _CODE_SHAPE = re.compile(r"[^\W_]_|_[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\.|::|#")
-_QUOTED_NAME = re.compile(r"(?:(?:await|new|def|fn|func|function|class) )?[@&]?(?P<name>[\w$.:#>-]+)[!?]?(?:\(.*\))?;?")
+_QUOTED_NAME = re.compile(
+    r"(?:(?:await|new|def|fn|func|function|class|struct|enum|trait|interface|&mut) )?(?:[@&]|\*(?=[A-Z]))?"
+    r"(?P<name>[\w$.:#>-]+[!?]?)(?:\(.*\)|\[\]|\{\})?;?"
+)
+_QUOTED_ELEMENT = r"(<[A-Z][\w.]*+)(?: .*|/)?>"
+_QUOTED_TRAIT_METHOD = r"<.* as .*>::.*"
+_JAVADOC_LINK = r"[\w.]+#\w+\([\w.<>\[\], ]+\)"
+_NAME_MARK = r"[?!](?=[,)]| [a-z]|\.(?!\S))"
 _FILE_NAME = re.compile(r"[a-z][\w-]*\.(?:cfg|conf|css|csv|env|html|ini|json|lock|md|sql|toml|txt|xml|ya?ml)")
 _BRANCHES = ("main", "master", "develop", "release", "staging")
 _ABOUT_GIT = re.compile(r"\b(?:push|merge|rebase|branch|pull request|PR)(?:e?[sd])?\b", re.IGNORECASE)
-_RECEIVER = re.compile(r"^(?:self|this|cls|Self|crate)(?:\.|::)")
+_RECEIVER = re.compile(r"^(?:self|this|cls|Self|crate|super)(?:\.|::)")
 
 
 def mentioned_names(text: str) -> list[str]:
@@ -22,12 +33,31 @@ def mentioned_names(text: str) -> list[str]:
     names = []
     for match in _MENTION.finditer(_ADDRESS.sub(" ", _FENCED.sub(" ", text))):
         if quoted := match["quoted"]:
-            simple = _QUOTED_NAME.fullmatch(quoted.strip())
-            names.append(simple["name"] if simple else quoted.strip())
+            names.append(_quoted_name(quoted.strip()))
+        elif match["element"]:
+            names.append(f"{match['element']}>")
         elif match["route"]:
             names.append(match["route"])
         elif match["call"] or _CODE_SHAPE.search(match["name"]):
-            names.append(match["name"])
+            names.append(_bare_name(match))
     branches = _BRANCHES if _ABOUT_GIT.search(text) else ()
     names = [name for name in names if name and name not in branches and not _FILE_NAME.fullmatch(name)]
     return list(dict.fromkeys(_RECEIVER.sub("", name) for name in names))
+
+
+def _quoted_name(quoted: str) -> str:
+    if element := re.fullmatch(_QUOTED_ELEMENT, quoted):
+        return f"{element[1]}>"
+    if re.fullmatch(_JAVADOC_LINK, quoted) or re.fullmatch(_QUOTED_TRAIT_METHOD, quoted):
+        return quoted
+    simple = _QUOTED_NAME.fullmatch(plain_name(quoted))
+    return simple["name"] if simple else quoted
+
+
+def _bare_name(match: re.Match[str]) -> str:
+    """With the parameters that pick an overload, or with a `?` or `!` that does not end the sentence."""
+    name, text, end = plain_name(match["name"]), match.string, match.end("name")
+    if link := re.compile(_JAVADOC_LINK).match(text, match.start()):
+        return link[0]
+    is_marked = re.compile(_NAME_MARK).match(text, end) or ("#" in name and text.startswith(("?", "!"), end))
+    return name + text[end] if is_marked else name

@@ -1,19 +1,27 @@
 """Finds the code that a written reference means."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NamedTuple
 
+from codemoor.anchors.namespaces import is_in_namespace
 from codemoor.codemap.index import CodeIndex, Located
 from codemoor.errors import InputError
 from codemoor.repo.absence import is_on_disk
 from codemoor.repo.paths import project_path
-from codemoor.syntax.names import ROUTE_NAME, without_suffix
+from codemoor.syntax.file_kinds import language_name
+from codemoor.syntax.names import ROUTE_NAME, plain_name, without_suffix
+from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS
 
 _LINE = re.compile(r"L?(\d{1,9})(?:[-:]L?\d+)?")
 _SEPARATOR = re.compile(r"::|\.|(?<=\w)\\(?=\w)|(?<=\w)#(?=\D)|->")
+_ELEMENT = r"<([A-Z][\w.]*) ?/?>"
+_WITH_ELEMENTS = frozenset({"javascript", "svelte", "tsx", "typescript", "vue"})
+_COMPONENT_KINDS = FUNCTION_KINDS | VALUE_KINDS | {"class"}
 _PATH_AND_REST = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]+?)(?:::|:|#(?=L\d))(?P<rest>.+)", re.DOTALL)
+
+_Named = Callable[[str], list[Located]]
 
 
 class Resolution(NamedTuple):
@@ -57,8 +65,7 @@ def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = 
 
 def symbols_called(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> list[Located]:
     """The symbols that `name` or `Owner.name` can mean: those in the preferred files, if any are."""
-    names = _names(without_suffix(written))
-    found = _matching([*index.named(names[-1]), *(index.named(written) if names[-1] != written else ())], written)
+    found = _meant(index, written, index.named)
     return [located for located in found if located.path in preferred] or found
 
 
@@ -70,7 +77,8 @@ def _in_file(index: CodeIndex, path: str, rest: str) -> Resolution:
         return Resolution(path, around[-1:], path if not around and path in index.listing.files else None)
     exact = [one for one in symbols if one.symbol.local_id == rest]
     qualified = [one for one in symbols if one.symbol.qualified == rest]
-    return Resolution(f"{path}::{rest}", exact or qualified or _matching(symbols, rest))
+    found = exact or qualified or _meant(index, rest, lambda name: [one for one in symbols if one.symbol.name == name])
+    return Resolution(f"{path}::{rest}", found)
 
 
 def _decorates(route: Located, around: list[Located]) -> bool:
@@ -81,13 +89,39 @@ def _names(written: str) -> list[str]:
     return [written] if ROUTE_NAME.match(written) else _SEPARATOR.split(written)
 
 
-def _matching(symbols: list[Located], written: str) -> list[Located]:
+def _meant(index: CodeIndex, written: str, named: _Named) -> list[Located]:
+    """As it is written, and failing that as the developers of some language would read it."""
+    if found := _matching(index, written, named):
+        return found
+    if element := re.fullmatch(_ELEMENT, written):
+        return _matching(index, element[1], lambda name: list(filter(_may_be_component, named(name))))
+    if written.startswith("#"):
+        return _matching(index, written[1:], lambda name: list(filter(_is_written_after_hash, named(name))))
+    # A mark that is no part of the name belongs to a macro's call, an optional type or the sentence.
+    for spelling in dict.fromkeys((plain := plain_name(written), plain.rstrip("?!"))):
+        if spelling != written and (found := _matching(index, spelling, named)):
+            break
+    return found
+
+
+def _may_be_component(located: Located) -> bool:
+    return located.symbol.kind in _COMPONENT_KINDS and language_name(located.path) in _WITH_ELEMENTS
+
+
+def _is_written_after_hash(located: Located) -> bool:
+    return located.symbol.kind == "method" and language_name(located.path) in ("java", "ruby")
+
+
+def _matching(index: CodeIndex, written: str, named: _Named) -> list[Located]:
     bare = without_suffix(written)
     suffix = "".join(written[len(bare) :].split())
     *owners, name = _names(bare)
-    found = [one for one in symbols if one.symbol.name == written] or [
-        one for one in symbols if one.symbol.name == name and _owned_by(one, owners)
-    ]
+    namesakes = named(name)
+    found = (
+        (named(written) if written != name else [])
+        or [one for one in namesakes if _owned_by(one, owners)]
+        or [one for one in namesakes if _in_namespace(index, one, owners)]
+    )
     found = [one for one in found if suffix and one.symbol.suffix == suffix] or found
     found = [one for one in found if one.symbol.kind != "prototype"] or found
     leading = {one.symbol.qualified for one in found if not one.symbol.is_companion}
@@ -101,6 +135,13 @@ def _owned_by(located: Located, owners: list[str]) -> bool:
     modules = located.path.rpartition(".")[0].split("/")
     chains = ([*modules, *located.symbol.owners], [*modules[:-1], *located.symbol.owners])
     return not owners or any(chain[-len(owners) :] == owners for chain in chains)
+
+
+def _in_namespace(index: CodeIndex, located: Located, owners: list[str]) -> bool:
+    """The written owners are all of the symbol's own, after its package, namespace or crate."""
+    start = len(owners) - len(located.symbol.owners)
+    is_owned = start > 0 and tuple(owners[start:]) == located.symbol.owners
+    return is_owned and is_in_namespace(index, located.path, owners[:start])
 
 
 def _looks_like_path(text: str) -> bool:

@@ -3,6 +3,26 @@
 import re
 
 ROUTE_NAME = re.compile(r"[A-Z]{3,7} /")
+_GO_METHOD = r"((?:\w+\.)?)\(\*?([\w.]+)(?:\[[\w, ]+\])?\)\.(?=\w)"
+_TRAIT_METHOD = r"<([\w:]+) as (?:\w+::)*(\w+)>::(\w+)"
+_TYPE_ARGUMENTS = r"(?<=\w)(?:::)?<[\w\s,.:&'*?\[\]]+>(?=$|::|[.#(,>])"
+_NESTED_TYPES = 3
+
+
+def plain_name(written: str) -> str:
+    """`(*Conn).Close`, `Stack<T>::push`, `<Side as Debug>::fmt` or `::Shop::Cart` as owners, name and suffix."""
+    if ROUTE_NAME.match(written):
+        return written
+    bare = without_suffix(written)
+    name, suffix = bare.removeprefix("::"), written[len(bare) :]
+    if name.startswith("(") or ".(" in name:
+        name = re.sub(f"^{_GO_METHOD}", r"\1\2.", name)
+    if "<" in name:
+        for _ in range(_NESTED_TYPES):
+            name = re.sub(_TYPE_ARGUMENTS, "", name)
+        if method := re.fullmatch(_TRAIT_METHOD, name):
+            return f"{method[1]}::{method[3]}({method[2]})"
+    return name + suffix
 
 
 def without_suffix(name: str) -> str:

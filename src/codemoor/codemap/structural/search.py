@@ -14,10 +14,11 @@ from codemoor.codemap.selection import narrowed
 from codemoor.codemap.structural.matchers import Match, reference_matches
 from codemoor.errors import InputError
 from codemoor.syntax.languages import language_of
-from codemoor.syntax.names import without_suffix
+from codemoor.syntax.names import plain_name, without_suffix
 from codemoor.syntax.records import Symbol, symbol_id
 
 _SHOWN_LINES = 12
+_OWNER_MARK = r"(?<=[\w*])#(?=\D)"
 _DECLARATION = re.compile(r"(?:\w+ )*(?:class|def|fn|fun|func|function) ")
 
 _Found = tuple[str, Match, Symbol | None]
@@ -103,12 +104,17 @@ def _text(query: StructuralQuery, name: str) -> str:
 
 def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Found]:
     """`*` is any run of characters. The name may come with its owners, or be a whole id."""
-    matches = re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", written))).match
-    is_qualified = "." in written or "::" in written or "(" in written
+    forms = dict.fromkeys((written, _dotted(written)))
+    matches = re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", form)) for form in forms)).match
+    is_qualified = any(mark in form for form in forms for mark in (".", "::", "("))
     for path, outline in index.outlines.get_many(filter(language_of, files)).items():
         for symbol in sorted(outline.symbols, key=lambda symbol: symbol.start_line):
             if matches(symbol.name) or (is_qualified and any(map(matches, _spellings(path, symbol)))):
                 yield path, Match(symbol.start_line, symbol.end_line), symbol
+
+
+def _dotted(written: str) -> str:
+    return re.sub(_OWNER_MARK, ".", plain_name(written))
 
 
 def _spellings(path: str, symbol: Symbol) -> Iterator[str]:
@@ -116,12 +122,13 @@ def _spellings(path: str, symbol: Symbol) -> Iterator[str]:
     for bare in (
         f"{path}::{symbol.qualified}",
         *(mark.join(names[skip:]) for skip in range(len(names)) for mark in (".", "::")),
+        *(f"{'::'.join(symbol.owners[skip:])}.{symbol.name}" for skip in range(len(symbol.owners) - 1)),
     ):
         yield from (bare, bare + symbol.suffix)
 
 
 def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, list[Match]]:
-    last = re.split(r"::|\.", without_suffix(written))[-1]
+    last = re.split(r"::|\.", without_suffix(_dotted(written)))[-1]
     if not last.strip("*"):
         raise InputError("references needs a name, or a part of one with *, such as legacy_*.")
     if last != written:
