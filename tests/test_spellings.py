@@ -69,12 +69,22 @@ def test_what_surrounds_a_name_is_left_out(project):
         "Never copy a `*Conn`": "conn.go::Conn",
         "Who calls wire.Dial?": "conn.go::Dial",
         "Prefer Cart#save!": "cart.rb::Shop::Cart::save!",
+        "It wraps super::Stack": "src/stack.rs::Stack",
     }.items():
         assert bound(project, content) == [symbol], content
 
 
 def test_other_peoples_code_and_placeholders_are_not_bound(project):
-    for written in ("net.Dial", "(*net.Conn).Close", "wire.Close", "io::Stack", "std::split", "<Till>", "#Dial"):
+    for written in (
+        "net.Dial",
+        "(*net.Conn).Close",
+        "wire.Close",
+        "io::Stack",
+        "std::split",
+        "<Till>",
+        "#Dial",
+        "super.args",
+    ):
         assert bound(project, f"Mind `{written}` and {written} here") == [], written
     assert bound(project, "Pass `*args`, and ignore `*.log`") == []
 

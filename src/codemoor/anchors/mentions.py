@@ -25,7 +25,7 @@ _NAME_MARK = r"[?!](?=[,)]| [a-z]|\.(?!\S))"
 _FILE_NAME = re.compile(r"[a-z][\w-]*\.(?:cfg|conf|css|csv|env|html|ini|json|lock|md|sql|toml|txt|xml|ya?ml)")
 _BRANCHES = ("main", "master", "develop", "release", "staging")
 _ABOUT_GIT = re.compile(r"\b(?:push|merge|rebase|branch|pull request|PR)(?:e?[sd])?\b", re.IGNORECASE)
-_RECEIVER = re.compile(r"^(?:self|this|cls|Self|crate|super)(?:\.|::)")
+_RECEIVER = re.compile(r"^(?:self|this|cls|Self|crate)(?:\.|::)|^(?:super::)+")
 
 
 def mentioned_names(text: str) -> list[str]:
