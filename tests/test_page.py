@@ -91,3 +91,16 @@ def test_drift_shows_both_sides_as_text_and_the_keyboard_reaches_it(repo, visit)
     tab.reload()
     expect(tab.get_by_text("No drift found")).to_be_visible()
     assert tab.evaluate("getComputedStyle(document.body).backgroundColor") != dark
+
+
+def test_a_private_key_is_masked_wherever_the_lines_shown_begin(repo):
+    key = "-----BEGIN PRIVATE KEY-----\n" + f"{'MIIEvQ' * 10}\n" * 5 + "-----END PRIVATE KEY-----"
+    body = f' old = """{key}"""\n URL = os.environ["DB_URL"]\n new = """{key}"""\n'
+    repo.write("settings.py", f"import os\ndef keys():\n{body}")
+    repo.write(".env.example", "PORT=1\n")
+    with served(repo) as address:
+        client = Client(address)
+        pages = [client.ask_signed_in("GET", path).text for path in ("/drift", "/map?node=settings.py::keys")]
+    for page in pages:
+        assert "MIIEvQ" not in page
+        assert re.search(r"\b10\s+URL = os.environ", re.sub(r"<[^>]*>", " ", page))
