@@ -8,13 +8,17 @@ if (here.searchParams.has("token")) {
   history.replaceState(null, "", here);
 }
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", (event) => {
+  const { target } = event;
   if (target.closest("#theme")) {
     const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = localStorage.theme = isDark ? "light" : "dark";
   }
   const opener = target.closest("[data-dialog]");
-  if (opener) document.getElementById(opener.dataset.dialog).showModal();
+  if (!opener) return;
+  // A browser that knows the button's `command` would open the dialog a second time.
+  event.preventDefault();
+  document.getElementById(opener.dataset.dialog).showModal();
 });
 
 // A key presses, or focuses, the visible element whose data-key it is. After g, it is data-go.
