@@ -133,16 +133,38 @@ def test_shell_reads(repo, charge):
         "sed -n '1,9p' billing.py",
         "grep -n 'a|b' billing.py | head",
         "cd docs\nnl ../billing.py",
+        "# Let's look\ncat billing.py  # it's short",
+        "grep '# x' billing.py",
+        "(cd docs && ls); cat billing.py",
+        "if true; then time cat billing.py; fi",
     ]
     for command in reads:
         assert shown(Conversation(repo, name=command).shell(command)) == [charge], command
-    assert Conversation(repo).shell("ls billing.py; cat <<EOF\ncat billing.py\nEOF") == ""
+    assert Conversation(repo).shell("ls billing.py; cat <<EOF\ncat billing.py\nEOF\nls # not now; cat billing.py") == ""
 
 
 def test_a_shell_edit_is_judged_by_its_result(repo, charge, refund):
     agent = Conversation(repo)
     assert shown(agent.shell("sed -i 's/RATE$/RATE * 2/' billing.py", lambda: repo.replace(*IN_CHARGE))) == [charge]
     assert f"1 note: {charge}." in agent.stop()
+
+
+@pytest.mark.parametrize("command", ["rm -rf shop/ 2>/dev/null", "git rm -r shop", "git rm shop/cart/sums.py"])
+def test_removed_code_brings_its_notes_and_the_reminder(command, repo, save):
+    repo.write("shop/cart/sums.py", "def total(items):\n    return sum(items)\n")
+    repo.write("shop_old.py", "def legacy():\n    return 1\n")
+    note, _ = save("Sums are gross.", "shop/cart/sums.py::total"), save("Kept for the cron.", "legacy")
+    agent = Conversation(repo)
+    assert shown(agent.shell(command, lambda: shutil.rmtree(repo.root / "shop"))) == [note]
+    assert f"1 note: {note}." in agent.stop()
+
+
+@pytest.mark.parametrize(("suffix", "is_work"), [("log", False), ("py", True)])
+def test_what_a_shell_writes_is_real_work_only_if_it_is_code(suffix, is_work, repo):
+    agent = Conversation(repo)
+    for name in "abc":
+        agent.shell(f"generate | tee {name}.{suffix}")
+    assert ("saved no note" in agent.stop()) == is_work
 
 
 def test_notes_on_a_file_and_its_folder(repo, save):

@@ -13,10 +13,12 @@ _READERS = {"awk", "bat", "cat", "egrep", "grep", "head", "less", "more", "nl", 
 _WRITERS = {"rm", "tee"}
 _IN_PLACE_EDITORS = {"perl", "sed"}
 _SHELLS = {"bash", "sh", "zsh"}
+_BEFORE_A_PROGRAM = {"!", "{", "do", "elif", "else", "env", "if", "sudo", "then", "time", "until", "while"}
 _SEPARATORS = ";&|()\n"
 _IN_PLACE = re.compile(r"-[Enpr0]*i|--in-place")
 _LINES = re.compile(r"(\d+),(\d+)p")
 _HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?^\s*\2$", re.DOTALL | re.MULTILINE)
+_QUOTED_OR_COMMENT = r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<![^\s;&|(])#.*"""
 
 
 def shell_actions(command: str | list[str], folder: str) -> list[Action]:
@@ -25,9 +27,14 @@ def shell_actions(command: str | list[str], folder: str) -> list[Action]:
     if PATCH_START in command:
         return [*patch_edits(command, folder)]
     actions: list[Action] = []
+    outer_folders = []
     for program, *arguments in _simple_commands(command):
         program = os.path.basename(program)
-        if program == "cd" and arguments:
+        if program == "(":
+            outer_folders.append(folder)
+        elif program == ")" and outer_folders:
+            folder = outer_folders.pop()
+        elif program == "cd" and arguments:
             folder = os.path.join(folder, os.path.expanduser(arguments[-1]))
         elif program in _SHELLS and len(arguments) == 2 and arguments[0].endswith("c"):
             actions += shell_actions(arguments[1], folder)
@@ -39,6 +46,8 @@ def shell_actions(command: str | list[str], folder: str) -> list[Action]:
 def _actions(program: str, arguments: list[str], folder: str) -> list[Action]:
     if program == "codemoor" and arguments[:1] == ["memorize"]:
         return [Save()]
+    if program == "git" and arguments[:1] == ["rm"]:
+        program, *arguments = arguments
     redirected = [word for before, word in pairwise(arguments) if before in (">", ">>")]
     operands = [word for word in arguments if not word.startswith("-") and word not in redirected]
     actions: list[Action] = [Edit(file) for file in _files(redirected, folder)]
@@ -46,8 +55,8 @@ def _actions(program: str, arguments: list[str], folder: str) -> list[Action]:
         return [*actions, *map(Edit, _files(operands, folder))]
     if program in _WRITERS:
         # What `rm` removed is no longer there to be recognised as a file.
-        named = [os.path.join(folder, word) for word in operands if os.path.splitext(word)[1]]
-        return [*actions, *map(Edit, named)]
+        named = [word for word in operands if word.strip("<>&012")]
+        return [*actions, *(Edit(os.path.join(folder, os.path.expanduser(word))) for word in named)]
     if program in _READERS:
         lines = next(filter(None, map(_LINES.fullmatch, operands)), None)
         first, last = (int(lines[1]), int(lines[2])) if lines else (1, None)
@@ -61,17 +70,22 @@ def _files(words: list[str], folder: str) -> list[str]:
 
 
 def _simple_commands(command: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(_HEREDOC.sub(r"\3", command).replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
+    """Each parenthesis is a command of its own."""
+    command = _HEREDOC.sub(r"\3", command).replace("\\\n", " ")
+    # The lexer's own comments also start inside a word, and swallow the line's end.
+    command = re.sub(_QUOTED_OR_COMMENT, r"\1", command) if "#" in command else command
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="();<>|&\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     try:
         tokens = list(lexer)
     except ValueError:
-        return  # An open quote, or one in a comment.
+        return  # An open quote.
     words: list[str] = []
     for word in (*tokens, ";"):
         if word and not word.strip(_SEPARATORS):
             if words:
                 yield words
+            yield from ([sign] for sign in word if sign in "()")
             words = []
-        elif words or "=" not in word:
+        elif words or not ("=" in word or word in _BEFORE_A_PROGRAM):
             words.append(word)

@@ -21,7 +21,7 @@ _Found = list[tuple[Sighting, "_File"]]
 
 def on_tool(actions: list[Action], is_done: bool, folder: str, config: Config, session: Session) -> str:
     found: dict[str, _Found] = {"edit": [], "read": []}
-    notebooks: dict[Path, Notebook] = {}
+    notebooks: dict[Path, tuple[Notebook, WorkingTree]] = {}
     for action in actions:
         if isinstance(action, Save):
             if is_done:
@@ -32,8 +32,9 @@ def on_tool(actions: list[Action], is_done: bool, folder: str, config: Config, s
         location = Path(os.path.realpath(action.file))
         for checkout in checkouts_holding(location, folder):
             if checkout.root not in notebooks:
-                notebooks[checkout.root] = Notebook(checkout, config)
-            file = _File(notebooks[checkout.root], location, session)
+                notebook = Notebook(checkout, config)
+                notebooks[checkout.root] = notebook, WorkingTree(notebook)
+            file = _File(*notebooks[checkout.root], location.relative_to(checkout.root).as_posix(), session)
             if isinstance(action, Edit):
                 found["edit"] += [(one, file) for one in file.edited(action, is_done)]
             elif "read" not in config.hooks_off:
@@ -43,11 +44,11 @@ def on_tool(actions: list[Action], is_done: bool, folder: str, config: Config, s
 
 
 class _File:
-    def __init__(self, notebook: Notebook, location: Path, session: Session) -> None:
+    def __init__(self, notebook: Notebook, tree: WorkingTree, path: str, session: Session) -> None:
         self.notebook = notebook
         self.lines_read = range(0)
-        self._path = location.relative_to(notebook.checkout.root).as_posix()
-        self._tree = WorkingTree(notebook)
+        self._path = path
+        self._tree = tree
         self._session = session
 
     def read(self, read: Read) -> list[Sighting]:
@@ -60,8 +61,10 @@ class _File:
     def edited(self, edit: Edit, is_done: bool) -> list[Sighting]:
         """Also logs, for the reminder at stop, what was edited and which notes that touched."""
         if is_done and self._session.claim(f"done {edit}"):
-            self._session.log("edits", self._path)
-        if (is_done and self._session.has(f"foreseen {edit}")) or not (sites := self._sites()):
+            self._session.log("edits" if edit.replacements or edit.content is not None else "written", self._path)
+        if is_done and self._session.has(f"foreseen {edit}"):
+            return []
+        if not (sites := [*self._sites(), *(self._removed_below() if is_done else ())]):
             return []
         source = self._tree.source(self._path)
         if source.text is not None and (change := change_of(edit, source.text, is_done)):
@@ -95,6 +98,13 @@ class _File:
         folders = [site for folder in PurePosixPath(self._path).parents for site in self.notebook.sites(str(folder))]
         own = self.notebook.sites(self._path)
         return [*own, *self._arrivals({(site.note_id, site.ref) for site in own}), *folders]
+
+    def _removed_below(self) -> list[Site]:
+        """What was in it, if this was a folder."""
+        if os.path.lexists(self.notebook.checkout.root / self._path):
+            return []
+        paths = sorted(path for path in self.notebook.paths if path.startswith(f"{self._path}/"))
+        return [site for path in paths for site in self.notebook.sites(path)]
 
     def _arrivals(self, known: set[tuple[str, str]]) -> list[Site]:
         """Code that has left its own file and is here unchanged, before the map has followed it."""

@@ -25,7 +25,7 @@ def reminder(folder: str, config: Config, session: Session) -> str:
         return ""
     if changed := _changed_notes(config, session):
         text = _confirming(changed, str(working_checkout(folder).root))
-    elif len(session.logged("edits")) >= _EDITS_OF_REAL_WORK and not _has_saved(folder, config, session):
+    elif _edits_of_code(session) >= _EDITS_OF_REAL_WORK and not _has_saved(folder, config, session):
         text = _SAVE
     else:
         return ""
@@ -46,6 +46,13 @@ def _changed_notes(config: Config, session: Session) -> dict[str, str]:
         for anchor in trees[root].anchors_of(note_id)
         if anchor.site.ref == ref and anchor.state in NEEDING_A_LOOK and anchor.hash != hash_before
     }
+
+
+def _edits_of_code(session: Session) -> int:
+    """What a shell writes or removes is as often a log or a build's output."""
+    from codemoor.syntax.languages import language_of
+
+    return len(session.logged("edits")) + sum(bool(language_of(path)) for path in session.logged("written"))
 
 
 def _confirming(changed: dict[str, str], own_root: str) -> str:

@@ -15,7 +15,8 @@ from codemoor.config import Config
 from codemoor.storage.files import make_private_folder
 
 # Reads and prompts leave room for the notes on edits, and those for the reminder.
-_SHARE_OF_BUDGET = {"prompt": 0.7, "read": 0.7, "start": 0.9, "edit": 0.9, "stop": 1.0}
+_SHARE_OF_BUDGET = {"start": 0.9, "prompt": 0.7, "read": 0.7, "edit": 0.9, "stop": 1.0}
+HOOK_NAMES = tuple(_SHARE_OF_BUDGET)
 _KEPT_SECONDS = 30 * 86_400
 
 
