@@ -138,24 +138,9 @@ def _print_snippets(clients: list[Client], approve: bool, json: bool) -> None:
 
 
 def _pin(name: str, path: str, remove: bool) -> str:
-    from codemoor.config import load_config
-    from codemoor.memory.workspaces import Workspaces
-    from codemoor.notices import Notices
-    from codemoor.repo.checkout import find_checkout
-    from codemoor.repo.identity import Identity
+    from codemoor.clients.pinning import pin, unpin
 
-    identity, notices = Identity(find_checkout(path)), Notices()
-    workspaces = Workspaces(identity, load_config(notices), notices)
-    if remove:
-        names = ", ".join(workspace.name for workspace in workspaces.unpin())
-        return f"{identity.path} is no longer pinned to {names}." if names else f"{identity.path} is not pinned."
-    before, known = workspaces.own(), {workspace.id for workspace in workspaces.all()}
-    pinned = workspaces.pin(name)
-    left = ", ".join(f"{one.name} ({one.id})" for one in before if one.id not in (pinned.id, *pinned.inherits))
-    kind = "workspace" if pinned.id in known else "new workspace"
-    return f"Pinned {identity.path} to the {kind} {pinned.name} ({pinned.id})." + (
-        f" Its earlier notes stay in {left}." if left else ""
-    )
+    return unpin(path) if remove else pin(path, name)
 
 
 def _capture(on: bool) -> str:
