@@ -47,6 +47,20 @@ def test_each_fault_is_named(user, repo):
     assert "--sideways" in failed["gemini server"]
 
 
+def test_hooks_that_are_off_or_misnamed_are_noted(user, repo):
+    refused = user.run("config", "hooks_off", "stop,promt")
+    assert (refused.returncode, user.json("config")["settings"]["hooks_off"]) == (2, None)
+    configure('hooks_off = ["stop", "promt"]\nembedding_model = "none"')
+    user.write(".claude/settings.json", '{"disableAllHooks": true}')
+    user.text("setup", "--client", "claude", "--yes")
+    checks = [check for check in repo.json("doctor")["checks"] if check["name"] in ("settings", "claude hooks")]
+    assert [check["detail"] for check in checks if check["status"] == "note"] == [
+        "hooks_off turns off: stop.",
+        "hooks_off names no hook with 'promt'. Use any of: start, prompt, read, edit, stop.",
+        f"disableAllHooks in {user.root / '.claude' / 'settings.json'} turns them off.",
+    ]
+
+
 def test_no_other_program_is_started(user, repo, tmp_path):
     other = {"command": sys.executable, "args": ["-c", f"open({str(tmp_path / 'ran')!r}, 'w')", "mcp"]}
     user.write(".claude.json", json.dumps({"mcpServers": {"other": other, "codemoor": other}}))

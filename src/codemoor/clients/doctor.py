@@ -15,13 +15,14 @@ from codemoor.clients.catalogue import Client, Target, all_clients
 from codemoor.clients.documents import Unusable
 from codemoor.clients.entries import HOOKS, SERVER, DropIn, Hooks, Server, command_of, is_remote, parse
 from codemoor.clients.handshake import NoAnswer, offered_tools
-from codemoor.clients.settings import left_behind
+from codemoor.clients.settings import left_behind, unknown_hooks
 from codemoor.clients.text_files import TextFile
 from codemoor.config import default_memories_dir
 from codemoor.errors import CodemoorError
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
 from codemoor.text import counted
+from codemoor.workflows.hooks.session import HOOK_NAMES
 from codemoor.workflows.parts import Parts
 
 OK, NOTE, FAILED = "ok", "note", "failed"
@@ -67,8 +68,10 @@ def _settings(parts: Parts) -> Iterator[Check]:
     yield Check("settings", OK, str(parts.config.file))
     for warning in parts.notices.take():
         yield Check("settings", NOTE, warning)
-    if parts.config.hooks_off:
-        yield Check("settings", NOTE, f"hooks_off turns off: {', '.join(parts.config.hooks_off)}.")
+    if off := [name for name in parts.config.hooks_off if name in HOOK_NAMES]:
+        yield Check("settings", NOTE, f"hooks_off turns off: {', '.join(off)}.")
+    if problem := unknown_hooks(parts.config.hooks_off):
+        yield Check("settings", NOTE, problem, "Run `codemoor config hooks_off NAME,NAME`.")
 
 
 def _store(parts: Parts) -> Iterator[Check]:
@@ -128,6 +131,8 @@ def _client(client: Client, folder: str) -> list[Check]:
             elif client.has_plugin:
                 fix = f"Run `codemoor setup --client {client.name} --remove`, or disable the plugin."
                 checks.append(Check(name, FAILED, f"Both {target.path} and the plugin have it.", fix))
+            elif isinstance(entry, Hooks) and data.get("disableAllHooks") is True:
+                checks.append(Check(name, NOTE, f"disableAllHooks in {target.path} turns them off.", "Take it out."))
             elif isinstance(entry, Hooks):
                 checks.append(Check(name, *_hooks(entry, found, again)))
             else:

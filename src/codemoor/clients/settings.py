@@ -9,10 +9,11 @@ from typing import Any
 from codemoor.clients.documents import Unusable
 from codemoor.clients.text_files import TextFile
 from codemoor.clients.toml_document import TomlDocument
-from codemoor.config import SETTINGS, default_memories_dir, load_config, locations, read_settings
+from codemoor.config import SETTINGS, Config, default_memories_dir, load_config, locations, read_settings
 from codemoor.errors import InputError
 from codemoor.notices import Notices
 from codemoor.text import counted
+from codemoor.workflows.hooks.session import HOOK_NAMES
 
 _FLAGS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
@@ -47,6 +48,12 @@ def left_behind(old: Path, new: Path) -> str | None:
     )
 
 
+def unknown_hooks(names: tuple[str, ...]) -> str | None:
+    """What to say of the names in hooks_off that turn nothing off."""
+    unknown = ", ".join(repr(name) for name in names if name not in HOOK_NAMES)
+    return f"hooks_off names no hook with {unknown}. Use any of: {', '.join(HOOK_NAMES)}." if unknown else None
+
+
 def state_dir() -> Path:
     return load_config(Notices()).state_dir
 
@@ -70,7 +77,9 @@ def change_setting(spelled: str, typed: str) -> Settings:
         file.require_writable()
     except Unusable as problem:
         raise InputError(f"Cannot change {path}: {problem}. Fix that, then try again.") from problem
-    _validate(document.text, path)
+    config = _validated(document.text, path)
+    if key == "hooks_off" and (advice := unknown_hooks(config.hooks_off)):
+        raise InputError(f"{advice} Nothing was changed.")
     file.write(document.text)
     return current_settings(earlier_folder)
 
@@ -91,12 +100,12 @@ def _value(typed: str, kind: type) -> object:
     return typed
 
 
-def _validate(text: str, path: Path) -> None:
+def _validated(text: str, path: Path) -> Config:
     """Loads the text from a scratch file, so that no running process meets a file that is refused."""
     with tempfile.TemporaryDirectory() as scratch:
         draft = Path(scratch, path.name)
         draft.write_bytes(text.encode(errors="surrogateescape"))
         try:
-            load_config(Notices(), draft)
+            return load_config(Notices(), draft)
         except InputError as error:
             raise InputError(f"{str(error).replace(str(draft), str(path))} Nothing was changed.") from error
