@@ -55,6 +55,7 @@ def test_each_kind_of_manifest(repo, project, files):
         ("odd-thing", "odd_thing leftpad", "leftpad"),
         ("flask-cors pytest-cov pytest-django", "flask pytest django", "django flask"),
         ("celery[redis] fastapi[standard]", "redis uvicorn kombu starlette anyio", "anyio"),
+        ("fabric langgraph", "invoke langchain_core httpx", "httpx"),
         ("google-cloud-storage", "google.cloud.storage google.auth azure.identity", "azure"),
     ],
 )
@@ -93,6 +94,26 @@ def test_guards(repo, project):
         (18, "Package httpx is imported, and no manifest lists it"),
     ]
     assert found.skip_reasons == {"dependencies": {"guarded optional import": 7}}
+
+
+@pytest.mark.parametrize(
+    "comment",
+    [
+        "ty: ignore[unresolved-import]",
+        "type: ignore[import-not-found]",
+        "pyright: ignore[reportMissingImports]",
+        "pylint: disable=import-error",
+    ],
+)
+def test_a_lazy_import_that_is_expected_to_be_missing_is_optional(repo, project, comment):
+    source = f"""
+        import httpx  # {comment}
+        def load():
+            import yaml  # type: ignore[import-untyped]
+            import marshmallow  # {comment}
+    """
+    found = drift(repo, project, {"requirements.txt": "", "main.py": source})
+    assert (names(found), found.skip_reasons) == (["httpx", "yaml"], {"dependencies": {"guarded optional import": 1}})
 
 
 def test_own_modules(repo, project):

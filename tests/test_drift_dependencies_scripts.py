@@ -50,6 +50,7 @@ QUIET = {
     "import map": ("ui", {"index.html": '<script type="importmap">{"imports": {"ui": "/x.js"}}</script>'}),
     "ambient": ("made-up", {"types.d.ts": "declare module 'made-up';\ndeclare module '*';"}),
     "framework": ("vue server-only", {"package.json": package("nuxt", "next")}),
+    "bundler of a framework": ("vite", {"package.json": package("@strapi/strapi")}),
     "lambda": ("@aws-sdk/client-s3", {"serverless.yml": ""}),
     "as saved": ("a", {"package.json": '{\r\n// why\r\n"dependencies": {"a": "1",},\r\n}'.encode("utf-16")}),
 }
@@ -77,6 +78,22 @@ def test_guards_and_samples_are_counted(repo, project):
     assert found.skip_reasons == {
         "dependencies": {"guarded optional import": 2, "fixture, template, vendored or built file": 4}
     }
+
+
+@pytest.mark.parametrize(
+    ("folder", "manifest", "alerts"),
+    [
+        ("templates/api", package(), []),
+        ("templates/api", package("cors"), ["express"]),
+        ("tool", package(name="create-api"), []),
+        ("tool", package(name="@acme/create"), []),
+        ("tool", package("prompts", name="create-api"), ["express"]),
+        ("tool", package(name="creates"), ["express"]),
+    ],
+)
+def test_a_starter_that_lists_nothing_is_filled_in_later(repo, project, folder, manifest, alerts):
+    found = drift(repo, project, {f"{folder}/package.json": manifest, f"{folder}/src/app.js": "import 'express'"})
+    assert [alert.name for alert in found.alerts] == alerts
 
 
 def test_a_manifest_counts_for_what_it_encloses(repo, project):

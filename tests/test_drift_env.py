@@ -85,6 +85,16 @@ def test_what_is_set_hidden_or_not_code_raises_nothing(drift):
     assert (names(result), result.skip_reasons) == ("GITHUB_CLIENT_ID MODE", {"env": {"computed name": 3}})
 
 
+def test_a_workflow_sets_variables_for_a_test_runner(drift):
+    workflow = "steps:\n  - run: npm run e2e\n    env:\n      SITE: x\n"
+    code = {"playwright.config.ts": "process.env.SITE; process.env.OTHER", "src/app.ts": "process.env.SITE"}
+    result = drift({**EXAMPLE, **code, ".github/workflows/ci.yml": workflow})
+    assert [(one.name, one.used.path) for one in result.alerts] == [
+        ("OTHER", "playwright.config.ts"),
+        ("SITE", "src/app.ts"),
+    ]
+
+
 LISTED = "# Notes\nexport A=1\n# B=2\nC = 'it' # z\nD=\"one\nMISSING=two\"\nE\nF: it's\n"
 
 
@@ -137,7 +147,7 @@ def test_a_schema_serves_its_package_and_no_sibling(drift, kind):
     ]
     assert result.warnings == [
         "The env check did not run on api/a.ts: there is no example or schema file on the path."
-        " List the variables in a .env.example in that folder or one above it."
+        " List the variables in a .env.example in that folder or one above it, and see that git does not ignore it."
     ]
 
 

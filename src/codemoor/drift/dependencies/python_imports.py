@@ -12,6 +12,7 @@ from codemoor.syntax.nodes import ancestors, descendants, line_of
 
 _PROBES = re.compile(r"importorskip|find_spec|find_loader|import_optional|optional_import|is_\w{1,30}_available")
 _CATCHES = re.compile(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b")
+_EXPECTED_MISSING = words("unresolved-import import-not-found reportMissingImports import-error")
 # Most of a file lies in these, and none holds another statement.
 _SIMPLE_STATEMENTS = words("expression_statement return_statement assert_statement raise_statement")
 _SCRIPT_BLOCK = re.compile(r"^# /// script\r?\n((?:#(?: .*|\r)?\n)+?)# ///\s*$", re.MULTILINE)
@@ -31,11 +32,13 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
     imports: list[Import] = []
     optional = _probed(root) if _PROBES.search(text) else set()
     guards_calls = "ImportError" in text and _guards_calls(root)
+    excused = _excused_lines(text, root)
     for node in descendants(root, IMPORTS, closed=_SIMPLE_STATEMENTS):
         names = _modules(node)
         is_tried = _is_tried(node)
         is_in_function = any(ancestor.type == "function_definition" for ancestor in ancestors(node))
-        is_guarded = is_tried or (is_in_function and guards_calls) or _is_conditional(node)
+        is_lazy_option = is_in_function and (guards_calls or line_of(node) in excused)
+        is_guarded = is_tried or is_lazy_option or _is_conditional(node)
         imports += [Import(name, line_of(node), is_guarded, is_in_function=is_in_function) for name in names]
         optional.update(name.partition(".")[0] for name in names if is_tried)
     block = _SCRIPT_BLOCK.search(text)
@@ -56,6 +59,14 @@ def _probed(root: Node) -> set[str]:
     calls = (call for call in descendants(root, ("call",)) if _PROBES.search(text_of(field(call, "function"))))
     names = (string_of(argument) for call in calls for argument in arguments_of(call)[:1])
     return {name.partition(".")[0] for name in names if name}
+
+
+def _excused_lines(text: str, root: Node) -> set[int]:
+    """Those whose comment tells a checker that the module need not be installed."""
+    if not any(mark in text for mark in _EXPECTED_MISSING):
+        return set()
+    comments = descendants(root, ("comment",))
+    return {line_of(comment) for comment in comments if any(mark in text_of(comment) for mark in _EXPECTED_MISSING)}
 
 
 def _is_tried(node: Node) -> bool:

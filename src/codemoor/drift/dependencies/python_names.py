@@ -139,4 +139,6 @@ PARTS_OF = word_table("""
     aiohttp=multidict,yarl boto3=botocore celery=kombu django=asgiref fastapi=pydantic,starlette flask-migrate=alembic
     flask=click,itsdangerous,jinja2,markupsafe,werkzeug flask-sqlalchemy=sqlalchemy flask-wtf=wtforms jinja2=markupsafe
     pydantic=pydantic_core pydantic-settings=pydantic requests=urllib3 sphinx=docutils sqlmodel=pydantic,sqlalchemy
+    aioboto3=botocore aiobotocore=botocore fabric=invoke langchain=langchain_core langgraph=langchain_core
+    motor=bson,pymongo quart=werkzeug
 """)

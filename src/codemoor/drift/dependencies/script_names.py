@@ -35,4 +35,5 @@ SUPPLIED_BY = word_table("""
     @content-collections/*=content-collections unplugin-vue-router=vue-router
     @wordpress/scripts=@wordpress/*,react,react-dom @tarojs/*=@tarojs/* @dcloudio/*=@dcloudio/*
     wxt=webextension-polyfill @nomicfoundation/hardhat-toolbox*=chai,ethers,@nomicfoundation/*
+    @strapi/strapi=vite,webpack
 """)

@@ -17,6 +17,8 @@ from codemoor.drift.survey import SCRIPTS, Report, Survey
 
 _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)", re.ASCII)
 _TEMPLATES = re.compile(r"(?:^|/)(?:_*templates?_*|templates?-[^/]*|boilerplates?|blueprints|generators|stubs)/")
+# What `npm create` runs. One that needs no package itself holds imports for the projects that it writes.
+_STARTER = re.compile(r"(?:@[^/]+/)?create(?:-|$)")
 _ALIAS = "path alias that cannot be followed"
 
 
@@ -100,7 +102,9 @@ class _Packages:
 
     def _is_template(self, path: str, nearest: Manifest) -> bool:
         """A template with a whole manifest is a project, and a folder that the project imports from is its code."""
-        inside = path.removeprefix(posixpath.dirname(nearest.path)) if nearest.name else path
+        if not nearest.packages and _STARTER.match(nearest.name):
+            return True
+        inside = path.removeprefix(posixpath.dirname(nearest.path)) if nearest.name and nearest.packages else path
         return any(found[0].strip("/") not in self._imported_folders for found in _TEMPLATES.finditer(inside))
 
     def _looks_local(self, path: str, written: str, has_unknown_aliases: bool) -> bool:

@@ -47,7 +47,7 @@ def check(survey: Survey, report: Report) -> None:
     if uncovered:
         report.warn(
             f"The env check did not run on {some_of(uncovered)}: there is {_NO_BASELINE} on the path."
-            " List the variables in a .env.example in that folder or one above it."
+            " List the variables in a .env.example in that folder or one above it, and see that git does not ignore it."
         )
 
 

@@ -10,6 +10,7 @@ _IMAGE_FILE = re.compile(r"(?:docker|container)file", re.IGNORECASE)
 # After a backslash an instruction goes on, past comments and empty lines.
 _CONTINUED_LINE = r".*\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*"
 _IMAGE_SETTING = re.compile(rf"^[ \t]*(?i:ENV)[ \t]+(\w*)((?:{_CONTINUED_LINE})*.*)", re.MULTILINE)
+_RUNNER_SETTINGS = re.compile(r"(?:^|/)(?:playwright|cypress|vitest|jest|wdio|karma)\.(?:[\w-]+\.)?conf(?:ig)?\.\w+$")
 _WORKFLOW_KEY = re.compile(r"^[ \t]+([A-Z_][A-Z0-9_]*):", re.MULTILINE)
 
 
@@ -29,7 +30,8 @@ class Launchers:
         self._workflows = [(text, set(_WORKFLOW_KEY.findall(text))) for text in texts]
 
     def provide(self, name: str, path: str) -> bool:
-        """A workflow's variables reach its own helpers, and the files that it names."""
+        """A workflow's variables reach its own helpers, a test runner's settings, and the files that it names."""
         return name in self._by_scripts or any(
-            name in names and (path.startswith(".github/") or path in text) for text, names in self._workflows
+            name in names and (path.startswith(".github/") or path in text or _RUNNER_SETTINGS.search(path))
+            for text, names in self._workflows
         )
