@@ -3,6 +3,8 @@ from support import ids, note_file, stored_bytes
 
 import codemoor
 
+ENCRYPTED_KEY = "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,AB12\n\n{}"
+
 
 def test_notes_with_the_same_title_are_all_kept(project):
     for title, content in (
@@ -87,6 +89,9 @@ def test_a_related_lesson_is_saved_and_points_to_the_other(model, project):
         ('"api_key": "{}"', "opensesame"),
         ("Authorization: Bearer {}", "a1b2c3d4" * 4),
         ("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----", "MIIEvQIBADANBgkqhkiG9w0BAQ"),
+        (ENCRYPTED_KEY + "\n-----END RSA PRIVATE KEY-----", "MIIE" + "aB3/" * 15),
+        (ENCRYPTED_KEY, "MIIE" + "aB3/" * 15),
+        ('"-----BEGIN PRIVATE KEY-----\\n" +\n"{}\\n" +\n"-----END PRIVATE KEY-----";', "MIIE" + "aB3/" * 15),
     ],
 )
 def test_secrets_are_masked_before_any_write(text, secret, project):
@@ -224,3 +229,9 @@ def test_an_inference_that_replaces_what_the_user_confirmed_says_so(project):
     new = project.memorize("The timeout is 60 seconds", supersedes=[old.id])
     assert new.warnings == [f"The user had confirmed {old.id}. Tell them that this note replaces it."]
     assert project.memorize("The timeout is 90 seconds", supersedes=[new.memory.id]).warnings == []
+
+
+def test_a_title_made_from_a_bold_opening_has_no_stray_marks(repo, project):
+    note = project.memorize("**Retries**: a webhook is tried five times").memory
+    assert note.title == "Retries: a webhook is tried five times"
+    assert repo.text("show", note.id).count("tried five times") == 1

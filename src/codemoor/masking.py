@@ -23,11 +23,14 @@ _TOKEN_SHAPES = (
 _SECRET_NAME = r"(?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|signing|account)[_-]?key)"
 _ASSIGNED = r"""["']?(?:\s?:\s?&?\w{1,20}(?=\s?=))?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}"""
 _MIXED = r"(?=[^\s\"']{0,100}\d)(?=[^\s\"']{0,100}[A-Za-z])"
+_KEY_START, _KEY_END = "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----", "-----END [A-Z ]{1,40}-----"
 
 # In each pattern the group `secret` is what goes.
 _RULES = (
-    r"(?P<secret>-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----"
-    r"(?:\s|\\n)+[A-Za-z0-9+/=\s:,\\-]{16,}?(?:-----END [A-Z ]{1,40}-----|(?=\n\n|\Z)))",
+    # A whole key, however its lines are quoted or joined; then one that is short or cut off.
+    rf"(?P<secret>{_KEY_START}(?=(?s:.{{0,200}}?)[A-Za-z0-9+/]{{40}})(?:(?!-----)(?s:.))*+{_KEY_END})",
+    rf"(?P<secret>{_KEY_START}(?:\s|\\n)+(?:(?:[\w-]+: .*\n)+\n)?"
+    rf"[A-Za-z0-9+/=\s:,\\-]{{16,}}?(?:{_KEY_END}|(?=\n\n|\Z)))",
     rf"(?<![A-Za-z0-9_-])(?P<secret>{'|'.join(_TOKEN_SHAPES)})",
     r"://[^\s/:@]{0,100}:(?![$<{%*\[])(?P<secret>[^\s/]{1,200})@(?=[\w\[])",
     r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",

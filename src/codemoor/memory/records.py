@@ -1,6 +1,7 @@
 """A memory as its file holds it."""
 
 import os
+import re
 from datetime import datetime
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ CONFIRMED, INFERRED = SOURCES = ("user_confirmed", "agent_inferred")
 DEFAULT_IMPORTANCE = {CONFIRMED: 0.9, INFERRED: 0.5}
 
 _LINE_MARKS = "#>*- \t"
+_BOLD_START = re.compile(r"^[#>*\- \t]{0,20}?\*\*(\w[^*]*)\*\*")
 _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ID_CHARACTERS = _ID_LETTERS + "0123456789"
 _ID_LENGTH = 12
@@ -109,11 +111,12 @@ def id_from(data: bytes) -> str:
 
 def opens_with(content: str, title: str) -> bool:
     """True when the title says nothing that the content does not start with."""
-    return content.lstrip(_LINE_MARKS).startswith(title.rstrip("…"))
+    return content.lstrip(_LINE_MARKS).replace("**", "").startswith(title.rstrip("…").replace("**", ""))
 
 
 def derived_title(content: str) -> str:
     line = next((line for line in content.split("\n") if any(map(str.isalnum, line))), content)
+    line = _BOLD_START.sub(r"\1", line)
     sentence = line.lstrip(_LINE_MARKS).partition(". ")[0]
     return shorten(sentence if len(sentence) > 15 else line.lstrip(_LINE_MARKS) or line, 80)
 
