@@ -255,6 +255,7 @@ def fit(): ...
 )
 def test_a_name_passes_over_overload_signatures_and_setters(name, symbols, repo, project):
     repo.write("core.py", OVERLOADED)
+    repo.write("core.pyi", "class Context:\n    def invoke(self, callback): ...\n")
     repo.write("box.ts", "class Box {\n  set width(to: number) {}\n  get width() { return 1 }\n}\n")
     assert bound(project, f"{name} fills in defaults") == symbols
     if symbols:

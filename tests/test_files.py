@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import sys
 
 import pytest
 from support import Folder, configure, stored_bytes, symbols
@@ -318,3 +319,12 @@ def test_an_interrupted_listing_is_not_kept(repo, monkeypatch):
         project.search("a")
     with codemoor.open(repo.root) as project:
         assert symbols(project) == ["a/one.py::a", "b/one.py::b", "c/one.py::c"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, file names are always Unicode.")
+def test_a_listing_made_in_one_locale_does_not_break_a_command_in_another(repo):
+    repo.write("café.py", "def brew(): ...\n")
+    repo.write("tea.py", "def steep(): ...\n")
+    repo.json("status")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "tea.py::steep" in repo.text("search", "steep", env=ascii_only)

@@ -19,6 +19,7 @@ _SEPARATOR = re.compile(r"::|\.|(?<=\w)\\(?=\w)|(?<=\w)#(?=\D)|->")
 _ELEMENT = r"<([A-Z][\w.]*) ?/?>"
 _WITH_ELEMENTS = frozenset({"javascript", "svelte", "tsx", "typescript", "vue"})
 _COMPONENT_KINDS = FUNCTION_KINDS | VALUE_KINDS | {"class"}
+_STUB_FILES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
 _PATH_AND_REST = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]+?)(?:::|:|#(?=L\d))(?P<rest>.+)", re.DOTALL)
 
 _Named = Callable[[str], list[Located]]
@@ -124,10 +125,14 @@ def _matching(index: CodeIndex, written: str, named: _Named) -> list[Located]:
     )
     found = [one for one in found if suffix and one.symbol.suffix == suffix] or found
     found = [one for one in found if one.symbol.kind != "prototype"] or found
-    leading = {one.symbol.qualified for one in found if not one.symbol.is_companion}
-    found = [one for one in found if not (one.symbol.is_companion and one.symbol.qualified in leading)]
+    leading = {one.symbol.qualified for one in found if not _is_companion(one)}
+    found = [one for one in found if not (_is_companion(one) and one.symbol.qualified in leading)]
     # A class's name also names its constructors.
     return [one for one in found if one.symbol.kind != "constructor"] or found
+
+
+def _is_companion(located: Located) -> bool:
+    return located.symbol.is_companion or located.path.endswith(_STUB_FILES)
 
 
 def _owned_by(located: Located, owners: list[str]) -> bool:

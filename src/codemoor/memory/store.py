@@ -84,7 +84,8 @@ class NoteStore:
             if Path(file).stem == note_id:
                 raise InputError(skipped_warning(file, problem))
         raise InputError(
-            f"No memory here has the id {shorten(written_id, 40)!r}. Take the id from a reply of remember."
+            f"No memory here has the id {shorten(written_id, 40)!r}. Take the id from a reply of remember; "
+            "a note that is just in a team's database needs its workspace joined."
         )
 
     def is_global(self, note: Note) -> bool:

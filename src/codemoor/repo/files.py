@@ -1,6 +1,7 @@
 """The one list of the project's files, brought up to date before every reply."""
 
 import os
+import sys
 from typing import NamedTuple
 
 from codemoor import limits
@@ -36,7 +37,7 @@ class FileList:
         self._prefix = os.path.join(checkout.root, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"listing:{source_version('repo/*.py')}:{exclude}"
+        self._space = f"listing:{source_version('repo/*.py')}:{sys.getfilesystemencoding()}:{exclude}"
         self._folders: dict[str, _Folder] = {}
         self._ignores = Ignores(checkout.root, exclude)
         self._watcher = Watcher(str(checkout.root))

@@ -11,7 +11,9 @@ def forget_notes(parts: Parts, request: ForgetRequest) -> Forgotten:
     notes = select(request, store, parts.shelf.matcher, parts.embedder)
     workspaces = {store.workspace_of(note) for note in notes if store.own_copy(note.id)}
     if membership := membership_of([one for one in workspaces if one and one.id], parts.config):
-        parts.notices.warn(f"{membership.workspace} is a team workspace, so the other members' copies go too.")
+        parts.notices.warn(
+            f"{membership.workspace} is a team workspace, so the other members' copies go too, if you may write to it."
+        )
     if request.confirm:
         record_forgetting([note.id for note in notes], parts.config)
     return forget(notes, request, viewer)

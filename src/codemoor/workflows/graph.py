@@ -17,6 +17,7 @@ _SEARCHED = 20
 def ask_graph(
     parts: Parts,
     operation: str,
+    *,
     query: str | None,
     node_id: str | None,
     source_id: str | None,
