@@ -2,7 +2,6 @@
 
 import argparse
 import ast
-import compileall
 import json
 import os
 import random
@@ -174,7 +173,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=30)
     runs = parser.parse_args().runs
-    compileall.compile_dir(Path(codemoor.__file__).parent, quiet=1)
     with TemporaryDirectory() as scratch:
         root = Path(scratch, "django").resolve()
         shutil.copytree(django(), root)

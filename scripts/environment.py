@@ -2,9 +2,7 @@
 
 import hashlib
 import os
-import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -13,11 +11,20 @@ PROGRAMS = HOME / ("Scripts" if os.name == "nt" else "bin")
 INPUTS = ("pyproject.toml", "constraints.txt", "requirements-dev.txt")
 
 
-def install(profile: str) -> None:
+def ensure(profile: str) -> None:
     wanted = hashlib.sha256(bytes(ROOT) + b"".join((ROOT / name).read_bytes() for name in INPUTS)).hexdigest()
     marker = HOME / f"{profile}.installed"
-    if marker.exists() and marker.read_text() == wanted:
-        return
+    if not (marker.exists() and marker.read_text() == wanted):
+        install(profile)
+        marker.write_text(wanted)
+
+
+def install(profile: str) -> None:
+    # Imported here, since every `scripts/run` passes through this file.
+    import compileall
+    import subprocess
+    import venv
+
     print(f"Setting up {HOME} (once; about a minute)", file=sys.stderr)
     venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
     packages = ["-e", ".[all]", *(["-r", "requirements-dev.txt"] if profile == "test" else [])]
@@ -25,11 +32,12 @@ def install(profile: str) -> None:
     # An MCP client may be the caller: pip must neither read its requests nor write into its replies.
     if subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:
         sys.exit("pip could not install the dependencies. Fix the error above and run this again.")
-    marker.write_text(wanted)
+    # pip compiles all but an editable package, and where PYTHONDONTWRITEBYTECODE is set, nothing else would.
+    compileall.compile_dir(ROOT / "src", quiet=2)
 
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Codemoor needs Python 3.11 or newer. Set PYTHON to such an interpreter.")
-    install(sys.argv[1])
+    ensure(sys.argv[1])
     print(PROGRAMS)

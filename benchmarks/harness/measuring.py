@@ -1,5 +1,6 @@
 """Times commands and MCP calls, and weighs processes. Memory figures need Linux."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -13,6 +14,9 @@ from typing import NamedTuple
 
 CODEMOOR = [sys.executable, "-P", "-m", "codemoor"]
 _SAMPLE_SECONDS = 0.05
+
+# As in an installed package, whatever PYTHONDONTWRITEBYTECODE says.
+compileall.compile_dir(Path(__file__).parents[2] / "src", quiet=2)
 
 
 class Cost(NamedTuple):
