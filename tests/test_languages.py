@@ -58,11 +58,9 @@ def test_a_syntax_error_is_named_and_the_rest_is_kept(repo, project):
 
 
 def test_deep_nesting_crashes_nothing(repo, project):
-    repo.write(
-        "deep.js",
-        "function outer() {\n" + "if (a) {\n" * 5000 + "}\n" * 5001 + "function f() {\n" * 5000 + "}\n" * 5000,
-    )
-    assert symbols(project)[0] == "deep.js::outer"
+    repo.write("deep.js", "function outer() {\n" + "if (a) {\n" * 5000 + "}\n" * 5001)
+    repo.write("nested.js", "function f() {\n" * 5000 + "}\n" * 5000)
+    assert symbols(project)[:2] == ["deep.js::outer", "nested.js::f"]
     assert project.memorize("It nests", anchors="outer").memory.status == "active"
 
 
