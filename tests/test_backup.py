@@ -256,7 +256,7 @@ def test_without_a_safety_export_nothing_is_deleted(project, backup):
     assert stored() == before
 
 
-def test_a_store_without_notes_does_not_replace_an_export_that_has_some(project, backup):
+def test_a_store_that_is_missing_does_not_replace_an_export_that_has_notes(project, backup):
     project.export(backup)
     project.export(backup)
     project.memorize("Refunds take five days")
@@ -266,3 +266,6 @@ def test_a_store_without_notes_does_not_replace_an_export_that_has_some(project,
     with pytest.raises(codemoor.InputError, match="holds none, so that export was left alone"):
         project.export(backup)
     assert backup.read_bytes() == kept
+    project.restore(backup)
+    project.forget(project.remember().memories[0].id, confirm=True)
+    assert project.export(backup).files == 1

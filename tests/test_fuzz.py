@@ -18,6 +18,13 @@ def test_damaged_input_causes_no_traceback_hang_or_loss(name):
         assert list(fuzz(TARGETS[name], prepared, range(12))) == []
 
 
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="The time limit needs POSIX timers")
+@pytest.mark.parametrize(("name", "seed"), [("settings with paths", 250), ("manifests", 421), ("team state", 315)])
+def test_an_endless_path_endless_blank_lines_and_an_infinite_number(name, seed):
+    with scene() as prepared:
+        assert list(fuzz(TARGETS[name], prepared, [seed])) == []
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -40,8 +40,8 @@ def current_settings(earlier_folder: Path | None = None) -> Settings:
 
 def left_behind(old: Path, new: Path) -> str | None:
     """What to say when the notes are read from a new folder, and none of the old folder's are there."""
-    before = {file.name for file in old.glob("*/*.md")}
-    if not before or any(file.name in before for file in new.glob("*/*.md")):
+    before = _note_names(old) if old != new else set()
+    if not before or not before.isdisjoint(_note_names(new)):
         return None
     return (
         f"{old} still holds {counted(len(before), 'note')}, and notes are now read from {new}. Move its folders there."
@@ -52,6 +52,13 @@ def unknown_hooks(names: tuple[str, ...]) -> str | None:
     """What to say of the names in hooks_off that turn nothing off."""
     unknown = ", ".join(repr(name) for name in names if name not in HOOK_NAMES)
     return f"hooks_off names no hook with {unknown}. Use any of: {', '.join(HOOK_NAMES)}." if unknown else None
+
+
+def _note_names(folder: Path) -> set[str]:
+    try:
+        return {file.name for file in folder.glob("*/*.md")}
+    except OSError:
+        return set()
 
 
 def state_dir() -> Path:

@@ -17,7 +17,7 @@ _BEFORE_A_PROGRAM = {"!", "{", "do", "elif", "else", "env", "if", "sudo", "then"
 _SEPARATORS = ";&|()\n"
 _IN_PLACE = re.compile(r"-[Enpr0]*i|--in-place")
 _LINES = re.compile(r"(\d+),(\d+)p")
-_HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?^\s*\2$", re.DOTALL | re.MULTILINE)
+_HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?^[ \t]*+\2$", re.DOTALL | re.MULTILINE)
 _QUOTED_OR_COMMENT = r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<![^\s;&|(])#.*"""
 
 

@@ -66,7 +66,7 @@ def read_ledger(file: Path) -> Ledger:
             parse_time(state["last_sync"]) if state["last_sync"] else None,
             str(state["problem"]),
         )
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except (LookupError, TypeError, ValueError, OverflowError, AttributeError):
         return Ledger(file)
 
 

@@ -29,15 +29,15 @@ def export(file: str | os.PathLike[str], config: Config, notices: Notices) -> Ex
         raise InputError(f"The folder {target.parent} does not exist. Create it, or choose another.")
     if os.path.lexists(target) and not (target.is_file() and is_export(target)):
         raise InputError(f"{target} exists and is not an export, so it was left alone. Choose another file name.")
+    # A store whose notes were all forgotten still has its folders.
+    if not _has_entries(config.memories_dir) and _holds_notes(target):
+        raise InputError(
+            f"{target} holds notes and {config.memories_dir} holds none, so that export was left alone. "
+            "Check CODEMOOR_HOME and the setting memories_dir, or choose another file name."
+        )
     # A fold that ran meanwhile could move text from a file not yet read into one already written.
     with locked(config.notes_lock):
-        paths = stored_paths(config, notices)
-        if not _has_memories(paths) and _has_memories(_paths_in(target)):
-            raise InputError(
-                f"{target} holds notes and {config.memories_dir} holds none, so that export was left alone. "
-                "Check CODEMOOR_HOME and the setting memories_dir, or choose another file name."
-            )
-        count = write_export(target, read_all(paths, config, notices), complete=True)
+        count = write_export(target, read_all(stored_paths(config, notices), config, notices), complete=True)
     if not count:
         notices.warn(f"Nothing is stored in {config.memories_dir}. If you expected notes, check that folder.")
     return Exported(str(target), count, notices.take())
@@ -50,13 +50,16 @@ def read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterator
         notices.progress("Exporting", done, len(paths))
 
 
-def _has_memories(paths: Sequence[str]) -> bool:
-    return any(path.startswith(f"{MEMORIES}/") and path.endswith(".md") for path in paths)
+def _has_entries(folder: Path) -> bool:
+    try:
+        return bool(os.listdir(folder))
+    except OSError:
+        return False
 
 
-def _paths_in(export_file: Path) -> list[str]:
+def _holds_notes(export_file: Path) -> bool:
     """As far as it can be read."""
     paths: list[str] = []
     with suppress(InputError):
         read_export(export_file, lambda file: paths.append(file.path))
-    return paths
+    return any(path.startswith(f"{MEMORIES}/") for path in paths)

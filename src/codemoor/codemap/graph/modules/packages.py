@@ -5,7 +5,7 @@ import re
 
 from codemoor.codemap.graph.modules.layout import Files, Layout, join, nearest
 
-_GO_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
+_GO_MODULE = re.compile(r'^[ \t]*+module\s+"?([^\s"]+)', re.MULTILINE)
 
 
 class GoPackages:
