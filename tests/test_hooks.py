@@ -222,7 +222,7 @@ def test_a_prompt_finds_code_by_the_name_it_has_now(repo, project, save, charge)
     assert shown(Conversation(repo).prompt("Refactor addItem")) == [overload]
     repo.git("mv", "billing.py", "money.py")
     repo.replace("money.py", "def charge", "def bill_card")
-    project.search("bill")
+    project.index()
     assert shown(Conversation(repo).prompt("Refactor bill_card")) == [charge]
 
 

@@ -43,7 +43,7 @@ def build_index(parts: Parts) -> ProjectStatus:
     parts.embedder.start(download=True)
     parts.index.refresh()
     parts.index.prune()
-    parts.store.refresh()
+    parts.shelf.bindings.refresh(parts.shelf.viewer())
     embed_everything(parts)
     return status(parts)
 
