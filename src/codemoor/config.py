@@ -66,6 +66,7 @@ class VoyageSettings(NamedTuple):
 class Config:
     file: Path
     memories_dir: Path
+    default_memories_dir: Path
     state_dir: Path
     cache_dir: Path
     author: str | None
@@ -97,10 +98,11 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
     data, cache, file = locations()
     file = draft or file
     settings = read_settings(file, SETTINGS, notices)
-    moved = settings.get("memories_dir")
+    moved, default_memories_dir = settings.get("memories_dir"), data / "memories"
     return Config(
         file=file,
-        memories_dir=_memories_dir(file, moved) if moved else default_memories_dir(),
+        memories_dir=_memories_dir(file, moved) if moved else default_memories_dir,
+        default_memories_dir=default_memories_dir,
         state_dir=data / "state",
         cache_dir=cache,
         author=settings.get("author"),
@@ -193,10 +195,6 @@ def _address(file: Path, settings: dict[str, Any], key: str) -> str:
     if url and not re.fullmatch(_ADDRESS, url):
         raise InputError(f"{file}: {key} must be like http://localhost:11434/v1, with no password and no query.")
     return url
-
-
-def default_memories_dir() -> Path:
-    return locations()[0] / "memories"
 
 
 def locations() -> tuple[Path, Path, Path]:

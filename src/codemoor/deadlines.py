@@ -1,5 +1,10 @@
-"""Stops waiting for the network in time. A socket's timeout covers neither the lookup of a name nor a trickle."""
+"""Runs work on a thread, and stops waiting for it in time.
 
+A socket's timeout covers neither the lookup of a name nor a trickle. Importing an executor would take as long as
+embedding several texts.
+"""
+
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -10,14 +15,14 @@ _Outcome = TypeVar("_Outcome")
 
 
 class Pending(Generic[_Outcome]):
-    """A request that starts at once, on a thread that does not keep the process alive."""
+    """A request, or native work, that starts at once, on a thread that does not keep the process alive."""
 
     def __init__(self, request: Callable[[], _Outcome]) -> None:
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, args=[request], daemon=True)
         self._thread.start()
 
-    def outcome(self, deadline: float, closed: threading.Event | None = None) -> _Outcome:
+    def outcome(self, deadline: float = math.inf, closed: threading.Event | None = None) -> _Outcome:
         """Raises what the request raised; or TimeoutError, at that `time.monotonic()` or when `closed` is set."""
         while self._thread.is_alive():
             if (left := deadline - time.monotonic()) <= 0 or (closed and closed.is_set()):

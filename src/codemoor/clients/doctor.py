@@ -17,7 +17,6 @@ from codemoor.clients.entries import HOOKS, SERVER, DropIn, Hooks, Server, comma
 from codemoor.clients.handshake import NoAnswer, offered_tools
 from codemoor.clients.settings import left_behind, unknown_hooks
 from codemoor.clients.text_files import TextFile
-from codemoor.config import default_memories_dir
 from codemoor.errors import CodemoorError
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
@@ -93,7 +92,7 @@ def _store(parts: Parts) -> Iterator[Check]:
     yield Check(
         "store", OK, f"{counted(len(parts.store.entries), 'note')} in {config.memories_dir}; workspace: {names}"
     )
-    if not parts.store.entries and (warning := left_behind(default_memories_dir(), config.memories_dir)):
+    if not parts.store.entries and (warning := left_behind(config.default_memories_dir, config.memories_dir)):
         yield Check("store", FAILED, warning, "Do that, then run `codemoor doctor` again.")
     for warning in parts.notices.take():
         yield Check("store", FAILED, warning, "Mend or move the file that is named, then run `codemoor doctor` again.")

@@ -9,7 +9,7 @@ from typing import Any
 from codemoor.clients.documents import Unusable
 from codemoor.clients.text_files import TextFile
 from codemoor.clients.toml_document import TomlDocument
-from codemoor.config import SETTINGS, Config, default_memories_dir, load_config, locations, read_settings
+from codemoor.config import SETTINGS, Config, load_config, locations, read_settings
 from codemoor.errors import InputError
 from codemoor.notices import Notices
 from codemoor.text import counted
@@ -31,7 +31,7 @@ class Settings:
 
 def current_settings(earlier_folder: Path | None = None) -> Settings:
     config = load_config(notices := Notices())
-    if warning := left_behind(earlier_folder or default_memories_dir(), config.memories_dir):
+    if warning := left_behind(earlier_folder or config.default_memories_dir, config.memories_dir):
         notices.warn(warning)
     written = dict.fromkeys(SETTINGS) | read_settings(config.file, SETTINGS, notices)
     file, memories, state, cache = map(str, (config.file, config.memories_dir, config.state_dir, config.cache_dir))

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from codemoor.anchors.judge import Verdict, overall_status
-from codemoor.anchors.records import Anchor, AnchorState, Status
+from codemoor.anchors.records import Anchor, AnchorState, Status, local_name
 from codemoor.memory.folder import Entry
 from codemoor.memory.views import Viewer
 
@@ -104,7 +104,7 @@ class Bindings:
 
 def _followed(path: str, state: AnchorState, anchor: Anchor, viewer: Viewer) -> tuple[str, str, tuple[str, ...]]:
     """A new name changes the hash of code that has only moved."""
-    name = (state.symbol or "").removeprefix(f"{path}::")
+    name = local_name(state)
     prints = viewer.judge.versions.current(path).prints if name and state.status == "moved" else ()
     now = [one.hash for one in prints if one.symbol.local_id == name]
     return path, name, (*now, *(stamp.hash for stamp in anchor.stamps))

@@ -48,11 +48,8 @@ class NoteMatcher:
     @property
     def snapshot(self) -> Snapshot:
         if self._removals != self.store.removals:
-            self._latest, self._removals, self._rows = (
-                Snapshot(),
-                self.store.removals,
-                self._rows and Rows(self._rows.store),
-            )
+            self._latest, self._removals = Snapshot(), self.store.removals
+            self._rows = Rows(self._rows.store) if self._rows else None
         if added := len(self.store.entries) - len(self._latest.entries):
             self._latest.extend(list(islice(reversed(self.store.entries.values()), added))[::-1])
         return self._latest

@@ -70,7 +70,7 @@ def _warn_of_superseded(note: Note, store: NoteStore) -> None:
             store.notices.warn(
                 f"{link.target_id} is shared: colleagues see it as current until `codemoor share {note.id}`."
             )
-        if store.note(link.target_id).source == CONFIRMED != note.source:
+        if store.note(link.target_id).source == CONFIRMED and note.source != CONFIRMED:
             store.notices.warn(f"The user had confirmed {link.target_id}. Tell them that this note replaces it.")
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
+from codemoor.deadlines import Pending
 from codemoor.retrieval.keywords import Vectors
-from codemoor.retrieval.meanwhile import meanwhile
 from codemoor.retrieval.models import ModelError
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
@@ -72,6 +72,8 @@ def fill_rows(rows: Vectors, row_at: Callable[[int], Vectors], parallel: bool = 
         for position in waiting:
             rows[position] = row_at(position)
 
-    for finish in (work, *(meanwhile(work) for _ in range(threads - 1))):
-        finish()
+    others = [Pending(work) for _ in range(threads - 1)]
+    work()
+    for other in others:
+        other.outcome()
     return rows

@@ -7,9 +7,9 @@ import numpy as np
 
 from codemoor import limits
 from codemoor.config import VoyageSettings
+from codemoor.deadlines import Pending
 from codemoor.masking import mask
 from codemoor.retrieval.keywords import Scores
-from codemoor.retrieval.meanwhile import meanwhile
 from codemoor.retrieval.services import Service, is_number, key_from
 
 _VOYAGE_URL = "https://api.voyageai.com/v1"
@@ -29,5 +29,5 @@ def voyage_scores(settings: VoyageSettings, queries: Sequence[str], texts: Seque
             raise service.malformed()
         return row
 
-    answers = [meanwhile(partial(scores, query)) for query in queries]
-    return np.array([answer() for answer in answers], np.float32)
+    answers = [Pending(partial(scores, query)) for query in queries]
+    return np.array([answer.outcome() for answer in answers], np.float32)
