@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -20,9 +21,13 @@ class MockService(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests = []
+        self.requests, self.times = [], []
         self.reply = None
         """A status and a body, in place of the proper answer."""
+        self.refusals = []
+        """For each of the next requests, a status and a `Retry-After`; or None, for the proper answer."""
+        self.alter = lambda data: data[::-1]
+        self.most_inputs = 2048
         self.hangs = lambda body: False
         self.width, self.shift = 8, 0
         self.stopped = threading.Event()
@@ -39,7 +44,9 @@ class MockService(ThreadingHTTPServer):
     def answer(self, request):
         if request.path == "/v1/embeddings":
             data = [{"index": at, "embedding": self._vector(text)} for at, text in enumerate(request.body["input"])]
-            return 200, {"data": data[::-1]}
+            if len(data) > self.most_inputs:
+                return 400, {"error": {"message": "batch size is invalid"}}
+            return 200, {"data": self.alter(data)}
         if request.path != "/v1/rerank":
             return 404, {"detail": "Not Found"}
         if not (request.authorization or "").endswith(VOYAGE_KEY):
@@ -58,11 +65,17 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
         request = Request(self.path, self.headers["Authorization"], body)
         self.server.requests.append(request)
+        self.server.times.append(time.time())
         if self.server.hangs(body):
             self.server.stopped.wait()
         status, reply = self.server.reply or self.server.answer(request)
+        retry_after = "0"
+        if self.server.refusals and (refusal := self.server.refusals.pop(0)):
+            (status, retry_after), reply = refusal, [{"error": {"message": "Slow down"}}]
         with suppress(OSError):
             self.send_response(status)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.send_header("Location", f"{self.server.url}/elsewhere")
             self.end_headers()
             self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())

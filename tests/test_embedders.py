@@ -2,6 +2,7 @@
 
 import json
 import time
+from email.utils import formatdate
 
 import numpy as np
 import pytest
@@ -96,6 +97,8 @@ def test_vectors_of_different_models_behind_one_name_never_mix(repo, service):
         ((200, {"data": [{"index": 0, "embedding": "AAAA"}]}), "malformed"),
         ((200, {"data": [{"index": 0, "embedding": []}]}), "malformed"),
         ((200, {"data": [{"index": 0, "embedding": [float("nan")]}]}), "malformed"),
+        ((200, {"data": [{"index": 0, "embedding": [0, 0]}]}), "a vector of zeros"),
+        ((200, {"error": "Unexpected endpoint"}), 'malformed reply "Unexpected endpoint"'),
         (None, "could not be reached"),
     ],
 )
@@ -107,6 +110,87 @@ def test_keywords_carry_on_when_the_endpoint_fails(reply, message, repo, service
     save(repo, CAR, BILL)
     found, warning = contents(repo, "invoice")
     assert found == [BILL] and warning.startswith("Keywords only") and message in warning
+    with codemoor.open(repo.root) as project, pytest.raises(codemoor.CodemoorError, match="lacks vectors") as failure:
+        project.index()
+    assert message in str(failure.value)
+
+
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda data: [{"embedding": data[0]["embedding"]}, *data[1:]][::-1],
+        lambda data: [{**item, "index": item["index"] or None} for item in data],
+        lambda data: [{"embedding": item["embedding"]} for item in data],
+        lambda data: [{**item, "index": 0} for item in data],
+    ],
+    ids=["0 is left out", "0 is null", "no index", "always 0"],
+)
+def test_vectors_find_their_texts_however_they_are_numbered(alter, repo, service):
+    save(repo, CAR, BILL, "A webhook is retried")
+    use_endpoint(service)
+    service.alter = alter
+    assert [contents(repo, query) for query in ("automobile", "bill")] == [([CAR], ""), ([BILL], "")]
+
+
+def test_batches_shrink_to_what_the_endpoint_takes(repo, service):
+    repo.write("many.py", "".join(f"def handler_{chr(97 + n % 26) * (2 + n // 26)}(): ...\n" for n in range(35)))
+    use_endpoint(service)
+    service.most_inputs = 10
+    assert repo.json("index")["pending"] == 0
+    assert [len(request.body["input"]) for request in service.requests] == [1, 32, 16, 8, 8, 8, 8, 4]
+
+
+def test_an_index_waits_as_long_as_a_busy_endpoint_asks(repo, service):
+    save(repo, CAR)
+    use_endpoint(service)
+    with codemoor.open(repo.root) as project:
+        date = int(time.time()) + 2
+        service.refusals = [(503, formatdate(date, usegmt=True)), None, (429, "0.7"), (502, "soon")]
+        assert project.index().warnings == []
+    times = service.times
+    assert service.inputs() == ["width", "width", CAR, CAR, CAR]
+    assert times[1] >= date and times[3] - times[2] >= 0.7 and times[4] - times[3] >= 1
+
+
+def test_a_search_waits_only_briefly_and_then_stays_away(repo, service, monkeypatch):
+    monkeypatch.setattr("codemoor.retrieval.embedder._ENDPOINT_RETRY_SECONDS", 0)
+    use_endpoint(service)
+    save(repo, CAR, BILL)
+    service.refusals = [(429, "0.1"), None, (503, "0.1")]
+    assert contents(repo, "bill") == ([BILL], "")
+    service.requests.clear()
+    service.refusals = [None, (429, "40")]
+    with codemoor.open(repo.root) as project:
+        for _ in range(2):
+            assert '429 "Slow down"; try again in 40 seconds' in project.remember("invoice").warnings[0]
+        assert len(service.requests) == 2
+        assert project.index().model_state == "ready"
+
+
+def test_an_index_without_its_vectors_fails_and_the_next_one_goes_on(repo, service):
+    save(repo, CAR)
+    repo.write("garage.py", "def park_car(): ...\n")
+    use_endpoint(service)
+    service.refusals = [None, None, (429, "3600")]
+    done = repo.run("index")
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "try again in 3,600 seconds" in done.stderr
+    assert repo.json("index")["pending"] == 0
+    assert service.inputs().count(CAR) == 1
+
+
+def test_an_index_may_do_without_a_model_only_when_it_is_told_to(repo, service, monkeypatch):
+    assert repo.text("index").startswith("Indexed for keywords only")
+    configure("embedding_model = 'someone/another-model'")
+    with codemoor.open(repo.root) as project, pytest.raises(codemoor.CodemoorError, match="HF_HUB_OFFLINE is set"):
+        project.index()
+    monkeypatch.setenv("HF_HUB_OFFLINE", "0")
+    monkeypatch.setenv("HF_ENDPOINT", service.url)
+    configure("")
+    done = repo.run("index")
+    assert done.returncode == 3 and "Hugging Face could not be reached or refused" in done.stderr
+    configure("embedding_model = 'none'")
+    assert repo.text("index").startswith("Indexed for keywords only")
 
 
 @pytest.mark.parametrize("answers_at_first", [False, True])

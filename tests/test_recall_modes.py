@@ -185,9 +185,19 @@ def scored(*pairs):
 def test_a_failed_call_falls_back_and_says_why(reply, message, notes, service, opt_in):
     service.reply = reply
     found, reranked, warning = recalled(notes, mode="accurate")
-    assert (found, reranked, len(service.requests)) == ([WORDY, JITTER], False, 1)
+    tries = 6 if reply[0] >= 429 else 1
+    assert (found, reranked, len(service.requests)) == ([WORDY, JITTER], False, tries)
     assert warning.startswith("Answered in fast mode. Voyage was not used") and message in warning
     assert counts(notes) == {"local": 0, "accurate": 0}
+
+
+def test_a_busy_service_is_asked_again_unless_it_wants_a_long_wait(notes, service, opt_in):
+    service.refusals = [(429, "0.1")]
+    service.reply = 200, {"data": [{"index": 1, "relevance_score": 0.9}, {"relevance_score": 0.1}]}
+    assert recalled(notes, mode="accurate") == ([JITTER, WORDY], True, "")
+    service.refusals = [(503, "8")]
+    assert "try again in 8 seconds" in recalled(notes, mode="accurate")[2]
+    assert len(service.requests) == 3
 
 
 def test_a_silent_or_absent_service_and_a_missing_key(notes, service, opt_in, monkeypatch):

@@ -56,7 +56,7 @@ def _truncate(name: str, scene: Scene, hub: Hub, tally: Tally) -> None:
 
 def _give_up(trouble: str, scene: Scene, hub: Hub, tally: Tally) -> None:
     hub.trouble = trouble
-    _expect_cause(Commands(scene.repo).call("index"), "Hugging Face could not be reached", tally)
+    _expect_failure(scene, "Hugging Face could not be reached", tally)
 
 
 def _serve_meanwhile(scene: Scene, hub: Hub, tally: Tally) -> None:
@@ -70,7 +70,12 @@ def _serve_meanwhile(scene: Scene, hub: Hub, tally: Tally) -> None:
 
 def _run_out_of_room(scene: Scene, _: Hub, tally: Tally) -> None:
     with small_disk(scene.disk), full(scene.disk, 150):
-        _expect_cause(Commands(scene.repo).call("index"), "model is not downloaded: No space left on device", tally)
+        _expect_failure(scene, "model is not downloaded: No space left on device", tally)
+
+
+def _expect_failure(scene: Scene, cause: str, tally: Tally) -> None:
+    done = subprocess.run([*CODEMOOR, "index"], cwd=scene.repo, capture_output=True, text=True)
+    tally.expect(done.returncode == 3 and cause in done.stderr, f"index exits with {done.returncode}: {done.stderr}")
 
 
 def _expect_cause(reply: dict, cause: str, tally: Tally) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from codemoor.cli.building import json_option, opened, path_option, print_reply
-from codemoor.replies.status import status_page
+from codemoor.replies.status import index_page, status_page
 
 
 @click.command()
@@ -16,7 +16,7 @@ def index(path: str, json: bool) -> None:
     """
     with opened(path) as project:
         result = project.index()
-    print_reply(result, status_page, json)
+    print_reply(result, index_page, json)
 
 
 @click.command()

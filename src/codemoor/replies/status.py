@@ -13,7 +13,18 @@ if TYPE_CHECKING:
 _NAMED = 5
 
 
+def index_page(status: ProjectStatus) -> Page:
+    lines = _lines(status)
+    if status.model_state != "ready":
+        lines.insert(0, "Indexed for keywords only: no vectors were made, so nothing is found by its meaning.")
+    return Page("\n".join(lines))
+
+
 def status_page(status: ProjectStatus) -> Page:
+    return Page("\n".join(_lines(status)))
+
+
+def _lines(status: ProjectStatus) -> list[str]:
     languages = ", ".join(f"{name} {count:,}" for name, count in status.languages.items())
     lines = [
         f"Project   {status.root}" + (f" ({status.remote})" if status.remote else ""),
@@ -34,4 +45,4 @@ def status_page(status: ProjectStatus) -> Page:
     for label, paths in lists.items():
         more = f", and {len(paths) - _NAMED:,} more (--json lists all)" if len(paths) > _NAMED else ""
         lines.append(f"{label}: {', '.join(paths[:_NAMED])}{more}")
-    return Page("\n".join(lines))
+    return lines

@@ -6,16 +6,18 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from codemoor.config import EmbeddingSettings
+from codemoor.config import DEFAULT_MODEL, EmbeddingSettings
 from codemoor.notices import Notices
 from codemoor.retrieval.models import (
     BacklogError,
     ModelError,
+    RefusalError,
     damaged_files,
     disk_fault,
     download_model,
     find_model,
     is_hub_name,
+    is_hub_offline,
 )
 from codemoor.text import shorten
 
@@ -28,6 +30,7 @@ LOAD_SECONDS = 3.0
 _IMPORT_SECONDS = 0.3
 _RETRY_SECONDS = 300
 _ENDPOINT_RETRY_SECONDS = 30
+_LONGEST_RETRY_SECONDS = 3600
 _ENDPOINT_PATIENCE = 2
 """A call waits this many times as long for an endpoint's vectors as for a model to load."""
 
@@ -66,6 +69,17 @@ class Embedder:
         if is_hub_name(self.model):
             return "not downloaded (`codemoor index` fetches it once)"
         return f"missing: {self.model} must hold tokenizer.json and model.onnx"
+
+    @property
+    def is_waived(self) -> bool:
+        """The user does without vectors: by the setting, or by choosing no model and forbidding downloads."""
+        is_default = self.model == DEFAULT_MODEL and not self._settings.url
+        return self._is_off or (is_default and is_hub_offline() and not find_model(self.model))
+
+    def start_afresh(self) -> None:
+        """Starts, with a download if need be, however recently the model failed."""
+        self._retry_at = 0.0
+        self.start(download=True)
 
     def start(self, download: bool = False) -> None:
         """Begins to load the model if it is on disk, or else to fetch it if that is allowed."""
@@ -116,7 +130,10 @@ class Embedder:
         if isinstance(error, BacklogError):
             return
         self._encoder = None
-        self._retry_at = time.monotonic() + (_ENDPOINT_RETRY_SECONDS if self._settings.url else _RETRY_SECONDS)
+        pause: float = _ENDPOINT_RETRY_SECONDS if self._settings.url else _RETRY_SECONDS
+        if isinstance(error, RefusalError) and error.retry_after:
+            pause = min(max(pause, error.retry_after), _LONGEST_RETRY_SECONDS)
+        self._retry_at = time.monotonic() + pause
         self._fault = f"not working ({shorten(str(error) or type(error).__name__, 200)})"
 
     def close(self) -> None:
@@ -134,12 +151,12 @@ class Embedder:
             if self._downloading:
                 download_model(self.model)
                 self._downloading = False
-            self._encoder = self._at_endpoint() if self._settings.url else self._from_disk()
+            self._encoder = self._at_endpoint(is_patient=may_download) if self._settings.url else self._from_disk()
         except Exception as error:  # The hub and the runtime raise many kinds, and share no base.
             self.fail(error)
             if self._downloading:
-                cause = disk_fault(error) or "Hugging Face could not be reached or refused"
-                self._fault = f"not downloaded: {cause}. Retry with `codemoor index`"
+                cause = "HF_HUB_OFFLINE is set" if is_hub_offline() else "Hugging Face could not be reached or refused"
+                self._fault = f"not downloaded: {disk_fault(error) or cause}. Retry with `codemoor index`"
             elif not self._settings.url and damaged_files(self.model):
                 self._fault, self._downloading = "damaged (`codemoor index` fetches it again)", may_download
                 if may_download:
@@ -153,10 +170,13 @@ class Embedder:
         self._imported.set()
         return OnnxEncoder(files, self._settings)
 
-    def _at_endpoint(self) -> "Encoder":
+    def _at_endpoint(self, is_patient: bool) -> "Encoder":
         from codemoor.retrieval.endpoint_encoder import EndpointEncoder
 
         self._imported.set()
         return EndpointEncoder(
-            self._settings, lambda: getattr(self._caller, "deadline", math.inf) - time.monotonic(), self._closed
+            self._settings,
+            lambda: getattr(self._caller, "deadline", math.inf) - time.monotonic(),
+            self._closed,
+            is_patient,
         )

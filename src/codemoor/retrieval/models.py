@@ -25,6 +25,15 @@ class BacklogError(ModelError):
     """An endpoint cannot embed so many texts within one call. That is no reason to give up on it."""
 
 
+class RefusalError(ModelError):
+    """A service answered with this HTTP status, and may have said how many seconds to stay away."""
+
+    def __init__(self, message: str, status: int, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+
 class ModelFiles(NamedTuple):
     folder: Path
     graph: Path
@@ -51,6 +60,10 @@ def checksum(*traits: str) -> str:
 
 def is_hub_name(name: str) -> bool:
     return bool(_HUB_NAME.fullmatch(name))
+
+
+def is_hub_offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true")
 
 
 def download_model(name: str) -> None:

@@ -22,8 +22,7 @@ _LOW_PRIORITY = 10
 
 
 def embed_everything(parts: Parts) -> None:
-    """Downloads the model if need be, and returns when nothing is left to embed."""
-    parts.embedder.start(download=True)
+    """Waits for the model, which the caller has started, and returns when nothing is left to embed."""
     parts.library.read_everything()
     if encoder := parts.embedder.wait():
         try:
@@ -31,8 +30,14 @@ def embed_everything(parts: Parts) -> None:
                 store.embed(texts)
         except ModelError as error:
             parts.embedder.fail(error)
-    if parts.embedder.state != "ready":
-        parts.notices.warn(f"Keywords only: the embedding model is {parts.embedder.state}.")
+    state = parts.embedder.state
+    if parts.embedder.is_waived:
+        parts.notices.warn(f"Keywords only: the embedding model is {state}.")
+    elif state != "ready":
+        raise CodemoorError(
+            f"The index lacks vectors: the embedding model is {state}. Keywords work meanwhile, and the next "
+            "`codemoor index` goes on from here. To do without vectors, run `codemoor config embedding_model none`."
+        )
 
 
 def lower_thread_priority() -> None:

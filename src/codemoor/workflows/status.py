@@ -40,7 +40,7 @@ class ProjectStatus:
 
 
 def build_index(parts: Parts) -> ProjectStatus:
-    parts.embedder.start(download=True)
+    parts.embedder.start_afresh()
     parts.index.refresh()
     parts.index.prune()
     parts.shelf.bindings.refresh(parts.shelf.viewer())
