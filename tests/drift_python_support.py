@@ -12,5 +12,6 @@ def assert_marked(repo, project, files):
         for number, line in enumerate(text.split("\n"), 1):
             marked += [(path, number, name) for names in re.findall(r"# ! (.*)", line) for name in names.split()]
     result = project.drift("schema")
-    assert sorted((alert.used.path, alert.used.line, alert.name) for alert in result.alerts) == sorted(marked)
+    found = [(use.path, use.line, alert.name) for alert in result.alerts for use in (alert.used, *alert.other_uses)]
+    assert sorted(found) == sorted(marked)
     return result

@@ -6,6 +6,7 @@ import pytest
 from support import agent_in
 
 from codemoor import InputError
+from codemoor.replies.drift import drift_page
 
 
 @pytest.fixture
@@ -45,6 +46,52 @@ def test_each_alert_gives_both_sides(shop):
     ]
     assert reply["skipped"] == {"schema": 1, "env": 1, "dependencies": 0}
     assert shop.git("status", "--porcelain") == ""
+
+
+def test_a_name_is_one_alert_however_often_it_is_used(repo, project):
+    repo.write("package.json", "{}")
+    for number in range(7):
+        repo.write(f"src/{number}.js", "import 'left-pad';")
+    [alert] = repo.json("drift")["alerts"]
+    assert [use["path"] for use in (alert["used"], *alert["other_uses"])] == [f"src/{n}.js" for n in range(7)]
+    reply = drift_page(project.drift())
+    assert reply.head.startswith("1 alert.\n") and "src/4.js:1 and 2 more" in reply.items[0]
+    repo.write(".codemoor.toml", reply.tail[0].partition("put ")[2].partition(" in .codemoor.toml")[0])
+    assert (project.drift().alerts, project.drift().silenced) == ([], 1)
+
+
+CLEAN = {"package.json": '{"dependencies": {"a": "1"}}', "a.js": "import 'a';"}
+PARTLY = "Partly checked, with no alerts in 1 use. Not checked: "
+
+
+@pytest.mark.parametrize(
+    ("files", "paths", "coverage", "first_line"),
+    [
+        (CLEAN | {"run.sh": "ls"}, (), "full", "No alerts. Checked 1 use; found none for schema or env."),
+        (CLEAN | {"b.rb": "ENV['A']"}, (), "partial", f"{PARTLY}1 ruby file."),
+        (CLEAN | {"b.js": "function ( {"}, (), "partial", f"{PARTLY}part of b.js (syntax error)."),
+        (CLEAN | {"b.js": "process.env.A"}, (), "partial", f"{PARTLY}env (no example or schema file)."),
+        (CLEAN | {"b.go": "package b"}, (), "partial", f"{PARTLY}schema in 1 go file; dependencies in 1 go file."),
+        (CLEAN | {"b.py": "import flask"}, (), "partial", f"{PARTLY}part of dependencies (see the note)."),
+        (CLEAN, ("a.js", "lib"), "partial", f"{PARTLY}lib (no such file)."),
+        (CLEAN, ("package.json",), "none", "Nothing was checked: drift reads Python"),
+        ({"a.js": "import 'a';"}, (), "none", "Nothing was checked: every use was skipped."),
+        ({"a.js": "let a;"}, (), "none", "Nothing was checked: no use that drift knows was found."),
+    ],
+)
+def test_the_first_line_claims_only_what_was_checked(repo, project, files, paths, coverage, first_line):
+    for path, text in files.items():
+        repo.write(path, text)
+    result = project.drift(paths=paths)
+    assert drift_page(result).head.startswith(first_line)
+    assert (result.coverage, result.read_nothing) == (coverage, "drift reads" in first_line)
+
+
+def test_a_ruby_project_is_not_called_clean(repo):
+    repo.write("app.rb", "require 'rails'\nENV['A']")
+    first_line = repo.run("drift").stdout.splitlines()[0]
+    assert first_line.startswith("Nothing was checked:") and first_line.endswith("1 ruby file.")
+    assert json.loads(repo.run("drift", "--json").stdout)["coverage"] == "none"
 
 
 def test_check_exits_1_until_the_drift_is_gone(shop):

@@ -1,6 +1,7 @@
 """What a drift check finds."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 AXES = ("schema", "env", "dependencies")
 
@@ -25,12 +26,19 @@ class DriftAlert:
     name: str
     """The column, variable or package."""
     used: Use
+    """The first use."""
     declared: Declaration
     message: str
+    other_uses: tuple[Use, ...] = ()
+    """Those that the same declaration would settle."""
 
 
 @dataclass(frozen=True)
 class Drift:
+    coverage: Literal["full", "partial", "none"]
+    unchecked: list[str]
+    """The files and axes that were left out, in words."""
+    files_read: int
     alerts: list[DriftAlert]
     checked: dict[str, int]
     """For each axis that was asked for: the uses that were proved right or wrong."""
@@ -39,6 +47,16 @@ class Drift:
     skip_reasons: dict[str, dict[str, int]]
     silenced: int
     warnings: list[str]
+
+    @property
+    def checked_nothing(self) -> bool:
+        """No use was proved right or wrong."""
+        return self.coverage == "none"
+
+    @property
+    def read_nothing(self) -> bool:
+        """No selected file is in a language that the axes read."""
+        return not self.files_read
 
 
 def by_finding(alerts: list[DriftAlert]) -> list[list[DriftAlert]]:

@@ -21,11 +21,11 @@ _Facts = TypeVar("_Facts")
 class Survey:
     """The project at one moment. Declarations may be anywhere in it; uses count only in the `selected` files."""
 
-    def __init__(self, index: CodeIndex, selected: set[str] | None) -> None:
+    def __init__(self, index: CodeIndex, selected: set[str]) -> None:
         self.index = index
         self.paths = {path for path, file in index.listing.files.items() if not file.skipped}
         """The files that can be read. Secret files are not among them."""
-        self.selected = self.paths if selected is None else self.paths & selected
+        self.selected = self.paths & selected
 
     def written_in(self, *languages: str) -> list[str]:
         return sorted(path for language in languages for path in self._by_language.get(language, ()))
@@ -69,11 +69,16 @@ class Report:
 
     def __init__(self, axis: str, warn: Callable[[str], None]) -> None:
         self.axis = axis
-        self.warn = warn
-        """For a file that does not parse, or a check that did not run."""
+        self._warn = warn
+        self.is_incomplete = False
         self.alerts: list[DriftAlert] = []
         self.checked = 0
         self.skipped: Counter[str] = Counter()
+
+    def warn(self, message: str) -> None:
+        """For a file that does not parse, or a check that did not run."""
+        self.is_incomplete = True
+        self._warn(message)
 
     def declared(self) -> None:
         self.checked += 1

@@ -1,6 +1,6 @@
 """What alerts, skips and warnings say, where several checks say the same."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 COMPUTED = "spread or computed write"
@@ -15,10 +15,6 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_letters = {_letters(one): one for one in sorted(known)}
     close = get_close_matches(_letters(name), by_letters, 1, 0.8)
     return f" Did you mean {by_letters[close[0]]}?" if close else ""
-
-
-def some_of(paths: Collection[str]) -> str:
-    return min(paths) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
 
 
 def _letters(name: str) -> str:

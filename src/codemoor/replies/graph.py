@@ -28,6 +28,7 @@ _POSSIBLE_CALLERS = 8
 def graph_page(result: GraphResult) -> Page:
     page = _PAGES[result.operation] if result.subjects else _listing
     shown = page(result)._replace(next_offset=result.next_offset)
+    shown = shown._replace(head="\n".join(filter(None, (_left_out(result), shown.head))))
     if not result.notes:
         return shown
     heading = "Notes that the change puts at risk:" if result.operation == "impact" else "Notes on this code:"
@@ -38,6 +39,13 @@ def graph_page(result: GraphResult) -> Page:
     ]
     more = [f"  … and {len(result.notes) - _NOTES} more"] if len(result.notes) > _NOTES else []
     return shown._replace(head="\n".join(filter(None, (shown.head, heading, *lines, *more))))
+
+
+def _left_out(result: GraphResult) -> str:
+    files = shorten("; ".join(result.unchecked), 400) or "these files"
+    if result.checked_nothing:
+        return f"Nothing was checked: calls and imports are not read in {files}."
+    return f"Partly checked: calls and imports were not read in {files}." if result.unchecked else ""
 
 
 def _listing(result: GraphResult) -> Page:
@@ -61,12 +69,16 @@ def _relationships(result: GraphResult) -> Page:
         else (f"{_PASSIVE[edge.type]}:", f"{edge.source}{_evidence(edge)}")
         for edge in result.edges
     ]
+    if result.checked_nothing:
+        return Page(_node(subject), _grouped(rows))
     head = f"{_node(subject)}\n{counted(result.total, 'edge')}. Lines are those of the call or import."
     return Page("\n".join((head, *_unresolved(result))), _grouped(rows))
 
 
 def _path(result: GraphResult) -> Page:
     source, target = result.subjects
+    if result.checked_nothing:
+        return Page(f"Whether {source} reaches {target} is unknown.")
     if not result.nodes:
         head = f"No path from {source} to {target} within max_depth. Try a larger one, or swap the two."
         return Page("\n".join((head, *_unresolved(result))))
@@ -76,6 +88,8 @@ def _path(result: GraphResult) -> Page:
 
 def _impact(result: GraphResult) -> Page:
     subject = result.subjects[0]
+    if result.checked_nothing:
+        return Page(f"What depends on {subject} is unknown.")
     rows = [
         (
             "Directly:" if node.depth == 1 else f"{node.depth} steps away:",
@@ -102,8 +116,8 @@ def _overview(result: GraphResult) -> Page:
             rows.append(("Routes:", node.id + (f" -> {handlers}" if handlers else "")))
         else:
             rows.append(("Most used (by how many other files):", f"{node.id} ({node.count}) {node.kind}"))
-    closing = f"Unresolved: {counted(result.unresolved, 'call')}. For a closer look, give a folder as node_id."
-    return Page("", _grouped(rows), [closing])
+    unresolved = "" if result.checked_nothing else f"Unresolved: {counted(result.unresolved, 'call')}. "
+    return Page("", _grouped(rows), [f"{unresolved}For a closer look, give a folder as node_id."])
 
 
 _PAGES = {

@@ -1,20 +1,30 @@
 """Answers each operation, for nodes that are known."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from codemoor import limits
+from codemoor.codemap.coverage import by_language, programs, unread_files
 from codemoor.codemap.graph import walks
 from codemoor.codemap.graph.links import Link, LooseCall
 from codemoor.codemap.graph.overview import overview
 from codemoor.codemap.graph.results import GraphEdge, GraphNode, GraphResult, UnresolvedCall
 from codemoor.codemap.graph.view import GraphView
+from codemoor.syntax.file_kinds import language_name
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.links.facts import is_linked
 
 _Item = TypeVar("_Item")
 _LISTED_CALLS = 20
 _TYPE_ORDER = ("calls", "extends", "implements", "imports", "contains")
+
+
+class _Covered(NamedTuple):
+    coverage: Literal["full", "partial", "none"] = "full"
+    unchecked: tuple[str, ...] = ()
+
+
+_WHOLE = _Covered()
 
 
 class Questions:
@@ -44,7 +54,9 @@ class Questions:
         links.sort(key=lambda link: (link.type == "contains", link.source != node, _TYPE_ORDER.index(link.type)))
         page = self._page(links)
         nodes = dict.fromkeys((node, *(end for link in page for end in (link.source, link.target))))
-        return self._result([node], list(map(view.node, nodes)), _edges(page), len(links), self._unresolved(node))
+        covered = self._covered([node], any(link.type != "contains" for link in links))
+        loose = self._unresolved(node)
+        return self._result([node], list(map(view.node, nodes)), _edges(page), len(links), loose, covered)
 
     def path(self, source: str, target: str, max_depth: int) -> GraphResult:
         view, nodes = self._view, [source]
@@ -53,7 +65,8 @@ class Questions:
             nodes.append(link.target if link.source == nodes[-1] else link.source)
         found = list(map(view.node, nodes)) if links or source == target else []
         loose = view.possible_calls_of([target])
-        return self._result([source, target], found, _edges(links[self._offset :]), len(links), loose)
+        covered = _WHOLE if found else self._covered([source, target], has_edges=False)
+        return self._result([source, target], found, _edges(links[self._offset :]), len(links), loose, covered)
 
     def impact(self, node: str, max_depth: int) -> GraphResult:
         view = self._view
@@ -62,7 +75,8 @@ class Questions:
         page = self._page(list(reached))
         nodes = [view.node(one, depth=reached[one].depth) for one in page]
         edges = _edges([reached[one].link for one in page])
-        return self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed))
+        covered = self._covered([node], bool(reached))
+        return self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed), covered)
 
     def overview(self, folder: str) -> GraphResult:
         nodes, between_folders = overview(self._view, folder)
@@ -73,7 +87,26 @@ class Questions:
         loose = [
             call for call in self._view.store.loose_calls() if not call.is_outside and call.source.startswith(folder)
         ]
-        return self._result([folder or "./"], page, edges, len(nodes), loose, listed=0)
+        paths = [path for path in self._view.index.listing.files if path.startswith(folder)]
+        covered = self._covered_in(paths)
+        if nodes and not any(map(is_linked, paths)):
+            covered = covered._replace(coverage="none")
+        return self._result([folder or "./"], page, edges, len(nodes), loose, covered, listed=0)
+
+    def _covered(self, subjects: Sequence[str], has_edges: bool) -> _Covered:
+        """A file whose own calls are not read may still have edges: a script imports JSON or a style sheet."""
+        unread = [path for path in map(self._view.path_of, subjects) if not is_linked(path)]
+        if unread and not has_edges:
+            return _Covered("none", tuple(dict.fromkeys(f"{language_name(path)} files" for path in unread)))
+        return self._covered_in(list(self._view.index.listing.files))
+
+    def _covered_in(self, paths: list[str]) -> _Covered:
+        index = self._view.index
+        linked = set(filter(is_linked, paths))
+        damaged = [path for path, outline in index.outlines.get_many(linked).items() if outline.damage]
+        others = (path for path in paths if path not in linked and not index.listing.files[path].skipped)
+        unchecked = (*by_language(programs(others)), *unread_files(index, linked, damaged))
+        return _Covered("partial", unchecked) if unchecked else _WHOLE
 
     def _unresolved(self, node: str) -> list[LooseCall]:
         incoming = [call for call in self._view.possible_calls_of([node]) if call.source != node]
@@ -89,6 +122,7 @@ class Questions:
         edges: list[GraphEdge],
         total: int,
         loose: Sequence[LooseCall] = (),
+        covered: _Covered = _WHOLE,
         listed: int = _LISTED_CALLS,
     ) -> GraphResult:
         index, end = self._view.index, self._offset + limits.GRAPH_ITEMS
@@ -101,6 +135,8 @@ class Questions:
                 index.notices.warn(f"{path} has a syntax error near line {outline.damage[0][0]}; edges may be missing.")
         return GraphResult(
             operation=self._operation,
+            coverage=covered.coverage,
+            unchecked=list(covered.unchecked),
             subjects=list(subjects),
             nodes=nodes,
             edges=edges,

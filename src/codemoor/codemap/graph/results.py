@@ -1,6 +1,7 @@
 """What a question to the graph returns."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from codemoor.codemap.bound_notes import BoundNote
 
@@ -45,6 +46,9 @@ class UnresolvedCall:
 @dataclass(frozen=True)
 class GraphResult:
     operation: str
+    coverage: Literal["full", "partial", "none"]
+    unchecked: list[str]
+    """The files whose calls and imports were not read, in words."""
     subjects: list[str]
     """The ids that were asked about. Empty for a search, and when the nodes are an ambiguous name's candidates."""
     nodes: list[GraphNode]
@@ -58,3 +62,8 @@ class GraphResult:
     warnings: list[str]
     notes: list[BoundNote] = field(default_factory=list)
     """The notes that `memories` name; in an impact, all that the change puts at risk."""
+
+    @property
+    def checked_nothing(self) -> bool:
+        """The question was about calls, in a language whose calls are not resolved."""
+        return self.coverage == "none"

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from codemoor.codemap.coverage import some_of
 from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.drift.survey import Report, Survey
-from codemoor.drift.wording import some_of
 from codemoor.text import shorten
 
 GUARDED = "guarded optional import"

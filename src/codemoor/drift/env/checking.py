@@ -1,5 +1,6 @@
 """Environment variables that the code reads and no example or schema lists."""
 
+from codemoor.codemap.coverage import some_of
 from codemoor.drift.env.baselines import Baselines
 from codemoor.drift.env.go import go_facts
 from codemoor.drift.env.launchers import Launchers
@@ -10,7 +11,7 @@ from codemoor.drift.env.rust import rust_facts
 from codemoor.drift.env.scripts import script_facts
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import SCRIPTS, Report, Survey
-from codemoor.drift.wording import some_of, suggestion
+from codemoor.drift.wording import suggestion
 
 _READERS = {SCRIPTS: script_facts, ("python",): python_facts, ("go",): go_facts, ("rust",): rust_facts}
 _NO_BASELINE = "no example or schema file"
