@@ -1,7 +1,6 @@
 """The clients, each a row: how it is detected, and which entries go in which of its files."""
 
 import os
-import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from codemoor.clients.entries import APPROVAL, SERVER, AllowList, AllowTable, Dr
 from codemoor.clients.json_document import JsonDocument
 from codemoor.clients.rule import Rule
 from codemoor.clients.text_files import TextFile
+from codemoor.repo.programs import find_program
 from codemoor.tools.map_tools import MAP_TOOLS
 from codemoor.tools.memory_tools import MEMORY_TOOLS
 
@@ -44,7 +44,7 @@ class Client(NamedTuple):
 
     @property
     def is_installed(self) -> bool:
-        return any(map(os.path.exists, self.folders)) or any(map(shutil.which, self.programs))
+        return any(map(os.path.exists, self.folders)) or any(map(find_program, self.programs))
 
 
 def all_clients() -> list[Client]:

@@ -1,7 +1,6 @@
 """Checks the store, the model and each client, and says how to fix what fails."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -20,6 +19,7 @@ from codemoor.clients.text_files import TextFile
 from codemoor.errors import CodemoorError
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
+from codemoor.repo.programs import find_program
 from codemoor.text import counted
 from codemoor.workflows.hooks.session import HOOK_NAMES
 from codemoor.workflows.parts import Parts
@@ -51,7 +51,7 @@ def diagnose(path: str) -> Diagnosis:
     else:
         with closing(parts):
             checks += [*_settings(parts), *_store(parts), _model(parts)]
-    if not shutil.which("git"):
+    if not find_program("git"):
         checks.append(Check("git", FAILED, "git is not on PATH.", "Install git."))
     of_clients = [(client, _client(client, str(checkout.root))) for client in all_clients()]
     for client, found in of_clients:
@@ -154,7 +154,7 @@ def _hooks(hooks: Hooks, installed: dict[str, str], fix: str) -> tuple[str, str,
     if absent := [event for event in hooks.events if event not in installed]:
         return FAILED, f"No hook on {', '.join(absent)}.", fix
     for program in map(launch.hook_program, installed.values()):
-        if not shutil.which(program):
+        if not find_program(program):
             return FAILED, f"They run {program}, which is not there.", fix
     if any(command != hooks.command for command in installed.values()):
         return NOTE, "They run another installation, or use another store, than this command.", fix
@@ -169,11 +169,11 @@ def _server(registration: dict[str, Any], folder: str, fix: str) -> tuple[str, s
     command = [word.replace("${workspaceFolder}", folder) for word in command_of(registration)]
     if not launch.starts_our_server(command):
         return NOTE, "The entry does not start Codemoor directly, so it was not run.", fix
-    if not shutil.which(command[0]):
+    if not (program := find_program(command[0])):
         return FAILED, f"It runs {command[0]}, which is not there.", fix
     written = registration.get("env") or registration.get("environment")
     variables = {name: str(value) for name, value in written.items()} if isinstance(written, dict) else {}
-    answered, detail = _handshake(tuple(command), tuple(variables.items()), folder)
+    answered, detail = _handshake((program, *command[1:]), tuple(variables.items()), folder)
     if not answered:
         return FAILED, f"The handshake failed: {detail}", fix
     if (home := variables.get("CODEMOOR_HOME")) != launch.environment().get("CODEMOOR_HOME"):

@@ -1,13 +1,13 @@
 """Finds the user's token for one server."""
 
 import os
-import shutil
 import subprocess
 from typing import NamedTuple
 
 from codemoor import limits
 from codemoor.errors import InputError
 from codemoor.github.addresses import PUBLIC_HOST
+from codemoor.repo.programs import find_program, search_variables
 
 _VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN")
 _ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", *_VARIABLES)
@@ -33,13 +33,17 @@ def _is_token(text: str) -> bool:
 
 
 def _ask_gh(host: str) -> str:
-    program = shutil.which(os.environ.get("GH_PATH") or "gh")
-    # Windows looks in the current folder too, and that is the repository's.
-    if not program or not os.path.isabs(program):
+    program = find_program(os.environ.get("GH_PATH") or "gh")
+    if not program:
         return ""
-    command = [program, "auth", "token", "--hostname", host]
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=limits.GITHUB_SECONDS)
+        done = subprocess.run(
+            [program, "auth", "token", "--hostname", host],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=os.environ | search_variables(),
+            timeout=limits.GITHUB_SECONDS,
+        )
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return "" if done.returncode else done.stdout.decode(errors="replace").strip()

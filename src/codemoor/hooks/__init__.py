@@ -10,6 +10,12 @@ from codemoor.hooks.deadline import deadline
 def answer(client_name: str) -> None:
     """Whatever goes wrong, the agent's own work goes ahead undisturbed."""
     with suppress(BaseException), deadline():
+        from codemoor.hooks.clients import CLIENTS
+
+        if client_name not in CLIENTS:
+            problem = f"There is no client {client_name!r}" if client_name else "The client's name is missing"
+            print(f"codemoor hook: {problem}. Give one of: {', '.join(CLIENTS)}.", file=sys.stderr, flush=True)
+            return
         from codemoor.hooks.events import read_event
         from codemoor.hooks.responding import respond
 

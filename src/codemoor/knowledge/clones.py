@@ -16,6 +16,7 @@ from codemoor import limits
 from codemoor.errors import InputError, StorageError
 from codemoor.masking import mask
 from codemoor.repo.git import git_environment
+from codemoor.repo.programs import find_program
 from codemoor.storage.files import leftovers, make_private_folder
 from codemoor.storage.locks import locked
 from codemoor.text import shorten
@@ -84,18 +85,17 @@ def _draft_beside(folder: Path) -> Iterator[Path]:
 def _run_git(origin: str, target: Path) -> str | None:
     """Why it failed. In a session of its own, ssh has no terminal to ask on."""
     options = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
-    try:
-        process = subprocess.Popen(
-            ["git", *options, *_CLONE, "--", origin, str(target)],
-            cwd=target.parent,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            env=git_environment() | _ENVIRONMENT,
-            start_new_session=True,
-        )
-    except FileNotFoundError:
+    if not (program := find_program("git")):
         return "git is not installed"
+    process = subprocess.Popen(
+        [program, *options, *_CLONE, "--", origin, str(target)],
+        cwd=target.parent,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env=git_environment() | _ENVIRONMENT,
+        start_new_session=True,
+    )
     with process:
         try:
             complaint = process.communicate(timeout=limits.CLONE_SECONDS)[1].decode(errors="replace")

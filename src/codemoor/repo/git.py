@@ -1,9 +1,12 @@
 """Runs git, read-only."""
 
 import os
+import re
 from pathlib import Path
 
 from codemoor import limits
+from codemoor.errors import StorageError
+from codemoor.repo.programs import find_program, search_variables
 
 # Git sets these for its own hooks; inherited, they would point every command at the wrong repository.
 _LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
@@ -12,26 +15,44 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_L
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
 
 
+class GitError(StorageError):
+    """Git gave no answer. The message has the cause and its cure."""
+
+
 def git_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES} | _ENVIRONMENT
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    return inherited | search_variables() | _ENVIRONMENT
 
 
-def git_bytes(folder: Path, *arguments: str, request: bytes = b"") -> bytes | None:
-    """Git's output, or None when git is missing, fails or takes too long."""
+def run_git(folder: Path, *arguments: str, request: bytes = b"", succeeded: tuple[int, ...] = (0,)) -> bytes:
+    """Git's output. Raises GitError."""
     import subprocess
 
+    if not (program := find_program("git")):
+        raise GitError("Git is not on PATH. Install it, or add its folder to the PATH that Codemoor is started with.")
     try:
         finished = subprocess.run(
-            ["git", *_OPTIONS, "-C", str(folder), *arguments],
+            [program, *_OPTIONS, "-C", str(folder), *arguments],
             input=request,  # Never our own standard input, which may be a client's requests.
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            capture_output=True,
             env=git_environment(),
             timeout=limits.GIT_SECONDS,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError as error:
+        raise GitError(f"Git does not start: {program}: {error.strerror}. Install it again.") from error
+    except subprocess.TimeoutExpired as error:
+        raise GitError(f"Git timed out after {limits.GIT_SECONDS} s in {folder}. Try `git status` there.") from error
+    if finished.returncode not in succeeded:
+        raise GitError(_refusal(folder, finished.stderr.decode(errors="replace")))
+    return finished.stdout
+
+
+def git_bytes(folder: Path, *arguments: str, request: bytes = b"", succeeded: tuple[int, ...] = (0,)) -> bytes | None:
+    """Git's output, or None when git is missing, fails or takes too long."""
+    try:
+        return run_git(folder, *arguments, request=request, succeeded=succeeded)
+    except GitError:
         return None
-    return finished.stdout if finished.returncode == 0 else None
 
 
 def git(folder: Path, *arguments: str) -> str | None:
@@ -42,3 +63,11 @@ def git(folder: Path, *arguments: str) -> str | None:
 def git_fields(folder: Path, *arguments: str) -> list[str]:
     """The fields of a command that was given `-z`."""
     return [field for field in (git(folder, *arguments) or "").split("\0") if field]
+
+
+def _refusal(folder: Path, complaint: str) -> str:
+    # Git's own advice has the right path, quoted for the shell.
+    if cure := re.search(r"git config --global --add safe\.directory .*", complaint):
+        return f"Git refuses {folder}, which another user owns (dubious ownership). If you trust it, run `{cure[0]}`."
+    reason = complaint.strip().partition("\n")[0] or "no reason given"
+    return f"Git fails in {folder} ({reason}). Mend that, so that `git status` works there."
