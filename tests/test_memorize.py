@@ -32,6 +32,10 @@ def test_a_repeat_is_not_saved_again_but_adds_what_is_new(project):
         ("The cache can be shared", "The cache can't be shared"),
         ("The gateway calls the ledger", "The ledger calls the gateway"),
         ("The offset is 1", "The offset is -1"),
+        ('The export uses ";" as separator', 'The export uses "," as separator'),
+        ("Artifacts go to ./build", "Artifacts go to ../build"),
+        ("Dates are written yyyy/mm/dd", "Dates are written yyyy/MM/dd"),
+        ("The client needs v1.2", "The client needs v1.3"),
     ],
 )
 def test_a_correction_is_kept_and_flagged(first, second, project):
@@ -48,6 +52,15 @@ def test_a_correction_is_kept_and_flagged(first, second, project):
         ({"content": "Retry when n < 3"}, {"content": "Retry when n > 3"}),
         ({"content": "Use C"}, {"content": "Use C++"}),
         ({"content": "Pass -v"}, {"content": "Pass -V"}),
+        ({"content": "Config is exported"}, {"content": "config is exported"}),
+        ({"content": "Call the Close method"}, {"content": "Call the close method"}),
+        ({"content": "Pass items[0]"}, {"content": "Pass items(0)"}),
+        ({"content": "Call save"}, {"content": "Call save!"}),
+        ({"content": "Run git add ."}, {"content": "Run git add"}),
+        ({"content": "The host is example.com."}, {"content": "The host is example.com"}),
+        ({"content": "Indent with '  '"}, {"content": "Indent with '    '"}),
+        ({"content": "a:\n  b: 1"}, {"content": "a:\nb: 1"}),
+        ({"content": "Sort by a, b"}, {"content": "Sort by b"}),
         ({"content": "Three retries", "title": "Billing"}, {"content": "Three retries", "title": "Search"}),
         ({"content": "Three retries"}, {"content": "Three retries", "global_": True}),
         ({"content": "Three retries"}, {"content": "Three retries", "related_files": "a.py"}),
@@ -152,6 +165,29 @@ def test_forget_by_query_takes_close_matches_in_one_scope(project):
     for options in ({}, {"query": "the *"}, {"query": "staging", "memory_id": everywhere.id}):
         with pytest.raises(codemoor.InputError):
             project.forget(**options, confirm=True)
+
+
+@pytest.mark.parametrize(
+    ("query", "match", "contradictions"),
+    [
+        (
+            "Use Redis for sessions",
+            "We use Redis for sessions, because it is not slow",
+            ["Never use Redis for sessions", "Use Postgres instead of Redis for sessions", "Avoid Redis for sessions"],
+        ),
+        ("Never use Redis for sessions", "Don't use Redis for sessions, never", ["Use Redis for sessions"]),
+        ("Retry limit is 3", "The retry limit is 3", ["Retry limit is 5", "Retry limit is 5, not 3"]),
+        ("The gateway calls the ledger", "The gateway calls the ledger twice", ["The ledger calls the gateway"]),
+        ("Migrate before the deploy", "Always migrate before a deploy", ["Migrate after the deploy"]),
+        ("Output goes to ./build", "All output goes to ./build", ["Output goes to ../build"]),
+        ("redis sessions", "Never use Redis for sessions", []),
+    ],
+)
+def test_forget_by_query_spares_a_note_that_contradicts_it(query, match, contradictions, model, project):
+    meant = project.memorize(match).memory
+    for text in contradictions:
+        project.memorize(text)
+    assert project.forget(query=query).matched == [meant.id]
 
 
 def test_forgetting_a_successor_undoes_the_superseding(project):

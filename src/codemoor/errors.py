@@ -1,8 +1,14 @@
 """The errors that Codemoor raises. Each message names the cause and the next step."""
 
+from codemoor.masking import mask
+
 
 class CodemoorError(Exception):
     """The base of every error below."""
+
+    def __str__(self) -> str:
+        """A message may repeat what was typed or read."""
+        return mask(super().__str__())
 
 
 class InputError(CodemoorError):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from codemoor.inputs import Strings
 from codemoor.notices import Notices, Progress
 from codemoor.repo.checkout import find_checkout
+from codemoor.workflows.masked_results import masks_results
 from codemoor.workflows.notes_on_code import on_graph, on_hits, on_signatures
 from codemoor.workflows.parts import Parts
 
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from codemoor.workflows.status import ProjectStatus
 
 
+@masks_results
 class Project:
     """A checkout with its map and its memory. Every call sees the files as they are now. Threads may share one."""
 

@@ -26,14 +26,19 @@ class Stamper:
         self._versions = versions
         self._index = versions.index
 
-    def bind(self, refs: Sequence[str], files: Sequence[str], names: Sequence[str]) -> list[Anchor]:
-        """The explicit references, then the names that mean one symbol, then the files that hold none of those."""
+    def bind(self, refs: Sequence[str], files: Sequence[str]) -> list[Anchor]:
+        """An anchor for each reference. Where a name has several meanings, those in the files come first."""
         anchors = [anchor for ref in refs if (anchor := self._explicit(ref, files))]
-        if Anchor(REPOSITORY) not in anchors:
-            anchors += self._mentioned(names, files)
-            holding = {stamp.path for anchor in anchors for stamp in anchor.stamps}
-            anchors += [self._file_anchor(path) for path in files if path not in holding]
         return list({anchor.ref: anchor for anchor in anchors}.values())
+
+    def implied(self, anchors: Sequence[Anchor], files: Sequence[str], names: Sequence[str]) -> list[Anchor]:
+        """What to add to the anchors: the names that mean one symbol, then the files that hold none of them all."""
+        refs = {anchor.ref for anchor in anchors}
+        if REPOSITORY in refs:
+            return []
+        named = [anchor for anchor in self._mentioned(names, files) if anchor.ref not in refs]
+        holding = {stamp.path for anchor in (*anchors, *named) for stamp in anchor.stamps}
+        return [*named, *(self._file_anchor(path) for path in files if path not in holding | refs)]
 
     def ambiguous(self, names: Sequence[str]) -> dict[str, list[str]]:
         """The names that were not bound because they mean several symbols, each with the ids of those."""

@@ -22,6 +22,7 @@ from codemoor.cli.serve_commands import hook, mcp, ui
 from codemoor.cli.setup_commands import setup
 from codemoor.cli.team_command import team
 from codemoor.errors import CodemoorError, InputError
+from codemoor.masking import mask
 from codemoor.replies.page import printable
 from codemoor.tools.map_tools import DRIFT, GRAPHRAG, SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES
 from codemoor.tools.memory_tools import EDIT, FORGET, MEMORIZE, REMEMBER, VERIFY
@@ -70,8 +71,6 @@ def commands() -> None:
 
 def _usage_text(error: click.ClickException) -> str:
     """Click repeats what was typed, which may be an address with a password."""
-    from codemoor.masking import mask
-
     error.show(shown := io.StringIO())
     is_extra = "unexpected extra argument" in error.message
     return mask(shown.getvalue()) + "Put a phrase in quotes, and give any other value after its flag.\n" * is_extra
@@ -100,6 +99,6 @@ def run(arguments: list[str]) -> int:
     except Exception:
         import traceback
 
-        click.echo(f"{traceback.format_exc()}Error: Codemoor failed. Please report the lines above.", err=True)
+        click.echo(f"{mask(traceback.format_exc())}Error: Codemoor failed. Please report the lines above.", err=True)
         return FAILURE
     return 0

@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 
 import codemoor
 from codemoor.errors import CodemoorError, InputError
+from codemoor.masking import mask
 from codemoor.mcp.profiles import Profile
 from codemoor.mcp.roots import client_roots
 from codemoor.replies.page import clip, printable
@@ -84,7 +85,7 @@ class ToolHost:
         except Exception as error:
             _log.exception("%s failed", name)
             message = f"Codemoor failed ({type(error).__name__}: {error}). Try again; the server's log has the details."
-        return printable(clip(message, _ERROR_CHARACTERS)), True
+        return printable(clip(mask(message), _ERROR_CHARACTERS)), True
 
     def _call(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> str:
         if not (tool := self._tools.get(name)):

@@ -84,9 +84,9 @@ class Bindings:
         bindings = tuple(Binding(state.path, state.symbol) for state in states if state.path)
         settled = all(state.status == "active" and (state.symbol or state.ref == ".") for state in states)
         followed = {
-            state.ref: _followed(state.path, state, bound, viewer)
-            for anchor, bound, state in zip(entry.note.anchors, viewer.bound_anchors(entry.note), states, strict=False)
-            if state.path and (state.moved_from or not anchor.stamps)
+            state.ref: _followed(state.path, state, anchor, viewer)
+            for anchor, state in zip(viewer.bound_anchors(entry.note), states, strict=True)
+            if state.path and (state.moved_from or anchor not in entry.note.anchors)
         }
         self._known[entry.note.id] = _Known(entry, bindings, settled, followed)
         for binding in bindings:

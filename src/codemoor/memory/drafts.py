@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from codemoor import inputs, limits
-from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor
 from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.masking import MASK, mask
 from codemoor.memory import records
+from codemoor.memory.derived import ANCHORS_GIVEN, binds_from_text, marked
 from codemoor.memory.records import REASONS, Link, Note, Relation
 from codemoor.memory.store import NoteStore
 from codemoor.memory.views import EntityRelation, MemoryLink, Viewer
@@ -83,7 +83,7 @@ def prepare(draft: Draft, viewer: Viewer) -> Note:
         entities=tuple(dict.fromkeys(mask(entity) for entity in inputs.texts("entities", draft.entities))),
         relations=_relations(draft.relations),
     )
-    return _bound(note, draft, viewer)
+    return marked(_bound(note, draft, viewer))
 
 
 def _field(name: str, value: str | None) -> str:
@@ -144,12 +144,11 @@ def _bound(note: Note, draft: Draft, viewer: Viewer) -> Note:
         except InputError as error:
             notices.warn(f"Left out a related file: {error}")
     note = note._replace(related_files=tuple(filter(None, files)))
-    # What the user prefers holds whatever becomes of the code that it mentions.
-    explicit_alone = note.memory_type == "user_preference" or not draft.binds_by_itself
-    anchored_files, names = ((), []) if explicit_alone else (note.related_files, mentioned_names(note.text))
-    if not (refs or anchored_files or names):
+    if not draft.binds_by_itself:
+        note = note._replace(derived=(ANCHORS_GIVEN,))
+    if not (refs or binds_from_text(note)):
         return note
     if obstacle := viewer.obstacle():
         notices.warn(f"The note is not bound to code: {obstacle}")
         return note._replace(anchors=tuple(map(Anchor, refs)))
-    return note._replace(anchors=tuple(viewer.stamper.bind(refs, anchored_files, names)))
+    return viewer.with_implied_anchors(note._replace(anchors=tuple(viewer.stamper.bind(refs, note.related_files))))

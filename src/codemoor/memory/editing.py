@@ -8,8 +8,9 @@ from codemoor.anchors.records import REPOSITORY, Anchor
 from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.masking import mask
+from codemoor.memory.derived import derived_tags, following_text, has_new_text, unmarked, with_tags
 from codemoor.memory.drafts import Draft, prepare
-from codemoor.memory.records import MEMORY_TYPES, Note, Version, headed_title, title_heading
+from codemoor.memory.records import MEMORY_TYPES, Note, Version
 from codemoor.memory.saving import Saved
 from codemoor.memory.views import Viewer
 from codemoor.retrieval.words import text_key
@@ -68,15 +69,33 @@ def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
 
     def changed(stored: Note) -> Note:
         after = stored._replace(**{name: getattr(wanted, name) for name in fields})
-        if change.title is None and (heading := title_heading(stored.title, stored.content)) is not None:
-            after = after._replace(title=headed_title(heading, after.content))
-        if (after.title, after.content) == (stored.title, stored.content):
-            return after
-        return after._replace(
-            history=(*stored.history, Version(stored.revision, stored.updated_at, stored.title, stored.content))
-        )
+        after = following_text(_with_given_values(after, stored, wanted, change))
+        if has_new_text(after):
+            after = viewer.with_implied_anchors(after)
+        if after.text != stored.text and derived_tags(after) == set(after.tags) != set():
+            # Tags also name what the note is bound to, which is known just now.
+            after = with_tags(unmarked(after._replace(tags=()), "tag"))
+        if change.content is not None or change.source is not None:
+            after = after._replace(conflict="")
+        history = stored.history
+        if (after.title, after.content) != (stored.title, stored.content):
+            history = (*history, Version(stored.revision, stored.updated_at, stored.title, stored.content))
+        masked = (version._replace(title=mask(version.title), content=mask(version.content)) for version in history)
+        return after._replace(history=tuple(masked))
 
     return changed
+
+
+def _with_given_values(after: Note, stored: Note, wanted: Note, change: Edit) -> Note:
+    """What the user gives no longer follows the text. Adding a tag to the automatic ones leaves those automatic."""
+    if change.title is not None and after.title != stored.title:
+        after = unmarked(after, "title")
+    if change.tags is not None and not derived_tags(stored) <= set(after.tags):
+        after = unmarked(after, "tag")
+    if change.anchors is not None:
+        marks = [mark for mark in wanted.derived if mark.startswith("anchor")]
+        after = after._replace(derived=(*unmarked(after, "anchor").derived, *marks))
+    return after
 
 
 def require_bound(anchors: Sequence[Anchor], viewer: Viewer) -> None:

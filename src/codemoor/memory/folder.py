@@ -22,6 +22,7 @@ from codemoor.storage.freshness import MISSING, Signature, Watcher, signature
 _SOURCES = (
     "memory/records.py",
     "memory/folder.py",
+    "memory/derived.py",
     "memory/headers.py",
     "memory/note_format.py",
     "memory/shared_notes.py",

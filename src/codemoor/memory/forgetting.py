@@ -12,6 +12,7 @@ from codemoor.memory.matching import NOTE_TOKENS, NoteMatcher
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
 from codemoor.memory.views import Memory, Viewer
+from codemoor.memory.wording import contradicts
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.words import STOP_WORDS, identifiers
 
@@ -49,7 +50,7 @@ def select(request: ForgetRequest, store: NoteStore, matcher: NoteMatcher, embed
 
 
 def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
-    """The notes that have every content word of the query, or nearly its meaning."""
+    """The notes that have every content word of the query, or nearly its meaning, and do not contradict it."""
     query = inputs.text("query", query, limits.QUERY_CHARACTERS)
     if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
         raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
@@ -61,7 +62,8 @@ def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list
                 and matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
             )
         )
-    return [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
+    notes = [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
+    return [note for note in notes if not contradicts(note.text, query)]
 
 
 def forget(notes: list[Note], request: ForgetRequest, viewer: Viewer) -> Forgotten:

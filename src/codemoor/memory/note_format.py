@@ -7,6 +7,7 @@ from typing import Any
 from codemoor.anchors.records import Anchor, Stamp
 from codemoor.dates import format_time, parse_time
 from codemoor.memory import headers
+from codemoor.memory.derived import following_text
 from codemoor.memory.headers import (
     Document,
     Plain,
@@ -39,7 +40,7 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _ID = re.compile(r"[a-z0-9][a-z0-9_-]{2,63}")
 _STAMP_TEXTS = ("kind", "path", "name", "signature", "hash", "sketch", "lookalikes", "tree", "commit", "blob", "branch")
-_NOTE_TEXTS = (*REASONS, "author", "session", "origin", "shared_in")
+_NOTE_TEXTS = (*REASONS, "author", "session", "origin", "shared_in", "lineage", "conflict")
 
 
 def format_note(note: Note) -> str:
@@ -49,11 +50,19 @@ def format_note(note: Note) -> str:
 def rewrite_note(text: str, before: Note, after: Note) -> str:
     """The file `text`, which reads as `before`, changed as little as it takes to read as `after`."""
     header, _ = split_note(text)
+    written = _as_written(text, before.created_at)
+    if following_text(written)._replace(derived=()) != written._replace(derived=()):
+        before = before._replace(title=written.title, tags=written.tags, anchors=written.anchors)
+    before = before._replace(derived=written.derived)
     return f"---\n{headers.rewrite(header, _header(before), _header(after))}---\n{after.content}\n"
 
 
 def parse_note(text: str, modified: datetime) -> Note:
     """`modified` stands in for the times that a hand-written file lacks. Raises Unreadable."""
+    return following_text(_as_written(text, modified))
+
+
+def _as_written(text: str, modified: datetime) -> Note:
     header, content = split_note(text)
     if _MERGE_MARKER.search(header):
         raise Unreadable("it has merge markers")
@@ -88,6 +97,7 @@ def parse_note(text: str, modified: datetime) -> Note:
         related_files=texts_field(fields, "related_files"),
         links=tuple(map(_link, list_field(fields, "links"))),
         anchors=tuple(map(_anchor, list_field(fields, "anchors"))),
+        derived=texts_field(fields, "derived"),
         history=tuple(_version(one, created_at) for one in list_field(fields, "history")),
     )
 
@@ -117,6 +127,7 @@ def _header(note: Note) -> Document:
         created_at=Plain(format_time(note.created_at)),
         updated_at=Plain(format_time(note.updated_at)),
         revision=Plain(note.revision),
+        derived=list(note.derived),
         quotes_merge_markers=_MERGE_MARKER.search(note.content) and Plain("true"),
         related_files=list(note.related_files),
         entities=list(note.entities),

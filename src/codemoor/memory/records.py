@@ -90,6 +90,12 @@ class Note(NamedTuple):
     relations: tuple[Relation, ...] = ()
     shared_in: str = ""
     """Set once its owner has shared it. Without this, no file in a repository stands in for it."""
+    derived: tuple[str, ...] = ()
+    """Marks the values that were taken from the text, and so must follow it. See `derived.py`."""
+    lineage: str = ""
+    """Which values the note has had, as hashes, so that a merge can tell which side changed what."""
+    conflict: str = ""
+    """Set by a merge that met two texts, until somebody edits or confirms the one that is shown."""
 
     @property
     def text(self) -> str:

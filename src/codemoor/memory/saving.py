@@ -5,13 +5,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.mentions import mentioned_names
+from codemoor.memory.derived import with_tags
 from codemoor.memory.drafts import Draft, prepare
 from codemoor.memory.goals import with_goals
 from codemoor.memory.records import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, derived_title
 from codemoor.memory.store import NoteStore
-from codemoor.memory.tagging import tags_for
 from codemoor.memory.views import Memory, Viewer
-from codemoor.memory.wording import content_words, may_conflict, overlap
+from codemoor.memory.wording import content_words, may_conflict, overlap, repeat_key
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.models import ModelError
 
@@ -54,7 +54,7 @@ def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedde
         for other in similar
         if other.id not in linked
     ]
-    note = note._replace(links=(*note.links, *links), tags=note.tags or tags_for(note))
+    note = with_tags(note._replace(links=(*note.links, *links)))
     store.add(note, draft.is_global)
     _warn_of_superseded(note, store)
     if not (note.anchors or draft.is_global or note.memory_type == "user_preference"):
@@ -110,7 +110,7 @@ def _repeats(note: Note, other: Note) -> bool:
     has_own_title = note.title != derived_title(note.content)
     return (
         not any(link.relationship_type in ("supersedes", "closes") for link in note.links)
-        and content_words(note.content) == content_words(other.content)
+        and repeat_key(note.content) == repeat_key(other.content)
         and not (has_own_title and note.title != other.title)
         and not any(getattr(note, name) and getattr(other, name) not in ("", getattr(note, name)) for name in REASONS)
         and (note.memory_type == "goal") == (other.memory_type == "goal")

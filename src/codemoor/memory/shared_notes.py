@@ -57,6 +57,8 @@ def public(note: Note, root: Path) -> Note:
         origin=_origin(note.origin, root),
         session="",
         shared_in="",
+        lineage="",
+        conflict="",
         history=(),
         tags=tuple(map(_line, note.tags)),
         entities=tuple(map(_line, note.entities)),

@@ -10,6 +10,7 @@ from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
 from codemoor.memory.captures import purge
 from codemoor.memory.copies import fold_copies
+from codemoor.memory.derived import has_new_text
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.link_graph import LinkGraph
@@ -241,7 +242,7 @@ class NoteStore:
         standing_in = [entry for entry in copies.values() if entry.is_shared and self._stands_in(entry, own)]
         shown = max(standing_in or self._private_copies(note_id), key=_age)
         self.entries[note_id] = shown
-        if shown.note.anchors:
+        if shown.note.anchors or has_new_text(shown.note):
             self.anchored[note_id] = shown
         self._links.put(note_id, own.note.links if own else (), shown.note.links if shown.is_shared else ())
 

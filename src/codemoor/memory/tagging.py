@@ -8,7 +8,7 @@ from codemoor.masking import MASK
 from codemoor.memory.records import Note
 from codemoor.retrieval.words import STOP_WORDS, identifiers
 
-_FEWEST, _MOST = 3, 5
+_FEWEST, MOST_TAGS = 3, 5
 _NAMES = 3
 _LONGEST = 40
 # Common in any note, so they sort nothing.
@@ -31,7 +31,7 @@ def tags_for(note: Note) -> tuple[str, ...]:
     words = [word for word in counts if word not in _EMPTY and word not in taken]
     words.sort(key=lambda word: (bool(_VERB_FORM.fullmatch(word)), -counts[word], -min(len(word), 6)))
     plurals = {word for word in words if word.endswith("s") and word[:-1] in counts}
-    tags = _distinct([*named, *(word for word in words if word not in plurals)])[:_MOST]
+    tags = _distinct([*named, *(word for word in words if word not in plurals)])[:MOST_TAGS]
     fillers = (note.memory_type, note.session, note.source, f"{note.created_at:%Y-%m}")
     return tuple(_distinct([*tags, *fillers])[: max(len(tags), _FEWEST)])
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
 
 from codemoor import inputs, limits
 from codemoor.anchors.branch_work import BranchWork
@@ -74,13 +73,22 @@ def _can_confirm(note: Note, viewer: Viewer) -> bool:
 
 def _restamped(note: Note, confirm: bool, viewer: Viewer) -> Note:
     """Stores the stamps of anchors that have bound since the save, and those of a confirmation."""
-    anchors = viewer.bound_anchors(note)
+    bound = viewer.bound(note)
+    anchors = bound.anchors
     if confirm and anchors and not viewer.obstacle():
         anchors = tuple(viewer.stamper.confirmed(anchor, viewer.judge.judge(anchor).state) for anchor in anchors)
-    if anchors == note.anchors or (viewer.store.is_shared(note.id) and not confirm):
+    settles_conflict = confirm and bool(note.conflict)
+    has_news = anchors not in ((), note.anchors) and (confirm or not viewer.store.is_shared(note.id))
+    if not (has_news or settles_conflict):
         return note
+
+    def restamped(stored: Note) -> Note:
+        if stored == note and anchors:
+            stored = bound
+        return with_stamps(anchors, stored._replace(conflict="") if settles_conflict else stored)
+
     try:
-        return viewer.store.update(note.id, partial(with_stamps, anchors))
+        return viewer.store.update(note.id, restamped)
     except StorageError:
         if confirm:
             raise

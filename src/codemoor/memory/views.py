@@ -6,11 +6,13 @@ from typing import Literal
 
 from codemoor.anchors.explaining import explained
 from codemoor.anchors.judge import Judge, Verdict, overall_status
-from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Status
+from codemoor.anchors.mentions import mentioned_names
+from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Stamp, Status
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.stamping import Stamper
 from codemoor.codemap.index import CodeIndex
 from codemoor.errors import InputError
+from codemoor.memory.derived import binds_from_text, has_new_text, marked
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
 
@@ -74,7 +76,7 @@ class Viewer:
         self.stamper = Stamper(judge.versions)
         self._looked = False
         self._obstacle: str | None = None
-        self._late: dict[tuple[str, int], tuple[Anchor, ...]] = {}
+        self._late: dict[Note, Note] = {}
 
     def obstacle(self) -> str | None:
         """Brings the index up to date; says why, when that cannot be done."""
@@ -100,39 +102,56 @@ class Viewer:
     def importance(self, note: Note) -> float:
         return round(note.importance * _CONSOLIDATED, 4) if self.store.parents(note) else note.importance
 
+    def with_implied_anchors(self, note: Note) -> Note:
+        """The note, also bound to what its text and files name. The anchors that it has keep their stamps."""
+        if self.store.is_global(note) or not binds_from_text(note):
+            return marked(note)
+        if self.obstacle():
+            return note
+        implied = self.stamper.implied(note.anchors, note.related_files, mentioned_names(note.text))
+        if implied and note.id in self.store.entries:
+            # The code behind an older anchor may have moved to just that name.
+            held = {self.judge.judge(anchor).state.symbol for anchor in note.anchors}
+            implied = [anchor for anchor in implied if anchor.ref not in held]
+        return marked(note._replace(anchors=(*note.anchors, *implied)), implied)
+
     def bound_anchors(self, note: Note) -> tuple[Anchor, ...]:
-        """The note's anchors, with a stamp on each that has come to match one symbol.
+        return self.bound(note).anchors
+
+    def bound(self, note: Note) -> Note:
+        """With a stamp on each anchor that has come to match one symbol, and with those of a text edited by hand.
 
         A recall writes no memory file, so the cache keeps such a stamp until `verify` stores it.
         """
         if note.anchors and self.store.is_global(note):
-            return ()
-        if (
-            all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
-            or self.store.is_foreign(note)
-            or self.obstacle()
-        ):
-            return note.anchors
-        if (note.id, note.revision) not in self._late:
-            self._late[note.id, note.revision] = self._bind_late(note)
-        return self._late[note.id, note.revision]
+            return note._replace(anchors=())
+        is_complete = all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
+        if (is_complete and not has_new_text(note)) or self.store.is_foreign(note) or self.obstacle():
+            return note
+        if note not in self._late:
+            self._late[note] = self._bind_late(note)
+        return self._late[note]
 
-    def _bind_late(self, note: Note) -> tuple[Anchor, ...]:
+    def _bind_late(self, note: Note) -> Note:
         # A shared file may have the id of a note in another project.
         space = f"late stamps:{self.index.checkout.root.as_uri()}" if self.store.is_shared(note.id) else "late stamps"
         known = self.store.cache.get(space, note.id) or {}
-        stamps = {
-            anchor.ref: stamp
-            for anchor in note.anchors
-            if not anchor.stamps and anchor.ref != REPOSITORY
-            if (
-                stamp := known.get(anchor.ref)
-                or self.stamper.stamp(resolve_quietly(self.index, anchor.ref, note.related_files))
-            )
-        }
+        stamped = {anchor.ref for anchor in note.anchors if anchor.stamps} | {REPOSITORY}
+        if has_new_text(note):
+            note = self.with_implied_anchors(note)
+        stamps = {}
+        for anchor in note.anchors:
+            if anchor.ref not in stamped and (stamp := known.get(anchor.ref) or self._first_stamp(anchor, note)):
+                stamps[anchor.ref] = stamp
         if stamps != known:
             self.store.cache.put(space, {note.id: stamps})
-        return tuple(Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
+        anchors = (Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
+        return note._replace(anchors=tuple(anchors))
+
+    def _first_stamp(self, anchor: Anchor, note: Note) -> Stamp | None:
+        if anchor.stamps:
+            return anchor.stamps[0]
+        return self.stamper.stamp(resolve_quietly(self.index, anchor.ref, note.related_files))
 
     def view(self, note: Note, explain: bool = True) -> Memory:
         """Explaining asks git for diffs and commits. History raises no alarm, so it is never explained."""

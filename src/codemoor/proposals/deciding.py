@@ -3,10 +3,10 @@
 import re
 
 from codemoor.errors import InputError
+from codemoor.memory.derived import with_tags
 from codemoor.memory.records import Note, title_heading
 from codemoor.memory.store import NoteStore
-from codemoor.memory.tagging import tags_for
-from codemoor.memory.wording import content_words
+from codemoor.memory.wording import repeat_key
 from codemoor.proposals.store import ProposalStore
 from codemoor.text import shorten
 
@@ -36,17 +36,17 @@ def named(proposals: ProposalStore, ids: list[str]) -> list[Note]:
 
 def accept(chosen: list[Note], proposals: ProposalStore, store: NoteStore) -> list[Note]:
     """The notes that they became, or that said the same already. The notes are on disk before any proposal goes."""
-    by_words: dict[tuple[str, ...], list[Note]] = {}
+    by_words: dict[str, list[Note]] = {}
     for entry in store.entries.values():
         if not (entry.is_shared or store.is_history(entry.note)):
-            by_words.setdefault(tuple(content_words(entry.note.content)), []).append(entry.note)
+            by_words.setdefault(repeat_key(entry.note.content), []).append(entry.note)
     kept: dict[str, Note] = {}
     for note in chosen:
-        alike = by_words.setdefault(tuple(content_words(note.content)), [])
+        alike = by_words.setdefault(repeat_key(note.content), [])
         if same := next((other for other in alike if _has_same_subject(note, other)), None):
             store.notices.warn(f"{note.id} says the same as {same.id}, so it was not saved again.")
         else:
-            alike.append(same := note._replace(tags=note.tags or tags_for(note)))
+            alike.append(same := with_tags(note))
         kept[same.id] = same
     store.add_all([note for note in kept.values() if not store.own_copy(note.id)], is_global=False)
     for note in chosen:

@@ -76,7 +76,7 @@ def bind(parts: Parts, seen: Seen, ref: str, written: str) -> list[str]:
     if obstacle := viewer.obstacle():
         raise InputError(obstacle)
     resolve(viewer.index, written)  # Refuses a path outside the project, which `bind` would merely leave out.
-    new = viewer.stamper.bind([written], note.related_files, [])[0]
+    new = viewer.stamper.bind([written], note.related_files)[0]
     require_bound([new], viewer)
     _update(seen, partial(_with_anchor, ref, new), viewer)
     return [f"Bound to {new.ref}.", *parts.notices.take()]
