@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -328,3 +329,68 @@ def test_a_listing_made_in_one_locale_does_not_break_a_command_in_another(repo):
     repo.json("status")
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert "tea.py::steep" in repo.text("search", "steep", env=ascii_only)
+
+
+def test_git_decides_by_its_own_syntax_and_settings(either_watcher, repo, project, tmp_path):
+    for path in ("dump1.py", "dumpx.py", "private/a.py", ":(top)b.py", "mine.py"):
+        repo.write(path, "")
+    repo.write(".gitignore", "dump[[:digit:]].py\nPrivate/\n:*\n")
+    assert listed(project) == ["dumpx.py", "mine.py", "private/a.py"]
+    repo.git("config", "core.ignoreCase", "true")
+    assert listed(project) == ["dumpx.py", "mine.py"]
+    user = Folder(tmp_path / "settings")
+    repo.git("config", "include.path", str(user.root / "more"))
+    assert listed(project) == ["dumpx.py", "mine.py"]
+    user.write("more", f"[core]\nexcludesFile = {user.write('ignore', 'MINE.py').as_posix()}\n")
+    assert listed(project) == ["dumpx.py"]
+    user.write("ignore", "")
+    assert listed(project) == ["dumpx.py", "mine.py"]
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+@pytest.mark.parametrize("rules", [".gitignore", ".cursorignore", ".geminiignore"])
+def test_rules_hold_where_git_cannot_be_asked(rules, has_git, tmp_path, monkeypatch):
+    folder = Folder(tmp_path / "plain")
+    for path in ("dump1.py", "dumpx.py", "data/a.py", "data/kept.py"):
+        folder.write(path, "")
+    folder.write(rules, "dump[[:digit:]].py\n[a-\ndata/*\n!kept.py\n")
+    if not has_git:
+        folder.init()
+        monkeypatch.setenv("PATH", "")
+    with codemoor.open(folder.root) as project:
+        assert listed(project) == ["data/kept.py", "dumpx.py"]
+
+
+def test_git_is_not_asked_again_about_names_that_it_judged(repo, monkeypatch):
+    monkeypatch.setattr(freshness, "_CLOCK_TICK", 0)
+    repo.write(".gitignore", "*.log\n")
+    repo.write("src/a.py", "def one(): ...\n")
+    repo.write("src/a.log", "")
+    with codemoor.open(repo.root) as project:
+        assert symbols(project) == ["src/a.py::one"]
+    repo.write("src/a.tmp", "def two(): ...\n").replace(repo.root / "src/a.py")
+    started, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda command, **rest: started.append(command) or run(command, **rest))
+    with codemoor.open(repo.root) as project:
+        assert symbols(project) == ["src/a.py::two"]
+    assert [command for command in started if {"check-ignore", "ls-files"} & set(command)] == []
+
+
+@pytest.mark.parametrize("kind", ["worktree", "clone", "shallow clone", "worktree of a moved project"])
+def test_another_checkout_is_not_this_project(kind, repo):
+    repo.write("pay.py", "def settle_invoice(total):\n    return total * 2\n")
+    repo.commit()
+    repo.write("other.py", "def other(): ...\n")
+    repo.commit()
+    repo.json("memorize", "settle_invoice doubles the total")
+    if "worktree" in kind:
+        repo.git("worktree", "add", "-q", ".claude/worktrees/x")
+    else:
+        repo.git("clone", "-q", *(["--depth=1"] if "shallow" in kind else []), repo.root.as_uri(), "tmp/x")
+    if "moved" in kind:
+        repo.write(".claude/worktrees/x/.git", "gitdir: /elsewhere/.git/worktrees/x\n")
+    repo.write("pay.py", "")
+    assert repo.run("verify", "--check").returncode == 1
+    with codemoor.open(repo.root) as project:
+        assert symbols(project) == ["other.py::other"]
+        assert project.remember().memories[0].status == "stale"

@@ -2,13 +2,15 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from codemoor import limits
 from codemoor.errors import InputError
 from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout, is_too_wide
-from codemoor.repo.ignores import Ignores
+from codemoor.repo.ignores import Entry, Ignores
+from codemoor.repo.shared_folder import SHARED_FOLDER
 from codemoor.repo.sources import Source, read_source, skipped_by_name
 from codemoor.storage.cache import Cache, source_version
 from codemoor.storage.freshness import Event, Signature, Watcher, changed_under, signature, unchanged
@@ -24,8 +26,17 @@ class _Folder(NamedTuple):
     signature: Signature
     files: tuple[str, ...]
     folders: tuple[str, ...]
+    left_out: frozenset[tuple[str, bool]]
+    """Names, each with whether it is a folder. They are kept so that git is asked about new names alone."""
+
+    def entries(self) -> set[tuple[str, bool]]:
+        return {*((name, False) for name in self.files), *((name, True) for name in self.folders), *self.left_out}
 
 
+_UNLISTED = _Folder(None, (), (), frozenset())
+_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
+# A virtual environment or a build cache, whatever its folder is called.
+_INSTALLED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 # What is skipped for its name is never read again, so it needs no signature.
 _BY_NAME: Signature = (-1, -1, -1, -1)
 
@@ -59,10 +70,9 @@ class FileList:
             self._changed.update(self.files)
         try:
             events = self._watcher.events()
-            for folder, differs in self._ignores.reload():
-                self._unsaved = True
-                if differs and folder in self._folders:
-                    self._scan(folder, deep=True)
+            reloaded = self._ignores.reload()
+            self._unsaved |= bool(reloaded)
+            self._scan({folder: True for folder, differs in reloaded if differs and folder in self._folders})
             if events is None or first:
                 self._sweep()
             else:
@@ -97,69 +107,87 @@ class FileList:
 
     def _sweep(self) -> None:
         if not self._folders:
-            self._scan("", deep=True)
+            self._scan({"": True})
             return
-        for folder in list(self._folders):
+        for folder in self._folders:
             self._watcher.watch(folder)
-            if (known := self._folders.get(folder)) and not unchanged(self._prefix + folder, known.signature):
-                self._scan(folder, deep=False)
+        listed = ((folder, known.signature) for folder, known in self._folders.items())
+        self._scan({folder: False for folder, known in listed if not unchanged(self._prefix + folder, known)})
         signed = ((path, file.signature) for path, file in self.files.items() if file.signature != _BY_NAME)
         for path in changed_under(self._prefix, signed):
             self._examine(path)
 
     def _apply(self, events: list[Event]) -> None:
-        for folder in sorted({event.folder for event in events if event.changes_listing}):
-            if folder in self._folders:
-                self._scan(folder, deep=False)
-        for path in sorted({_join(event.folder, event.name) for event in events}):
-            if path in self._folders:
-                self._scan(path, deep=True)  # It may be another folder under the same name.
-            elif path in self.files:
+        paths = {_join(event.folder, event.name) for event in events}
+        waiting = {event.folder: False for event in events if event.changes_listing and event.folder in self._folders}
+        # It may be another folder under the same name.
+        self._scan(waiting | {path: True for path in paths if path in self._folders})
+        for path in sorted(paths):
+            if path in self.files:
                 self._examine(path)
 
-    def _scan(self, top: str, deep: bool) -> None:
-        """Lists a folder and its new subfolders; when deep, everything below it. Too many files are refused unread."""
-        waiting = [(top, deep)]
+    def _scan(self, waiting: dict[str, bool]) -> None:
+        """Lists the folders and their new subfolders, and everything below those that map to True.
+
+        It goes a level at a time, so that git runs once for each. Too many files are refused unread.
+        """
         new: list[str] = []
         while waiting:
-            folder, deep = waiting.pop()
-            before = self._folders.get(folder, _Folder(None, (), ()))
-            now, new_rules = self._list(folder)
-            if len(self.files) + len(new) + len(now.files) - len(before.files) > limits.PROJECT_FILES:
-                raise InputError(
-                    f"{self.checkout.root} holds over {limits.PROJECT_FILES:,} files that are not ignored. "
-                    "Name a smaller folder with --path, or ignore what is not source in .gitignore."
-                )
-            self._folders[folder] = now
-            self._unsaved = True
-            deep = deep or new_rules
-            for name in set(before.files).difference(now.files):
-                self._forget_file(_join(folder, name))
-            for name in set(before.folders).difference(now.folders):
-                self._forget_folder(_join(folder, name))
-            for path in (_join(folder, name) for name in now.files):
-                if (known := self.files.get(path)) is None:
-                    new.append(path)
-                elif deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature)):
-                    self._examine(path)
-            subfolders = (_join(folder, name) for name in now.folders)
-            waiting += [(path, deep) for path in subfolders if deep or path not in self._folders]
+            depth = min(map(_depth, waiting))
+            level = {folder: waiting.pop(folder) for folder in list(waiting) if _depth(folder) == depth}
+            for folder, now, deep in self._list(level):
+                before = self._folders.get(folder, _UNLISTED)
+                if len(self.files) + len(new) + len(now.files) - len(before.files) > limits.PROJECT_FILES:
+                    raise InputError(
+                        f"{self.checkout.root} holds over {limits.PROJECT_FILES:,} files that are not ignored. "
+                        "Name a smaller folder with --path, or ignore what is not source in .gitignore."
+                    )
+                self._folders[folder] = now
+                self._unsaved = True
+                for name in set(before.files).difference(now.files):
+                    self._forget_file(_join(folder, name))
+                for name in set(before.folders).difference(now.folders):
+                    for gone in self._forget_folder(_join(folder, name)):
+                        waiting.pop(gone, None)
+                for path in (_join(folder, name) for name in now.files):
+                    if (known := self.files.get(path)) is None:
+                        new.append(path)
+                    elif deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature)):
+                        self._examine(path)
+                subfolders = (_join(folder, name) for name in now.folders)
+                waiting |= {path: True for path in subfolders if deep or path not in self._folders}
         for path in new:
             self._examine(path)
 
-    def _list(self, folder: str) -> tuple[_Folder, bool]:
-        """What the folder holds, and whether its ignore rules changed."""
-        self._watcher.watch(folder)
-        listed = signature(self._prefix + folder)
+    def _list(self, level: dict[str, bool]) -> Iterator[tuple[str, _Folder, bool]]:
+        """What each folder holds, and whether all below it must be listed again."""
+        listings = []
+        unjudged: list[Entry] = []
+        for folder, deep in level.items():
+            self._watcher.watch(folder)
+            listed = signature(self._prefix + folder)
+            found = self._entries(folder)
+            deep |= self._ignores.enter(folder, found)
+            before = _UNLISTED if deep else self._folders[folder]
+            entries = sorted(entry for entry in found.items() if _may_be_source(folder, *entry))
+            unjudged += (Entry(folder, *entry) for entry in set(entries) - before.entries())
+            listings.append((folder, deep, listed, entries, before.left_out))
+        verdicts = self._ignores.left_out(unjudged)
+        for folder, deep, listed, entries, known in listings:
+            left_out = frozenset(entry for entry in entries if entry in known or (folder, *entry) in verdicts)
+            kept = [entry for entry in entries if entry not in left_out]
+            files = tuple(name for name, is_folder in kept if not is_folder)
+            folders = tuple(name for name, is_folder in kept if is_folder)
+            yield folder, _Folder(listed, files, folders, left_out), deep
+
+    def _entries(self, folder: str) -> dict[str, bool]:
+        """Each name, and whether it is a folder."""
         try:
             with os.scandir(self._prefix + folder) as entries:
                 found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries if _is_text(entry.name)}
         except OSError:
-            found = {}
-        new_rules = self._ignores.enter(folder, found)
-        kept = sorted(self._ignores.kept(folder, found))
-        files, folders = (tuple(name for name in kept if found[name] == is_folder) for is_folder in (False, True))
-        return _Folder(listed, files, folders), new_rules
+            return {}
+        return {} if folder and not _INSTALLED_MARKS.isdisjoint(found) else found
 
     def _skipped(self, path: str) -> str | None:
         return skipped_by_name(path) or ("generated" if self._ignores.is_generated(path) else None)
@@ -181,15 +209,24 @@ class FileList:
         self.files.pop(path, None)
         self._changed.add(path)
 
-    def _forget_folder(self, top: str) -> None:
-        waiting = [top]
-        while waiting:
-            folder = waiting.pop()
+    def _forget_folder(self, top: str) -> list[str]:
+        """The folder, and those that were in it."""
+        gone = [top]
+        for folder in gone:
             self._ignores.leave(folder)
             if known := self._folders.pop(folder, None):
                 for name in known.files:
                     self._forget_file(_join(folder, name))
-                waiting += (_join(folder, name) for name in known.folders)
+                gone += (_join(folder, name) for name in known.folders)
+        return gone
+
+
+def _depth(folder: str) -> int:
+    return folder.count("/") + bool(folder)
+
+
+def _may_be_source(folder: str, name: str, is_folder: bool) -> bool:
+    return name not in _NEVER_ENTERED and not (is_folder and f"/{folder}/{name}".endswith(f"/{SHARED_FOLDER}"))
 
 
 def _join(folder: str, name: str) -> str:

@@ -1,9 +1,8 @@
-"""Path patterns: the globs that users give, and the lines of an ignore file."""
+"""The globs that users give."""
 
 import re
 from collections.abc import Callable
 from fnmatch import translate
-from functools import lru_cache
 
 from codemoor import limits
 from codemoor.errors import InputError
@@ -27,42 +26,6 @@ def glob_matcher(pattern: str) -> Callable[[str], bool]:
         for names in (option.split("/") for option in options)
     ]
     return lambda path: any(_prefixes(glob, path.split("/")) for glob in globs)
-
-
-class IgnorePatterns:
-    """The lines of one file in `.gitignore` syntax."""
-
-    def __init__(self, lines: tuple[str, ...]) -> None:
-        self._rules: list[tuple[_Glob, bool, bool]] = []
-        last_names = []
-        for line in reversed(lines):
-            line = re.sub(r"(?<!\\) +$", "", line)
-            pattern = line.removeprefix("!").removesuffix("/")
-            if not pattern.strip("/") or line.startswith("#") or len(line) > limits.IGNORE_LINE_CHARACTERS:
-                continue
-            names = pattern.lstrip("/").split("/") if "/" in pattern else ["**", pattern]
-            names += ["*"] if names[-1] == "**" else []
-            glob: _Glob = [None if name == "**" else re.compile(_expression(name)).match for name in names]
-            self._rules.append((glob, not line.startswith("!"), line.endswith("/")))
-            last_names.append(_expression(names[-1]))
-        self._may_match = re.compile("|".join(last_names)).match
-
-    def verdict(self, path: str, is_folder: bool) -> bool | None:
-        """True when the last matching line excludes the path, False when it re-includes it, None without one."""
-        if self._may_match(path[path.rfind("/") + 1 :]):
-            names = path.split("/")
-            for glob, excludes, folders_only in self._rules:
-                if (is_folder or not folders_only) and len(names) in _prefixes(glob, names):
-                    return excludes
-        return None
-
-
-ignore_patterns = lru_cache(maxsize=4096)(IgnorePatterns)
-
-
-def _expression(name: str) -> str:
-    escaped = re.sub(r"\\(.)", lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], name)
-    return translate(escaped.replace("[^", "[!"))
 
 
 def _prefixes(glob: _Glob, names: list[str]) -> set[int]:

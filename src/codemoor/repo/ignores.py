@@ -1,54 +1,73 @@
-"""Decides what the file list leaves out, by git's rules and the user's own."""
+"""Decides what is left out of the project: by git's verdict, and by the user's own rules."""
 
+import io
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor import limits
 from codemoor.config import read_settings
 from codemoor.notices import Notices
-from codemoor.repo.checkout import common_dir_of, git_dir_of
-from codemoor.repo.git import git, git_fields
-from codemoor.repo.globs import ignore_patterns
-from codemoor.repo.shared_folder import SHARED_FOLDER
+from codemoor.repo import repositories
+from codemoor.repo.checkout import git_dir_of
 from codemoor.storage.freshness import Signature, signature, unchanged
 from codemoor.text import decode
 
+if TYPE_CHECKING:
+    from dulwich.ignore import Pattern
+
 PROJECT_SETTINGS = ".codemoor.toml"
 
-_RULE_NAMES = (".git", ".gitignore", ".gitattributes", ".cursorignore", PROJECT_SETTINGS)
+_AGENT_FILES = (".aiexclude", ".aiignore", ".clineignore", ".codeiumignore", ".cursorignore", ".geminiignore")
+_RULE_NAMES = (".git", ".gitignore", ".gitattributes", PROJECT_SETTINGS, *_AGENT_FILES)
 _GENERATED = re.compile(r'\s*(?:"([^"]+)"|([^\s#]\S*))\s(?:.*\s)?([-!]?)linguist-generated(?:=(\S+))?(?:\s|$)')
-_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
-# A virtual environment or a build cache, whatever its folder is called.
-_INSTALLED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+
+
+class Entry(NamedTuple):
+    """A name in a folder of the project."""
+
+    folder: str
+    name: str
+    is_folder: bool
 
 
 class _Rules(NamedTuple):
-    """What the rule files of one folder say."""
+    """What the rule files of one folder say. Patterns are in `.gitignore` syntax."""
 
     names: tuple[str, ...]
-    ignored: tuple[str, ...]
-    excluded: tuple[str, ...]
-    """Unlike git's own, these hold for tracked files and nested repositories too."""
-    generated: tuple[str, ...]
+    ignored: str
+    git_misreads: bool
+    """The `.gitignore` is saved in a way that git takes for no rules, such as PowerShell's UTF-16."""
+    excluded: dict[str, str]
+    """By file name. Unlike git's own, these hold for tracked files and nested repositories too."""
+    generated: str
     is_repository: bool
+    is_other_checkout: bool
+    ignores_case: bool
     tracked: frozenset[str]
-    """Git does not ignore what it tracks: the tracked files that a line matches, and their folders."""
+
+
+_Chain = list[tuple[str, _Rules]]
+"""The rules at and above a folder, nearest first, each with the way from its own folder to that one."""
 
 
 class Ignores:
     def __init__(self, root: Path, exclude: tuple[str, ...]) -> None:
         self.notices = Notices()
         self._root = root
-        self._exclude = exclude
+        self._exclude = "\n".join(exclude)
         self._rules: dict[str, _Rules] = {}
         self._signatures: dict[str, dict[str, Signature]] = {}
+        self._environment = repositories.settings_environment()
 
     def enter(self, folder: str, names: Collection[str]) -> bool:
         """Takes note of the rule files among a folder's entries. True when they are others than before."""
-        present = tuple(name for name in (*_RULE_NAMES, *sorted(_INSTALLED_MARKS)) if name in names)
+        present = tuple(name for name in _RULE_NAMES if name in names)
         if present == (self._rules[folder].names if folder in self._rules else ()):
             return False
         self.leave(folder)
@@ -62,38 +81,67 @@ class Ignores:
 
     def reload(self) -> list[tuple[str, bool]]:
         """Each folder whose rule files were written since they were read, and whether they now say something else."""
+        environment, self._environment = self._environment, repositories.settings_environment()
         reloaded = []
         for folder, signatures in sorted(self._signatures.items()):
-            if not all(unchanged(file, known) for file, known in signatures.items()):
+            if environment != self._environment or not all(unchanged(*known) for known in signatures.items()):
                 before = self._rules[folder]
                 reloaded.append((folder, self._load(folder, before.names) != before))
         return reloaded
 
-    def kept(self, folder: str, entries: Mapping[str, bool]) -> Iterator[str]:
-        """The entries that are not ignored. Each comes with whether it is a folder."""
-        if folder and not _INSTALLED_MARKS.isdisjoint(entries):
-            return
-        chain = self._chain(folder)
-        excluded = [(way, rules.excluded) for way, rules in chain if rules.excluded]
-        excluded += [(f"{folder}/" if folder else "", self._exclude)] if self._exclude else []
-        ignored = _own_repository(chain)
-        way, repository = next((link for link in chain if link[1].is_repository), ("", None))
-        tracked = repository.tracked if repository else frozenset()
-        tracked_alone = way.rstrip("/") in tracked and self._is_ignored_folder(folder)
-        for name, is_folder in entries.items():
-            if name in _NEVER_ENTERED or _matches(excluded, name, is_folder):
-                continue
-            if is_folder and f"/{folder}/{name}".endswith(f"/{SHARED_FOLDER}"):
-                continue
-            if way + name in tracked or not (tracked_alone or _matches(ignored, name, is_folder)):
-                yield name
+    def left_out(self, entries: Iterable[Entry]) -> set[Entry]:
+        """Their folders, and those above them, must have been entered. Git runs once for each repository."""
+        by_folder = defaultdict(list)
+        for entry in entries:
+            by_folder[entry.folder].append(entry)
+        left_out: set[Entry] = set()
+        for_git: dict[str, dict[str, Entry]] = defaultdict(dict)
+        for folder, inside in by_folder.items():
+            chain = self._chain(folder)
+            left_out.update(self._excluded(chain, inside))
+            own = _own_repository(chain)
+            way, top = own[-1] if own else ("", None)
+            untracked = [entry for entry in inside if not (top and way + entry.name in top.tracked)]
+            if top and top.is_repository and not any(rules.git_misreads for _, rules in own):
+                for_git[f"{folder}/".removesuffix(way).rstrip("/")] |= {way + one.name: one for one in untracked}
+            else:
+                left_out.update(filter(self._is_ignored, untracked))
+        for folder, asked in for_git.items():
+            ignored = repositories.ignored_by_git(self._root / folder, asked) if asked else set()
+            if ignored is None:
+                left_out.update(filter(self._is_ignored, asked.values()))
+            else:
+                left_out.update(asked[path] for path in ignored)
+        return left_out
 
     def is_generated(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
-        return _matches([(way, rules.generated) for way, rules in self._chain(folder) if rules.generated], name, False)
+        chain = self._chain(folder)
+        return _matches([(way, rules.generated) for way, rules in chain], Entry(folder, name, False), chain)
 
-    def _chain(self, folder: str) -> list[tuple[str, _Rules]]:
-        """The rules at and above a folder, nearest first, each with the way from its own folder to this one."""
+    def _excluded(self, chain: _Chain, entries: list[Entry]) -> list[Entry]:
+        """Of one folder's entries. No file's `!` takes back what a file of another name excludes."""
+        if any(rules.is_other_checkout for _, rules in chain):
+            return entries
+        kinds = defaultdict(list)
+        for way, rules in chain:
+            for name, patterns in rules.excluded.items():
+                kinds[name].append((way, patterns))
+        if self._exclude:
+            kinds[""].append((f"{entries[0].folder}/".lstrip("/"), self._exclude))
+        return [entry for files in kinds.values() for entry in entries if _matches(files, entry, chain)]
+
+    def _is_ignored(self, entry: Entry) -> bool:
+        """What git would say, where it cannot be asked."""
+        own = _own_repository(self._chain(entry.folder))
+        if _matches([(way, rules.ignored) for way, rules in own], entry, own):
+            return True
+        # An ignored folder is entered for what git tracks in it.
+        way, top = own[-1] if own else ("", None)
+        above, _, name = entry.folder.rpartition("/")
+        return bool(top and way.rstrip("/") in top.tracked and self._is_ignored(Entry(above, name, True)))
+
+    def _chain(self, folder: str) -> _Chain:
         chain, way = [], ""
         while True:
             if rules := self._rules.get(folder):
@@ -103,80 +151,113 @@ class Ignores:
             folder, _, name = folder.rpartition("/")
             way = f"{name}/{way}"
 
-    def _is_ignored_folder(self, folder: str) -> bool:
-        while folder and not (folder in self._rules and self._rules[folder].is_repository):
-            folder, _, name = folder.rpartition("/")
-            if _matches(_own_repository(self._chain(folder)), name, True):
-                return True
-        return False
-
     def _load(self, folder: str, names: tuple[str, ...]) -> _Rules:
         here = self._root / folder
         git_dir = git_dir_of(here) if ".git" in names else None
-        outside = _repository_files(here, git_dir) if git_dir else []
+        git = repositories.git_settings(here, git_dir) if git_dir else None
+        outside = git.ignore_files if git else ()
         watched = [*outside, *(here / name for name in names if name != ".git")]
-        if ".git" in names:
-            # Without a git folder yet, `git init` is still at work.
-            watched += [git_dir / "HEAD", git_dir / "index"] if git_dir else [here / ".git"]
+        if git and git_dir:
+            watched += [git_dir / "HEAD", git_dir / "index", *git.sources]
+        elif ".git" in names:
+            watched.append(here / ".git")  # `git init` is still at work.
         self._signatures[folder] = {str(file): signature(str(file)) for file in watched}
-        settings = project_settings(here / PROJECT_SETTINGS, self.notices) if PROJECT_SETTINGS in names else {}
+        excluded = {name: _text(_read(here / name)) for name in _AGENT_FILES if name in names}
+        if PROJECT_SETTINGS in names:
+            settings = project_settings(here / PROJECT_SETTINGS, self.notices)
+            excluded[PROJECT_SETTINGS] = "\n".join(settings.get("exclude", ()))
+        is_repository = git is not None and not git.is_bare
+        gitignore = _read(here / ".gitignore")
         self._rules[folder] = _Rules(
             names,
-            ignored=tuple(line for file in (*outside, here / ".gitignore") for line in _lines(file)),
-            excluded=(*_lines(here / ".cursorignore"), *settings.get("exclude", ())),
-            generated=tuple(_generated_patterns(_lines(here / ".gitattributes"))),
-            is_repository=git_dir is not None,
-            tracked=_tracked_though_ignored(here) if git_dir else frozenset(),
+            ignored="\n".join(map(_text, (*map(_read, outside), gitignore))),
+            git_misreads=b"\0" in gitignore or (b"\r" in gitignore and b"\n" not in gitignore),
+            excluded=excluded,
+            generated="\n".join(_generated_patterns(_text(_read(here / ".gitattributes")))),
+            is_repository=is_repository,
+            is_other_checkout=".git" in names and self._is_other_checkout(folder),
+            ignores_case=git is not None and git.ignores_case,
+            tracked=repositories.tracked_though_ignored(here) if is_repository else frozenset(),
         )
         return self._rules[folder]
+
+    def _is_other_checkout(self, folder: str) -> bool:
+        here = self._root / folder
+        tops = [here.parents[way.count("/") - 1] for way, rules in self._chain(folder) if way and rules.is_repository]
+        return any(repositories.is_other_checkout(here, top) for top in tops)
+
+
+def excluded_among(root: Path, exclude: tuple[str, ...], files: Iterable[Path]) -> set[Path]:
+    """The files, given by absolute paths, that the user keeps from agents. None outside the root is."""
+    ignores = Ignores(root, exclude)
+    ways: dict[Path, list[Entry]] = {}
+    for file in files:
+        names = file.relative_to(root).parts if file.is_relative_to(root) else ()
+        ways[file] = []
+        for depth, name in enumerate(names):
+            path = root.joinpath(*names[: depth + 1])
+            is_folder = os.path.isdir(path) and not os.path.islink(path)
+            ways[file].append(Entry("/".join(names[:depth]), name, is_folder))
+            if not is_folder:
+                break  # Git says nothing of what is beyond a link.
+    entries = {entry for way in ways.values() for entry in way}
+    for folder in sorted({entry.folder for entry in entries}):
+        ignores.enter(folder, [name for name in _RULE_NAMES if os.path.lexists(root / folder / name)])
+    left_out = ignores.left_out(entries)
+    return {file for file, way in ways.items() if not left_out.isdisjoint(way)}
 
 
 def project_settings(file: Path, notices: Notices) -> dict[str, list[str]]:
     return {} if os.path.islink(file) else read_settings(file, {"exclude": list, "silence": list}, notices)
 
 
-def _own_repository(chain: list[tuple[str, _Rules]]) -> list[tuple[str, tuple[str, ...]]]:
+def _own_repository(chain: _Chain) -> _Chain:
     """Git's ignore lines do not reach into a nested repository."""
     top = next((index for index, (_, rules) in enumerate(chain) if rules.is_repository), len(chain))
-    return [(way, rules.ignored) for way, rules in chain[: top + 1] if rules.ignored]
+    return chain[: top + 1]
 
 
-def _matches(patterns: list[tuple[str, tuple[str, ...]]], name: str, is_folder: bool) -> bool:
-    for way, lines in patterns:
-        if (verdict := ignore_patterns(lines).verdict(way + name, is_folder)) is not None:
-            return verdict
+def _matches(files: list[tuple[str, str]], entry: Entry, chain: _Chain) -> bool:
+    """The last matching line of the nearest file decides."""
+    for way, text in files:
+        if text:
+            path = os.fsencode(way + entry.name)
+            for pattern in _patterns(text, any(rules.ignores_case for _, rules in chain)):
+                if pattern.matches(path, entry.is_folder):
+                    return pattern.is_exclude
     return False
 
 
-def _generated_patterns(attributes: list[str]) -> Iterator[str]:
-    for match in filter(None, map(_GENERATED.match, attributes)):
+@lru_cache(maxsize=4096)
+def _patterns(text: str, ignores_case: bool) -> list["Pattern"]:
+    """Last line first."""
+    from dulwich.ignore import Pattern, read_ignore_patterns
+    from dulwich.wildmatch import MalformedPattern
+
+    patterns = []
+    for line in read_ignore_patterns(io.BytesIO(text.encode(errors="replace"))):
+        if len(line) <= limits.IGNORE_LINE_CHARACTERS:
+            with suppress(MalformedPattern):  # In git too, it matches nothing.
+                patterns.append(Pattern(line, ignores_case))
+    return patterns[::-1]
+
+
+def _generated_patterns(attributes: str) -> Iterator[str]:
+    for match in filter(None, map(_GENERATED.match, attributes.split("\n"))):
         quoted, bare, unset, value = match.groups()
         yield ("!" if unset or (value or "").lower() == "false" else "") + (quoted or bare)
 
 
-def _repository_files(top: Path, git_dir: Path) -> list[Path]:
-    """The user's and the repository's own ignore files, weakest first."""
-    default = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git", "ignore")
-    users = git(top, "config", "--path", "core.excludesFile") or default
-    return [top / users, common_dir_of(git_dir) / "info" / "exclude"]
-
-
-def _tracked_though_ignored(top: Path) -> frozenset[str]:
-    tracked = set()
-    for path in git_fields(top, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"):
-        while path and path not in tracked:
-            tracked.add(path)
-            path = path.rpartition("/")[0]
-    return frozenset(tracked)
-
-
-def _lines(file: Path) -> list[str]:
+def _read(file: Path) -> bytes:
     if not os.path.isfile(file):
-        return []
+        return b""
     try:
         with file.open("rb") as source:
-            data = source.read(limits.FILE_BYTES)
+            return source.read(limits.FILE_BYTES)
     except OSError:
-        return []
+        return b""
+
+
+def _text(data: bytes) -> str:
     # PowerShell's `>>` appends UTF-16 to any file. That must not lay open all that the other lines hide.
-    return (decode(data) or decode(data.replace(b"\0", b"")) or "").split("\n")
+    return decode(data) or decode(data.replace(b"\0", b"")) or ""

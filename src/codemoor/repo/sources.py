@@ -10,10 +10,13 @@ from codemoor import limits
 from codemoor.text import decode
 
 _SECRET_NAME = re.compile(
-    r"(?:\.env(?:[.-].*)?|.*\.env|\.envrc|\.dev\.vars|\.netrc|\.npmrc|\.pypirc|\.htpasswd|\.git-credentials"
-    r"|\.pgpass|pgpass\.conf|\.pg_service\.conf"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials|(?:credentials|secrets?)\.(?:json|ya?ml|toml|ini|properties)"
-    r"|.*\.(?:pem|key|p8|p12|pfx|jks|keystore|kdbx|tfvars|tfstate))"
+    r"(?:\.env(?:[._-].*)?|.*\.env|\.(?:flaskenv|envrc|dev\.vars|secrets?|credentials)(?:\..*)?"
+    r"|[._]netrc|\.npmrc|\.pypirc|\.htpasswd|\.git-credentials|\.pgpass|pgpass\.conf|\.pg_service\.conf|\.my\.cnf"
+    r"|\.s3cfg|\.boto|\.dockercfg|\.terraformrc|\.vault[-_](?:token|pass\w*)(?:\.txt)?|kubeconfig|.*\.kubeconfig"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)(?:[_-][\w-]*)?|credentials|secrets|.*\.secrets?"
+    r"|(?:.*[._-])?(?:credentials|secrets?)(?:[._-].*)?\.(?:json|ya?ml|toml|ini|properties|cfg|conf)"
+    r"|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|tfvars|tfvars\.json|tfstate|tfstate\..*))"
+    r"(?:~|\.(?:bak|backup|old|orig|save|local))?"
 )
 EXAMPLE_NAME = re.compile(r"(?<![a-z0-9])(?:examples?|sample|template|tmpl|tpl|dist|defaults)(?![a-z0-9])")
 _BINARY_SUFFIXES = frozenset(
