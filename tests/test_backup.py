@@ -263,9 +263,58 @@ def test_a_store_that_is_missing_does_not_replace_an_export_that_has_notes(proje
     project.export(backup)
     kept = backup.read_bytes()
     shutil.rmtree(home() / "memories")
-    with pytest.raises(codemoor.InputError, match="holds none, so that export was left alone"):
+    with pytest.raises(codemoor.InputError, match=r"holds 1 note that .* so that export was left alone"):
         project.export(backup)
     assert backup.read_bytes() == kept
     project.restore(backup)
     project.forget(project.remember().memories[0].id, confirm=True)
     assert project.export(backup).files == 1
+
+
+def test_a_fuller_backup_survives_and_a_forget_stops_no_export(project, backup, tmp_path, monkeypatch):
+    notes = [project.memorize(f"Queue {word} drains").memory.id for word in ("one", "two", "three", "four", "five")]
+    project.export(backup)
+    full = backup.read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setenv("CODEMOOR_HOME", str(tmp_path / "new laptop"))
+        with codemoor.open(tmp_path / "repo") as other, pytest.raises(codemoor.InputError, match="holds 5 notes"):
+            other.memorize("The one note here")
+            other.export(backup)
+    assert backup.read_bytes() == full
+
+    note_file(notes.pop()).unlink()
+    (warning,) = project.export(backup).warnings
+    (kept,) = tmp_path.glob("backup.*.jsonl")
+    assert str(kept) in warning and kept.read_bytes() == full
+
+    for note in notes[1:]:
+        project.forget(note, confirm=True)
+    assert (project.export(backup).warnings, list(tmp_path.glob("backup.*.jsonl"))) == ([], [kept])
+
+    project.restore(kept)
+    project.export(backup)
+    for note in notes[1:]:
+        note_file(note).unlink()
+    with pytest.raises(codemoor.InputError, match="holds 3 notes"):
+        project.export(backup)
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_a_note_in_a_subfolder_is_read_edited_exported_and_forgotten(is_global, project, backup):
+    note = project.memorize("Refunds take five days", global_=is_global).memory
+    project.export(backup)
+    for _ in range(5):  # Until the folder is watched.
+        project.remember()
+    folder = note_file(note.id).parent
+    (folder / "billing" / "old").mkdir(parents=True)
+    file = note_file(note.id).rename(folder / "billing" / "old" / f"{note.id}.md")
+    assert project.remember().memories == [note]
+    file.write_text(file.read_text().replace("five", "six"))
+    assert project.show(note.id).content == "Refunds take six days"
+    (folder / "billing").rename(folder / "payments")
+    assert project.edit(note.id, importance=0.7).memory.scope == note.scope
+    assert (project.restore(backup).added, project.export(backup).warnings) == ([], [])
+    safety = project.forget(query="Refunds", global_=is_global, confirm=True).safety_export
+    assert list(folder.rglob("*.md")) == []
+    project.restore(safety.file)
+    assert project.show(note.id).importance == 0.7

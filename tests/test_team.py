@@ -219,6 +219,15 @@ def test_joining_through_variables_says_that_a_server_needs_them(members, databa
     assert ann.join().warnings == ann.sync().warnings == []
 
 
+def test_init_names_a_missing_extension_and_who_may_create_it(database, repo):
+    database.cluster.execute("DROP EXTENSION vector", database.name)
+    done = repo.run("team", "init", "--database", database.dsn())
+    assert done.returncode and "credentials" not in done.stderr
+    assert "superuser" in done.stderr and "CREATE EXTENSION vector" in done.stderr
+    database.cluster.execute("CREATE EXTENSION vector", database.name)
+    assert "ready" in repo.text("team", "init", "--database", database.dsn())
+
+
 def test_offline_edits_converge_and_keep_both_texts(pair):
     ann, bob, note = pair
     ann.do("edit", note, content="Refunds settle at noon.")

@@ -1,7 +1,9 @@
 """One folder of memory files, kept in step with the disk. The cache only spares reading them again."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +35,7 @@ _SOURCES = (
 _WORTH_PROGRESS = 500
 # A hook that runs out of time leaves what it has read to the next one.
 _CACHED_AT_ONCE = 100
+_GENERATED_ID = re.compile(r"[a-z][a-z0-9]{11}")
 
 
 class Entry(NamedTuple):
@@ -45,6 +48,8 @@ class Entry(NamedTuple):
     line_of_work: int
     """The same for the notes of one workspace, session and author."""
     is_shared: bool
+    folder: str = ""
+    """The folder of notes that holds the file, perhaps in a subfolder."""
 
 
 class NoteFolder:
@@ -107,10 +112,13 @@ class NoteFolder:
         """The files that may have changed."""
         events = self._watcher.events()
         # Any change to a shared folder may take it over the limit, or back under it.
-        if events is not None and not (events and self.is_shared):
-            return {*(self._prefix + event.name for event in events if _is_note(event.name)), *self.problems}
-        self._watcher.watch("")
-        listed = note_files_in(self.path)
+        if events is not None and not any(event.is_folder or self.is_shared for event in events):
+            changed = (os.path.join(self.path, event.folder, event.name) for event in events if _is_note(event.name))
+            return {*changed, *self.problems}
+        listed = []
+        for folder in [str(self.path)] if self.is_shared else folders_in(self.path):
+            self._watcher.watch(folder[len(self._prefix) :])
+            listed += _files_directly_in(folder)
         self.is_overfull = self.is_shared and len(listed) > limits.SHARED_FILES
         return {*(() if self.is_overfull else listed), *self.entries, *cached, *self.problems}
 
@@ -119,11 +127,14 @@ class NoteFolder:
         if now == MISSING:
             return None
         try:
-            note = from_outside(self.read(Path(file))[0], self.source.nested)
+            return self.entry(self.read(Path(file))[0], file, now)
         except Unreadable as problem:
             if os.path.lexists(file):
                 self.problems[file] = str(problem)
             return None
+
+    def entry(self, stored: Note, file: str, now: Signature) -> Entry:
+        note = from_outside(stored, self.source.nested)
         said = list(terms(note.text))
         labels = (
             *note.tags,
@@ -134,12 +145,30 @@ class NoteFolder:
         )
         bags = pack([[*said, *set(terms(" ".join(labels))).difference(said)]])
         line_of_work = text_key(f"{self._prefix}\0{note.session}\0{note.author}")
-        return Entry(
-            note, file, now, bags, text_key(note.text), note.created_at.timestamp(), line_of_work, self.is_shared
-        )
+        created = note.created_at.timestamp()
+        return Entry(note, file, now, bags, text_key(note.text), created, line_of_work, self.is_shared, str(self.path))
 
 
 def note_files_in(folder: Path) -> list[str]:
+    return [file for inner in folders_in(folder) for file in _files_directly_in(inner)]
+
+
+def folders_in(folder: Path | str, depth: int = limits.EXPORT_DEPTH - 2) -> Iterator[str]:
+    """The folder and its subfolders, as far as an export reaches: none that is hidden or a link."""
+    yield str(folder)
+    inner = []
+    with suppress(OSError), os.scandir(folder) as entries:
+        inner = [one.path for one in entries if one.is_dir(follow_symlinks=False) and not one.name.startswith(".")]
+    for path in sorted(inner) if depth else ():
+        yield from folders_in(path, depth - 1)
+
+
+def is_generated_id(name: str) -> bool:
+    """A file that Codemoor named is taken at its word, which spares parsing a whole store."""
+    return bool(_GENERATED_ID.fullmatch(name)) and not name.isalpha()
+
+
+def _files_directly_in(folder: str) -> list[str]:
     prefix = os.path.join(folder, "")
     try:
         return [prefix + name for name in os.listdir(folder) if _is_note(name)]

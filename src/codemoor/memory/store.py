@@ -1,12 +1,12 @@
 """The memories that one project sees: its workspace's, those shared in its checkout, and the user's global ones."""
 
-import os
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
+from codemoor.memory.backup.deletions import record_deletions
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
 from codemoor.memory.captures import purge
 from codemoor.memory.copies import fold_copies
@@ -90,9 +90,7 @@ class NoteStore:
         )
 
     def is_global(self, note: Note) -> bool:
-        return note.id in self.entries and os.path.dirname(self.entries[note.id].file) == str(
-            self._sources.global_folder
-        )
+        return note.id in self.entries and self.entries[note.id].folder == str(self._sources.global_folder)
 
     def is_foreign(self, note: Note) -> bool:
         """True for a note of another project."""
@@ -106,8 +104,18 @@ class NoteStore:
         """The newest private file of that id."""
         return max(self._private_copies(note_id), key=_age, default=None)
 
+    def copies(self, note_id: str) -> list[Entry]:
+        """Every file of that id, shared or private."""
+        return list(self._copies.get(note_id, {}).values())
+
+    def unreadable(self) -> list[str]:
+        """The files, and the overfull folders, whose notes are left out."""
+        folders = self._folders.values()
+        files = [file for folder in folders for file in folder.problems]
+        return files + [str(folder.path) for folder in folders if folder.is_overfull]
+
     def source_of(self, entry: Entry) -> Source:
-        return self._folders[Path(entry.file).parent].source
+        return self._folders[Path(entry.folder)].source
 
     def workspace_of(self, note: Note) -> Workspace | None:
         """None for a global note. One that is only proposed is this project's."""
@@ -156,7 +164,7 @@ class NoteStore:
         entry = self.entries[note_id]
         file, nested = Path(entry.file), self.source_of(entry).nested
         with locked(self.config.notes_lock):
-            before, after = self._rewrite(file, change)
+            before, after = self._rewrite(entry, change)
             if entry.is_shared and after != before:
                 self.notices.warn(f"Changed {file}. Commit it, so that your colleagues get the change.")
                 if own := self.own_copy(note_id):
@@ -180,6 +188,7 @@ class NoteStore:
             delete_drafts(_files(entries))
             for file in _files(entries):
                 delete_durably(file)
+            record_deletions(note_ids, self.config)
         self.refresh()
         self.cache.erase([key for entry in entries for key in (entry.file, entry.vector_key, entry.note.id)])
         return safety
@@ -190,11 +199,11 @@ class NoteStore:
         self.cache.close()
 
     def _private_copies(self, note_id: str) -> list[Entry]:
-        return [entry for entry in self._copies.get(note_id, {}).values() if not entry.is_shared]
+        return [entry for entry in self.copies(note_id) if not entry.is_shared]
 
-    def _rewrite(self, file: Path, change: Callable[[Note], Note]) -> tuple[Note, Note]:
+    def _rewrite(self, entry: Entry, change: Callable[[Note], Note]) -> tuple[Note, Note]:
         """The note before and after, as its own repository sees it. Call it under the lock."""
-        folder = self._folders[file.parent]
+        file, folder = Path(entry.file), self._folders[Path(entry.folder)]
         try:
             before, text = folder.read(file)
         except Unreadable as problem:
@@ -211,12 +220,13 @@ class NoteStore:
         """Makes the change of a shared note in its author's copy too, unless the two have grown apart."""
 
         def followed(stored: Note) -> Note:
-            if can_follow(public(from_inside(stored, self.source_of(own).nested), root), before, after):
+            as_shared = public(from_inside(stored, self.source_of(own).nested), root)
+            if can_follow(as_shared, before, after) or change(stored) == stored:
                 return change(stored)
             self.notices.warn(f"Your own copy, {own.file}, differs from the shared note and was left as it is.")
             return stored
 
-        self._rewrite(Path(own.file), followed)
+        self._rewrite(own, followed)
 
     def _apply(self, went: list[Entry], came: list[Entry]) -> None:
         for entry in went:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 
 from codemoor import limits
+from codemoor.memory.backup.deletions import record_deletions
 from codemoor.memory.backup.safety import take_safety_export
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText, merge_notes
@@ -155,6 +156,7 @@ class Inbox:
             del copy.notes[row.id]
             self._bury(row)
         ids = [row.id for row, _ in doomed]
+        record_deletions(ids, copy.config)
         with closing(Cache(copy.config.cache_dir / "memories.sqlite", copy.notices)) as cache:
             cache.erase([*map(str, files), *ids, *(text_key(ours.note.text) for _, ours in doomed)])
         self.deleted += ids

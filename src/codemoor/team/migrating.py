@@ -1,5 +1,6 @@
 """Applies the numbered migrations, and checks that a database has this release's schema."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -26,6 +27,8 @@ def migrate(connection: Connection) -> list[int]:
         if version > max(_migrations()):
             raise TeamRefused(_NEWER)
         missing = [number for number in _migrations() if number > version]
+        if missing:
+            _require_pgvector(connection)
         for number in missing:
             connection.execute(_migrations()[number].read_bytes())
             connection.execute("INSERT INTO codemoor.migrations (number) VALUES (%s)", [number])
@@ -54,6 +57,22 @@ def checked_transaction(connection: Connection) -> Iterator[None]:
         )
         require_schema(connection)
         yield
+
+
+def _require_pgvector(connection: Connection) -> None:
+    found = connection.execute("SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'").fetchone()
+    create = "A superuser, or on a managed service its administrator role, must run `CREATE EXTENSION vector` in it"
+    if not found:
+        problem = f"lacks the vector extension, and so does its server. Install pgvector there. {create}"
+    elif not found[0]:
+        problem = f"lacks the vector extension (pgvector). {create}"
+    elif tuple(map(int, re.findall(r"\d+", found[0]))) < (0, 8):
+        problem = (
+            f"has pgvector {found[0]}, and needs 0.8. The extension's owner must run `ALTER EXTENSION vector UPDATE`"
+        )
+    else:
+        return
+    raise TeamRefused(f"The team's database {problem}. Then run `codemoor team init` again.")
 
 
 def _version(connection: Connection) -> int:

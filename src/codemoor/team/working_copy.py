@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.config import Config
-from codemoor.memory.folder import note_files_in
+from codemoor.memory.folder import is_generated_id, note_files_in
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.note_files import read_note, read_text, skipped_warning
 from codemoor.memory.recognition import Workspace, is_own
@@ -20,7 +20,6 @@ from codemoor.storage.freshness import Signature, signature
 from codemoor.team.ledger import Ledger, digest_of
 from codemoor.team.memberships import Membership, membership_of
 
-_GENERATED_ID = re.compile(r"[a-z][a-z0-9]{11}")
 _RESERVED_NAME = re.compile(r"readme|con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -88,8 +87,6 @@ def _identify(file: Path, by_digest: dict[str, tuple[str, int]]) -> LocalNote:
 
 
 def _ids_in(folder: Path) -> Iterator[str]:
-    """A file that Codemoor named is taken at its word, which spares parsing a whole store."""
     for file in map(Path, note_files_in(folder)):
         with suppress(Unreadable):
-            is_generated = _GENERATED_ID.fullmatch(file.stem) and not file.stem.isalpha()
-            yield file.stem if is_generated else read_note(file)[0].id
+            yield file.stem if is_generated_id(file.stem) else read_note(file)[0].id

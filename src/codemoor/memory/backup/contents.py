@@ -40,6 +40,11 @@ def path_of(file: Path, config: Config) -> str:
     return f"{MEMORIES}/{file.relative_to(config.memories_dir).as_posix()}"
 
 
+def folder_of(path: str) -> str:
+    """For a note, the folder of its workspace, though it lie in a subfolder."""
+    return "/".join(path.split("/")[:2])
+
+
 def read_stored(path: str, config: Config) -> StoredFile | None:
     return read_as(path, location(path, config))
 

@@ -1,17 +1,24 @@
 """Writes everything that the user stored to one file."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from codemoor.config import Config
 from codemoor.errors import InputError
-from codemoor.memory.backup.contents import MEMORIES, StoredFile, read_stored, stored_paths
+from codemoor.memory.backup.contents import StoredFile, read_stored, stored_paths
+from codemoor.memory.backup.deletions import deleted_ids
 from codemoor.memory.backup.export_format import is_export, read_export, write_export
+from codemoor.memory.backup.stored_notes import id_at
 from codemoor.notices import Notices
+from codemoor.storage.files import durable_file
 from codemoor.storage.locks import locked
+from codemoor.text import counted
 
 
 @dataclass(frozen=True)
@@ -29,15 +36,12 @@ def export(file: str | os.PathLike[str], config: Config, notices: Notices) -> Ex
         raise InputError(f"The folder {target.parent} does not exist. Create it, or choose another.")
     if os.path.lexists(target) and not (target.is_file() and is_export(target)):
         raise InputError(f"{target} exists and is not an export, so it was left alone. Choose another file name.")
-    # A store whose notes were all forgotten still has its folders.
-    if not _has_entries(config.memories_dir) and _holds_notes(target):
-        raise InputError(
-            f"{target} holds notes and {config.memories_dir} holds none, so that export was left alone. "
-            "Check CODEMOOR_HOME and the setting memories_dir, or choose another file name."
-        )
     # A fold that ran meanwhile could move text from a file not yet read into one already written.
     with locked(config.notes_lock):
-        count = write_export(target, read_all(stored_paths(config, notices), config, notices), complete=True)
+        paths = stored_paths(config, notices)
+        if target.exists():
+            _protect_backup(target, paths, config, notices)
+        count = write_export(target, read_all(paths, config, notices), complete=True)
     if not count:
         notices.warn(f"Nothing is stored in {config.memories_dir}. If you expected notes, check that folder.")
     return Exported(str(target), count, notices.take())
@@ -50,16 +54,27 @@ def read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterator
         notices.progress("Exporting", done, len(paths))
 
 
-def _has_entries(folder: Path) -> bool:
-    try:
-        return bool(os.listdir(folder))
-    except OSError:
-        return False
+def _protect_backup(backup: Path, paths: list[str], config: Config, notices: Notices) -> None:
+    """It may be the last place that has the notes which left the store without a `forget`."""
+    backed_up = _ids_in_export(backup)
+    lacking = backed_up - deleted_ids(config) - {id_at(path, partial(read_stored, config=config)) for path in paths}
+    if not lacking:
+        return
+    cause = f"{backup} holds {counted(len(lacking), 'note')} that {config.memories_dir} lacks and nobody forgot here"
+    if 2 * len(lacking) > len(backed_up):
+        raise InputError(
+            f"{cause}, so that export was left alone. Check CODEMOOR_HOME and the setting memories_dir, "
+            "restore that export first, or choose another file name."
+        )
+    kept = backup.with_stem(f"{backup.stem}.before-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}")
+    with durable_file(kept, mode=0o600) as output, backup.open("rb") as source:
+        shutil.copyfileobj(source, output)
+    notices.warn(f"{cause}. That export is kept as {kept}: restore it, or delete it.")
 
 
-def _holds_notes(export_file: Path) -> bool:
+def _ids_in_export(export_file: Path) -> set[str]:
     """As far as it can be read."""
-    paths: list[str] = []
+    ids: set[str | None] = set()
     with suppress(InputError):
-        read_export(export_file, lambda file: paths.append(file.path))
-    return any(path.startswith(f"{MEMORIES}/") for path in paths)
+        read_export(export_file, lambda file: ids.add(id_at(file.path, lambda _: file)))
+    return set(filter(None, ids))

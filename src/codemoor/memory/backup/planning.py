@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 
 from codemoor.config import Config
@@ -18,22 +17,20 @@ from codemoor.memory.backup.contents import (
     STATE,
     TEAM_FOLDER,
     StoredFile,
+    folder_of,
     location,
     may_be_linked,
     read_stored,
     stored_paths,
 )
+from codemoor.memory.backup.stored_notes import id_at, is_note_path, note_in, text_in
 from codemoor.memory.copy_names import are_copies
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText, merge_notes
-from codemoor.memory.note_format import parse_note
 from codemoor.memory.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_id
 from codemoor.notices import Notices
-from codemoor.text import decode
 
-_NOTE_PATH = re.compile(rf"{MEMORIES}/[^/]+/[^/]+\.(?i:md)")
 _WORKSPACE_PATH = re.compile(rf"{MEMORIES}/[^/]+/{re.escape(WORKSPACE_FILE)}")
-_NAMED_BY_ID = re.compile(r".*/([a-z][a-z0-9]{11})\.md")
 
 
 @dataclass
@@ -100,32 +97,27 @@ class Planner:
                 folders[folder] = f"{folder[:60]}-{hashlib.sha256(theirs[folder].encode()).hexdigest()[:8]}"
         targets: dict[str, str] = {}
         for path in self._export.paths:
-            folder = "/".join(path.split("/")[:2])
+            folder = folder_of(path)
             target = folders.get(folder, folder) + path.removeprefix(folder)
             targets[path_beside(target, path.encode(errors="replace")) if target in targets else target] = path
         return targets
 
     def _notes_by_id(self, paths: Iterable[str]) -> dict[str, dict[str, list[str]]]:
-        """By folder. A file that Codemoor named is taken at its word, which spares parsing a whole store."""
+        """By workspace."""
         found: dict[str, dict[str, list[str]]] = {}
-        for path in sorted(filter(_NOTE_PATH.fullmatch, paths)):
-            if named := _NAMED_BY_ID.fullmatch(path):
-                note_id = named[1]
-            elif parsed := _note(self._current(path)):
-                note_id = parsed.note.id
-            else:
-                continue
-            found.setdefault(posixpath.dirname(path), {}).setdefault(note_id, []).append(path)
+        for path in sorted(paths):
+            if note_id := id_at(path, self._current):
+                found.setdefault(folder_of(path), {}).setdefault(note_id, []).append(path)
         return found
 
     def _merge(self, target: str, file: StoredFile, notes: dict[str, dict[str, list[str]]]) -> None:
         with suppress(Unreadable):
             if is_workspace_file(target) and (current := self._current(target)):
-                return self._rewrite(target, _text(current), merge_workspaces(_text(current), _text(file)))
-            neighbors = notes.get(posixpath.dirname(target))
-            if neighbors and _NOTE_PATH.fullmatch(target) and (theirs := _note(file)):
+                return self._rewrite(target, text_in(current), merge_workspaces(text_in(current), text_in(file)))
+            neighbors = notes.get(folder_of(target))
+            if neighbors and is_note_path(target) and (theirs := note_in(file)):
                 for path in (target, *neighbors.get(theirs.note.id, ())):
-                    if (ours := _note(self._current(path))) and self._is_same_note(path, ours, target, theirs):
+                    if (ours := note_in(self._current(path))) and self._is_same_note(path, ours, target, theirs):
                         return self._rewrite(path, ours.text, merge_notes(ours, theirs).text)
         if target not in self._here:
             self._plan.added[target] = file.path
@@ -180,19 +172,5 @@ def _workspace_ids(paths: Iterable[str], read: Callable[[str], StoredFile | None
     ids = {}
     for file in filter(None, map(read, filter(is_workspace_file, paths))):
         with suppress(Unreadable):
-            ids[posixpath.dirname(file.path)] = workspace_id(_text(file))
+            ids[posixpath.dirname(file.path)] = workspace_id(text_in(file))
     return ids
-
-
-def _note(file: StoredFile | None) -> NoteText | None:
-    with suppress(Unreadable):
-        if file:
-            text = _text(file)
-            return NoteText(parse_note(text, datetime.fromtimestamp(file.modified_ns / 1e9, UTC)), text)
-    return None
-
-
-def _text(file: StoredFile) -> str:
-    if (text := decode(file.data)) is None:
-        raise Unreadable("it is not text")
-    return text

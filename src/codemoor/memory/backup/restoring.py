@@ -9,8 +9,10 @@ from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.checked_export import CheckedExport, checked_export
 from codemoor.memory.backup.contents import ONCE_SHARED, StoredFile, location
+from codemoor.memory.backup.deletions import drop_deletions
 from codemoor.memory.backup.planning import Plan, Planner, is_workspace_file, path_beside
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
+from codemoor.memory.backup.stored_notes import id_at
 from codemoor.notices import Notices
 from codemoor.repo.shared_folder import SHARED_FOLDER
 from codemoor.storage.files import delete_durably, durable_file
@@ -58,6 +60,7 @@ def _carry_out(
             plan = Planner(export, replace, config, notices).plan()
             if plan.changed or plan.deleted:
                 safety = take_safety_export("restore", config, notices)
+            drop_deletions(filter(None, (id_at(path, export.file) for path in plan.added.values())), config)
             try:
                 _change_existing(plan, export, config)
                 # Under the lock, so that no server makes a second workspace for a project that is about to get its own.
@@ -81,7 +84,7 @@ def _change_existing(plan: Plan, export: CheckedExport, config: Config) -> None:
             _write(location(path, config), export.file(content))
     for path in sorted(plan.deleted, key=is_workspace_file):
         file = location(path, config)
-        if is_workspace_file(path) and any(file.parent.glob("[!.]*.md")):
+        if is_workspace_file(path) and any(file.parent.rglob("[!.]*.md")):
             plan.deleted.remove(path)  # A server saved a note there meanwhile, which would be lost without it.
             continue
         delete_durably(file)

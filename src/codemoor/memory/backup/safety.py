@@ -12,7 +12,15 @@ from pathlib import Path
 from codemoor import limits
 from codemoor.config import Config
 from codemoor.errors import StorageError
-from codemoor.memory.backup.contents import ONCE_SHARED, SAFETY_FOLDER, path_of, read_as, stored_paths
+from codemoor.memory.backup.contents import (
+    ONCE_SHARED,
+    SAFETY_FOLDER,
+    StoredFile,
+    folder_of,
+    path_of,
+    read_as,
+    stored_paths,
+)
 from codemoor.memory.backup.export_format import write_export
 from codemoor.memory.backup.exporting import read_all
 from codemoor.memory.workspaces import WORKSPACE_FILE
@@ -43,12 +51,17 @@ def take_safety_export(
     if only is None:
         paths = stored_paths(config, notices)
     else:
-        paths = sorted({path_of(one, config) for file in only for one in (file, file.with_name(WORKSPACE_FILE))})
+        paths = [path_of(file, config) for file in only]
+        paths = sorted({*paths, *(f"{folder_of(path)}/{WORKSPACE_FILE}" for path in paths)})
     from_repository = filter(None, (read_as(f"{ONCE_SHARED}/{file.name}", file) for file in shared))
+    return write_safety_export(reason, chain(read_all(paths, config, notices), from_repository), only is None, config)
+
+
+def write_safety_export(reason: str, files: Iterable[StoredFile], complete: bool, config: Config) -> SafetyExport:
     now = datetime.now(UTC)
     target = config.state_dir / SAFETY_FOLDER / f"{now:%Y%m%d-%H%M%S}-{reason}-{os.urandom(3).hex()}.jsonl"
     try:
-        write_export(target, chain(read_all(paths, config, notices), from_repository), complete=only is None)
+        write_export(target, files, complete)
     except StorageError as error:
         raise StorageError(f"Nothing was changed, because the safety export failed. {error}") from error
     remove_expired_exports(config)
