@@ -1,0 +1,177 @@
+"""Both error rates of masking: made-up secrets that it misses, and ordinary lines of real packages that it alters.
+
+python benchmarks/secret_masking.py [--tuning-only] [--errors] [--seed N]
+"""
+
+import argparse
+import html
+import random
+import re
+import string
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from harness.packages import fetch
+
+from codemoor.masking import mask
+
+FORMS = Path(__file__).parent / "data" / "secret_forms.txt"
+SAMPLES_OF_A_FORM = 50
+PACKAGES = {
+    "tuning": (
+        ("pypi", "django", "5.2.7"),
+        ("pypi", "authlib", "1.3.2"),
+        ("pypi", "hvac", "2.3.0"),
+        ("pypi", "ansible-core", "2.17.5"),
+        ("pypi", "huggingface-hub", "0.26.2"),
+        ("pypi", "sqlalchemy", "2.0.36"),
+        ("npm", "next-auth", "4.24.10"),
+        ("npm", "npm", "10.9.0"),
+        ("npm", "mongodb", "6.10.0"),
+        ("debian", "git-doc", ""),
+        ("debian", "python-django-doc", ""),
+        ("debian", "golang-golang-x-oauth2-dev", ""),
+        ("debian", "ruby-devise", ""),
+    ),
+    "held out": (
+        ("pypi", "paramiko", "3.5.0"),
+        ("pypi", "oauthlib", "3.2.2"),
+        ("pypi", "celery", "5.4.0"),
+        ("npm", "firebase-admin", "12.7.0"),
+        ("npm", "@supabase/auth-js", "2.65.1"),
+        ("npm", "mysql2", "3.11.4"),
+        ("debian", "python3.11-doc", ""),
+        ("debian", "ruby-doorkeeper", ""),
+        ("debian", "libcurl4-doc", ""),
+    ),
+}
+SUFFIXES = {".py", ".js", ".ts", ".tsx", ".go", ".rb", ".c", ".yml", ".yaml", ".json", ".md", ".rst", ".txt", ".html"}
+MENTION = re.compile("token|password", re.IGNORECASE)
+LONGEST_LINE = 500
+
+ALNUM = string.ascii_letters + string.digits
+ALPHABETS = {
+    "alnum": ALNUM,
+    "base64": ALNUM + "+/",
+    "hex": "0123456789abcdef",
+    "lower": string.ascii_lowercase + string.digits,
+    "upper": string.ascii_uppercase + string.digits,
+}
+WORDS = ("amber", "falcon", "winter", "otter", "maple", "rocket", "dragon", "violet", "harbor", "tiger", "cobalt")
+
+
+def drawn(alphabet: str, length: int, chance: random.Random) -> str:
+    return "".join(chance.choices(ALPHABETS.get(alphabet, alphabet), k=length))
+
+
+def password(chance: random.Random, signs: str) -> str:
+    """Half are as a generator makes them, and half as a person does."""
+    first, second = chance.sample(WORDS, 2)
+    number, sign, length = chance.randint(1, 2030), chance.choice(signs), chance.randint(10, 24)
+    return chance.choice(
+        (
+            drawn("alnum", length, chance),
+            drawn("lower", length, chance),
+            drawn("alnum", 4, chance) + sign + drawn(ALNUM + signs, length - 6, chance) + drawn("alnum", 1, chance),
+            f"{first}{number}{second}",
+            f"{first.title()}{number}{sign}{second}",
+            f"{first.title()}{second.title()}{number}".replace("o", "0"),
+        )
+    )
+
+
+def key(chance: random.Random) -> str:
+    uuid = "-".join(drawn("hex", length, chance) for length in (8, 4, 4, 4, 12))
+    alphabet = chance.choice(("alnum", "hex", "base64", ALNUM + "-_", "uuid"))
+    return uuid if alphabet == "uuid" else drawn(alphabet, chance.choice((20, 32, 40, 64)), chance)
+
+
+def value(kind: str, chance: random.Random) -> str:
+    if kind == "password":
+        return password(chance, "!@#$%^&*.-_+?")
+    if kind == "urlsafe":
+        return password(chance, "!$*.-_")
+    if kind == "key":
+        return key(chance)
+    if kind == "pem":
+        return "\n".join(drawn("base64", 64, chance) for _ in range(chance.randint(3, 25)))
+    alphabet, length = kind.split(":")
+    return drawn(alphabet, int(length), chance)
+
+
+def sample(form: str, chance: random.Random) -> tuple[str, list[str]]:
+    """The text, and the secrets in it."""
+    parts = re.split("[«»]", form.replace("⏎", "\n"))
+    parts[1::2] = [value(kind, chance) for kind in parts[1::2]]
+    return "".join(parts), parts[1::2]
+
+
+def is_caught(text: str, secrets: list[str], masked: str) -> bool:
+    """No six characters in a row may be left."""
+    around = text
+    for secret in secrets:
+        around = around.replace(secret, "\0")
+    runs = (secret[start : start + 6] for secret in secrets for start in range(len(secret) - 5))
+    return not any(run in masked and run not in around for run in runs)
+
+
+def report_secrets(part: str, seed: int, show_errors: bool) -> None:
+    forms = [line for line in FORMS.read_text(encoding="utf-8").splitlines()[2:] if part_of(line) == part]
+    caught = stopped = 0
+    for form in forms:
+        chance = random.Random(f"{seed} {form}")
+        samples = [sample(form, chance) for _ in range(SAMPLES_OF_A_FORM)]
+        missed = [text for text, secrets in samples if not is_caught(text, secrets, mask(text))]
+        caught += len(samples) - len(missed)
+        stopped += sum(is_caught(text, secrets, mask(text, strict=True)) for text, secrets in samples)
+        if missed and show_errors:
+            print(f"  missed {len(missed)}: {missed[0][:120]!r} -> {mask(missed[0])[-50:]!r}")
+    total = len(forms) * SAMPLES_OF_A_FORM
+    print(f"{part}: of {total:,} secrets in {len(forms)} forms, {caught / total:.2%} masked, {stopped / total:.2%} strictly")
+
+
+def part_of(form: str) -> str:
+    return "tuning" if zlib.crc32(form.encode()) % 3 else "held out"
+
+
+def texts(package: Path) -> Iterator[str]:
+    for file in sorted(package.rglob("*")):
+        if file.suffix in SUFFIXES and file.is_file() and not file.is_symlink():
+            text = file.read_text(encoding="utf-8", errors="replace")
+            if MENTION.search(text):
+                yield html.unescape(re.sub("<[^>]*>", "", text)) if file.suffix == ".html" else text
+
+
+def report_lines(part: str, show_errors: bool) -> None:
+    """Each file is masked whole, and a line that recurs counts once. Example secrets count as ordinary lines."""
+    lines, altered, doubted = set(), {}, set()
+    for package in PACKAGES[part]:
+        for text in texts(fetch(*package)):
+            versions = (one.split("\n") for one in (text, mask(text), mask(text, strict=True)))
+            for line, masked, strictly in zip(*versions, strict=True):
+                if MENTION.search(line) and len(line) <= LONGEST_LINE:
+                    lines.add(line.strip())
+                    if masked != line:
+                        altered[line.strip()] = masked.strip()
+                    if strictly != line:
+                        doubted.add(line.strip())
+    for line, masked in altered.items() if show_errors else ():
+        print(f"  altered: {line[:130]!r} -> {masked[:130]!r}")
+    rates = [f"{len(found)} ({1000 * len(found) / len(lines):.2f} in 1,000)" for found in (altered, doubted)]
+    print(f"{part}: of {len(lines):,} ordinary lines, {rates[0]} altered, {rates[1]} strictly")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tuning-only", action="store_true", help="leave the held-out part unseen")
+    parser.add_argument("--errors", action="store_true", help="print each miss and each altered line")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    for part in ("tuning",) if options.tuning_only else PACKAGES:
+        report_secrets(part, options.seed, options.errors)
+        report_lines(part, options.errors)
+
+
+if __name__ == "__main__":
+    main()
