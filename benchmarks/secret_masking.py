@@ -128,7 +128,9 @@ def report_secrets(part: str, seed: int, show_errors: bool) -> None:
         if missed and show_errors:
             print(f"  missed {len(missed)}: {missed[0][:120]!r} -> {mask(missed[0])[-50:]!r}")
     total = len(forms) * SAMPLES_OF_A_FORM
-    print(f"{part}: of {total:,} secrets in {len(forms)} forms, {caught / total:.2%} masked, {stopped / total:.2%} strictly")
+    print(
+        f"{part}: {total:,} secrets in {len(forms)} forms, {caught / total:.2%} masked, {stopped / total:.2%} strictly"
+    )
 
 
 def part_of(form: str) -> str:

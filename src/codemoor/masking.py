@@ -1,52 +1,445 @@
-"""Masks secrets in text that is about to be stored.
+"""Finds secrets in text, and masks them.
 
-A mask destroys part of a note, so each rule asks for a shape that prose and code do not have by accident.
+A secret is known by its shape, or by its place together with its value: a name such as `password` is not enough, since
+a mask destroys part of a note. Every repetition that can fail is bounded, so the time is linear in the text. A pattern
+is compiled only when its cue occurs, which keeps hooks fast.
 """
 
 import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 MASK = "[secret]"
 
-_TOKEN_SHAPES = (
-    r"(?:AKIA|ASIA)[A-Z0-9]{16}",  # AWS
-    r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}",
-    r"gl(?:pat|ptt|dt|rt)-[\w.-]{19,}\w",  # GitLab
-    r"(?:xox[abeprs]|xapp)-[A-Za-z0-9-]{10,}",  # Slack
-    r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{10,}",  # Stripe
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}",  # model providers
-    r"(?:pa|al)-(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Z])[\w-]{40,}",  # Voyage
-    r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",  # Google
-    r"(?:npm|hf|gsk|dop_v1|shpat|lin_api)_[A-Za-z0-9]{30,}|pypi-AgE[\w-]{30,}",
-    r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # JSON web tokens
-)
-_SECRET_NAME = r"(?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|signing|account)[_-]?key)"
-_ASSIGNED = r"""["']?(?:\s?:\s?&?\w{1,20}(?=\s?=))?[ \t]{0,8}(?::=|=>|[:=])[ \t]{0,8}"""
-_MIXED = r"(?=[^\s\"']{0,100}\d)(?=[^\s\"']{0,100}[A-Za-z])"
-_KEY_START, _KEY_END = "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----", "-----END [A-Z ]{1,40}-----"
+_Span = tuple[int, int]
+_compiled = cache(re.compile)
 
-# In each pattern the group `secret` is what goes.
-_RULES = (
-    # A whole key, however its lines are quoted or joined; then one that is short or cut off.
-    rf"(?P<secret>{_KEY_START}(?=(?s:.{{0,200}}?)[A-Za-z0-9+/]{{40}})(?:(?!-----)(?s:.))*+{_KEY_END})",
-    rf"(?P<secret>{_KEY_START}(?:\s|\\n)+(?:(?:[\w-]+: .*\n)+\n)?"
-    rf"[A-Za-z0-9+/=\s:,\\-]{{16,}}?(?:{_KEY_END}|(?=\n\n|\Z)))",
-    rf"(?<![A-Za-z0-9_-])(?P<secret>{'|'.join(_TOKEN_SHAPES)})",
-    r"://[^\s/:@]{0,100}:(?![$<{%*\[])(?P<secret>[^\s/]{1,200})@(?=[\w\[])",
-    r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
-    rf"\b(?:Bearer|Basic) {_MIXED}(?P<secret>[\w.~+/-]{{20,}}=*)",
-    rf"""{_SECRET_NAME}{_ASSIGNED}(["'])(?![$<{{%*\[])(?![A-Z_]+\1)(?P<secret>[^\s"']{{6,200}})\1""",
-    rf"{_SECRET_NAME}{_ASSIGNED}(?![$<{{%*\[]){_MIXED}(?!\d+[a-z]{{1,7}}\b)"
-    r"(?P<secret>[\w+/=!@#%^*~-]{7,200})(?![\w(\[]|\.\w)",
-)
+_SHORTEST = 6
+_LINES_ABOVE, _LINES_BELOW, _LINES_OF_A_KEY = 20, 2, 400
 
 
-def mask(text: str) -> str:
-    for rule in _RULES:
-        text = re.sub(rule, _masked, text)
+def mask(text: str, strict: bool = False) -> str:
+    """Keeps every line break. `strict` is for what leaves the machine: it also masks what merely may be a secret."""
+    pieces, position = [], 0
+    for start, end in find_secrets(text, strict):
+        pieces += [text[position:start], re.sub(r"\S[^\r\n]*", MASK, text[start:end])]
+        position = end
+    return "".join((*pieces, text[position:]))
+
+
+def masked_lines(lines: list[str], start: int, end: int, strict: bool = False) -> list[str]:
+    """`lines[start:end]`, masked in view of the lines around, which may hold a value's name or a key's top."""
+    if start >= end:
+        return []
+    first = _context_start(lines, start)
+    return mask("\n".join(lines[first : end + _LINES_BELOW]), strict).split("\n")[start - first : end - first]
+
+
+def mask_copy(text: str, lines: list[str], start: int, end: int) -> str:
+    """For text that was made from `lines[start:end]`, and may hold their secrets without the names that told them."""
+    source = "\n".join(lines[_context_start(lines, start) : end + _LINES_BELOW])
+    secrets = {
+        word for first, last in find_secrets(source) for word in re.findall(r"[^\s\"'`]{6,}", source[first:last])
+    }
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, MASK)
     return text
 
 
-def _masked(match: re.Match[str]) -> str:
-    start, end = match.span("secret")
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+def _context_start(lines: list[str], start: int) -> int:
+    first = max(start - _LINES_ABOVE, 0)
+    is_inside_key = any(
+        re.search(r"[A-Za-z0-9+/]{60}", line) for line in lines[start : start + 1] + lines[first : first + 1]
+    )
+    return max(start - _LINES_OF_A_KEY, 0) if is_inside_key else first
+
+
+def find_secrets(text: str, strict: bool = False) -> list[_Span]:
+    """In order, and without overlaps."""
+    if len(text) < 10:
+        return []
+    lowered = text.replace("İ", "I").lower()  # That letter alone would become two.
+    found = [*_by_rule(text, lowered), *_by_name(text, lowered), *(_doubtful(text) if strict else ())]
+    spans: list[_Span] = []
+    for start, end in sorted(found):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
+
+
+# Values
+
+# Each letter, then those that often follow it in English words.
+_FOLLOWERS = (
+    "abcdfgiklmnprstuvwxyz baeijlorsuy cacehiklorstuy dabdegilmorsuvy eabcdefghiklmnopqrstuvwxy faefilorstuy "
+    "gaeghilnorsu haeiortu iabcdefgklmnoprstvxz jaeosu kaeins lacdefilopstuvy mabeilmopsuy nacdefgiklmnoprstuvy "
+    "oabcdefgijklmnoprstuvwx padehiloprstuy qlu rabcdefgiklmnoprstuvy sacefhiklmnopqstuwy tacdefhilmoprstuwy "
+    "uabcdefgilmnprst vaeio wadehinors xceipt yeimnopst zaei"
+)
+_USUAL_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
+# Algorithms, encodings, products, sizes, dates and versions: digits that say nothing of a secret.
+_TECHNICAL = (
+    r"(?i)argon2|pbkdf2|blake[23]|(?:sha|md|rc|crc|ripemd)-?\d{1,3}|(?:x?chacha|x?salsa)20|poly1305|secp\d{3}[kr]1"
+    r"|base-?(?:16|32|36|58|62|64|85)|b64|utf-?\d{1,2}|latin-?1|(?:oauth|saml|fido|uuid|ipv|http|tls|ssl|ntlm|krb)v?\d"
+    r"|(?:int|float|char|bytes)\d{1,3}|(?:rfc|iso|pkcs|pep|cve|fips)[-#]?[\d-]+|x\.?509|1password|auth0|[23](?:fa|des)"
+    r"|(?<![a-z0-9])(?:k8s|s3|ec2|i18n|u2f|[uif](?:8|16|32|64)|v?\d+(?:\.[\dx]+)+|v\d\d?|\d{4}-\d\d-\d\d[\dT:.Z]*)(?![a-z0-9])"
+    r"|(?<!\d)(?:128|160|192|224|256|384|448|512|521|768|1024|2048|3072|4096|25519)(?!\d|(?!gcm|cbc|ctr|ph)[a-z]{4})"
+    r"|^\d+-?(?:[a-z]{1,2}|(?:sec|second|min|minute|hour|day|week|month|year|bit|byte|char|character|digit)s?)(?![a-z0-9])"
+    r"|^(?-i:[A-Z]{2,8})-\d{1,5}$"
+)
+_STANDS_FOR_ONE = (
+    r"(?i)pass|pwd|secret|token|key|cred|auth|hash|your|example|sample|dummy|fake|mock|test|change|replace|redacted"
+    r"|hidden|masked|holder|xxx|foo|value|string|user|name|admin|default|required|optional|none|null|undefined|false"
+    r"|empty|invalid|missing|unknown|wrong|correct$|^(?:my|some|new|old)|postgres|mysql|redis|crypt|argon|plain|env"
+    r"|(?:ed|ing|ion|ent|ble|ive|al|ly)$"
+)
+# A variable, a template, a path, an address, an option, a call, or a part that was left out.
+_NO_VALUE = (
+    r"\$\(|\$?\{|\$[A-Za-z_]+\d?(?:$|[-./\[:])|\$[A-Z][A-Z_\d]+$|%[(\w]+[%)]|%\w$|[<\[(\\]|#\{|--?[a-z-]+(?:=|$)"
+    r"|(?:~|\.\.?)?/[a-z._-]+\d?(?:/|$)|[A-Za-z]:\\|[a-z][\w+]*://|arn:|urn:|[\w.+-]+@[a-z][\w.-]*\.[a-z]{2,4}$|:[a-z_]+[:`]"
+    r"|[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|txt|html|json|ya?ml|toml|pem|key|p12|crt|sh|env|conf)(?:$|[:#])"
+    r"|.*(?:\.\.\.|…|\*\*\*|[xX]{5}|\[secret|%[sd]$)"
+)
+
+
+def _is_random(value: str) -> bool:
+    """Whether its neighbouring characters often do not belong together, as they do in words and names."""
+    plain = _compiled(_TECHNICAL).sub("_", value)
+    pairs = [pair for pair in pairwise(plain) if pair[0].isalnum() and pair[1].isalnum()]
+    if len(pairs) < 7 or not value.isascii():
+        return False
+    if re.fullmatch(r"(?=.*[a-fA-F])(?=.*\d)[\da-fA-F-]{16,}", value):
+        return True
+    odd = sum(
+        one.isdigit() != other.isdigit()
+        or (one.islower() and other.isupper())
+        or (one.isalpha() and (one + other).lower() not in _USUAL_PAIRS)
+        for one, other in pairs
+    )
+    return odd >= max(4, len(pairs) * (0.3 if any(map(str.isdigit, plain)) else 0.4))
+
+
+def _is_chosen(value: str, is_literal: bool) -> bool:
+    """Whether it is like a password that a person made up: words with digits or signs, which are no name in code."""
+    plain = _compiled(_TECHNICAL).sub("_", value)
+    if len(value) < _SHORTEST or not re.search("[A-Za-z]", value) or " " in value:
+        return False
+    if not re.search(r"\d", plain):
+        has_signs = re.fullmatch(r"[\w.-]{2,}+(?:[!@#$%^&*+?]++[\w.-]++)++[!?]?|[A-Za-z]{8,}!", value)
+        return bool(has_signs) and "?." not in value and (is_literal or not re.search(_STANDS_FOR_ONE, value))
+    if re.fullmatch(r"[*&@$]?(?:[A-Za-z_]++\d?(?:[._-]|::|->|$))+", plain):
+        return not re.search(r"[._:>-]", plain) and not re.search(_STANDS_FOR_ONE, value)
+    return True
+
+
+def _is_made_of_words(value: str) -> bool:
+    """One word or a passphrase, which counts only where nothing but a password can stand."""
+    is_shaped = re.fullmatch(r"[a-z]{8,}|[a-z]{3,}(?:[- ][a-z]{3,}){3,}|(?:[A-Z][a-z]{2,}){3,}|\d{6,}", value)
+    return (
+        bool(is_shaped) and not re.search(_STANDS_FOR_ONE, value) and not re.search(r"\b(?:the|not|for|and)\b", value)
+    )
+
+
+def _is_password(value: str) -> bool:
+    return not re.match(_NO_VALUE, value) and (_is_random(value) or _is_chosen(value, is_literal=True))
+
+
+def _is_url_password(value: str) -> bool:
+    return _is_password(value) or (
+        value.isalnum() and len(value) >= _SHORTEST and not re.search(_STANDS_FOR_ONE, value)
+    )
+
+
+def _is_key(value: str) -> bool:
+    return len(value) >= 16 and not re.match(_NO_VALUE, value) and _is_random(value)
+
+
+def _is_filled_in(token: str) -> bool:
+    return not re.search(r"(?i)x{8}|0{12}|example|[-_]your[-_]|[-_]here$", token) and bool(re.search(r"[\dA-Z]", token))
+
+
+# Shapes and places
+
+
+class _Rule(NamedTuple):
+    cues: Sequence[str]
+    """In lower case. The text must hold one."""
+    pattern: str
+    """Its last group is the secret."""
+    test: Callable[[str], bool] = bool
+
+
+def _token(cues: str, shape: str) -> _Rule:
+    return _Rule(cues.split(), rf"(?<![A-Za-z0-9_])({shape})", _is_filled_in)
+
+
+_KEY_START, _KEY_END = "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----", "-----END [A-Z ]{1,40}-----"
+_ARGUMENT = r"""(?:"([^"\s]{1,200})"|'([^'\s]{1,200})'|([^\s"'`]{1,200}))"""
+_LITERAL = r"""["']([^\s"']{1,200})["']"""
+_RULES = (
+    # A whole key, however its lines are quoted or joined; then one that is short, or lacks its end or its start.
+    _Rule(["private key"], rf"({_KEY_START}(?=(?s:.{{0,200}}?)[A-Za-z0-9+/]{{40}})(?:(?!-----)(?s:.))*+{_KEY_END})"),
+    _Rule(
+        ["private key"],
+        rf"({_KEY_START}(?:[\w-]{{1,20}}: .{{0,80}}|\\[rn]|[\s\"'>#]){{1,60}}+[A-Za-z0-9+/]{{16}}[A-Za-z0-9+/=]*+"
+        rf"(?:(?:\\[rn]|[\s\"',>#]|\+\s){{1,60}}+(?:[A-Za-z0-9+/=]{{16,}}+|{_KEY_END}))*+)",
+    ),
+    _Rule(
+        ["private key"], r"(?m)^((?:[ \t]{0,40}[A-Za-z0-9+/=]{4,80}+\r?\n){1,60}+)[ \t]*+-----END [A-Z ]{0,20}PRIVATE"
+    ),
+    _Rule(["private-lines"], r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]++\r?\n)++)"),
+    _token("akia asia", r"(?:AKIA|ASIA)[A-Z0-9]{16}"),
+    _token("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}"),
+    _token("glpat- glptt- gldt- glrt- glsa_ glc_", r"gl(?:pat-|ptt-|dt-|rt-|sa_|c_)[\w.-]{19,400}\w"),
+    _token("xox xapp-", r"(?:xox[abcdeprs]|xapp)-[A-Za-z0-9-]{10,}"),
+    _token("k_live_ k_test_ whsec_", r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{10,}"),
+    _token("sk-", r"(?<!-)sk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|[A-Za-z0-9]{20,})"),
+    _Rule(["pa-", "al-"], r"(?<![\w-])((?:pa|al)-[\w-]{40,})", _is_random),
+    _token("aiza ya29. gocspx-", r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}"),
+    _token("npm_ hf_ gsk_ _v1_ lin_api_ sbp_", r"(?:npm|hf|gsk|do[opr]_v1|lin_api|sbp)_[A-Za-z0-9]{30,}"),
+    _token("shpat_ shpss_ dapi xai- pplx-", r"(?:shpat_|shpss_|dapi|xai-|pplx-)[A-Za-z0-9]{32,}"),
+    _token("pypi-ag dckr_pat_ sq0 atatt", r"(?:pypi-AgE|dckr_pat_|sq0(?:atp|csp)-|ATATT)[\w=-]{22,}"),
+    _token("hvs. hvb. dp.st. dp.pt.", r"(?:hv[sb]|dp\.[sp]t(?:\.\w{1,20})?)\.[\w-]{24,}"),
+    _token("age-secret-key-", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
+    _token("sg.", r"SG\.[\w-]{16,80}\.[\w-]{16,}"),
+    _Rule([":aa"], r"(?<!\d)\d{8,10}:(AA[\w-]{30,})"),
+    _Rule(["eyj"], r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,})"),
+    _Rule(["ls0tls1crudjti"], r"(LS0tLS1CRUdJTi(?=[A-Za-z0-9+/]{0,14}(?:UFJJVkFU|BSSVZBVE|QUklWQVR))[A-Za-z0-9+/=]+)"),
+    _Rule(["hook"], r"(?:hooks\.slack\.com/\w{1,20}|/api/webhooks|/IncomingWebhook)/([\w/-]{20,})", _is_random),
+    _Rule(["://"], r"://[^\s/:@]{0,100}:([^\s/\"'`]{1,200})@(?=[\w\[$<{])", _is_url_password),
+    _Rule(["://"], r"://([\w-]{16,200})(?::[\w-]{0,20})?@", _is_key),
+    _Rule(["@tcp("], r"\w:([^\s:]{1,200})@tcp\(", _is_url_password),
+    _Rule(["bearer ", "basic "], r"\b(?i:Bearer|Basic) ([\w.~+/-]{12,}=*)", _is_random),
+    _Rule(["-u", "--auth"], r"""\s(?:-u|--user|--auth)[ =]?["']?[\w.@$-]{0,60}:([^\s"'`]{1,200})""", _is_password),
+    _Rule(["mysql", "mariadb"], rf"(?:mysql|mariadb).{{0,200}}? -p{_ARGUMENT}", _is_url_password),
+    _Rule(
+        ["login", "sshpass", "mongo", "sqlcmd"],
+        rf"(?:login|sshpass|mongo|sqlcmd).{{0,200}}? -[pP] ?{_ARGUMENT}",
+        _is_password,
+    ),
+    _Rule(["redis-cli"], rf"redis-cli.{{0,200}}? -a {_ARGUMENT}", _is_password),
+    _Rule(
+        ["-stdin", "with-token"], rf"echo (?:-n )?{_ARGUMENT} ?\|.{{0,200}}?(?:password-stdin|with-token)", _is_password
+    ),
+    _Rule(["identified "], rf"(?i)identified (?:with \w{{1,40}} )?by {_LITERAL}", _is_url_password),
+    # A user and a password as a call's last arguments.
+    _Rule(
+        ["auth", "login", "credential", "connect"],
+        rf"(?i)(?:auth|login|credential|connect)\w{{0,20}} ?[=:]? ?[(\[](?:[^,()\n]{{1,120}}, ?){{1,3}}{_LITERAL}[)\]]",
+        _is_password,
+    ),
+    _Rule(
+        [" is the ", " as the "],
+        rf"(?<!\S)[`*]{{0,3}}{_ARGUMENT}`? [ia]s the (?:\w+ ){{0,2}}(?i:password|api key)",
+        _is_password,
+    ),
+)
+
+
+def _by_rule(text: str, lowered: str) -> Iterator[_Span]:
+    for rule in _RULES:
+        if any(cue in lowered for cue in rule.cues):
+            for match in _compiled(rule.pattern).finditer(text):
+                if rule.test(match[match.lastindex or 0]):
+                    yield match.span(match.lastindex or 0)
+    if "kind: secret" in lowered:
+        yield from _in_kubernetes_secrets(text)
+    if "|--" in lowered or "| --" in lowered or "|:-" in lowered or "| :-" in lowered:
+        yield from _in_table_columns(text)
+
+
+def _in_kubernetes_secrets(text: str) -> Iterator[_Span]:
+    for document in re.finditer(r"(?:^(?!---).*\n?)+", text, re.MULTILINE):
+        if re.search(r"kind: Secret\b", document[0]):
+            for block in _compiled(r"(?m)^(?:data|stringData):\r?\n(?: .*\n?)+").finditer(text, *document.span()):
+                values = _compiled(r"""(?m)^ ++[\w.-]++: ["']?([^\s"']++)""").finditer(text, *block.span())
+                yield from (value.span(1) for value in values if _is_password(value[1]))
+
+
+def _in_table_columns(text: str) -> Iterator[_Span]:
+    for table in _compiled(r"(?m)^(\|.*)\n\|[ :|-]++\r?\n((?:\|.*\n?)+)").finditer(text):
+        headings = enumerate(table[1].split("|"))
+        columns = {place for place, heading in headings if _kind_of(heading.strip(" *`")) in (_PASSWORD, _SECRET)}
+        position = table.start(2)
+        for row in table[2].split("\n") if columns else ():
+            for place, cell in enumerate(row.split("|")):
+                if place in columns and _is_password(value := cell.strip(" *`\r")):
+                    yield position + cell.index(value), position + cell.index(value) + len(value)
+                position += len(cell) + 1
+
+
+# Names
+
+_PASSWORD, _SECRET, _KEY = "password", "secret", "key"
+_CUE = r"(?:p(?:ass|w|sk)|s(?:ecret|ig|alt|ession)|token|key|auth|c(?:red|ookie)|login)[\w-]{0,60}"
+_KINDS = (
+    (
+        _PASSWORD,
+        r"pass_?(?:word|wd|phrase|code)|pwd|(?:\b|_|store|key|require|db|root|admin)(?:pass|pw|psk)|masterauth",
+    ),
+    (
+        _SECRET,
+        r"secret|token|credentials?|creds"
+        r"|(?:api|access|secret|private|signing|account|master|encryption|app|license|auth|client|admin)_?key",
+    ),
+    (_KEY, r"key|(?:\b|_)(?:auth|authorization|sig|salt|session_?id|cookie|login)"),
+)
+_SAME_THING = r"(?:_(?:\d+|base|value|data|b64|base_64|prod|production|staging|dev|live|old|new|confirmation))*$"
+_ABOUT_IT = (
+    r"(?:public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|object|host|gpg|pgp|page|next)_?(?:key|token)"
+    r"|_(?:ids?|file|path|dir|url|uri|name|type|hash|digest|fingerprint|commit|sha|ref|arn|version|address|prefix)$"
+)
+_CLOSERS = r"""(?:\\?["'`]|[*_\]]){0,4}"""
+_TYPE = r"(?:\[\d{0,4}\]| ?: ?[&\w\[\]|' .]{1,30}?(?= ?=)| string(?= =)| \([\w ]{1,30}\)\**(?=:))?"
+_BREAK = r"[ \t]{0,40}+(?:\r?\n[ \t]{0,40}+)?"
+# What may stand between a name and its value. After the first, the value needs no quotes.
+_ASSIGNED = rf"{_CLOSERS}{_TYPE}[ \t]{{0,40}}+(?::=|=>|:-|[!=]==?|[?+]?=|:(?!:)|>)(?:\*\*|__)?[ \t]{{0,40}}+"
+_PASSED = rf"""{_CLOSERS}(?:,{_BREAK}|\({_BREAK}| |\)? ?(?:\|\||\?\?|\?:|or|\{{){_BREAK}| --body )"""
+_PAIRED = (
+    rf"""{_CLOSERS}(?:,?{_BREAK}["']?(?i:value)["']? ?[:=] ?|</(?:key|name)>{_BREAK}<(?:string|value)>"""
+    r"| \{[^{}]{0,300}?\bdefault {0,20}= )"
+)
+_BELOW = r"(?:[|>][+-]?|\(|\"\"\"|'''|`|<<[-~]?['\"]?\w{1,20}['\"]?)?[ \t]{0,8}\\?(?:\r?\n){1,2}(?:```\w{0,10}\r?\n)?"
+_LINE_OF_VALUE = r"""[ \t]{0,40}+b?(["'`]?)([^\s"'`]{1,4000}+)["'`]?[ +,;)\\]{0,4}(?:\r?\n|$)"""
+_VALUE = (
+    r"(?:\*\*)?(?:(?:[\w:.\[\]]{1,30}\(|[bru@L])?(?P<quote>\\?[\"'`]){1,3}"
+    r"(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)"
+    r"|(?P<bare>(?:(?!</|\\[nr\"]|[;,&][A-Za-z_ ]{2,30}=)[^\s\"'`]){1,4000}+))"
+)
+_SAID = r"(?:^[`*'\")]{0,3}|\b(?:is|was|to|be|now|are|becomes|remains|Token)|[:=|/—→]|->| -) {1,8}(?=\S{0,40}(?:\d|[a-z][A-Z]))"
+_CODE = r"[*&!]?[A-Za-z_$][\w.:>?$-]*[(\[<{]"
+
+
+@cache
+def _kinds() -> list[tuple[str, re.Pattern[str], re.Pattern[str]]]:
+    return [(kind, re.compile(f"(?:{name}){_SAME_THING}"), re.compile(f"(?:{name})s?(?:_|$)")) for kind, name in _KINDS]
+
+
+def _kind_of(name: str) -> str | None:
+    """A name that only holds a telling word, as `TOKEN_FOR_CI` does, is as weak a sign as `key`."""
+    words = "_".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
+    if re.search(_ABOUT_IT, words):
+        return None
+    for kind, ending, _ in _kinds():
+        if ending.search(words):
+            return kind
+    return _KEY if any(inside.search(words) for _, _, inside in _kinds()) else None
+
+
+def _by_name(text: str, lowered: str) -> Iterator[_Span]:
+    for cue in _compiled(_CUE).finditer(lowered):
+        end = cue.end()
+        if not re.match(r"""[^\n]{0,150}?[\d:=>"'`]""", text[end : end + 151]):
+            continue
+        before = re.match(r"[\w-]*(?: [A-Za-z]+)?", text[max(cue.start() - 40, 0) : cue.start()][::-1])
+        name = text[cue.start() - (before.end() if before else 0) : end]
+        if kind := _kind_of(name):
+            yield from _values_after(text, end, name.rpartition(" ")[2], kind)
+
+
+def _values_after(text: str, position: int, name: str, kind: str) -> Iterator[_Span]:
+    is_setting = name.isupper() or name.startswith("--")
+    may_be_words = "token" not in name.lower()  # Parsers have tokens too.
+    if assigned := _compiled(_ASSIGNED).match(text, position):
+        if below := _compiled(_BELOW).match(text, assigned.end()):
+            yield from _lines_of_value(text, below.end(), kind)
+        else:
+            yield from _value_at(text, assigned.end(), kind, is_setting, may_be_words)
+    if paired := _compiled(_PAIRED).match(text, position):
+        yield from _value_at(text, paired.end(), kind, is_plain=True, may_be_words=may_be_words)
+    if (passed := _compiled(_PASSED).match(text, position)) and re.match(r"b?[\"']", text[passed.end() :][:2]):
+        yield from _value_at(text, passed.end(), kind)
+    if name.lower() not in ("pass", "passes") and (kind != _KEY or name.lower() in ("login", "key")):
+        sentence = re.split(r"\n|[.;!?] |[({\[]", text[position : position + 120], maxsplit=1)[0]
+        for said in _compiled(_SAID).finditer(sentence):
+            for start, end in _value_at(text, position + said.end(), _PASSWORD if name.lower() == "login" else kind):
+                is_adjacent = len(sentence[: said.end()].split()) <= 1 and kind != _KEY
+                if is_adjacent or (end - start >= 8 and not (kind != _PASSWORD and _is_an_id(text[start:end]))):
+                    yield start, end
+
+
+def _value_at(
+    text: str, position: int, kind: str, is_plain: bool = False, may_be_words: bool = False
+) -> Iterator[_Span]:
+    """`is_plain` says that a value without quotes is text here too, and no variable."""
+    if not (match := _compiled(_VALUE).match(text, position)):
+        return
+    group = "quoted" if match["quote"] else "bare"
+    value = match[group] if match["quote"] else match[group].rstrip(".,;:)]}*>")
+    is_code = not match["quote"] and _is_code(value, is_plain)
+    if not is_code and _is_secret(value, kind, is_plain or bool(match["quote"]), may_be_words):
+        yield match.start(group), match.start(group) + len(value)
+
+
+def _is_code(value: str, is_plain: bool) -> bool:
+    """A call or an index, unless it is a generated password that happens to hold a bracket."""
+    if not (head := re.match(_CODE, value)):
+        return False
+    is_generated = _is_random(value) and (is_plain or re.search(r"[a-z]\d+[A-Za-z]+\d|\d[A-Za-z]{1,2}[A-Z\d]", head[0]))
+    return not is_generated
+
+
+def _lines_of_value(text: str, position: int, kind: str) -> Iterator[_Span]:
+    """Once the first line is a secret, so are those that continue it."""
+    line = _compiled(_LINE_OF_VALUE).match(text, position)
+    if (
+        line
+        and not re.search(r"\w[(\[]|\w[:=]$|^\w+=\w|,$", line[2].rstrip("="))
+        and _is_secret(line[2], kind, bool(line[1]))
+    ):
+        while line and (line.start() == position or re.fullmatch(r"[\w+/=\\-]{16,}|[\w+/]+=+", line[2])):
+            yield line.span(2)
+            line = _compiled(_LINE_OF_VALUE).match(text, line.end())
+
+
+def _is_secret(value: str, kind: str, is_literal: bool, may_be_words: bool = False) -> bool:
+    if len(value) < _SHORTEST or re.match(_NO_VALUE, value):
+        return False
+    if " " not in value and _is_random(value):
+        return kind != _KEY or len(value) >= 16
+    if kind == _KEY or (kind == _SECRET and len(value) < (8 if is_literal else 10)):
+        return False
+    return _is_chosen(value, is_literal) or (may_be_words and is_literal and _is_made_of_words(value))
+
+
+def _is_an_id(value: str) -> bool:
+    """Of a commit or of a note."""
+    return bool(re.fullmatch(r"[\da-f]{7,12}|[\da-f]{40}|[a-hjkmnp-tv-z][\da-hjkmnp-tv-z]{11}", value))
+
+
+# Doubts
+
+
+def _doubtful(text: str) -> Iterator[_Span]:
+    """Random text anywhere, but for hashes and links; and anything like a password on a line that speaks of one."""
+    for line in re.finditer(".+", text):
+        speaks_of_one = re.search(
+            r"(?i)passw|passphrase|secret(?!\])|token|credential|api.?key|log.?in\b|hook", line[0]
+        )
+        for word in _compiled(r"[^\s\"'`,;()\[\]{}<>|]{8,}").finditer(text, *line.span()):
+            if re.match(r"https?://", word[0]) and not re.search(r"(?i)hook|token|secret|key|\?", word[0]):
+                continue
+            for run in _compiled(r"(?<![\w+/-])(?!sha\d+-)[\w+/-]{12,}").finditer(text, *word.span()):
+                if _is_generated(run[0]) and not text.endswith(("ssh-rsa ", "ssh-ed25519 "), 0, run.start()):
+                    yield run.span()
+            value = word[0].strip(".:*")
+            if speaks_of_one and _may_be_password(value):
+                yield word.start() + word[0].index(value), word.start() + word[0].index(value) + len(value)
+
+
+def _may_be_password(word: str) -> bool:
+    if len(word) > 200 or not re.search(r"\d", word) or re.search(r"[=:/]|\d\.\w", word) or _is_an_id(word):
+        return False
+    return _is_secret(word, _SECRET, is_literal=False)
+
+
+def _is_generated(run: str) -> bool:
+    """Hashes and ids have one case, and names have few digits."""
+    parts = (part for part in re.split("[/_-]", run[:400]) if len(part) >= 10)
+    return any(
+        all(re.search(kind, part) for kind in ("[a-z]", "[A-Z]", r"\d[A-Za-z]")) and _is_random(part) for part in parts
+    )

@@ -1,17 +1,14 @@
 """The lines of a symbol that its anchor covers, and the short diff between two such excerpts."""
 
-import re
 from collections.abc import Sequence
 from difflib import unified_diff
 from textwrap import dedent
 
-from codemoor.masking import MASK, mask
+from codemoor.masking import masked_lines
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, VALUE_KINDS, Symbol
 
 _DIFF_LINES, _LINE_CHARACTERS = 14, 160
 _EXCERPT_LINES = 1_000
-# Whatever a constant holds may be a secret, so a text that could be one is not kept or shown.
-_POSSIBLE_SECRET = re.compile(r"""(["'`])[^\s"'`]{8,}\1""")
 
 
 def excerpt(text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:
@@ -19,7 +16,9 @@ def excerpt(text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:
     symbol = next((one for one in symbols if one.local_id == local_id), None)
     if symbol is None:
         return None
-    lines = dict(enumerate(text.split("\n")[symbol.start_line - 1 : symbol.end_line], symbol.start_line))
+    # A constant's name may not tell that it holds a secret, and this text is kept in the cache.
+    shown = masked_lines(text.split("\n"), symbol.start_line - 1, symbol.end_line, strict=symbol.kind in VALUE_KINDS)
+    lines = dict(enumerate(shown, symbol.start_line))
     for member in symbols if symbol.kind in CONTAINER_KINDS else ():
         if (
             member.kind in FUNCTION_KINDS
@@ -30,8 +29,7 @@ def excerpt(text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:
             lines[member.start_line] = first[: len(first) - len(first.lstrip())] + member.signature
             for line in range(member.start_line + 1, member.end_line + 1):
                 lines.pop(line, None)
-    shown = mask(dedent("\n".join(list(lines.values())[:_EXCERPT_LINES])))
-    return _POSSIBLE_SECRET.sub(rf"\1{MASK}\1", shown) if symbol.kind in VALUE_KINDS else shown
+    return dedent("\n".join(list(lines.values())[:_EXCERPT_LINES]))
 
 
 def short_diff(old: str, new: str) -> str | None:

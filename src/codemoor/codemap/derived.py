@@ -25,7 +25,9 @@ class Derived(Generic[_Value]):
         sources: tuple[str, ...],
     ) -> None:
         """`function(path, text)` may use what `content_key` keeps of the path. `sources` are the files behind it."""
-        self.space = f"{function.__name__}:{source_version('syntax/**/*.py', 'syntax/queries/*.scm', *sources)}"
+        self.space = (
+            f"{function.__name__}:{source_version('syntax/**/*.py', 'syntax/queries/*.scm', 'masking.py', *sources)}"
+        )
         self._files = files
         self._cache = cache
         self._notices = notices

@@ -15,6 +15,7 @@ from codemoor.codemap.index import CodeIndex
 from codemoor.codemap.queries import read_query
 from codemoor.codemap.selection import narrowed
 from codemoor.errors import InputError
+from codemoor.masking import masked_lines
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.words import identifiers, stems
 from codemoor.syntax.records import symbol_id
@@ -129,7 +130,8 @@ class CodeSearch:
             lines, first = read(path), start
             if length:
                 first += best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
-            snippet = "\n".join(lines[first - 1 : end][:length]).rstrip()
+            last = end if length is None else min(end, first - 1 + length)
+            snippet = "\n".join(masked_lines(lines, first - 1, last)).rstrip()
             if symbol:
                 described = symbol_id(path, symbol), symbol.kind, symbol.signature
                 return Hit(path, start, end, *described, snippet, first, score)

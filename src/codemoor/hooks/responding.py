@@ -9,6 +9,7 @@ from typing import Literal
 from codemoor.config import Config, load_config
 from codemoor.errors import CodemoorError
 from codemoor.hooks.events import Event
+from codemoor.masking import mask
 from codemoor.notices import Notices
 from codemoor.workflows.hooks.session import Session
 
@@ -22,7 +23,7 @@ def respond(event: Event) -> str:
             _capture(event, "user", event.text("prompt"), session)
         elif config.capture and event.moment in ("reply", "stop"):
             _capture(event, "agent", event.text(event.client.reply_field), session)
-    return "\n\n".join(filter(None, _texts(event, config, session)))
+    return mask("\n\n".join(filter(None, _texts(event, config, session))))
 
 
 def _texts(event: Event, config: Config, session: Session) -> Iterator[str]:

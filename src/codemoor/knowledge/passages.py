@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from codemoor.knowledge.documents.records import Document
 from codemoor.knowledge.results import Passage
-from codemoor.masking import MASK, mask
+from codemoor.masking import mask
 from codemoor.retrieval.words import Bags, pack, terms, text_key
 from codemoor.syntax.markdown import headings
 
@@ -57,7 +57,7 @@ class CutText:
 def cut(document: Document) -> CutText:
     breaks = (document.text.count("\n", start, end) for start, end in pairwise((0, *document.page_starts)))
     page_lines = [count + 1 for count in accumulate(breaks)]
-    text = _masked(document.text)
+    text = mask(document.text)
     lines = text.split("\n")
     trails = dict(headings(lines)) if document.is_markdown else {}
     spans = list(_spans(lines, trails, set(page_lines)))
@@ -65,15 +65,6 @@ def cut(document: Document) -> CutText:
     searched = [result.searched_text(number) for number in range(len(spans))]
     result.bags, result.vector_keys = pack(list(map(terms, searched))), list(map(text_key, searched))
     return result
-
-
-def _masked(text: str) -> str:
-    """A masked key leaves its line breaks behind, so that later lines keep their numbers."""
-    pieces = []
-    for piece in re.split("(?=-----BEGIN )", text):
-        masked = mask(piece)
-        pieces.append(masked.replace(MASK, MASK + "\n" * (piece.count("\n") - masked.count("\n")), 1))
-    return "".join(pieces)
 
 
 def _spans(lines: list[str], trails: dict[int, str], page_lines: set[int]) -> Iterator[Span]:

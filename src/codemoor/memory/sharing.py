@@ -3,16 +3,19 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from codemoor import inputs, limits
 from codemoor.errors import InputError, StorageError
 from codemoor.inputs import Strings
+from codemoor.masking import MASK
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.leaving import check_copy
 from codemoor.memory.nesting import from_inside
 from codemoor.memory.note_format import format_note
-from codemoor.memory.records import Note
+from codemoor.memory.records import CONSOLIDATES, REASONS, Link, Note
 from codemoor.memory.shared_notes import check_size, public, read_shared, says_the_same
 from codemoor.memory.sources import can_hold_shared
 from codemoor.memory.store import NoteStore
@@ -45,7 +48,7 @@ def share(memory_ids: Strings, viewer: Viewer) -> Shared:
     ids = list(dict.fromkeys(map(str.lower, inputs.texts("memory_ids", memory_ids))))
     if not ids:
         raise InputError("Name the memories to share. Take their ids from a reply of remember.")
-    copies = [_copy(note_id, ids, viewer) for note_id in ids]
+    copies = _cleared(ids, viewer)
     new = [copy for copy in copies if copy.is_new]
     if new and sum(entry.is_shared for entry in store.entries.values()) + len(new) > limits.SHARED_FILES:
         raise InputError(f"A repository holds at most {limits.SHARED_FILES:,} shared notes. Forget some first.")
@@ -53,13 +56,29 @@ def share(memory_ids: Strings, viewer: Viewer) -> Shared:
         if not store.is_shared(copy.note.id):
             _publish(copy, store)
     for copy in copies:
+        _publish_links(store.note(copy.note.id), store)
         _warn(copy, store)
     return Shared(
-        [viewer.view(store.note(note_id)) for note_id in ids],
+        [viewer.view(store.note(copy.note.id)) for copy in copies],
         [copy.file.relative_to(store.identity.checkout.root).as_posix() for copy in copies],
         [copy.note.id for copy in new],
         store.notices.take(),
     )
+
+
+def _cleared(ids: list[str], viewer: Viewer) -> list[_Copy]:
+    """A note that is held back holds up no other."""
+    copies, held = [_copy(note_id, ids, viewer) for note_id in ids], {}
+    for copy in copies:
+        entry = viewer.store.entries[copy.note.id]
+        if copy.is_new and (why := check_copy(entry.note, copy.note, entry.file)):
+            held[copy.note.id] = why
+    if len(held) == len(ids):
+        raise InputError(f"Nothing was shared. {' '.join(held.values())}")
+    for why in held.values():
+        viewer.store.notices.warn(why)
+    others = [note_id for note_id in ids if note_id not in held]
+    return [_copy(note_id, others, viewer) for note_id in others] if held else copies
 
 
 def _copy(note_id: str, with_ids: list[str], viewer: Viewer) -> _Copy:
@@ -89,6 +108,11 @@ def _copy(note_id: str, with_ids: list[str], viewer: Viewer) -> _Copy:
             raise Unreadable("another note is there; move it away first")
     except Unreadable as problem:
         raise InputError(f"Nothing was shared, because {file} cannot be written: {problem}.") from problem
+    if any(
+        getattr(note, name).count(MASK) > getattr(entry.note, name).count(MASK)
+        for name in ("title", "content", *REASONS)
+    ):
+        store.notices.warn(f"The shared copy of {note_id} has {MASK} in place of what looked like a secret.")
     if len(note.anchors) < len(entry.note.anchors):
         store.notices.warn(f"The shared copy of {note_id} leaves out its anchors outside the repository.")
     return _Copy(note, file, not exists)
@@ -111,6 +135,19 @@ def _publish(copy: _Copy, store: NoteStore) -> None:
             store.update(note_id, lambda stored: stored._replace(shared_in=mark))
         raise
     store.refresh()
+
+
+def _publish_links(note: Note, store: NoteStore) -> None:
+    """A successor that was shared first could not name this note then."""
+    for holder, relationship in store.incoming(note):
+        if relationship in ("supersedes", CONSOLIDATES) and store.is_shared(holder):
+            link = Link(note.id, relationship)
+            if link not in store.note(holder).links:
+                store.update(holder, partial(_with_link, link))
+
+
+def _with_link(link: Link, stored: Note) -> Note:
+    return stored if link in stored.links else stored._replace(links=(*stored.links, link))
 
 
 def _warn(copy: _Copy, store: NoteStore) -> None:

@@ -20,10 +20,15 @@ def voyage_scores(settings: VoyageSettings, queries: Sequence[str], texts: Seque
     """A row for each query, from 0 to 1."""
     key = key_from("VOYAGE_API_KEY")
     service = Service(f"{settings.url or (_ATLAS_URL if key.startswith('al-') else _VOYAGE_URL)}/rerank", key)
-    documents = [mask(text)[: limits.VOYAGE_CHARACTERS] for text in texts]
+    documents = [mask(text, strict=True)[: limits.VOYAGE_CHARACTERS] for text in texts]
 
     def scores(query: str) -> list[float]:
-        request = {"query": mask(query), "documents": documents, "model": settings.model, "truncation": True}
+        request = {
+            "query": mask(query, strict=True),
+            "documents": documents,
+            "model": settings.model,
+            "truncation": True,
+        }
         row = service.ask(request, "relevance_score", len(documents), limits.VOYAGE_SECONDS)
         if not all(map(is_number, row)):
             raise service.malformed()

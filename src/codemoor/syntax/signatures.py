@@ -53,7 +53,7 @@ def signature_of(definition: Definition, source: bytes, language: Language) -> s
     header = header.rstrip(" {:;=,\\")
     if body and definition.kind in VALUE_KINDS and (value := _shown_value(body, source, language)):
         header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
-    return shorten(mask(header) if '"' in header or "'" in header else header, limits.SIGNATURE_CHARACTERS)
+    return shorten(mask(header) if set(header) & set("\"'`=") else header, limits.SIGNATURE_CHARACTERS)
 
 
 def _header_end(definition: Definition, body: Node | None, source: bytes) -> int:

@@ -7,7 +7,8 @@ from typing import Any
 
 from codemoor import inputs, limits
 from codemoor.dates import parse_time
-from codemoor.memory.guests import Guests
+from codemoor.masking import MASK, mask
+from codemoor.memory.guests import Guest, Guests
 from codemoor.memory.matching import NOTE_TOKENS
 from codemoor.memory.recall import RecallQuery
 from codemoor.memory.records import MEMORY_TYPES, TYPE_ALIASES
@@ -22,10 +23,11 @@ FEWEST_CANDIDATES = 20
 
 def find_guests(parts: Parts, databases: list[str], request: RecallQuery, queries: list[str], end: int) -> Guests:
     most, filters = min(max(FEWEST_CANDIDATES, 2 * end), limits.TEAM_CANDIDATES), _filters(parts, request)
+    sent = [mask(query, strict=True).replace(MASK, " ") for query in queries]
 
     def asked(encoder: Encoder | None) -> TeamSearch:
-        vectors = [encoder.encode_one(query, NOTE_TOKENS) for query in queries] if encoder else []
-        return TeamSearch(queries, encoder.identity if encoder else None, vectors, most, filters)
+        vectors = [encoder.encode_one(query, NOTE_TOKENS) for query in sent] if encoder else []
+        return TeamSearch(sent, encoder.identity if encoder else None, vectors, most, filters)
 
     answers = []
     for answer in search(databases, parts.embedder.attempt(asked) if queries else asked(None)):
@@ -36,10 +38,21 @@ def find_guests(parts: Parts, databases: list[str], request: RecallQuery, querie
     joined = filter(None, (membership_of([workspace], parts.config) for workspace in parts.store.workspaces.all()))
     forgotten = {note_id for membership in joined for note_id in membership.forgotten()}
     return Guests(
-        [guest for answer in answers for guest in answer.found if guest.note.id not in forgotten],
+        [
+            _as_asked(guest, sent, queries)
+            for answer in answers
+            for guest in answer.found
+            if guest.note.id not in forgotten
+        ],
         sum(answer.total for answer in answers),
         sum((Counter(answer.holding) for answer in answers), Counter[str]()),
     )
+
+
+def _as_asked(guest: Guest, sent: list[str], queries: list[str]) -> Guest:
+    """The database was asked without what may be a secret."""
+    pairs = zip(sent, queries, strict=True)
+    return guest._replace(meaning={query: guest.meaning[masked] for masked, query in pairs if masked in guest.meaning})
 
 
 def _filters(parts: Parts, request: RecallQuery) -> dict[str, Any]:
@@ -55,7 +68,7 @@ def _filters(parts: Parts, request: RecallQuery) -> dict[str, Any]:
     filters = {
         "types": [inputs.choice("memory_types", one, MEMORY_TYPES, TYPE_ALIASES) for one in types],
         # What the server takes for the same letter in another case depends on its locale.
-        "tags": all(map(str.isascii, tags)) and [tag.lower() for tag in tags],
+        "tags": all(tag.isascii() and mask(tag, strict=True) == tag for tag in tags) and [tag.lower() for tag in tags],
         "author": author.isascii() and author.lower(),
         "earliest": after and parse_time(after),
         "latest": before and _end_of(before),

@@ -13,6 +13,7 @@ from codemoor.codemap.index import CodeIndex
 from codemoor.codemap.selection import narrowed
 from codemoor.codemap.structural.matchers import Match, reference_matches
 from codemoor.errors import InputError
+from codemoor.masking import mask_copy, masked_lines
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.names import plain_name, without_suffix
 from codemoor.syntax.records import Symbol, symbol_id
@@ -55,7 +56,7 @@ def structural_search(index: CodeIndex, query: StructuralQuery) -> SearchResult:
         symbol = named or _enclosing(index, path, match)
         first = max(match.start_line - query.context, 1)
         last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + query.context
-        snippet = "" if named and not query.context else "\n".join(lines(path)[first - 1 : last]).rstrip()
+        snippet = "" if named and not query.context else "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
         hits.append(
             Hit(
                 path,
@@ -66,7 +67,7 @@ def structural_search(index: CodeIndex, query: StructuralQuery) -> SearchResult:
                 signature=symbol.signature if symbol else None,
                 snippet=snippet,
                 snippet_line=first,
-                rewrite=match.rewrite,
+                rewrite=match.rewrite and mask_copy(match.rewrite, lines(path), match.start_line - 1, match.end_line),
             )
         )
     next_offset = end if len(found) > end else None

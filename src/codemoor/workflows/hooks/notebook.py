@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.config import Config
+from codemoor.masking import mask
 from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.shared_folder import SHARED_FOLDER, has_shared_folder
@@ -188,10 +189,15 @@ class Notebook:
 def brief_of(entry: Entry) -> Brief:
     note = entry.note
     reasons = {"Why": note.rationale, "Cause": note.cause, "Fix": note.fix}
-    title = "" if note.text.startswith(note.content) else f"{shorten(note.title, _TITLE_CHARACTERS)}: "
+    # Masked before it is cut and cached.
+    title = "" if note.text.startswith(note.content) else f"{shorten(mask(note.title), _TITLE_CHARACTERS)}: "
     text = " ".join((title + note.content, *(f"{label}: {reason}" for label, reason in reasons.items() if reason)))
     return Brief(
-        note.id, note.source == "user_confirmed", note.importance, shorten(text, _TEXT_CHARACTERS), entry.is_shared
+        note.id,
+        note.source == "user_confirmed",
+        note.importance,
+        shorten(mask(text), _TEXT_CHARACTERS),
+        entry.is_shared,
     )
 
 
