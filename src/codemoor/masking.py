@@ -310,7 +310,10 @@ _VALUE = (
     r"(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)"
     r"|(?P<bare>(?:(?!</|\\[nr\"]|[;,&][A-Za-z_ ]{2,30}=)[^\s\"'`]){1,4000}+))"
 )
-_SAID = r"(?:^[`*'\")]{0,3}|\b(?:is|was|to|be|now|are|becomes|remains|Token)|[:=|/—→]|->| -) {1,8}(?=\S{0,40}(?:\d|[a-z][A-Z]))"
+_SAID = (
+    r"(?:^[`*'\")]{0,3}|\b(?:is|was|to|be|now|are|becomes|remains|Token)|[:=|/—→]|->| -) {1,8}"
+    r"(?=\S{0,40}(?:\d|[a-z][A-Z]))"
+)
 _CODE = r"[*&!]?[A-Za-z_$][\w.:>?$-]*[(\[<{]"
 
 

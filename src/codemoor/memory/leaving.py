@@ -11,8 +11,8 @@ from codemoor.memory.records import Note
 CLEARED = "no-secret"
 """The tag by which an owner answers a doubt. It does not clear what is recognised as a secret."""
 
-_HASHES = ("sketch", "lookalikes")
-_HASH_LINE = re.compile(rf"^( ++(?:{'|'.join(_HASHES)}): )[\"']?[\w-]++[\"']?", re.MULTILINE)
+_HASHES = ("sketch", "lookalikes", "derived", "lineage")
+_HASH_LINE = re.compile(r"^( ++(?:sketch|lookalikes): )[\"']?[\w-]++[\"']?", re.MULTILINE)
 
 
 def held_back(note: Note, text: str, file: str | Path) -> str | None:
@@ -68,7 +68,8 @@ def _findings(note: Note, strict: bool) -> Iterator[tuple[str, str]]:
 
 def _texts(note: Note) -> Iterator[tuple[str, str]]:
     for field, value in note._asdict().items():
-        yield from ((field, text) for text in _strings(value))
+        if field not in _HASHES:
+            yield from ((field, text) for text in _strings(value))
 
 
 def _strings(value: object) -> Iterator[str]:

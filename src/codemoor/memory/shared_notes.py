@@ -8,6 +8,7 @@ from typing import Any
 from codemoor import limits
 from codemoor.anchors.records import Anchor, Stamp
 from codemoor.masking import mask
+from codemoor.memory.derived import following_text
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.note_files import read_note
 from codemoor.memory.records import REASONS, Link, Note, Relation
@@ -49,7 +50,7 @@ def check_size(note: Note) -> None:
 def public(note: Note, root: Path) -> Note:
     """Masked, and without what is private or lies outside the repository at `root`."""
     texts: dict[str, Any] = {name: _text(getattr(note, name)) for name in _TEXTS}
-    return note._replace(
+    masked = note._replace(
         **texts,
         title=_line(note.title),
         memory_type=_line(note.memory_type),
@@ -71,6 +72,7 @@ def public(note: Note, root: Path) -> Note:
             if all(_is_inside(path, root) for path in _paths(anchor))
         ),
     )
+    return following_text(masked)
 
 
 def says_the_same(note: Note, other: Note) -> bool:

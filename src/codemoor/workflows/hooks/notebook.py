@@ -150,6 +150,7 @@ class Notebook:
 
     @cached_property
     def _loaded(self) -> tuple[NoteStore, dict[str, Signature]]:
+        from codemoor.memory.folder import folders_in
         from codemoor.memory.nesting import nested_repositories
         from codemoor.memory.store import NoteStore
         from codemoor.memory.workspaces import GLOBAL_FOLDER, WORKSPACE_FILE
@@ -160,11 +161,13 @@ class Notebook:
         settings = [self._config.file, (self.checkout.common_dir or self.checkout.root / ".git") / "config"]
         watched = [memories, *settings, *(folder / WORKSPACE_FILE for folder in folders)]
         watched += [self.checkout.root / name / SHARED_FOLDER for name in ("", *nested_repositories(self.checkout))]
+        inner = {folder: list(map(Path, folders_in(folder))) for folder in folders}
         # Taken before reading, so that a save in between is noticed next time.
-        before: dict[Path, Signature] = {path: signature(str(path)) for path in (*watched, *folders)}
+        before: dict[Path, Signature] = {path: signature(str(path)) for path in chain(watched, *inner.values())}
         store = NoteStore(Identity(self.checkout), self._config, Notices())
         store.refresh()
-        watched += {memories / GLOBAL_FOLDER, *(one.folder for one in store.searched_workspaces())} & {*folders}
+        for folder in (memories / GLOBAL_FOLDER, *(one.folder for one in store.searched_workspaces())):
+            watched += inner.get(folder, ())
         return store, {str(path): before[path] for path in watched}
 
     @cached_property
