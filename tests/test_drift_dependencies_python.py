@@ -56,13 +56,36 @@ def test_each_kind_of_manifest(repo, project, files):
         ("flask-cors pytest-cov pytest-django", "flask pytest django", "django flask"),
         ("celery[redis] fastapi[standard]", "redis uvicorn kombu starlette anyio", "anyio"),
         ("fabric langgraph", "invoke langchain_core httpx", "httpx"),
-        ("google-cloud-storage", "google.cloud.storage google.auth azure.identity", "azure"),
+        ("google-cloud-storage", "google.cloud.storage google.auth azure.identity", "azure-identity"),
+        (
+            "google-cloud-storage odd-thing",
+            "google.cloud.pubsub_v1.types google.cloud.exceptions",
+            "google-cloud-pubsub",
+        ),
+        ("google-cloud-secret-manager google-cloud-build", "google.cloud.secretmanager google.cloud.cloudbuild_v1", ""),
+        ("azure-storage-blob", "azure.storage.blob azure.core azure.storage.queue", "azure-storage-queue"),
+        (
+            "opentelemetry-sdk flask",
+            "opentelemetry.trace opentelemetry.instrumentation.flask",
+            "opentelemetry-instrumentation-flask",
+        ),
+        (
+            "apache-airflow[amazon]",
+            "airflow.providers.amazon airflow.providers.slack",
+            "apache-airflow-providers-slack",
+        ),
+        ("apache-beam[gcp] zope.event", "google.cloud.bigquery zope.event zope.interface", "zope-interface"),
     ],
 )
 def test_import_names_and_distributions(repo, project, listed, imported, alerts):
     source = "".join(f"import {name}\n" for name in imported.split())
     found = drift(repo, project, {"requirements.txt": "\n".join(listed.split()), "main.py": source})
     assert sorted(names(found)) == alerts.split()
+
+
+def test_each_part_taken_from_a_namespace_is_checked(repo, project):
+    files = {"requirements.txt": "google-cloud-storage", "etl.py": "from google.cloud import storage, bigquery as bq"}
+    assert names(drift(repo, project, files)) == ["google-cloud-bigquery"]
 
 
 def test_guards(repo, project):

@@ -51,6 +51,11 @@ QUIET = {
     "ambient": ("made-up", {"types.d.ts": "declare module 'made-up';\ndeclare module '*';"}),
     "framework": ("vue server-only", {"package.json": package("nuxt", "next")}),
     "bundler of a framework": ("vite", {"package.json": package("@strapi/strapi")}),
+    "own plugin": ("build-info", {"vite.config.js": "const ID = 'build-info'; use({resolveId(id) { id === ID }})"}),
+    "esbuild plugin": ("icons/a", {"build.js": "build.onResolve({filter: /^icons\\//}, load)"}),
+    "virtual plugin": ("info", {"webpack.js": "new VirtualModulesPlugin({'node_modules/info.js': ''})"}),
+    "generated": ("api-client/users @gen/db", {".gitignore": "/src/api-client/\nsrc/@gen/db\n"}),
+    "asset": ("assets/logo.svg", {"src/assets/logo.svg": "<svg/>"}),
     "lambda": ("@aws-sdk/client-s3", {"serverless.yml": ""}),
     "as saved": ("a", {"package.json": '{\r\n// why\r\n"dependencies": {"a": "1",},\r\n}'.encode("utf-16")}),
 }

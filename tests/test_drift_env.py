@@ -1,4 +1,5 @@
 import builtins
+import json
 
 import pytest
 from support import stored_bytes
@@ -89,10 +90,105 @@ def test_a_workflow_sets_variables_for_a_test_runner(drift):
     workflow = "steps:\n  - run: npm run e2e\n    env:\n      SITE: x\n"
     code = {"playwright.config.ts": "process.env.SITE; process.env.OTHER", "src/app.ts": "process.env.SITE"}
     result = drift({**EXAMPLE, **code, ".github/workflows/ci.yml": workflow})
-    assert [(one.name, one.used.path) for one in result.alerts] == [
-        ("OTHER", "playwright.config.ts"),
-        ("SITE", "src/app.ts"),
-    ]
+    assert (names(result), result.skip_reasons) == ("OTHER", {"env": {"set in CI or a build": 1}})
+
+
+def test_a_secret_of_a_workflow_reaches_tooling_alone(drift):
+    code = {"scripts/release.js": "process.env.KEY", "src/app.ts": "process.env.KEY"}
+    result = drift({**EXAMPLE, **code, ".github/workflows/ci.yml": "env:\n  KEY: ${{ secrets.KEY }}\n"})
+    assert [(one.used.path, one.other_uses) for one in result.alerts] == [("src/app.ts", ())]
+
+
+# Each sets A and B, and only mentions C.
+SETTERS = {
+    "compose.yaml": "environment:\n  A: 1\n  C: ${C}\n  C:\nenvironment:\n  - B=${B:-2}\n  - C\n  - C=$C",
+    "k8s/web.yaml": "env:\n  - name: A\n    value: {{ .Values.a }}\n  - name: 'B'\n  # - name: C",
+    "Makefile": "export A := 1\nC = 3\nrun:\n\tB=2 node app.js\n",
+    "run.sh": 'A="one two"\nexport A\nexport B=2\nC=$(ls -l)\necho "set C=1 first"\n# C=1 node',
+    "Procfile": "web: A=1 B=2 node app.js ${C}",
+    "run.ps1": "$env:A = 1\n$Env:B='2'\nWrite-Host $env:C",
+    "wrangler.toml": "[vars]\nA = '1'\nB = 2\n# C = 3",
+    "nodemon.json": '{"env": {"A": "1", "B": "2"}, "watch": ["C"]}',
+    "pytest.ini": "[pytest]\nenv =\n  A=1\n  D:B=2",
+    ".gitlab-ci.yml": "variables:\n  A: 1\nscript:\n  - B=2 npm test $C",
+    "Dockerfile": "FROM x\nARG A\nCMD B=2 node $C",
+    "start.js": "const env = {...process.env, A: '1'}; env.B = '2'; spawn('x', {env}); log({C: 1})",
+    "shell.js": "require('child_process').execSync('A=1 B=2 node app.js')",
+    "webpack.config.js": "new EnvironmentPlugin({A: 1}); define['process.env.B'] = 2; new EnvironmentPlugin(['C'])",
+    "stack.py": "import os\nFunction(environment={'A': '1'})\nos.system('B=2 node app.js')",
+    "start.go": 'package a\nfunc f() { cmd.Env = append(os.Environ(), "A=1", "B="+b); log("C=1") }',
+}
+
+
+@pytest.mark.parametrize("path", SETTERS)
+def test_what_the_project_sets_needs_no_entry(drift, path):
+    assert names(drift(EXAMPLE | {path: SETTERS[path], "app.js": "const {A, B, C} = process.env"})) == "C"
+
+
+def test_an_application_and_its_libraries_share_what_they_list(drift):
+    def package(name, *used):
+        return json.dumps({"name": name, "dependencies": dict.fromkeys(used, "workspace:*")})
+
+    files = {
+        "web/package.json": package("web", "login"),
+        "web/env.ts": SCHEMAS["t3"] + "; process.env.C",
+        "login/package.json": package("login", "core"),
+        "login/.env.example": "C=",
+        "core/package.json": package("core"),
+        "core/a.ts": "process.env.A; process.env.X",
+        "other/package.json": package("other"),
+        "other/a.ts": "process.env.B",
+        "api/pyproject.toml": "[project]\nname = 'api'\ndependencies = ['mail_lib>=1']",
+        "api/.env.example": "D=",
+        "mail/pyproject.toml": "[project]\nname = 'mail-lib'",
+        "mail/a.py": "import os\nos.getenv('D')",
+    }
+    assert names(drift(EXAMPLE | files)) == "B X"
+
+
+KELSEY = 'import "github.com/kelseyhightower/envconfig"\n'
+GO_TAGS = {
+    "env": (
+        'type C struct { A string `env:"KNOWN,required"`; B int `json:"b" env:"B, default=X"`; D int `env:"-"` }',
+        "B",
+    ),
+    "several names": ('type C struct { A string `env:"OLD,KNOWN"`; B int `arg:"--b,env:B"` }', "B"),
+    "nested": (
+        'type C struct { A Db `envPrefix:"APP_"`; B *Db `env:",prefix=COPY_"` }\ntype S struct { d Db }\n'
+        'type Db struct { H string `env:"HOST"` }',
+        "COPY_HOST",
+    ),
+    "inline": ('type C struct { A struct { H int `env:"HOST"`; U int `env:"U"` } `env-prefix:"APP_"` }', "APP_U"),
+    "given prefix": (
+        'type C struct { H int `env:"HOST"`; U int `env:"U"` }\nvar o = env.Options{Prefix: "APP_"}',
+        "APP_U",
+    ),
+    "computed prefix": ('type C struct { H int `env:"HOST"`; U int `env:"U"` }\nvar o = env.Options{Prefix: p()}', "U"),
+    "envconfig": (
+        KELSEY + 'type C struct { H int `envconfig:"host"`; MaxURLSize int `split_words:"true"` }\n'
+        'func f() { envconfig.Process("app", &c) }',
+        "APP_MAX_URL_SIZE",
+    ),
+    "viper": (
+        'type C struct { A int `mapstructure:"A"`; B int `mapstructure:"b"` }\nfunc f() { v.AutomaticEnv() }',
+        "A",
+    ),
+    "no viper": ('type C struct { A int `mapstructure:"A"` }', ""),
+}
+
+
+@pytest.mark.parametrize(("code", "expected"), GO_TAGS.values(), ids=GO_TAGS)
+def test_the_tags_of_a_go_struct_are_reads(drift, code, expected):
+    assert names(drift({".env.example": "KNOWN=\nAPP_HOST=", "a.go": f"package a\n{code}\n"})) == expected
+
+
+def test_a_go_struct_takes_its_prefix_from_another_package(drift):
+    files = {
+        "main.go": 'package main\nimport pg "x/db"\ntype Config struct { Db pg.Config `envPrefix:"DB_"` }',
+        "db/db.go": 'package db\ntype Config struct {\n Url string `env:"URL"`\n Pool int `env:"POOL"`\n}',
+    }
+    [alert] = drift({".env.example": "DB_URL=", **files}).alerts
+    assert (alert.name, alert.used) == ("DB_POOL", Use("db/db.go", 4))
 
 
 LISTED = "# Notes\nexport A=1\n# B=2\nC = 'it' # z\nD=\"one\nMISSING=two\"\nE\nF: it's\n"
@@ -222,7 +318,7 @@ def test_what_a_parent_hands_to_its_child_is_set(drift):
 
 def test_what_an_image_or_a_launcher_sets_needs_no_entry(drift):
     files = {
-        "docker/Dockerfile.slim": "FROM scratch\nENV ONE=1 \\\n    TWO=2\nENV THREE 3\nRUN FOUR=4 make\n",
+        "docker/Dockerfile.slim": "FROM scratch\nENV ONE=1 \\\n    TWO=2\nENV THREE 3\nRUN make $FOUR\n",
         "Containerfile": "FROM scratch\n  env \\\n  SIX=6 \\ \n  # Why.\n\n  SEVEN=7\n",
         "start.py": "def start(launch_env):\n    launch_env['FIVE'] = '5'\n",
         "child.js": "const { ONE, TWO, THREE, FOUR, FIVE, SIX, SEVEN } = process.env;",

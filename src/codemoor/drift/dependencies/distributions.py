@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from functools import cache, cached_property
 
+from codemoor.drift.dependencies.namespaces import member_of
 from codemoor.drift.dependencies.python_names import (
     BUNDLES,
     NAMESPACES,
@@ -38,6 +39,8 @@ class Distributions:
         self.give = cache(self._give)
 
     def _give(self, dotted: str) -> bool:
+        if member := member_of(dotted):
+            return member.is_among(self._names)
         parts = dotted.split(".")
         starts = [".".join(parts[:length]) for length in range(1, 5 if parts[0] in NAMESPACES else 3)]
         if any(not self._names.isdisjoint(RENAMED.get(start, ())) for start in starts):
@@ -52,6 +55,8 @@ class Distributions:
         return is_host or any(top in PARTS_OF.get(name, ()) for name in self._names)
 
     def may_give(self, dotted: str) -> bool:
+        if member := member_of(dotted):
+            return member.may_come_with(self._listed, self._names - self._listed)
         top = dotted.partition(".")[0]
         if top in NAMESPACES and ".".join(dotted.split(".")[:2]) not in RENAMED:
             return self._has_stranger or any(plain(top) in plain(name) for name in self._names)

@@ -9,6 +9,7 @@ from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.drift.dependencies import common
 from codemoor.drift.dependencies.common import Import
 from codemoor.drift.dependencies.distributions import Distributions, is_known, plain, usual_distribution
+from codemoor.drift.dependencies.namespaces import member_of
 from codemoor.drift.dependencies.python_imports import read_python_imports
 from codemoor.drift.dependencies.python_manifests import find_manifests, script_manifest
 from codemoor.drift.dependencies.python_names import FROM_THE_HOST, RUN_BY, STANDARD
@@ -46,6 +47,9 @@ def check(survey: Survey, report: Report) -> None:
                 without_manifest.add(path)
             elif reason := project.doubt(path, used, scope):
                 report.skip(reason)
+            elif member := member_of(used.written):
+                message = f"Package {member.distribution} is imported, and no manifest lists it"
+                report.undeclared(member.distribution, Use(path, used.line), Declaration(scope.nearest), message)
             else:
                 usual = usual_distribution(used.written)
                 message = f"Package {top} is imported, and no manifest lists {usual or 'it'}"

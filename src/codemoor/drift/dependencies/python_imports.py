@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codemoor.drift.dependencies.common import Import, words
+from codemoor.drift.dependencies.namespaces import is_namespace
 from codemoor.drift.python_trees import IMPORTS, caught, read_import
 from codemoor.drift.trees import ancestry, arguments_of, children, field, string_of, text_of, tree_of
 from codemoor.syntax.nodes import ancestors, descendants, line_of
@@ -52,6 +53,8 @@ def _modules(statement: Node) -> list[str]:
     written = [name for name, _ in names]
     if not source:
         return written
+    if is_namespace(source) and written:
+        return [f"{source}.{name}" for name in written]
     return [] if source.startswith(".") else [".".join([source, *written[:1]])]
 
 

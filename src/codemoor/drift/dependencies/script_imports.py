@@ -25,13 +25,14 @@ _ALIAS_CALLS = ("alias", "alias.set", "addAlias", "addAliases", "addWebpackAlias
 _ROOT_KEYS = words("modules modulePaths moduleDirectories root NODE_PATH")
 _CONFIGURES = re.compile(r"\bresolve\b|module-resolver|modulePaths|moduleDirectories|NODE_PATH")
 _LITERAL_START = re.compile(r"/?[\^(]*((?:[\w@~-]|\\?/(?=.)|\\\.)+)")
+_PLUGIN = re.compile(r"\b(?:resolveId|onResolve|resolveRequest|VirtualModules?Plugin|virtual)\b[\"']?\s*[(:=]")
 _LEFT_TO_RUNTIME = re.compile(r"webpackIgnore|@vite-ignore")
 
 
 class ScriptFacts(NamedTuple):
     imports: tuple[Import, ...] = ()
     ambient: tuple[str, ...] = ()
-    """Of `declare module`, and of mocks that are marked as virtual."""
+    """Of `declare module`, of mocks that are marked as virtual, and of a bundler's plugins."""
     aliases: tuple[str, ...] = ()
     has_unknown_aliases: bool = False
 
@@ -66,6 +67,8 @@ def read_script_imports(path: str, text: str) -> ScriptFacts:
                 aliases += _alias_names(arguments[0])
         else:
             aliases += _set_aliases(node, configures)
+    if _PLUGIN.search(text):
+        ambient += _virtual_modules(root)
     return ScriptFacts(tuple(imports), tuple(filter(None, ambient)), tuple(filter(None, aliases)), None in aliases)
 
 
@@ -76,6 +79,24 @@ def literal_start(pattern: str) -> str | None:
     if not (found := _LITERAL_START.match(pattern)):
         return None
     return found[1].replace("\\", "") + ("" if pattern[found.end() :] in ("$", "$/", "/") else "*")
+
+
+def _virtual_modules(root: Node) -> Iterator[str | None]:
+    """A plugin compares the id with a string or a constant, filters it by a pattern, or is given a table."""
+    for node in descendants(root, ("string", "regex")):
+        user = node.parent
+        if node.type == "regex":
+            yield literal_start(text_of(node)) if text_of(node).startswith("/^") else None
+        elif user and user.type in ("binary_expression", "variable_declarator", "switch_case"):
+            yield string_of(node)
+    for call in descendants(root, ("call_expression", "new_expression")):
+        callee = text_of(field(call, "function") or field(call, "constructor"))
+        for given in arguments_of(call)[:1]:
+            if callee.endswith(".startsWith") and string_of(given):
+                yield f"{string_of(given)}*"
+            elif "virtual" in callee.lower():
+                names = filter(None, _alias_names(given))
+                yield from (re.sub(r"^node_modules/|\.js$", "", name) for name in names)
 
 
 def _set_aliases(node: Node, configures: bool) -> Iterator[str | None]:

@@ -13,7 +13,7 @@ BUILT_IN = words("""
 FROM_THE_HOST = words("""
     vscode electron original-fs k6 meteor atom pnpapi phantom webpage system sketch uxp photoshop @theme @theme-original
     @theme-init @site @generated @internal @qwik-city-plan @qwik-client-manifest @qwik-router-config @vite
-    @react-refresh @sapper @salesforce lwc lightning
+    @react-refresh @sapper @salesforce lwc lightning phoenix phoenix_html phoenix_live_view @odoo wasp
 """)
 
 # A declared package, and the modules that it is documented to bring. A `*` stands for any text.
@@ -35,5 +35,7 @@ SUPPLIED_BY = word_table("""
     @content-collections/*=content-collections unplugin-vue-router=vue-router
     @wordpress/scripts=@wordpress/*,react,react-dom @tarojs/*=@tarojs/* @dcloudio/*=@dcloudio/*
     wxt=webextension-polyfill @nomicfoundation/hardhat-toolbox*=chai,ethers,@nomicfoundation/*
-    @strapi/strapi=vite,webpack
+    @strapi/strapi=vite,webpack unplugin-fonts=unfonts.css vite-plugin-pages=pages-generated,voie-pages
+    vite-plugin-vue-layouts*=layouts-generated @pandacss/dev=styled-system,@styled-system/*
+    fumadocs-mdx=collections
 """)

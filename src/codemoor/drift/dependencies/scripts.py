@@ -19,6 +19,9 @@ _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)", re.A
 _TEMPLATES = re.compile(r"(?:^|/)(?:_*templates?_*|templates?-[^/]*|boilerplates?|blueprints|generators|stubs)/")
 # What `npm create` runs. One that needs no package itself holds imports for the projects that it writes.
 _STARTER = re.compile(r"(?:@[^/]+/)?create(?:-|$)")
+_SUBMODULE = re.compile(r"^\s*path\s*=\s*(\S+)", re.MULTILINE)
+# Packages whose names most ignore files hold for another reason.
+_OUTPUT_OF_TOOLS = common.words("config cypress debug playwright storybook temp tmp")
 _ALIAS = "path alias that cannot be followed"
 
 
@@ -56,6 +59,7 @@ class _Packages:
         self._survey = survey
         self._report = report
         self._manifest = cache(lambda path: read_package(survey, path) if path in survey.index.listing.files else None)
+        self._made_in = cache(self._read_made_in)
         self._above: dict[str, list[Manifest]] = {}
 
     def above(self, path: str) -> list[Manifest]:
@@ -95,7 +99,21 @@ class _Packages:
         aliases = [self._aliases[folder] for folder in folders_above(path) if folder in self._aliases]
         if any(_matches(one.patterns, written) for one in aliases):
             return _ALIAS
-        return _ALIAS if self._looks_local(path, written, any(one.has_unknown for one in aliases)) else None
+        if self._looks_local(path, written, any(one.has_unknown for one in aliases)):
+            return _ALIAS
+        return "generated module" if self._is_generated(path, name) else None
+
+    def _is_generated(self, path: str, name: str) -> bool:
+        """A folder that is not in git bears a name that no manifest knows."""
+        return name not in self._listed_anywhere and any(
+            name in self._made_in(folder) for folder in folders_above(path)
+        )
+
+    def _read_made_in(self, folder: str) -> set[str]:
+        lines = self._survey.text(join(folder, ".gitignore")).split()
+        lines += _SUBMODULE.findall(self._survey.text(join(folder, ".gitmodules")))
+        paths = [line.strip("/*").split("/") for line in lines]
+        return {"/".join(parts[-length:]) for parts in paths for length in (1, 2)} - _OUTPUT_OF_TOOLS
 
     def _manifests(self, path: str) -> list[Manifest]:
         return [found for folder in folders_above(path) if (found := self._manifest(join(folder, "package.json")))]
@@ -115,7 +133,8 @@ class _Packages:
         roots = {join(folder, inner) for folder in folders_above(path) for inner in ("", "src", "app", "lib")}
         up = "../" * path.count("/")
         found = (self._survey.module(path, f"./{up}{join(root, spelled)}") for root in roots)
-        return any(files and files != (path,) for files in found)
+        is_asset = any(join(root, spelled) in self._survey.index.listing.files for root in roots) and "/" in spelled
+        return is_asset or any(files and files != (path,) for files in found)
 
     @cached_property
     def _facts(self) -> dict[str, ScriptFacts]:
@@ -125,6 +144,11 @@ class _Packages:
     def _workspace(self) -> set[str]:
         manifests = map(self._manifest, self._survey.layout.named("package.json"))
         return {manifest.name for manifest in manifests if manifest}
+
+    @cached_property
+    def _listed_anywhere(self) -> set[str]:
+        manifests = map(self._manifest, self._survey.layout.named("package.json"))
+        return {name for manifest in manifests if manifest for name in manifest.packages}
 
     @cached_property
     def _ambient(self) -> set[str]:

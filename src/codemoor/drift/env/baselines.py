@@ -11,6 +11,7 @@ from codemoor.codemap.graph.modules.layout import folders_above
 from codemoor.drift.env.examples import example_names, is_example
 from codemoor.drift.env.pydantic_settings import settings_classes, settings_listings
 from codemoor.drift.env.records import Facts, Listing
+from codemoor.drift.env.workspace import dependencies
 from codemoor.drift.survey import SCRIPTS, Report, Survey
 from codemoor.syntax.file_kinds import language_name
 
@@ -28,6 +29,10 @@ class Placed(NamedTuple):
 
     def is_meant_for(self, path: str) -> bool:
         return not self.languages or language_name(path) in self.languages
+
+
+def _lent(placed: Placed) -> Placed:
+    return placed._replace(listing=replace(placed.listing, is_baseline=False))
 
 
 class Baselines:
@@ -50,7 +55,20 @@ class Baselines:
             return bool(placed.languages), -shared, placed.path.count("/")
 
         folders = folders_above(path)
-        return [placed for folder in folders for placed in sorted(self._by_folder.get(folder, ()), key=distance)]
+        own = [placed for folder in folders for placed in sorted(self._by_folder.get(folder, ()), key=distance)]
+        return own + self._shared.get(self._survey.package_of(path, *_MANIFESTS), [])
+
+    @cached_property
+    def _shared(self) -> dict[str, list[Placed]]:
+        """A library runs in the process of the application that depends on it, so what one lists the other has."""
+        shared: dict[str, list[Placed]] = {}
+        for application, libraries in dependencies(self._survey).items():
+            # What the root lists serves every package already.
+            for library in libraries if application else ():
+                shared.setdefault(library, []).extend(map(_lent, self._by_folder.get(application, ())))
+            for library in libraries:
+                shared.setdefault(application, []).extend(map(_lent, self._by_folder.get(library, ())))
+        return shared
 
     def _add_examples(self, report: Report) -> None:
         files = self._survey.index.listing.files
@@ -65,7 +83,7 @@ class Baselines:
             self._by_folder.setdefault(folder, []).append(Placed(path, listing))
             if folder not in self._code_folders:
                 # One in a folder such as deploy/ can only be meant for the code around it.
-                aside = Placed(path, replace(listing, is_baseline=False))
+                aside = _lent(Placed(path, listing))
                 self._by_folder.setdefault(self._survey.package_of(path, *_MANIFESTS), []).append(aside)
 
     def _add_schema(self, placed: Placed) -> None:

@@ -4,12 +4,14 @@ import re
 
 from tree_sitter import Node
 
+from codemoor.drift.env.go_tags import read_structs
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import UNKNOWN, Meaning, Scopes, scoped_nodes
 from codemoor.drift.trees import children, field, string_of, text_of, tree_of
 from codemoor.syntax.nodes import descendants, first
 
-_MARKER = re.compile(r"[GS]etenv|LookupEnv")
+_MARKER = re.compile(r"[eE]nv|\bstruct\b")
+_SETTING = re.compile(r"""["`]([A-Za-z_]\w*)=""")
 _SCOPES = frozenset({"function_declaration", "method_declaration", "func_literal", "block", "for_statement"})
 _GETTERS = frozenset({"os.Getenv", "os.LookupEnv", "syscall.Getenv"})
 
@@ -25,6 +27,11 @@ def go_facts(path: str, text: str) -> Facts | None:
             facts.read(name, call)
         elif text_of(field(function, "field")) == "Setenv":
             facts.write(name)
+    for assignment in descendants(root, ("assignment_statement", "short_var_declaration", "keyed_element")):
+        # What a child process is given: `cmd.Env = append(os.Environ(), "A=1")`.
+        if text_of(first(assignment)).lower().endswith("env"):
+            facts.write(*_SETTING.findall(text_of(assignment)))
+    read_structs(root, scopes, facts)
     return facts
 
 

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from codemoor.drift.env.launchers import set_by_script
 from codemoor.drift.env.python_names import entries, python_scopes
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import Scopes
@@ -11,12 +12,15 @@ from codemoor.drift.python_trees import keywords, positional
 from codemoor.drift.trees import children, field, text_of, tree_of
 from codemoor.syntax.nodes import descendants
 
-_MARKER = re.compile(r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[")
+_MARKER = re.compile(
+    r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[|environment=|env_vars=|subprocess|os\.system"
+)
 _NAMED_ENV = re.compile(r"(?:^|[._])env$")
 _ENVIRONMENT = "os.environ"
 _WHOLE = (_ENVIRONMENT, "os.environ.copy()")
 _UNIONS = ("binary_operator", "augmented_assignment")
 _GETTERS = frozenset({"os.getenv", "os.environ.get", "decouple.config"})
+_HOLDERS = frozenset({"env", "environment", "env_vars"})
 _SETTERS = frozenset({"os.putenv", "os.environ.setdefault"})
 _LIBRARY_GETTER = re.compile(
     r"environs?\.(?:(?:FileAware)?Env\(\)|env)(?:\.(?:str|bool|int|float|decimal|json|list|tuple|dict|bytes|url|path"
@@ -68,8 +72,10 @@ def _call(node: Node, scopes: Scopes, facts: Facts, has_prefix: bool) -> None:
         facts.write(scopes.string(first))
     elif _updates(node, scopes) or _patches(function, first, scopes):
         facts.write(*named, *(key for one in given for key in entries(one, scopes)), *map(scopes.string, given[1:2]))
-    elif "env" in named:
-        facts.write(*entries(named["env"], scopes))
+    elif callee == "os.system" or callee.startswith("subprocess."):
+        facts.write(*set_by_script("", scopes.string(first) or ""))
+    for holder in named.keys() & _HOLDERS:
+        facts.write(*entries(named[holder], scopes))
 
 
 def _extension(node: Node, scopes: Scopes, facts: Facts) -> None:

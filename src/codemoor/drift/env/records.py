@@ -1,6 +1,7 @@
 """What one file says about the environment. It holds names, and never a value."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -30,19 +31,48 @@ class Listing:
 UNRESOLVED = "schema with unresolved parts"
 
 
+class Read(NamedTuple):
+    name: str
+    line: int
+    alternatives: tuple[str, ...] = ()
+    """Any of these does as well."""
+    has_unknown_start: bool = False
+    """So may a name that ends in one of them."""
+
+
+class Struct(NamedTuple):
+    folder: str
+    """The last part of its package's path. Empty for the package of the file that names it."""
+    name: str
+
+
+class StructField(NamedTuple):
+    owner: str
+    line: int
+    style: str
+    names: tuple[str, ...]
+    holds: Struct
+    prefixes: dict[str, str]
+    """In each style, what it puts before the names of the struct that it holds."""
+
+
 @dataclass
 class Facts:
-    reads: list[tuple[str, int]] = field(default_factory=list)
+    reads: list[Read] = field(default_factory=list)
     computed_reads: int = 0
     writes: set[str] = field(default_factory=set)
     listings: list[Listing] = field(default_factory=list)
     has_settings_class: bool = False
+    struct_fields: list[StructField] = field(default_factory=list)
+    prefixes: set[tuple[str, str | None]] = field(default_factory=set)
+    """The style of a Go library, and the prefix that it is given: None when that is computed."""
+    uses_viper: bool = False
 
     def read(self, name: str | None, node: Node) -> None:
         if name is None:
             self.computed_reads += 1
         elif name:
-            self.reads.append((name, line_of(node)))
+            self.reads.append(Read(name, line_of(node)))
 
     def write(self, *names: str | None) -> None:
         self.writes.update(filter(None, names))

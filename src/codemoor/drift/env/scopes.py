@@ -65,6 +65,11 @@ class Scopes:
     def string(self, node: Node | None) -> str | None:
         return string_of(self.value(node))
 
+    def imported(self, name: Node) -> str:
+        """The path of the import that bound the name, or else the name."""
+        span = self._span(name)
+        return (span and self._names[text_of(name)][span].path) or text_of(name)
+
     def dotted(self, node: Node | None) -> str:
         """Such as "os.environ.get" or "environ.Env().bool", through every alias. Empty when unknown."""
         tail = ""

@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from codemoor.drift.env.launchers import set_by_script
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import Scopes
 from codemoor.drift.env.script_names import key_of, script_scopes
@@ -11,10 +12,11 @@ from codemoor.drift.env.script_schemas import ENVIRONMENT, script_schemas
 from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
 from codemoor.syntax.nodes import descendants, first, unwrapped
 
-_MARKER = re.compile(r"env\b|Env|envalid|envSchema")
+_MARKER = re.compile(r"env\b|Env|env_|envalid|envSchema|environment|child_process")
 _STATIC_MODULES = ("$env/static/private", "$env/static/public")
 _DEFINED = re.compile(r"(?:process|import\.meta)\.env\.(\w+)")
 _HOLDERS = re.compile(r"env(?:_\w+|ironment)?|(?:process|import\.meta)\.env")
+_SHELL_CALL = re.compile(r"\b(?:exec|spawn|execa|execaCommand)(?:Sync)?$")
 _OBJECT_MEMBERS = frozenset({"hasOwnProperty", "toString", "valueOf", "constructor", "__proto__"})
 # Vite and Astro put these on `import.meta.env`. On `process.env` they are the application's own.
 _BUNDLER_NAMES = frozenset({"MODE", "DEV", "PROD", "SSR", "BASE_URL", "SITE", "ASSETS_PREFIX", "LEGACY", "TEST"})
@@ -77,8 +79,13 @@ def _destructuring(node: Node, scopes: Scopes, facts: Facts) -> None:
 
 def _assignment(node: Node, scopes: Scopes, facts: Facts) -> None:
     _destructuring(node, scopes, facts)
-    if _is_environment(field(node, "left"), scopes):
+    target = field(node, "left")
+    if _is_environment(target, scopes):
         _write_keys(field(node, "right"), scopes, facts)
+    elif defined := _DEFINED.fullmatch(string_of(field(target, "index")) or ""):
+        facts.write(defined[1])
+    elif _HOLDERS.fullmatch(text_of(field(target, "object")).rpartition(".")[2]):
+        facts.write(text_of(field(target, "property")) or scopes.string(field(target, "index")))
 
 
 def _membership(node: Node, scopes: Scopes, facts: Facts) -> None:
@@ -98,6 +105,8 @@ def _call(node: Node, scopes: Scopes, facts: Facts) -> None:
         for argument in arguments[1:]:
             facts.write(scopes.string(argument))
             _write_keys(argument, scopes, facts)
+    elif _SHELL_CALL.search(callee):
+        facts.write(*set_by_script("", text_of(arguments[0])))
 
 
 def _setting(node: Node, scopes: Scopes, facts: Facts) -> None:
@@ -107,6 +116,21 @@ def _setting(node: Node, scopes: Scopes, facts: Facts) -> None:
         facts.write(defined[1])
     elif _HOLDERS.fullmatch(key):
         _write_keys(field(node, "value"), scopes, facts)
+
+
+def _object(node: Node, scopes: Scopes, facts: Facts) -> None:
+    """`{...process.env, A: "1"}`, as a child process is given, and `{env}`."""
+    for entry in children(node):
+        if entry.type == "spread_element" and _is_environment(first(entry), scopes):
+            _write_keys(node, scopes, facts)
+        elif entry.type == "shorthand_property_identifier" and _HOLDERS.fullmatch(text_of(entry)):
+            _write_keys(entry, scopes, facts)
+
+
+def _plugin(node: Node, scopes: Scopes, facts: Facts) -> None:
+    """An object gives webpack's plugin a value for each name. A list only hands names on."""
+    if text_of(field(node, "constructor")).endswith("EnvironmentPlugin"):
+        _write_keys(first(field(node, "arguments")), scopes, facts)
 
 
 def _write_keys(node: Node | None, scopes: Scopes, facts: Facts) -> None:
@@ -133,6 +157,8 @@ _READERS = {
     "binary_expression": _membership,
     "call_expression": _call,
     "pair": _setting,
+    "object": _object,
+    "new_expression": _plugin,
     "import_statement": _import,
     "export_statement": _import,
 }
