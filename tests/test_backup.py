@@ -115,7 +115,7 @@ def test_a_merge_keeps_both_sides_and_can_be_undone(project, backup):
     assert result.changed == [file.relative_to(home()).as_posix()]
     assert (project.show(note.id).content, project.show(note.id).tags) == (
         "Deploys are on Friday",
-        ["release", "deploys"],
+        ["release"],
     )
     assert all(text in file.read_text() for text in ("Monday", "Tuesday", "# asked Ana", "ticket: 7"))
     assert ids(project.remember().memories) == [newer.id, note.id]

@@ -33,10 +33,9 @@ def test_a_differing_copy_is_named_until_verify_folds_it(name, project):
     recall = project.remember()
     (warning,) = recall.warnings
     assert (ids(recall.memories), str(copy) in warning, copy.exists()) == ([note.id], True, True)
+    assert (recall.memories[0].content, recall.memories[0].tags) == ("Deploys are on March 1", ["march 1"])
     (report,) = project.verify().warnings
-    assert (copy.exists(), project.remember().warnings) == (False, [])
-    assert (project.show(note.id).content, project.show(note.id).tags) == (note.content, ["monday", "march 1"])
-    assert [version["content"] for version in header(file)["history"]] == ["Deploys are on March 1"]
+    assert (copy.exists(), project.remember().warnings, project.remember().memories) == (False, [], recall.memories)
     assert project.restore(re.search(r"in (\S+\.jsonl)", report)[1]).added == []
 
 
@@ -98,7 +97,8 @@ def test_a_fold_keeps_the_other_rationale_and_unites_entities(project):
     note = project.memorize("Use queues", memory_type="decision", rationale="Kafka is ours", entities="Kafka").memory
     file = note_file(note.id)
     copy_of(file, old="Kafka", new="Redis")
+    file.write_text(file.read_text().replace("Kafka", "Pulsar"))
     project.verify()
     folded = project.show(note.id)
-    assert (folded.rationale, folded.entities) == ("Kafka is ours", ["Kafka", "Redis"])
+    assert (folded.rationale, folded.entities) == ("Pulsar is ours", ["Pulsar", "Redis"])
     assert [version["content"] for version in header(file)["history"]] == ["Use queues\n\nrationale: Redis is ours"]

@@ -1,6 +1,6 @@
 """Folds the conflict copies that a synced drive made of a file into one."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
@@ -10,10 +10,11 @@ from codemoor.config import Config
 from codemoor.errors import StorageError
 from codemoor.memory.backup.safety import take_safety_export
 from codemoor.memory.copy_names import FOLD_ADVICE, are_copies
-from codemoor.memory.folder import Entry
+from codemoor.memory.edit_conflicts import conflict_warning
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText, merge_notes
 from codemoor.memory.note_files import read_note, read_text
+from codemoor.memory.records import Note
 from codemoor.memory.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_copies
 from codemoor.notices import Notices
 from codemoor.storage.files import delete_durably, write_durably
@@ -25,13 +26,14 @@ class _Fold(NamedTuple):
     kept: Path
     files: list[Path]
     text: str
+    warning: str = ""
 
 
 def fold_copies(
-    notes: Iterable[Collection[Entry]], workspaces: Iterable[Path], config: Config, notices: Notices
+    notes: Iterable[Mapping[str, Note]], workspaces: Iterable[Path], config: Config, notices: Notices
 ) -> None:
-    """Each of `notes` is the files of one id. What cannot be folded stays as it is, with a warning."""
-    planners: list[Callable[[], _Fold]] = [partial(_note_fold, files) for one in notes for files in _copy_sets(one)]
+    """Each of `notes` has the files of one id. What cannot be folded stays as it is, with a warning."""
+    planners: list[Callable[[], _Fold]] = [partial(_note_fold, files) for one in notes for files in copy_sets(one)]
     planners += [
         partial(_workspace_fold, folder, files) for folder in workspaces if (files := workspace_copies(folder))
     ]
@@ -55,27 +57,32 @@ def _carry_out(folds: list[_Fold], config: Config, notices: Notices) -> None:
         write_durably(fold.kept, fold.text)
         for file in set(fold.files) - {fold.kept}:
             delete_durably(file)
+        if fold.warning:
+            notices.warn(fold.warning)
     notices.retract(FOLD_ADVICE)
     names = ", ".join(fold.kept.name for fold in folds[:5]) + (", …" if len(folds) > 5 else "")
     notices.warn(f"Folded the conflict copies of {counted(len(folds), 'file')} ({names}). {safety}")
 
 
-def _copy_sets(entries: Collection[Entry]) -> list[list[Path]]:
-    """Each starts with the shortest name, which is the original's."""
-    sets: list[list[Entry]] = []
-    for entry in sorted(entries, key=lambda entry: (len(entry.file), entry.file)):
-        if same := next((one for one in sets if are_copies(one[0].file, one[0].note, entry.file, entry.note)), None):
-            same.append(entry)
+def copy_sets(notes: Mapping[str, Note]) -> list[list[Path]]:
+    """Of the files of one id, those that are copies of each other. The shortest name, the original's, comes first."""
+    sets: list[list[str]] = []
+    for file in sorted(notes, key=lambda file: (len(file), file)):
+        if same := next((one for one in sets if are_copies(one[0], notes[one[0]], file, notes[file])), None):
+            same.append(file)
         else:
-            sets.append([entry])
-    return [[Path(entry.file) for entry in one] for one in sets if len(one) > 1]
+            sets.append([file])
+    return [list(map(Path, one)) for one in sets if len(one) > 1]
+
+
+def merged_copies(files: list[Path]) -> NoteText:
+    """Raises Unreadable."""
+    return reduce(merge_notes, (NoteText(*read_note(file)) for file in files))
 
 
 def _note_fold(files: list[Path]) -> _Fold:
-    versions = [NoteText(*read_note(file)) for file in files]
-    # Newest first: a merge raises the revision, which must not let an older text overtake a newer one.
-    versions.sort(key=lambda one: (one.note.revision, one.note.updated_at), reverse=True)
-    return _Fold(files[0], files, reduce(merge_notes, versions).text)
+    merged = merged_copies(files)
+    return _Fold(files[0], files, merged.text, conflict_warning(merged.note))
 
 
 def _workspace_fold(folder: Path, copies: list[Path]) -> _Fold:

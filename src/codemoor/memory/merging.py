@@ -1,17 +1,33 @@
-"""Makes one note of two versions of it."""
+"""The three-way merge of two versions of a note, for the team store, conflict copies and restore."""
 
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from codemoor import limits
-from codemoor.anchors.records import Anchor, Stamp
+from codemoor.anchors.records import Anchor
 from codemoor.memory import headers
+from codemoor.memory.derived import following_text
+from codemoor.memory.edit_conflicts import rivals, with_rivals
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.lineage import (
+    LISTS,
+    TEXTS,
+    VALUES,
+    Counts,
+    counts_of,
+    first_revision,
+    fitted,
+    format_lineage,
+    key,
+    own_value,
+    read_counts,
+    stamp_key,
+)
 from codemoor.memory.note_format import parse_note, rewrite_note, split_note
-from codemoor.memory.records import CONFIRMED, Note, Version
+from codemoor.memory.records import CONFIRMED, INFERRED, REASONS, Note, Version, headed_title, title_heading
 
 _KNOWN_KEYS = (*Note._fields, "format", "quotes_merge_markers")
-_LABELS = ("id", "memory_type", "source", "author", "session", "origin")
+_UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
 class NoteText(NamedTuple):
@@ -19,54 +35,156 @@ class NoteText(NamedTuple):
     text: str
 
 
-def merge_notes(ours: NoteText, theirs: NoteText) -> NoteText:
-    """The later revision leads, and `ours` on a tie. Merging either in again changes nothing. Raises Unreadable."""
-    newer, older = sorted((ours, theirs), key=lambda one: (one.note.revision, one.note.updated_at), reverse=True)
-    header, body = split_note(newer.text)
-    extended = headers.with_extras(header, split_note(older.text)[0], _KNOWN_KEYS)
-    note = _united(newer.note, older.note)
-    if (note, extended) == (newer.note, header):
-        return newer
-    note = note._replace(revision=note.revision + 1, updated_at=datetime.now(UTC))
-    text = rewrite_note(f"---\n{extended}---\n{body}\n", newer.note, note)
+def merge_notes(ours: NoteText, theirs: NoteText, base: str | None = None, is_backup: bool = False) -> NoteText:
+    """What one side alone changed holds. Merging either in again changes nothing. Raises Unreadable.
+
+    `base` is the lineage of their common version, where the caller knows it. `is_backup` says that `theirs` is one.
+    """
+    # The order matters only where both changed one field.
+    first, second = sorted((ours, theirs), key=lambda one: _rank(one.note, is_backup), reverse=True)
+    pairs = (first, second), (second, first)
+    counts = Counts()
+    for one, other in pairs:
+        counts |= counts_of(one.note, _inferred_base(one, other, is_backup) if base is None else read_counts(base))
+    note, has_conflict = _merged(first.note, second.note, counts)
+    leading, other = pairs[note.content != first.note.content]
+    is_guess = base is None and _was_edited_from(leading, other)
+    # A backup's edit by hand may since have been taken back by hand, which leaves no trace.
+    is_guess |= is_backup and note.content != ours.note.content
+    if has_conflict or is_guess:
+        note = _keeping_texts(note, (first.note, second.note), has_conflict)
+    for one, another in ((ours, theirs), (theirs, ours)):
+        if _has_it_all(one, another, note):
+            return one
+    note = following_text(note)
+    note = with_rivals(note, rivals(note))._replace(
+        revision=max(first.note.revision, second.note.revision) + 1,
+        updated_at=max(first.note.updated_at, second.note.updated_at),
+    )
+    since = min(first_revision(first.note), first_revision(second.note))
+    note = note._replace(lineage=format_lineage(since, fitted(counts, note)))
+    text = rewrite_note(f"---\n{_header_of_both(leading, other)}---\n", leading.note, note)
     if len(text.encode()) > limits.NOTE_FILE_BYTES:
         raise Unreadable("together they are too large for one note")
     return NoteText(parse_note(text, note.created_at), text)
 
 
-def _united(newer: Note, older: Note) -> Note:
+def _rank(note: Note, is_backup: bool) -> tuple[Any, ...]:
+    """An edit by hand comes after the last rewrite of its file, so it goes before revisions and clocks."""
+    if is_backup:
+        return (note.revision,)
+    is_unrecorded = not read_counts(note.lineage)[key(note, "content", note.content)] % 2
+    return is_unrecorded, note.revision == 1, note.revision, note.updated_at
+
+
+def _merged(first: Note, second: Note, counts: Counts) -> tuple[Note, bool]:
+    """With whether both sides changed one text."""
     fields: dict[str, Any] = {}
-    for name, ours, theirs in zip(Note._fields, newer, older, strict=True):
-        if isinstance(ours, tuple) and isinstance(theirs, tuple):
-            fields[name] = (*ours, *(item for item in dict.fromkeys(theirs) if item not in ours))
-        elif ours == "" and name not in ("title", "content"):
-            fields[name] = theirs
-    if older.source == CONFIRMED and (older.revision, older.content) == (newer.revision, newer.content):
+    contested = set()
+    for field in (*TEXTS, *VALUES):
+        values = list(dict.fromkeys(own_value(one, field) for one in (first, second)))
+        held = [value for value in values if value != "" and counts[key(first, field, value)] % 2]
+        if not held and "" in values:
+            held = [""]
+        if len(values) > 1 and len(held) != 1:
+            contested.add(field)
+        fields[field] = (held or values)[0]
+    for field in LISTS:
+        items = {key(first, field, item): item for one in (first, second) for item in getattr(one, field)}
+        fields[field] = tuple(item for one, item in items.items() if counts[one] % 2)
+    author = first if fields["content"] == first.content else second
+    if not fields["title"]:
+        derived = next(one for one in (author, first, second) if not own_value(one, "title"))
+        fields["title"] = headed_title(title_heading(derived.title, derived.content) or "", author.content)
+    fields["history"] = tuple(sorted(fields["history"], key=lambda version: version.revision))
+    if "source" in contested:
         fields["source"] = CONFIRMED
-    note = newer._replace(**fields)
-    return note._replace(anchors=_anchors(newer, older), history=_history(note, newer, older))
+    note = author._replace(**fields, derived=tuple(dict.fromkeys((*first.derived, *second.derived))))
+    return _vouched_for(note, (author, second if author is first else first), counts), not contested.isdisjoint(TEXTS)
 
 
-def _anchors(newer: Note, older: Note) -> tuple[Anchor, ...]:
-    if set(older.anchors) <= set(newer.anchors):
-        return newer.anchors
-    stamps: dict[str, dict[Stamp, None]] = {}
-    for anchor in (*newer.anchors, *older.anchors):
-        stamps.setdefault(anchor.ref, {}).update(dict.fromkeys(anchor.stamps))
-    undated = datetime.min.replace(tzinfo=UTC)
-    return tuple(Anchor(ref, tuple(sorted(all_, key=lambda one: one.at or undated))) for ref, all_ in stamps.items())
+def _vouched_for(note: Note, sides: tuple[Note, Note], counts: Counts) -> Note:
+    """A confirmation, and a stamp, holds only for the text that its side had."""
+    informed = [side for side in sides if _texts(side) == _texts(note)]
+    anchors = []
+    for ref in (anchor.ref for anchor in note.anchors):
+        own = [(side, anchor) for side in sides for anchor in side.anchors if anchor.ref == ref]
+        stamps = dict.fromkeys(stamp for _, anchor in own for stamp in anchor.stamps)
+        held = [
+            stamp
+            for stamp in stamps
+            if counts[stamp_key(note, Anchor(ref), stamp)] % 2
+            and _may_vouch([side for side, anchor in own if stamp in anchor.stamps], informed)
+        ]
+        held.sort(key=lambda stamp: stamp.at or _UNDATED)
+        # Without a stamp, the anchor would bind to the code as it is now, and so pass for checked.
+        anchors.append(Anchor(ref, tuple(held) or own[0][1].stamps[:1]))
+    is_confirmed = _may_vouch([side for side in sides if side.source == CONFIRMED], informed)
+    return note._replace(anchors=tuple(anchors), source=note.source if is_confirmed else INFERRED)
 
 
-def _history(merged: Note, newer: Note, older: Note) -> tuple[Version, ...]:
-    """A version has only a title and a content, so any other text that was displaced joins its content."""
-    displaced = [
-        f"{name}: {text}"
-        for name, text in older._asdict().items()
-        if isinstance(text, str)
-        and name not in (*_LABELS, "title", "content")
-        and text not in ("", getattr(merged, name))
-    ]
-    last = Version(older.revision, older.updated_at, older.title, "\n\n".join((older.content, *displaced)).strip())
-    known = {(version.title, version.content) for version in merged.history} | {(newer.title, newer.content)}
-    history = merged.history if (last.title, last.content) in known else (*merged.history, last)
-    return history if history == newer.history else tuple(sorted(history, key=lambda version: version.updated_at))
+def _may_vouch(holders: list[Note], informed: list[Note]) -> bool:
+    return len(holders) > 1 or any(side in informed for side in holders)
+
+
+def _keeping_texts(note: Note, sides: tuple[Note, Note], has_conflict: bool) -> Note:
+    """Puts each text that gave way in the history. A version has no reasons, so those join its content."""
+    displaced = []
+    for side in sides:
+        lost = [field for field in TEXTS if own_value(side, field) not in ("", own_value(note, field))]
+        reasons = [f"{field}: {getattr(side, field)}" for field in REASONS if field in lost]
+        if lost and (has_conflict or all(one.content != side.content for one in note.history)):
+            displaced.append(Version(side.revision, side.updated_at, side.title, "\n\n".join((side.content, *reasons))))
+    known = {key(note, "history", version) for version in note.history}
+    note = note._replace(history=(*note.history, *(one for one in displaced if key(note, "history", one) not in known)))
+    return with_rivals(note, [*rivals(sides[0]), *rivals(sides[1]), *displaced]) if has_conflict else note
+
+
+def _inferred_base(version: NoteText, other: NoteText, is_backup: bool) -> Counts:
+    """The values of `other` that `version` must have had, from the time before it kept a lineage."""
+    note, older = version.note, other.note
+    base = counts_of(older) if _descends_from(note, older, is_backup) else Counts()
+    # An edit by hand raises no revision, so the older side's text may still be the newer one.
+    for field in TEXTS:
+        del base[key(note, field, own_value(older, field))]
+    if _was_edited_from(version, other):
+        base[key(note, "content", older.content)] = 1
+    return base
+
+
+def _descends_from(note: Note, older: Note, is_backup: bool) -> bool:
+    unrecorded = first_revision(note) - older.revision
+    if older.lineage or unrecorded <= 0:
+        return False
+    if is_backup:
+        return older.updated_at <= note.updated_at
+    was_there = any(one[:2] == (older.revision, older.updated_at) for one in note.history)
+    # When edits of the text account for every revision, whatever else differs was done by hand on the other side.
+    text_edits = sum(one.revision >= older.revision for one in note.history)
+    return (older.revision == 1 or was_there) and text_edits < unrecorded
+
+
+def _was_edited_from(version: NoteText, other: NoteText) -> bool:
+    """An edit by hand leaves the title in the header, and a derived one still tells which text it was taken from."""
+    if version.note.lineage or version.note.content == other.note.content:
+        return False
+    title = headers.text_field(headers.fields_of(headers.load(split_note(version.text)[0]), "the header"), "title")
+    return title_heading(title, version.note.content) is None and title_heading(title, other.note.content) is not None
+
+
+def _has_it_all(version: NoteText, other: NoteText, merged: Note) -> bool:
+    note = version.note
+    return (
+        note.revision >= other.note.revision
+        and all(getattr(note, field) == getattr(merged, field) for field in (*TEXTS, *VALUES))
+        and all(set(getattr(note, field)) == set(getattr(merged, field)) for field in LISTS)
+        and _header_of_both(version, other) == split_note(version.text)[0]
+    )
+
+
+def _header_of_both(version: NoteText, other: NoteText) -> str:
+    return headers.with_extras(split_note(version.text)[0], split_note(other.text)[0], _KNOWN_KEYS)
+
+
+def _texts(note: Note) -> list[object]:
+    return [own_value(note, field) for field in TEXTS]

@@ -33,12 +33,13 @@ def report_problems(
 
 
 def _copy_warnings(shown: Entry, own: Entry | None, copies: Collection[Entry]) -> Iterator[str]:
+    stored = {one.file: one.note for one in copies}
     for one in sorted(copies, key=lambda one: (one.is_shared, one.file)):
         if one.is_shared:
             if one.file != shown.file:
                 yield skipped_warning(one.file, "another note has its id")
-        elif own and not are_identical(one.note, own.note):
-            if are_copies(one.file, one.note, own.file, own.note):
-                yield f"{one.file} is a conflict copy that differs from {own.file}, which is shown. {FOLD_ADVICE}"
+        elif own and not are_identical(one.note, stored[own.file]):
+            if are_copies(one.file, one.note, own.file, stored[own.file]):
+                yield f"{one.file} is a conflict copy of {own.file}. The note shows as they merge. {FOLD_ADVICE}"
             else:
                 yield f"{one.file} has the same id as {own.file}, which is shown. Merge them, or change one id."

@@ -1,6 +1,7 @@
 """The memories that one project sees: its workspace's, those shared in its checkout, and the user's global ones."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.deletions import record_deletions
 from codemoor.memory.backup.safety import SafetyExport, take_safety_export
 from codemoor.memory.captures import purge
-from codemoor.memory.copies import fold_copies
+from codemoor.memory.copies import copy_sets, fold_copies, merged_copies
 from codemoor.memory.derived import has_new_text
+from codemoor.memory.edit_conflicts import rivals, with_rivals
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.lineage import with_lineage
 from codemoor.memory.link_graph import LinkGraph
 from codemoor.memory.nesting import from_inside, from_outside
 from codemoor.memory.note_files import skipped_warning
@@ -57,6 +60,8 @@ class NoteStore:
         self._copies: dict[str, dict[str, Entry]] = {}
         self._duplicated: set[str] = set()
         """The ids that several files have."""
+        self._merged: dict[str, Entry] = {}
+        """What the conflict copies of an id will say once they are folded."""
         self._links = LinkGraph(self.is_shared)
 
     def refresh(self) -> None:
@@ -101,8 +106,8 @@ class NoteStore:
         return note_id in self.entries and self.entries[note_id].is_shared
 
     def own_copy(self, note_id: str) -> Entry | None:
-        """The newest private file of that id."""
-        return max(self._private_copies(note_id), key=_age, default=None)
+        """The newest private file of that id, merged with its conflict copies."""
+        return self._merged.get(note_id) or max(self._private_copies(note_id), key=_age, default=None)
 
     def copies(self, note_id: str) -> list[Entry]:
         """Every file of that id, shared or private."""
@@ -153,13 +158,13 @@ class NoteStore:
     def add_all(self, notes: Iterable[Note], is_global: bool) -> None:
         for note in notes:
             folder, stored = self._sources.place_for(note, is_global)
-            write_durably(folder / f"{note.id}.md", format_note(stored))
+            write_durably(folder / f"{note.id}.md", format_note(with_lineage(stored, stored)))
         self.refresh()
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
         """Applies the change to the file as it is now, so that nothing written meanwhile is lost."""
         if len(copies := self._private_copies(note_id)) > 1:
-            fold_copies([copies], (), self.config, self.notices)
+            fold_copies([_by_file(copies)], (), self.config, self.notices)
             self.refresh()
         entry = self.entries[note_id]
         file, nested = Path(entry.file), self.source_of(entry).nested
@@ -173,7 +178,7 @@ class NoteStore:
         return from_outside(after, nested)
 
     def fold_copies(self) -> None:
-        notes = [self._private_copies(note_id) for note_id in sorted(self._duplicated)]
+        notes = [_by_file(self._private_copies(note_id)) for note_id in sorted(self._duplicated)]
         folders = [path for path, folder in self._folders.items() if not folder.is_shared]
         fold_copies(notes, folders, self.config, self.notices)
         self.refresh()
@@ -182,6 +187,7 @@ class NoteStore:
         shared = [self.entries[note_id] for note_id in note_ids if self.is_shared(note_id)]
         private = [entry for note_id in note_ids for entry in self._private_copies(note_id)]
         entries, safety = [*shared, *private], None
+        cached = [*entries, *filter(None, map(self._merged.get, note_ids))]
         with locked(self.config.notes_lock):
             if in_bulk and entries:
                 safety = take_safety_export("forget", self.config, self.notices, _files(private), _files(shared))
@@ -190,7 +196,7 @@ class NoteStore:
                 delete_durably(file)
             record_deletions(note_ids, self.config)
         self.refresh()
-        self.cache.erase([key for entry in entries for key in (entry.file, entry.vector_key, entry.note.id)])
+        self.cache.erase([key for entry in cached for key in (entry.file, entry.vector_key, entry.note.id)])
         return safety
 
     def close(self) -> None:
@@ -212,6 +218,8 @@ class NoteStore:
         if folder.is_shared:
             after = public(after, file.parents[2])
         if after != before:
+            if not folder.is_shared:
+                after = with_lineage(with_rivals(after, rivals(after)), before)
             after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
             write_durably(file, rewrite_note(text, before, after))
         return before, after
@@ -242,19 +250,29 @@ class NoteStore:
         self.anchored.pop(note_id, None)
         copies = self._copies[note_id]
         self._duplicated.discard(note_id)
+        self._merged.pop(note_id, None)
         if len(copies) > 1:
             self._duplicated.add(note_id)
+            self._merge_copies(note_id)
         if not copies:
             del self._copies[note_id]
             self._links.put(note_id, (), ())
             return
         own = self.own_copy(note_id)
         standing_in = [entry for entry in copies.values() if entry.is_shared and self._stands_in(entry, own)]
-        shown = max(standing_in or self._private_copies(note_id), key=_age)
+        shown = own if own and not standing_in else max(standing_in, key=_age)
         self.entries[note_id] = shown
         if shown.note.anchors or has_new_text(shown.note):
             self.anchored[note_id] = shown
         self._links.put(note_id, own.note.links if own else (), shown.note.links if shown.is_shared else ())
+
+    def _merge_copies(self, note_id: str) -> None:
+        newest = self.own_copy(note_id)
+        for files in copy_sets(_by_file(self._private_copies(note_id))):
+            if newest and Path(newest.file) in files:
+                with suppress(Unreadable):  # The next refresh meets the file as it is now.
+                    folder = self._folders[Path(newest.folder)]
+                    self._merged[note_id] = folder.entry(merged_copies(files).note, str(files[0]), None)
 
     def _stands_in(self, shared: Entry, own: Entry | None) -> bool:
         """A shared file is shown in place of a private one only if its owner shared that in this project."""
@@ -267,6 +285,10 @@ class NoteStore:
 
 def _files(entries: list[Entry]) -> list[Path]:
     return [Path(entry.file) for entry in entries]
+
+
+def _by_file(entries: list[Entry]) -> dict[str, Note]:
+    return {entry.file: entry.note for entry in entries}
 
 
 def _age(entry: Entry) -> tuple[int, datetime, int]:

@@ -9,7 +9,10 @@ from functools import cached_property
 from codemoor import limits
 from codemoor.memory.backup.deletions import record_deletions
 from codemoor.memory.backup.safety import take_safety_export
+from codemoor.memory.edit_conflicts import conflict_warning, rivals
+from codemoor.memory.folder import is_generated_id
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.lineage import unrecorded_lineage
 from codemoor.memory.merging import NoteText, merge_notes
 from codemoor.memory.note_files import read_note
 from codemoor.memory.note_format import parse_note
@@ -43,13 +46,12 @@ class Inbox:
         return known.deleted or known.digest == _digest(row)
 
     def lacking(self) -> set[str]:
-        """The notes whose file has gone without a `forget`, or has given way to an older copy."""
+        """The rows to read again: the file has gone without a `forget`, or is an older copy, or has no base."""
         local, forgotten = self._copy.notes, self._outbox.forgotten()
-        return {
-            key
-            for key, known in self._ledger.notes.items()
-            if not known.deleted and (local[key].revision < known.revision if key in local else key not in forgotten)
-        }
+        live = {key: known for key, known in self._ledger.notes.items() if not known.deleted}
+        missing = live.keys() - local.keys() - forgotten
+        older = {key for key in live.keys() & local.keys() if local[key].revision < live[key].revision}
+        return missing | older | {key for key, known in live.items() if known.lineage is None}
 
     def take(self, rows: list[Stored], in_order: bool) -> None:
         """Unless `in_order`, a row may be older than the ledger's, so it is merged and never just believed."""
@@ -62,7 +64,7 @@ class Inbox:
                     ours = self._current(row.id)
                     if row.file is not None:
                         self._take_note(row, ours, in_order)
-                    elif ours and in_order and self._outbox.is_synced(self._copy.notes[row.id]):
+                    elif ours and in_order and self._is_unchanged(row.id):
                         doomed.append((row, ours))
                     else:
                         self._outlive(row, ours)
@@ -72,6 +74,12 @@ class Inbox:
             if doomed:
                 self._delete(doomed)
             self._ledger.save()
+
+    def _is_unchanged(self, note_id: str) -> bool:
+        """A note that this machine never synced, but the team had, came from a backup. Unless somebody chose its id."""
+        if note_id not in self._ledger.notes:
+            return is_generated_id(note_id)
+        return self._outbox.is_synced(self._copy.notes[note_id])
 
     def _current(self, note_id: str) -> NoteText | None:
         """The file may have changed since the scan, which held no lock."""
@@ -97,12 +105,14 @@ class Inbox:
             if not (was_seen and self._outbox.is_forgotten(row.id)):
                 self._add(row, theirs)
         elif in_order and self._outbox.is_synced(self._copy.notes[row.id]) and _may_follow(theirs, ours):
-            self._replace(ours, theirs)
+            self._replace(row, ours, theirs)
         elif ours.text != theirs.text and not (was_seen and _may_follow(ours, theirs)):
-            self._replace(ours, merged := merge_notes(theirs, ours))
-            if merged.text not in (ours.text, theirs.text):
-                self._tell(row, "was edited here and by {}. The later text is shown, and its history has the other")
-        self._ledger.notes[row.id] = Synced(row.change, digest, theirs.note.revision)
+            # A version that is older than the last one synced does not descend from it.
+            follows = known and in_order and min(ours.note.revision, theirs.note.revision) >= known.revision
+            self._replace(row, ours, merge_notes(theirs, ours, known.lineage if known and follows else None))
+        self._ledger.notes[row.id] = Synced(
+            row.change, digest, theirs.note.revision, False, unrecorded_lineage(theirs.note)
+        )
         self._ledger.sent.pop(row.id, None)
 
     def _checked(self, row: Stored, ours: NoteText | None) -> NoteText:
@@ -132,12 +142,16 @@ class Inbox:
         self._copy.notes[row.id] = LocalNote(row.id, file, digest_of(theirs.text), theirs.note.revision)
         self.received += 1
 
-    def _replace(self, ours: NoteText, new: NoteText) -> None:
+    def _replace(self, row: Stored, ours: NoteText, new: NoteText) -> None:
         if new.text != ours.text:
             file = self._copy.notes[new.note.id].file
             write_durably(file, new.text)
             self._copy.notes[new.note.id] = LocalNote(new.note.id, file, digest_of(new.text), new.note.revision)
             self.received += 1
+        if set(rivals(new.note)) - set(rivals(ours.note)):
+            self.conflicts.append(row.id)
+            who = f"{row.id} was edited here and by {row.changed_by}. " if new.text != row.file else ""
+            self._copy.notices.warn(who + conflict_warning(new.note))
 
     def _outlive(self, tombstone: Stored, ours: NoteText | None) -> None:
         if ours:

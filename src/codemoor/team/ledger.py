@@ -6,7 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from codemoor.config import Config
 from codemoor.dates import format_time, parse_time
+from codemoor.memory.backup.contents import TEAM_FOLDER
+from codemoor.team.memberships import read_membership
 from codemoor.team.state_files import read_state, write_state
 from codemoor.text import shorten
 
@@ -19,6 +22,8 @@ class Synced(NamedTuple):
     """For a tombstone, that of the version which it deleted."""
     revision: int
     deleted: bool = False
+    lineage: str | None = None
+    """What a merge needs to know of this version beyond its file's own lineage. None until the row is read again."""
 
 
 @dataclass
@@ -60,7 +65,7 @@ def read_ledger(file: Path) -> Ledger:
         return Ledger(
             file,
             int(state["cursor"]),
-            {key: Synced(int(one[0]), str(one[1]), int(one[2]), bool(one[3])) for key, one in state["notes"].items()},
+            {key: _synced(*one) for key, one in state["notes"].items()},
             dict(state["sent"]),
             dict(state["refused"]),
             parse_time(state["last_sync"]) if state["last_sync"] else None,
@@ -68,6 +73,20 @@ def read_ledger(file: Path) -> Ledger:
         )
     except (LookupError, TypeError, ValueError, OverflowError, AttributeError):
         return Ledger(file)
+
+
+def forgotten_in_teams(config: Config) -> set[str]:
+    """The notes that some member has forgotten, and that a sync would hand back to all of them."""
+    forgotten = set()
+    for file in (config.state_dir / TEAM_FOLDER).glob("*/ledger.json"):
+        membership = read_membership(file.parent)
+        waiting = membership.forgotten() if membership else set()
+        forgotten |= {key for key, one in read_ledger(file).notes.items() if one.deleted or key in waiting}
+    return forgotten
+
+
+def _synced(change: int, digest: str, revision: int, deleted: bool, lineage: object = None, *_: object) -> Synced:
+    return Synced(int(change), str(digest), int(revision), bool(deleted), lineage if isinstance(lineage, str) else None)
 
 
 def digest_of(text: str) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from codemoor import limits
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.lineage import unrecorded_lineage
 from codemoor.memory.note_files import read_note, read_text
 from codemoor.memory.records import CONSOLIDATES, Note
 from codemoor.storage.files import delete_durably, write_durably
@@ -60,7 +61,8 @@ class Outbox:
             return None
         if digest_of(text) != local.digest:
             return None
-        return Upload(note_id, known.change, text, _searchable(note)), Synced(0, local.digest, note.revision)
+        synced = Synced(0, local.digest, note.revision, lineage=unrecorded_lineage(note))
+        return Upload(note_id, known.change, text, _searchable(note)), synced
 
     def _is_live(self, note_id: str) -> bool:
         return note_id in self._ledger.notes and not self._ledger.notes[note_id].deleted

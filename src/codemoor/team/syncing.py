@@ -57,6 +57,8 @@ class Sync:
                 "machine. Ask for `codemoor team add-member`, or run `codemoor team leave`."
             )
         self._copy.scan(self._ledger)
+        if self._copy.fold_copies():
+            self._copy.scan(self._ledger)
         self._receive(connection, workspace, thorough)
         for _ in range(_ROUNDS if workspace.can_write else 0):
             if not self._send(connection, workspace):

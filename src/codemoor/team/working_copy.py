@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.config import Config
+from codemoor.memory.copies import fold_copies
 from codemoor.memory.folder import is_generated_id, note_files_in
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.note_files import read_note, read_text, skipped_warning
@@ -63,6 +64,18 @@ class WorkingCopy:
         self._files = files
         oldest_first = sorted(files, key=lambda file: (files[file][1].revision, -len(file)))
         self.notes = {files[file][1].id: files[file][1] for file in oldest_first}
+
+    def fold_copies(self) -> bool:
+        """False when there are none. One conflict copy alone would be sent without what the others changed."""
+        files: dict[str, list[str]] = {}
+        for file, (_, note) in self._files.items():
+            files.setdefault(note.id, []).append(file)
+        notes = []
+        for several in (one for one in files.values() if len(one) > 1):
+            with suppress(Unreadable):
+                notes.append({file: read_note(Path(file))[0] for file in several})
+        fold_copies(notes, (), self.config, self.notices)
+        return bool(notes)
 
     def identical_files(self, note: LocalNote) -> list[Path]:
         copies = [one.file for _, one in self._files.values() if one.digest == note.digest]

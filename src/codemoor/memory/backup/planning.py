@@ -4,7 +4,7 @@ import hashlib
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,6 +25,7 @@ from codemoor.memory.backup.contents import (
 )
 from codemoor.memory.backup.stored_notes import id_at, is_note_path, note_in, text_in
 from codemoor.memory.copy_names import are_copies
+from codemoor.memory.edit_conflicts import conflict_warning, rivals
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText, merge_notes
 from codemoor.memory.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_id
@@ -41,6 +42,8 @@ class Plan:
     changed: dict[str, str | bytes] = field(default_factory=dict)
     deleted: list[str] = field(default_factory=list)
     unchanged: int = 0
+    forgotten: list[str] = field(default_factory=list)
+    """The paths in the export of the notes that are left out."""
 
 
 def is_workspace_file(path: str) -> bool:
@@ -55,9 +58,13 @@ def path_beside(path: str, data: bytes) -> str:
 
 
 class Planner:
-    def __init__(self, export: CheckedExport, replace: bool, config: Config, notices: Notices) -> None:
+    def __init__(
+        self, export: CheckedExport, replace: bool, forgotten: Set[str], config: Config, notices: Notices
+    ) -> None:
         self._export = export
         self._replace = replace
+        # Part of a store is a safety export, and restoring one asks for just those notes.
+        self._forgotten = forgotten if export.complete else set()
         self._config = config
         self._notices = notices
         self._here = set(stored_paths(config, notices))
@@ -118,8 +125,10 @@ class Planner:
             if neighbors and is_note_path(target) and (theirs := note_in(file)):
                 for path in (target, *neighbors.get(theirs.note.id, ())):
                     if (ours := note_in(self._current(path))) and self._is_same_note(path, ours, target, theirs):
-                        return self._rewrite(path, ours.text, merge_notes(ours, theirs).text)
-        if target not in self._here:
+                        return self._merge_note(path, ours, theirs)
+        if self._forgotten and id_at(file.path, self._export.file) in self._forgotten:
+            self._plan.forgotten.append(file.path)
+        elif target not in self._here:
             self._plan.added[target] = file.path
         elif target.startswith(f"{STATE}/{TEAM_FOLDER}/"):
             self._plan.unchanged += 1  # This machine's own record of its team is the one that fits its files.
@@ -132,6 +141,12 @@ class Planner:
                 f"The export's goes beside it, as {posixpath.basename(beside)}: keep the one you want."
             )
         return None
+
+    def _merge_note(self, path: str, ours: NoteText, theirs: NoteText) -> None:
+        merged = merge_notes(ours, theirs, is_backup=True)
+        if rivals(merged.note) and merged != ours:
+            self._notices.warn(conflict_warning(merged.note))
+        self._rewrite(path, ours.text, merged.text)
 
     def _is_same_note(self, path: str, ours: NoteText, target: str, theirs: NoteText) -> bool:
         renamed = path not in self._targets and ours.note.created_at == theirs.note.created_at

@@ -1,6 +1,7 @@
 """Brings an export back into the store, while other processes go on using it."""
 
 import os
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,15 +9,17 @@ from pathlib import Path
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.checked_export import CheckedExport, checked_export
-from codemoor.memory.backup.contents import ONCE_SHARED, StoredFile, location
+from codemoor.memory.backup.contents import ONCE_SHARED, StoredFile, folder_of, location
 from codemoor.memory.backup.deletions import drop_deletions
 from codemoor.memory.backup.planning import Plan, Planner, is_workspace_file, path_beside
-from codemoor.memory.backup.safety import SafetyExport, take_safety_export
+from codemoor.memory.backup.safety import SafetyExport, take_safety_export, write_safety_export
 from codemoor.memory.backup.stored_notes import id_at
+from codemoor.memory.workspaces import WORKSPACE_FILE
 from codemoor.notices import Notices
 from codemoor.repo.shared_folder import SHARED_FOLDER
 from codemoor.storage.files import delete_durably, durable_file
 from codemoor.storage.locks import locked
+from codemoor.text import counted, shorten
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,15 @@ class Restored:
     warnings: list[str]
 
 
-def restore(file: str | os.PathLike[str], replace: bool, dry_run: bool, config: Config, notices: Notices) -> Restored:
+def restore(
+    file: str | os.PathLike[str],
+    replace: bool,
+    dry_run: bool,
+    config: Config,
+    notices: Notices,
+    forgotten: Set[str] = frozenset(),
+) -> Restored:
+    """A merge leaves out the notes whose ids are `forgotten`."""
     source = Path(os.path.expanduser(file))
     with checked_export(source) as export:
         if replace and not export.complete:
@@ -40,9 +51,11 @@ def restore(file: str | os.PathLike[str], replace: bool, dry_run: bool, config: 
                 f"{source} holds only part of a store, so replacing would delete all the rest. Restore it by merging."
             )
         if dry_run:
-            plan, safety = Planner(export, replace, config, notices).plan(), None
+            plan, safety = Planner(export, replace, forgotten, config, notices).plan(), None
         else:
-            plan, safety = _carry_out(export, replace, config, notices)
+            plan, safety = _carry_out(export, replace, forgotten, config, notices)
+        if plan.forgotten:
+            notices.warn(_left_out(plan.forgotten, export, dry_run, config))
     if any(path.startswith(f"{ONCE_SHARED}/") for path in plan.added):
         notices.warn(
             f"Notes from a repository go to {location(ONCE_SHARED, config)}, and are not recalled from there. "
@@ -52,12 +65,12 @@ def restore(file: str | os.PathLike[str], replace: bool, dry_run: bool, config: 
 
 
 def _carry_out(
-    export: CheckedExport, replace: bool, config: Config, notices: Notices
+    export: CheckedExport, replace: bool, forgotten: Set[str], config: Config, notices: Notices
 ) -> tuple[Plan, SafetyExport | None]:
     safety = None
     with locked(config.state_dir / "locks" / "restore"):
         with locked(config.notes_lock), locked(config.workspaces_lock):
-            plan = Planner(export, replace, config, notices).plan()
+            plan = Planner(export, replace, forgotten, config, notices).plan()
             if plan.changed or plan.deleted:
                 safety = take_safety_export("restore", config, notices)
             drop_deletions(filter(None, (id_at(path, export.file) for path in plan.added.values())), config)
@@ -73,6 +86,16 @@ def _carry_out(
         except StorageError as error:
             raise _unfinished(error, safety) from error
     return plan, safety
+
+
+def _left_out(paths: list[str], export: CheckedExport, dry_run: bool, config: Config) -> str:
+    names = shorten(", ".join(Path(path).stem for path in paths), 200)
+    told = f"Left out {counted(len(paths), 'note')} that you or a colleague forgot for the team: {names}."
+    if dry_run:
+        return told
+    workspaces = {f"{folder_of(path)}/{WORKSPACE_FILE}" for path in paths} & export.paths
+    safety = write_safety_export("left-out", map(export.file, (*paths, *workspaces)), False, config)
+    return f"{told} To give them back to every member, run `codemoor restore` on {safety.file}."
 
 
 def _change_existing(plan: Plan, export: CheckedExport, config: Config) -> None:
