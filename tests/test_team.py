@@ -270,6 +270,24 @@ def test_a_hand_edit_travels_as_it_is(pair):
     assert bob.files() == {note: edited}
 
 
+def test_what_was_derived_from_removed_words_is_not_uploaded(pair, database):
+    ann, _, _ = pair
+    note = ann.save("The staging login is zanzibarqux for now")
+    header, _, body = ann.file(note).read_text().rpartition("---\n")
+    ann.file(note).write_text(f"{header}---\n{body.replace('zanzibarqux', 'in the vault')}")
+    assert (ann.sync().pending, ann.sync().sent) == (0, 0)
+    assert "zanzibarqux" not in str(database.cluster.execute("TABLE codemoor.memories", database.name))
+
+
+def test_a_note_with_a_secret_stays_here_and_holds_up_no_other(pair, database):
+    ann, _, note = pair
+    other = ann.save("Invoices are immutable.")
+    ann.file(note).write_text(f"{ann.file(note).read_text()}DB_PASS=Xk29fjqLm3pz\n")
+    result = ann.sync()
+    assert (result.pending, note in result.warnings[0], ann.do("team").warnings) == (1, True, result.warnings)
+    assert other in rows(database) and "Xk29" not in str(rows(database))
+
+
 def test_forget_deletes_every_copy_after_a_safety_export(pair, database):
     ann, bob, note = pair
     assert "the other members' copies go too" in ann.at_home().text("forget", note)

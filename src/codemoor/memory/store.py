@@ -15,6 +15,7 @@ from codemoor.memory.derived import has_new_text
 from codemoor.memory.edit_conflicts import rivals, with_rivals
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.leaving import check_edit
 from codemoor.memory.lineage import with_lineage
 from codemoor.memory.link_graph import LinkGraph
 from codemoor.memory.nesting import from_inside, from_outside
@@ -217,6 +218,7 @@ class NoteStore:
         after = from_inside(change(from_outside(before, folder.source.nested)), folder.source.nested)
         if folder.is_shared:
             after = public(after, file.parents[2])
+            check_edit(before, after)
         if after != before:
             if not folder.is_shared:
                 after = with_lineage(with_rivals(after, rivals(after)), before)

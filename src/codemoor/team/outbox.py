@@ -4,11 +4,15 @@ import time
 from contextlib import suppress
 
 from codemoor import limits
+from codemoor.memory import headers
 from codemoor.memory.headers import Unreadable
+from codemoor.memory.leaving import held_back
 from codemoor.memory.lineage import unrecorded_lineage
 from codemoor.memory.note_files import read_note, read_text
+from codemoor.memory.note_format import rewrite_note, split_note
 from codemoor.memory.records import CONSOLIDATES, Note
 from codemoor.storage.files import delete_durably, write_durably
+from codemoor.storage.locks import locked
 from codemoor.team.ledger import Ledger, Synced, digest_of
 from codemoor.team.memberships import Membership
 from codemoor.team.records import Searchable, Upload
@@ -17,6 +21,8 @@ from codemoor.team.working_copy import LocalNote, WorkingCopy
 
 class Outbox:
     def __init__(self, membership: Membership, copy: WorkingCopy, ledger: Ledger) -> None:
+        self.held: dict[str, str] = {}
+        """Why each of these notes stays on this machine."""
         self._membership = membership
         self._copy = copy
         self._ledger = ledger
@@ -61,8 +67,25 @@ class Outbox:
             return None
         if digest_of(text) != local.digest:
             return None
-        synced = Synced(0, local.digest, note.revision, lineage=unrecorded_lineage(note))
+        current = rewrite_note(text, note, note)
+        if _without_marks(current) != _without_marks(text):
+            if not self._update(local, current):
+                return None
+            text = current
+        if why := held_back(note, text, local.file):
+            self.held[note_id] = why
+            return None
+        synced = Synced(0, digest_of(text), note.revision, lineage=unrecorded_lineage(note))
         return Upload(note_id, known.change, text, _searchable(note)), synced
+
+    def _update(self, local: LocalNote, text: str) -> bool:
+        """After an edit by hand, the header may still have a title or tags from words that were taken out."""
+        with locked(self._copy.config.notes_lock), suppress(Unreadable):
+            if digest_of(read_text(local.file)) == local.digest:
+                write_durably(local.file, text)
+                self._copy.notes[local.id] = local._replace(digest=digest_of(text))
+                return True
+        return False
 
     def _is_live(self, note_id: str) -> bool:
         return note_id in self._ledger.notes and not self._ledger.notes[note_id].deleted
@@ -70,6 +93,10 @@ class Outbox:
 
 def replaced_by(note: Note) -> tuple[str, ...]:
     return tuple(link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES))
+
+
+def _without_marks(text: str) -> headers.Document:
+    return headers.load(split_note(text)[0]) | {"derived": ""}
 
 
 def _searchable(note: Note) -> Searchable:

@@ -19,6 +19,7 @@ from codemoor.text import counted
 _Item = TypeVar("_Item")
 
 _BATCH = 250
+_NAMED_NOTES = 10
 _ROUNDS = 3
 """An upload that meets another member's is merged and sent again. What is left waits for the next sync."""
 
@@ -138,7 +139,10 @@ class Sync:
         return self._push(connection, workspace, uploads[:half]) | self._push(connection, workspace, uploads[half:])
 
     def _finish(self, workspace: TeamWorkspace) -> None:
-        self._ledger.last_sync, self._ledger.problem = datetime.now(UTC), ""
+        self._ledger.last_sync, self._ledger.problem = (
+            datetime.now(UTC),
+            " ".join(list(self.outbox.held.values())[:_NAMED_NOTES]),
+        )
         if not workspace.can_write and self.outbox.waiting():
             self._ledger.problem = (
                 f"Your role may read {self._name} but not write to it, so your changes stay on this machine. "
