@@ -89,6 +89,12 @@ def test_the_map_follows_edits_and_takes_any_name(shop, visit):
         ("shop/money.py:2", 200, "cents", ["Amounts are whole cents changed"]),
         ("show", 200, "show", ["show shop/api/other.py", "show shop/api/views.py"]),
         ("shop/money.py::total", 200, "shop/money.py::total", ["total shop/orders/cart.py 1 note"]),
+        ("TOTAL", 200, "total", ["<script>alert(1)</script> counts items"]),
+        ("`Shop/Money.py::Cents`", 200, "cents", ["Amounts are whole cents changed"]),
+        ("Api", 200, "api", []),
+        ("Show", 200, "Show", ["show shop/api/other.py", "show shop/api/views.py"]),
+        ("ord", 200, "ord", ["shop/orders 1 to check 2 notes"]),
+        ("totla", 200, "totla", ["total shop/orders/cart.py 1 note"]),
         ("<b>nothing", 404, "<b>nothing", []),
     ]:
         answer = tab.goto(f"/map?node={quote(node)}")
@@ -97,13 +103,28 @@ def test_the_map_follows_edits_and_takes_any_name(shop, visit):
     assert tab.goto("/map?node=../elsewhere").status == 400
 
 
+def test_u_climbs_past_folders_that_hold_nothing_but_a_folder(repo, visit):
+    for path in ("src/shop/api/views.py", "src/shop/money.py", "tests/test_money.py"):
+        repo.write(path, "import os\n")
+    tab = visit(repo)
+    tab.goto("/map?node=src/shop/api/views.py")
+    for heading in ("api", "shop", "repo"):
+        with tab.expect_navigation():
+            tab.keyboard.press("u")
+        expect(tab.locator("h1")).to_have_text(heading)
+    (repo.root / "tests/test_money.py").unlink()
+    tab.reload()
+    expect(tab.locator("h1")).to_have_text("shop")
+    expect(tab.locator("[data-key=u]")).to_have_count(0)
+
+
 def test_a_tangle_of_cycles_stays_readable(repo, visit):
     chance, names = random.Random(0), [f"module_{number}{'_long' * (number % 7)}" for number in range(45)]
     for name in names:
         repo.write(f"{name}.py", "".join(f"import {other}\n" for other in chance.sample(names, 8)))
     tab = visit(repo)
     tab.goto("/map")
-    for width in (1366, 680):
+    for width in (1366, 360, 680):
         tab.set_viewport_size({"width": width, "height": 800})
         modules = tab.locator(".module:visible")
         boxes = modules.evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")

@@ -10,7 +10,7 @@ from codemoor.workflows.tending.map_folders import FolderPlace
 from codemoor.workflows.tending.map_places import find_place
 
 # A picture is never scaled, so that its labels stay readable. The style sheet shows the one that fits.
-_PICTURE_WIDTHS = {"broad": 920, "slim": 630}
+_PICTURE_WIDTHS = {"broad": 920, "slim": 630, "narrow": 334}
 
 
 def _map(visit: Visit) -> Response:

@@ -1,7 +1,6 @@
 """One page of the memories that a search and its filters let through."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
@@ -15,6 +14,7 @@ from codemoor.workflows.shelves import Shelf
 from codemoor.workflows.tending.typed_search import search_notes
 
 PAGE = 30
+_RELATED = 25
 STATUSES = (*get_args(Status), "superseded")
 EVERYWHERE, GLOBAL = "all", "global"
 
@@ -37,6 +37,8 @@ class Listing(NamedTuple):
     total: int
     literal: int
     """So many have the typed words. The rest follow them, and are related."""
+    left_out: int
+    """So many more are related, though less closely than those that are listed."""
     stored: int
     """Before the search and the filters."""
     choices: dict[str, dict[str, str]]
@@ -52,11 +54,12 @@ def list_memories(parts: Parts, selection: Selection, offset: int) -> Listing:
     notes = _with_status(_with_labels(stored, selection), selection.status, shelf, viewer)
     notes.sort(key=lambda note: (note.created_at, note.id), reverse=True)
     literal, related = search_notes(parts, shelf, query, notes) if query else (notes, [])
-    found = literal + related
+    found = literal + related[:_RELATED]
     offset = min(offset, max(len(found) - 1, 0) // PAGE * PAGE)
     memories = [viewer.view(note, explain=False) for note in found[offset : offset + PAGE]]
     choices = _choices(stored, viewer.store)
-    return Listing(memories, offset, len(found), len(literal), len(stored), choices, parts.notices.take())
+    left_out = len(related[_RELATED:])
+    return Listing(memories, offset, len(found), len(literal), left_out, len(stored), choices, parts.notices.take())
 
 
 def _in_workspace(store: NoteStore, workspace: str) -> list[Note]:
@@ -95,13 +98,13 @@ def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:
     own = {one.id for one in store.workspaces.own()}
     others = [one for one in store.workspaces.all() if one.id not in own]
     return {
-        "type": {name: name.replace("_", " ") for name in _commonest(note.memory_type for note in notes)},
+        "type": {name: name.replace("_", " ") for name in _distinct(note.memory_type for note in notes)},
         "status": {name: name for name in STATUSES},
-        "tag": {name: name for name in _commonest(tag for note in notes for tag in note.tags)},
-        "author": {name: name for name in _commonest(note.author for note in notes)},
+        "tag": {name: name for name in _distinct(tag for note in notes for tag in note.tags)},
+        "author": {name: name for name in _distinct(note.author for note in notes)},
         "workspace": {EVERYWHERE: "All projects", GLOBAL: "Global notes"} | {one.id: one.name for one in others},
     }
 
 
-def _commonest(values: Iterable[str]) -> list[str]:
-    return sorted((value for value, _ in Counter(values).most_common(limits.LIST_ITEMS) if value), key=str.casefold)
+def _distinct(values: Iterable[str]) -> list[str]:
+    return sorted(set(filter(None, values)), key=lambda value: (value.casefold(), value))

@@ -100,7 +100,12 @@ def symbol_place(view: GraphView, places: NotePlaces, path: str, symbol: Symbol,
 
 def neighbour(view: GraphView, places: NotePlaces, node: str) -> Neighbour:
     path = view.path_of(node)
-    notes = places.in_paths([path]) if node == path else places.on(path, node)
+    if node != path:
+        notes = places.on(path, node)
+    elif path in view.index.listing.files:
+        notes = places.in_paths([path])
+    else:
+        notes = places.under(path)
     return Neighbour(node, path, len(notes), places.doubtful(notes))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
+from codemoor.codemap.graph.modules.layout import folders_above
 from codemoor.codemap.graph.store import GraphStore
 from codemoor.codemap.places import place_of
 from codemoor.memory.records import Note
@@ -35,6 +36,8 @@ class FolderPlace(NamedTuple):
     weights: dict[tuple[int, int], int]
     """By positions in `pictured`: how many pairs of files make one module depend on another."""
     notes: list[Note]
+    above: str | None
+    """The nearest folder above that shows something else."""
 
 
 class _Level(NamedTuple):
@@ -47,15 +50,10 @@ _LEVELS: WeakKeyDictionary[GraphStore, tuple[int, dict[str, _Level]]] = WeakKeyD
 
 
 def folder_place(graph: GraphStore, places: NotePlaces, asked: str) -> FolderPlace:
-    folder, listing = asked, graph.index.listing
-    while True:
-        level, noted = _level(graph, folder), _grouped(places.by_path, folder)
-        ids = level.members.keys() | noted.keys()
-        if len(ids) != 1 or (only := min(ids)) in listing.files or not listing.has(only):
-            break
-        folder = only
+    folder, listing = _shown_for(graph, places, asked), graph.index.listing
+    level, noted = _level(graph, folder), _grouped(places.by_path, folder)
     modules = []
-    for one in ids:
+    for one in level.members.keys() | noted.keys():
         files, notes = level.members.get(one, []), places.in_paths(noted.get(one, ()))
         name = posixpath.basename(one)
         kind: Literal["folder", "file", "gone"] = "file" if one in listing.files else "gone"
@@ -73,7 +71,18 @@ def folder_place(graph: GraphStore, places: NotePlaces, asked: str) -> FolderPla
     for (source, target), weight in sorted(level.weights.items()):
         if positions[source] != positions[target]:
             weights[positions[source], positions[target]] += weight
-    return FolderPlace(folder, modules, pictured, weights, places.listed(places.under(asked)))
+    others = (one for one in folders_above(folder) if _shown_for(graph, places, one) != folder)
+    return FolderPlace(folder, modules, pictured, weights, places.listed(places.under(asked)), next(others, None))
+
+
+def _shown_for(graph: GraphStore, places: NotePlaces, folder: str) -> str:
+    """A folder that holds nothing but another folder is passed through."""
+    listing = graph.index.listing
+    while True:
+        ids = _level(graph, folder).members.keys() | _grouped(places.by_path, folder).keys()
+        if len(ids) != 1 or (only := min(ids)) in listing.files or not listing.has(only):
+            return folder
+        folder = only
 
 
 def _folded(modules: list[Module], places: NotePlaces) -> list[Module]:

@@ -10,6 +10,7 @@ from codemoor.memory.records import Note
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.map_code import FilePlace, Neighbour, SymbolPlace, file_place, neighbour, symbol_place
 from codemoor.workflows.tending.map_folders import FolderPlace, folder_place
+from codemoor.workflows.tending.map_names import places_like
 from codemoor.workflows.tending.map_notes import NotePlaces
 
 
@@ -23,6 +24,8 @@ class Choice(NamedTuple):
     """Those on code that was there."""
     path: str
     """The nearest file or folder that is there."""
+    is_guess: bool = False
+    """The candidates' names are only like what was written."""
 
 
 Place = FolderPlace | FilePlace | SymbolPlace | Choice
@@ -45,9 +48,26 @@ def _place(view: GraphView, places: NotePlaces, written: str, line: int) -> Plac
         if len(found.symbols) == 1:
             return symbol_place(view, places, *found.symbols[0], line)
         if found.symbols or found.path is None or not listing.has(found.path):
-            return _choice(view, places, written, found.ref, [one.id for one in found.symbols])
+            choice = _choice(view, places, written, found.ref, [one.id for one in found.symbols])
+            return choice if choice.candidates or choice.notes else _guess(view, places, choice, line)
         path = found.path
-    return file_place(view, places, path, line) if path in listing.files else folder_place(view.store, places, path)
+    return _known_place(view, places, path, line)
+
+
+def _guess(view: GraphView, places: NotePlaces, choice: Choice, line: int) -> Place:
+    alike = places_like(view.index, choice.written)
+    if alike.is_same and len(alike.nodes) == 1:
+        return _known_place(view, places, alike.nodes[0], line)
+    candidates = [neighbour(view, places, node) for node in alike.nodes]
+    return choice._replace(candidates=candidates, is_guess=bool(candidates))
+
+
+def _known_place(view: GraphView, places: NotePlaces, node: str, line: int) -> Place:
+    if node in view.index.listing.files:
+        return file_place(view, places, node, line)
+    if "::" in node and (symbol := view.symbol(node)):
+        return symbol_place(view, places, view.path_of(node), symbol, line)
+    return folder_place(view.store, places, node)
 
 
 def _choice(view: GraphView, places: NotePlaces, written: str, ref: str, symbols: list[str]) -> Choice:

@@ -12,7 +12,6 @@ from codemoor.retrieval.words import STOP_WORDS
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.shelves import Shelf
 
-_RELATED = 25
 _COMPLETING_NOTES = 200
 # Scripts without spaces have no starts of words to look for.
 _SPACED = "0-9a-z\u00df-\u052f"
@@ -22,7 +21,8 @@ _SENTENCE_MARKS = "?!,.;:\"'`()"
 def search_notes(parts: Parts, shelf: Shelf, query: str, notes: list[Note]) -> tuple[list[Note], list[Note]]:
     """Of the given notes, those in which each typed word starts a word, and then those that are close in meaning."""
     words = [word.strip(_SENTENCE_MARKS) or word for word in query.casefold().split()]
-    texts = {note.id: _searched_text(note) for note in notes}
+    shelf.bindings.refresh(shelf.viewer())
+    texts = {note.id: _searched_text(note, shelf.bindings) for note in notes}
     for word in {*(word for word in words[:-1] if word not in STOP_WORDS), words[-1]}:
         if word not in STOP_WORDS or STOP_WORDS.issuperset(words):
             starts = _word_start(word)
@@ -30,13 +30,16 @@ def search_notes(parts: Parts, shelf: Shelf, query: str, notes: list[Note]) -> t
     ranks = _ranks(parts, shelf, _completed(query, words[-1], list(texts.values()))) if notes else {}
     literal = sorted((note for note in notes if note.id in texts), key=lambda note: ranks.get(note.id, len(ranks)))
     related = [note for note in notes if note.id in ranks and note.id not in texts]
-    return literal, sorted(related, key=lambda note: ranks[note.id])[:_RELATED]
+    return literal, sorted(related, key=lambda note: ranks[note.id])
 
 
-def _searched_text(note: Note) -> str:
+def _searched_text(note: Note, bindings: Bindings) -> str:
     said = note.id, note.title, note.content, note.rationale, note.cause, note.fix
     labels = *note.tags, *note.entities, *note.related_files, *(anchor.ref for anchor in note.anchors)
-    return "\n".join((*said, *labels)).casefold()
+    # The note keeps the name under which it was bound, while its code may have been renamed or moved.
+    places = [binding.symbol or binding.path for binding in bindings.of_note(note.id)]
+    dotted = (place.replace("::", ".") for place in places)
+    return "\n".join((*said, *labels, *places, *dotted)).casefold()
 
 
 def _word_start(word: str) -> re.Pattern[str]:
