@@ -3,6 +3,7 @@
 import json
 
 from playwright.sync_api import expect
+from support import configure
 
 
 def declared(tab, name):
@@ -11,20 +12,21 @@ def declared(tab, name):
     ]
 
 
-def test_every_tag_and_a_symbol_s_present_name_find_their_note(repo, project, visit):
+def test_every_tag_and_a_symbol_s_present_name_find_their_note(repo, project, service, visit):
     repo.write("pay.py", "class Gate:\n    def retry_delay(self, attempt):\n        return min(2 ** attempt, 60) + 1\n")
     repo.commit()
     project.memorize("The wait doubles", anchors="retry_delay", tags="waiting")
     for number in range(28):
-        project.memorize(f"Shard {number} is in rack {number}", tags=[f"t{number}-{one}" for one in range(8)])
+        project.memorize(f"The car {number} is in bay {number}", tags=[f"t{number}-{one}" for one in range(8)])
     repo.replace("pay.py", "retry_delay", "backoff_seconds")
+    configure(f"embedding_url = '{service.url}'\nembedding_model = 'mock'")
     tab = visit(repo)
     tab.goto("/memories")
     assert sum("-" in tag for tag in tab.get_by_label("Tag").locator("option").all_inner_texts()) == 224
     for query in ("backoff_sec", "Gate.backoff_seconds", "retry_delay"):
         tab.goto(f"/memories?q={query}")
-        assert tab.locator(".memory h2").all_inner_texts() == ["The wait doubles"], query
-    tab.goto("/memories?q=shard+rack+zebra")
+        assert tab.locator(".memories :is(h2, h3)").all_inner_texts() == ["The wait doubles"], query
+    tab.goto("/memories?q=automobile")
     expect(tab.locator(".memories h3")).to_have_text("Related: the closest 25 of 28")
 
     tab.goto("/memories")
@@ -55,6 +57,11 @@ def test_drift_s_counts_are_true(repo, visit):
     assert "No drift found" not in tab.inner_text("main")
 
     repo.write(".env.example", "PORT=\n")
+    repo.write("app.js", "use(process.env.PORT);\n")
+    tab.reload()
+    expect(tab.locator(".empty h2")).to_have_text("No findings in the part that was checked")
+    expect(tab.locator("p.banner")).to_contain_text("1 ruby file")
+
     repo.write("package.json", '{"dependencies": {"zod": "3"}}')
     repo.write("app.js", 'import "zod";\n' + "".join(f"use(process.env.OPTION_{number});\n" for number in range(26)))
     tab.reload()
@@ -97,4 +104,3 @@ def test_drift_shows_the_declarations_wherever_they_stand(repo, visit):
     assert declared(tab, "Package requests") == ["celery==5"]
     assert declared(tab, "no column totl") == ["class Order(models.Model):", "total = models.IntegerField()"]
     expect(tab.locator(".meant code")).to_have_text(["total = models.IntegerField()", "# MAIL_HOST="])
-    tab.screenshot(path="/tmp/pm_drift.png", full_page=True)

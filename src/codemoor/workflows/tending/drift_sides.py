@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from codemoor import inputs
 from codemoor.drift.checking import find_drift
-from codemoor.drift.records import AXES, Drift, DriftAlert, by_finding
+from codemoor.drift.records import AXES, Drift, DriftAlert
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.drift_declarations import Declarations, declarations
 from codemoor.workflows.tending.source_lines import SourceLines, source_lines
@@ -14,7 +14,7 @@ PAGE = 25
 
 
 class Finding(NamedTuple):
-    alerts: list[DriftAlert]
+    alert: DriftAlert
     used: SourceLines
     declared: Declarations
 
@@ -31,14 +31,13 @@ def drift_findings(parts: Parts, axis: str, offset: int) -> DriftFindings:
     """An offset past the end, as after mending the last page, gives the last page that is left."""
     axis = axis and inputs.choice("axis", axis, AXES)
     result = find_drift(parts.index, (), ())
-    groups = by_finding(result.alerts)
-    chosen = [alerts for alerts in groups if axis in ("", alerts[0].axis)]
+    chosen = [alert for alert in result.alerts if axis in ("", alert.axis)]
     offset = min(offset, max(len(chosen) - 1, 0) // PAGE * PAGE)
-    findings = [_finding(parts, alerts) for alerts in chosen[offset : offset + PAGE]]
-    return DriftFindings(result, Counter(alerts[0].axis for alerts in groups), findings, axis, offset)
+    findings = [_finding(parts, alert) for alert in chosen[offset : offset + PAGE]]
+    return DriftFindings(result, Counter(alert.axis for alert in result.alerts), findings, axis, offset)
 
 
-def _finding(parts: Parts, alerts: list[DriftAlert]) -> Finding:
-    used = alerts[0].used
+def _finding(parts: Parts, alert: DriftAlert) -> Finding:
+    used = alert.used
     around = source_lines(parts.index, used.path, used.line - 3, used.line + 3, used.line)
-    return Finding(alerts, around, declarations(parts.index, alerts[0]))
+    return Finding(alert, around, declarations(parts.index, alert))
