@@ -21,6 +21,8 @@ _MAY_MEAN_TOO_MANY = (400, 413, 422)
 
 
 class EndpointEncoder:
+    is_remote = True
+
     def __init__(
         self, settings: EmbeddingSettings, seconds_left: Callable[[], float], closed: threading.Event, is_patient: bool
     ) -> None:
@@ -60,7 +62,7 @@ class EndpointEncoder:
 
     def _vectors(self, prefix: str, texts: Sequence[str], most_tokens: int) -> Vectors:
         # Some services refuse an empty text.
-        inputs = [prefix + mask(text)[: most_tokens * _CHARACTERS_PER_TOKEN] or "." for text in texts]
+        inputs = [prefix + mask(text, strict=True)[: most_tokens * _CHARACTERS_PER_TOKEN] or "." for text in texts]
         vectors = self._ask(inputs, self._seconds_left())
         if vectors.shape[1] != self.width:
             raise ModelError(f"{self._service.name} changed its model; vectors will be made anew")
