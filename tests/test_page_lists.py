@@ -94,6 +94,8 @@ def test_drift_shows_the_declarations_wherever_they_stand(repo, visit):
     )
     repo.write("api/models.py", f"import yaml\nfrom django.db import models\n{model}Order.objects.create(totl=1)\n")
     repo.write("jobs/requirements.txt", preamble + "celery==5\n")
+    repo.write("cli/pyproject.toml", '[project]\nname = "cli"\ndependencies = [\n"click",\n]\nversion = "1"\n')
+    repo.write("cli/main.py", "import rich\n")
     repo.write("jobs/run.py", "import requests\n")
     tab = visit(repo)
     tab.goto("/drift")
@@ -101,6 +103,7 @@ def test_drift_shows_the_declarations_wherever_they_stand(repo, visit):
     expect(tab.get_by_text("and 9 other lines")).to_be_visible()
     assert declared(tab, "left-pad") == ['"devDependencies": {', '"vite": "5"', "},"]
     assert declared(tab, "Package yaml") == ["[tool.poetry.dependencies]", 'django = "5"']
+    assert declared(tab, "Package rich") == ["dependencies = [", '"click",', "]"]
     assert declared(tab, "Package requests") == ["celery==5"]
     assert declared(tab, "no column totl") == ["class Order(models.Model):", "total = models.IntegerField()"]
     expect(tab.locator(".meant code")).to_have_text(["total = models.IntegerField()", "# MAIL_HOST="])

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import pairwise
 from typing import NamedTuple
 
 from codemoor.codemap.index import CodeIndex
@@ -12,6 +13,7 @@ from codemoor.workflows.tending.source_lines import source_lines
 _SHOWN = 12
 _SUGGESTION = re.compile(r"Did you mean (.+)\?")
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|;|$)")
+_STRING = re.compile(r"""(["'`]).*?\1""")
 _DOCSTRING_QUOTES = ('"""', "'''")
 _LIST_NAME = r"(?:[\w.-]*dependenc(?:ies|y-groups)|install_requires|extras_require)"
 _LIST_START = re.compile(
@@ -74,16 +76,17 @@ def _without_comments(lines: _Lines) -> _Lines:
 
 
 def _block(lines: _Lines) -> _Lines:
-    """The first line with what belongs to it: the rest of its `[section]`, or else what is indented further."""
+    """The first line with the rest of its `[section]`, or else with what it encloses in brackets or by indentation."""
     if not lines:
         return []
-    head = lines[0][1]
-    for position in range(1, len(lines)):
-        text, previous = lines[position][1], lines[position - 1][1]
+    head, depth = lines[0][1], 0
+    for position, ((_, previous), (_, text)) in enumerate(pairwise(lines), 1):
+        code = _STRING.sub("", previous).strip()
+        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
         if head.startswith("["):
             has_ended = text.startswith("[")
         else:
-            goes_on = previous.lstrip().startswith("@") or text.lstrip().startswith(("- ", ")", "]", "}", "{"))
+            goes_on = depth > 0 or code.startswith("@") or text.lstrip().startswith("- ")
             has_ended = _indentation(text) <= _indentation(head) and not goes_on
         if has_ended:
             return lines[:position]
