@@ -1,6 +1,11 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support import note_file
+from test_team import members, pair  # noqa: F401
+
+import codemoor
 
 NAMES = ("charge", "refund", "settle", "void")
 HOSTILE = '<img src=x onerror="document.title=1"> \u202e' + "w" * 5000
@@ -38,6 +43,11 @@ def refused(tab, key):
     with tab.expect_response(lambda response: response.request.method == "POST") as answer:
         tab.keyboard.press(key)
     return answer.value.status
+
+
+def pause(tab):
+    """Longer than anything that the page waits for. It needs `tab.clock.install()`."""
+    tab.clock.run_for(2000)
 
 
 def counts(tab):
@@ -101,6 +111,7 @@ def test_nothing_unseen_is_overwritten_or_confirmed(shop, project, visit):
     shop.git("switch", "-qc", "refactoring")
     shop.replace("pay.py", "charge_total * 2", "charge_total * 3")
     tab = visit(shop)
+    tab.clock.install()
     shop.replace("pay.py", "charge_total * 3", "charge_total * 4")
     assert refused(tab, "c") == 409
     expect(tab.locator(".added mark")).to_have_text("4")
@@ -113,8 +124,16 @@ def test_nothing_unseen_is_overwritten_or_confirmed(shop, project, visit):
     assert refused(tab, "Control+Enter") == 409
     expect(tab.locator(".newer .prose")).to_have_text("Charges are changed by hand")
     project.edit(note, content="The agent's")
-    assert refused(tab, "Control+Enter") == 409
+    pause(tab)
+    tab.keyboard.down("Control")
+    with tab.expect_response(lambda response: response.request.method == "POST"):
+        tab.keyboard.down("Enter")
     expect(tab.locator(".newer .prose")).to_have_text("The agent's")
+    for _ in range(3):  # The key is held.
+        pause(tab)
+        tab.keyboard.down("Enter")
+    tab.keyboard.up("Enter")
+    tab.keyboard.up("Control")
     tab.context.set_offline(True)
     tab.keyboard.press("Control+Enter")
     expect(tab.get_by_role("alert")).to_contain_text("Codemoor does not answer")
@@ -133,6 +152,153 @@ def test_nothing_unseen_is_overwritten_or_confirmed(shop, project, visit):
     tab.reload()
     tab.keyboard.press("x")
     expect(tab.get_by_role("dialog")).to_contain_text("Its file in the repository goes too")
+    files = {file: file.read_bytes() for file in (note_file(note), shop.root / f".codemoor/memories/{note}.md")}
+    assert press(tab, "y")[0] == "Forgotten."
+    assert not any(file.exists() for file in files)
+    tab.reload()
+    assert press(tab, "u") == ["Undone."]
+    assert {file: file.read_bytes() for file in files} == files
+
+    write(tab, "e", "Too late")
+    save(project, "Charges are fivefold", supersedes=save(project, "Charges grow", supersedes=note))
+    assert refused(tab, "Control+Enter") == 409
+    expect(tab.locator(".newer .prose")).to_have_text("Charges are fivefold")
+    expect(tab.locator("#edit textarea")).to_have_value("Too late")
+
+
+def test_typing_decides_nothing_and_keeps_a_draft(shop, project, visit):
+    note = save(project, "Charges are doubled", "charge")
+    shop.replace("pay.py", "charge_total * 2", "charge_total * 3")
+    shop.write("net.py", "def proxy_url():\n    return None\n")
+    for number in (3, 5):
+        save(project, f"Uploads are retried {number} times")
+    shop.write("AGENTS.md", "- Never log card numbers, because the team agreed on it.\n")
+    project.ingest("AGENTS.md")
+    tab = visit(shop)
+    tab.clock.install()
+    posts = []
+    tab.on("request", lambda request: request.method == "POST" and posts.append(request.url))
+    for kind, texts in {
+        "conflict": ("bproxy_url", "12", "add b"),
+        "proposal": ("array", "are", "User error", "Ayes"),
+        "changed": ("proxy_url", "proxy", "cache", "xylophone", "doc"),
+    }.items():
+        tab.goto(f"/?kind={kind}")
+        for text in texts:
+            tab.keyboard.type(text)
+            pause(tab)
+            tab.keyboard.press("Escape")
+        for key in ("Control+c", "Alt+a", "Meta+r"):
+            tab.keyboard.press(key)
+            pause(tab)
+    write(tab, "e", "Half a thought")
+    tab.keyboard.press("Escape")
+    tab.goto(f"/memories/{note}")
+    tab.keyboard.press("e")
+    expect(tab.locator("textarea:focus")).to_have_value("Half a thought")
+    assert posts == []
+    with tab.expect_navigation():
+        tab.locator("#edit").get_by_text("Discard the draft").click()
+    expect(tab.locator("#edit textarea")).to_have_value("Charges are doubled")
+
+    tab.keyboard.type("b`proxy_url()`")
+    assert press(tab, "Enter") == ["Bound to net.py::proxy_url."]
+    assert [one.ref for one in project.show(note).anchors] == ["net.py::proxy_url"]
+    assert press(tab, "u") == ["Undone."]
+    assert [(one.ref, one.status) for one in project.show(note).anchors] == [("pay.py::charge", "changed")]
+
+
+def test_the_timeline_keeps_each_change_and_settling_revives_nothing(shop, project, visit):
+    note = save(project, "Charges are doubled", "charge")
+    for factor in (3, 4):
+        shop.replace("pay.py", f"charge_total * {factor - 1}", f"charge_total * {factor}")
+        shop.commit(f"Times {factor}")
+        shop.replace("pay.py", "void_total", "void_total + 1")
+        shop.commit("Something else")
+    assert project.verify().changed == 1
+    tab = visit(shop)
+    assert press(tab, "c") == ["Confirmed."]
+    assert project.verify().revived == 0
+    shop.replace("pay.py", "def charge(order):\n    return order.charge_total * 4\n", "")
+    for number in range(30):
+        shop.write(f"jobs/job{number}.py", "def run():\n    pass\n")
+    shop.commit("Stop charging")
+    assert project.verify().staled == 1
+    tab.goto(f"/memories/{note}")
+    tab.keyboard.type("brun")
+    assert refused(tab, "Enter") == 400
+    expect(tab.get_by_role("alert")).to_contain_text("and 10 more")
+    tab.get_by_label("A symbol or file").fill("round_cents")
+    press(tab, "Enter")
+    assert project.verify().revived == 0
+    events = [
+        re.sub(r"\s+", " ", re.sub(r"just now|\b[0-9a-f]{8}\b", "", text))
+        for text in tab.locator(".timeline li").all_inner_texts()
+    ]
+    assert events == [
+        "Bound money.py::round_cents on main",
+        "The code was removed pay.py::charge Stop charging",
+        "Confirmed pay.py::charge on main",
+        "The code changed pay.py::charge Times 4",
+        "The code changed pay.py::charge Times 3",
+        "Saved on main",
+    ]
+
+
+def test_all_clear_is_said_of_checked_notes_alone(shop, project, visit):
+    loose = save(project, "Releases go out on Mondays")
+    tab = visit(shop)
+    expect(tab.locator("h1")).to_have_text("Nothing was checked")
+    save(project, "Halves go up", "round_cents")
+    tab.reload()
+    expect(tab.locator("h1")).to_have_text("All clear")
+    note_file(loose).write_text("---\nid: [\n---\nReleases go out on Mondays\n")
+    tab.reload()
+    expect(tab.locator("h1")).to_have_text("1 file of notes could not be read")
+    shop.replace("money.py", "divmod(cents, step)", "divmod(cents, ")
+    tab.reload()
+    expect(tab.locator(".kinds a").last).to_have_text("Not checked 1")
+    expect(tab.locator(".facts")).to_contain_text("syntax error")
+
+
+def test_colleagues_see_what_superseded_a_shared_note(shop, project, visit, monkeypatch, tmp_path):
+    on_page, kept_back, late = (save(project, f"{name} is doubled", name) for name in NAMES[:3])
+    project.share([on_page, kept_back])
+    tab = visit(shop)
+    tab.goto(f"/memories/{on_page}")
+    write(tab, "s", "It is tripled")
+    assert "Shared it too" in press(tab, "Control+Enter")[1]
+    tab.goto(f"/memories/{kept_back}")
+    write(tab, "s", "It is halved")
+    tab.get_by_label("Share it too").uncheck()
+    assert "colleagues see it as current" in press(tab, "Control+Enter")[1]
+    expect(tab.get_by_text("Colleagues still see it as current")).to_be_visible()
+    project.share(save(project, "Settling is free", supersedes=late))
+    assert not [warning for warning in project.share(late).warnings if "differs" in warning]
+    monkeypatch.setenv("CODEMOOR_HOME", str(tmp_path / "colleague"))
+    with codemoor.open(shop.root) as theirs:
+        assert [theirs.show(one).state for one in (on_page, kept_back, late)] == ["superseded", "current", "superseded"]
+
+
+def test_a_team_gets_an_undone_forget_and_a_settled_edit(pair, visit):  # noqa: F811
+    ann, bob, note = pair
+    tab = visit(ann.at_home())
+    tab.goto(f"/memories/{note}")
+    assert press(tab, "x", "y")[0] == "Forgotten."
+    ann.sync(), bob.sync()
+    assert not bob.files()
+    assert press(tab, "u")[0] == "Undone."
+    ann.sync(), bob.sync()
+    assert list(bob.files()) == [note]
+
+    texts = {ann: "Refunds settle at noon.", bob: "Refunds settle at dawn."}
+    for member, text in texts.items():
+        member.do("edit", note, content=text)
+    ann.sync(), bob.sync(), ann.sync()
+    tab.goto("/?kind=edited")
+    assert set(tab.locator(".note .prose").all_inner_texts()) == set(texts.values())
+    assert press(tab, "c")[0] == "Confirmed."
+    expect(tab.locator("h1")).to_have_text("Nothing was checked")
 
 
 def test_without_scripts_a_refusal_gives_the_text_back(shop, project, visit):
@@ -158,10 +324,13 @@ def test_conflicts_and_proposals(shop, project, visit):
     assert counts(tab) == [7, 0, 0, 2, 5]
     for _ in pairs:
         press(tab, "1" if "Uploads" in tab.locator(".rivals").inner_text() else "b")
-    assert [project.show(one).state for pair in pairs.values() for one in pair] == [
+    assert [project.show(one).state for both in pairs.values() for one in both] == [
         *("current", "superseded"),
         *("current", "current"),
     ]
+    assert "may conflict" not in shop.text("remember", "uploads retried basket vouchers")
+    assert [press(tab, key)[0] for key in "aruu"][2:] == ["Undone.", "Undone."]
+    assert counts(tab) == [5, 0, 0, 0, 5]
     assert press(tab, "a") == ["Accepted."]
     assert press(tab, "r") == ["Rejected. It will not be proposed again."]
     write(tab, "e", "Prefer tiny modules")
@@ -172,7 +341,7 @@ def test_conflicts_and_proposals(shop, project, visit):
     tab.get_by_role("link", name="Look again").click()
     tab.wait_for_load_state()
     assert press(tab, "A", "y") == ["Accepted 2 proposals."]
-    expect(tab.get_by_text("All clear")).to_be_visible()
+    expect(tab.get_by_text("Nothing was checked")).to_be_visible()
     accepted = [memory.content for memory in project.remember(limit=20).memories if memory.origin != "memorize"]
     assert sorted(text.partition(",")[0] for text in accepted) == [
         "Never log card numbers",

@@ -142,6 +142,7 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
     assert lines_of(tab.locator(".timeline li")) == [
         f"The code changed pay.py::retry_delay {commits[2]} Wait longer",
         f"Confirmed just now pay.py::retry_delay {commits[1]} on main",
+        f"The code changed pay.py::retry_delay {commits[1]} Triple it",
         "Edited just now or earlier It said before: The delay doubles",
         f"Saved just now {commits[0]} on main",
     ]
@@ -171,7 +172,7 @@ def test_deciding_on_a_shared_and_a_global_memory(repo, project, visit):
     tab.goto(f"/memories/{shared}")
     expect(tab.locator(".byline")).to_contain_text("from the repository")
     tab.keyboard.press("c")
-    expect(tab.locator(".timeline strong")).to_have_text(["Confirmed", "Saved"])
+    expect(tab.locator(".timeline strong")).to_have_text(["Confirmed", "The code changed", "Saved"])
     assert project.show(shared).status == "active"
 
     tab.goto(f"/memories/{everywhere}")

@@ -42,8 +42,11 @@ def test_nothing_is_recalled_before_it_is_accepted(project, waiting):
     assert (ids(result.accepted), result.proposals) == ([waiting[0].id], waiting[1:])
     assert project.remember("settle_batch midnight").memories == result.accepted
     assert ids(project.search("settle_batch").notes) == [waiting[0].id]
-    kept = [line for line in note_file(waiting[0].id).read_text().split("\n") if not line.startswith("tags:")]
-    assert kept == before.split("\n")
+    texts = (note_file(waiting[0].id).read_text(), before)
+    kept, proposed = (
+        [line for line in text.split("\n") if not line.startswith(("tags:", "derived:"))] for text in texts
+    )
+    assert kept == proposed
     assert stored_files() == sorted([f"{waiting[0].id}.accepted", f"{waiting[1].id}.md"])
 
 
@@ -227,3 +230,38 @@ def test_the_commands(repo, waiting):
     ]
     repo.write("AGENTS.md", "Start at `src/gone.py`.")
     assert "\nAGENTS.md:1: src/gone.py > Start at `src/gone.py`.\n" in repo.text("ingest", ".")
+
+
+def test_an_accepted_proposal_is_checked_for_conflicts_on_its_own_code(repo, project):
+    repo.write("net.py", "def send_mail():\n    pass\n\n\ndef send_text():\n    pass\n")
+    rule = "Delivery through {} is retried {} times before the queue gives up on it."
+    old = project.memorize(rule.format("send_mail", 3)).memory.id
+    repo.write("AGENTS.md", f"- {rule.format('send_mail', 5)}\n- {rule.format('send_text', 7)}\n")
+    repo.commit()
+    project.ingest("AGENTS.md")
+    result = project.proposals("accept", all_=True)
+    mail, text = result.accepted
+    assert (mail.links, text.links) == ([codemoor.MemoryLink(old, "conflicts")], [])
+    assert result.warnings == [f"{mail.id} may conflict with {old}. Read both."]
+    project.memorize("Mail is never given up on.", supersedes=old)
+    assert "may conflict" not in repo.text("show", mail.id)
+
+
+def test_a_proposal_on_missing_code_is_marked_and_follows_its_new_text(repo, project):
+    repo.write("src/old_mail.py", "def send_mail():\n    pass\n")
+    repo.write("src/queue.py", "def drain_queue():\n    pass\n")
+    repo.write("src/net.py", "def post_mail():\n    pass\n")
+    repo.write("AGENTS.md", "- Mail goes through `send_mail()`, which `src/queue.py` feeds.\n")
+    repo.commit()
+    (proposal,) = project.ingest("AGENTS.md").proposals
+    assert project.proposals().missing_code == {}
+    repo.git("rm", "-q", "src/old_mail.py")
+    repo.commit()
+    assert "names code that no longer exists: send_mail()" in repo.text("proposals")
+    for content, refs in {
+        "Mail goes through `post_mail()`.": ["src/net.py::post_mail"],
+        "Mail waits in `src/queue.py`.": ["src/queue.py"],
+        "Mail is slow.": [],
+    }.items():
+        edited = project.proposals("edit", proposal.id, content=content)
+        assert ([anchor.ref for anchor in edited.proposals[0].anchors], edited.missing_code) == (refs, {})

@@ -14,5 +14,6 @@ def former_anchors(note: Note, store: NoteStore) -> list[Anchor]:
 
 
 def record_former_anchors(before: Note, after: Note, store: NoteStore) -> None:
-    if dropped := [anchor for anchor in before.anchors if anchor.stamps and anchor not in after.anchors]:
+    refs = {anchor.ref for anchor in after.anchors}
+    if dropped := [anchor for anchor in before.anchors if anchor.stamps and anchor.ref not in refs]:
         store.cache.put(_SPACE, {after.id: [*former_anchors(before, store), *dropped]})

@@ -1,6 +1,6 @@
 """What a source offers, and what a person is shown of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
@@ -52,3 +52,5 @@ class Proposals:
     accepted: list[Memory]
     rejected: list[str]
     warnings: list[str]
+    missing_code: dict[str, list[str]] = field(default_factory=dict)
+    """For list and edit: by id, the names in a proposal whose code no longer exists."""

@@ -31,6 +31,7 @@ class ProposalStore:
         self._taken = {file.stem for file in files}
         self._files: dict[str, list[Path]] = {}
         self.waiting: dict[str, Note] = {}
+        self.unreadable: list[str] = []
         for file in (file for file in files if file.suffix == ".md"):
             self._read(file)
         # A crash in the middle of a decision, or the restore of an older export, leaves these.
@@ -70,11 +71,19 @@ class ProposalStore:
             delete_durably(file)
         del self.waiting[note_id]
 
+    def reopen(self, note: Note) -> None:
+        """Takes a decision back. The text is written first, so an interrupted run leaves the decision standing."""
+        marks = [folder / f"{note.id}{mark}" for folder in self._folders.values() for mark in _MARKS]
+        for mark in filter(os.path.lexists, marks):
+            write_durably(mark.with_suffix(".md"), format_note(note))
+            delete_durably(mark)
+
     def _read(self, file: Path) -> None:
         try:
             note, _ = read_note(file)
         except Unreadable as problem:
             self._notes.notices.warn(skipped_warning(file, problem))
+            self.unreadable.append(str(file))
             return
         # A restore may have put a second version beside the first. The higher revision leads.
         leads = note.id not in self.waiting or note.revision > self.waiting[note.id].revision

@@ -22,6 +22,7 @@ def build_app(desk: Desk, form_token: str) -> Starlette:
         exception_handlers={HTTPException: _refused, Exception: _failed},
     )
     app.state.desk, app.state.form_token, app.state.messages = desk, form_token, []
+    app.state.undoable = {}
     return app
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
 from codemoor.project import Project
+from codemoor.workflows.masked_results import masks_results
 from codemoor.workflows.parts import Parts
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
+@masks_results
 class Desk(Project):
     def run(
         self,

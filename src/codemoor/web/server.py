@@ -1,5 +1,6 @@
 """Serves the page on loopback until it is interrupted."""
 
+import os
 import secrets
 import socket
 import sys
@@ -8,6 +9,7 @@ import webbrowser
 from contextlib import suppress
 
 from codemoor.errors import InputError
+from codemoor.repo.programs import search_variables
 from codemoor.serving import listen, web_server
 from codemoor.web.app import build_app
 from codemoor.web.desk import Desk
@@ -24,6 +26,8 @@ def serve_page(path: str, port: int | None, opens_browser: bool) -> None:
         print(address, flush=True)
         print(f"Showing {desk.root}. Press Ctrl+C to stop.", file=sys.stderr, flush=True)
         if opens_browser:
+            # The standard library starts the browser by a bare name.
+            os.environ.update(search_variables())
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         web.run([listener])
 

@@ -4,12 +4,13 @@ from codemoor import inputs, limits
 from codemoor.errors import InputError
 from codemoor.github.findings import names_a_thread, thread_findings
 from codemoor.inputs import Strings
-from codemoor.memory.editing import Edit, editor
+from codemoor.memory.editing import Edit
 from codemoor.memory.records import Note
 from codemoor.memory.views import Memory, Viewer
-from codemoor.proposals.deciding import accept, in_order, named
+from codemoor.proposals.deciding import accept, edit, in_order, named
 from codemoor.proposals.files.ingesting import read_files
 from codemoor.proposals.grounding import grounded, keyed
+from codemoor.proposals.missing_code import missing_code
 from codemoor.proposals.records import ACTIONS, Ingested, Proposals
 from codemoor.proposals.store import opened_proposals
 from codemoor.workflows.parts import Parts
@@ -40,21 +41,22 @@ def decide(parts: Parts, action: str, ids: Strings, every: bool, change: Edit) -
     action, given = inputs.choice("action", action, ACTIONS), inputs.texts("ids", ids, limits.VERIFY_IDS)
     _check(action, given, every, change)
     viewer = parts.shelf.viewer()
-    if action == "edit":
+    if action in ("edit", "accept"):
         viewer.obstacle()  # Indexes before the lock is taken.
     accepted, rejected = [], []
     with opened_proposals(viewer.store) as proposals:
         chosen = named(proposals, given) if given else in_order(proposals)
         if action == "edit":
-            chosen = [proposals.update(chosen[0].id, editor(chosen[0], change, viewer))]
+            chosen = [edit(chosen[0], change, proposals, viewer)]
         elif action == "accept":
-            accepted = accept(chosen, proposals, viewer.store)
+            accepted = accept(chosen, proposals, viewer)
         elif action == "reject":
             rejected = [note.id for note in chosen]
             for note_id in rejected:
                 proposals.mark(note_id, "rejected")
         shown = chosen if action in ("list", "edit") else in_order(proposals)
-    return Proposals(_views(shown, viewer), _views(accepted, viewer), rejected, parts.notices.take())
+    missing = missing_code(shown, viewer) if action in ("list", "edit") else {}
+    return Proposals(_views(shown, viewer), _views(accepted, viewer), rejected, parts.notices.take(), missing)
 
 
 def _check(action: str, ids: list[str], every: bool, change: Edit) -> None:

@@ -47,9 +47,11 @@
     if (event.repeat || MODIFIERS.includes(key)) return;
     stopWaiting();
     if (key === "Escape" || target.matches("input, textarea, select")) return setWord("");
+    const before = word();
+    // The space or Enter after a word must not press the button that has the focus.
+    if (before && [" ", "Enter"].includes(key) && target.matches("button")) event.preventDefault();
     if (hasModifier || key.length > 1) return;
 
-    const before = word();
     const element = elementOf(key);
     const isGoing = before === "g" && document.querySelector(`[data-go="${CSS.escape(key)}"]`);
     const decides = element?.matches("form[method=post] button");

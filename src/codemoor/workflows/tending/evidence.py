@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 from codemoor.anchors.explaining import code_now, code_then
 from codemoor.anchors.judge import Judge, Verdict
 from codemoor.anchors.records import REPOSITORY, AnchorState, local_name
+from codemoor.memory.edit_conflicts import rivals
 from codemoor.memory.editing import version_of
-from codemoor.memory.records import Note, opens_with, title_heading
+from codemoor.memory.records import Note, Version, opens_with, title_heading
 from codemoor.memory.views import Memory, Viewer
 from codemoor.proposals.store import opened_proposals
 from codemoor.text import shared_start
@@ -41,6 +42,10 @@ class Shown(NamedTuple):
     stakes: Stakes
     evidence: list[Evidence]
     """What raises the alarm comes first."""
+    successors: list[Memory]
+    """The current notes that have taken its place."""
+    rivals: list[Version]
+    """What another side wrote at the same time."""
 
     @property
     def heading(self) -> str:
@@ -58,7 +63,15 @@ def shown(note: Note, viewer: Viewer) -> Shown:
         if state.ref != REPOSITORY
     ]
     evidence.sort(key=lambda one: one.state.status not in ("changed", "stale"))
-    return Shown(memory, version_of(note), stakes(note, viewer), evidence)
+    return Shown(memory, version_of(note), stakes(note, viewer), evidence, _successors(note, viewer), rivals(note))
+
+
+def _successors(note: Note, viewer: Viewer) -> list[Memory]:
+    store, line = viewer.store, [note]
+    for one in line:
+        newer = (*store.successors(one), *map(store.note, store.parents(one)))
+        line += [other for other in newer if other not in line]
+    return [viewer.view(one, explain=False) for one in line[1:] if not store.is_history(one)]
 
 
 def shown_now(parts: Parts, note_id: str, is_proposal: bool) -> Shown | None:

@@ -6,20 +6,23 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from codemoor.anchors.explaining import branch_of
-from codemoor.anchors.records import Stamp
+from codemoor.anchors.records import REPOSITORY, Stamp
 from codemoor.memory.bindings import Bindings
+from codemoor.memory.conflicts import is_in_conflict
+from codemoor.memory.edit_conflicts import rivals
 from codemoor.memory.editing import version_of
-from codemoor.memory.records import Link, Note
+from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
 from codemoor.memory.views import Viewer
 from codemoor.proposals.deciding import in_order
+from codemoor.proposals.missing_code import missing_code
 from codemoor.proposals.store import opened_proposals
 from codemoor.repo.git import git
 from codemoor.retrieval.words import text_key
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.evidence import Shown, shown
 
-KINDS = ("changed", "stale", "conflict", "proposal")
+KINDS = ("edited", "changed", "stale", "conflict", "proposal", "unknown")
 _PAGE = 50
 
 
@@ -43,7 +46,14 @@ class Inbox(NamedTuple):
     shown: list[Shown]
     """The notes of the item at that position."""
     proposals_version: str
+    missing_code: dict[str, list[str]]
+    """By proposal."""
     notes: int
+    holding: int
+    """The notes that were checked against their code, and hold."""
+    elsewhere: int
+    """Those whose code is on a branch that is not merged here."""
+    unreadable: list[str]
     warnings: list[str]
 
 
@@ -52,8 +62,12 @@ def inbox(parts: Parts, kind: str, key: str, position: int) -> Inbox:
     viewer = parts.shelf.viewer()
     with opened_proposals(viewer.store) as proposals:
         waiting = in_order(proposals)
+    doubtful, with_code = _doubtful(parts.shelf.bindings, viewer), _with_code(viewer)
+    unknown = sorted(_unknown(with_code, viewer), key=lambda item: (item.place, item.key))
     everything = [
-        *_doubtful(parts.shelf.bindings, viewer),
+        *_edited_twice(viewer.store),
+        *doubtful,
+        *unknown,
         *_conflicts(viewer.store),
         *(Item("proposal", (note,), note.origin.removeprefix("file:")) for note in waiting),
     ]
@@ -68,7 +82,11 @@ def inbox(parts: Parts, kind: str, key: str, position: int) -> Inbox:
         position,
         [shown(note, viewer) for note in items[position].notes] if items else [],
         version_of_all(waiting),
+        missing_code(waiting, viewer),
         len(viewer.store.entries),
+        len(with_code) - len(unknown) - len(parts.shelf.bindings.doubtful),
+        len(parts.shelf.bindings.doubtful) - len(doubtful),
+        [*viewer.store.unreadable(), *proposals.unreadable],
         parts.notices.take(),
     )
 
@@ -77,10 +95,22 @@ def version_of_all(notes: list[Note]) -> str:
     return str(text_key(repr([(note.id, version_of(note)) for note in notes])))
 
 
-def is_in_conflict(note: Note, other: Note, store: NoteStore) -> bool:
-    """Two notes that a person found to both hold are `related_to` each other."""
-    links = {*store.links(note), *store.incoming(note)}
-    return Link(other.id, "conflicts") in links and Link(other.id, "related_to") not in links
+def _edited_twice(store: NoteStore) -> list[Item]:
+    notes = (entry.note for entry in store.entries.values() if rivals(entry.note) and not store.is_history(entry.note))
+    return [Item("edited", (note,)) for note in sorted(notes, key=lambda note: note.id)]
+
+
+def _with_code(viewer: Viewer) -> list[Note]:
+    """The current notes that there is code to check against."""
+    notes = (entry.note for entry in viewer.store.anchored.values() if not viewer.store.is_history(entry.note))
+    return [note for note in notes if any(anchor.ref != REPOSITORY for anchor in viewer.bound_anchors(note))]
+
+
+def _unknown(notes: list[Note], viewer: Viewer) -> Iterator[Item]:
+    for note in notes:
+        if viewer.status(note) == "unknown":
+            states = (verdict.state for verdict in viewer.verdicts(note))
+            yield Item("unknown", (note,), next(state.ref for state in states if state.status == "unknown"))
 
 
 def _doubtful(bindings: Bindings, viewer: Viewer) -> list[Item]:
@@ -127,5 +157,5 @@ def _conflicts(store: NoteStore) -> Iterator[Item]:
     }
     for pair in sorted(map(sorted, pairs)):
         older, newer = sorted(map(store.note, pair), key=lambda note: note.created_at)
-        if is_in_conflict(older, newer, store) and not (store.is_history(older) or store.is_history(newer)):
+        if is_in_conflict(older, newer, store):
             yield Item("conflict", (older, newer), newer.title)

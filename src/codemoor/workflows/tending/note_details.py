@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from codemoor.memory.conflicts import shown_links
+from codemoor.memory.records import Link, Note
+from codemoor.memory.store import NoteStore
 from codemoor.memory.views import Memory
 from codemoor.workflows.parts import Parts
 from codemoor.workflows.tending.evidence import Evidence, Shown, shown
@@ -40,13 +43,23 @@ def note_details(parts: Parts, memory_id: str) -> NoteDetails | None:
     note, seen = entry.note, shown(entry.note, viewer)
     links = [
         Linked(link.relationship_type, is_incoming, viewer.view(store.note(link.target_id), explain=False))
-        for is_incoming, found in ((False, store.links(note)), (True, store.incoming(note)))
+        for is_incoming, found in ((False, shown_links(note, store)), (True, _incoming(note, store)))
         for link in found
     ]
-    parents = [store.note(parent) for parent in seen.memory.consolidated_into]
-    history = history_of(note, seen.memory.anchors, store.successors(note), parents)
+    history = history_of(note, seen.memory, viewer)
     code = [_bound_code(parts, evidence) for evidence in seen.evidence]
     return NoteDetails(seen, code, links, history, parts.notices.take())
+
+
+def _incoming(note: Note, store: NoteStore) -> list[Link]:
+    """Each has the id of the note that holds it."""
+    holders = dict.fromkeys(link.target_id for link in store.incoming(note))
+    return [
+        Link(holder, link.relationship_type)
+        for holder in holders
+        for link in shown_links(store.note(holder), store)
+        if link.target_id == note.id
+    ]
 
 
 def _bound_code(parts: Parts, evidence: Evidence) -> BoundCode:

@@ -1,17 +1,27 @@
 """What has happened to a note, as far as its file and git can tell."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from codemoor.anchors.records import AnchorState
+from codemoor.anchors.following.in_place import in_place
+from codemoor.anchors.following.versions import Versions
+from codemoor.anchors.records import Anchor, AnchorState, Stamp, local_name
+from codemoor.memory.former_anchors import former_anchors
 from codemoor.memory.records import Note, Version
+from codemoor.memory.views import Memory, Viewer
+from codemoor.text import shorten
 
 _ONE_WRITE = timedelta(seconds=5)
 _NOW = datetime.max.replace(tzinfo=UTC)
+_SEARCHED_REVISIONS = 100
+
+Kind = Literal["saved", "edited", "bound", "confirmed", "moved", "changed", "stale", "superseded", "consolidated"]
 
 
 class Event(NamedTuple):
-    kind: Literal["saved", "edited", "bound", "confirmed", "moved", "changed", "stale", "superseded", "consolidated"]
+    kind: Kind
     at: datetime | None
     is_exact: bool = True
     """Otherwise it happened no later than that."""
@@ -22,38 +32,114 @@ class Event(NamedTuple):
     other: Note | None = None
 
 
-def history_of(note: Note, states: list[AnchorState], successors: list[Note], parents: list[Note]) -> list[Event]:
+def history_of(note: Note, memory: Memory, viewer: Viewer) -> list[Event]:
     """Newest first."""
-    saved, stamped = _saved_and_stamped(note)
+    store = viewer.store
     # Times are in whole seconds. Of equal ones, the order here decides.
     edits = _edits(note)
     placed = [
         *((version.updated_at, event) for version, event in edits if version.revision == 1),
-        *((event.at or note.created_at, event) for event in stamped),
+        *_code_events(note, memory, viewer),
         *((version.updated_at, event) for version, event in edits if version.revision != 1),
-        *((one.created_at, Event("superseded", one.created_at, other=one)) for one in successors),
-        *((one.created_at, Event("consolidated", one.created_at, other=one)) for one in parents),
+        *((one.created_at, Event("superseded", one.created_at, other=one)) for one in store.successors(note)),
         *(
-            (_NOW, Event(state.status, None, code=state.moved_from or state.symbol or state.ref, commit=state.commit))
-            for state in states
-            if state.commit and state.status in ("moved", "changed", "stale")
+            (one.created_at, Event("consolidated", one.created_at, other=one))
+            for one in map(store.note, memory.consolidated_into)
         ),
     ]
-    return [saved, *(event for _, event in sorted(placed, key=lambda pair: pair[0]))][::-1]
+    events = [event for _, event in sorted(placed, key=lambda pair: pair[0])]
+    saved = next((event for event in events if event.kind == "saved"), Event("saved", note.created_at))
+    return [saved, *(event for event in events if event.kind != "saved")][::-1]
 
 
-def _saved_and_stamped(note: Note) -> tuple[Event, list[Event]]:
-    saved, later = Event("saved", note.created_at), []
-    for anchor in note.anchors:
-        for number, stamp in enumerate(anchor.stamps):
-            event = Event("bound", stamp.at, code=stamp.id, commit=stamp.commit[:12], branch=stamp.branch)
-            if number:
-                later.append(event._replace(kind="confirmed"))
-            elif stamp.at and stamp.at - note.created_at > _ONE_WRITE:
-                later.append(event)
-            else:
-                saved = saved._replace(commit=event.commit, branch=event.branch)
-    return saved, later
+def _code_events(note: Note, memory: Memory, viewer: Viewer) -> Iterator[tuple[datetime, Event]]:
+    """Each stamp, and what became of its code until the next. Stamps place a commit, whose own date may be any."""
+    versions = None if viewer.store.is_foreign(note) or viewer.obstacle() else viewer.judge.versions
+    former = former_anchors(note, viewer.store)
+    anchors = [*former, *note.anchors]
+    states = {state.ref: state for state in memory.anchors}
+    for number, anchor in enumerate(anchors):
+        if not anchor.stamps:
+            continue
+        is_former, last = number < len(former), anchor.stamps[-1]
+        yield anchor.stamps[0].at or note.created_at, _binding(anchor.stamps[0], note, bool(number and former))
+        for stamp, following in pairwise(anchor.stamps):
+            at = following.at or note.created_at
+            yield from ((at, event) for event in _changes_until(following, stamp, versions))
+            yield at, _stamped("confirmed", following)
+        if not is_former:
+            yield from ((_NOW, event) for event in _changes_since(last, states.get(anchor.ref), versions))
+        elif following_anchor := _replacement(last, anchors[number + 1 :]):
+            rebound = following_anchor.stamps[0]
+            yield from ((rebound.at or _NOW, event) for event in _commits(last, rebound.commit, versions))
+
+
+def _stamped(kind: Kind, stamp: Stamp) -> Event:
+    return Event(kind, stamp.at, code=stamp.id, commit=stamp.commit[:12], branch=stamp.branch)
+
+
+def _binding(stamp: Stamp, note: Note, is_rebound: bool) -> Event:
+    if is_rebound or (stamp.at and stamp.at - note.created_at > _ONE_WRITE):
+        return _stamped("bound", stamp)
+    return _stamped("saved", stamp)._replace(at=note.created_at, code="")
+
+
+def _replacement(stamp: Stamp, others: list[Anchor]) -> Anchor | None:
+    since = stamp.at or _NOW
+    return next((one for one in others if one.stamps and (one.stamps[0].at or _NOW) >= since), None)
+
+
+def _changes_until(following: Stamp, stamp: Stamp, versions: Versions | None) -> list[Event]:
+    events = _commits(stamp, following.commit, versions)
+    if following.id != stamp.id:
+        events = _as_move(events) + _commits(following._replace(commit=stamp.commit), following.commit, versions)
+    if events:
+        return events
+    if following.kind == "absent":
+        return [Event("stale", None, code=stamp.id)]
+    return [Event("changed" if following.id == stamp.id else "moved", None, code=stamp.id)]
+
+
+def _changes_since(stamp: Stamp, state: AnchorState | None, versions: Versions | None) -> list[Event]:
+    head = (versions and versions.history.head.commit) or ""
+    events = _commits(stamp, head, versions)
+    if state and state.moved_from and state.path:
+        events = _as_move(events) + _commits(stamp._replace(path=state.path, name=local_name(state)), head, versions)
+    if state and state.status in ("moved", "changed", "stale") and not state.branch:
+        commit = state.commit or ""
+        if not any(event.commit[:12] == commit[:12] for event in events):
+            events.append(Event(state.status, None, code=state.moved_from or stamp.id, commit=commit))
+    return events
+
+
+def _as_move(events: list[Event]) -> list[Event]:
+    return [event._replace(kind="moved") if event.kind == "stale" else event for event in events]
+
+
+def _commits(stamp: Stamp, end: str, versions: Versions | None) -> list[Event]:
+    """Those after the stamp, up to `end`, that changed or removed its code. Oldest first."""
+    if versions is None or versions.history.tree(stamp.commit) is None:
+        return []
+    history = versions.history
+    revisions = islice(history.revisions(stamp.path), _SEARCHED_REVISIONS)
+    later = list(takewhile(lambda revision: not history.is_ancestor(revision.commit, stamp.commit), revisions))
+    events: list[Event] = []
+    for revision in reversed(later):
+        before, after = (_fingerprint(stamp, blob, versions) for blob in (revision.before, revision.after))
+        # Code that was stamped before it was committed does not change by that commit.
+        is_as_stamped = not events and revision.after == stamp.blob
+        if before and before != after and not is_as_stamped and history.is_ancestor(revision.commit, end):
+            commit = f"{revision.commit[:12]} {shorten(revision.subject, 100)}"
+            events.append(Event("changed" if after else "stale", None, code=stamp.id, commit=commit))
+    return events
+
+
+def _fingerprint(stamp: Stamp, blob: str, versions: Versions) -> str | None:
+    """None where the code is not there. A note on a file asks no more than that."""
+    if not (blob and stamp.is_symbol):
+        return stamp.path if blob else None
+    found = in_place(stamp, versions.of_blob(stamp.path, blob)).found
+    return found.hash if found else None
 
 
 def _edits(note: Note) -> list[tuple[Version, Event]]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from codemoor.anchors.records import AnchorState, local_name
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.errors import InputError
-from codemoor.masking import mask
 from codemoor.memory.editing import version_of
 from codemoor.memory.records import Note
 from codemoor.memory.views import Viewer
@@ -32,6 +31,8 @@ class Stakes(NamedTuple):
     """The team workspace that has copies."""
     signatures: dict[str, str]
     """Of the candidates."""
+    matches: dict[str, int]
+    """How many symbols each unbound reference can mean. Its candidates are the first of those."""
 
 
 def stakes(note: Note, viewer: Viewer) -> Stakes:
@@ -39,12 +40,17 @@ def stakes(note: Note, viewer: Viewer) -> Stakes:
     workspace = store.workspace_of(note) if store.own_copy(note.id) else None
     membership = membership_of([workspace] if workspace and workspace.id else [], store.config)
     signatures = {
-        candidate: mask(located.symbol.signature)
+        candidate: located.symbol.signature
         for verdict in viewer.verdicts(note)
         for candidate in verdict.state.candidates
         for located in resolve_quietly(viewer.index, candidate).symbols[:1]
     }
-    return Stakes(_code_version(note, viewer), membership.workspace if membership else None, signatures)
+    matches = {
+        state.ref: len(resolve_quietly(viewer.index, state.ref).symbols)
+        for state in (verdict.state for verdict in viewer.verdicts(note))
+        if state.status == "unknown" and state.candidates
+    }
+    return Stakes(_code_version(note, viewer), membership.workspace if membership else None, signatures, matches)
 
 
 def require_text(seen: Seen, note: Note) -> None:
