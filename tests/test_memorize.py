@@ -271,3 +271,23 @@ def test_a_title_made_from_a_bold_opening_has_no_stray_marks(repo, project):
     note = project.memorize("**Retries**: a webhook is tried five times").memory
     assert note.title == "Retries: a webhook is tried five times"
     assert repo.text("show", note.id).count("tried five times") == 1
+
+
+def test_the_start_of_an_id_names_its_note(repo, project):
+    note, other = (project.memorize(text).memory for text in ("Totals are in cents", "Deploys are on Monday"))
+    start = note.id[:8]
+    assert repo.json("show", start.upper())["id"] == note.id
+    assert ids(project.remember(start).memories) == ids(project.verify(start).memories) == [note.id]
+    assert project.edit(start, tags=["money"]).memory.id == note.id
+    assert project.memorize("Totals are in mills", supersedes=start).memory.links[0].target_id == note.id
+    assert project.share(other.id[:6]).written == [other.id]
+    assert project.forget(start, confirm=True).deleted == [note.id]
+
+
+def test_a_start_that_is_not_clear_names_no_note(project):
+    folder = note_file(project.memorize("Totals are in cents").memory.id).parent
+    for name in ("abcdefgh0001", "abcdefgh0002", "retry-backend"):
+        (folder / f"{name}.md").write_text(f"---\nid: {name}\n---\nA note\n")
+    for start, message in (("abcdefgh", "abcdefgh0001, abcdefgh0002"), ("retry-back", "No memory"), ("abc", "No mem")):
+        with pytest.raises(codemoor.InputError, match=message):
+            project.forget(start, confirm=True)

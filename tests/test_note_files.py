@@ -213,7 +213,8 @@ def test_an_edit_takes_no_offence_at_the_fields_that_it_leaves(header, content, 
     (folder := home() / "memories" / "global").mkdir(parents=True)
     (folder / "tabs.md").write_text(f"---\nid: tabs\n{header}\n---\n{content}\n")
     edited = project.edit("tabs", tags=["style"])
-    assert (edited.memory.tags, edited.memory.content, edited.warnings) == (["style"], content, [])
+    assert (edited.memory.tags, edited.warnings) == (["style"], [])
+    assert (folder / "tabs.md").read_text().endswith(f"---\n{content}\n")
 
 
 def test_an_id_in_two_spellings_is_verified_once(project):

@@ -39,7 +39,7 @@ SETTINGS: dict[str, type] = {
 _ADDRESS = r"https?://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d{1,5})?(/[^\s?#]*)?"
 _TYPE_NAMES: dict[type, str] = {
     bool: "true or false",
-    int: "a whole number",
+    int: "a whole number, 0 or more",
     str: "text in quotes",
     list: "a list of texts in quotes",
 }
@@ -150,7 +150,8 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
             continue
         value = [value] if accepted[key] is list and isinstance(value, str) else value
         items = value if isinstance(value, list) else []
-        if not isinstance(value, accepted[key]) or not all(isinstance(item, str) for item in items):
+        is_of_its_type = type(value) is accepted[key] and all(isinstance(item, str) for item in items)
+        if not is_of_its_type or (isinstance(value, int) and value < 0):
             raise InputError(f"{file}: {spelled} must be {_TYPE_NAMES[accepted[key]]}.")
         if any("\0" in text for text in ([value] if isinstance(value, str) else items)):
             raise InputError(f"{file}: {spelled} holds a control character. Remove the \\u0000.")

@@ -26,6 +26,8 @@ class BranchWork:
         state, stamp = verdict.state, verdict.stamp
         if stamp is None:
             return False
+        if state.status == "unknown":
+            return stamp.path in self._before or stamp.path in self._after
         if state.symbol and state.path:
             now = self._versions.current(state.path).find(local_name(state)) if state.path in self._after else None
             return now is not None and self._hash_before(as_stamp(state.path, now)) != now.hash

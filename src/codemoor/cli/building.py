@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
 
-FINDINGS, FAILURE = 1, 3
+FINDINGS, FAILURE, UNCHECKED = 1, 3, 4
 _INPUT_BYTES = 8 * max(limits.NOTE_CHARACTERS, limits.SCRATCH_CHARACTERS) + 16
 """In any encoding, input that is cut here is still over its limit, and is refused."""
 _PLACEHOLDERS = {"integer": "N", "number": "NUMBER"}
@@ -48,10 +48,10 @@ def content_or_input(content: str | None) -> str | None:
     return decode(sys.stdin.buffer.read(_INPUT_BYTES)) if content == "-" else content
 
 
-def tool_command(tool: Tool, has_findings: Callable[[Any], bool] | None = None) -> click.Command:
+def tool_command(tool: Tool, exit_code: Callable[[Any, bool], int] | None = None, takes_check: bool = False) -> click.Command:
     """The tool's first parameter is the command's argument, and the others are flags of the same names.
 
-    With `has_findings`, it takes `--check`.
+    `exit_code` is given the result, and whether `--check` was set.
     """
     first, *others = tool.parameters
 
@@ -63,8 +63,8 @@ def tool_command(tool: Tool, has_findings: Callable[[Any], bool] | None = None) 
         with opened(path) as project:
             result = tool.call(project, arguments)
         click.echo(tool.reply(result, arguments, json, "--offset "))
-        if check and has_findings and has_findings(result):
-            raise click.exceptions.Exit(FINDINGS)
+        if exit_code:
+            raise click.exceptions.Exit(exit_code(result, check))
 
     argument = click.Argument([first.name], nargs=-1 if first.is_list else 1, required=first.required)
     from_input = " A dash reads it from standard input." if first.name == "content" else ""
@@ -75,8 +75,9 @@ def tool_command(tool: Tool, has_findings: Callable[[Any], bool] | None = None) 
         help=f"{tool.summary}\n\n{first.name.upper()}: {first.help}{from_input}",
         short_help=tool.summary,
     )
-    if has_findings:
-        click.option("--check", is_flag=True, help="Exit with 1 when there is something to look at.")(command)
+    if takes_check:
+        meaning = "Exit with 1 when there is something to look at, and with 4 when it could not check."
+        click.option("--check", is_flag=True, help=meaning)(command)
     return json_option(path_option(command))
 
 

@@ -11,7 +11,7 @@ import click
 
 import codemoor
 from codemoor.cli.backup_commands import export, restore
-from codemoor.cli.building import FAILURE, tool_command
+from codemoor.cli.building import FAILURE, FINDINGS, UNCHECKED, tool_command
 from codemoor.cli.config_command import config
 from codemoor.cli.doctor_command import doctor
 from codemoor.cli.index_commands import index, status
@@ -29,6 +29,8 @@ from codemoor.tools.memory_tools import EDIT, FORGET, MEMORIZE, REMEMBER, VERIFY
 from codemoor.tools.parameters import Parameter
 
 if TYPE_CHECKING:
+    from codemoor.codemap.graph.results import GraphResult
+    from codemoor.drift.records import Drift
     from codemoor.memory.verification import Verification
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -38,8 +40,22 @@ _VERIFY = replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE))
 _SYNC = replace(_VERIFY, command="sync", summary="Another name for `verify`. For a team's database, see `team sync`.")
 
 
-def _needs_a_look(result: "Verification") -> bool:
-    return any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories)
+def _verify_code(result: "Verification", check: bool) -> int:
+    if not check:
+        return 0
+    if any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories):
+        return FINDINGS
+    return UNCHECKED if result.unknown or result.unreadable or not result.bound else 0
+
+
+def _drift_code(result: "Drift", check: bool) -> int:
+    if check and result.alerts:
+        return FINDINGS
+    return UNCHECKED if result.read_nothing or (check and result.checked_nothing) else 0
+
+
+def _graph_code(result: "GraphResult", _check: bool) -> int:
+    return UNCHECKED if result.checked_nothing else 0
 
 
 def _with_whole_summary(command: click.Command) -> click.Command:
@@ -49,11 +65,12 @@ def _with_whole_summary(command: click.Command) -> click.Command:
 
 
 _COMMANDS = (
-    *map(tool_command, (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES, GRAPHRAG)),
+    *map(tool_command, (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES)),
+    tool_command(GRAPHRAG, _graph_code),
     *map(tool_command, (MEMORIZE, REMEMBER, EDIT, FORGET)),
-    tool_command(DRIFT, has_findings=lambda result: bool(result.alerts)),
-    tool_command(_VERIFY, has_findings=_needs_a_look),
-    tool_command(_SYNC, has_findings=_needs_a_look),
+    tool_command(DRIFT, _drift_code, takes_check=True),
+    tool_command(_VERIFY, _verify_code, takes_check=True),
+    tool_command(_SYNC, _verify_code, takes_check=True),
     knowledge_command(),
     *(index, status, recent, show, share, purge, box, ingest, proposals),
     *(export, restore, team, mcp, hook, ui, setup, doctor, config),

@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 
 import codemoor
 from codemoor.errors import CodemoorError, InputError
+from codemoor.installation import RESTART, Installation
 from codemoor.masking import mask
 from codemoor.mcp.profiles import Profile
 from codemoor.mcp.roots import client_roots
@@ -44,6 +45,7 @@ class ToolHost:
         self._json = json
         self._shared = (_PROJECT,) if profile.reaches_other_projects else ()
         self._tools = {tool.name: tool for tool in profile.tools}
+        self._installation = Installation()
         self._opening = threading.Lock()
         self._projects: dict[str, Project] = {}
 
@@ -79,12 +81,15 @@ class ToolHost:
 
     def _answer(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> tuple[str, bool]:
         try:
+            self._installation.require_unchanged()
             return self._call(name, given, roots), False
         except CodemoorError as error:
             message = str(error)
         except Exception as error:
             _log.exception("%s failed", name)
             message = f"Codemoor failed ({type(error).__name__}: {error}). Try again; the server's log has the details."
+            if self._installation.has_changed():
+                message = RESTART
         return printable(clip(mask(message), _ERROR_CHARACTERS)), True
 
     def _call(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> str:

@@ -105,11 +105,9 @@ def _with_inferred_marks(note: Note) -> Note:
     texts = [outdated_title, now.text, *(one.text for one in earlier)]
     anchors = [anchor for anchor in note.anchors if any(_mentions(text, anchor) for text in texts)]
     is_outdated = bool(outdated_title) or not all(_names(now.text, anchor) for anchor in anchors)
-    if note.tags and note.tags == tags_for(note):
+    if note.tags and _are_automatic(note, earlier, now, outdated_title):
         marks += map(_tag_mark, note.tags)
-    elif note.tags and (any(note.tags == tags_for(one) for one in earlier) or _lost_their_words(now, outdated_title)):
-        marks += map(_tag_mark, note.tags)
-        is_outdated = True
+        is_outdated = is_outdated or bool(_lost_tags(now))
     return note._replace(derived=(_EDITED if is_outdated else _text_mark(note), *marks, *map(_anchor_mark, anchors)))
 
 
@@ -128,14 +126,19 @@ def _outdated_title(note: Note, earlier: list[Note]) -> str:
     return ""
 
 
-def _lost_their_words(note: Note, outdated_title: str) -> bool:
-    """Whether the tags are the automatic ones, in their order, but for a word or two that left the text by hand."""
-    lost = [tag for tag in note.tags if not _has_word(note.text, tag)]
+def _are_automatic(note: Note, earlier: list[Note], now: Note, outdated_title: str) -> bool:
+    """An edit by hand leaves no earlier text. Then the tags that remain must be automatic ones, in their order."""
+    if any(note.tags == tags_for(one) for one in (note, *earlier)):
+        return True
+    lost = _lost_tags(now)
     kept = [tag for tag in note.tags if tag not in lost]
-    if not lost or kept != [tag for tag in tags_for(note) if tag in kept]:
+    if not lost or kept != [tag for tag in tags_for(now) if tag in kept]:
         return False
-    in_title = all(_has_word(outdated_title, tag) for tag in lost)
-    return in_title or (len(note.tags) == MOST_TAGS and len(lost) <= 2)
+    return all(_has_word(outdated_title, tag) for tag in lost) or (len(note.tags) == MOST_TAGS and len(lost) <= 2)
+
+
+def _lost_tags(note: Note) -> list[str]:
+    return [tag for tag in note.tags if not _has_word(note.text, tag) and tag not in tags_for(note)]
 
 
 def _names(text: str, anchor: Anchor) -> bool:

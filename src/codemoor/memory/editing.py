@@ -5,15 +5,19 @@ from dataclasses import dataclass
 
 from codemoor import inputs, limits
 from codemoor.anchors.records import REPOSITORY, Anchor
+from codemoor.anchors.resolve import resolve_quietly
 from codemoor.errors import InputError
 from codemoor.inputs import Strings
 from codemoor.masking import mask
 from codemoor.memory.derived import derived_tags, following_text, has_new_text, unmarked, with_tags
 from codemoor.memory.drafts import Draft, prepare
+from codemoor.memory.former_anchors import record_former_anchors
 from codemoor.memory.records import MEMORY_TYPES, Note, Version
 from codemoor.memory.saving import Saved
 from codemoor.memory.views import Viewer
 from codemoor.retrieval.words import text_key
+
+_SHOWN_CHOICES = 20
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ def version_of(note: Note) -> str:
 def edit(memory_id: str, change: Edit, viewer: Viewer) -> Saved:
     store = viewer.store
     note = store.note(memory_id)
-    return Saved(viewer.view(store.update(note.id, editor(note, change, viewer))), False, [], store.notices.take())
+    edited = store.update(note.id, editor(note, change, viewer))
+    record_former_anchors(note, edited, store)
+    return Saved(viewer.view(edited), False, [], store.notices.take())
 
 
 def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
@@ -100,10 +106,10 @@ def _with_given_values(after: Note, stored: Note, wanted: Note, change: Edit) ->
 
 def require_bound(anchors: Sequence[Anchor], viewer: Viewer) -> None:
     if unbound := [anchor for anchor in anchors if not anchor.stamps and anchor.ref != REPOSITORY]:
-        state = viewer.judge.judge(unbound[0]).state
-        choices = (
-            f" Use one of: {', '.join(state.candidates)}." if state.candidates else " Give an id that a search printed."
-        )
+        ids = [one.id for one in resolve_quietly(viewer.index, unbound[0].ref).symbols]
+        advice = f"Use one of: {', '.join(ids[:_SHOWN_CHOICES])}" if ids else "Give an id that a search printed"
+        more = f", and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
         raise InputError(
-            f"The anchor {state.ref} does not mean exactly one symbol or file, so nothing was changed.{choices}"
+            f"The anchor {unbound[0].ref} does not mean exactly one symbol or file, so nothing was changed. "
+            f"{advice}{more}."
         )

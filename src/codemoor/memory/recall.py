@@ -16,7 +16,7 @@ from codemoor.memory.captures import is_message
 from codemoor.memory.filters import Filter, file_filter, note_filter, origin_filter
 from codemoor.memory.matching import NoteMatcher
 from codemoor.memory.ordering import Ranked, by_standing, neighbors, successors_first, without_rewordings
-from codemoor.memory.records import Note
+from codemoor.memory.records import Note, whole_id
 from codemoor.memory.reranking import NoteReranker
 from codemoor.memory.scoring import Scored, best_of, score
 from codemoor.memory.standing import Standing
@@ -117,8 +117,9 @@ class Recaller:
             widened = WidenedStore(store, guests)
             viewer = Viewer(widened, viewer.index, viewer.judge)
         entries = viewer.store.entries
-        named = [entries[query.lower()].note for query in queries if query.lower() in entries]
-        questions = [query for query in queries if query.lower() not in entries]
+        as_ids = {query: whole_id(query, entries) for query in queries}
+        named = [entries[note_id].note for note_id in as_ids.values() if note_id in entries]
+        questions = [query for query in queries if as_ids[query] not in entries]
         search = _Search(named, questions, self._scored(questions), end, mode, request.recency_bias)
         ranked: list[Note] = []
         if request.checked_scope() == "session":

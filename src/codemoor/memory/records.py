@@ -2,10 +2,12 @@
 
 import os
 import re
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
 from codemoor.anchors.records import Anchor
+from codemoor.errors import InputError
 from codemoor.text import shorten
 
 MEMORY_TYPES = (
@@ -43,6 +45,8 @@ _BOLD_START = re.compile(r"^[#>*\- \t]{0,20}?\*\*(\w[^*]*)\*\*")
 _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ID_CHARACTERS = _ID_LETTERS + "0123456789"
 _ID_LENGTH = 12
+_SHORTEST_ID_START = 6
+_MADE_ID = f"[{_ID_CHARACTERS}]{{{_ID_LENGTH}}}"
 
 
 class Link(NamedTuple):
@@ -113,6 +117,17 @@ def id_from(data: bytes) -> str:
     """Proposals are recognised by ids made from a hash, so this must give the same id in every release."""
     first, *rest = data[:_ID_LENGTH]
     return _ID_LETTERS[first % len(_ID_LETTERS)] + "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in rest)
+
+
+def whole_id(written: str, ids: Collection[str]) -> str:
+    """The id that was written, or the one that starts so. An id chosen by hand is a word, and must be given whole."""
+    start = written.strip().lower()
+    if start in ids or not re.fullmatch(f"[{_ID_CHARACTERS}]{{{_SHORTEST_ID_START},{_ID_LENGTH}}}", start):
+        return start
+    found = sorted(one for one in ids if one.startswith(start) and re.fullmatch(_MADE_ID, one))
+    if len(found) > 1:
+        raise InputError(f"Several ids start with {start}: {', '.join(found[:5])}. Give more of the id.")
+    return found[0] if found else start
 
 
 def opens_with(content: str, title: str) -> bool:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.mentions import mentioned_names
+from codemoor.memory.conflicts import seem_to_conflict
 from codemoor.memory.derived import with_tags
 from codemoor.memory.drafts import Draft, prepare
 from codemoor.memory.goals import with_goals
@@ -48,9 +49,9 @@ def save(draft: Draft, viewer: Viewer, matcher: "NoteMatcher", embedder: Embedde
         return Saved(viewer.view(shared), False, [], store.notices.take())
     replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
     similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
-    words, linked = content_words(note.content), {link.target_id for link in note.links}
+    linked = {link.target_id for link in note.links}
     links = [
-        Link(other.id, "conflicts" if may_conflict(words, content_words(other.content)) else "similar")
+        Link(other.id, "conflicts" if seem_to_conflict(note, other, viewer) else "similar")
         for other in similar
         if other.id not in linked
     ]

@@ -15,7 +15,7 @@ from codemoor.memory.headers import Unreadable
 from codemoor.memory.leaving import check_copy
 from codemoor.memory.nesting import from_inside
 from codemoor.memory.note_format import format_note
-from codemoor.memory.records import CONSOLIDATES, REASONS, Link, Note
+from codemoor.memory.records import CONSOLIDATES, REASONS, Link, Note, whole_id
 from codemoor.memory.shared_notes import check_size, public, read_shared, says_the_same
 from codemoor.memory.sources import can_hold_shared
 from codemoor.memory.store import NoteStore
@@ -45,7 +45,7 @@ class _Copy(NamedTuple):
 
 def share(memory_ids: Strings, viewer: Viewer) -> Shared:
     store = viewer.store
-    ids = list(dict.fromkeys(map(str.lower, inputs.texts("memory_ids", memory_ids))))
+    ids = list(dict.fromkeys(whole_id(one, store.entries) for one in inputs.texts("memory_ids", memory_ids)))
     if not ids:
         raise InputError("Name the memories to share. Take their ids from a reply of remember.")
     copies = _cleared(ids, viewer)

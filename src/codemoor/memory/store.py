@@ -23,7 +23,7 @@ from codemoor.memory.note_files import skipped_warning
 from codemoor.memory.note_format import format_note, rewrite_note
 from codemoor.memory.problems import report_problems
 from codemoor.memory.recognition import Workspace
-from codemoor.memory.records import CONSOLIDATES, Link, Note
+from codemoor.memory.records import CONSOLIDATES, Link, Note, whole_id
 from codemoor.memory.shared_notes import can_follow, public
 from codemoor.memory.sources import Source, Sources
 from codemoor.notices import Notices
@@ -84,7 +84,7 @@ class NoteStore:
         report_problems(self._folders.values(), duplicates, self.config, self.notices)
 
     def note(self, written_id: str) -> Note:
-        note_id = written_id.strip().lower()
+        note_id = whole_id(written_id, self.entries)
         if entry := self.entries.get(note_id):
             return entry.note
         for file, problem in (one for folder in self._folders.values() for one in folder.problems.items()):

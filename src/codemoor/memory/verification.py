@@ -1,16 +1,17 @@
 """Checks notes against the code, counts the flips since the last report, and records confirmations."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from codemoor import inputs, limits
 from codemoor.anchors.branch_work import BranchWork
-from codemoor.anchors.records import Anchor, Status
+from codemoor.anchors.records import REPOSITORY, Anchor, Status
 from codemoor.errors import InputError, StorageError
 from codemoor.inputs import Strings
 from codemoor.memory.backup.safety import remove_expired_exports
 from codemoor.memory.records import Note
 from codemoor.memory.views import Memory, Viewer
+from codemoor.retrieval.words import text_key
 
 _WORST_FIRST: tuple[Status, ...] = ("stale", "changed", "unknown", "moved", "active")
 
@@ -26,6 +27,14 @@ class Verification:
     checked: int
     confirmed: list[str]
     warnings: list[str]
+    bound: int = 0
+    """How many of the notes, before `since` chose among them, are bound to code."""
+    unreadable: list[str] = field(default_factory=list)
+    """The notes' files that were skipped."""
+
+    @property
+    def unknown(self) -> list[str]:
+        return [memory.id for memory in self.memories if memory.state == "current" and memory.status == "unknown"]
 
 
 def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer) -> Verification:
@@ -42,6 +51,7 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer
     anchors = [anchor for note in notes for anchor in note.anchors]
     if (anchors or since) and not viewer.obstacle():
         viewer.judge.prepare(anchors)
+    bound = sum(any(anchor.ref != REPOSITORY for anchor in viewer.bound_anchors(note)) for note in notes)
     if since:
         work = BranchWork(inputs.text("since", since), viewer.judge)
         notes = [note for note in notes if any(map(work.touched, viewer.verdicts(note)))]
@@ -58,8 +68,9 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer
         judged.sort(key=lambda pair: (_WORST_FIRST.index(pair[1]), pair[0].created_at))
     explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
     memories = [viewer.view(note, explain=note.id in explained) for note, _ in judged]
+    unreadable = [] if asked else store.unreadable()
     counts = flips["stale"], flips["revived"], flips["moved"], flips["changed"]
-    return Verification(*counts, memories, len(notes), confirmed, store.notices.take())
+    return Verification(*counts, memories, len(notes), confirmed, store.notices.take(), bound, unreadable)
 
 
 def _can_confirm(note: Note, viewer: Viewer) -> bool:
@@ -105,12 +116,14 @@ def with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
 
 
 def _flips(statuses: dict[str, Status], confirmed: set[str], viewer: Viewer) -> Counter[str]:
-    cache, space = viewer.store.cache, f"reported:{viewer.index.checkout.root.as_uri()}"
-    reported = cache.get_many(space, statuses)
+    cache, space = viewer.store.cache, f"reports:{viewer.index.checkout.root.as_uri()}"
+    # A report holds for the anchors that it judged. A note that was confirmed or bound anew has not revived.
+    judged = {note: text_key(repr(viewer.store.note(note).anchors)) for note in statuses}
+    reported = {note: status for note, (status, key) in cache.get_many(space, statuses).items() if key == judged[note]}
     flipped = {
         note: status for note, status in statuses.items() if status not in ("unknown", reported.get(note, "active"))
     }
-    cache.put(space, flipped)
+    cache.put(space, {note: (status, judged[note]) for note, status in flipped.items()})
     flips = Counter[str]()
     for note, status in flipped.items():
         if note not in confirmed:

@@ -12,6 +12,7 @@ from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.stamping import Stamper
 from codemoor.codemap.index import CodeIndex
 from codemoor.errors import InputError
+from codemoor.memory.conflicts import shown_links
 from codemoor.memory.derived import binds_from_text, has_new_text, marked
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
@@ -176,7 +177,7 @@ class Viewer:
             session=note.session,
             origin=note.origin,
             related_files=list(note.related_files),
-            links=[MemoryLink(*link) for link in self.store.links(note)],
+            links=[MemoryLink(*link) for link in shown_links(note, self.store)],
             superseded_by=[successor.id for successor in successors],
             consolidated_into=parents,
             workspace=workspace.name if workspace else None,

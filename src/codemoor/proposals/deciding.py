@@ -8,7 +8,7 @@ from codemoor.errors import InputError
 from codemoor.memory.conflicts import seem_to_conflict
 from codemoor.memory.derived import ANCHORS_GIVEN, with_tags
 from codemoor.memory.editing import Edit, editor
-from codemoor.memory.records import Link, Note, title_heading
+from codemoor.memory.records import Link, Note, title_heading, whole_id
 from codemoor.memory.views import Viewer
 from codemoor.memory.wording import content_words, repeat_key
 from codemoor.proposals.files.references import Paths, as_path, written_as_code
@@ -33,7 +33,7 @@ def in_order(proposals: ProposalStore) -> list[Note]:
 
 
 def named(proposals: ProposalStore, ids: list[str]) -> list[Note]:
-    ids = list(dict.fromkeys(map(str.lower, ids)))
+    ids = list(dict.fromkeys(whole_id(one, proposals.waiting) for one in ids))
     if unknown := [one for one in ids if one not in proposals.waiting]:
         raise InputError(
             f"No waiting proposal has the id {shorten(', '.join(unknown), 100)!r}, so nothing was changed. "

@@ -99,7 +99,22 @@ def verification_page(result: Verification) -> Page:
     if result.confirmed:
         head += f" Confirmed {len(result.confirmed)}."
     items = ["\n".join((_line(memory), *_anchor_lines(memory))) for memory in result.memories]
-    return Page(head if items or not result.checked else f"{head} All are active.", items, _advice(result.memories))
+    if gaps := _gaps(result):
+        head = f"{gaps} {head}"
+    elif result.checked and not items:
+        head += " All are active."
+    return Page(head, items, _advice(result.memories))
+
+
+def _gaps(result: Verification) -> str:
+    """What the check could not see. It comes first, since the counts after it may all be zero."""
+    unknown = result.unknown and f"{counted(len(result.unknown), 'memory', 'memories')} of unknown status"
+    unreadable = result.unreadable and counted(len(result.unreadable), "unreadable file")
+    if unknown or unreadable:
+        return f"Could not check {' and '.join(str(gap) for gap in (unknown, unreadable) if gap)}."
+    if not (result.bound or result.confirmed):
+        return "Nothing was checked against the code: no memory here is bound to any."
+    return ""
 
 
 def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> str:
@@ -179,10 +194,11 @@ def _relation(neighbor: Memory, memories: list[Memory]) -> str:
     links = [(one.id, link) for one in (neighbor, *memories) for link in one.links]
     ids = {memory.id for memory in memories}
     for holder, link in links:
+        verb = "may conflict with" if link.relationship_type == "conflicts" else link.relationship_type
         if holder == neighbor.id and link.target_id in ids:
-            return f"{link.relationship_type} {link.target_id}"
+            return f"{verb} {link.target_id}"
         if link.target_id == neighbor.id:
-            return f"{holder} {link.relationship_type} this"
+            return f"{holder} {verb} this"
     nearest = min(memories, key=lambda memory: abs(memory.created_at - neighbor.created_at))
     return f"saved just {'before' if neighbor.created_at < nearest.created_at else 'after'} {nearest.id}"
 

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
+from codemoor.installation import RESTART, Installation
 from codemoor.web.desk import Desk
 from codemoor.web.pages import actions, code_map, drift, inbox, memories
 from codemoor.web.visit import Visit
@@ -23,6 +24,7 @@ def build_app(desk: Desk, form_token: str) -> Starlette:
     )
     app.state.desk, app.state.form_token, app.state.messages = desk, form_token, []
     app.state.undoable = {}
+    app.state.installation = Installation()
     return app
 
 
@@ -34,4 +36,4 @@ def _refused(request: Request, error: Exception) -> Response:
 
 def _failed(request: Request, error: Exception) -> Response:
     message = f"Codemoor failed ({type(error).__name__}). Try again; the terminal has the details."
-    return Visit(request, {}).failure(message, 500)
+    return Visit(request, {}).failure(RESTART if request.app.state.installation.has_changed() else message, 500)

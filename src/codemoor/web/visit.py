@@ -71,6 +71,7 @@ def action(path: str, function: Callable[[Visit], Response]) -> Route:
 def _route(path: str, function: Callable[[Visit], Response], method: str) -> Route:
     def answer(visit: Visit) -> Response:
         try:
+            visit.request.app.state.installation.require_unchanged()
             return function(visit)
         except CodemoorError as error:
             return visit.failure(str(error), 400 if isinstance(error, InputError) else 500)

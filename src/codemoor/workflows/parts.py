@@ -69,8 +69,10 @@ class Parts:
 
     def viewer_for(self, memory_id: str | None) -> "Viewer":
         """An id names its note or message in any project."""
+        from codemoor.memory.records import whole_id
+
         viewer = self.shelf.viewer()
-        if memory_id and memory_id.strip().lower() not in self.store.entries:
+        if memory_id and whole_id(memory_id, self.store.entries) not in self.store.entries:
             return self.shelf_of(everywhere=True, with_messages=True).viewer()
         return viewer
 
