@@ -1,4 +1,4 @@
-"""The public surface, as facts about each of its parts. Run as a script, it records what was added."""
+"""What the user docs promise, as facts about each part of the surface. Run as a script, it records a release."""
 
 import dataclasses
 import inspect
@@ -18,6 +18,7 @@ from codemoor.mcp.profiles import PROFILES
 from codemoor.mcp.server import ToolHost
 
 SNAPSHOT = Path(__file__).parent / "fixtures" / "surface.json"
+ROOT = Path(__file__).parent.parent
 REQUIRED = "required"
 """The one fact that may go, and may not come."""
 
@@ -40,8 +41,24 @@ def broken(before, now):
     return lost
 
 
-def added(before, now):
-    return [part for part, facts in now.items() if part not in before or set(facts) - set(before[part])]
+def documented(surface):
+    """The parts whose names the user docs show. The others may change freely."""
+    pages = [ROOT / "README.md", *(page for page in ROOT.glob("docs/*.md") if page.name != "architecture.md")]
+    shown = set(re.findall(r"[\w-]+", " ".join(page.read_text(encoding="utf-8") for page in pages)))
+    return {part: facts for part, facts in surface.items() if _name(part) in shown}
+
+
+def unannounced(breaks, changelog):
+    """The breaks that no upgrade step of the newest release names."""
+    newest = changelog.partition("\n## ")[2].partition("\n## ")[0]
+    steps = newest.partition("### Upgrade steps")[2].partition("\n### ")[0]
+    named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", steps))))
+    return [one for one in breaks if _name(one.partition(" is ")[0]) not in named]
+
+
+def _name(part):
+    """Its last word. An argument has no name, so its command's stands in."""
+    return re.split(r"[ .]", re.sub(r" <\d+>$", "", part))[-1]
 
 
 async def _tools():
@@ -108,8 +125,8 @@ def _type(annotation):
 
 
 if __name__ == "__main__":
-    surface = present()
-    if problems := broken(promised(), surface):
-        sys.exit("\n".join(("Nothing was recorded, because this breaks a promise:", *problems)))
+    if problems := unannounced(broken(promised(), present()), (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")):
+        sys.exit("\n".join(("Nothing was recorded, because these have no upgrade step:", *problems)))
+    surface = documented(present())
     lines = ",\n".join(f"{json.dumps(part)}: {json.dumps(facts)}" for part, facts in surface.items())
     SNAPSHOT.write_bytes(f"{{\n{lines}\n}}\n".encode())

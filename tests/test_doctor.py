@@ -95,6 +95,8 @@ def test_config_sets_values_and_keeps_comments(user):
         ("recall_mode", "slow", "Use one of: fast, local, accurate"),
         ("capture", "maybe", "must be true or false"),
         ("capture_days", "soon", "must be a whole number"),
+        ("capture_days", "true", "must be a whole number"),
+        ("hook_budget", "-1", "0 or more"),
     ],
 )
 def test_config_refuses_what_loading_would(user, key, value, message):

@@ -1,4 +1,4 @@
-"""What was released keeps working: the public surface, and everything that a release has stored."""
+"""A program that follows the user docs keeps working, and whatever a release has stored still opens."""
 
 import json
 import os
@@ -15,10 +15,24 @@ import codemoor
 each_release = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
 
 
-def test_the_surface_only_grows_and_each_addition_is_recorded():
-    promised, present = surface.promised(), surface.present()
-    assert surface.broken(promised, present) == []
-    assert surface.added(promised, present) == [], "It will be kept for ever. To record it: python tests/surface.py"
+def test_what_the_released_docs_show_still_works_or_has_an_upgrade_step():
+    breaks = surface.broken(surface.promised(), surface.present())
+    assert surface.unannounced(breaks, (surface.ROOT / "CHANGELOG.md").read_text(encoding="utf-8")) == []
+
+
+def test_a_break_needs_an_upgrade_step_in_the_newest_release():
+    changelog = (
+        "# Changelog\n\n## Unreleased\n\n### Upgrade steps\n\n- `search --top` is now `--max-results`.\n\n"
+        "### Changed\n\n- `limit` is faster.\n\n## 0.1.0\n\n### Upgrade steps\n\n- `tags` is gone.\n"
+    )
+    breaks = ["codemoor search --top is gone", "tool remember limit is gone", "library Memory.tags is gone"]
+    assert surface.unannounced(breaks, changelog) == breaks[1:]
+
+
+def test_a_name_that_the_docs_do_not_show_is_not_promised():
+    assert list(surface.documented({"library Memory.status": [], "library Memory.undocumented": []})) == [
+        "library Memory.status"
+    ]
 
 
 @pytest.mark.parametrize(

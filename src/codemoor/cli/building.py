@@ -48,7 +48,9 @@ def content_or_input(content: str | None) -> str | None:
     return decode(sys.stdin.buffer.read(_INPUT_BYTES)) if content == "-" else content
 
 
-def tool_command(tool: Tool, exit_code: Callable[[Any, bool], int] | None = None, takes_check: bool = False) -> click.Command:
+def tool_command(
+    tool: Tool, exit_code: Callable[[Any, bool], int] | None = None, takes_check: bool = False
+) -> click.Command:
     """The tool's first parameter is the command's argument, and the others are flags of the same names.
 
     `exit_code` is given the result, and whether `--check` was set.
