@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from codemoor.errors import InputError
 from codemoor.notices import Notices
-from codemoor.text import decode
+from codemoor.text import decode_unicode
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 RECALL_MODES = ("fast", "local", "accurate")
@@ -129,12 +129,12 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
 def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> dict[str, Any]:
     """The accepted settings in a TOML file, which need not exist."""
     try:
-        source = decode(file.read_bytes())
+        source = decode_unicode(file.read_bytes(), "replace")
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from error
-    if source is None:
+    if "\0" in source:
         raise InputError(f"{file} is not text. Save it as UTF-8.")
     from codemoor.toml_text import parse_toml
 
@@ -155,6 +155,8 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
             raise InputError(f"{file}: {spelled} must be {_TYPE_NAMES[accepted[key]]}.")
         if any("\0" in text for text in ([value] if isinstance(value, str) else items)):
             raise InputError(f"{file}: {spelled} holds a control character. Remove the \\u0000.")
+        if "\ufffd" in str(value):
+            raise InputError(f"{file}: {spelled} holds bytes that are not UTF-8. Save the file as UTF-8.")
         settings[key] = value
     return settings
 

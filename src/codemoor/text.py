@@ -1,37 +1,53 @@
 """Turns bytes, as people really save them, into text."""
 
-import codecs
+import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Pages that claim Latin-1 are written in Windows-1252, which the library then comes to.
+_NEVER_MEANT = ("iso-8859-1", "latin-1", "latin1")
+_SAMPLE = 8000
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def detect_text(data: bytes, charset: str | None = None) -> Decoded:
+    """By a byte order mark; as UTF-8 if it is valid; by the `charset` that came with it, its own, or a guess."""
+    import logging
+
+    from bs4 import UnicodeDammit
+
+    logging.getLogger("bs4.dammit").disabled = True  # It would complain of every empty or binary file.
+    read = UnicodeDammit(
+        data, user_encodings=["utf-8", charset or "utf-8"], exclude_encodings=_NEVER_MEANT, is_html=True
+    )
+    return Decoded(read.unicode_markup or "", read.original_encoding or "utf-8")
 
 
 def decode(data: bytes) -> str | None:
-    """The text with `\\n` line ends, or None for binary data."""
-    if encoding := marked_encoding(data):
-        text = data.decode(encoding, "replace")
-    elif b"\0" in data[:8000]:
-        return None
-    else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", "replace")
+    """The text of a file in any encoding, with `\\n` line ends. None for what git too would call binary."""
+    text = detect_text(data).text
+    return None if "\0" in text[:_SAMPLE] else with_newlines(text)
+
+
+def unicode_encoding(data: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32: for JSON, TOML and YAML, which allow no other."""
+    return json.detect_encoding(data)
+
+
+def decode_unicode(data: bytes, errors: str = "strict") -> str:
+    """Guesses nothing and imports nothing, so it suits what is written back and what every hook reads."""
+    return with_newlines(data.decode(unicode_encoding(data), errors))
+
+
+def with_newlines(text: str) -> str:
     if "\r" not in text:
         return text
     # Among other line ends, a lone carriage return starts no line for git or for a compiler.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
-
-
-def marked_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, when the data starts with its byte order mark."""
-    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
 
 
 def trimmed(text: str) -> str:

@@ -1,6 +1,5 @@
 """Reads and writes a file that is someone else's: its encoding, line ends, links and permissions stay."""
 
-import codecs
 import os
 import stat
 from contextlib import suppress
@@ -8,8 +7,7 @@ from pathlib import Path
 
 from codemoor.clients.documents import Unusable
 from codemoor.storage.files import durable_file
-
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+from codemoor.text import unicode_encoding
 
 
 class TextFile:
@@ -18,9 +16,8 @@ class TextFile:
         self.exists = os.path.exists(self.path)
         try:
             data = self.path.read_bytes() if self.exists else b""
-            self._mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-            self._encoding = _MARKS.get(self._mark, "utf-8")
-            text = data.removeprefix(self._mark).decode(self._encoding, "surrogateescape")
+            self._encoding = unicode_encoding(data)
+            text = data.decode(self._encoding, "surrogateescape")
         except OSError as error:
             raise Unusable(f"it cannot be read ({error.strerror})") from error
         except UnicodeError as error:
@@ -40,7 +37,7 @@ class TextFile:
     def write(self, text: str) -> None:
         before = self.path.stat() if self.exists else None
         with durable_file(self.path, 0o600) as file:
-            file.write(self._mark + text.replace("\n", self._line_end).encode(self._encoding, "surrogateescape"))
+            file.write(text.replace("\n", self._line_end).encode(self._encoding, "surrogateescape"))
         if before:
             with suppress(OSError, AttributeError):  # Some drives have no modes, and Windows has no owners.
                 self.path.chmod(stat.S_IMODE(before.st_mode))

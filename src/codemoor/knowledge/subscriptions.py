@@ -10,7 +10,6 @@ from codemoor.config import Config
 from codemoor.notices import Notices
 from codemoor.repo.identity import Identity
 from codemoor.storage.files import delete_durably, write_durably
-from codemoor.text import decode
 
 BOX_ID = re.compile(r"\w[\w.-]{0,79}")
 _FORMAT = 1
@@ -53,7 +52,7 @@ class Subscriptions:
         found = {}
         for file in sorted(self._folder.glob("[!.]*.json")):
             try:
-                record = json.loads(decode(file.read_bytes()) or "")
+                record = json.loads(file.read_bytes())
                 if record["format"] != _FORMAT:
                     self._notices.warn(f"Skipped {file}: a later Codemoor wrote it. Upgrade to use that box.")
                 elif self._is_ours(record["project"]):

@@ -103,7 +103,7 @@ class NoteFolder:
 
     def read(self, file: Path) -> tuple[Note, str]:
         """Raises Unreadable."""
-        return read_shared(file) if self.is_shared else read_note(file)
+        return read_shared(file) if self.is_shared else read_note(file, guess=True)
 
     def close(self) -> None:
         self._watcher.close()

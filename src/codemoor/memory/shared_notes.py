@@ -27,7 +27,7 @@ def read_shared(file: Path) -> tuple[Note, str]:
     """The note, and the text that it was read from. Raises Unreadable."""
     if os.path.islink(file):
         raise Unreadable("it is a link, and links are not followed")
-    note, text = read_note(file)
+    note, text = read_note(file, guess=True)
     if file.stem.lower() != note.id:
         raise Unreadable(f"a shared note with that id must be named {note.id}.md")
     check_size(note)

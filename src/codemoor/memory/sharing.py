@@ -14,6 +14,7 @@ from codemoor.masking import MASK
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.leaving import check_copy
 from codemoor.memory.nesting import from_inside
+from codemoor.memory.note_files import read_text
 from codemoor.memory.note_format import format_note
 from codemoor.memory.records import CONSOLIDATES, REASONS, Link, Note, whole_id
 from codemoor.memory.shared_notes import check_size, public, read_shared, says_the_same
@@ -121,6 +122,11 @@ def _copy(note_id: str, with_ids: list[str], viewer: Viewer) -> _Copy:
 def _publish(copy: _Copy, store: NoteStore) -> None:
     """The owner's copy is marked before the file is written, since a file without that mark is skipped."""
     note_id, mark = copy.note.id, store.note(copy.note.id).shared_in
+    if own := store.own_copy(note_id):
+        try:
+            read_text(Path(own.file))  # A guess at its encoding must not become the shared text.
+        except Unreadable as problem:
+            raise StorageError(f"Cannot share {own.file}: {problem}.") from problem
     store.update(note_id, lambda stored: stored._replace(shared_in=SHARED_FOLDER))
     if not copy.is_new:
         return

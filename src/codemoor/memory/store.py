@@ -19,7 +19,7 @@ from codemoor.memory.leaving import check_edit
 from codemoor.memory.lineage import with_lineage
 from codemoor.memory.link_graph import LinkGraph
 from codemoor.memory.nesting import from_inside, from_outside
-from codemoor.memory.note_files import skipped_warning
+from codemoor.memory.note_files import skipped_warning, write_back
 from codemoor.memory.note_format import format_note, rewrite_note
 from codemoor.memory.problems import report_problems
 from codemoor.memory.recognition import Workspace
@@ -223,7 +223,7 @@ class NoteStore:
             if not folder.is_shared:
                 after = with_lineage(with_rivals(after, rivals(after)), before)
             after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
-            write_durably(file, rewrite_note(text, before, after))
+            write_back(file, rewrite_note(text, before, after))
         return before, after
 
     def _follow(self, own: Entry, change: Callable[[Note], Note], root: Path, before: Note, after: Note) -> None:

@@ -80,7 +80,7 @@ class ProposalStore:
 
     def _read(self, file: Path) -> None:
         try:
-            note, _ = read_note(file)
+            note, _ = read_note(file, guess=True)
         except Unreadable as problem:
             self._notes.notices.warn(skipped_warning(file, problem))
             self.unreadable.append(str(file))

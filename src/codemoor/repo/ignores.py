@@ -16,7 +16,7 @@ from codemoor.notices import Notices
 from codemoor.repo import repositories
 from codemoor.repo.checkout import git_dir_of
 from codemoor.storage.freshness import Signature, signature, unchanged
-from codemoor.text import decode
+from codemoor.text import decode_unicode
 
 if TYPE_CHECKING:
     from dulwich.ignore import Pattern
@@ -260,4 +260,4 @@ def _read(file: Path) -> bytes:
 
 def _text(data: bytes) -> str:
     # PowerShell's `>>` appends UTF-16 to any file. That must not lay open all that the other lines hide.
-    return decode(data) or decode(data.replace(b"\0", b"")) or ""
+    return decode_unicode(data, "replace").replace("\0", "")

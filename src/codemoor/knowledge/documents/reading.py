@@ -1,11 +1,16 @@
 """Turns the bytes of a file or a page into text."""
 
+import re
+from email.message import Message
+
 from codemoor import limits
 from codemoor.errors import InputError
 from codemoor.knowledge.documents import formats
-from codemoor.knowledge.documents.charsets import decode_text
 from codemoor.knowledge.documents.records import Document, UnreadableError
+from codemoor.text import detect_text, with_newlines
 
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_SAMPLE = 8000
 _NO_EXTRA = "it needs the documents extra; in a clone of Codemoor, run `pipx install --force '.[documents]'`"
 
 
@@ -42,15 +47,21 @@ def _read(data: bytes, name: str, content_type: str) -> Document:
         from codemoor.knowledge.documents.docx import read_docx
 
         return read_docx(data)
-    text = decode_text(data, content_type, is_html=declared == "html")
-    if text is None:
+    text = _text(data, content_type)
+    if len(_CONTROL.findall(text[:_SAMPLE])) > 1 + len(text[:_SAMPLE]) / 30:
         raise formats.unknown_binary(declared)
     if declared == "html" or (declared != "markdown" and formats.looks_like_html(text)):
         from codemoor.knowledge.documents.html import read_html
 
-        return read_html(decode_text(data, content_type, is_html=True) or "")
+        return read_html(text)
     if declared in ("pdf", "docx"):
         if text.startswith("version https://git-lfs"):
             raise UnreadableError("it is a Git LFS pointer, not the file itself. Run `git lfs pull`")
         raise formats.unknown_binary(declared)
     return Document(text, is_markdown=declared == "markdown")
+
+
+def _text(data: bytes, content_type: str) -> str:
+    header = Message()
+    header["Content-Type"] = content_type
+    return with_newlines(detect_text(data, header.get_content_charset()).text.replace("\0", ""))

@@ -1,7 +1,6 @@
 """Format 1 of an export, as docs/backup.md describes it."""
 
 import base64
-import codecs
 import hashlib
 import io
 import json
@@ -16,7 +15,7 @@ from codemoor.dates import format_time
 from codemoor.errors import InputError, StorageError
 from codemoor.memory.backup.contents import StoredFile, belongs_to_store
 from codemoor.storage.files import durable_file
-from codemoor.text import marked_encoding, shorten
+from codemoor.text import shorten, unicode_encoding
 
 FORMAT = 1
 _MARK = "codemoor_export"
@@ -77,7 +76,7 @@ def read_export(source: Path, take: Callable[[StoredFile], None]) -> bool:
 @contextmanager
 def _opened(file: Path) -> Iterator[TextIO]:
     with file.open("rb") as binary:
-        encoding = marked_encoding(binary.peek(len(codecs.BOM_UTF32))) or "utf-8-sig"
+        encoding = unicode_encoding(binary.peek())
         with io.TextIOWrapper(binary, encoding, errors="replace") as text:
             yield text
 

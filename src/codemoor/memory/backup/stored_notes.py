@@ -10,8 +10,8 @@ from codemoor.memory.backup.contents import MEMORIES, StoredFile
 from codemoor.memory.folder import is_generated_id
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.merging import NoteText
+from codemoor.memory.note_files import text_of
 from codemoor.memory.note_format import parse_note
-from codemoor.text import decode
 
 _NOTE_PATH = re.compile(rf"{MEMORIES}/[^/]+/.+\.(?i:md)")
 
@@ -39,6 +39,4 @@ def note_in(file: StoredFile | None) -> NoteText | None:
 
 
 def text_in(file: StoredFile) -> str:
-    if (text := decode(file.data)) is None:
-        raise Unreadable("it is not text")
-    return text
+    return text_of(file.data)

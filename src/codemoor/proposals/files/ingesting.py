@@ -65,7 +65,7 @@ class _Source:
         self._file = file
         self._paths = paths
         self._is_plain = file.suffix.lower() in ("", ".txt")
-        self._page: Page = parse_page(read_text(file), indents_code=not self._is_plain)
+        self._page: Page = parse_page(read_text(file, guess=True), indents_code=not self._is_plain)
         is_inside = file.is_relative_to(root)
         self.name = (file.relative_to(root) if is_inside else file).as_posix()
         self.folder = self.name.rpartition("/")[0] if is_inside else ""

@@ -40,8 +40,13 @@ class Source:
 
     def __init__(self, path: str, text: str | None, stored: bytes = b"") -> None:
         self._path = path
-        self.text = text
+        self._text = text
         self._stored = stored
+
+    @cached_property
+    def text(self) -> str | None:
+        """Decoding costs an import, which a file that is as it was noted never needs."""
+        return decode(self._stored) if self._stored else self._text
 
     def sight(self, site: Site) -> Sighting:
         if not site.name:
@@ -134,4 +139,4 @@ def _read(root: Path, path: str) -> Source:
         return Source(path, "")
     except OSError:
         return Source(path, None)
-    return Source(path, decode(stored), stored)
+    return Source(path, "", stored)
