@@ -455,9 +455,10 @@ class Project:
     def restore(self, file: str | os.PathLike[str], *, dry_run: bool = False, replace: bool = False) -> Restored:
         """Checks an export, then merges it into the store. `replace` makes the store equal to it, in all projects."""
         from codemoor.memory.backup.restoring import restore
+        from codemoor.team.ledger import forgotten_in_teams
 
         with self._call() as parts:
-            return restore(file, replace, dry_run, parts.config, parts.notices)
+            return restore(file, replace, dry_run, parts.config, parts.notices, forgotten_in_teams(parts.config))
 
     def other(self, project: str, *, roots: Iterable[str | os.PathLike[str]] = ()) -> Project:
         """Another worktree, a project that has memories, or one within `roots`. It closes with this one."""

@@ -2,7 +2,7 @@
 
 from codemoor.anchors.fingerprints import as_stamp
 from codemoor.anchors.following.in_place import in_place
-from codemoor.anchors.following.versions import differences
+from codemoor.anchors.following.versions import UNREAD, differences
 from codemoor.anchors.judge import Judge, Verdict
 from codemoor.anchors.records import Stamp, local_name
 from codemoor.errors import InputError
@@ -27,7 +27,8 @@ class BranchWork:
         if stamp is None:
             return False
         if state.status == "unknown":
-            return stamp.path in self._before or stamp.path in self._after
+            is_unread = self._versions.working_tree.get(stamp.path) == UNREAD
+            return is_unread or stamp.path in self._before or stamp.path in self._after
         if state.symbol and state.path:
             now = self._versions.current(state.path).find(local_name(state)) if state.path in self._after else None
             return now is not None and self._hash_before(as_stamp(state.path, now)) != now.hash

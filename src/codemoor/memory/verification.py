@@ -28,7 +28,7 @@ class Verification:
     confirmed: list[str]
     warnings: list[str]
     bound: int = 0
-    """How many of the notes, before `since` chose among them, are bound to code."""
+    """How many notes are bound to code, be they superseded or left out by `since`."""
     unreadable: list[str] = field(default_factory=list)
     """The notes' files that were skipped."""
 
@@ -51,7 +51,8 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, viewer: Viewer
     anchors = [anchor for note in notes for anchor in note.anchors]
     if (anchors or since) and not viewer.obstacle():
         viewer.judge.prepare(anchors)
-    bound = sum(any(anchor.ref != REPOSITORY for anchor in viewer.bound_anchors(note)) for note in notes)
+    stored = asked or [entry.note for entry in store.anchored.values()]
+    bound = sum(any(anchor.ref != REPOSITORY for anchor in viewer.bound_anchors(note)) for note in stored)
     if since:
         work = BranchWork(inputs.text("since", since), viewer.judge)
         notes = [note for note in notes if any(map(work.touched, viewer.verdicts(note)))]

@@ -14,6 +14,7 @@ from codemoor.codemap.index import CodeIndex
 from codemoor.errors import InputError
 from codemoor.memory.conflicts import shown_links
 from codemoor.memory.derived import binds_from_text, has_new_text, marked
+from codemoor.memory.edit_conflicts import conflict_warning
 from codemoor.memory.records import Note
 from codemoor.memory.store import NoteStore
 
@@ -156,6 +157,8 @@ class Viewer:
 
     def view(self, note: Note, explain: bool = True) -> Memory:
         """Explaining asks git for diffs and commits. History raises no alarm, so it is never explained."""
+        if warning := conflict_warning(note):
+            self.store.notices.warn(warning)
         successors = self.store.successors(note)
         parents, workspace = self.store.parents(note), self.store.workspace_of(note)
         explain = explain and not (successors or parents)
