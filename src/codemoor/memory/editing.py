@@ -38,7 +38,7 @@ def version_of(note: Note) -> str:
     """Differs whenever what a person can see of the note does. An edit by hand does not raise the revision."""
     fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
     lists = (note.tags, note.related_files, [anchor.ref for anchor in note.anchors])
-    return str(text_key(repr((fields, note.importance, lists))))
+    return str(text_key(repr((fields, note.importance, note.conflict, lists))))
 
 
 def edit(memory_id: str, change: Edit, viewer: Viewer) -> Saved:
@@ -56,7 +56,7 @@ def editor(note: Note, change: Edit, viewer: Viewer) -> Callable[[Note], Note]:
     refs = inputs.texts("anchors", change.anchors or ())
     # The fields that stay only help to make the others, so they must cause no refusal and no warning.
     kept_content = mask(note.content or note.title)[: limits.NOTE_CHARACTERS]
-    kept_files = () if change.anchors is None else note.related_files
+    kept_files = [str(viewer.index.checkout.root / path) for path in note.related_files if change.anchors is not None]
     draft = Draft(
         content=kept_content if change.content is None else change.content,
         title=change.title,

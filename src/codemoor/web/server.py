@@ -9,6 +9,7 @@ import webbrowser
 from contextlib import suppress
 
 from codemoor.errors import InputError
+from codemoor.repo.checkout import find_checkout
 from codemoor.repo.programs import search_variables
 from codemoor.serving import listen, web_server
 from codemoor.web.app import build_app
@@ -19,7 +20,7 @@ _LOOPBACK, _USUAL_PORT = "127.0.0.1", 7667
 
 
 def serve_page(path: str, port: int | None, opens_browser: bool) -> None:
-    with Desk(path, background=True) as desk, _listener(port) as listener:
+    with Desk(find_checkout(path).root, background=True) as desk, _listener(port) as listener:
         port, token, form_token = listener.getsockname()[1], secrets.token_urlsafe(32), secrets.token_urlsafe(32)
         web = web_server(Guard(build_app(desk, form_token), token, port))
         address = f"http://{_LOOPBACK}:{port}/?token={token}"
