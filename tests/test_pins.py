@@ -1,5 +1,7 @@
 """`codemoor setup --project` ties a checkout to a workspace."""
 
+import shutil
+
 from support import Folder
 
 import codemoor
@@ -25,11 +27,9 @@ def test_a_pin_overrides_the_remote_in_every_worktree_until_it_is_undone(user, p
     assert notes(payments) == ["Before the pin"]
 
 
-def test_a_pin_attaches_a_moved_folder_without_git(user, tmp_path):
+def test_a_pin_attaches_a_copied_folder_without_git(user, tmp_path):
     Folder(tmp_path / "thesis").text("memorize", "Chapter two is final")
-    (tmp_path / "thesis").rename(tmp_path / "moved")
-    moved = Folder(tmp_path / "moved")
-    moved.write("new.txt", "changed since")
+    moved = Folder(shutil.copytree(tmp_path / "thesis", tmp_path / "moved"))
     assert notes(moved) == []
     moved.text("setup", "--project", "other")
     moved.text("setup", "--project", "Thesis")

@@ -9,7 +9,7 @@ from codemoor.repo.identity import Identity
 
 def pin(path: str, name: str) -> str:
     identity, workspaces = _opened(path)
-    before, known = workspaces.own(), {workspace.id for workspace in workspaces.all()}
+    before, known = workspaces.writable(), {workspace.id for workspace in workspaces.all()}
     pinned = workspaces.pin(name)
     left = ", ".join(f"{one.name} ({one.id})" for one in before if one.id not in (pinned.id, *pinned.inherits))
     kind = "workspace" if pinned.id in known else "new workspace"

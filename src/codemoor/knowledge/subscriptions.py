@@ -34,7 +34,7 @@ class Subscriptions:
 
     def add(self, subscription: Subscription) -> None:
         identity = self._identity
-        project = {"remote": identity.remote, "path": identity.path, "clone": self._clone}
+        project = {"remote": identity.remote, "path": identity.path, "clone": identity.birth}
         record = {"format": _FORMAT, **subscription._asdict(), "project": project}
         name = f"{subscription.id[:40]}-{os.urandom(4).hex()}.json"
         write_durably(self._folder / name, json.dumps(record, indent=2) + "\n")
@@ -44,11 +44,8 @@ class Subscriptions:
             if subscription.id == box_id:
                 delete_durably(file)
 
-    @property
-    def _clone(self) -> str | None:
-        return self._identity.birth if self._identity.checkout.git_dir else None
-
     def _by_file(self) -> dict[Path, Subscription]:
+        self._identity.refresh()
         found = {}
         for file in sorted(self._folder.glob("[!.]*.json")):
             try:
@@ -62,12 +59,14 @@ class Subscriptions:
         return found
 
     def _is_ours(self, project: dict[str, Any]) -> bool:
-        remote, is_same_clone = project.get("remote"), self._clone and project.get("clone") == self._clone
-        if remote and remote == self._identity.remote:
+        identity, remote, birth = self._identity, project.get("remote"), project.get("clone")
+        if remote and remote == identity.remote:
             return True
-        if project["path"] == self._identity.path:
-            return bool(is_same_clone or not (remote and self._identity.remote))
-        return bool(is_same_clone and not os.path.exists(project["path"]))
+        is_here = project["path"] == identity.path
+        if not birth:
+            return is_here and not (remote and identity.remote)
+        # Release 0.1 recorded nothing that tells a moved clone from a copy.
+        return identity.was_born(birth, in_place=is_here or (birth.isdigit() and not os.path.exists(project["path"])))
 
 
 def _subscription(record: dict[str, Any]) -> Subscription:

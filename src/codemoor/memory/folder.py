@@ -88,6 +88,8 @@ class NoteFolder:
                     unseen = {}
                 if len(suspects) > _WORTH_PROGRESS:
                     self._notices.progress("Reading notes", done + 1, len(suspects))
+            if entry and not self.source.shows(entry.note):
+                entry = None
             held = self.entries.get(file)
             if held and entry and held.note == entry.note:
                 self.entries[file] = entry  # Only its signature is new.

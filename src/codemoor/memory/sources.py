@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from codemoor.config import Config
+from codemoor.errors import InputError
 from codemoor.memory.captures import captures_folder
 from codemoor.memory.nesting import from_inside, nested_repositories, top_folder
 from codemoor.memory.recognition import Workspace
@@ -23,10 +25,23 @@ class Source(NamedTuple):
     nested: str = ""
     """The folder of the repository that the notes belong to, when that is not the project itself."""
     is_foreign: bool = False
+    until: datetime | None = None
+    """When the project left the workspace. Later notes are not its own."""
+
+    def shows(self, note: Note) -> bool:
+        return self.until is None or note.created_at <= self.until
+
+    def check_is_own(self, note: Note) -> None:
+        """A change would reach the other project, and its team."""
+        if self.until and self.workspace:
+            raise InputError(
+                f"{note.id} also belongs to the project {self.workspace.name}, which this one has left. Save a note "
+                f"that supersedes it here, or change it in that project ({self.workspace.folder})."
+            )
 
     def reads_like(self, other: "Source") -> bool:
         """A workspace may gain an alias, and its notes stay as they were read."""
-        return (self.kind, self.nested, self.is_foreign) == (other.kind, other.nested, other.is_foreign)
+        return self._replace(workspace=None) == other._replace(workspace=None)
 
 
 class Sources:
@@ -39,17 +54,22 @@ class Sources:
         self.everywhere = everywhere
         self.with_messages = with_messages
         self.global_folder = config.memories_dir / GLOBAL_FOLDER
-        self._checkout = identity.checkout
+        self._identity = identity
         self._config = config
         self._notices = notices
         self._nested: dict[str, Workspaces] = {}
 
     def current(self) -> dict[Path, Source]:
-        self._nested = {name: self._workspaces_in(name) for name in nested_repositories(self._checkout)}
-        own = {name: workspaces.own() for name, workspaces in {**self._nested, "": self.workspaces}.items()}
+        self._identity.refresh()
+        self._nested = {name: self._workspaces_in(name) for name in nested_repositories(self._identity.checkout)}
+        projects = {**self._nested, "": self.workspaces}
+        own = {name: workspaces.own() for name, workspaces in projects.items()}
         others = self.workspaces.all() if self.everywhere else []
         private = {one.folder: Source("workspace", one, is_foreign=True) for one in others}
-        private |= {one.folder: Source("workspace", one, nested) for nested, found in own.items() for one in found}
+        for nested, found in own.items():
+            for one in found:
+                until = None if self.everywhere else projects[nested].until(one)
+                private[one.folder] = Source("workspace", one, nested, until=until)
         messages = self._messages(private.values()) if self.with_messages else {}
         return private | messages | {self.global_folder: Source("global")} | self._shared(own)
 
@@ -63,8 +83,9 @@ class Sources:
 
     def _workspaces_in(self, nested: str) -> Workspaces:
         if nested in self._nested:
+            self._nested[nested].identity.refresh()
             return self._nested[nested]
-        return Workspaces(Identity(find_checkout(self._checkout.root / nested)), self._config, self._notices)
+        return Workspaces(Identity(find_checkout(self._identity.checkout.root / nested)), self._config, self._notices)
 
     def _messages(self, private: Iterable[Source]) -> dict[Path, Source]:
         """Where two workspaces have one id, and so one folder of messages, it counts as this project's."""
@@ -78,14 +99,16 @@ class Sources:
         """`own` has the workspaces of each nested repository, and under the empty name those of the project."""
         sources = {}
         for nested, workspaces in own.items():
-            if not has_shared_folder(root := self._checkout.root / nested):
+            if not has_shared_folder(root := self._identity.checkout.root / nested):
                 continue
             folder = root / SHARED_FOLDER
             if is_linked(folder):
                 self._notices.warn(f"Skipped {folder}: it is behind a link. Shared notes need a real folder.")
             elif can_hold_shared(root, self._config):
                 # A colleague's clone has no workspace until they save a note.
-                workspace = workspaces[0] if workspaces else Workspace(folder, "", nested or self._checkout.home.name)
+                workspace = (
+                    workspaces[0] if workspaces else Workspace(folder, "", nested or self._identity.checkout.home.name)
+                )
                 sources[folder] = Source("shared", workspace, nested)
         return sources
 

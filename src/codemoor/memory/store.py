@@ -189,6 +189,8 @@ class NoteStore:
         private = [entry for note_id in note_ids for entry in self._private_copies(note_id)]
         entries, safety = [*shared, *private], None
         cached = [*entries, *filter(None, map(self._merged.get, note_ids))]
+        for entry in private:
+            self.source_of(entry).check_is_own(entry.note)
         with locked(self.config.notes_lock):
             if in_bulk and entries:
                 safety = take_safety_export("forget", self.config, self.notices, _files(private), _files(shared))
@@ -219,6 +221,8 @@ class NoteStore:
         if folder.is_shared:
             after = public(after, file.parents[2])
             check_edit(before, after)
+        if (after.text, after.tags) != (before.text, before.tags):
+            folder.source.check_is_own(before)
         if after != before:
             if not folder.is_shared:
                 after = with_lineage(with_rivals(after, rivals(after)), before)

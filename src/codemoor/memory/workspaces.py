@@ -1,9 +1,11 @@
-"""Which folder of memories belongs to a project. docs/memory-format.md gives the rules."""
+"""Which folder of memories belongs to a project. docs/projects.md gives the rules."""
 
+import hashlib
 import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -11,11 +13,21 @@ from typing import Any
 from codemoor.config import Config
 from codemoor.errors import InputError, StorageError
 from codemoor.memory import headers
+from codemoor.memory.backup.contents import TEAM_FOLDER
 from codemoor.memory.copy_names import FOLD_ADVICE, is_copy_name
 from codemoor.memory.headers import Document, Plain, Unreadable, fields_of, text_field, texts_field
 from codemoor.memory.note_files import read_text, skipped_warning
 from codemoor.memory.note_format import FORMAT, check_format
-from codemoor.memory.recognition import ALIASES, Workspace, is_own, matching, with_aliases
+from codemoor.memory.recognition import (
+    ALIASES,
+    Match,
+    Workspace,
+    match,
+    with_aliases,
+    with_inherited,
+    with_pin,
+    without_pin,
+)
 from codemoor.memory.records import new_id
 from codemoor.notices import Notices
 from codemoor.repo.identity import Identity, normalise_remote
@@ -29,11 +41,12 @@ WORKSPACE_FILE = "workspace.yaml"
 
 class Workspaces:
     def __init__(self, identity: Identity, config: Config, notices: Notices) -> None:
-        self._identity = identity
+        self.identity = identity
         self._config = config
         self._notices = notices
         self._read: dict[str, tuple[Signature, Workspace | str]] = {}
-        self._matched: tuple[list[Workspace] | None, list[Workspace]] = (None, [])
+        self._matched = Match([], {}, [])
+        self._matched_for: tuple[list[Workspace], int] | None = None
 
     def all(self) -> list[Workspace]:
         found = []
@@ -50,28 +63,35 @@ class Workspaces:
         return found
 
     def own(self) -> list[Workspace]:
-        """This project's. Two machines may each have made one before their drive synced; both are read."""
-        known = self.all()
-        if known != self._matched[0]:
-            self._matched = known, self._match(known)
-            for workspace in self._matched[1]:
-                self._name_copies(workspace)
-            for workspace in self._writable(self._matched[1]):
-                with suppress(StorageError, Unreadable):  # A read-only store is still read.
-                    self._learn_aliases(workspace)
-        return self._matched[1]
+        """Those that this project reads. Two machines may each have made one before their drive synced."""
+        found = self._current()
+        return [*found.own, *found.read]
+
+    def writable(self) -> list[Workspace]:
+        """Those that this project saves to. One that it only reads is another project's."""
+        return self._current().own
+
+    def until(self, workspace: Workspace) -> datetime | None:
+        """Of one that `own` has just given: the time after which its notes are another project's."""
+        return self._matched.read.get(workspace)
+
+    def holds(self, workspace: Workspace, identity: Identity) -> bool:
+        """Whether another checkout saves to the workspace."""
+        return workspace in match(self.all(), identity, self._has_team).own
 
     def for_saving(self) -> Workspace:
-        if not self._writable(self.own()):
+        if not self.writable():
             with locked(self._config.workspaces_lock):
-                if not self._writable(read := self._match(self.all())):
-                    self._create(tuple(workspace.id for workspace in read))
-            self._matched = None, []
-        return self._writable(self.own())[0]
+                if not (found := self._match(self.all())).own:
+                    self._create(found)
+            self._matched_for = None
+        workspace = self.writable()[0]
+        if self.identity.birth in workspace.readers:
+            self._learn_aliases(workspace, is_saving=True)
+        return workspace
 
     def pin(self, name: str) -> Workspace:
         """Ties this checkout to the workspace of that id or name, which is made if there is none."""
-        path = self._identity.path
         if not (name := " ".join(name.split())):
             raise InputError("The workspace's name is empty. Give a name or an id.")
         with locked(self._config.workspaces_lock):
@@ -84,8 +104,8 @@ class Workspaces:
                 raise InputError(f"Several workspaces are named {name!r}. Give the id of one: {choices}.")
             self._drop_pins(known)
             if named:
-                return _rewrite(named[0], lambda one: one._replace(pins=(*one.pins, path)))
-            return _write(self._blank(name)._replace(pins=(path,)))
+                return _rewrite(named[0], lambda one: with_pin(one, self.identity))
+            return _write(with_pin(self._blank(name), self.identity))
 
     def unpin(self) -> list[Workspace]:
         """The workspaces that this checkout was pinned to."""
@@ -93,16 +113,36 @@ class Workspaces:
             return self._drop_pins(self.all())
 
     def _drop_pins(self, known: list[Workspace]) -> list[Workspace]:
-        path = self._identity.path
         return [
-            _rewrite(workspace, lambda one: one._replace(pins=tuple(pin for pin in one.pins if pin != path)))
+            _rewrite(workspace, lambda one: without_pin(one, self.identity))
             for workspace in known
-            if path in workspace.pins
+            if without_pin(workspace, self.identity) != workspace
         ]
 
-    def _writable(self, read: list[Workspace]) -> list[Workspace]:
-        inherited = {workspace_id for workspace in read for workspace_id in workspace.inherits}
-        return [one for one in read if one.id not in inherited and is_own(one, self._identity)]
+    def _current(self) -> Match:
+        known, failure = self.all(), self.identity.failure
+        if (known, self.identity.generation) != self._matched_for:
+            self._matched_for, self._matched = (known, self.identity.generation), self._match(known)
+            for workspace in (*self._matched.own, *self._matched.read):
+                self._name_copies(workspace)
+            for workspace in [] if failure else self._matched.own:
+                with suppress(StorageError, Unreadable):  # A read-only store is still read.
+                    self._learn_aliases(workspace, is_saving=False)
+        if failure:
+            self._notices.warn(f"{failure} Until then this project is not identified, and notes may be missing.")
+        elif self._matched.doubted:
+            self._notices.warn(self._kept_apart(self._matched.doubted[-1]))
+        return self._matched
+
+    def _kept_apart(self, workspace: Workspace) -> str:
+        team = " and its team" if self._has_team(workspace) else ""
+        return (
+            f"{self.identity.path} is kept apart from the project {workspace.name}{team}, since it is another folder "
+            f"or has another remote. If they are one project, run `codemoor setup --project {workspace.id}` there."
+        )
+
+    def _has_team(self, workspace: Workspace) -> bool:
+        return os.path.exists(team_folder(workspace, self._config).with_suffix(".json"))
 
     def _folder_names(self) -> list[str]:
         try:
@@ -114,16 +154,17 @@ class Workspaces:
                 f"Cannot read {self._config.memories_dir}: {error.strerror}. Check that folder."
             ) from error
 
-    def _match(self, known: list[Workspace]) -> list[Workspace]:
+    def _match(self, known: list[Workspace]) -> Match:
         """Finding conflict copies takes a listing of every folder, so they are asked only when nothing else matches."""
-        if matched := matching(known, self._identity):
-            return matched
+        if (found := match(known, self.identity, self._has_team)).own:
+            return found
         versions = {workspace.folder: [workspace] for workspace in known}
         for name in self._folder_names():
             for copy in map(_read, workspace_copies(self._config.memories_dir / name)):
                 if isinstance(copy, Workspace):
                     versions.setdefault(copy.folder, []).append(copy)
-        return matching([reduce(_united, one) for one in versions.values()], self._identity)
+        united = [reduce(_united, one) for one in versions.values()]
+        return found if united == known else match(united, self.identity, self._has_team)
 
     def _name_copies(self, workspace: Workspace) -> None:
         original = workspace.folder / WORKSPACE_FILE
@@ -135,18 +176,31 @@ class Workspaces:
             elif copy != _read(original):
                 self._notices.warn(f"{file} is a conflict copy that differs from {original}. {FOLD_ADVICE}")
 
-    def _create(self, inherits: tuple[str, ...]) -> None:
-        name = (self._identity.remote or self._identity.path).rpartition("/")[2] or "project"
-        _write(with_aliases(self._blank(name)._replace(inherits=inherits), self._identity))
+    def _create(self, found: Match) -> None:
+        """While git fails, one is made for this checkout alone. It joins its remote's when git answers again."""
+        identity = self.identity
+        if identity.failure and (found.doubted or not identity.birth):
+            raise StorageError(f"Nothing was saved, since this project cannot be identified. {identity.failure}")
+        name = (identity.remote or identity.path).rpartition("/")[2] or "project"
+        blank = self._blank(name)._replace(inherits=tuple(dict.fromkeys(one.id for one in found.read)))
+        _write(with_aliases(with_inherited(blank, found.read), identity, is_saving=True))
 
     def _blank(self, name: str) -> Workspace:
         slug, new = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project", new_id()
         return Workspace(self._config.memories_dir / f"{slug}-{new}", new, name)
 
-    def _learn_aliases(self, workspace: Workspace) -> None:
-        if with_aliases(workspace, self._identity) != workspace:
+    def _learn_aliases(self, workspace: Workspace, is_saving: bool) -> None:
+        def learnt(one: Workspace) -> Workspace:
+            return with_aliases(with_inherited(one, self._matched.read), self.identity, is_saving)
+
+        if learnt(workspace) != workspace:
             with locked(self._config.workspaces_lock):
-                _rewrite(workspace, lambda one: with_aliases(one, self._identity))
+                _rewrite(workspace, learnt)
+
+
+def team_folder(workspace: Workspace, config: Config) -> Path:
+    """A hand-written id can be any text, so it is not used as a name."""
+    return config.state_dir / TEAM_FOLDER / hashlib.sha256(workspace.id.encode(errors="replace")).hexdigest()[:16]
 
 
 def workspace_copies(folder: Path) -> list[Path]:

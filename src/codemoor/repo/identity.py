@@ -1,13 +1,18 @@
 """The facts by which a project is recognised."""
 
+import math
 import os
 import re
-import zlib
+import time
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from codemoor.repo.checkout import Checkout
-from codemoor.repo.git import git, git_fields
+from codemoor.repo.births import birth_of, is_plain, is_undated, lineage_of
+from codemoor.repo.checkout import Checkout, common_dir_of, git_dir_of
+from codemoor.repo.git import GitError, git, git_fields, run_git
+from codemoor.storage.freshness import Signature, signature
 
 _URL = re.compile(r"[a-z][\w+.-]*://(?:[^/]*@)?(?P<host>\[[^]]*\]|[^/:]*)(?::\d*)?(?P<path>[^?#]*)", re.IGNORECASE)
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/\\:]{2,}):(?P<path>.*)")
@@ -32,30 +37,123 @@ def normalise_remote(url: str) -> str | None:
     return remote
 
 
+def is_local(remote: str) -> bool:
+    return remote.startswith("local/")
+
+
+def identity_at(home: Path) -> "Identity | None":
+    """Of whatever is in that folder now, which may be a bare repository."""
+    if os.path.isfile(home / "HEAD") and os.path.isdir(home / "objects"):
+        return Identity(Checkout(home, home, home, home))
+    return Identity(_checkout_at(home, home)) if os.path.isdir(home) else None
+
+
+def _checkout_at(root: Path, start: Path) -> Checkout:
+    git_dir = git_dir_of(root)
+    return Checkout(root, start, git_dir, git_dir and common_dir_of(git_dir))
+
+
+class _Remote(NamedTuple):
+    name: str | None = None
+    is_folder: bool = False
+    failure: str = ""
+
+
 class Identity:
-    """Each fact is asked of git when it is first needed."""
+    """Each fact is asked of git when it is first needed, and kept until `refresh` finds a change."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        self.path = checkout.home.as_posix().encode(errors="backslashreplace").decode()
+        self.birth = birth_of(checkout)
+        self.generation = 0
+        """Goes up whenever the facts may have changed."""
+        self._configuration = self._signature()
+        self._retry_at = math.inf
 
-    @cached_property
+    def refresh(self) -> None:
+        """A project that stays open may get git or another remote, move away, or be replaced."""
+        before = (self.checkout, self.birth, self._configuration)
+        if os.path.isdir(self.checkout.root):
+            self.checkout = _checkout_at(self.checkout.root, self.checkout.start)
+            self.birth = birth_of(self.checkout)
+        self._configuration = self._signature()
+        is_same = before == (self.checkout, self.birth, self._configuration) and self._configuration is not None
+        if not is_same or time.monotonic() >= self._retry_at:
+            self.generation += 1
+            self._retry_at = math.inf
+            for fact in ("_remote", "_settings", "root_commits"):
+                vars(self).pop(fact, None)
+
+    @property
+    def path(self) -> str:
+        return self.checkout.home.as_posix().encode(errors="backslashreplace").decode()
+
+    @property
     def remote(self) -> str | None:
         """That of `origin`, else of the first remote by name."""
-        if self.checkout.git_dir is None:
+        return self._remote.name
+
+    @property
+    def is_cloned_from_a_folder(self) -> bool:
+        return self._remote.is_folder
+
+    @property
+    def failure(self) -> str:
+        """Why the remote is not known, and the cure. Empty when it is known, or known that there is none."""
+        return self._remote.failure
+
+    @property
+    def configured_at(self) -> datetime | None:
+        """No change of remote is later than this."""
+        try:
+            return datetime.fromtimestamp(self._configuration_file.stat().st_mtime, UTC)
+        except OSError:
             return None
+
+    def was_born(self, birth: str, in_place: bool) -> bool:
+        """True when that birth is this checkout's, or its folder's before `git init`. Less is asked of one in place."""
+        own = self.birth
+        if is_plain(birth) and not is_plain(own):
+            own = birth_of(Checkout(self.checkout.home, self.checkout.home))
+        if birth == own or not in_place:
+            return birth == own
+        if is_plain(birth) and (is_undated(birth) or is_undated(own)):
+            return True
+        # Some file systems number their files anew at each mount.
+        return birth == lineage_of(own) or (not is_undated(birth) and birth.split(":")[:-1] == own.split(":")[:-1])
+
+    @property
+    def _configuration_file(self) -> Path:
+        return (self.checkout.common_dir or self.checkout.root / ".git") / "config"
+
+    def _signature(self) -> Signature:
+        return signature(str(self._configuration_file)) if os.path.isdir(self.checkout.root) else None
+
+    @cached_property
+    def _remote(self) -> _Remote:
+        root, started = self.checkout.root, time.monotonic()
+        if not os.path.isdir(root):
+            return _Remote(failure=f"{root} has been moved or deleted. Start Codemoor again in the project's folder.")
+        if self.checkout.git_dir is None:
+            return _Remote()
+        try:
+            listing = run_git(root, "remote", "--verbose").decode(errors="replace")
+        except GitError as error:
+            # A git that hangs is left alone for as long as it took.
+            self._retry_at = 2 * time.monotonic() - started
+            return _Remote(failure=str(error))
         urls: dict[str, str] = {}
-        for line in (git(self.checkout.root, "remote", "--verbose") or "").splitlines():
+        for line in listing.splitlines():
             name, _, url = line.partition("\t")
             urls.setdefault(name, url.partition(" (")[0])
         for name in sorted(urls, key=lambda name: (name != "origin", name)):
             # Git has expanded `insteadOf` shorthands; but what is written is the better name when it is a whole URL.
             written = self._settings.get(f"remote.{name}.url", "")
             if remote := ("://" in written and normalise_remote(written)) or normalise_remote(urls[name]):
-                return remote
+                return _Remote(remote)
             if local := self._local_remote(urls[name]):
-                return local
-        return None
+                return _Remote(local, is_folder=True)
+        return _Remote()
 
     def _local_remote(self, url: str) -> str | None:
         """A clone of a folder is the same project as that folder's own remote, or else as its other clones."""
@@ -72,20 +170,6 @@ class Identity:
         if common_dir is None or (common_dir / "shallow").exists():
             return frozenset()
         return frozenset((git(self.checkout.root, "rev-list", "--max-parents=0", "HEAD", "--") or "").split())
-
-    @cached_property
-    def birth(self) -> str | None:
-        """Tells this clone from a later one in the same place, whatever happens to its history."""
-        common_dir = self.checkout.common_dir
-        try:
-            if common_dir:
-                # Git writes this file when it creates a repository, and never again.
-                return str((common_dir / "description").stat().st_mtime_ns)
-            # A folder keeps its number when it moves. Numbers are used again, so its entries have to agree too.
-            entries = zlib.crc32(b"/".join(sorted(os.listdir(os.fsencode(self.checkout.root)))))
-            return f"{self.checkout.root.stat().st_ino}-{entries:08x}"
-        except OSError:
-            return None
 
     def has_commit(self, commit: str) -> bool:
         known = self.checkout.git_dir is not None and commit.isalnum()

@@ -1,6 +1,5 @@
 """Which of the user's workspaces have joined a team, and what they have forgotten since their last sync."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from codemoor.config import Config
 from codemoor.memory.backup.contents import TEAM_FOLDER
 from codemoor.memory.recognition import Workspace
+from codemoor.memory.workspaces import team_folder
 from codemoor.storage.files import write_durably
 from codemoor.team.state_files import read_state, write_state
 
@@ -42,11 +42,6 @@ class Membership(NamedTuple):
         write_state(file, database=self.database, workspace=self.workspace, joined=self.joined)
 
 
-def folder_for(workspace: Workspace, config: Config) -> Path:
-    """A hand-written id can be any text, so it is not used as a name."""
-    return config.state_dir / TEAM_FOLDER / hashlib.sha256(workspace.id.encode(errors="replace")).hexdigest()[:16]
-
-
 def read_membership(folder: Path) -> Membership | None:
     state = read_state(folder.with_suffix(".json"))
     database, workspace = state.get("database"), state.get("workspace")
@@ -56,7 +51,7 @@ def read_membership(folder: Path) -> Membership | None:
 
 
 def membership_of(workspaces: Iterable[Workspace], config: Config) -> Membership | None:
-    return next(iter(_joined(folder_for(workspace, config) for workspace in workspaces)), None)
+    return next(iter(_joined(team_folder(workspace, config) for workspace in workspaces)), None)
 
 
 def joined_databases(config: Config) -> list[str]:

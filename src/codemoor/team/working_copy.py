@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.config import Config
+from codemoor.errors import StorageError
 from codemoor.memory.copies import fold_copies
 from codemoor.memory.folder import is_generated_id, note_files_in
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.note_files import read_note, read_text, skipped_warning
-from codemoor.memory.recognition import Workspace, is_own
+from codemoor.memory.recognition import Workspace
 from codemoor.memory.records import Note
 from codemoor.memory.workspaces import Workspaces
 from codemoor.notices import Notices
@@ -44,12 +45,12 @@ class WorkingCopy:
         self._files: dict[str, tuple[Signature, LocalNote]] = {}
 
     def own(self) -> list[Workspace]:
-        """Those that this project saves to. One that it only reads is another project's."""
-        read = self.workspaces.own()
-        inherited = {workspace_id for workspace in read for workspace_id in workspace.inherits}
-        return [one for one in read if one.id not in inherited and is_own(one, self.identity)]
+        return self.workspaces.writable()
 
     def membership(self) -> Membership | None:
+        self.identity.refresh()
+        if self.identity.failure:
+            raise StorageError(f"Nothing is synced, since this project cannot be identified. {self.identity.failure}")
         return membership_of(self.own(), self.config)
 
     def scan(self, ledger: Ledger | None) -> None:

@@ -12,7 +12,7 @@ from codemoor.errors import InputError
 from codemoor.memory.workspaces import Workspaces
 from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout, find_checkout, is_too_wide
-from codemoor.repo.identity import Identity, normalise_remote
+from codemoor.repo.identity import Identity, identity_at, normalise_remote
 
 if TYPE_CHECKING:
     from codemoor.memory.recognition import Workspace
@@ -27,17 +27,22 @@ _LISTED = 25
 
 def locate_project(parts: Parts, written: str, roots: Sequence[Path]) -> Path:
     """Another worktree of this repository, one of the roots, or a project with memories: by folder, name or remote."""
-    known = _checkouts(parts.store.workspaces)
+    workspaces = parts.store.workspaces
+    known = _checkouts(workspaces)
     remote = normalise_remote(written) or written.lower()
-    by_id = {one.id: path for one, path in reversed(known) if written in (one.name, one.id) or remote in one.remotes}
+    fitting = [(one, path) for one, path in reversed(known) if written in (one.name, one.id) or remote in one.remotes]
+    by_id = {one.id: path for one, path in fitting if _is_still(workspaces, one, path)}
     # What the client has open is more likely meant than another project of the same name.
-    named = [root for root in roots if root.name == written] or list(by_id.values())
+    named = [root for root in roots if root.name == written] or list(dict.fromkeys(by_id.values()))
     if len(named) == 1:
         return find_checkout(named[0]).root
     folder = parts.checkout.root / os.path.expanduser(written)
     if not named and os.path.isdir(folder):
         other = find_checkout(folder)
-        homes = (parts.checkout.home, *(path for _, path in known))
+        homes = (
+            parts.checkout.home,
+            *(path for one, path in known if path == other.home and _is_still(workspaces, one, path)),
+        )
         if other.home in homes or any(other.start.is_relative_to(root) for root in roots):
             return other.root
     problem = (
@@ -60,6 +65,12 @@ def describe_choices(projects: Sequence[tuple[str, Path]], roots: Sequence[Path]
 def _checkouts(workspaces: Workspaces) -> list[tuple[Workspace, Path]]:
     places = [(one, path) for one in workspaces.all() for path in reversed((*one.paths, *one.pins))]
     return [(one, Path(path)) for one, path in places if os.path.isdir(path)]
+
+
+def _is_still(workspaces: Workspaces, workspace: Workspace, path: Path) -> bool:
+    """The folder may have become another project since the workspace met it."""
+    identity = identity_at(path)
+    return identity is not None and workspaces.holds(workspace, identity)
 
 
 def _projects(known: list[tuple[Workspace, Path]]) -> list[tuple[str, Path]]:

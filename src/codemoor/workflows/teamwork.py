@@ -9,13 +9,14 @@ from codemoor import inputs
 from codemoor.errors import CodemoorError, InputError
 from codemoor.inputs import Strings
 from codemoor.masking import mask
+from codemoor.memory.workspaces import team_folder
 from codemoor.repo.identity import normalise_remote
 from codemoor.storage.files import delete_durably
 from codemoor.storage.locks import locked
 from codemoor.team import admin, exchange
 from codemoor.team.connection import connect, is_connection_string, without_password
 from codemoor.team.ledger import read_ledger
-from codemoor.team.memberships import Membership, folder_for, joined_databases, read_membership
+from codemoor.team.memberships import Membership, joined_databases, read_membership
 from codemoor.team.outbox import Outbox
 from codemoor.team.records import Member, TeamWorkspace
 from codemoor.team.results import ACTIONS, Team
@@ -108,7 +109,7 @@ def _join(parts: Parts, copy: WorkingCopy, membership: Membership | None, reques
         return Team("join", stored, name, pending=len(copy.notes))
     with connect(database) as connection:
         exchange.ensure_workspace(connection, name)
-    folder = membership.folder if membership else folder_for(copy.workspaces.for_saving(), parts.config)
+    folder = membership.folder if membership else team_folder(copy.workspaces.for_saving(), parts.config)
     joined = Membership(folder, stored, name)
     with locked(joined.lock):
         # The same database may have a new address. If it is another one, the sync finds that the ledger does not fit.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from codemoor.config import Config
 from codemoor.masking import mask
 from codemoor.notices import Notices
+from codemoor.repo.births import birth_of
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.shared_folder import SHARED_FOLDER, has_shared_folder
 from codemoor.storage.cache import Cache, source_version
@@ -64,6 +65,8 @@ class _Register(NamedTuple):
     files: dict[str, str]
     """Of each current note with anchors."""
     last_save: float
+    birth: str = ""
+    """Of the checkout, since another project may take its place."""
 
 
 class Notebook:
@@ -129,7 +132,11 @@ class Notebook:
         if not self.may_have_notes:
             return _Register({}, {}, {}, {}, 0)
         known: _Register | None = self._cache.get(f"register:{self._version}", self._key)
-        if known is None or str(self._config.memories_dir) not in known.sources:
+        if (
+            known is None
+            or known.birth != birth_of(self.checkout)
+            or str(self._config.memories_dir) not in known.sources
+        ):
             return self._rebuilt
         return known if all(unchanged(*source) for source in known.sources.items()) else self._rebuilt
 
@@ -179,13 +186,15 @@ class Notebook:
             refs={entry.note.id: [anchor.ref for anchor in entry.note.anchors] for entry in anchored},
             files={entry.note.id: entry.file for entry in anchored},
             last_save=max((entry.created for entry in self.store.entries.values() if not entry.is_shared), default=0),
+            birth=self.store.identity.birth,
         )
         for site in (site for entry in anchored for site in _sites_of(entry.note)):
             register.sites.setdefault(site.path, []).append(site[:])
         known = self._cache.get_many(f"briefs:{self._version}", register.files)
         changed = [one for one in anchored if not one.signature or known.get(one.note.id, [None])[0] != one.signature]
         self._cache.put(f"briefs:{self._version}", {one.note.id: (one.signature, brief_of(one)) for one in changed})
-        self._cache.put(f"register:{self._version}", {self._key: register})
+        if not self.store.identity.failure:
+            self._cache.put(f"register:{self._version}", {self._key: register})
         return register
 
 

@@ -14,7 +14,7 @@ from codemoor.workflows.hooks.sightings import NEEDING_A_LOOK, WorkingTree
 
 _GOALS, _NOTES = 3, 4
 _JUDGING_SECONDS = 0.25
-_NAME_CHARACTERS = 60
+_NAME_CHARACTERS, _FAILURE_CHARACTERS = 60, 600
 
 
 def opening(folder: str, config: Config, session: Session) -> str:
@@ -40,6 +40,8 @@ def _is_open(goal: Note, notebook: Notebook) -> bool:
 
 
 def _banner(notebook: Notebook, tree: WorkingTree) -> str:
+    if failure := notebook.store.identity.failure:
+        return f"Codemoor cannot tell which notes are this project's. {as_data(failure, _FAILURE_CHARACTERS)}"
     own = notebook.store.workspaces.own()
     name = as_data(own[0].name if own else notebook.checkout.home.name, _NAME_CHARACTERS)
     return (
