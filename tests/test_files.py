@@ -394,3 +394,29 @@ def test_another_checkout_is_not_this_project(kind, repo):
     with codemoor.open(repo.root) as project:
         assert symbols(project) == ["other.py::other"]
         assert project.remember().memories[0].status == "stale"
+
+
+def test_a_path_means_the_nearer_file(repo):
+    for path in ("main.py", "src/both.py", "src/top.py", "svc/a/main.py", "svc/a/src/both.py"):
+        repo.write(path, "def f(): ...\n")
+    meant = {
+        "main.py:1": "svc/a/main.py::f",
+        "main.py#L1": "svc/a/main.py::f",
+        "main.py::f": "svc/a/main.py::f",
+        "main.py": "svc/a/main.py",
+        "src": "svc/a/src",
+        "src\\both.py:f": "svc/a/src/both.py::f",
+        "src/top.py:1": "src/top.py::f",
+        "svc/a/main.py:1": "svc/a/main.py::f",
+        "../../main.py:1": "main.py::f",
+    }
+    with codemoor.open(repo.root) as top:
+        waiting = top.memorize("It comes later", anchors=["main.py::later"]).memory
+    repo.write("svc/a/main.py", "def f(): ...\ndef later(): ...\n")
+    with codemoor.open(repo.root / "svc" / "a") as project:
+        saved = {given: project.memorize(f"Case {at}", anchors=[given]).memory for at, given in enumerate(meant)}
+        assert {given: note.anchors[0].ref for given, note in saved.items()} == meant
+        assert project.memorize("Mind `main.py::f`").memory.anchors[0].ref == "svc/a/main.py::f"
+        assert project.memorize("It starts here", related_files=["main.py"]).memory.related_files == ["svc/a/main.py"]
+        assert symbols(project, "src/*.py") == ["svc/a/src/both.py::f"]
+        assert [(one.ref, one.path) for one in project.show(waiting.id).anchors] == [("main.py::later", None)]

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 from codemoor.anchors.namespaces import is_in_namespace
 from codemoor.codemap.index import CodeIndex, Located
 from codemoor.errors import InputError
 from codemoor.repo.absence import is_on_disk
+from codemoor.repo.checkout import Checkout
 from codemoor.repo.paths import project_path
 from codemoor.syntax.file_kinds import language_name
 from codemoor.syntax.names import ROUTE_NAME, plain_name, without_suffix
@@ -34,19 +37,28 @@ class Resolution(NamedTuple):
 
 
 def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> Resolution:
-    """Raises InputError for a path outside the project."""
+    """A path is tried from the folder that the project was opened in, then from its top.
+
+    Raises InputError for a path outside the project.
+    """
+    return _resolve(index, index.checkout, written, preferred)
+
+
+def _resolve(index: CodeIndex, checkout: Checkout, written: str, preferred: Collection[str]) -> Resolution:
     if ROUTE_NAME.match(written):
         return Resolution(written, symbols_called(index, written, preferred))
     # A printed id is taken as it is, whatever its path holds.
-    for separator in re.finditer("::", written):
-        if (path := written[: separator.start()]) in index.listing.files:
+    starts = [checkout.start.relative_to(checkout.root).as_posix() + "/", ""]
+    for separator, start in product(re.finditer("::", written), starts):
+        if (path := start + written[: separator.start()]) in index.listing.files:
             return _in_file(index, path, written[separator.end() :].strip())
-    if written in index.listing.files:
-        return Resolution(written, [], written)
+    for path in (start + written for start in starts):
+        if path in index.listing.files:
+            return Resolution(path, [], path)
     split = _PATH_AND_REST.fullmatch(written) if not re.fullmatch(r"[A-Za-z]:[\\/][^:]*", written) else None
-    if split and (_looks_like_path(split["path"]) or split["path"] in index.listing.files):
-        return _in_file(index, _listed(index, project_path(index.checkout, split["path"])), split["rest"].strip())
-    path = project_path(index.checkout, written)
+    if split and (_looks_like_path(split["path"]) or any(one + split["path"] in index.listing.files for one in starts)):
+        return _in_file(index, _listed(index, project_path(checkout, split["path"])), split["rest"].strip())
+    path = project_path(checkout, written)
     if path in index.listing.files:
         return Resolution(path, [], path)
     if symbols := symbols_called(index, written, preferred):
@@ -58,9 +70,9 @@ def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> 
 
 
 def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = ()) -> Resolution:
-    """For a reference from a note's file, where a path outside the project simply matches nothing."""
+    """For a reference from a note's file, where a path starts at the top, and one outside matches nothing."""
     with suppress(InputError):
-        return resolve(index, stored, preferred)
+        return _resolve(index, replace(index.checkout, start=index.checkout.root), stored, preferred)
     return Resolution(stored, [])
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from codemoor import limits
@@ -10,7 +11,7 @@ from codemoor.anchors.fingerprints import as_stamp
 from codemoor.anchors.following.versions import Versions
 from codemoor.anchors.lookalikes import lookalikes_of
 from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp
-from codemoor.anchors.resolve import Resolution, resolve, resolve_quietly, symbols_called
+from codemoor.anchors.resolve import Resolution, resolve, symbols_called
 from codemoor.anchors.sketches import sketch_of_text
 from codemoor.codemap.index import Located
 from codemoor.codemap.places import place_of
@@ -131,7 +132,10 @@ class Stamper:
 
     def _meant_by(self, name: str, files: Sequence[str]) -> list[Located]:
         symbols = symbols_called(self._index, name, files)
-        return resolve_quietly(self._index, name).symbols if not symbols and "::" in name else symbols
+        if not symbols and "::" in name:
+            with suppress(InputError):
+                return resolve(self._index, name).symbols
+        return symbols
 
 
 def _is_aside(located: Located, written: str, files: Sequence[str]) -> bool:

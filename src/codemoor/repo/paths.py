@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Collection
+from pathlib import Path
 
 from codemoor.errors import InputError
 from codemoor.repo.checkout import Checkout
@@ -48,7 +49,16 @@ def _from_root(checkout: Checkout, path: str) -> str:
 
 
 def _is_from_start(checkout: Checkout, path: str) -> bool:
-    first = path.split("/")[0]
-    return first in (".", "..") or (
-        os.path.lexists(checkout.start / first) and not os.path.lexists(checkout.root / first)
-    )
+    """The start is nearer than the root, so it wins unless more of the path exists from the root."""
+    names = [name for name in path.split("/") if name]
+    if names[:1] in (["."], [".."]):
+        return True
+    return _existing(checkout.start, names) >= max(_existing(checkout.root, names), 1)
+
+
+def _existing(folder: Path, names: list[str]) -> int:
+    """How many of the leading names are there."""
+    count = 0
+    while count < len(names) and os.path.lexists(folder.joinpath(*names[: count + 1])):
+        count += 1
+    return count
