@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 
 import pytest
+from modelling.machines import walk_two_machines
 from modelling.model import Function, source
 from modelling.walk import walk
 from support import home
@@ -14,6 +15,13 @@ import codemoor
 def test_random_walks_agree_with_the_model():
     seen = sum((walk(seed, 60) for seed in (3, 5, 8, 11)), Counter())
     assert seen.keys() == {"current", "superseded", "active", "moved", "changed", "stale"}
+
+
+@pytest.mark.parametrize("through", ["drive", "team"])
+def test_two_machines_undo_nothing_that_one_alone_changed(through, request):
+    database = request.getfixturevalue("database").dsn() if through == "team" else None
+    seen = sum((walk_two_machines(seed, 60, database) for seed in (1, 3, 10)), Counter())
+    assert seen.keys() == {"agreed", "conflict", "merged"}
 
 
 @pytest.mark.parametrize("away", [Function("b.py", "settle_all", 0), Function("a.py", "settle_every", 0)])

@@ -236,9 +236,51 @@ def test_offline_edits_converge_and_keep_both_texts(pair):
     assert ann.sync().conflicts == []
     met = bob.sync()
     assert met.conflicts == [note] and "edited here and by ann" in met.warnings[0]
+    told = ann.sync()
+    assert told.conflicts == [note] and "at noon" in told.warnings[0] and "on Mondays" in told.warnings[0]
     settle(ann, bob)
     assert ann.files().keys() == {note, *added}
     assert "at noon" in ann.files()[note] and "on Mondays" in ann.files()[note]
+
+
+def test_edits_by_hand_merge_from_the_version_last_synced_by_an_earlier_release(pair):
+    ann, bob, _ = pair
+    ann.file(pair[2]).with_name("mine.md").write_text(written("mine", "tags: [a, b]\n"))
+    ann.sync(), bob.sync()
+    for member in (ann, bob):
+        (file,) = member.home.glob("state/team/*/ledger.json")
+        ledger = json.loads(file.read_text())
+        file.write_text(json.dumps(ledger | {"notes": {key: one[:4] for key, one in ledger["notes"].items()}}))
+        member.sync()
+    ann.file("mine").write_text(ann.file("mine").read_text().replace("by hand", "anew"))
+    bob.file("mine").write_text(bob.file("mine").read_text().replace("a, b", "a, c"))
+    assert [member.sync().conflicts for member in (ann, bob, ann)] == [[], [], []]
+    assert (ann.do("show", "mine").content, ann.do("show", "mine").tags) == ("Written anew.", ["a", "c"])
+
+
+def test_a_restore_gives_the_team_a_forgotten_note_only_when_asked(pair, database, tmp_path):
+    ann, bob, note = pair
+    for member in (ann, bob):
+        member.do("export", tmp_path / f"{member.role}.jsonl")
+    bob.do("forget", note, confirm=True)
+    assert bob.do("restore", tmp_path / "bob.jsonl").added == []
+    bob.sync(), ann.sync()
+    (warning,) = ann.do("restore", tmp_path / "ann.jsonl").warnings
+    assert (ann.sync().sent, ann.files(), rows(database)) == (0, {}, {note: None})
+    ann.do("restore", warning.rpartition(" on ")[2].removesuffix("."))
+    assert (ann.sync().sent, bob.sync().received) == (1, 1)
+
+
+def test_a_backup_from_before_joining_gives_the_team_no_forgotten_note(members, database, tmp_path):
+    ann, bob = members
+    note = ann.save("Refunds settle overnight.")
+    ann.do("export", tmp_path / "export.jsonl")
+    ann.join(), bob.join()
+    bob.do("forget", note, confirm=True)
+    bob.sync()
+    shutil.rmtree(ann.home)
+    ann.do("restore", tmp_path / "export.jsonl")
+    assert (ann.join().deleted, rows(database)) == ([note], {note: None})
 
 
 def test_vectors_follow_the_notes_once_there_is_a_model(pair, database, tmp_path):

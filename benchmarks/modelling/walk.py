@@ -133,13 +133,9 @@ class Walk:
         self.exported = deepcopy(self.notes)
 
     def restore(self) -> None:
-        """The store's text is never older than the export's, so it leads. Anchors are united."""
+        """The export's notes are never newer than the store's, so only those that were forgotten come back."""
         self.project.restore(self.box.root / "export.jsonl")
-        for note_id, old in deepcopy(self.exported).items():
-            note = self.notes.setdefault(note_id, old)
-            for ref, anchor in old.anchors.items():
-                stamps = note.anchors.setdefault(ref, anchor).stamps
-                stamps[:0] = [stamp for stamp in anchor.stamps if stamp not in stamps]
+        self.notes = deepcopy(self.exported) | self.notes
 
     def replace(self) -> None:
         self.project.restore(self.box.root / "export.jsonl", replace=True)

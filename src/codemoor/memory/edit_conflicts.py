@@ -32,4 +32,4 @@ def conflict_warning(note: Note) -> str:
 
 
 def _text_key(note: Note) -> str:
-    return key(note, "conflict", tuple(own_value(note, field) for field in TEXTS))
+    return key(note, "texts", tuple(own_value(note, field) for field in TEXTS))

@@ -17,7 +17,7 @@ from codemoor.memory.records import REASONS, Note, Version, title_heading
 Counts = Counter[str]
 
 TEXTS = ("title", "content", *REASONS)
-VALUES = ("memory_type", "source", "importance", "author", "session", "origin", "shared_in", "conflict")
+VALUES = ("memory_type", "source", "importance", "author", "session", "origin", "shared_in")
 LISTS = ("tags", "related_files", "links", "entities", "relations", "anchors", "history")
 
 _START = re.compile(r"from ([0-9]{1,9})\b")
@@ -83,7 +83,9 @@ def format_lineage(first: int, counts: Counts) -> str:
 
 
 def _keys(note: Note) -> Iterator[str]:
-    yield from (key(note, field, value) for field in (*TEXTS, *VALUES) if (value := own_value(note, field)) != "")
+    yield from (
+        key(note, field, value) for field in (*TEXTS, *VALUES, "conflict") if (value := own_value(note, field)) != ""
+    )
     yield from (key(note, field, item) for field in LISTS for item in getattr(note, field))
     yield from (stamp_key(note, anchor, stamp) for anchor in note.anchors for stamp in anchor.stamps)
 

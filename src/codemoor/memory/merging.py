@@ -51,19 +51,21 @@ def merge_notes(ours: NoteText, theirs: NoteText, base: str | None = None, is_ba
     is_guess = base is None and _was_edited_from(leading, other)
     # A backup's edit by hand may since have been taken back by hand, which leaves no trace.
     is_guess |= is_backup and note.content != ours.note.content
-    if has_conflict or is_guess:
-        note = _keeping_texts(note, (first.note, second.note), has_conflict)
+    displaced = _displaced(note, (first.note, second.note), has_conflict) if has_conflict or is_guess else []
+    contending = [*_unsettled(first.note, second.note, counts), *_unsettled(second.note, first.note, counts)]
+    note = note._replace(history=tuple(dict.fromkeys((*note.history, *displaced))))
+    note = with_rivals(note, contending + displaced if has_conflict else contending)
     for one, another in ((ours, theirs), (theirs, ours)):
         if _has_it_all(one, another, note):
             return one
     note = following_text(note)
-    note = with_rivals(note, rivals(note))._replace(
+    note = note._replace(
         revision=max(first.note.revision, second.note.revision) + 1,
         updated_at=max(first.note.updated_at, second.note.updated_at),
     )
     since = min(first_revision(first.note), first_revision(second.note))
     note = note._replace(lineage=format_lineage(since, fitted(counts, note)))
-    text = rewrite_note(f"---\n{_header_of_both(leading, other)}---\n", leading.note, note)
+    text = rewrite_note(f"---\n{_header_of_both(leading, other)}---\n{leading.note.content}\n", leading.note, note)
     if len(text.encode()) > limits.NOTE_FILE_BYTES:
         raise Unreadable("together they are too large for one note")
     return NoteText(parse_note(text, note.created_at), text)
@@ -127,17 +129,21 @@ def _may_vouch(holders: list[Note], informed: list[Note]) -> bool:
     return len(holders) > 1 or any(side in informed for side in holders)
 
 
-def _keeping_texts(note: Note, sides: tuple[Note, Note], has_conflict: bool) -> Note:
-    """Puts each text that gave way in the history. A version has no reasons, so those join its content."""
+def _displaced(note: Note, sides: tuple[Note, Note], has_conflict: bool) -> list[Version]:
+    """The texts that gave way, for the history. A version has no reasons, so those join its content."""
     displaced = []
     for side in sides:
         lost = [field for field in TEXTS if own_value(side, field) not in ("", own_value(note, field))]
         reasons = [f"{field}: {getattr(side, field)}" for field in REASONS if field in lost]
         if lost and (has_conflict or all(one.content != side.content for one in note.history)):
             displaced.append(Version(side.revision, side.updated_at, side.title, "\n\n".join((side.content, *reasons))))
-    known = {key(note, "history", version) for version in note.history}
-    note = note._replace(history=(*note.history, *(one for one in displaced if key(note, "history", one) not in known)))
-    return with_rivals(note, [*rivals(sides[0]), *rivals(sides[1]), *displaced]) if has_conflict else note
+    return displaced
+
+
+def _unsettled(side: Note, other: Note, counts: Counts) -> list[Version]:
+    """An edit settles only the conflicts that its side had."""
+    was_edited = other.conflict == side.conflict and not rivals(other)
+    return rivals(side) if counts[key(side, "conflict", side.conflict)] % 2 and not was_edited else []
 
 
 def _inferred_base(version: NoteText, other: NoteText, is_backup: bool) -> Counts:
@@ -177,6 +183,7 @@ def _has_it_all(version: NoteText, other: NoteText, merged: Note) -> bool:
     return (
         note.revision >= other.note.revision
         and all(getattr(note, field) == getattr(merged, field) for field in (*TEXTS, *VALUES))
+        and set(rivals(note)) == set(rivals(merged))
         and all(set(getattr(note, field)) == set(getattr(merged, field)) for field in LISTS)
         and _header_of_both(version, other) == split_note(version.text)[0]
     )
