@@ -62,6 +62,19 @@ def test_a_correction_outlives_later_tags_and_takes_no_confirmation(order, hand,
     assert set(merged.tags) == ({"net", "slow", "draft"} if released and not hand else {"net", "slow"})
 
 
+def test_the_first_rewrite_of_an_old_note_records_an_edit_by_hand(project, diverge):
+    note = project.memorize(f"{OLD}. Ask before changing it.").memory.id
+    file = note_file(note)
+    as_released(file)
+
+    def correct_and_tag():
+        by_hand(file)
+        project.edit(note, tags="net")
+
+    merged = diverge(note, correct_and_tag, partial(project.edit, note, importance=0.8))
+    assert (merged.title, merged.tags, merged.importance, project.remember().warnings) == (NEW, ["net"], 0.8, [])
+
+
 def test_a_stamp_vouches_only_for_the_text_that_was_confirmed(repo, project, diverge):
     repo.write("a.py", "def wait(): return 30\n")
     note = project.memorize(OLD, anchors="a.py::wait").memory.id

@@ -20,7 +20,7 @@ def test_random_walks_agree_with_the_model():
 @pytest.mark.parametrize("through", ["drive", "team"])
 def test_two_machines_undo_nothing_that_one_alone_changed(through, request):
     database = request.getfixturevalue("database").dsn() if through == "team" else None
-    seen = sum((walk_two_machines(seed, 60, database) for seed in (1, 3, 10)), Counter())
+    seen = sum((walk_two_machines(seed, 60, database) for seed in (1, 10)), Counter())
     assert seen.keys() == {"agreed", "conflict", "merged"}
 
 

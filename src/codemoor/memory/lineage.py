@@ -12,7 +12,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from codemoor.anchors.records import Anchor, Stamp
-from codemoor.memory.records import REASONS, Note, Version, title_heading
+from codemoor.memory import headers
+from codemoor.memory.note_format import split_note
+from codemoor.memory.records import REASONS, Note, Version, derived_title, title_heading
 
 Counts = Counter[str]
 
@@ -57,9 +59,18 @@ def fitted(counts: Counts, note: Note) -> Counts:
     return counts + Counts(one for one in (counts | Counts(list(present))) if (one in present) != counts[one] % 2)
 
 
-def with_lineage(note: Note, before: Note) -> Note:
+def with_lineage(note: Note, before: Note, base: Counts | None = None) -> Note:
     """For a note that is about to be written. A new one is its own `before`."""
-    return note._replace(lineage=format_lineage(first_revision(before), fitted(counts_of(before), note)))
+    return note._replace(lineage=format_lineage(first_revision(before), fitted(counts_of(before, base), note)))
+
+
+def typed_over(note: Note, text: str) -> Counts:
+    """For a file without a record. After an edit by hand, its header's title still has the first sentence as it was."""
+    title = headers.text_field(headers.fields_of(headers.load(split_note(text)[0]), "the header"), "title")
+    if note.lineage or not title or title_heading(title, note.content) is not None:
+        return Counts()
+    earlier = note.content.replace(derived_title(note.content).rstrip("…"), title.rstrip("…"), 1)
+    return Counts([key(note, "content", earlier)])
 
 
 def first_revision(note: Note) -> int:

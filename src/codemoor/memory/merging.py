@@ -22,6 +22,7 @@ from codemoor.memory.lineage import (
     own_value,
     read_counts,
     stamp_key,
+    typed_over,
 )
 from codemoor.memory.note_format import parse_note, rewrite_note, split_note
 from codemoor.memory.records import CONFIRMED, INFERRED, REASONS, Note, Version, headed_title, title_heading
@@ -48,9 +49,8 @@ def merge_notes(ours: NoteText, theirs: NoteText, base: str | None = None, is_ba
         counts |= counts_of(one.note, _inferred_base(one, other, is_backup) if base is None else read_counts(base))
     note, has_conflict = _merged(first.note, second.note, counts)
     leading, other = pairs[note.content != first.note.content]
-    is_guess = base is None and _was_edited_from(leading, other)
     # A backup's edit by hand may since have been taken back by hand, which leaves no trace.
-    is_guess |= is_backup and note.content != ours.note.content
+    is_guess = is_backup and note.content != ours.note.content
     displaced = _displaced(note, (first.note, second.note), has_conflict) if has_conflict or is_guess else []
     contending = [*_unsettled(first.note, second.note, counts), *_unsettled(second.note, first.note, counts)]
     note = note._replace(history=tuple(dict.fromkeys((*note.history, *displaced))))
@@ -153,9 +153,7 @@ def _inferred_base(version: NoteText, other: NoteText, is_backup: bool) -> Count
     # An edit by hand raises no revision, so the older side's text may still be the newer one.
     for field in TEXTS:
         del base[key(note, field, own_value(older, field))]
-    if _was_edited_from(version, other):
-        base[key(note, "content", older.content)] = 1
-    return base
+    return base | typed_over(*version)
 
 
 def _descends_from(note: Note, older: Note, is_backup: bool) -> bool:
@@ -168,14 +166,6 @@ def _descends_from(note: Note, older: Note, is_backup: bool) -> bool:
     # When edits of the text account for every revision, whatever else differs was done by hand on the other side.
     text_edits = sum(one.revision >= older.revision for one in note.history)
     return (older.revision == 1 or was_there) and text_edits < unrecorded
-
-
-def _was_edited_from(version: NoteText, other: NoteText) -> bool:
-    """An edit by hand leaves the title in the header, and a derived one still tells which text it was taken from."""
-    if version.note.lineage or version.note.content == other.note.content:
-        return False
-    title = headers.text_field(headers.fields_of(headers.load(split_note(version.text)[0]), "the header"), "title")
-    return title_heading(title, version.note.content) is None and title_heading(title, other.note.content) is not None
 
 
 def _has_it_all(version: NoteText, other: NoteText, merged: Note) -> bool:

@@ -16,7 +16,7 @@ from codemoor.memory.edit_conflicts import rivals, with_rivals
 from codemoor.memory.folder import Entry, NoteFolder
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.leaving import check_edit
-from codemoor.memory.lineage import with_lineage
+from codemoor.memory.lineage import typed_over, with_lineage
 from codemoor.memory.link_graph import LinkGraph
 from codemoor.memory.nesting import from_inside, from_outside
 from codemoor.memory.note_files import skipped_warning, write_back
@@ -225,7 +225,7 @@ class NoteStore:
             folder.source.check_is_own(before)
         if after != before:
             if not folder.is_shared:
-                after = with_lineage(with_rivals(after, rivals(after)), before)
+                after = with_lineage(with_rivals(after, rivals(after)), before, typed_over(before, text))
             after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
             write_back(file, rewrite_note(text, before, after))
         return before, after
