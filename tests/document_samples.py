@@ -6,6 +6,7 @@ import zipfile
 
 SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q\n"
 _PADDING = bytes.fromhex("28bf4e5e4e758a4164004e56fffa01082e2e00b6d0683e802f0ca9fe6453697a")
+_MATH = "http://schemas.openxmlformats.org/officeDocument/2006/math"
 _WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 
 
@@ -14,7 +15,7 @@ def line(words, y, size=10, x=72):
     return f"BT /F1 1 Tf {size} 0 0 {size} {x} {y} Tm <{words.encode().hex()}> Tj ET\n"
 
 
-def pdf(*pages, outline=(), password=None):
+def pdf(*pages, outline=(), password=None, annotations=""):
     """`outline` holds titles and page indexes. An empty `password` leaves just the owner's."""
     first_entry = 5 + 2 * len(pages)
     kids = " ".join(f"{5 + 2 * index} 0 R" for index in range(len(pages)))
@@ -32,7 +33,8 @@ def pdf(*pages, outline=(), password=None):
         if password is not None:
             own_key = hashlib.md5(key + number.to_bytes(3, "little") + b"\0\0").digest()[:10]
             content = _rc4(own_key, content.encode()).decode("latin-1")
-        objects.append(f"<< /Type /Page /Parent 2 0 R /Resources << /Font << /F1 3 0 R >> >> /Contents {number} 0 R >>")
+        resources = f"/Resources << /Font << /F1 3 0 R >> >> /Annots [{annotations}]"
+        objects.append(f"<< /Type /Page /Parent 2 0 R {resources} /Contents {number} 0 R >>")
         objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
     for count, (title, page) in enumerate(outline, 1):
         following = f"/Next {first_entry + count} 0 R" if count < len(outline) else ""
@@ -77,7 +79,12 @@ def table(*rows):
 def docx(body, **parts):
     """`parts` are the contents of further parts, such as footnotes."""
     parts["document"] = f"<w:body>{body}</w:body>"
-    return archive({f"word/{name}.xml": f'<w:{name} xmlns:w="{_WORD}">{xml}</w:{name}>' for name, xml in parts.items()})
+    return archive({f"word/{name}.xml": _part(name, xml) for name, xml in parts.items()})
+
+
+def _part(name, xml):
+    root = {"header1": "hdr", "footer1": "ftr"}.get(name, name)
+    return f'<w:{root} xmlns:w="{_WORD}" xmlns:m="{_MATH}" xmlns:x="urn:other">{xml}</w:{root}>'
 
 
 def archive(files):

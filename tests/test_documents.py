@@ -55,6 +55,16 @@ def test_content_decides_the_format_then_type_then_suffix():
     ("html", "expected"),
     [
         ("Hi", "Hi"),
+        ("a <math><mfrac><mrow><mi>b</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac></math> c", "a ((b+1)/2) c"),
+        (
+            "a <span style='display: none'><math><semantics><msup><mi>x</mi><mn>2</mn></msup>"
+            "<annotation>x^{2}</annotation></semantics></math></span><img aria-hidden=true alt=x2> b",
+            "a x^2 b",
+        ),
+        ("a <script type='math/tex'>n_1</script> is 10<sup>-3</sup>", "a n_1 is 10^-3"),
+        ("a <svg><path/></svg><svg><text>Queue</text></svg> <img src=b.png>", "a [image: Queue] [image]"),
+        ("a <iframe src=b.html></iframe> <iframe hidden src=c></iframe>", "a [embedded content: b.html]"),
+        ("<input type=checkbox checked>a <textarea>b</textarea> <noscript>c</noscript>", "[x] a b c"),
         ("<title>Guide</title><p>max_age <b>is</b> 2*3", "# Guide\n\nmax_age is 2*3"),
         (
             "<header>Acme</header><nav>Home</nav><div class='cookie-banner'>We use cookies to improve this site.</div>"
@@ -128,7 +138,9 @@ def test_partly_scanned_pdf_names_the_pages():
         "The PDF has images in place of text on pages 1, 4-5. "
         "If it is partly scanned, run OCR on it, for example with `ocrmypdf`.",
     )
-    assert read_document(pdf(SCAN + line("A cover", 500), HELLO), "a.pdf").warnings == ()
+    assert read_document(pdf(SCAN + line("A cover", 500), HELLO), "a.pdf").warnings == (
+        "The images on page 1 are not read.",
+    )
 
 
 def test_pdf_with_just_an_owner_password_reads_in_many_threads():
@@ -150,6 +162,59 @@ def test_docx():
     assert text_of(data) == (
         "## Keys\n\nRotate daily[1]\n\n- One\n- Two\n\n| Plan | Price |\n| --- | --- |\n| Free | 0 |\n\n1. At noon."
     )
+
+
+def math(name, **parts):
+    inner = "".join(f"<m:{part}><m:r><m:t>{text}</m:t></m:r></m:{part}>" for part, text in parts.items())
+    return f"<m:oMath><m:{name}>{inner}</m:{name}></m:oMath>"
+
+
+BOX = f"<x:shape><w:txbxContent>{paragraph('Boxed')}</w:txbxContent></x:shape>"
+
+
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        (math("f", num="a+b", den="2"), "It is ((a+b)/2)."),
+        (math("sSup", e="x", sup="n+1"), "It is x^(n+1)."),
+        (math("rad", deg="3", e="x"), "It is root(3, x)."),
+        (math("nary", sub="0", sup="1", e="x"), "It is ∫_0 ^1 x."),
+        (f"<w:fldSimple>{run('May')}</w:fldSimple>", "It is May."),
+        (f"<w:sdt><w:sdtContent>{run('chosen')}</w:sdtContent></w:sdt>", "It is chosen."),
+        (f"<w:r><w:drawing>{BOX}</w:drawing></w:r>", "It is .\n\nBoxed"),
+        (
+            f"<w:r><x:AlternateContent><x:Choice><w:drawing>{BOX}</w:drawing></x:Choice>"
+            f"<x:Fallback><w:pict>{BOX}</w:pict></x:Fallback></x:AlternateContent></w:r>",
+            "It is .\n\nBoxed",
+        ),
+        ("<w:r><w:drawing><x:docPr descr='A map'/><x:blip/></w:drawing></w:r>", "It is [image: A map]."),
+        ("<w:r><w:object><x:OLEObject ProgID='Excel'/></w:object></w:r>", "It is [embedded object: Excel]."),
+    ],
+)
+def test_no_part_of_a_sentence_in_word_is_lost(part, expected):
+    assert text_of(docx(paragraph("It is ", more=part + run(".")))) == expected
+
+
+def test_what_stands_beside_the_text_in_word_is_kept_or_named():
+    more = "<w:del><w:r><w:delText>no</w:delText></w:r></w:del><w:r><w:commentReference w:id='1'/>"
+    data = docx(
+        paragraph("Pay ", more=more + "<w:drawing><x:chart/></w:drawing></w:r>"),
+        comments=f"<w:comment w:id='1'>{paragraph('Too late?')}</w:comment>",
+        header1=paragraph("Dra", more=run("ft")) + paragraph("only"),
+        footer1=paragraph("7"),
+    )
+    document = read_document(data, "a.docx")
+    assert document.text == "Pay [1][chart]\n\nHeader: Draft only\n\nComment [1]\n:   Too late?\n"
+    assert document.warnings == (
+        "Not read, and marked in brackets in the text: 1 chart.",
+        "The file has tracked changes. It is read as if they were accepted, without the deleted text.",
+    )
+
+
+def test_what_stands_beside_the_text_in_a_pdf_is_kept_or_named():
+    notes = "<< /Subtype /Text /Contents (Too late?) >> << /Subtype /Widget /T (Amount) /V (90) >>"
+    assert text_of(pdf(HELLO, annotations=notes)) == "Hello there.\n\n[Comment: Too late?]\n[Amount: 90]"
+    assert "in place of text on page 2" in read_document(pdf(HELLO, "9 9 50 50 re f"), "a.pdf").warnings[0]
 
 
 REFUSALS = [

@@ -7,7 +7,9 @@ import mammoth
 
 from codemoor import limits
 from codemoor.knowledge.documents.markup import parse, to_markdown
-from codemoor.knowledge.documents.records import Document, UnreadableError
+from codemoor.knowledge.documents.records import Document, UnreadableError, without_bare_marks
+from codemoor.knowledge.documents.word_parts import WordParts
+from codemoor.text import counted
 
 _STYLES = """
 p[style-name='Title'] => h1:fresh
@@ -27,30 +29,38 @@ _OTHER_PACKAGES = (
 
 def read_docx(data: bytes) -> Document:
     try:
-        html = mammoth.convert_to_html(
-            _text_parts(data),
-            style_map=_STYLES,
+        word = WordParts(_text_parts(data))
+        converted = mammoth.convert_to_html(
+            _package(word.parts),
+            style_map=_STYLES + ("comment-reference => span" if "word/comments.xml" in word.parts else ""),
             include_embedded_style_map=False,
             external_file_access=False,
-            convert_image=mammoth.images.img_element(lambda image: {}),
-        ).value
+        )
     except UnreadableError:
         raise
     except RecursionError as error:
         raise UnreadableError("its content is nested too deeply. Save it as PDF") from error
     except Exception as error:  # A broken part fails in the zip, XML or Word layer, each in many ways.
         raise UnreadableError.damaged("docx file") from error
-    page = parse(html)
+    page = parse(converted.value)
     for link in page.find_all("a", string="↑"):
         link.decompose()
     text = to_markdown(page)
-    if not text and page.find("img"):
+    if text and not without_bare_marks(text):
         raise UnreadableError("it holds images and no text. Run OCR on them and give the text")
-    return Document(text + "\n")
+    warnings = []
+    if word.unread:
+        named = ", ".join(counted(number, kind) for kind, number in word.unread.items())
+        warnings.append(f"Not read, and marked in brackets in the text: {named}.")
+    if word.has_deletions:
+        warnings.append("The file has tracked changes. It is read as if they were accepted, without the deleted text.")
+    if any("w:sym " in message.message for message in converted.messages):
+        warnings.append("Some characters of a symbol font have no Unicode form, and are left out.")
+    return Document(text + "\n", warnings=tuple(warnings))
 
 
-def _text_parts(data: bytes) -> io.BytesIO:
-    """The package again, without its media, and with sizes that can be trusted."""
+def _text_parts(data: bytes) -> dict[str, bytes]:
+    """Without the media, and no larger than the package says."""
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         names = package.namelist()
         if not any(name.startswith("word/") for name in names):
@@ -61,13 +71,20 @@ def _text_parts(data: bytes) -> io.BytesIO:
         if any(part.flag_bits & 1 for part in package.infolist()):
             raise UnreadableError.encrypted("docx file")
         _refuse_bomb(sum(part.file_size for part in package.infolist()), len(data))
-        copy = io.BytesIO()
-        with zipfile.ZipFile(copy, "w") as kept:
-            for name in dict.fromkeys(names):
-                if name.endswith((".xml", ".rels")):
-                    with package.open(name) as part:
-                        kept.writestr(name, part.read(package.getinfo(name).file_size))
-    return copy
+        parts = {}
+        for name in dict.fromkeys(names):
+            if name.endswith((".xml", ".rels")):
+                with package.open(name) as part:
+                    parts[name] = part.read(package.getinfo(name).file_size)
+    return parts
+
+
+def _package(parts: dict[str, bytes]) -> io.BytesIO:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as package:
+        for name, content in parts.items():
+            package.writestr(name, content)
+    return data
 
 
 def _refuse_bomb(unpacked: int, packed: int) -> None:

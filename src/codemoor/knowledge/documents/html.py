@@ -6,10 +6,11 @@ from collections.abc import Callable
 from bs4 import Tag
 
 from codemoor import limits
+from codemoor.knowledge.documents.equations import mathml_equation
 from codemoor.knowledge.documents.markup import parse, to_markdown
-from codemoor.knowledge.documents.records import Document, UnreadableError
+from codemoor.knowledge.documents.records import Document, UnreadableError, without_bare_marks
 
-_NOT_TEXT = {"head", "script", "style", "template", "svg", "iframe", "canvas", "select", "textarea", "noscript"}
+_NOT_TEXT = {"head", "script", "style", "template"}
 _FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog"}
 _FURNITURE_NAME = re.compile(
     r"(?:(?:site|page|main|top|global|left|right|docs?|md|sphinx)[-_]{0,2})?"
@@ -31,6 +32,7 @@ def read_html(source: str) -> Document:
     page = parse(source)
     title = " ".join(page.title.get_text().split()) if page.title and not page.title.find_parent("svg") else ""
     has_script = page.find("script") is not None
+    _write_equations(page)
     _drop(page, _is_unseen)
     content = _content(page)
     length = _length(content)
@@ -40,13 +42,26 @@ def read_html(source: str) -> Document:
     if content is page:
         _drop_links_above_title(page, length)
     text = to_markdown(content)
-    if has_script and len(text) < _SHORT_LENGTH and (not text or _SHELL_TEXT.fullmatch(text)):
+    said = without_bare_marks(text)
+    if has_script and len(said) < _SHORT_LENGTH and (not said or _SHELL_TEXT.fullmatch(said)):
         raise UnreadableError(
             "the page has no text until its JavaScript runs. Save it from a browser, or print it to PDF, and give that"
         )
     if text and title and not content.find("h1") and title not in text[:500]:
         text = f"# {title}\n\n{text}"
     return Document(text + "\n")
+
+
+def _write_equations(page: Tag) -> None:
+    for script in page.find_all("script", type=re.compile("^math/")):
+        script.replace_with(str(script.string or ""))
+    for math in page.find_all(re.compile(r"^(?:\w+:)?math$")):
+        text = mathml_equation(math).strip() or str(math.get("alttext", ""))
+        # Pages hide the MathML and show a drawing of it, which is in turn hidden from screen readers.
+        holder = math.parent
+        if holder and holder.name in ("span", "mjx-assistive-mml") and _length(holder) == _length(math):
+            holder.attrs = {}
+        math.replace_with(f" {text} " if math.get("display") == "block" else text)
 
 
 def _drop(root: Tag, unwanted: Callable[[Tag], bool]) -> None:
@@ -81,6 +96,8 @@ def _drop_links_above_title(page: Tag, page_length: int) -> None:
 def _is_unseen(tag: Tag) -> bool:
     if tag.name in _NOT_TEXT or _CONTROL_CLASSES.intersection(tag.get_attribute_list("class")):
         return True
+    if tag.name == "noscript":
+        return not _length(tag) or "javascript" in tag.get_text().lower()
     if tag.name == "a":
         return "#" in str(tag.get("href")) and tag.get_text().strip(" \n\u200b") in ("¶", "#", "§", "🔗")
     if tag.name == "button":

@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
 from codemoor import limits
+from codemoor.knowledge.documents.records import unread_mark
 
 
 def parse(source: str) -> BeautifulSoup:
@@ -57,7 +58,7 @@ class _Converter(MarkdownConverter):
     def _bare(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return text
 
-    convert_b = convert_strong = convert_i = convert_em = convert_video = _bare
+    convert_b = convert_strong = convert_i = convert_em = _bare
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         return re.sub(r"^( ?)(#{1,6} |```|~~~)", r"\1\\\2", re.sub(r"[ \n]+", " ", text))
@@ -69,10 +70,36 @@ class _Converter(MarkdownConverter):
         return text if parent_tags & {"_noformat", "_inline"} else text.replace(label, f"[{label}]({address})", 1)
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return str(el.get("alt") or "")
+        # An empty description is the author's word that the image is decoration.
+        return str(el.get("alt", unread_mark("image")))
+
+    def convert_svg(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """One without text is an icon, unless it says otherwise."""
+        if el.get("role") != "img" and not el.find(["text", "foreignobject", "desc"]):
+            return ""
+        labels = el.find_all(["title", "desc", "text", "foreignobject"])
+        words = " ".join(label.get_text(" ") for label in labels) or str(el.get("aria-label", ""))
+        return unread_mark("image", words)
+
+    def convert_iframe(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        address = str(el.get("src") or el.get("data") or "")
+        words = f"{el.get('title') or el.get('aria-label') or ''} {'' if address.startswith('data:') else address}"
+        return unread_mark("embedded content", words) + ("" if el.name == "iframe" else text)
+
+    convert_object = convert_embed = convert_video = convert_audio = convert_canvas = convert_iframe
+
+    def convert_input(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """A checkbox with an id and a class is a theme's switch for a menu."""
+        if el.get("type") == "checkbox" and not (el.has_attr("id") and el.has_attr("class")):
+            return "[x] " if el.has_attr("checked") else "[ ] "
+        return str(el.get("value", "")) if el.get("type", "text") in ("text", "number", "date", "url", "email") else ""
+
+    def convert_select(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        options = el.find_all("option", selected=True) or el.find_all("option")
+        return " / ".join(option.get_text().strip() for option in options)
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        return f"^{text}" if text.isdigit() else text
+        return f"^{text}" if re.fullmatch(r"[-+\u2212]?(?:[\d.]+|[a-z])", text) else text
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if not text.strip() or parent_tags & {"pre", "_inline"}:

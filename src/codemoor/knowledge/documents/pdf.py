@@ -12,11 +12,14 @@ import pypdfium2.raw as raw
 from codemoor import limits
 from codemoor.knowledge.documents.pdf_layout import Bookmark, Line, lay_out
 from codemoor.knowledge.documents.records import Document, UnreadableError
+from codemoor.text import counted
 
 # PDFium is not thread-safe, even across documents. Every object is closed under the lock too.
 _PDFIUM = threading.Lock()
 _OCR = "run OCR on it, for example with `ocrmypdf`"
 _STAMP_CHARACTERS = 80
+# A smaller image is a logo or an icon.
+_FIGURE_SHARE = 0.02
 _RANGES_SHOWN = 20
 
 
@@ -24,7 +27,8 @@ def read_pdf(data: bytes) -> Document:
     with _PDFIUM:
         try:
             with closing(pdfium.PdfDocument(data)) as pdf:
-                pages, scanned, broken = _pages(pdf)
+                pages, scanned, illustrated, broken = _pages(pdf)
+                attachments = pdf.count_attachments()
                 outline = _outline(pdf)
         except pdfium.PdfiumError as error:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
@@ -35,36 +39,45 @@ def read_pdf(data: bytes) -> Document:
         raise UnreadableError(f"the PDF is scanned: its pages are images with no text. To read it, {_OCR}")
     if (broken or b"%%EOF" not in data) and not text.strip():
         raise UnreadableError.damaged("PDF")
-    # A picture with a title on it is a cover.
-    scanned = [number for number in scanned if number > 1 or not pages[0]]
+    if scanned[:1] == [1] and pages[0]:
+        illustrated.insert(0, scanned.pop(0))  # A picture with a title on it is a cover.
     warnings = []
     if scanned:
         warnings.append(f"The PDF has images in place of text on {_named(scanned)}. If it is partly scanned, {_OCR}.")
+    if illustrated:
+        warnings.append(f"The images on {_named(illustrated)} are not read.")
+    if attachments:
+        warnings.append(f"The PDF has {counted(attachments, 'attached file')}, not read. Save each and give that.")
     if broken:
         warnings.append(f"The PDF is damaged, so text is missing from {_named(broken)}. Download or export it again.")
     return Document(text, page_starts, warnings=tuple(warnings))
 
 
-def _pages(pdf: Any) -> tuple[list[list[Line]], list[int], list[int]]:
-    """The lines of each page, the numbers of the scanned pages, and those of the broken ones."""
+def _pages(pdf: Any) -> tuple[list[list[Line]], list[int], list[int], list[int]]:
+    """The lines of each page, and the numbers of the pages that are scanned, have images, and are broken."""
     if len(pdf) > limits.DOCUMENT_PAGES:
         raise UnreadableError(f"it has {len(pdf):,} pages, and the limit is {limits.DOCUMENT_PAGES:,}. Split it")
-    pages, scanned, broken, total = [], [], [], 0
+    pages, scanned, illustrated, broken, total = [], [], [], [], 0
     for index in range(len(pdf)):
         lines = []
         try:
             with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
                 lines = _lines(page, text)
-                length = sum(len(line.text) for line in lines)
-                total += length
-                if length < _STAMP_CHARACTERS and _image_share(page) > (0.7 if lines else 0):
+                length, share = sum(len(line.text) for line in lines), _image_share(page)
+                # Without text, what is drawn may be letters as outlines.
+                is_drawn = not lines and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]))
+                if is_drawn or (length < _STAMP_CHARACTERS and share > 0.7):
                     scanned.append(index + 1)
+                elif share > _FIGURE_SHARE:
+                    illustrated.append(index + 1)
+                lines += _annotations(page)
+                total += sum(len(line.text) for line in lines)
         except pdfium.PdfiumError:
             broken.append(index + 1)
         if total > limits.DOCUMENT_CHARACTERS:
             raise UnreadableError.too_long()
         pages.append(lines)
-    return pages, scanned, broken
+    return pages, scanned, illustrated, broken
 
 
 def _lines(page: Any, text: Any) -> list[Line]:
@@ -86,6 +99,30 @@ def _lines(page: Any, text: Any) -> list[Line]:
                 lines.append(line)
         offset += units + 2
     return lines
+
+
+def _annotations(page: Any) -> list[Line]:
+    """Comments and filled-in fields, which are no part of a page's text. Mid-page, none is taken for a footer."""
+    texts = []
+    for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
+        annotation = raw.FPDFPage_GetAnnot(page.raw, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind == raw.FPDF_ANNOT_WIDGET:
+            label, text = _value(annotation, b"T") or "Field", _value(annotation, b"V")
+        else:
+            label, text = "Comment", _value(annotation, b"Contents")
+        raw.FPDFPage_CloseAnnot(annotation)
+        if text and kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
+            texts.append(f"[{label}: {text}]")
+    middle = page.get_height() / 2
+    return [Line(text, 0, middle, middle, middle) for text in texts]
+
+
+def _value(annotation: Any, key: bytes) -> str:
+    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+    buffer = ctypes.create_string_buffer(size)
+    raw.FPDFAnnot_GetStringValue(annotation, key, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return " ".join(buffer.raw[:-2].decode("utf-16-le", "replace").split())
 
 
 def _measure(text: Any, offset: int) -> tuple[float, float]:

@@ -43,7 +43,7 @@ def lay_out(pages: list[list[Line]], outline: list[Bookmark]) -> tuple[str, tupl
     sizes: Counter[float] = Counter()
     for lines in pages:
         for line in lines:
-            sizes[line.size] += len(line.text)
+            sizes[line.size] += len(line.text) if line.size else 0
     large = max(sizes, key=sizes.__getitem__, default=0) * _HEADING_SCALE
     pages = _without_furniture(_mended(pages), large)
     if not _mark_bookmarks(pages, outline):

@@ -1,5 +1,6 @@
 """A document, whatever its format was."""
 
+import re
 from typing import NamedTuple, Self
 
 from codemoor import limits
@@ -13,6 +14,16 @@ class Document(NamedTuple):
     is_markdown: bool = True
     """False for plain text, in which `#` starts no heading."""
     warnings: tuple[str, ...] = ()
+
+
+def unread_mark(kind: str, words: str = "") -> str:
+    """Stands in the text for a part that is no text, with the words that describe it."""
+    words = " ".join(words.split())
+    return f"[{kind}: {words}]" if words else f"[{kind}]"
+
+
+def without_bare_marks(text: str) -> str:
+    return re.sub(r"\[(?:image|embedded content)\]", "", text).strip()
 
 
 class UnreadableError(Exception):
