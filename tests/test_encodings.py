@@ -1,9 +1,12 @@
 """Files in any encoding are read, and a guess at one is never written back."""
 
+import sys
+
 import pytest
 from support import configure, home, note_file
 
 import codemoor
+from codemoor.storage import freshness
 
 
 @pytest.mark.parametrize(
@@ -70,3 +73,15 @@ def test_settings_that_are_not_utf8(repo):
     assert file.read_bytes() == b"# M\xfcller\nhook_budget = 800\n"
     file.write_bytes(b"memories_dir = 'M\xfcller'\n")
     assert "memories_dir holds bytes that are not UTF-8" in repo.run("remember").stderr
+
+
+def test_a_second_command_detects_no_encoding(repo, monkeypatch):
+    monkeypatch.setattr(freshness, "_CLOCK_TICK", 0)
+    configure("hook_budget = 900")
+    repo.write("a.py", "def some_rule(): return 'Müller'\n".encode("utf-16"))
+    with codemoor.open(repo.root) as project:
+        project.memorize("some_rule names a person")
+        before = project.search("some_rule", detail_level="full").hits, project.remember().memories
+    monkeypatch.setitem(sys.modules, "bs4", None)
+    with codemoor.open(repo.root) as project:
+        assert (project.search("some_rule", detail_level="full").hits, project.remember().memories) == before

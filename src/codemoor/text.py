@@ -28,8 +28,12 @@ def detect_text(data: bytes, charset: str | None = None) -> Decoded:
 
 
 def decode(data: bytes) -> str | None:
-    """The text of a file in any encoding, with `\\n` line ends. None for what git too would call binary."""
-    text = detect_text(data).text
+    """The text of a file in any encoding, with `\\n` line ends, or None for binary data."""
+    return unless_binary(detect_text(data).text)
+
+
+def unless_binary(text: str) -> str | None:
+    """With `\\n` line ends. As for git, a NUL near the start is the sign of binary data."""
     return None if "\0" in text[:_SAMPLE] else with_newlines(text)
 
 

@@ -20,6 +20,7 @@ class File(NamedTuple):
     signature: Signature
     blob: str
     skipped: str | None
+    encoding: str = ""
 
 
 class _Folder(NamedTuple):
@@ -93,7 +94,8 @@ class FileList:
         return path in self.files or path in self._folders
 
     def read(self, path: str) -> Source:
-        return read_source(self._prefix + path, with_blob=False)
+        file = self.files.get(path)
+        return read_source(self._prefix + path, with_blob=False, encoding=file.encoding if file else "")
 
     def save(self) -> None:
         """Lets the next process start from this listing."""
@@ -198,7 +200,7 @@ class FileList:
         else:
             examined = signature(self._prefix + path)
             source = read_source(self._prefix + path)
-            file = File(examined, source.blob, source.skipped)
+            file = File(examined, source.blob, source.skipped, source.encoding)
         known = self.files.get(path)
         if known is None or known[1:] != file[1:]:
             self._changed.add(path)

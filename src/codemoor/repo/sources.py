@@ -7,7 +7,7 @@ import stat
 from typing import NamedTuple
 
 from codemoor import limits
-from codemoor.text import decode
+from codemoor.text import detect_text, unless_binary
 
 _SECRET_NAME = re.compile(
     r"(?:\.env(?:[._-].*)?|.*\.env|\.(?:flaskenv|envrc|dev\.vars|secrets?|credentials)(?:\..*)?"
@@ -40,6 +40,7 @@ class Source(NamedTuple):
     blob: str = ""
     """Git's name for the file's bytes."""
     skipped: str | None = None
+    encoding: str = ""
 
 
 def skipped_by_name(path: str) -> str | None:
@@ -59,7 +60,8 @@ def skipped_by_name(path: str) -> str | None:
     return "image" if suffix == ".svg" else None
 
 
-def read_source(path: str, with_blob: bool = True) -> Source:
+def read_source(path: str, with_blob: bool = True, encoding: str = "") -> Source:
+    """The `encoding` from an earlier reading spares a process the import that finding one takes."""
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -71,11 +73,15 @@ def read_source(path: str, with_blob: bool = True) -> Source:
     except OSError as error:
         return Source(skipped=f"unreadable: {error.strerror}")
     blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
-    text = decode(data)
+    if encoding:
+        text = unless_binary(data.decode(encoding, "replace").removeprefix("\ufeff"))
+    else:
+        detected, encoding = detect_text(data)
+        text = unless_binary(detected)
     if text is None:
         return Source(blob=blob, skipped="binary")
     longest_line = _MINIFIED_LINE * (10 if path.lower().endswith(_PROSE_SUFFIXES) else 1)
     is_dense = len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1)
     if is_dense and os.path.basename(path) != "package.json":
         return Source(blob=blob, skipped="minified")
-    return Source(text, blob)
+    return Source(text, blob, None, encoding)
