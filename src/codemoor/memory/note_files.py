@@ -10,7 +10,7 @@ from codemoor.memory.headers import Unreadable
 from codemoor.memory.note_format import parse_note
 from codemoor.memory.records import Note
 from codemoor.storage.files import durable_file
-from codemoor.text import decode, decode_unicode, detect_text
+from codemoor.text import decode, decode_unicode, detect_text, unless_binary
 
 _NOT_UNICODE = "it holds bytes that are not UTF-8, and a guess at them could spoil its text. Save it as UTF-8"
 
@@ -28,10 +28,10 @@ def read_text(path: Path, guess: bool = False) -> str:
 def text_of(data: bytes, guess: bool = False) -> str:
     """Raises Unreadable."""
     try:
-        text = decode(data) if guess else decode_unicode(data)
+        text = decode(data) if guess else unless_binary(decode_unicode(data))
     except UnicodeError as error:
         raise Unreadable(_NOT_UNICODE) from error
-    if text is None or "\0" in text:
+    if text is None:
         raise Unreadable("it is not text")
     return text
 
