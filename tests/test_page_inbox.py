@@ -219,7 +219,12 @@ def test_the_timeline_keeps_each_change_and_settling_revives_nothing(shop, proje
     tab = visit(shop)
     assert press(tab, "c") == ["Confirmed."]
     assert project.verify().revived == 0
-    shop.replace("pay.py", "def charge(order):\n    return order.charge_total * 4\n", "")
+    shop.git("mv", "pay.py", "till.py")
+    shop.commit("Rename")
+    shop.replace("till.py", "charge_total * 4", "charge_total * 5")
+    project.verify(note, confirm=True)
+    shop.commit("Times 5")
+    shop.replace("till.py", "def charge(order):\n    return order.charge_total * 5\n", "")
     for number in range(30):
         shop.write(f"jobs/job{number}.py", "def run():\n    pass\n")
     shop.commit("Stop charging")
@@ -237,7 +242,10 @@ def test_the_timeline_keeps_each_change_and_settling_revives_nothing(shop, proje
     ]
     assert events == [
         "Bound money.py::round_cents on main",
-        "The code was removed pay.py::charge Stop charging",
+        "The code was removed till.py::charge Stop charging",
+        "Confirmed till.py::charge on main",
+        "The code changed till.py::charge Times 5",
+        "The code moved pay.py::charge Rename",
         "Confirmed pay.py::charge on main",
         "The code changed pay.py::charge Times 4",
         "The code changed pay.py::charge Times 3",

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
+from codemoor.anchors.explaining import explained
 from codemoor.anchors.following.in_place import in_place
 from codemoor.anchors.following.versions import Versions
 from codemoor.anchors.records import Anchor, AnchorState, Stamp, local_name
@@ -71,7 +72,8 @@ def _code_events(note: Note, memory: Memory, viewer: Viewer) -> Iterator[tuple[d
             yield from ((_NOW, event) for event in _changes_since(last, states.get(anchor.ref), versions))
         elif following_anchor := _replacement(last, anchors[number + 1 :]):
             rebound = following_anchor.stamps[0]
-            yield from ((rebound.at or _NOW, event) for event in _commits(last, rebound.commit, versions))
+            events = _commits(last, rebound, versions) or (_uncommitted(anchor, viewer) if versions else [])
+            yield from ((rebound.at or _NOW, event) for event in events)
 
 
 def _stamped(kind: Kind, stamp: Stamp) -> Event:
@@ -90,9 +92,10 @@ def _replacement(stamp: Stamp, others: list[Anchor]) -> Anchor | None:
 
 
 def _changes_until(following: Stamp, stamp: Stamp, versions: Versions | None) -> list[Event]:
-    events = _commits(stamp, following.commit, versions)
+    events = _commits(stamp, following, versions)
     if following.id != stamp.id:
-        events = _as_move(events) + _commits(following._replace(commit=stamp.commit), following.commit, versions)
+        moved = stamp._replace(path=following.path, name=following.name)
+        events = _as_move(events) + _commits(moved, following, versions)
     if events:
         return events
     if following.kind == "absent":
@@ -101,10 +104,9 @@ def _changes_until(following: Stamp, stamp: Stamp, versions: Versions | None) ->
 
 
 def _changes_since(stamp: Stamp, state: AnchorState | None, versions: Versions | None) -> list[Event]:
-    head = (versions and versions.history.head.commit) or ""
-    events = _commits(stamp, head, versions)
+    events = _commits(stamp, None, versions)
     if state and state.moved_from and state.path:
-        events = _as_move(events) + _commits(stamp._replace(path=state.path, name=local_name(state)), head, versions)
+        events = _as_move(events) + _commits(stamp._replace(path=state.path, name=local_name(state)), None, versions)
     if state and state.status in ("moved", "changed", "stale") and not state.branch:
         commit = state.commit or ""
         if not any(event.commit[:12] == commit[:12] for event in events):
@@ -112,12 +114,19 @@ def _changes_since(stamp: Stamp, state: AnchorState | None, versions: Versions |
     return events
 
 
+def _uncommitted(anchor: Anchor, viewer: Viewer) -> list[Event]:
+    state = explained(viewer.judge.judge(anchor), viewer.judge)
+    if state.status in ("changed", "stale") and not state.commit:
+        return [Event(state.status, None, code=anchor.stamps[-1].id)]
+    return []
+
+
 def _as_move(events: list[Event]) -> list[Event]:
     return [event._replace(kind="moved") if event.kind == "stale" else event for event in events]
 
 
-def _commits(stamp: Stamp, end: str, versions: Versions | None) -> list[Event]:
-    """Those after the stamp, up to `end`, that changed or removed its code. Oldest first."""
+def _commits(stamp: Stamp, following: Stamp | None, versions: Versions | None) -> list[Event]:
+    """Those after the stamp, up to the following one, that changed or removed its code. Oldest first."""
     if versions is None or versions.history.tree(stamp.commit) is None:
         return []
     history = versions.history
@@ -126,9 +135,10 @@ def _commits(stamp: Stamp, end: str, versions: Versions | None) -> list[Event]:
     events: list[Event] = []
     for revision in reversed(later):
         before, after = (_fingerprint(stamp, blob, versions) for blob in (revision.before, revision.after))
-        # Code that was stamped before it was committed does not change by that commit.
-        is_as_stamped = not events and revision.after == stamp.blob
-        if before and before != after and not is_as_stamped and history.is_ancestor(revision.commit, end):
+        # Code may be stamped before it is committed. That commit belongs before the stamp.
+        if not before or before == after or (not events and after == stamp.hash):
+            continue
+        if following is None or after == following.hash or history.is_ancestor(revision.commit, following.commit):
             commit = f"{revision.commit[:12]} {shorten(revision.subject, 100)}"
             events.append(Event("changed" if after else "stale", None, code=stamp.id, commit=commit))
     return events
