@@ -44,7 +44,7 @@ def test_nothing_is_recalled_before_it_is_accepted(project, waiting):
     assert ids(project.search("settle_batch").notes) == [waiting[0].id]
     texts = (note_file(waiting[0].id).read_text(), before)
     kept, proposed = (
-        [line for line in text.split("\n") if not line.startswith(("tags:", "derived:"))] for text in texts
+        [line for line in text.split("\n") if not line.startswith(("tags:", "derived:", "lineage:"))] for text in texts
     )
     assert kept == proposed
     assert stored_files() == sorted([f"{waiting[0].id}.accepted", f"{waiting[1].id}.md"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -37,13 +37,11 @@ class Visit:
         messages: list[str] = []
         if "fragment" not in self.values:
             messages, state.messages = state.messages, []
-        query = [pair for pair in self.request.query_params.items() if pair[0] != "token"]
         common = {
             "project": self.desk.root.name,
             "form_token": state.form_token,
             "messages": messages,
             "undoable": list(state.undoable.items())[::-1][:_SHOWN_DECISIONS],
-            "here": f"{self.request.url.path}?{urlencode(query)}".rstrip("?"),
         }
         text = TEMPLATES.get_template(template).render({"warnings": (), "values": self.values, **common, **values})
         return HTMLResponse(printable(text), status)

@@ -60,7 +60,7 @@ def _route(path: str) -> Route:
         except CodemoorError as error:
             return _refusal(visit, path, error)
         if done.undo:
-            visit.request.app.state.undoable[secrets.token_hex(8)] = done.undo
+            visit.request.app.state.undoable[secrets.token_hex(8)] = done.undo, form["back"]
         is_page_gone = path == "/notes/forget" and form["back"].startswith(f"/memories/{form['id']}")
         return visit.redirect("/memories" if is_page_gone else form["back"], *done.messages)
 
@@ -69,10 +69,10 @@ def _route(path: str) -> Route:
 
 def _undo(visit: Visit) -> Response:
     undoable, token = visit.request.app.state.undoable, visit.values.get("decision")
-    if not (decision := undoable.get(token)):
+    if not (kept := undoable.get(token)):
         return visit.redirect(visit.values.get("back", "/"), "That was undone already.")
     try:
-        done = visit.desk.run(undo, decision)
+        done = visit.desk.run(undo, kept[0])
     except InputError as error:
         done = Done([str(error)])
     undoable.pop(token, None)
