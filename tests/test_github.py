@@ -130,6 +130,18 @@ def test_the_token_comes_from_variables_then_gh_then_nowhere(github, project, us
     assert sent() == {None}
 
 
+def test_the_token_of_the_users_own_server_does_not_go_to_github_com(github, project, monkeypatch):
+    github.thread(7, DECISION)
+    monkeypatch.setattr("codemoor.github.addresses._PUBLIC_API", f"{github.url}/api/v3", raising=False)
+    configure('github_url = "https://github.example.invalid"')
+    with codemoor.open(project.root) as configured:
+        configured.ingest("https://github.com/acme/payments/issues/7")
+        assert tokens(github) == {None}
+        monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "own")
+        configured.ingest("https://github.com/acme/payments/issues/7")
+    assert tokens(github) == {None, f"Bearer {TOKEN}"}
+
+
 def test_a_moved_thread_is_followed_and_stays_the_same_thread(github, project):
     github.thread(9, None, [DECISION], repository="acme/billing")
     github.faults[ISSUE] = [(301, {"Location": f"{github.url}/api/v3/repos/acme/billing/issues/9"}, {})]

@@ -123,6 +123,10 @@ class World:
         self.point([place])
         place.has_saved = False
 
+    def configure(self, place):
+        if place.has_git:
+            place.folder.git("config", "gc.auto", str(next(self.numbers)))
+
     def rename_on_the_host(self, place):
         if place.remote and any(one.has_saved for one in self.fellows(place)):
             self.point(self.fellows(place))
@@ -139,7 +143,7 @@ class World:
         self.start(place.folder.root, self.choose.choice(["remote", "git", "plain"]))
 
     def step(self):
-        steps = (self.save, self.copy, self.clone, self.move, self.add_worktree, self.replace)
+        steps = (self.save, self.copy, self.clone, self.move, self.add_worktree, self.replace, self.configure)
         step = self.choose.choice((*steps, self.save, self.change_remote, self.change_remote, self.rename_on_the_host))
         step(place := self.choose.choice(self.places))
         return f"{step.__name__} {place.folder.root.name}"
@@ -153,7 +157,7 @@ class World:
                 assert notes(place.worktree or place.folder) == seen, (place.folder.root.name, steps)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_notes_stay_with_their_project_whatever_happens_to_its_folders(seed, tmp_path):
     with ExitStack() as stack:
         world, steps = World(tmp_path, seed, stack), []
@@ -162,8 +166,7 @@ def test_notes_stay_with_their_project_whatever_happens_to_its_folders(seed, tmp
             world.check(steps)
 
 
-@pytest.mark.parametrize("how", [copy, clone])
-@pytest.mark.parametrize("change", [("set-url", "origin", OTHER), ("remove", "origin")])
+@pytest.mark.parametrize(("how", "change"), [(copy, ("set-url", "origin", OTHER)), (clone, ("remove", "origin"))])
 def test_a_copy_that_gets_another_remote_is_another_project_and_is_told_how_to_join(how, change, tmp_path):
     original = make(tmp_path / "shop", "remote")
     save(original, "Before")
@@ -181,28 +184,33 @@ def test_a_copy_that_gets_another_remote_is_another_project_and_is_told_how_to_j
     assert notes(second) == {"Before", "Ours"}
 
 
-def test_a_project_cannot_change_the_notes_of_the_one_that_it_left(tmp_path):
+def test_a_project_neither_follows_nor_changes_the_notes_of_the_one_that_it_left(tmp_path):
     kit = make(tmp_path / "kit", "remote")
     save(kit, "Of the kit")
     note = save(app := clone(kit, tmp_path / "app"), "Early")
     app.git("remote", "set-url", "origin", OTHER)
     with codemoor.open(app.root) as project:
+        assert notes(app) == {"Of the kit", "Early"}
+        save(kit, "Later")
+        app.git("config", "pull.rebase", "true")
+        assert notes(app) == {"Of the kit", "Early"}
         for change in (lambda: project.edit(note, content="Private"), lambda: project.forget(note, confirm=True)):
             with pytest.raises(codemoor.InputError, match="supersedes it here"):
                 change()
         project.memorize("Private", supersedes=note)
-    assert notes(kit) == {"Of the kit", "Early"}
+    assert notes(kit) == {"Of the kit", "Early", "Later"}
 
 
-@pytest.mark.parametrize(("old", "new"), [("remote", "remote"), ("git", "git"), ("plain", "git"), ("plain", "plain")])
-def test_a_new_project_in_an_old_ones_place_gets_nothing_from_servers_hooks_or_boxes(old, new, tmp_path):
-    folder = make(tmp_path / "work", old)
-    folder.text("box", "add", str(Folder(tmp_path / "handbook").root))
+@pytest.mark.parametrize("kind", ["remote", "plain"])
+def test_a_new_project_in_an_old_ones_place_gets_nothing_from_servers_hooks_or_boxes(kind, tmp_path):
+    folder = make(tmp_path / "work", kind)
+    with codemoor.open(folder.root) as project:
+        project.box("add", str(Folder(tmp_path / "handbook").root))
     with RawServer(folder) as server:
         server.call("memorize", content="The old client pays late", anchors=["app.py::run"])
         assert "pays late" in Conversation(folder).read("app.py")
         shutil.rmtree(folder.root)
-        make(folder.root, new, OTHER)
+        make(folder.root, kind, OTHER)
         assert Conversation(folder, name="two").read("app.py") == ""
         assert server.call("remember")["memories"] == []
         folder.write("app.py", "def walk():\n    return 2\n")

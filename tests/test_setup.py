@@ -201,6 +201,17 @@ def test_links_and_permissions_stay(user):
     assert list(user.load("dotfiles/mcp.json")["mcpServers"]) == ["codemoor"]
 
 
+def test_a_rule_that_two_clients_share_stays_until_both_are_removed(user):
+    rules = user.write(".claude/CLAUDE.md", "Be brief.\n")
+    (user.root / ".gemini").mkdir()
+    (user.root / ".gemini/GEMINI.md").symlink_to(rules)
+    user.text("setup", "--yes")
+    user.text("setup", "--client", "gemini", "--remove", "--yes")
+    assert "codemoor:start" in rules.read_text()
+    user.text("setup", "--client", "claude", "--remove", "--yes")
+    assert rules.read_text() == "Be brief.\n"
+
+
 def test_the_hook_command_survives_spaces_and_a_decoy_in_the_project(user, repo, tmp_path, monkeypatch):
     monkeypatch.setenv("CODEMOOR_HOME", str(store := tmp_path / "my store's"))
     repo.write("codemoor/__init__.py", "raise SystemExit('decoy')")

@@ -19,6 +19,7 @@ from codemoor.clients.text_files import TextFile
 from codemoor.errors import CodemoorError
 from codemoor.notices import Notices
 from codemoor.repo.checkout import find_checkout
+from codemoor.repo.identity import Identity
 from codemoor.repo.programs import find_program
 from codemoor.text import counted
 from codemoor.workflows.hooks.session import HOOK_NAMES
@@ -53,6 +54,8 @@ def diagnose(path: str) -> Diagnosis:
             checks += [*_settings(parts), *_store(parts), _model(parts)]
     if not find_program("git"):
         checks.append(Check("git", FAILED, "git is not on PATH.", "Install git."))
+    elif failure := Identity(checkout).failure:
+        checks.append(Check("git", FAILED, failure, "Do that, then run `codemoor doctor` again."))
     of_clients = [(client, _client(client, str(checkout.root))) for client in all_clients()]
     for client, found in of_clients:
         checks += found

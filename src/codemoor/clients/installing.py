@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from codemoor.clients import launch
-from codemoor.clients.catalogue import Client, Target
+from codemoor.clients.catalogue import Client, Target, all_clients
 from codemoor.clients.documents import Keys, Unusable
-from codemoor.clients.entries import APPROVAL, Entry
+from codemoor.clients.entries import APPROVAL, RULE, Entry
 from codemoor.clients.receipts import Receipt, Receipts
 from codemoor.clients.text_files import TextFile
 from codemoor.errors import StorageError
@@ -36,10 +36,11 @@ def change_clients(
     changes = []
     with nullcontext() if dry_run else locked(state_dir / "locks" / "setup"):
         receipts = Receipts(state_dir)
+        kept = _rules_in_use(clients) if remove else set()
         for client in clients:
             for target in client.targets:
                 wanted = _wanted(target, approve or remove)
-                if not (remove or (target.in_use and wanted)):
+                if os.path.realpath(target.path) in kept or not (remove or (target.in_use and wanted)):
                     continue
                 try:
                     done = _remove(target, receipts, dry_run) if remove else _add(target, wanted, receipts, dry_run)
@@ -65,6 +66,25 @@ def snippets(clients: Sequence[Client], approve: bool) -> dict[str, str]:
     targets = (target for client in clients for target in client.targets if target.in_use)
     texts = {str(target.path): _snippet(target.path, _wanted(target, approve)) for target in targets}
     return {place: text for place, text in texts.items() if text}
+
+
+def _rules_in_use(leaving: Sequence[Client]) -> set[str]:
+    """The instruction files of the clients that stay set up. Users often link several to one file."""
+    names, files = {client.name for client in leaving}, set()
+    for client in all_clients():
+        rules = [one for one in client.targets if any(entry.purpose == RULE for entry in one.entries)]
+        others = [one for one in client.targets if one not in rules]
+        if client.name not in names and any(map(_has_entries, others)):
+            files |= {os.path.realpath(one.path) for one in rules if one.in_use}
+    return files
+
+
+def _has_entries(target: Target) -> bool:
+    try:
+        text = TextFile(target.path).text
+        return launch.NAME in text and _without_entries(text, target, ()) != text
+    except Unusable:
+        return False
 
 
 def _wanted(target: Target, approve: bool) -> list[Entry]:

@@ -29,6 +29,8 @@ class Site(NamedTuple):
     """As `gh` names it."""
     apis: tuple[str, ...]
     """Where its API may be. All are on one server."""
+    shares_variables: bool = False
+    """True for github.com when the user has a server of their own, whose token GITHUB_TOKEN may be."""
 
 
 class Address(NamedTuple):
@@ -52,7 +54,7 @@ def locate(source: str, identity: Identity, config: Config) -> tuple[Site, Addre
     if own and (address.host == own.host or (address.host == PUBLIC_HOST and is_loopback(own.apis[0]))):
         return own, address
     if address.host == PUBLIC_HOST:
-        return Site(PUBLIC_HOST, (_PUBLIC_API,)), address
+        return Site(PUBLIC_HOST, (_PUBLIC_API,), shares_variables=own is not None), address
     raise InputError(
         f"{address.host} is not a GitHub server that you configured, so it was not asked. "
         f"If it is your GitHub Enterprise, set github_url in {config.file}."

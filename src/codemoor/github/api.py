@@ -44,7 +44,7 @@ class Api:
         """Errors speak of `subject`."""
         self._site = site
         self._subject = subject
-        self._token = find_token(site.host)
+        self._token = find_token(site)
         self._has_waited = False
         self._opener = opener_for(site.apis[0])
 

@@ -45,6 +45,11 @@ class Match(NamedTuple):
 
 
 def match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> Match:
+    own, read, doubted = _match(known, identity, has_team)
+    return Match(own, {one: until for one, until in read.items() if one not in own}, doubted)
+
+
+def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> Match:
     if pinned := [one for one in known if pins_of(one, identity)]:
         return Match(pinned, _inherited(pinned, known), [])
     by_remote = [one for one in known if _has_remote(one, identity)]
@@ -57,15 +62,14 @@ def match(known: list[Workspace], identity: Identity, has_team: Callable[[Worksp
     former = [one for one in met if one.remotes]
     if identity.failure:
         last = [one for one in former if _has_saved(one, identity) and not _was_left(one, met)]
-        return Match(own, dict.fromkeys(last) | _inherited(own + last, known), former)
+        return Match(own, _inherited(own + last, known) | dict.fromkeys(last), former)
     is_settled = bool(own)
     own += [one for one in former if _goes_along(one, identity, is_settled or _was_left(one, met), has_team(one))]
     left = [one for one in former if one not in own]
     saved_to = [one for one in left if _has_saved(one, identity)]
     read = dict.fromkeys(saved_to, identity.configured_at) | _inherited(own + saved_to, known)
     doubted = left if own or left else [one for one in known if _resembles(one, identity)]
-    is_told = any(_has_saved(one, identity) for one in own)
-    return Match(own, {one: until for one, until in read.items() if one not in own}, [] if is_told else doubted)
+    return Match(own, read, doubted)
 
 
 def pins_of(workspace: Workspace, identity: Identity) -> list[str]:
@@ -141,7 +145,7 @@ def _inherited(heirs: list[Workspace], known: list[Workspace]) -> dict[Workspace
         with suppress(ValueError, OverflowError):
             if workspace_id in times:
                 times[workspace_id] = datetime.fromisoformat(time).astimezone(UTC)
-    return {one: times[one.id] for one in known if one.id in times and one not in heirs}
+    return {one: times[one.id] for one in known if one.id in times}
 
 
 def _has_remote(workspace: Workspace, identity: Identity) -> bool:

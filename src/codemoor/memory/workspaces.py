@@ -81,10 +81,7 @@ class Workspaces:
 
     def for_saving(self) -> Workspace:
         if not self.writable():
-            with locked(self._config.workspaces_lock):
-                if not (found := self._match(self.all())).own:
-                    self._create(found)
-            self._matched_for = None
+            self._create()
         workspace = self.writable()[0]
         if self.identity.birth in workspace.readers:
             self._learn_aliases(workspace, is_saving=True)
@@ -128,11 +125,18 @@ class Workspaces:
             for workspace in [] if failure else self._matched.own:
                 with suppress(StorageError, Unreadable):  # A read-only store is still read.
                     self._learn_aliases(workspace, is_saving=False)
+            if self._matched.read and not (self._matched.own or failure):
+                with suppress(StorageError):
+                    self._create()  # It records when the projects parted, which nothing else keeps.
+                    return self._current()
         if failure:
             self._notices.warn(f"{failure} Until then this project is not identified, and notes may be missing.")
-        elif self._matched.doubted:
+        elif self._matched.doubted and not any(map(self._is_in_use, self._matched.own)):
             self._notices.warn(self._kept_apart(self._matched.doubted[-1]))
         return self._matched
+
+    def _is_in_use(self, workspace: Workspace) -> bool:
+        return self.identity.birth in workspace.clones and any(workspace.folder.glob("*.md"))
 
     def _kept_apart(self, workspace: Workspace) -> str:
         team = " and its team" if self._has_team(workspace) else ""
@@ -176,14 +180,19 @@ class Workspaces:
             elif copy != _read(original):
                 self._notices.warn(f"{file} is a conflict copy that differs from {original}. {FOLD_ADVICE}")
 
-    def _create(self, found: Match) -> None:
+    def _create(self) -> None:
+        with locked(self._config.workspaces_lock):
+            if not (found := self._match(self.all())).own:
+                _write(self._new(found))
+
+    def _new(self, found: Match) -> Workspace:
         """While git fails, one is made for this checkout alone. It joins its remote's when git answers again."""
         identity = self.identity
         if identity.failure and (found.doubted or not identity.birth):
             raise StorageError(f"Nothing was saved, since this project cannot be identified. {identity.failure}")
         name = (identity.remote or identity.path).rpartition("/")[2] or "project"
         blank = self._blank(name)._replace(inherits=tuple(dict.fromkeys(one.id for one in found.read)))
-        _write(with_aliases(with_inherited(blank, found.read), identity, is_saving=True))
+        return with_aliases(with_inherited(blank, found.read), identity, is_saving=True)
 
     def _blank(self, name: str) -> Workspace:
         slug, new = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project", new_id()
