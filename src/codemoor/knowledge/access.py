@@ -2,12 +2,14 @@
 
 import os
 import stat
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from codemoor import limits
 from codemoor.config import Config
 from codemoor.errors import InputError
 from codemoor.repo.checkout import Checkout, is_too_wide
+from codemoor.repo.ignores import excluded_among
 from codemoor.repo.sources import skipped_by_name
 
 _SECRET_FOLDERS = {".git", ".ssh", ".gnupg", ".aws"}
@@ -31,15 +33,18 @@ class Access:
         places = (*_SECRET_PLACES, config.state_dir, checkout.common_dir)
         self._secret_places = [Path(str(real_path(place)).lower()) for place in places if place]
 
-    def locate(self, written: str, confined: bool) -> Path:
-        """A relative path starts where the project was opened, or at its top, or for a person in the current folder."""
+    def locate(self, written: str, confined: bool) -> tuple[Path, Path]:
+        """The file as it was named, and where it really is.
+
+        A relative path starts where the project was opened, or at its top, or for a person in the current folder.
+        """
         starts = (self._checkout.start, self._checkout.root, *(() if confined else (Path(),)))
         spellings = dict.fromkeys(map(os.path.expanduser, (written, written.replace("\\", "/"))))
         candidates = [start / spelling for spelling in spellings for start in starts]
         named = next(filter(os.path.lexists, candidates), candidates[0])
         if has_secret_name(named.name) or self.is_secret(file := real_path(named)):
             raise InputError(f"{written} may hold secrets, so it is never read. Give another source.")
-        return file
+        return real_path(named.parent) / named.name, file
 
     def is_secret(self, file: Path) -> bool:
         lowered = Path(str(file).lower())
@@ -53,6 +58,21 @@ class Access:
         # A server without a project stands in the home folder, which is not thereby opened.
         project = () if is_too_wide(self._checkout.root) else (self._checkout.root,)
         return any(map(file.is_relative_to, (*project, *map(real_path, self._config.knowledge_folders))))
+
+    def excluded(self, files: Collection[Path], subscribed: Sequence[Path]) -> set[Path]:
+        """Those that the user keeps from agents. A folder that the user opened by name lifts a rule on all of it."""
+        root, exclude = self._checkout.root, self._config.exclude
+        opened = [*subscribed, *map(real_path, self._config.knowledge_folders)]
+        opened = [folder for folder in opened if folder != root and any(one.is_relative_to(folder) for one in files)]
+        found = excluded_among(root, exclude, [*files, *opened]) if files else set()
+        lifted = [folder for folder in opened if folder in found]
+        found = {file for file in files if file in found and not any(map(file.is_relative_to, lifted))}
+        for folder in opened:
+            if folder in lifted or not folder.is_relative_to(root):
+                found |= excluded_among(
+                    folder, (), [one for one in files if folder in lifted or not one.is_relative_to(root)]
+                )
+        return found
 
     def source_name(self, file: Path) -> str:
         root = self._checkout.root

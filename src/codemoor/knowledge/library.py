@@ -140,7 +140,7 @@ class Library:
     def _sync(self, request: KnowledgeRequest) -> Knowledge:
         self._sources.boxes.fetch_missing()
         self._sources.readings.retry_faults()
-        boxes = list(map(self._indexed, self._sources.boxes.all()))
+        boxes = [self._indexed(box, request.confined) for box in self._sources.boxes.all()]
         self._use(self._sources.everything(request.confined))
         self._notices.retract("Run sync for those in boxes")
         self._cache.prune({*self._sources.readings.cache_keys(), *Passages(self._in_use).keys})
@@ -174,8 +174,8 @@ class Library:
         session = inputs.text("session", request.session or "")
         return SessionScratch(self._config, self._home, session) if session else self._own_scratch
 
-    def _indexed(self, box: BoxFolder) -> Box:
-        return Box(box.id, box.origin, len(self._use(self._sources.of_box(box))))
+    def _indexed(self, box: BoxFolder, confined: bool = False) -> Box:
+        return Box(box.id, box.origin, len(self._use(self._sources.of_box(box, confined))))
 
     def _use(self, texts: dict[str, CutText]) -> dict[str, CutText]:
         self.generation += not texts.items() <= self._in_use.items()

@@ -20,4 +20,8 @@ def source_lines(index: CodeIndex, path: str, start: int, end: int, marked: int 
     file, start = index.listing.files.get(path), max(start, 1)
     lines = index.listing.read(path).text.rstrip("\n").split("\n") if file and not file.skipped else []
     shown = masked_lines(lines, start - 1, end)
-    return SourceLines(path, start, [line[:_LINE_CHARACTERS] for line in shown], marked)
+    return SourceLines(path, start, list(map(_cut, shown)), marked)
+
+
+def _cut(line: str) -> str:
+    return line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…"
