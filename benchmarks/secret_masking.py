@@ -1,6 +1,6 @@
 """Both error rates of masking: made-up secrets that it misses, and ordinary lines of real packages that it alters.
 
-python benchmarks/secret_masking.py [--tuning-only] [--errors] [--seed N]
+python benchmarks/secret_masking.py [--part NAME] [--errors] [--seed N]
 """
 
 import argparse
@@ -16,7 +16,9 @@ from harness.packages import fetch
 
 from codemoor.masking import mask
 
-FORMS = Path(__file__).parent / "data" / "secret_forms.txt"
+DATA = Path(__file__).parent / "data"
+FORMS = {"tuning": DATA / "secret_forms.txt", "held out": DATA / "secret_forms_held_out.txt"}
+EXAMPLES = DATA / "secret_examples.txt"
 SAMPLES_OF_A_FORM = 50
 PACKAGES = {
     "tuning": (
@@ -33,8 +35,6 @@ PACKAGES = {
         ("debian", "python-django-doc", ""),
         ("debian", "golang-golang-x-oauth2-dev", ""),
         ("debian", "ruby-devise", ""),
-    ),
-    "held out": (
         ("pypi", "paramiko", "3.5.0"),
         ("pypi", "oauthlib", "3.2.2"),
         ("pypi", "celery", "5.4.0"),
@@ -44,6 +44,17 @@ PACKAGES = {
         ("debian", "python3.11-doc", ""),
         ("debian", "ruby-doorkeeper", ""),
         ("debian", "libcurl4-doc", ""),
+    ),
+    "held out": (
+        ("pypi", "twisted", "24.10.0"),
+        ("pypi", "msal", "1.31.0"),
+        ("pypi", "flask-security", "5.5.2"),
+        ("pypi", "python-keycloak", "4.7.0"),
+        ("npm", "auth0", "4.10.0"),
+        ("npm", "openid-client", "5.7.0"),
+        ("npm", "nodemailer", "6.9.16"),
+        ("debian", "postgresql-doc-15", ""),
+        ("debian", "golang-github-go-ldap-ldap-dev", ""),
     ),
 }
 SUFFIXES = {".py", ".js", ".ts", ".tsx", ".go", ".rb", ".c", ".yml", ".yaml", ".json", ".md", ".rst", ".txt", ".html"}
@@ -117,7 +128,7 @@ def is_caught(text: str, secrets: list[str], masked: str) -> bool:
 
 
 def report_secrets(part: str, seed: int, show_errors: bool) -> None:
-    forms = [line for line in FORMS.read_text(encoding="utf-8").splitlines()[2:] if part_of(line) == part]
+    forms = FORMS[part].read_text(encoding="utf-8").splitlines()[2:]
     caught = stopped = 0
     for form in forms:
         chance = random.Random(f"{seed} {form}")
@@ -133,10 +144,6 @@ def report_secrets(part: str, seed: int, show_errors: bool) -> None:
     )
 
 
-def part_of(form: str) -> str:
-    return "tuning" if zlib.crc32(form.encode()) % 3 else "held out"
-
-
 def texts(package: Path) -> Iterator[str]:
     for file in sorted(package.rglob("*")):
         if file.suffix in SUFFIXES and file.is_file() and not file.is_symlink():
@@ -146,7 +153,7 @@ def texts(package: Path) -> Iterator[str]:
 
 
 def report_lines(part: str, show_errors: bool) -> None:
-    """Each file is masked whole, and a line that recurs counts once. Example secrets count as ordinary lines."""
+    """Each file is masked whole, and a line that recurs counts once."""
     lines, altered, doubted = set(), {}, set()
     for package in PACKAGES[part]:
         for text in texts(fetch(*package)):
@@ -158,19 +165,26 @@ def report_lines(part: str, show_errors: bool) -> None:
                         altered[line.strip()] = masked.strip()
                     if strictly != line:
                         doubted.add(line.strip())
-    for line, masked in altered.items() if show_errors else ():
-        print(f"  altered: {line[:130]!r} -> {masked[:130]!r}")
-    rates = [f"{len(found)} ({1000 * len(found) / len(lines):.2f} in 1,000)" for found in (altered, doubted)]
-    print(f"{part}: of {len(lines):,} ordinary lines, {rates[0]} altered, {rates[1]} strictly")
+    examples = set(EXAMPLES.read_text(encoding="utf-8").split("\n", 1)[1].split())
+    wrong = [line for line in altered if checksum(line) not in examples]
+    for line in wrong if show_errors else ():
+        print(f"  altered {checksum(line)}: {line[:130]!r} -> {altered[line][:130]!r}")
+    print(f"{part}: of {len(lines):,} lines that mention a token or a password")
+    for label, found in (("altered", altered), ("altered, with no example secret", wrong), ("strictly", doubted)):
+        print(f"  {label}: {len(found)}, or {1000 * len(found) / len(lines):.2f} in 1,000")
+
+
+def checksum(line: str) -> str:
+    return f"{zlib.crc32(line.encode()):08x}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tuning-only", action="store_true", help="leave the held-out part unseen")
-    parser.add_argument("--errors", action="store_true", help="print each miss and each altered line")
+    parser.add_argument("--part", choices=list(PACKAGES), help="give `tuning` while you change the rules")
+    parser.add_argument("--errors", action="store_true", help="print each miss and each altered line that has no label")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    for part in ("tuning",) if options.tuning_only else PACKAGES:
+    for part in [options.part] if options.part else PACKAGES:
         report_secrets(part, options.seed, options.errors)
         report_lines(part, options.errors)
 

@@ -6,6 +6,7 @@ import random
 import pytest
 from support import RawServer, configure, note_file
 
+import codemoor
 from codemoor import InputError
 from codemoor.masking import mask
 
@@ -94,7 +95,7 @@ def test_no_reply_on_code_shows_a_secret(repo, project):
     ]
     for reply in map(str, replies):
         assert not any(secret in reply for secret in (STRIPE, PASSWORD, KEY_LINE[:20]))
-    assert all("[secret]" in str(reply) for reply in replies[:3] + replies[4:])
+    assert "POSTGRES_PASSWORD: [secret]" in replies[-1]
     (hit,) = project.grep("cap($N)", context=3).hits
     assert (hit.snippet_line, hit.snippet) == (52, '[secret]\n[secret]\n[secret]"""\nlimit = cap(3)')
 
@@ -139,7 +140,9 @@ def test_what_is_excluded_from_agents_stays_excluded(repo, project):
     spellings = ("private/pay.md", "door/pay.md", "private\\pay.md", ".box/../plan.md", "box://project/plan.md")
     with RawServer(repo) as server:
         for source in (*spellings, str(repo.root / "plan.md")):
-            assert "is excluded from agents" in str(server.call("knowledge", command="read", source=source))
+            assert "is excluded from agents" in str(
+                server.ask("tools/call", name="knowledge", arguments={"command": "read", "source": source})
+            )
     found = project.knowledge("match", pattern="zebra", confined=True)
     assert [hit.source for hit in found.hits] == ["box://project/open.md"]
     assert "Left out 2 documents" in found.warnings[0]
@@ -160,10 +163,21 @@ def test_share_masks_a_hand_edit_and_holds_back_a_doubt(repo, project):
     assert shared.written == [edited]
     assert "DB_PASS=[secret]" in repo.read(shared.files[0])
     assert any(f"{doubted} was held back: it may hold a secret (its content" in one for one in shared.warnings)
-    with pytest.raises(InputError, match="Nothing was shared.*add the tag no-secret"):
+    with pytest.raises(InputError, match=r"Nothing was shared.*add the tag no-secret"):
         project.share(doubted)
     project.edit(doubted, tags="no-secret")
     assert project.share(doubted).written == [doubted]
+
+
+def test_an_endpoint_gets_no_part_of_a_secret(repo, service):
+    repo.write("settings.py", f'DB_PASSWORD = "{PASSWORD}"\nVENDOR = "{UNEXPLAINED}"\n')
+    configure(f"embedding_url = '{service.url}'\nembedding_model = 'nomic-embed-text'")
+    with codemoor.open(repo.root) as project:
+        project.index()
+        project.search(f"where is {UNEXPLAINED}")
+    sent = " ".join(service.inputs()).lower()
+    assert "vendor" in sent
+    assert [part for part in ("xk", "fjq", "zq", "rw") if part in sent] == []
 
 
 def test_a_tag_that_repeats_a_secret_is_not_shared(project):

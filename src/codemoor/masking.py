@@ -16,7 +16,7 @@ MASK = "[secret]"
 _Span = tuple[int, int]
 _compiled = cache(re.compile)
 
-_SHORTEST = 6
+_SHORTEST, _JUDGED = 6, 64
 _LINES_ABOVE, _LINES_BELOW, _LINES_OF_A_KEY = 20, 2, 400
 
 
@@ -83,8 +83,9 @@ _FOLLOWERS = (
 _USUAL_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for letter in row[1:])
 # Algorithms, encodings, products, sizes, dates and versions: digits that say nothing of a secret.
 _TECHNICAL = (
-    r"(?i)argon2|pbkdf2|blake[23]|(?:sha|md|rc|crc|ripemd)-?\d{1,3}|(?:x?chacha|x?salsa)20|poly1305|secp\d{3}[kr]1"
-    r"|base-?(?:16|32|36|58|62|64|85)|b64|utf-?\d{1,2}|latin-?1|(?:oauth|saml|fido|uuid|ipv|http|tls|ssl|ntlm|krb)v?\d"
+    r"(?i)argon2(?:id\d+)?|pbkdf2|blake[23]|bls12-381|scrypt-n\d+|nist[\w-]+|^0x[\da-f]{1,8}$|min\d+ch"
+    r"|(?:sha|md|rc|crc|ripemd)-?\d{1,3}|(?:x?chacha|x?salsa)20|poly1305|secp\d{3}[kr]1"
+    r"|base-?(?:16|32|36|58|62|64|85)|b64|utf-?\d{1,2}|latin-?1|(?:jwt|paseto|oauth|saml|fido|uuid|ipv|http|tls|ssl|ntlm|krb)v?\d"
     r"|(?:int|float|char|bytes)\d{1,3}|(?:rfc|iso|pkcs|pep|cve|fips)[-#]?[\d-]+|x\.?509|1password|auth0|[23](?:fa|des)"
     r"|(?<![a-z0-9])(?:k8s|s3|ec2|i18n|u2f|[uif](?:8|16|32|64)|v?\d+(?:\.[\dx]+)+|v\d\d?|\d{4}-\d\d-\d\d[\dT:.Z]*)(?![a-z0-9])"
     r"|(?<!\d)(?:128|160|192|224|256|384|448|512|521|768|1024|2048|3072|4096|25519)(?!\d|(?!gcm|cbc|ctr|ph)[a-z]{4})"
@@ -92,9 +93,9 @@ _TECHNICAL = (
     r"|^(?-i:[A-Z]{2,8})-\d{1,5}$"
 )
 _STANDS_FOR_ONE = (
-    r"(?i)pass|pwd|secret|token|key|cred|auth|hash|your|example|sample|dummy|fake|mock|test|change|replace|redacted"
+    r"(?i)pass|pwd|(?<!super)(?<!top)secret|token|key|cred|auth|hash|your|example|sample|dummy|fake|mock|test|change|replace|redacted"
     r"|hidden|masked|holder|xxx|foo|value|string|user|name|admin|default|required|optional|none|null|undefined|false"
-    r"|empty|invalid|missing|unknown|wrong|correct$|^(?:my|some|new|old)|postgres|mysql|redis|crypt|argon|plain|env"
+    r"|empty|invalid|missing|unknown|wrong|correct$|^(?:my|some|new|old)|postgres|mysql|redis|crypt|argon|plain|env|extern"
     r"|(?:ed|ing|ion|ent|ble|ive|al|ly)$"
 )
 # A variable, a template, a path, an address, an option, a call, or a part that was left out.
@@ -132,6 +133,8 @@ def _is_chosen(value: str, is_literal: bool) -> bool:
         has_signs = re.fullmatch(r"[\w.-]{2,}+(?:[!@#$%^&*+?]++[\w.-]++)++[!?]?|[A-Za-z]{8,}!", value)
         return bool(has_signs) and "?." not in value and (is_literal or not re.search(_STANDS_FOR_ONE, value))
     if re.fullmatch(r"[*&@$]?(?:[A-Za-z_]++\d?(?:[._-]|::|->|$))+", plain):
+        if is_literal and re.match("[A-Z][a-z]+[A-Z\\d]", value):
+            return True
         return not re.search(r"[._:>-]", plain) and not re.search(_STANDS_FOR_ONE, value)
     return True
 
@@ -148,10 +151,10 @@ def _is_password(value: str) -> bool:
     return not re.match(_NO_VALUE, value) and (_is_random(value) or _is_chosen(value, is_literal=True))
 
 
-def _is_url_password(value: str) -> bool:
-    return _is_password(value) or (
-        value.isalnum() and len(value) >= _SHORTEST and not re.search(_STANDS_FOR_ONE, value)
-    )
+def _is_no_placeholder(value: str) -> bool:
+    """For a place where nothing but a password can stand."""
+    placeholder = r"(?i:(?:my|your|user|db)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|x+))|[A-Z_]+|\*+|[$%]\w+%?"
+    return _is_password(value) or not (re.match(_NO_VALUE, value) or re.fullmatch(placeholder, value))
 
 
 def _is_key(value: str) -> bool:
@@ -210,12 +213,14 @@ _RULES = (
     _Rule(["eyj"], r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,})"),
     _Rule(["ls0tls1crudjti"], r"(LS0tLS1CRUdJTi(?=[A-Za-z0-9+/]{0,14}(?:UFJJVkFU|BSSVZBVE|QUklWQVR))[A-Za-z0-9+/=]+)"),
     _Rule(["hook"], r"(?:hooks\.slack\.com/\w{1,20}|/api/webhooks|/IncomingWebhook)/([\w/-]{20,})", _is_random),
-    _Rule(["://"], r"://[^\s/:@]{0,100}:([^\s/\"'`]{1,200})@(?=[\w\[$<{])", _is_url_password),
+    _Rule(["://"], r"://[^\s/:@]{0,100}:([^\s/\"'`]{1,200})@(?=[\w\[$<{])(?!sha\d+:)", _is_no_placeholder),
+    _Rule(["://"], r"://[\w.-]{1,100}:(?!\d+/)([^\s@\"'`]{8,64})@[a-z]", _is_password),
+    _Rule([" -u "], r""" -u ["']?([\w-]{16,200}):""", _is_key),
     _Rule(["://"], r"://([\w-]{16,200})(?::[\w-]{0,20})?@", _is_key),
-    _Rule(["@tcp("], r"\w:([^\s:]{1,200})@tcp\(", _is_url_password),
+    _Rule(["@tcp("], r"\w:([^\s:]{1,200})@tcp\(", _is_no_placeholder),
     _Rule(["bearer ", "basic "], r"\b(?i:Bearer|Basic) ([\w.~+/-]{12,}=*)", _is_random),
     _Rule(["-u", "--auth"], r"""\s(?:-u|--user|--auth)[ =]?["']?[\w.@$-]{0,60}:([^\s"'`]{1,200})""", _is_password),
-    _Rule(["mysql", "mariadb"], rf"(?:mysql|mariadb).{{0,200}}? -p{_ARGUMENT}", _is_url_password),
+    _Rule(["mysql", "mariadb"], rf"(?:mysql|mariadb).{{0,200}}? -p{_ARGUMENT}", _is_password),
     _Rule(
         ["login", "sshpass", "mongo", "sqlcmd"],
         rf"(?:login|sshpass|mongo|sqlcmd).{{0,200}}? -[pP] ?{_ARGUMENT}",
@@ -225,7 +230,7 @@ _RULES = (
     _Rule(
         ["-stdin", "with-token"], rf"echo (?:-n )?{_ARGUMENT} ?\|.{{0,200}}?(?:password-stdin|with-token)", _is_password
     ),
-    _Rule(["identified "], rf"(?i)identified (?:with \w{{1,40}} )?by {_LITERAL}", _is_url_password),
+    _Rule(["identified "], rf"(?i)identified (?:with \w{{1,40}} )?by {_LITERAL}", _is_no_placeholder),
     # A user and a password as a call's last arguments.
     _Rule(
         ["auth", "login", "credential", "connect"],
@@ -233,19 +238,19 @@ _RULES = (
         _is_password,
     ),
     _Rule(
-        [" is the ", " as the "],
-        rf"(?<!\S)[`*]{{0,3}}{_ARGUMENT}`? [ia]s the (?:\w+ ){{0,2}}(?i:password|api key)",
+        ["password", "api key"],
+        rf"(?<!\S)[`*]{{0,3}}{_ARGUMENT}`? [ia]s (?:the |its |your )?(?:\w+ ){{0,2}}(?i:password|api key)",
         _is_password,
     ),
 )
+_CUED = [(cue, rule.pattern, rule.test) for rule in _RULES for cue in rule.cues]
 
 
 def _by_rule(text: str, lowered: str) -> Iterator[_Span]:
-    for rule in _RULES:
-        if any(cue in lowered for cue in rule.cues):
-            for match in _compiled(rule.pattern).finditer(text):
-                if rule.test(match[match.lastindex or 0]):
-                    yield match.span(match.lastindex or 0)
+    for pattern, test in {(pattern, test) for cue, pattern, test in _CUED if cue in lowered}:
+        for match in _compiled(pattern).finditer(text):
+            if test(match[match.lastindex or 0]):
+                yield match.span(match.lastindex or 0)
     if "kind: secret" in lowered:
         yield from _in_kubernetes_secrets(text)
     if "|--" in lowered or "| --" in lowered or "|:-" in lowered or "| :-" in lowered:
@@ -279,7 +284,7 @@ _CUE = r"(?:p(?:ass|w|sk)|s(?:ecret|ig|alt|ession)|token|key|auth|c(?:red|ookie)
 _KINDS = (
     (
         _PASSWORD,
-        r"pass_?(?:word|wd|phrase|code)|pwd|(?:\b|_|store|key|require|db|root|admin)(?:pass|pw|psk)|masterauth",
+        r"pass_?(?:wor[dt]|wd|phrase|code)|pwd|(?:\b|_|store|key|require|db|root|admin)(?:pass|pw|psk)|masterauth",
     ),
     (
         _SECRET,
@@ -298,28 +303,36 @@ _TYPE = r"(?:\[\d{0,4}\]| ?: ?[&\w\[\]|' .]{1,30}?(?= ?=)| string(?= =)| \([\w ]
 _BREAK = r"[ \t]{0,40}+(?:\r?\n[ \t]{0,40}+)?"
 # What may stand between a name and its value. After the first, the value needs no quotes.
 _ASSIGNED = rf"{_CLOSERS}{_TYPE}[ \t]{{0,40}}+(?::=|=>|:-|[!=]==?|[?+]?=|:(?!:)|>)(?:\*\*|__)?[ \t]{{0,40}}+"
-_PASSED = rf"""{_CLOSERS}(?:,{_BREAK}|\({_BREAK}| |\)? ?(?:\|\||\?\?|\?:|or|\{{){_BREAK}| --body )"""
+_PASSED = rf"""{_CLOSERS}(?:,{_BREAK}|\({_BREAK}| |\)? ?(?:\|\||\?\?|\?:|or|\{{){_BREAK}| --body )(?=b?["'])"""
 _PAIRED = (
     rf"""{_CLOSERS}(?:,?{_BREAK}["']?(?i:value)["']? ?[:=] ?|</(?:key|name)>{_BREAK}<(?:string|value)>"""
     r"| \{[^{}]{0,300}?\bdefault {0,20}= )"
 )
 _BELOW = r"(?:[|>][+-]?|\(|\"\"\"|'''|`|<<[-~]?['\"]?\w{1,20}['\"]?)?[ \t]{0,8}\\?(?:\r?\n){1,2}(?:```\w{0,10}\r?\n)?"
 _LINE_OF_VALUE = r"""[ \t]{0,40}+b?(["'`]?)([^\s"'`]{1,4000}+)["'`]?[ +,;)\\]{0,4}(?:\r?\n|$)"""
+_UNQUOTED = r"""(?:(?!</|\\[nr"]|[;,&][A-Za-z_ ]{2,30}=)[^\s"'`])"""
 _VALUE = (
     r"(?:\*\*)?(?:(?:[\w:.\[\]]{1,30}\(|[bru@L])?(?P<quote>\\?[\"'`]){1,3}"
-    r"(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)"
-    r"|(?P<bare>(?:(?!</|\\[nr\"]|[;,&][A-Za-z_ ]{2,30}=)[^\s\"'`]){1,4000}+))"
+    rf"(?P<quoted>(?:(?!(?P=quote)).)++)(?P=quote)|(?P<bare>{_UNQUOTED}{{1,{_JUDGED}}}+))"
 )
 _SAID = (
     r"(?:^[`*'\")]{0,3}|\b(?:is|was|to|be|now|are|becomes|remains|Token)|[:=|/—→]|->| -) {1,8}"
-    r"(?=\S{0,40}(?:\d|[a-z][A-Z]))"
+    r"(?=[\"`]|\S{0,40}(?:\d|[a-z][A-Z]|[A-Z][!@#$%^&*]))"
 )
+# "The password for …" still speaks of the password, and "the password policy …" does not.
+_STILL_THE_SUBJECT = (
+    r"[`*'\")]*(?:[:,]|[\t ]+(?:[^a-z]|(?:for|of|on|in|to|at|is|was|are|has|had|will|should|must|we|you|that|which|now"
+    r"|here|there|remains|becomes|used|set|changed|reset|rotated|from)\b))"
+)
+_PUNCTUATION = ".,;:)]}*>"
 _CODE = r"[*&!]?[A-Za-z_$][\w.:>?$-]*[(\[<{]"
 
 
 @cache
 def _kinds() -> list[tuple[str, re.Pattern[str], re.Pattern[str]]]:
-    return [(kind, re.compile(f"(?:{name}){_SAME_THING}"), re.compile(f"(?:{name})s?(?:_|$)")) for kind, name in _KINDS]
+    return [
+        (kind, re.compile(f"(?:{name})s?{_SAME_THING}"), re.compile(f"(?:{name})s?(?:_|$)")) for kind, name in _KINDS
+    ]
 
 
 def _kind_of(name: str) -> str | None:
@@ -334,14 +347,17 @@ def _kind_of(name: str) -> str | None:
 
 
 def _by_name(text: str, lowered: str) -> Iterator[_Span]:
+    covered = range(0)
     for cue in _compiled(_CUE).finditer(lowered):
         end = cue.end()
-        if not re.match(r"""[^\n]{0,150}?[\d:=>"'`]""", text[end : end + 151]):
+        if end in covered or not re.match(r"""[^\n]{0,150}?[\d:=>"'`A-Z]|\r?\n *value""", text[end : end + 151]):
             continue
         before = re.match(r"[\w-]*(?: [A-Za-z]+)?", text[max(cue.start() - 40, 0) : cue.start()][::-1])
         name = text[cue.start() - (before.end() if before else 0) : end]
         if kind := _kind_of(name):
-            yield from _values_after(text, end, name.rpartition(" ")[2], kind)
+            for span in _values_after(text, end, name.rpartition(" ")[2], kind):
+                covered = range(*span)
+                yield span
 
 
 def _values_after(text: str, position: int, name: str, kind: str) -> Iterator[_Span]:
@@ -354,14 +370,30 @@ def _values_after(text: str, position: int, name: str, kind: str) -> Iterator[_S
             yield from _value_at(text, assigned.end(), kind, is_setting, may_be_words)
     if paired := _compiled(_PAIRED).match(text, position):
         yield from _value_at(text, paired.end(), kind, is_plain=True, may_be_words=may_be_words)
-    if (passed := _compiled(_PASSED).match(text, position)) and re.match(r"b?[\"']", text[passed.end() :][:2]):
+    if passed := _compiled(_PASSED).match(text, position):
         yield from _value_at(text, passed.end(), kind)
-    if name.lower() not in ("pass", "passes") and (kind != _KEY or name.lower() in ("login", "key")):
-        sentence = re.split(r"\n|[.;!?] |[({\[]", text[position : position + 120], maxsplit=1)[0]
-        for said in _compiled(_SAID).finditer(sentence):
-            for start, end in _value_at(text, position + said.end(), _PASSWORD if name.lower() == "login" else kind):
-                is_adjacent = len(sentence[: said.end()].split()) <= 1 and kind != _KEY
-                if is_adjacent or (end - start >= 8 and not (kind != _PASSWORD and _is_an_id(text[start:end]))):
+    if kind != _KEY or name.lower() in ("login", "key"):
+        yield from _values_in_sentence(text, position, name.lower(), kind)
+
+
+def _values_in_sentence(text: str, position: int, name: str, kind: str) -> Iterator[_Span]:
+    """As in "the password for staging is …". What is plainly generated needs no such wording."""
+    sentence = re.split(r"\n|[.;!?] ", text[position : position + 120], maxsplit=1)[0]
+    if kind != _KEY:
+        for run in _compiled(r"(?<![\w+/.=-])[\w+/-]{10,}").finditer(text, position, position + len(sentence)):
+            if _is_generated(run[0]) and (whole := _compiled(f"{_UNQUOTED}+").match(text, run.start())):
+                yield run.start(), run.start() + len(whole[0].rstrip(_PUNCTUATION))
+    if name == "pass" or name.endswith("tokens"):
+        return
+    is_its_subject = _compiled(_STILL_THE_SUBJECT).match(sentence)
+    for said in _compiled(_SAID).finditer(re.split(r"[({\[]", sentence, maxsplit=1)[0]):
+        is_adjacent = len(sentence[: said.end()].split()) <= 1 and kind != _KEY
+        if is_adjacent or is_its_subject:
+            value_kind = _PASSWORD if name == "login" else kind
+            for start, end in _value_at(
+                text, position + said.end(), value_kind, may_be_words=said[0] == "is " and kind == _PASSWORD
+            ):
+                if is_adjacent or (end - start >= 8 and (kind == _PASSWORD or not _is_an_id(text[start:end]))):
                     yield start, end
 
 
@@ -372,10 +404,14 @@ def _value_at(
     if not (match := _compiled(_VALUE).match(text, position)):
         return
     group = "quoted" if match["quote"] else "bare"
-    value = match[group] if match["quote"] else match[group].rstrip(".,;:)]}*>")
+    value = match[group][:_JUDGED] if match["quote"] else match[group].rstrip(_PUNCTUATION)
     is_code = not match["quote"] and _is_code(value, is_plain)
     if not is_code and _is_secret(value, kind, is_plain or bool(match["quote"]), may_be_words):
-        yield match.start(group), match.start(group) + len(value)
+        start = match.start(group)
+        if match["quote"]:
+            yield match.span(group)
+        elif whole := _compiled(f"{_UNQUOTED}+").match(text, start):
+            yield start, start + len(whole[0].rstrip(_PUNCTUATION))
 
 
 def _is_code(value: str, is_plain: bool) -> bool:
@@ -400,13 +436,25 @@ def _lines_of_value(text: str, position: int, kind: str) -> Iterator[_Span]:
 
 
 def _is_secret(value: str, kind: str, is_literal: bool, may_be_words: bool = False) -> bool:
+    if re.fullmatch(r"[(\[{<][^)\]}>]+", value) and _is_generated(value[1:]):
+        return True
     if len(value) < _SHORTEST or re.match(_NO_VALUE, value):
         return False
-    if " " not in value and _is_random(value):
+    if " " in value and not (kind == _PASSWORD and re.match(r"\w*(?:[a-z]\d|\d[a-z])", value) and _is_random(value)):
+        return kind == _PASSWORD and may_be_words and _is_made_of_words(value)
+    if kind != _PASSWORD and not is_literal and _is_slug(value):
+        return False
+    if _is_random(value):
         return kind != _KEY or len(value) >= 16
     if kind == _KEY or (kind == _SECRET and len(value) < (8 if is_literal else 10)):
         return False
-    return _is_chosen(value, is_literal) or (may_be_words and is_literal and _is_made_of_words(value))
+    is_text = is_literal or (kind == _PASSWORD and "-" in value)
+    return _is_chosen(value, is_literal) or (may_be_words and is_text and _is_made_of_words(value))
+
+
+def _is_slug(value: str) -> bool:
+    """A name in short parts, such as `gpt-4o-mini`."""
+    return bool(re.fullmatch(r"(?:[a-z]+|[a-z\d]{1,7})(?:[_.-](?:[a-z]+|[a-z\d]{1,4}))+", value))
 
 
 def _is_an_id(value: str) -> bool:
@@ -437,7 +485,8 @@ def _doubtful(text: str) -> Iterator[_Span]:
 def _may_be_password(word: str) -> bool:
     if len(word) > 200 or not re.search(r"\d", word) or re.search(r"[=:/]|\d\.\w", word) or _is_an_id(word):
         return False
-    return _is_secret(word, _SECRET, is_literal=False)
+    is_product = re.fullmatch(r"[A-Za-z]+\d\d?", word) and not _is_random(word)
+    return not is_product and _is_secret(word, _SECRET, is_literal=False)
 
 
 def _is_generated(run: str) -> bool:

@@ -9,6 +9,8 @@ import numpy as np
 
 from codemoor.codemap.corpus import Corpus
 from codemoor.codemap.index import CodeIndex
+from codemoor.masking import masked_lines
+from codemoor.retrieval.encoder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores
 from codemoor.retrieval.vectors import MISSING, Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import words
@@ -40,7 +42,7 @@ class CardVectors:
         return int(np.count_nonzero(self.rows.missing() < len(self.corpus)))
 
     def cards(self, positions: Iterable[int]) -> dict[int, str]:
-        return cards_of(self._index, self.corpus, positions)
+        return cards_of(self._index, self.corpus, positions, self.rows.store.encoder)
 
     def embed(self, positions: Positions) -> None:
         self.rows.store.embed(self.cards(positions[self.rows.current()[positions] == MISSING]))
@@ -59,7 +61,7 @@ def card_stores(index: CodeIndex) -> VectorStores:
     return VectorStores(index.cache, f"cards:{_RECIPE}", CARD_TOKENS)
 
 
-def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int]) -> dict[int, str]:
+def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int], encoder: Encoder) -> dict[int, str]:
     """By key. The positions after the last chunk are the files' paths."""
     lines, cards = cache(index.lines), {}
     for position in positions:
@@ -69,7 +71,10 @@ def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int]) -> dict
             continue
         path, outline, chunk = corpus.locate(position)
         symbol = outline.symbol_of(chunk)
-        body = "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
+        start, end = chunk.start_line - 1, chunk.end_line
+        # Once the text is cut into words, no secret in it can be recognised.
+        shown = masked_lines(lines(path), start, end, strict=True) if encoder.is_remote else lines(path)[start:end]
+        body = "\n".join(shown)
         cards[key] = _card(symbol.qualified if symbol else chunk.heading, body)
     return cards
 

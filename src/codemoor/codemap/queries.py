@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from codemoor import limits
+from codemoor.masking import mask
 from codemoor.retrieval.words import STOP_WORDS, exact_term, query_terms, word_terms, words
 from codemoor.syntax.names import ROUTE_NAME
 
@@ -19,6 +20,7 @@ _SIDELINES = re.compile(
 
 class Query(NamedTuple):
     prose: str
+    """What is embedded. It is masked first, since no secret can be recognised once it is cut into words."""
     length: int
     """In content words."""
     terms: list[int]
@@ -42,7 +44,7 @@ def read_query(text: str) -> Query:
     one_name = _ONE_NAME.fullmatch(text.strip("`"))
     name = text if ROUTE_NAME.match(text) else one_name[1] if one_name else ""
     return Query(
-        prose=" ".join(spoken),
+        prose=" ".join(words(mask(text, strict=True))),
         length=max(len(content), 1),
         terms=terms,
         name_terms=list(dict.fromkeys((*terms, *joined))),

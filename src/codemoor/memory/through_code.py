@@ -86,7 +86,7 @@ class CodeMatcher:
         if not store.rows(keys).all():
             store.fetch(keys)
             missing = self._chunks[store.rows(keys) == MISSING][:_EMBEDDED_AT_ONCE]
-            store.embed(cards_of(self._index, self._corpus, missing))
+            store.embed(cards_of(self._index, self._corpus, missing, store.encoder))
         return store.similarities(vector, store.rows(keys))
 
 

@@ -12,6 +12,8 @@ class Encoder(Protocol):
     identity: str
     """Vectors made under different identities never meet."""
     width: int
+    is_remote: bool
+    """Its texts go to another program, perhaps on another machine."""
 
     def encode(self, texts: Sequence[str], most_tokens: int, parallel: bool = True) -> Vectors:
         """The vectors of texts that are to be found."""

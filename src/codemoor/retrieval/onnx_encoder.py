@@ -16,6 +16,8 @@ _POOLING_FLAGS = {"pooling_mode_cls_token": "cls", "pooling_mode_mean_tokens": "
 
 
 class OnnxEncoder:
+    is_remote = False
+
     def __init__(self, files: ModelFiles, settings: EmbeddingSettings) -> None:
         self._settings = settings
         self._pooling = settings.pooling or _declared_pooling(files.folder / POOLING_FILE)
