@@ -67,11 +67,16 @@ PARTLY = "Partly checked, with no alerts in 1 use. Not checked: "
 @pytest.mark.parametrize(
     ("files", "paths", "coverage", "first_line"),
     [
-        (CLEAN | {"run.sh": "ls"}, (), "full", "No alerts. Checked 1 use; found none for schema or env."),
+        (
+            CLEAN | {"run.sh": "ls", "b.tsx": "<p>Q & A</p>"},
+            (),
+            "full",
+            "No alerts. Checked 1 use; found none for schema or env.",
+        ),
         (CLEAN | {"b.rb": "ENV['A']"}, (), "partial", f"{PARTLY}1 ruby file."),
-        (CLEAN | {"b.js": "function ( {"}, (), "partial", f"{PARTLY}part of b.js (syntax error)."),
+        (CLEAN | {"b.js": "function ( {"}, (), "partial", f"{PARTLY}part of b.js (syntax error or unknown syntax)."),
         (CLEAN | {"b.js": "process.env.A"}, (), "partial", f"{PARTLY}env (no example or schema file)."),
-        (CLEAN | {"b.go": "package b"}, (), "partial", f"{PARTLY}schema in 1 go file; dependencies in 1 go file."),
+        (CLEAN | {"b.go": "package b"}, (), "partial", f"{PARTLY}schema and dependencies in 1 go file."),
         (CLEAN | {"b.py": "import flask"}, (), "partial", f"{PARTLY}part of dependencies (see the note)."),
         (CLEAN, ("a.js", "lib"), "partial", f"{PARTLY}lib (no such file)."),
         (CLEAN, ("package.json",), "none", "Nothing was checked: drift reads Python"),

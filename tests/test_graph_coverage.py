@@ -38,6 +38,7 @@ def test_files_that_may_hide_a_caller_are_named_first(repo, project):
     repo.write("Bill.kt", "fun total() = Tax.rate()")
     repo.write("Cart.java", "class Cart { int sum( { Tax.rate() ")
     result = project.graph("impact", node_id="rate")
-    assert (result.coverage, result.unchecked) == ("partial", ["1 kotlin file", "part of Cart.java (syntax error)"])
+    assert result.unchecked == ["1 kotlin file", "part of Cart.java (syntax error or unknown syntax)"]
+    assert result.coverage == "partial"
     assert graph_page(result).head.startswith("Partly checked:")
     assert not project.graph("get-node", node_id="Bill.kt").checked_nothing

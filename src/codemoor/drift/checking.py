@@ -12,7 +12,6 @@ from codemoor.codemap.selection import matching_files
 from codemoor.drift.records import AXES, Drift, DriftAlert
 from codemoor.drift.silences import Silences
 from codemoor.drift.survey import SCRIPTS, Report, Survey
-from codemoor.drift.trees import has_syntax_error
 from codemoor.syntax.file_kinds import language_name
 
 # Each module has `check(survey, report)`.
@@ -43,12 +42,11 @@ def find_drift(index: CodeIndex, axes: inputs.Strings, paths: inputs.Strings) ->
 
     languages = {language for axis in wanted for language in _LANGUAGES[axis]}
     readable = {path for path in selected if language_name(path) in languages}
-    damaged = [path for path, is_damaged in survey.facts(has_syntax_error, readable).items() if is_damaged]
     unchecked = [
         *by_language(programs(survey.selected - readable)),
-        *unread_files(index, readable, damaged),
+        *unread_files(index, readable, suspects=readable),
         *(f"{pattern} (no such file)" for pattern, matched in zip(patterns, matches, strict=True) if not matched),
-        *(gap for report in reports for gap in _gaps(report, readable)),
+        *_gaps(reports, readable),
     ]
 
     silences = Silences(survey)
@@ -66,13 +64,17 @@ def find_drift(index: CodeIndex, axes: inputs.Strings, paths: inputs.Strings) ->
     )
 
 
-def _gaps(report: Report, readable: set[str]) -> Iterator[str]:
-    if report.skipped and not report.checked:
-        yield f"{report.axis} ({report.skipped.most_common(1)[0][0]})"
-    elif report.is_incomplete:
-        yield f"part of {report.axis} (see the note)"
-    for files in by_language(path for path in readable if language_name(path) not in _LANGUAGES[report.axis]):
-        yield f"{report.axis} in {files}"
+def _gaps(reports: list[Report], readable: set[str]) -> Iterator[str]:
+    axes_without: dict[str, list[str]] = {}
+    for report in reports:
+        if report.skipped and not report.checked:
+            yield f"{report.axis} ({report.skipped.most_common(1)[0][0]})"
+        elif report.is_incomplete:
+            yield f"part of {report.axis} (see the note)"
+        for files in by_language(path for path in readable if language_name(path) not in _LANGUAGES[report.axis]):
+            axes_without.setdefault(files, []).append(report.axis)
+    for files, axes in axes_without.items():
+        yield f"{' and '.join(axes)} in {files}"
 
 
 def _coverage(reports: list[Report], unchecked: list[str]) -> Literal["full", "partial", "none"]:

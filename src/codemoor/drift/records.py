@@ -57,11 +57,3 @@ class Drift:
     def read_nothing(self) -> bool:
         """No selected file is in a language that the axes read."""
         return not self.files_read
-
-
-def by_finding(alerts: list[DriftAlert]) -> list[list[DriftAlert]]:
-    """The uses that one declaration would settle go together."""
-    findings: dict[tuple[object, ...], list[DriftAlert]] = {}
-    for alert in alerts:
-        findings.setdefault((alert.axis, alert.name, alert.declared, alert.message), []).append(alert)
-    return list(findings.values())

@@ -24,11 +24,6 @@ def tree_of(path: str, text: str) -> Node | None:
     return parse(*readable(text.encode(errors="replace"), language)) if language else None
 
 
-def has_syntax_error(path: str, text: str) -> bool:
-    root = tree_of(path, text)
-    return root is None or root.has_error
-
-
 def children(node: Node | None) -> list[Node]:
     """Unlike `parts` it keeps what the parser skipped, which may declare a name and so has to cast doubt."""
     return [child for child in node.named_children if not child.is_extra or child.is_error] if node else []

@@ -72,9 +72,10 @@ def _field(owner: str, node: Node, scopes: Scopes) -> StructField:
         style, names = "envconfig", [key]
     elif "mapstructure" in tags and not any(options):
         style, names = "viper", tags["mapstructure"].split(",")[:1]
-    prefixes = {"env": prefix, "envconfig": f"{key}_" if own_name else "", "viper": ""}
+    prefixes = {"env": prefix, "envconfig": f"{key}_" if own_name else ""}
     holds = _held(field(node, "type"), scopes)
-    return StructField(owner, line_of(node), style, tuple(filter(_VARIABLE.fullmatch, names)), holds, prefixes)
+    variables = tuple(filter(_VARIABLE.fullmatch, names))
+    return StructField(owner, line_of(node), not own_name[:1].islower(), style, variables, holds, prefixes)
 
 
 def _name_of(struct: Node) -> str:
@@ -103,7 +104,8 @@ class Structs:
         self._tagged: set[Struct] = set()
         for path, found in facts.items():
             for one in found.struct_fields:
-                self._holders.setdefault(_target(path, one), []).append((_owner(path, one), one))
+                if one.is_exported and not path.endswith("_test.go"):
+                    self._holders.setdefault(_target(path, one), []).append((_owner(path, one), one))
                 if one.names:
                     self._tagged.add(_owner(path, one))
 
@@ -135,9 +137,9 @@ class Structs:
         while waiting and len(seen) < limits.DRIFT_DEPTH**2:
             inner, tail = waiting.pop()
             holders = {
-                (outer, one.prefixes[style] + tail)
+                (outer, one.prefixes.get(style, "") + tail)
                 for outer, one in self._holders.get(inner, ())
-                if outer != inner and (style == "env" or outer in self._tagged or _SETTINGS_TYPE.search(outer.name))
+                if outer != inner and (style == "env" or _SETTINGS_TYPE.search(outer.name))
             }
             if not holders:
                 found.add(tail)

@@ -49,6 +49,7 @@ class Struct(NamedTuple):
 class StructField(NamedTuple):
     owner: str
     line: int
+    is_exported: bool
     style: str
     names: tuple[str, ...]
     holds: Struct

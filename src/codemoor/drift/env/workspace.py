@@ -3,6 +3,8 @@
 import posixpath
 import re
 
+from codemoor.codemap.graph.modules.layout import strings
+from codemoor.codemap.graph.modules.script import split_package
 from codemoor.drift.dependencies.script_manifests import read_package
 from codemoor.drift.survey import Survey
 
@@ -30,7 +32,10 @@ def dependencies(survey: Survey) -> dict[str, set[str]]:
 def _read(survey: Survey, kind: str, path: str) -> tuple[str, set[str]]:
     if kind == "package.json":
         manifest = read_package(survey, path)
-        return (manifest.name, manifest.packages) if manifest else ("", set())
+        # A shared tsconfig brings its declarations of the environment.
+        bases = strings(survey.layout.settings(path.removesuffix(kind) + "tsconfig.json").get("extends"))
+        used = {split_package(base)[0] for base in bases}
+        return (manifest.name, manifest.packages | used) if manifest else ("", set())
     text = survey.text(path).lower().replace("_", "-")
     name = _NAMES[kind].search(text)
     return name[1] if name else "", {word.removesuffix(".workspace") for word in _WORD.findall(text)}
