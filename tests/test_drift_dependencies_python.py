@@ -88,6 +88,22 @@ def test_each_part_taken_from_a_namespace_is_checked(repo, project):
     assert names(drift(repo, project, files)) == ["google-cloud-bigquery"]
 
 
+@pytest.mark.parametrize(
+    ("imported", "files"),
+    [
+        ("fast", {"pyproject.toml": "[tool.maturin]\nmodule-name = 'fast'"}),
+        ("fast, mine", {"setup.py": "setup(ext_modules=[Extension('fast', ['a.c'])], package_dir={'mine': 'lib'})"}),
+        ("client", {"Makefile": "api:\n\tgenerate -o build/client"}),
+        ("board_io", {"conftest.py": "sys.modules['board_io'] = Fake()"}),
+        ("schedule", {"pytest.ini": "[pytest]\npythonpath = libs", "libs/schedule.py": ""}),
+        ("google.cloud.mine", {"lib/google/cloud/mine/__init__.py": ""}),
+    ],
+)
+def test_a_module_that_the_project_makes_is_no_package(repo, project, imported, files):
+    found = drift(repo, project, {"requirements.txt": "", "main.py": f"import {imported}, unlisted", **files})
+    assert names(found) == ["unlisted"]
+
+
 def test_guards(repo, project):
     source = """
         try:

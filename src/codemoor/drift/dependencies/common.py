@@ -13,6 +13,7 @@ GUARDED = "guarded optional import"
 NO_MANIFEST = "no manifest"
 UNREADABLE = "manifest does not parse"
 SAMPLE = "fixture, template, vendored or built file"
+MADE = "module made or found at run time"
 SUPPLIED = "virtual module, or supplied by the host"
 
 _FIXTURES = re.compile(

@@ -40,6 +40,7 @@ class Member:
     """The part of a namespace that an import names."""
 
     def __init__(self, family: str, part: str) -> None:
+        self.module = f"{family}.{part}"
         self._family = normalized(family)
         self._part = normalized(_API_VERSION.sub("", part))
         name = f"{_RENAMED.get(self._family, self._family)}-{self._part}"

@@ -9,6 +9,7 @@ from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.drift.dependencies import common
 from codemoor.drift.dependencies.common import Import
 from codemoor.drift.dependencies.distributions import Distributions, is_known, plain, usual_distribution
+from codemoor.drift.dependencies.made_modules import MadeModules
 from codemoor.drift.dependencies.namespaces import member_of
 from codemoor.drift.dependencies.python_imports import read_python_imports
 from codemoor.drift.dependencies.python_manifests import find_manifests, script_manifest
@@ -63,6 +64,7 @@ class _Project:
         self._report = report
         self.facts = survey.facts(read_python_imports, survey.written_in("python"))
         self._manifests, self._whole = find_manifests(survey) if self.facts else ({}, set())
+        self._made = MadeModules(survey)
         self._scopes: dict[tuple[str, ...], _Scope | None] = {}
 
     def scope(self, path: str) -> _Scope | None:
@@ -105,7 +107,9 @@ class _Project:
             return "computed dependencies"
         if scope.distributions.may_give(used.written):
             return "unknown distribution"
-        return "module made or found at run time" if not is_known(top) and self._may_appear(path, top, used) else None
+        if self._made.has_python(path, used.written):
+            return common.MADE
+        return common.MADE if not is_known(top) and self._may_appear(path, top, used) else None
 
     def _may_appear(self, path: str, top: str, used: Import) -> bool:
         """Built, written by a test, kept out of git, or reached by a change to the search path."""

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from codemoor.drift.dependencies.common import Import, words
 from codemoor.drift.trees import ancestry, arguments_of, children, field, string_of, text_of, tree_of
-from codemoor.syntax.nodes import ancestors, descendants, line_of, of_type
+from codemoor.syntax.nodes import ancestors, descendants, first, line_of, of_type
 
 _STATEMENTS = words("import_statement export_statement import_require_clause")
 _SETTINGS = {
@@ -110,6 +110,9 @@ def _set_aliases(node: Node, configures: bool) -> Iterator[str | None]:
         yield member[1] or member[2]
     elif name in _ALIAS_KEYS and value.type == "object":
         yield from _alias_names(value)
+    elif name in ("externals", "remotes") and value.type == "array":
+        for entry in children(value):
+            yield from _alias_names(first(entry) or entry) if entry.type == "array" else _alias_names(entry)
     elif configures and name in ("alias", "aliases"):
         yield from _alias_names(value) if value.type == "array" else [None]
     elif configures and name in _ROOT_KEYS and value.type in ("array", "call_expression"):

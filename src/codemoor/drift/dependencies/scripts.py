@@ -9,6 +9,7 @@ from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.codemap.graph.modules.script import split_package
 from codemoor.drift.dependencies import common
 from codemoor.drift.dependencies.common import Import, Manifest
+from codemoor.drift.dependencies.made_modules import MadeModules
 from codemoor.drift.dependencies.script_imports import ScriptFacts, read_script_imports
 from codemoor.drift.dependencies.script_manifests import Aliases, read_package, settings_aliases
 from codemoor.drift.dependencies.script_names import BUILT_IN, FROM_THE_HOST, SUPPLIED_BY
@@ -19,9 +20,6 @@ _PACKAGE_NAME = re.compile(r"(?:@[a-z0-9][\w.-]*/[\w.-]+|[a-z0-9][\w.-]*)", re.A
 _TEMPLATES = re.compile(r"(?:^|/)(?:_*templates?_*|templates?-[^/]*|boilerplates?|blueprints|generators|stubs)/")
 # What `npm create` runs. One that needs no package itself holds imports for the projects that it writes.
 _STARTER = re.compile(r"(?:@[^/]+/)?create(?:-|$)")
-_SUBMODULE = re.compile(r"^\s*path\s*=\s*(\S+)", re.MULTILINE)
-# Packages whose names most ignore files hold for another reason.
-_OUTPUT_OF_TOOLS = common.words("config cypress debug playwright storybook temp tmp")
 _ALIAS = "path alias that cannot be followed"
 
 
@@ -59,7 +57,7 @@ class _Packages:
         self._survey = survey
         self._report = report
         self._manifest = cache(lambda path: read_package(survey, path) if path in survey.index.listing.files else None)
-        self._made_in = cache(self._read_made_in)
+        self._made = MadeModules(survey)
         self._above: dict[str, list[Manifest]] = {}
 
     def above(self, path: str) -> list[Manifest]:
@@ -101,19 +99,7 @@ class _Packages:
             return _ALIAS
         if self._looks_local(path, written, any(one.has_unknown for one in aliases)):
             return _ALIAS
-        return "generated module" if self._is_generated(path, name) else None
-
-    def _is_generated(self, path: str, name: str) -> bool:
-        """A folder that is not in git bears a name that no manifest knows."""
-        return name not in self._listed_anywhere and any(
-            name in self._made_in(folder) for folder in folders_above(path)
-        )
-
-    def _read_made_in(self, folder: str) -> set[str]:
-        lines = self._survey.text(join(folder, ".gitignore")).split()
-        lines += _SUBMODULE.findall(self._survey.text(join(folder, ".gitmodules")))
-        paths = [line.strip("/*").split("/") for line in lines]
-        return {"/".join(parts[-length:]) for parts in paths for length in (1, 2)} - _OUTPUT_OF_TOOLS
+        return common.MADE if name not in self._listed_anywhere and self._made.has_script(path, written) else None
 
     def _manifests(self, path: str) -> list[Manifest]:
         return [found for folder in folders_above(path) if (found := self._manifest(join(folder, "package.json")))]

@@ -7,7 +7,7 @@ from tree_sitter import Node
 from codemoor.drift.env.go_tags import read_structs
 from codemoor.drift.env.records import Facts
 from codemoor.drift.env.scopes import UNKNOWN, Meaning, Scopes, scoped_nodes
-from codemoor.drift.trees import children, field, string_of, text_of, tree_of
+from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
 from codemoor.syntax.nodes import descendants, first
 
 _MARKER = re.compile(r"[eE]nv|\bstruct\b")
@@ -27,6 +27,8 @@ def go_facts(path: str, text: str) -> Facts | None:
             facts.read(name, call)
         elif text_of(field(function, "field")) == "Setenv":
             facts.write(name)
+        elif text_of(field(function, "field")) == "BindEnv" and len(arguments_of(call)) == 2:
+            facts.read(scopes.string(arguments_of(call)[1]), call)
     for assignment in descendants(root, ("assignment_statement", "short_var_declaration", "keyed_element")):
         # What a child process is given: `cmd.Env = append(os.Environ(), "A=1")`.
         if text_of(first(assignment)).lower().endswith("env"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from codemoor.codemap.graph.modules.layout import strings, table
 from codemoor.drift.survey import Survey
+from codemoor.repo.ignores import PROJECT_SETTINGS
 
 _ASSIGNED = re.compile(r"(?<![\w$-])(?<!\$\{)([A-Za-z_]\w*)=(?!=)(?=(\S{0,200}))")
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|(?:echo|printf)\b[^>|;&\n]*$).*", re.MULTILINE)
@@ -25,7 +26,7 @@ _SETTINGS_FILE = re.compile(
     r"\.(?:ya?ml|toml|ini|cfg|tf|hcl)$|(?:^|/)(?:supervisord[^/]*\.conf|\.?(?:app|devcontainer|deno|eas|ecosystem|launch"
     r"|local\.settings|nodemon|now|pm2|project|vercel|wrangler)(?:\.config)?\.jsonc?)$"
 )
-_HOLDER = re.compile(r"(?i:env|variables|\bvars\b)|ConfigMap|\"Values\"")
+_HOLDER = re.compile(r"(?i:env|variables|\b(?:vars|cmds?|command|scripts?|tasks)\b)|ConfigMap|\"Values\"")
 _KEYED = re.compile(r"""(?<![\w$.-])(?<!\$\{)([A-Z_][A-Z0-9_]*)["']?[ \t]*[:=][ \t]*(?=(.{0,200}))""")
 _NAMED = re.compile(r"""\b(?:name|key)["']?[ \t]*[:=][ \t]*["']?([A-Z_][A-Z0-9_]*)["']?,?[ \t]*(?:#.*)?$""", re.M)
 _HANDED_ON = re.compile(r"""["']?\$\{?(?:env:|localEnv:)?(\w+)(?::?\?[^}]*|:?-)?\}?["']?,?[ \t]*(?:#.*)?""")
@@ -57,7 +58,7 @@ class Launchers:
                 self._add_image(survey.text(path))
             elif _CI_FILE.search(path) and not path.endswith(".md"):
                 self._add_workflow(survey.text(path))
-            else:
+            elif not path.endswith(PROJECT_SETTINGS):
                 others.append(path)
         for read, kind in ((set_by_script, _SCRIPT_FILE), (set_by_settings, _SETTINGS_FILE)):
             self._always.update(*survey.facts(read, filter(kind.search, others)).values())
