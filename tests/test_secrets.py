@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from support import RawServer, configure, note_file
+from support import RawServer, configure, ids, note_file, stored_bytes
 
 import codemoor
 from codemoor import InputError
@@ -195,3 +195,16 @@ def test_an_edit_adds_no_doubt_to_a_shared_note(repo, project):
     with pytest.raises(InputError, match=r"was not changed: it may hold a secret \(its content"):
         project.edit(note.id, content=f"The vendor gave us {UNEXPLAINED}")
     assert repo.read(file) == before
+
+
+def test_no_secret_of_an_ingested_file_reaches_the_repository(repo, project):
+    forms = ("DB_PASS={}", "**Password:** `{}`", "API key: {}", "curl -u app:{} localhost", "password: a$b.{}&c")
+    rules = "".join(f"- Always deploy service {at} with {form.format(PASSWORD)}\n" for at, form in enumerate(forms))
+    repo.write("CLAUDE.md", f"# Rules\n\n{rules}")
+    project.ingest("CLAUDE.md")
+    project.proposals("accept", all_=True)
+    files = project.share(ids(project.remember(limit=10).memories)).files
+    shared = "".join(map(repo.read, files))
+    assert len(files) == len(forms)
+    assert PASSWORD.lower() not in shared.lower()
+    assert PASSWORD.lower().encode() not in stored_bytes().lower()

@@ -7,7 +7,7 @@ is compiled only when its cue occurs, which keeps hooks fast.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -130,7 +130,7 @@ def _is_chosen(value: str, is_literal: bool) -> bool:
     if len(value) < _SHORTEST or not re.search("[A-Za-z]", value) or " " in value:
         return False
     if not re.search(r"\d", plain):
-        has_signs = re.fullmatch(r"[\w.-]{2,}+(?:[!@#$%^&*+?]++[\w.-]++)++[!?]?|[A-Za-z]{8,}!", value)
+        has_signs = re.fullmatch(r"(?!_)[\w.-]{2,}+(?:[!@#$%^&*+?]++[\w.-]++)++[!?]?|[A-Za-z]{8,}!", value)
         return bool(has_signs) and "?." not in value and (is_literal or not re.search(_STANDS_FOR_ONE, value))
     if re.fullmatch(r"[*&@$]?(?:[A-Za-z_]++\d?(?:[._-]|::|->|$))+", plain):
         if is_literal and re.match("[A-Z][a-z]+[A-Z\\d]", value):
@@ -226,6 +226,14 @@ _RULES = (
         rf"(?:login|sshpass|mongo|sqlcmd).{{0,200}}? -[pP] ?{_ARGUMENT}",
         _is_password,
     ),
+    _Rule([" -u "], rf"(?i) -u \S{{1,100}} -p ?{_ARGUMENT}", _is_password),
+    _Rule(["ldap"], rf"\bldap\w{{1,10}} .{{0,200}}?(?<= )-w ?{_ARGUMENT}", _is_password),
+    _Rule(["zip ", "7z "], rf"(?:zip|7z) .{{0,200}}?(?<= )-[pP] ?{_ARGUMENT}", _is_password),
+    _Rule(
+        ["htpasswd", "add_user", "net user"], rf"(?:htpasswd -\w+ \S+|add_user|net user) \S+ {_ARGUMENT}", _is_password
+    ),
+    _Rule(["chpasswd"], r"""echo ["']?\w+:([^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd""", _is_password),
+    _Rule([":5432:"], r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S+)", _is_password),
     _Rule(["redis-cli"], rf"redis-cli.{{0,200}}? -a {_ARGUMENT}", _is_password),
     _Rule(
         ["-stdin", "with-token"], rf"echo (?:-n )?{_ARGUMENT} ?\|.{{0,200}}?(?:password-stdin|with-token)", _is_password
@@ -305,7 +313,7 @@ _BREAK = r"[ \t]{0,40}+(?:\r?\n[ \t]{0,40}+)?"
 _ASSIGNED = rf"{_CLOSERS}{_TYPE}[ \t]{{0,40}}+(?::=|=>|:-|[!=]==?|[?+]?=|:(?!:)|>)(?:\*\*|__)?[ \t]{{0,40}}+"
 _PASSED = rf"""{_CLOSERS}(?:,{_BREAK}|\({_BREAK}| |\)? ?(?:\|\||\?\?|\?:|or|\{{){_BREAK}| --body )(?=b?["'])"""
 _PAIRED = (
-    rf"""{_CLOSERS}(?:,?{_BREAK}["']?(?i:value)["']? ?[:=] ?|</(?:key|name)>{_BREAK}<(?:string|value)>"""
+    rf"""{_CLOSERS}(?:,?{_BREAK}["']?[\w:]{{0,12}}(?i:value)["']? ?[:=] ?|</(?:key|name)>{_BREAK}<(?:string|value)>"""
     r"| \{[^{}]{0,300}?\bdefault {0,20}= )"
 )
 _BELOW = r"(?:[|>][+-]?|\(|\"\"\"|'''|`|<<[-~]?['\"]?\w{1,20}['\"]?)?[ \t]{0,8}\\?(?:\r?\n){1,2}(?:```\w{0,10}\r?\n)?"
@@ -335,6 +343,7 @@ def _kinds() -> list[tuple[str, re.Pattern[str], re.Pattern[str]]]:
     ]
 
 
+@lru_cache(1024)
 def _kind_of(name: str) -> str | None:
     """A name that only holds a telling word, as `TOKEN_FOR_CI` does, is as weak a sign as `key`."""
     words = "_".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
@@ -393,7 +402,9 @@ def _values_in_sentence(text: str, position: int, name: str, kind: str) -> Itera
             for start, end in _value_at(
                 text, position + said.end(), value_kind, may_be_words=said[0] == "is " and kind == _PASSWORD
             ):
-                if is_adjacent or (end - start >= 8 and (kind == _PASSWORD or not _is_an_id(text[start:end]))):
+                if is_adjacent or (
+                    end - start >= 8 and (kind == _PASSWORD or not _is_an_id(text[start:end], sentence))
+                ):
                     yield start, end
 
 
@@ -414,6 +425,7 @@ def _value_at(
             yield start, start + len(whole[0].rstrip(_PUNCTUATION))
 
 
+@lru_cache(256)
 def _is_code(value: str, is_plain: bool) -> bool:
     """A call or an index, unless it is a generated password that happens to hold a bracket."""
     if not (head := re.match(_CODE, value)):
@@ -435,6 +447,7 @@ def _lines_of_value(text: str, position: int, kind: str) -> Iterator[_Span]:
             line = _compiled(_LINE_OF_VALUE).match(text, line.end())
 
 
+@lru_cache(256)
 def _is_secret(value: str, kind: str, is_literal: bool, may_be_words: bool = False) -> bool:
     if re.fullmatch(r"[(\[{<][^)\]}>]+", value) and _is_generated(value[1:]):
         return True
@@ -457,9 +470,11 @@ def _is_slug(value: str) -> bool:
     return bool(re.fullmatch(r"(?:[a-z]+|[a-z\d]{1,7})(?:[_.-](?:[a-z]+|[a-z\d]{1,4}))+", value))
 
 
-def _is_an_id(value: str) -> bool:
-    """Of a commit or of a note."""
-    return bool(re.fullmatch(r"[\da-f]{7,12}|[\da-f]{40}|[a-hjkmnp-tv-z][\da-hjkmnp-tv-z]{11}", value))
+def _is_an_id(value: str, sentence: str) -> bool:
+    """Of a commit or of a note. Many tokens look like a commit's whole id, so that takes a word to say so."""
+    if re.fullmatch(r"[\da-f]{40}", value):
+        return bool(re.search(r"(?i)commit|\bsha|revision|fix|merge|since|\bin [\da-f]{8}", sentence))
+    return bool(re.fullmatch(r"[\da-f]{7,12}|[a-hjkmnp-tv-z][\da-hjkmnp-tv-z]{11}", value))
 
 
 # Doubts
@@ -478,12 +493,12 @@ def _doubtful(text: str) -> Iterator[_Span]:
                 if _is_generated(run[0]) and not text.endswith(("ssh-rsa ", "ssh-ed25519 "), 0, run.start()):
                     yield run.span()
             value = word[0].strip(".:*")
-            if speaks_of_one and _may_be_password(value):
+            if speaks_of_one and _may_be_password(value) and not _is_an_id(value, line[0][:500]):
                 yield word.start() + word[0].index(value), word.start() + word[0].index(value) + len(value)
 
 
 def _may_be_password(word: str) -> bool:
-    if len(word) > 200 or not re.search(r"\d", word) or re.search(r"[=:/]|\d\.\w", word) or _is_an_id(word):
+    if len(word) > 200 or not re.search(r"\d", word) or re.search(r"[=:/]|\d\.\w", word):
         return False
     is_product = re.fullmatch(r"[A-Za-z]+\d\d?", word) and not _is_random(word)
     return not is_product and _is_secret(word, _SECRET, is_literal=False)

@@ -12,9 +12,11 @@ from codemoor.anchors.records import AnchorState, Stamp, local_name
 from codemoor.masking import mask
 from codemoor.repo.history import Revision
 from codemoor.retrieval.words import text_key
+from codemoor.storage.cache import source_version
 from codemoor.text import shorten
 
 _SEARCHED_REVISIONS = 30
+_RECIPE = ("masking.py", "anchors/excerpts.py")
 
 
 def explained(verdict: Verdict, judge: Judge) -> AnchorState:
@@ -24,7 +26,7 @@ def explained(verdict: Verdict, judge: Judge) -> AnchorState:
     versions = judge.versions
     branch = _unmerged_branch(stamp, judge)
     now = versions.working_tree.get(state.path or "")
-    key = text_key(repr((stamp, state.symbol, now, versions.history.head, branch)))
+    key = text_key(repr((stamp, state.symbol, now, versions.history.head, branch, source_version(*_RECIPE))))
     if (details := versions.index.cache.get("explanations", key)) is None:
         details = _details(verdict, stamp, branch, judge)
         versions.index.cache.put("explanations", {key: details})

@@ -19,13 +19,18 @@ def held_back(note: Note, text: str, file: str | Path) -> str | None:
     """Why the file must stay here. Its text is checked as well as its fields, for comments and unknown keys."""
     header_end = max(text.find("\n---", 1), 0)
     text = _HASH_LINE.sub(r"\1", text[:header_end]) + text[header_end:]
-    for strict in _passes(note):
-        places = [f"its {field}" for field in dict.fromkeys(field for field, _ in _findings(note, strict))]
-        lines = dict.fromkeys(str(text.count("\n", 0, start) + 1) for start, _ in find_secrets(text, strict)[:5])
-        if places or lines:
-            place = ", ".join((*places, f"line {', '.join(lines)} of {file}" if lines else f"in {file}"))
-            return f"{note.id} was held back: {_advice(place, strict)}"
-    return None
+    if not (places := _places(note, text, file, strict=CLEARED not in note.tags)):
+        return None
+    recognised = _places(note, text, file, strict=False)
+    return f"{note.id} was held back: {_advice(recognised or places, is_doubt=not recognised)}"
+
+
+def _places(note: Note, text: str, file: str | Path, strict: bool) -> str:
+    fields = _named([field for field, _ in _findings(note, strict)])
+    lines = dict.fromkeys(str(text.count("\n", 0, start) + 1) for start, _ in find_secrets(text, strict)[:5])
+    if lines:
+        return ", ".join(filter(None, (fields, f"line {', '.join(lines)} of {file}")))
+    return fields and f"{fields}, in {file}"
 
 
 def check_copy(own: Note, copy: Note, file: str | Path) -> str | None:
@@ -41,14 +46,10 @@ def check_copy(own: Note, copy: Note, file: str | Path) -> str | None:
 
 def check_edit(before: Note, after: Note) -> None:
     """For a note that is in the repository already."""
-    for strict in _passes(after):
+    for strict in (False, CLEARED not in after.tags):
         known = {secret for _, secret in _findings(before, strict)}
         if fields := [field for field, secret in _findings(after, strict) if secret not in known]:
             raise InputError(f"{after.id} is shared, and was not changed: {_advice(_named(fields), strict)}")
-
-
-def _passes(note: Note) -> tuple[bool, ...]:
-    return (False,) if CLEARED in note.tags else (False, True)
 
 
 def _named(fields: list[str]) -> str:

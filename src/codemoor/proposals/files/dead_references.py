@@ -76,7 +76,7 @@ def dead_references(notes: list[NoteLines], index: CodeIndex, paths: Paths) -> l
     absent = evidence.absent(set(names.values()), set(missing.values()))
     defined = evidence.once_defined(absent.intersection(names.values()))
     dead = (
-        DeadReference(one.note.path, one.line, mask(one.written), shorten(mask(one.text), 300))
+        DeadReference(one.note.path, one.line, one.written, shorten(mask(one.text), 300))
         for at, one in enumerate(mentions)
         if missing.get(at) in absent
         or (names.get(at) in absent and (names[at] in defined or judge.is_own_symbol(one, names[at])))
