@@ -324,13 +324,13 @@ _VALUE = (
     rf"(?P<quoted>(?:(?!(?P=quote)).)++)(?P=quote)|(?P<bare>{_UNQUOTED}{{1,{_JUDGED}}}+))"
 )
 _SAID = (
-    r"(?:^[`*'\")]{0,3}|\b(?:is|was|to|be|now|are|becomes|remains|Token)|[:=|/—→]|->| -) {1,8}"
+    r"(?:^[`*'\")]{0,3}|\b(?:is|was|to|be|now|are|becomes|remains|Token)|[:=|/—\u2013→]|->| -) {1,8}"
     r"(?=[\"`]|\S{0,40}(?:\d|[a-z][A-Z]|[A-Z][!@#$%^&*]))"
 )
 # "The password for …" still speaks of the password, and "the password policy …" does not.
 _STILL_THE_SUBJECT = (
     r"[`*'\")]*(?:[:,]|[\t ]+(?:[^a-z]|(?:for|of|on|in|to|at|is|was|are|has|had|will|should|must|we|you|that|which|now"
-    r"|here|there|remains|becomes|used|set|changed|reset|rotated|from)\b))"
+    r"|here|there|remains|becomes|used|set|changed|reset|rotated|from|between|with|by)\b))"
 )
 _PUNCTUATION = ".,;:)]}*>"
 _CODE = r"[*&!]?[A-Za-z_$][\w.:>?$-]*[(\[<{]"
