@@ -219,6 +219,24 @@ def test_a_new_project_in_an_old_ones_place_gets_nothing_from_servers_hooks_or_b
         assert (notes(folder), project.box().boxes) == ({"Keep it"}, [])
 
 
+def test_a_copy_that_has_left_does_not_hold_up_a_rename(tmp_path):
+    save(original := make(tmp_path / "shop", "remote"), "Before")
+    save(second := copy(original, tmp_path / "second"), "Early")
+    second.git("remote", "set-url", "origin", OTHER)
+    save(second, "Theirs")
+    original.git("remote", "set-url", "origin", "git@example.com:acme/store.git")
+    save(original, "Ours")
+    assert len(list(home().glob("memories/*/workspace.yaml"))) == 2
+    assert (notes(original), notes(second)) == ({"Before", "Early", "Ours"}, {"Before", "Early", "Theirs"})
+
+
+def test_a_new_copy_does_not_get_the_notes_of_a_deleted_one(tmp_path):
+    save(original := make(tmp_path / "kit", "git"), "Of the kit")
+    save(first := copy(original, tmp_path / "first"), "Of the first")
+    shutil.rmtree(first.root)
+    assert notes(copy(original, tmp_path / "second")) == set()
+
+
 def test_a_project_that_moves_while_it_is_open_says_so_and_loses_nothing(tmp_path):
     folder = make(tmp_path / "old", "git")
     with codemoor.open(folder.root) as project:

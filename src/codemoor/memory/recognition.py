@@ -55,16 +55,15 @@ def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Works
     by_remote = [one for one in known if _has_remote(one, identity)]
     met = [one for one in known if one not in by_remote and _has_met(one, identity)]
     if not (by_remote or met):
-        moved = [one for one in known if _was_carried_here(one, identity)]
-        met = moved if len(moved) == 1 else []
+        met = _carried_here(known, identity)
     own = by_remote + [one for one in met if not one.remotes]
     # The checkout had the remote of these, and has it no longer; or git does not say.
     former = [one for one in met if one.remotes]
     if identity.failure:
-        last = [one for one in former if _has_saved(one, identity) and not _was_left(one, met)]
+        last = [one for one in former if _has_saved(one, identity) and not _heirs(one, met)]
         return Match(own, _inherited(own + last, known) | dict.fromkeys(last), former)
     is_settled = bool(own)
-    own += [one for one in former if _goes_along(one, identity, is_settled or _was_left(one, met), has_team(one))]
+    own += [one for one in former if _goes_along(one, identity, _heirs(one, known), is_settled, has_team(one))]
     left = [one for one in former if one not in own]
     saved_to = [one for one in left if _has_saved(one, identity)]
     read = dict.fromkeys(saved_to, identity.configured_at) | _inherited(own + saved_to, known)
@@ -184,48 +183,56 @@ def _has_saved(workspace: Workspace, identity: Identity) -> bool:
     return any(identity.was_born(one, identity.path in workspace.paths) for one in births)
 
 
-def _was_carried_here(workspace: Workspace, identity: Identity) -> bool:
-    """A move to another disk, or a restored backup, is a copy whose original is gone.
+def _carried_here(known: list[Workspace], identity: Identity) -> list[Workspace]:
+    """A move to another disk, or a restored backup, is a copy whose original is gone."""
+    gone = [one for one in known if _may_be_original(one, identity) and not _other_checkouts(one, identity)]
+    gone = [one for one in gone if _is_copy(one, identity)] or gone
+    if any(_is_copy(one, identity) and _other_checkouts(one, identity) for one in known):
+        gone = [one for one in gone if all(map(is_undated, one.clones))]  # Release 0.1 took it for a move.
+    return gone if len(gone) == 1 else []
 
-    Forks and starter kits share their history, so it counts only where there is no remote to tell them apart.
-    """
+
+def _may_be_original(workspace: Workspace, identity: Identity) -> bool:
+    """Forks and starter kits share their history, so it counts only where there is no remote to tell them apart."""
     if not workspace.paths or identity.failure:
         return False
-    has_no_remote = not (workspace.remotes or identity.remote)
     if _is_copy(workspace, identity):
         # Release 0.1 recorded nothing that tells a moved clone from a copy.
-        is_same = not workspace.remotes or all(map(is_undated, workspace.clones))
-    elif identity.checkout.git_dir is None:
-        is_same = not workspace.root_commits and undated_birth(identity.checkout.root) in workspace.clones
-    else:
-        is_same = has_no_remote and bool(workspace.root_commits) and _is_related(workspace, identity)
-    return is_same and not _other_checkouts(workspace, identity)
+        return not workspace.remotes or all(map(is_undated, workspace.clones))
+    if identity.checkout.git_dir is None:
+        return not workspace.root_commits and undated_birth(identity.checkout.root) in workspace.clones
+    return not (workspace.remotes or identity.remote) and _is_related(workspace, identity)
 
 
-def _goes_along(workspace: Workspace, identity: Identity, has_another: bool, has_team: bool) -> bool:
+def _goes_along(
+    workspace: Workspace, identity: Identity, heirs: list[Workspace], has_another: bool, has_team: bool
+) -> bool:
     """Whether the new remote is the project's new name. If not, this checkout has become another project."""
     if _is_unrelated(workspace, identity):
         return False
     others = _other_checkouts(workspace, identity)
     following = [other for other in others if identity.remote and other.remote == identity.remote]
-    opposed = [
-        other
-        for other in others
-        if other not in following
-        and (other.failure or other.remote in workspace.remotes or _has_saved(workspace, other))
-    ]
-    if opposed:
-        return has_team and not has_another and _is_renamed_first(workspace, identity, opposed)
+    is_first = identity.was_born(next((one for one in workspace.clones if not is_plain(one)), ""), in_place=True)
+
+    def objects(other: Identity) -> bool:
+        if other.failure or other.remote in workspace.remotes:
+            return True
+        # One that has left has no say, except that the last application of a starter kit does not take the kit along.
+        has_left = any(_has_saved(heir, other) for heir in heirs)
+        return _has_saved(workspace, other) and not (has_left and (is_first or following))
+
+    has_another = has_another or any(_has_saved(heir, identity) for heir in heirs)
+    if opposed := [other for other in others if other not in following and objects(other)]:
+        return has_team and is_first and not has_another and _is_renamed(workspace, identity, opposed)
     if has_another and not following:
         return False
     return any(_has_saved(workspace, one) for one in (identity, *following))
 
 
-def _is_renamed_first(workspace: Workspace, identity: Identity, opposed: list[Identity]) -> bool:
-    """A host redirects the old name, so a member's other clones may keep it for good. The first one decides."""
+def _is_renamed(workspace: Workspace, identity: Identity, opposed: list[Identity]) -> bool:
+    """A host redirects the old name, so a member's other clones may keep it for good."""
     lineage = lineage_of(identity.birth)
-    first = next((one for one in workspace.clones if not is_plain(one)), "")
-    if not identity.was_born(first, in_place=True) or any(lineage_of(other.birth) == lineage for other in opposed):
+    if any(lineage_of(other.birth) == lineage for other in opposed):
         return False
     *owner, name = (identity.remote or "").split("/")
     return any(
@@ -234,8 +241,9 @@ def _is_renamed_first(workspace: Workspace, identity: Identity, opposed: list[Id
     )
 
 
-def _was_left(workspace: Workspace, met: list[Workspace]) -> bool:
-    return any(workspace.id in one.inherits and one.remotes != workspace.remotes for one in met)
+def _heirs(workspace: Workspace, known: list[Workspace]) -> list[Workspace]:
+    """Those of the projects that have left it."""
+    return [one for one in known if workspace.id in one.inherits and one.remotes != workspace.remotes]
 
 
 def _resembles(workspace: Workspace, identity: Identity) -> bool:
