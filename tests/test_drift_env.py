@@ -113,6 +113,7 @@ SETTERS = {
     ".gitlab-ci.yml": "variables:\n  A: 1\nscript:\n  - B=2 npm test $C",
     "Dockerfile": "FROM x\nARG A\nCMD B=2 node $C",
     "start.js": "const env = {...process.env, A: '1'}; env.B = '2'; spawn('x', {env}); log({C: 1})",
+    "playwright.config.ts": "export default {webServer: {command: `A=${url} B=true pnpm dev`, name: 'C=1'}}",
     "shell.js": "require('child_process').execSync('A=1 B=2 node app.js')",
     "webpack.config.js": "new EnvironmentPlugin({A: 1}); define['process.env.B'] = 2; new EnvironmentPlugin(['C'])",
     "stack.py": "import os\nFunction(environment={'A': '1'})\nos.system('B=2 node app.js')",

@@ -194,7 +194,7 @@ def test_other_languages_have_contents_and_say_so(repo, project):
         "cart.rb::Cart -> cart.rb::Cart::total",
         "cart.rb::Cart -> cart.rb::Cart::sum",
     }
-    assert "no calls or imports for ruby" in repo.text("graph", "impact", "--node-id", "sum")
+    assert "no calls or imports for ruby" in repo.run("graph", "impact", "--node-id", "sum").stdout
 
 
 def test_routes_of_other_frameworks_call_their_handlers(repo, project):

@@ -12,7 +12,7 @@ from codemoor.drift.env.script_schemas import ENVIRONMENT, script_schemas
 from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
 from codemoor.syntax.nodes import descendants, first, unwrapped
 
-_MARKER = re.compile(r"env\b|Env|env_|envalid|envSchema|environment|child_process")
+_MARKER = re.compile(r"env\b|Env|env_|envalid|envSchema|environment|child_process|command:")
 _STATIC_MODULES = ("$env/static/private", "$env/static/public")
 _DEFINED = re.compile(r"(?:process|import\.meta)\.env\.(\w+)")
 _HOLDERS = re.compile(r"env(?:_\w+|ironment)?|(?:process|import\.meta)\.env")
@@ -110,12 +110,14 @@ def _call(node: Node, scopes: Scopes, facts: Facts) -> None:
 
 
 def _setting(node: Node, scopes: Scopes, facts: Facts) -> None:
-    """A bundler's `define`, and the `env` of a configuration or a child process."""
+    """A bundler's `define`, and the `env` or `command` of a configuration or a child process."""
     key = key_of(node, scopes) or ""
     if defined := _DEFINED.fullmatch(key):
         facts.write(defined[1])
     elif _HOLDERS.fullmatch(key):
         _write_keys(field(node, "value"), scopes, facts)
+    elif key in ("command", "cmd", "script"):
+        facts.write(*set_by_script("", text_of(field(node, "value"))))
 
 
 def _object(node: Node, scopes: Scopes, facts: Facts) -> None:
