@@ -27,6 +27,11 @@ def detect_text(data: bytes, charset: str | None = None) -> Decoded:
     return Decoded(read.unicode_markup or "", read.original_encoding or "utf-8")
 
 
+def decode_as(data: bytes, encoding: str) -> str:
+    """The text again, given the encoding that `detect_text` found."""
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
+
+
 def decode(data: bytes) -> str | None:
     """The text of a file in any encoding, with `\\n` line ends, or None for binary data."""
     return unless_binary(detect_text(data).text)

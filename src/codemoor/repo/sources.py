@@ -7,7 +7,7 @@ import stat
 from typing import NamedTuple
 
 from codemoor import limits
-from codemoor.text import detect_text, unless_binary
+from codemoor.text import decode_as, detect_text, unless_binary
 
 _SECRET_NAME = re.compile(
     r"(?:\.env(?:[._-].*)?|.*\.env|\.(?:flaskenv|envrc|dev\.vars|secrets?|credentials)(?:\..*)?"
@@ -74,7 +74,7 @@ def read_source(path: str, with_blob: bool = True, encoding: str = "") -> Source
         return Source(skipped=f"unreadable: {error.strerror}")
     blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
     if encoding:
-        text = unless_binary(data.decode(encoding, "replace").removeprefix("\ufeff"))
+        text = unless_binary(decode_as(data, encoding))
     else:
         detected, encoding = detect_text(data)
         text = unless_binary(detected)

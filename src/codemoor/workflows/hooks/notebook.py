@@ -73,7 +73,7 @@ class Notebook:
     def __init__(self, checkout: Checkout, config: Config) -> None:
         self.checkout = checkout
         self._config = config
-        self._cache = Cache(config.cache_dir / "memories.sqlite", Notices())
+        self.cache = Cache(config.cache_dir / "memories.sqlite", Notices())
         self._version = source_version("workflows/hooks/notebook.py")
         self._key = checkout.root.as_uri()
 
@@ -116,7 +116,7 @@ class Notebook:
 
     def brief(self, note_id: str) -> Brief | None:
         file = self._register.files[note_id]
-        known: tuple[Signature, Brief] | None = self._cache.get(f"briefs:{self._version}", note_id)
+        known: tuple[Signature, Brief] | None = self.cache.get(f"briefs:{self._version}", note_id)
         if known and unchanged(file, known[0]):
             return known[1]
         entry = self.store.entries.get(note_id)
@@ -131,7 +131,7 @@ class Notebook:
     def _register(self) -> _Register:
         if not self.may_have_notes:
             return _Register({}, {}, {}, {}, 0)
-        known: _Register | None = self._cache.get(f"register:{self._version}", self._key)
+        known: _Register | None = self.cache.get(f"register:{self._version}", self._key)
         if (
             known is None
             or known.birth != birth_of(self.checkout)
@@ -143,7 +143,7 @@ class Notebook:
     @cached_property
     def _followed(self) -> dict[str, list[Site]]:
         """Where the map last found the code that is not in its place."""
-        if not self._register.files or not (followed := self._cache.get("followed anchors", self._key)):
+        if not self._register.files or not (followed := self.cache.get("followed anchors", self._key)):
             return {}
         found: dict[str, list[Site]] = {}
         for note_id in followed.keys() & self._register.refs.keys():
@@ -190,11 +190,11 @@ class Notebook:
         )
         for site in (site for entry in anchored for site in _sites_of(entry.note)):
             register.sites.setdefault(site.path, []).append(site[:])
-        known = self._cache.get_many(f"briefs:{self._version}", register.files)
+        known = self.cache.get_many(f"briefs:{self._version}", register.files)
         changed = [one for one in anchored if not one.signature or known.get(one.note.id, [None])[0] != one.signature]
-        self._cache.put(f"briefs:{self._version}", {one.note.id: (one.signature, brief_of(one)) for one in changed})
+        self.cache.put(f"briefs:{self._version}", {one.note.id: (one.signature, brief_of(one)) for one in changed})
         if not self.store.identity.failure:
-            self._cache.put(f"register:{self._version}", {self._key: register})
+            self.cache.put(f"register:{self._version}", {self._key: register})
         return register
 
 

@@ -111,13 +111,13 @@ class _File:
         source = self._tree.source(self._path)
         homeless = [
             site._replace(path=self._path)
-            for site in self.notebook.sites_named(set(re.findall(r"\w+", source.text or "")))
+            for site in self.notebook.sites_named(set(re.findall(r"\w+", source.rough_text or "")))
             if (site.note_id, site.ref) not in known and not self._is_named_at_home(site)
         ]
         return [site for site in homeless if source.sight(site).state == "active"]
 
     def _is_named_at_home(self, site: Site) -> bool:
-        text = self._tree.source(site.path).text
+        text = self._tree.source(site.path).rough_text
         return text is None or site.bare_name in text
 
 

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from codemoor import limits
 from codemoor.repo.shared_folder import leads_outside
+from codemoor.storage.cache import Cache
 from codemoor.syntax.names import without_suffix
-from codemoor.text import decode
+from codemoor.text import decode_as, decode_unicode, detect_text, unless_binary
 from codemoor.workflows.hooks.notebook import Notebook, Site
 
 if TYPE_CHECKING:
@@ -38,15 +39,27 @@ class Sighting(NamedTuple):
 class Source:
     """One version of one file. Its text is empty when it is not there, and None when it cannot be judged."""
 
-    def __init__(self, path: str, text: str | None, stored: bytes = b"") -> None:
+    def __init__(self, path: str, text: str | None, stored: bytes = b"", cache: Cache | None = None) -> None:
         self._path = path
         self._text = text
         self._stored = stored
+        self._cache = cache
 
     @cached_property
     def text(self) -> str | None:
-        """Decoding costs an import, which a file that is as it was noted never needs."""
-        return decode(self._stored) if self._stored else self._text
+        """Finding an encoding costs an import, so it is done once for each version of a file."""
+        if not (self._stored and self._cache):
+            return self._text
+        if encoding := self._cache.get("encodings", self.blob):
+            return unless_binary(decode_as(self._stored, encoding))
+        text, encoding = detect_text(self._stored)
+        self._cache.put("encodings", {self.blob: encoding})
+        return unless_binary(text)
+
+    @cached_property
+    def rough_text(self) -> str | None:
+        """Good enough to look for a name in, and needs no import."""
+        return decode_unicode(self._stored, "replace") if self._stored else self._text
 
     def sight(self, site: Site) -> Sighting:
         if not site.name:
@@ -93,7 +106,7 @@ class WorkingTree:
 
     def source(self, path: str) -> Source:
         if path not in self._sources:
-            self._sources[path] = _read(self._root, path)
+            self._sources[path] = _read(self._root, path, self._notebook.cache)
         return self._sources[path]
 
     def anchors_of(self, note_id: str) -> list[Sighting]:
@@ -129,7 +142,7 @@ class WorkingTree:
         return self._left_out[top]
 
 
-def _read(root: Path, path: str) -> Source:
+def _read(root: Path, path: str, cache: Cache) -> Source:
     file = root / path
     try:
         if leads_outside(root, path) or file.stat().st_size > limits.FILE_BYTES or not file.is_file():
@@ -139,4 +152,4 @@ def _read(root: Path, path: str) -> Source:
         return Source(path, "")
     except OSError:
         return Source(path, None)
-    return Source(path, "", stored)
+    return Source(path, "", stored, cache)
