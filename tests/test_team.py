@@ -470,6 +470,7 @@ def test_an_export_carries_the_membership_but_does_not_undo_leaving(pair, tmp_pa
     ann.do("team", "leave")
     assert ann.do("restore", tmp_path / "export.jsonl").warnings == []
     assert not ann.do("team").joined
+    assert (list(ann.files()), ann.join().deleted, bob.sync().received) == ([note], [note], 0)
 
 
 def test_a_running_server_notices_a_join_and_syncs_after_a_save(members, database):

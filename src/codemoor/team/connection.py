@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from codemoor import limits
 from codemoor.errors import CodemoorError, InputError
-from codemoor.masking import mask
 from codemoor.team.records import TeamRefused, TeamUnreachable
 
 if TYPE_CHECKING:
@@ -91,7 +90,7 @@ def _explained(error: "psycopg.Error") -> CodemoorError:
 
     # The driver quotes a whole URL that was put in PGHOST or PGDATABASE.
     said = _ADVICE.sub("", error.diag.message_primary or str(error))
-    cause = " ".join(mask(said).split()).rstrip(".?")
+    cause = " ".join(said.split()).rstrip(".?")
     state = error.sqlstate or ""
     if isinstance(error, psycopg.DataError | psycopg.IntegrityError) or state.startswith("54"):
         return InputError(f"The team's database cannot store this: {cause}. Correct it and try again.")

@@ -80,8 +80,9 @@ def forgotten_in_teams(config: Config) -> set[str]:
     forgotten = set()
     for file in (config.state_dir / TEAM_FOLDER).glob("*/ledger.json"):
         membership = read_membership(file.parent)
-        waiting = membership.forgotten() if membership else set()
-        forgotten |= {key for key, one in read_ledger(file).notes.items() if one.deleted or key in waiting}
+        if membership and membership.joined:
+            waiting = membership.forgotten()
+            forgotten |= {key for key, one in read_ledger(file).notes.items() if one.deleted or key in waiting}
     return forgotten
 
 

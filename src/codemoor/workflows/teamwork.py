@@ -67,7 +67,7 @@ def _check_names(request: TeamRequest) -> None:
         if is_connection_string(name):
             raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
         if mask(name) != name and (remote := normalise_remote(name)):
-            raise InputError(f"That address holds a password or a token. Write it as {mask(remote)}.")
+            raise InputError(f"That address holds a password or a token. Write it as {remote}.")
 
 
 def _administer(action: str, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
@@ -115,6 +115,11 @@ def _join(parts: Parts, copy: WorkingCopy, membership: Membership | None, reques
         # The same database may have a new address. If it is another one, the sync finds that the ledger does not fit.
         if (before := read_membership(folder)) and before.workspace != name:
             delete_durably(joined.ledger_file)
+        elif before and not before.joined:
+            # A forgotten note that was restored since leaving must meet its tombstone again, or it would be uploaded.
+            ledger = read_ledger(joined.ledger_file)
+            ledger.notes = {key: one for key, one in ledger.notes.items() if not one.deleted}
+            ledger.save()
         joined.save()
     if not stored:
         parts.notices.warn(
