@@ -62,6 +62,7 @@ def test_a_secret_is_masked_in_its_place(form):
         "The token bug was fixed in 9fceb02d; see nanp7b9ncnrm and PAY-1234.",
         "password = form.cleaned_data['password1']; token = args.token2; secret = sha256(key)",
         "PASSWORD_FILE=/run/secrets/db1 TOKEN=${{ secrets.NPM_TOKEN }} api_key=<your key>",
+        "BAD_TOKEN: 'HTTP_401_UNAUTHORIZED'",
         "auth/token.py:12 auth/token.py::Token2fa",
     ],
 )

@@ -48,6 +48,17 @@ def mask_copy(text: str, lines: list[str], start: int, end: int) -> str:
     return text
 
 
+def mask_literals(code: str) -> str:
+    """For a constant, whose name may not tell what it holds: masks each string that is like a password."""
+    literal = r"""(["'`])([^\s"'`]{8,200})\1"""
+    return re.sub(literal, lambda one: f"{one[1]}{MASK}{one[1]}" if _may_be_a_value(one[2]) else one[0], code)
+
+
+def _may_be_a_value(literal: str) -> bool:
+    is_passphrase = re.fullmatch(r"(?:[a-z]{4,}[-_]){2,}\d{2,}", literal)
+    return bool(is_passphrase) or (bool(re.search(r"\d", literal)) and _is_secret(literal, _SECRET, is_literal=False))
+
+
 def _context_start(lines: list[str], start: int) -> int:
     first = max(start - _LINES_ABOVE, 0)
     is_inside_key = any(
@@ -102,6 +113,7 @@ _STANDS_FOR_ONE = (
 _NO_VALUE = (
     r"\$\(|\$?\{|\$[A-Za-z_]+\d?(?:$|[-./\[:])|\$[A-Z][A-Z_\d]+$|%[(\w]+[%)]|%\w$|[<\[(\\]|#\{|--?[a-z-]+(?:=|$)"
     r"|(?:~|\.\.?)?/[a-z._-]+\d?(?:/|$)|[A-Za-z]:\\|[a-z][\w+]*://|arn:|urn:|[\w.+-]+@[a-z][\w.-]*\.[a-z]{2,4}$|:[a-z_]+[:`]"
+    r"|[A-Z]+(?:_(?:[A-Z]+|\d+))+$"
     r"|[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|txt|html|json|ya?ml|toml|pem|key|p12|crt|sh|env|conf)(?:$|[:#])"
     r"|.*(?:\.\.\.|…|\*\*\*|[xX]{5}|\[secret|%[sd]$)"
 )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import unified_diff
 from textwrap import dedent
 
-from codemoor.masking import masked_lines
+from codemoor.masking import mask_literals, masked_lines
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, VALUE_KINDS, Symbol
 
 _DIFF_LINES, _LINE_CHARACTERS = 14, 160
@@ -29,7 +29,8 @@ def excerpt(text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:
             lines[member.start_line] = first[: len(first) - len(first.lstrip())] + member.signature
             for line in range(member.start_line + 1, member.end_line + 1):
                 lines.pop(line, None)
-    return dedent("\n".join(list(lines.values())[:_EXCERPT_LINES]))
+    code = dedent("\n".join(list(lines.values())[:_EXCERPT_LINES]))
+    return mask_literals(code) if symbol.kind in VALUE_KINDS else code
 
 
 def short_diff(old: str, new: str) -> str | None:
