@@ -15,7 +15,7 @@ from codemoor.storage import freshness
         ("# coding: cp1251\n", "cp1251", "да"),
         ("#!/usr/bin/python\n# -*- coding: iso-8859-15 -*-\n", "iso-8859-15", "5 €"),
         ("# coding: cp1251\n", "utf-8", "да"),
-        ("", "cp1252", "Müller"),
+        *(("", "cp1252", words) for words in ("Müller", "Straße", "5 €", "déjà vu", "© 2020", "30°", "£5")),
         ("", "shift_jis", "支払いの再試行は九十秒後に行われます"),
         ("", "utf-8", "\x1b[31m+AGE-\x1b[0m"),
     ],

@@ -62,7 +62,7 @@ class Project:
         return self._parts.checkout.root
 
     def index(self) -> ProjectStatus:
-        """Returns when the index is complete, vectors included. No other method needs this first."""
+        """Returns when the index is complete, and raises when its vectors cannot be made. No other method needs it."""
         from codemoor.workflows.status import build_index
 
         with self._call() as parts:

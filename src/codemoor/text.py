@@ -4,8 +4,13 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# Pages that claim Latin-1 are written in Windows-1252, which the library then comes to.
-_NEVER_MEANT = ("iso-8859-1", "latin-1", "latin1")
+# In their place the library comes to Windows-1252. Pages that claim Latin-1 are written in that, and the encodings of
+# DOS, early Macs and mainframes are mostly guessed for a short Western text.
+_NEVER_MEANT = (  # noqa: SIM905
+    "iso-8859-1 latin-1 latin1 iso8859-3 iso8859-4 iso8859-10 iso8859-14 hp-roman8 koi8-t kz1048 ptcp154 johab "
+    "maccyrillic macgreek maciceland maclatin2 macroman macturkish ibm855 cp437 cp720 cp737 cp775 cp850 cp852 cp856 "
+    "cp857 cp858 cp860 cp861 cp862 cp863 cp864 cp865 cp869 cp1006 cp1125 cp273 cp424 cp500 cp875 cp1026 cp1140"
+).split()
 _SAMPLE = 8000
 
 
