@@ -308,9 +308,15 @@ def test_a_note_cannot_leave_its_block(repo, save):
 
 @pytest.mark.parametrize("event", ["", "{", "[]", '{"hook_event_name": "Stop"}', '{"session_id": 1, "cwd": []}'])
 def test_a_bad_event_prints_nothing(event, repo):
-    for arguments in (["claude"], ["unknown"], []):
-        done = repo.run("hook", *arguments, input=event)
-        assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    done = repo.run("hook", "claude", input=event)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@pytest.mark.parametrize("arguments", [["claude-code"], []])
+def test_an_unknown_client_is_told_the_valid_names(arguments, repo):
+    done = repo.run("hook", *arguments, input="{}")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert "Give one of: claude, codex, gemini, cursor." in done.stderr
 
 
 def test_a_locked_cache_does_not_hold_a_hook_up(repo, charge):
