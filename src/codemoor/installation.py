@@ -1,9 +1,10 @@
-"""Tells whether Codemoor's own files, or its grammars, have changed on disk."""
+"""The version of what is installed: Codemoor's own files, and its grammars."""
 
 import os
 import time
 import zlib
 from collections.abc import Iterator
+from functools import cache
 from importlib.util import find_spec
 
 from codemoor.errors import CodemoorError
@@ -20,11 +21,11 @@ class Installation:
     """For a process that runs for long. It imports modules as it needs them, so an upgrade would mix two versions."""
 
     def __init__(self) -> None:
-        self._version = installed_version()
+        self._version = cache_version()
         self._checked = time.monotonic()
 
     def has_changed(self) -> bool:
-        return installed_version() != self._version
+        return _installed_version() != self._version
 
     def require_unchanged(self) -> None:
         """Calls in quick succession share one look, which takes about two milliseconds."""
@@ -34,7 +35,13 @@ class Installation:
             self._checked = time.monotonic()
 
 
-def installed_version() -> str:
+@cache
+def cache_version() -> str:
+    """Part of the name of each cache space that holds what our code derived, so that an upgrade derives it anew."""
+    return _installed_version()
+
+
+def _installed_version() -> str:
     """Changes with any file of the package, and with the version of the parser or a grammar."""
     try:
         facts = sorted((*_package_files(_PACKAGE), *_grammar_versions()))

@@ -9,10 +9,10 @@ from codemoor.anchors.fingerprints import as_stamp
 from codemoor.anchors.following.in_place import in_place
 from codemoor.anchors.judge import Judge, Verdict
 from codemoor.anchors.records import AnchorState, Stamp, local_name
+from codemoor.installation import cache_version
 from codemoor.masking import mask
 from codemoor.repo.history import Revision
 from codemoor.retrieval.words import text_key
-from codemoor.storage.cache import source_version
 from codemoor.text import shorten
 
 _SEARCHED_REVISIONS = 30
@@ -26,7 +26,7 @@ def explained(verdict: Verdict, judge: Judge) -> AnchorState:
     versions = judge.versions
     branch = _unmerged_branch(stamp, judge)
     now = versions.working_tree.get(state.path or "")
-    key = text_key(repr((stamp, state.symbol, now, versions.history.head, branch, source_version(*_RECIPE))))
+    key = text_key(repr((stamp, state.symbol, now, versions.history.head, branch, cache_version())))
     if (details := versions.index.cache.get("explanations", key)) is None:
         details = _details(verdict, stamp, branch, judge)
         versions.index.cache.put("explanations", {key: details})

@@ -28,7 +28,7 @@ def by_language(paths: Iterable[str]) -> list[str]:
 
 def unread_files(index: CodeIndex, paths: Iterable[str], suspects: Iterable[str]) -> list[str]:
     """Those of the `paths` that could not be opened, and those of the `suspects` that do not parse."""
-    parsed = index.derived("Checking syntax", hides_code, "codemap/coverage.py").get_many(suspects)
+    parsed = index.derived("Checking syntax", hides_code).get_many(suspects)
     damaged = [path for path, is_damaged in parsed.items() if is_damaged]
     files = index.listing.files
     closed = [path for path in paths if (files[path].skipped or "").startswith(("larger", "unreadable"))]

@@ -5,9 +5,10 @@ from typing import Generic, TypeVar
 
 from codemoor import limits
 from codemoor.codemap import workers
+from codemoor.installation import cache_version
 from codemoor.notices import Notices
 from codemoor.repo.files import FileList
-from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.cache import Cache
 from codemoor.storage.locks import try_lock
 from codemoor.syntax.routes.file_routing import routed_by_path
 
@@ -22,12 +23,9 @@ class Derived(Generic[_Value]):
         notices: Notices,
         stage: str,
         function: Callable[[str, str], _Value],
-        sources: tuple[str, ...],
     ) -> None:
-        """`function(path, text)` may use what `content_key` keeps of the path. `sources` are the files behind it."""
-        self.space = (
-            f"{function.__name__}:{source_version('syntax/**/*.py', 'syntax/queries/*.scm', 'masking.py', *sources)}"
-        )
+        """`function(path, text)` may use what `content_key` keeps of the path."""
+        self.space = f"{function.__module__}.{function.__name__}:{cache_version()}"
         self._files = files
         self._cache = cache
         self._notices = notices

@@ -42,9 +42,7 @@ class CodeIndex:
         self._changed_in: dict[str, int] = {}
         self._derived: dict[object, Derived[Any]] = {}
         self._corpus: Corpus | None = None
-        self.outlines = self.derived(
-            "Reading", outline_of, "codemap/outline.py", "codemap/chunks.py", "retrieval/words.py"
-        )
+        self.outlines = self.derived("Reading", outline_of)
 
     def refresh(self) -> None:
         """Looks at the disk, unless that was done since the last `expire`."""
@@ -65,9 +63,9 @@ class CodeIndex:
             else set()
         )
 
-    def derived(self, stage: str, function: Callable[[str, str], _Value], *sources: str) -> Derived[_Value]:
+    def derived(self, stage: str, function: Callable[[str, str], _Value]) -> Derived[_Value]:
         if function not in self._derived:
-            self._derived[function] = Derived(self.listing, self.cache, self.notices, stage, function, sources)
+            self._derived[function] = Derived(self.listing, self.cache, self.notices, stage, function)
         return self._derived[function]
 
     def all_outlines(self) -> dict[str, Outline]:

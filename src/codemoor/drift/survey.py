@@ -35,7 +35,7 @@ class Survey:
 
     def facts(self, read: Callable[[str, str], _Facts], paths: Iterable[str]) -> dict[str, _Facts]:
         """`read(path, text)` for each file, cached by content. Of the path, it may use the suffix alone."""
-        return self.index.derived("Reading for drift", read, "drift/**/*.py").get_many(paths)
+        return self.index.derived("Reading for drift", read).get_many(paths)
 
     def module(self, importer: str, written: str) -> Files:
         """The project's files that an import in Python or a script names."""

@@ -7,22 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.errors import InputError
+from codemoor.installation import cache_version
 from codemoor.knowledge.access import read_file
 from codemoor.knowledge.passages import CutText, cut
 from codemoor.masking import mask
 from codemoor.retrieval.words import text_key
-from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.cache import Cache
 from codemoor.storage.freshness import Signature, signature
-
-_RECIPE = (
-    "knowledge/documents/**/*.py",
-    "knowledge/passages.py",
-    "knowledge/readings.py",
-    "masking.py",
-    "retrieval/words.py",
-    "syntax/markdown.py",
-    "text.py",
-)
 
 
 class _Reading(NamedTuple):
@@ -91,7 +82,7 @@ class Readings:
 
     @cached_property
     def _space(self) -> str:
-        return f"readings:{source_version(*_RECIPE)}"
+        return f"readings:{cache_version()}"
 
     def _reading(self, place: str) -> _Reading | None:
         # A file tells by itself that it has changed. Of a URL, only the cache knows that another process saw a change.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from codemoor import limits
 from codemoor.errors import StorageError
+from codemoor.installation import cache_version
 from codemoor.memory.headers import Unreadable
 from codemoor.memory.nesting import from_outside
 from codemoor.memory.note_files import read_note
@@ -18,20 +19,9 @@ from codemoor.memory.shared_notes import read_shared
 from codemoor.memory.sources import Source
 from codemoor.notices import Notices
 from codemoor.retrieval.words import Bags, pack, terms, text_key
-from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.cache import Cache
 from codemoor.storage.freshness import MISSING, Signature, Watcher, signature
 
-_SOURCES = (
-    "memory/records.py",
-    "memory/folder.py",
-    "memory/derived.py",
-    "memory/headers.py",
-    "memory/note_format.py",
-    "memory/shared_notes.py",
-    "masking.py",
-    "anchors/records.py",
-    "retrieval/words.py",
-)
 _WORTH_PROGRESS = 500
 # A hook that runs out of time leaves what it has read to the next one.
 _CACHED_AT_ONCE = 100
@@ -64,7 +54,7 @@ class NoteFolder:
         self._prefix = os.path.join(path, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"notes:{source_version(*_SOURCES)}:{text_key(self._prefix + source.nested)}"
+        self._space = f"notes:{cache_version()}:{text_key(self._prefix + source.nested)}"
         self._watcher = Watcher(str(path))
         self._started = False
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from codemoor import limits
 from codemoor.errors import InputError
+from codemoor.installation import cache_version
 from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout, is_too_wide
 from codemoor.repo.ignores import Entry, Ignores
 from codemoor.repo.shared_folder import SHARED_FOLDER
 from codemoor.repo.sources import Source, read_source, skipped_by_name
-from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.cache import Cache
 from codemoor.storage.freshness import Event, Signature, Watcher, changed_under, signature, unchanged
 
 
@@ -49,7 +50,7 @@ class FileList:
         self._prefix = os.path.join(checkout.root, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"listing:{source_version('repo/*.py')}:{sys.getfilesystemencoding()}:{exclude}"
+        self._space = f"listing:{cache_version()}:{sys.getfilesystemencoding()}:{exclude}"
         self._folders: dict[str, _Folder] = {}
         self._ignores = Ignores(checkout.root, exclude)
         self._watcher = Watcher(str(checkout.root))

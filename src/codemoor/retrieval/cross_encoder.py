@@ -15,11 +15,11 @@ import numpy as np
 
 from codemoor import limits
 from codemoor.errors import StorageError
+from codemoor.installation import cache_version
 from codemoor.notices import Notices
 from codemoor.retrieval.keywords import Scores
 from codemoor.retrieval.models import ModelError, checksum, damaged_files, disk_fault, download_file, hub_snapshot
-from codemoor.storage.cache import source_version
-from codemoor.storage.files import durable_file
+from codemoor.storage.files import delete_leftovers, durable_file
 from codemoor.text import shorten
 
 if TYPE_CHECKING:
@@ -110,12 +110,13 @@ class CrossEncoder:
         from codemoor.retrieval.runtime import OnnxModel
 
         self._fetched = len(_FILES)
-        graph = self._folder / f"reranker-{checksum(source.name, source_version('retrieval/bert_graph.py'))}.onnx"
+        graph = self._folder / f"reranker-{checksum(source.name, cache_version())}.onnx"
         with suppress(Exception):  # A graph that is missing or damaged is built again.
             return OnnxModel(graph, source / _TOKENIZER)
         _require_extra()
         from codemoor.retrieval.bert_graph import classifier_graph
 
+        delete_leftovers(self._folder, "reranker-*.onnx", minutes=0)
         built = classifier_graph(source / _CONFIG, source / _WEIGHTS)
         try:
             with durable_file(graph) as file:

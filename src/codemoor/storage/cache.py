@@ -198,23 +198,18 @@ class Cache:
         delete_leftovers(self.path.parent, f"{self.path.name}.damaged-*", minutes=0)
 
 
-def source_version(*patterns: str) -> str:
-    """Changes with the package's files that match, so that a space never holds what other code derived."""
-    package, checksum = Path(__file__).parent.parent, 0
-    for file in sorted(str(file) for pattern in patterns for file in package.glob(pattern)):
-        with open(file, "rb") as source:
-            checksum = zlib.crc32(source.read(), checksum)
-    return f"{checksum:08x}"
-
-
 def _checksum(space: str, key: object, value: bytes) -> int:
     """Covers the key too, since a damaged index can lead from one key to another's value."""
     return zlib.crc32(value, zlib.crc32(f"{space} {key}".encode()))
 
 
 def _unpack(space: str, rows: _Rows) -> dict[Any, Any]:
-    sound = (row for row in rows if isinstance(row[2], bytes) and _checksum(space, row[0], row[2]) == row[1])
-    return {row[0]: pickle.loads(row[2]) for row in sound}
+    values = {}
+    for key, checksum, packed, *_ in rows:
+        if isinstance(packed, bytes) and _checksum(space, key, packed) == checksum:
+            with suppress(ImportError, AttributeError, TypeError):  # Another version stored a class that has changed.
+                values[key] = pickle.loads(packed)
+    return values
 
 
 def _size(path: str) -> int:

@@ -4,7 +4,7 @@ from codemoor.anchors.following.trails import Tracker, Trail
 from codemoor.anchors.following.versions import Tree, Versions, differences
 from codemoor.anchors.records import Stamp
 from codemoor.anchors.sketches import similarity
-from codemoor.storage.cache import source_version
+from codemoor.installation import cache_version
 
 _FEW_FILES = 20
 _FAINT = 0.1
@@ -13,7 +13,7 @@ _FAINT = 0.1
 class KnownTrails:
     def __init__(self, versions: Versions) -> None:
         self._versions = versions
-        self._space = f"trails:{source_version('anchors/**/*.py')}"
+        self._space = f"trails:{cache_version()}"
         self._key = versions.index.checkout.root.as_uri()
         self._tree: Tree | None = None
         self._trails: dict[Stamp, Trail] = {}

@@ -22,9 +22,7 @@ class Versions:
     def __init__(self, index: CodeIndex) -> None:
         self.index = index
         self.history = History(index.checkout)
-        self._prints = index.derived(
-            "Comparing", fingerprints_of, "anchors/fingerprints.py", "anchors/hashing.py", "anchors/sketches.py"
-        )
+        self._prints = index.derived("Comparing", fingerprints_of)
         self._working: tuple[int, Tree] = (-1, {})
         self._recorded: tuple[tuple[int, str | None], str, Tree] | None = None
         self._old = lru_cache(maxsize=256)(self._read_old)

@@ -9,7 +9,7 @@ from codemoor.codemap.graph.lookups import Key, World, entry_key, scope_key
 from codemoor.codemap.graph.modules.finder import ModuleFinder
 from codemoor.codemap.graph.modules.layout import Layout, Membership, is_manifest
 from codemoor.codemap.index import CodeIndex
-from codemoor.storage.cache import source_version
+from codemoor.installation import cache_version
 from codemoor.syntax.links.facts import facts_of, is_linked
 from codemoor.syntax.links.records import SHARED, Facts, Module
 
@@ -26,7 +26,7 @@ class GraphStore:
     def __init__(self, index: CodeIndex) -> None:
         self.index = index
         self._derived = index.derived("Reading calls", facts_of)
-        self._space = f"graph:{source_version('codemap/graph/**/*.py', 'codemap/outline.py')}:{self._derived.space}"
+        self._space = f"graph:{cache_version()}"
         self._linked: _Linked = index.cache.get(self._space, str(index.checkout.root)) or _Linked()
         self._facts: dict[str, Facts] = {}
         self._finder: ModuleFinder | None = None

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.config import Config
+from codemoor.installation import cache_version
 from codemoor.masking import mask
 from codemoor.notices import Notices
 from codemoor.repo.births import birth_of
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.shared_folder import SHARED_FOLDER, has_shared_folder
-from codemoor.storage.cache import Cache, source_version
+from codemoor.storage.cache import Cache
 from codemoor.storage.freshness import Signature, signature, unchanged
 from codemoor.syntax.names import without_suffix
 from codemoor.text import shorten
@@ -74,7 +75,7 @@ class Notebook:
         self.checkout = checkout
         self._config = config
         self.cache = Cache(config.cache_dir / "memories.sqlite", Notices())
-        self._version = source_version("workflows/hooks/notebook.py")
+        self._version = cache_version()
         self._key = checkout.root.as_uri()
 
     @property
