@@ -21,8 +21,8 @@ from harness.measuring import CODEMOOR, milliseconds
 from harness.packages import django, run
 
 import codemoor
-from codemoor.config import load_config
-from codemoor.notices import Notices
+from codemoor.core.config import load_config
+from codemoor.core.errors import Notices
 
 NOTES = 200
 SESSION_EDITS, SESSION_FILES, EDITS_TO_A_PROMPT = 50, 10, 10

@@ -21,12 +21,11 @@ from harness.measuring import CODEMOOR, milliseconds
 from harness.packages import WORK, django, run
 
 from codemoor.anchors.records import Anchor
-from codemoor.codemap.index import Located
-from codemoor.memory.note_format import format_note
-from codemoor.memory.records import INFERRED, Note, derived_title
-from codemoor.web.desk import Desk
-from codemoor.web.templating import address
-from codemoor.workflows.parts import Parts
+from codemoor.code.index import Located
+from codemoor.notes.context import Context
+from codemoor.notes.model import INFERRED, Note, derived_title
+from codemoor.notes.store.format import format_note
+from codemoor.web.request import PageProject, address
 
 BOUND_SHARE = 0.9
 CHANGED_FUNCTIONS, REMOVED_FOLDER = 250, "django/contrib/admindocs"
@@ -55,19 +54,19 @@ def commit(root: Path, subject: str) -> None:
     run("git", "-c", "user.name=Benchmark", "-c", "user.email=b@example.com", "commit", "-qm", subject, cwd=root)
 
 
-def write_notes(parts: Parts, memories: int) -> list[Located]:
+def write_notes(context: Context, memories: int) -> list[Located]:
     """Stamped as `memorize` does it, but written straight to their files. Gives the functions that have one."""
-    viewer, chance = parts.shelf.viewer(), random.Random(0)
-    viewer.obstacle()
-    paths = sorted(path for path in parts.index.listing.files if path.endswith(".py"))
-    parts.index.outlines.get_many(paths)
-    symbols = [Located(path, symbol) for path in paths for symbol in parts.index.symbols(path)]
+    context, chance = context.refreshed(), random.Random(0)
+    context.obstacle()
+    paths = sorted(path for path in context.index.listing.files if path.endswith(".py"))
+    context.index.outlines.get_many(paths)
+    symbols = [Located(path, symbol) for path in paths for symbol in context.index.symbols(path)]
     functions = [one for one in symbols if one.symbol.kind in ("function", "method")]
     bound = [next(one for one in functions if one.id == f"{FILE}::{SYMBOL}")]
     bound += chance.choices(functions, k=int(memories * BOUND_SHARE) - 1)
-    folder = parts.store.workspaces.for_saving().folder
+    folder = context.store.workspaces.for_saving().folder
     for number, text in enumerate(islice(generated_notes(), memories)):
-        stamp = viewer.stamper.stamp_symbol(bound[number]) if number < len(bound) else None
+        stamp = context.stamper.stamp_symbol(bound[number]) if number < len(bound) else None
         saved = _FIRST_SAVED + timedelta(minutes=5 * chance.randrange(memories))
         note = Note(text.id, derived_title(text.content), text.content, text.memory_type, INFERRED, 0.5, saved, saved)
         note = note._replace(author=chance.choice(_AUTHORS), session=text.session)
@@ -94,8 +93,8 @@ def prepare(work: Path, root: Path, memories: int) -> None:
         shutil.copytree(django(), root / "django")
         run("git", "init", "-q", cwd=root)
         commit(root, "Django")
-        with Desk(root) as desk:
-            refactor(root, desk.run(write_notes, memories))
+        with PageProject(root) as project:
+            refactor(root, project.run(write_notes, memories))
         (work / "written").touch()
     run(*CODEMOOR, "index", "--path", root)
 

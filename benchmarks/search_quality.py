@@ -20,7 +20,7 @@ from harness.query_sets import (
 )
 
 import codemoor
-from codemoor.codemap import ranking
+from codemoor.code import ranking
 
 HELD_OUT = {"rich", "hyper", "restic"}
 """No weight was fitted on these."""

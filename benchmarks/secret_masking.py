@@ -14,7 +14,7 @@ from pathlib import Path
 
 from harness.packages import fetch
 
-from codemoor.masking import mask
+from codemoor.core.masking import mask
 
 DATA = Path(__file__).parent / "data"
 FORMS = {"tuning": DATA / "secret_forms.txt", "held out": DATA / "secret_forms_held_out.txt"}

@@ -16,11 +16,10 @@ from teamwork import corpus
 from teamwork.organisation import DATABASE, MEMBERS, REACHES, Organisation, notes_of, reached
 
 import codemoor
-from codemoor.memory.guests import Guests
-from codemoor.memory.matching import NOTE_TOKENS
-from codemoor.memory.note_format import format_note
-from codemoor.team.searching import TeamSearch, search
-from codemoor.workflows.team_recall import FEWEST_CANDIDATES
+from codemoor.notes.recall.guests import Guests
+from codemoor.notes.recall.index import NOTE_TOKENS
+from codemoor.notes.store.format import format_note
+from codemoor.team.search import FEWEST_CANDIDATES, TeamSearch, search
 
 _SYNCED_WORKSPACES = range(50, 55)
 

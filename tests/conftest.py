@@ -23,7 +23,7 @@ _REAL_ENVIRONMENT = dict(os.environ)
 _FOREIGN_VARIABLES = ("XDG_", "GIT_", "VOYAGE_", "CLAUDE", "CODEX_", "GEMINI_", "OCTOMIND_", "APPDATA", "LOCALAPPDATA")
 _FETCH = """
 from huggingface_hub import constants
-from codemoor.config import DEFAULT_MODEL
+from codemoor.core.config import DEFAULT_MODEL
 from codemoor.retrieval.models import download_model, find_model
 find_model(DEFAULT_MODEL) or download_model(DEFAULT_MODEL)
 print(constants.HF_HUB_CACHE)
@@ -44,8 +44,8 @@ def scratch_home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     # Without a key nothing is sent. A test that sets one, and no address, fails here and reaches no service.
     for address in ("_VOYAGE_URL", "_ATLAS_URL"):
-        monkeypatch.delattr(f"codemoor.retrieval.voyage.{address}")
-    monkeypatch.delattr("codemoor.github.addresses._PUBLIC_API")
+        monkeypatch.delattr(f"codemoor.retrieval.services.{address}")
+    monkeypatch.delattr("codemoor.ingest.github_api._PUBLIC_API")
     for name, value in {
         # A child process still has those addresses. Nothing can listen on this proxy's port.
         "https_proxy": "http://127.0.0.1:0",

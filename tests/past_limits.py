@@ -12,7 +12,7 @@ from unittest.mock import patch
 from document_samples import archive, pdf
 
 import codemoor
-from codemoor import limits
+from codemoor.core import limits
 
 _MEMORY = 2**30
 _PROCESSOR_SECONDS = 5

@@ -15,8 +15,8 @@ import postgres
 from support import FIXTURES, Folder, configure, home
 
 import codemoor
-from codemoor.replies.as_json import as_json
-from codemoor.workflows.capture import capture_message
+from codemoor.api.render.page import as_json
+from codemoor.hooks.capture import capture_message
 
 RELEASES = FIXTURES / "releases"
 REMOTE = "git@example.com:acme/payments.git"

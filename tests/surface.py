@@ -13,7 +13,7 @@ from mcp import Client
 
 import codemoor
 from codemoor.cli.commands import commands
-from codemoor.config import SETTINGS
+from codemoor.core.config import SETTINGS
 from codemoor.mcp.profiles import PROFILES
 from codemoor.mcp.server import ToolHost
 

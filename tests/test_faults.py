@@ -11,8 +11,8 @@ import pytest
 from support import home, ids, note_file, stored_bytes
 
 import codemoor
-from codemoor.notices import Notices
-from codemoor.storage.cache import Cache
+from codemoor.core.cache import Cache
+from codemoor.core.errors import Notices
 
 TRIAL = Path(__file__).parent.parent / "benchmarks" / "faults.py"
 

@@ -12,8 +12,8 @@ import pytest
 from support import symbols
 
 import codemoor
-from codemoor import limits
-from codemoor.codemap import workers
+from codemoor.code import file_cache
+from codemoor.core import limits
 
 _TOP = Path(__file__).parent.parent
 _LIMITS = {name: value for name, value in vars(limits).items() if name.isupper()}
@@ -62,7 +62,7 @@ def test_too_many_files_are_refused_before_any_is_read(repo, project, monkeypatc
 
 def test_an_indexer_is_waited_for_as_long_as_it_gets_on(repo, monkeypatch):
     """The other indexer reads ten files during each wait, and stalls after three."""
-    for number in range(workers.WORTH_WORKERS):
+    for number in range(file_cache.WORTH_WORKERS):
         repo.write(f"{number // 10}/{number}.py", f"def f{number}(): ...\n")
     folders, progress = iter("012"), []
 
@@ -73,7 +73,7 @@ def test_an_indexer_is_waited_for_as_long_as_it_gets_on(repo, monkeypatch):
                 other.signatures(folder)
         yield False
 
-    monkeypatch.setattr("codemoor.codemap.derived.try_lock", held_by_another)
+    monkeypatch.setattr("codemoor.code.file_cache.try_lock", held_by_another)
     with codemoor.open(repo.root, progress=lambda *step: progress.append(step)) as project:
-        assert len(symbols(project)) == workers.WORTH_WORKERS
-    assert progress[-1] == ("Reading", workers.WORTH_WORKERS - 30, workers.WORTH_WORKERS - 30)
+        assert len(symbols(project)) == file_cache.WORTH_WORKERS
+    assert progress[-1] == ("Reading", file_cache.WORTH_WORKERS - 30, file_cache.WORTH_WORKERS - 30)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import codemoor
-from codemoor.limits import VERIFY_IDS
+from codemoor.core.limits import VERIFY_IDS
 from codemoor.syntax.records import symbol_id
 from following.cases import Case, Outcome, Verdict
 from following.repositories import Repository, anchor_notes, scratch_repository

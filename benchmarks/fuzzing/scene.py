@@ -9,10 +9,8 @@ from unittest.mock import patch
 from harness.sandbox import Sandbox, sandbox, write
 
 import codemoor
-from codemoor.tools.map_tools import MAP_TOOLS
-from codemoor.tools.memory_tools import MEMORY_TOOLS
-from codemoor.tools.notes_tools import NOTES_TOOLS
-from codemoor.tools.parameters import read_arguments
+from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS, NOTES_TOOLS
+from codemoor.api.parameters import read_arguments
 from fuzzing import samples
 
 BYSTANDER = "The refund rules are set by finance"

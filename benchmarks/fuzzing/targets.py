@@ -12,21 +12,17 @@ import document_samples as built
 from harness.sandbox import write
 
 import codemoor
-from codemoor.clients.catalogue import all_clients
-from codemoor.clients.installing import change_clients
-from codemoor.clients.settings import change_setting, current_settings
-from codemoor.config import load_config
-from codemoor.errors import InputError, StorageError
-from codemoor.hooks.events import read_event
-from codemoor.hooks.responding import respond
-from codemoor.hooks.tool_calls import actions_of
-from codemoor.knowledge.subscriptions import Subscriptions
-from codemoor.notices import Notices
-from codemoor.repo.checkout import find_checkout
+from codemoor.core.config import load_config
+from codemoor.core.errors import InputError, Notices, StorageError
+from codemoor.hooks.clients import actions_of, read_event
+from codemoor.hooks.respond import respond
+from codemoor.knowledge.boxes import Subscriptions
+from codemoor.repo.checkout import SHARED_FOLDER, find_checkout
 from codemoor.repo.identity import Identity
-from codemoor.repo.shared_folder import SHARED_FOLDER
-from codemoor.team.ledger import read_ledger
-from codemoor.team.memberships import joined_databases
+from codemoor.setup.clients import all_clients
+from codemoor.setup.install import change_clients
+from codemoor.setup.settings import change_setting, current_settings
+from codemoor.team.state import joined_databases, read_ledger
 from fuzzing import samples
 from fuzzing.mutations import mutate, mutate_value
 from fuzzing.scene import BYSTANDER, Scene

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from codemoor.config import DEFAULT_MODEL
+from codemoor.core.config import DEFAULT_MODEL
 from codemoor.retrieval.models import download_model, find_model
 
 

@@ -8,8 +8,8 @@ from harness.generated_notes import generated_notes
 from harness.measuring import CODEMOOR, Server, resident, row, timed_command
 from memory_speed import QUERIES as QUESTIONS
 
-from codemoor.codemap.cards import CARD_TOKENS
-from codemoor.memory.matching import NOTE_TOKENS
+from codemoor.code.cards import CARD_TOKENS
+from codemoor.notes.recall.index import NOTE_TOKENS
 from scaling import stores, timings, trees
 from scaling.trees import Tree
 

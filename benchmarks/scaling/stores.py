@@ -15,6 +15,7 @@ from harness.generated_notes import generated_notes, write_note_files
 from harness.measuring import ours
 
 import codemoor
+from codemoor.notes.recall.index import NoteMatcher
 from scaling.trees import Tree
 
 _NOTES_TO_A_BOUND_ONE = 25
@@ -66,15 +67,15 @@ def fill_with_random_vectors(tree: Tree) -> None:
     """They take the room and the time of real ones, which would take many minutes to make, and mean nothing."""
     chance = random.Random(0)
     with opened(tree) as project:
-        parts = project._parts
-        parts.embedder.start(download=True)
-        parts.index.refresh()
-        parts.store.refresh()
-        encoder = parts.embedder.wait()
-        note_keys = [entry.vector_key for entry in parts.store.entries.values()]
+        context = project._context
+        context.embedder.start(download=True)
+        context.index.refresh()
+        context.store.refresh()
+        encoder = context.embedder.wait()
+        note_keys = [entry.vector_key for entry in context.store.entries.values()]
         for cache, store, keys in (
-            (parts.index.cache, parts.search.vectors(encoder).rows.store, parts.index.corpus.card_keys.tolist()),
-            (parts.store.cache, parts.shelf.matcher.vectors(encoder), note_keys),
+            (context.index.cache, context.search.vectors(encoder).rows.store, context.index.corpus.card_keys.tolist()),
+            (context.store.cache, context.service(NoteMatcher).vectors(encoder), note_keys),
         ):
             cache.put(store.space, {key: chance.randbytes(encoder.width) for key in keys})
 

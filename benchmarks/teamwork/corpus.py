@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from harness.packages import WORK, fetch
 
-from codemoor.config import DEFAULT_MODEL, EmbeddingSettings
-from codemoor.memory.matching import NOTE_TOKENS
+from codemoor.core.config import DEFAULT_MODEL, EmbeddingSettings
+from codemoor.notes.recall.index import NOTE_TOKENS
 from codemoor.retrieval.models import download_model, find_model
 from codemoor.retrieval.onnx_encoder import OnnxEncoder
 

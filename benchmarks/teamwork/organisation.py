@@ -10,10 +10,10 @@ from pathlib import Path
 
 import psycopg
 
-from codemoor.memory.note_format import format_note
-from codemoor.memory.records import INFERRED, Note, derived_title
-from codemoor.team import admin
-from codemoor.team.connection import connect
+from codemoor.notes.model import INFERRED, Note, derived_title
+from codemoor.notes.store.format import format_note
+from codemoor.team import database
+from codemoor.team.database import connect
 from teamwork import corpus
 
 sys.path.append(str(Path(__file__).parents[2] / "tests"))
@@ -33,7 +33,7 @@ class Organisation(postgres.Cluster):
         super().__init__(fsync="on", shared_buffers="1GB")
 
     def __enter__(self) -> "Organisation":
-        migrations = sorted(Path(admin.__file__).with_name("migrations").glob("*.sql"))
+        migrations = sorted(Path(database.__file__).with_name("migrations").glob("*.sql"))
         version = hashlib.sha256(b"".join(file.read_bytes() for file in migrations)).hexdigest()
         self._kept = corpus.FOLDER / f"cluster-{version[:12]}"
         super().__enter__()
@@ -64,11 +64,11 @@ class Organisation(postgres.Cluster):
     def _load(self) -> None:
         self.execute(f"CREATE DATABASE {DATABASE} OWNER admin")
         with connect(self.dsn("admin", DATABASE)) as connection:
-            admin.init(connection)
+            database.init(connection)
             for member in MEMBERS:
-                admin.add_member(connection, member, ["*"])
+                database.add_member(connection, member, ["*"])
             for member, step in REACHES.items():
-                admin.add_member(connection, member, [f"project-{number}" for number in reached(step)])
+                database.add_member(connection, member, [f"project-{number}" for number in reached(step)])
         with psycopg.connect(self.dsn(database=DATABASE), autocommit=True) as connection:
             connection.execute("SET session_replication_role = replica; SET synchronous_commit = off")
             connection.execute("UPDATE codemoor.workspaces SET latest = %s", [corpus.NOTES_EACH])

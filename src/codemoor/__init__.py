@@ -10,73 +10,70 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState as AnchorState
-    from codemoor.codemap.bound_notes import BoundNote as BoundNote
-    from codemoor.codemap.graph.results import GraphEdge as GraphEdge
-    from codemoor.codemap.graph.results import GraphNode as GraphNode
-    from codemoor.codemap.graph.results import GraphResult as GraphResult
-    from codemoor.codemap.graph.results import UnresolvedCall as UnresolvedCall
-    from codemoor.codemap.hits import Hit as Hit
-    from codemoor.codemap.hits import SearchResult as SearchResult
-    from codemoor.codemap.signatures import FileSignatures as FileSignatures
-    from codemoor.codemap.signatures import Signatures as Signatures
-    from codemoor.codemap.signatures import SymbolSignature as SymbolSignature
+    from codemoor.api.project import Project as Project
+    from codemoor.api.status import ProjectStatus as ProjectStatus
+    from codemoor.api.status import SkippedFile as SkippedFile
+    from codemoor.code.graph.results import GraphEdge as GraphEdge
+    from codemoor.code.graph.results import GraphNode as GraphNode
+    from codemoor.code.graph.results import GraphResult as GraphResult
+    from codemoor.code.graph.results import UnresolvedCall as UnresolvedCall
+    from codemoor.code.results import BoundNote as BoundNote
+    from codemoor.code.results import Hit as Hit
+    from codemoor.code.results import SearchResult as SearchResult
+    from codemoor.code.signatures import FileSignatures as FileSignatures
+    from codemoor.code.signatures import Signatures as Signatures
+    from codemoor.code.signatures import SymbolSignature as SymbolSignature
+    from codemoor.core.errors import CodemoorError as CodemoorError
+    from codemoor.core.errors import InputError as InputError
+    from codemoor.core.errors import Progress
+    from codemoor.core.errors import StorageError as StorageError
     from codemoor.drift.records import Declaration as Declaration
     from codemoor.drift.records import Drift as Drift
     from codemoor.drift.records import DriftAlert as DriftAlert
     from codemoor.drift.records import Use as Use
-    from codemoor.errors import CodemoorError as CodemoorError
-    from codemoor.errors import InputError as InputError
-    from codemoor.errors import StorageError as StorageError
-    from codemoor.knowledge.results import Box as Box
-    from codemoor.knowledge.results import Knowledge as Knowledge
-    from codemoor.knowledge.results import Passage as Passage
-    from codemoor.memory.backup.exporting import Exported as Exported
-    from codemoor.memory.backup.restoring import Restored as Restored
-    from codemoor.memory.backup.safety import SafetyExport as SafetyExport
-    from codemoor.memory.captures import Purged as Purged
-    from codemoor.memory.forgetting import Forgotten as Forgotten
-    from codemoor.memory.recall import Recall as Recall
-    from codemoor.memory.saving import Saved as Saved
-    from codemoor.memory.sharing import Shared as Shared
-    from codemoor.memory.summaries import Summary as Summary
-    from codemoor.memory.verification import Verification as Verification
-    from codemoor.memory.views import EntityRelation as EntityRelation
-    from codemoor.memory.views import Memory as Memory
-    from codemoor.memory.views import MemoryLink as MemoryLink
-    from codemoor.notices import Progress
-    from codemoor.project import Project as Project
-    from codemoor.proposals.records import DeadReference as DeadReference
-    from codemoor.proposals.records import Ingested as Ingested
-    from codemoor.proposals.records import Proposals as Proposals
-    from codemoor.team.results import Team as Team
-    from codemoor.workflows.status import ProjectStatus as ProjectStatus
-    from codemoor.workflows.status import SkippedFile as SkippedFile
+    from codemoor.ingest.records import DeadReference as DeadReference
+    from codemoor.ingest.records import Ingested as Ingested
+    from codemoor.ingest.records import Proposals as Proposals
+    from codemoor.knowledge.passages import Box as Box
+    from codemoor.knowledge.passages import Knowledge as Knowledge
+    from codemoor.knowledge.passages import Passage as Passage
+    from codemoor.notes.backup.export import Exported as Exported
+    from codemoor.notes.backup.export import SafetyExport as SafetyExport
+    from codemoor.notes.backup.restore import Restored as Restored
+    from codemoor.notes.forget import Forgotten as Forgotten
+    from codemoor.notes.recall.recall import Recall as Recall
+    from codemoor.notes.recall.recall import Summary as Summary
+    from codemoor.notes.save import Saved as Saved
+    from codemoor.notes.share import Shared as Shared
+    from codemoor.notes.status import EntityRelation as EntityRelation
+    from codemoor.notes.status import Memory as Memory
+    from codemoor.notes.status import MemoryLink as MemoryLink
+    from codemoor.notes.store.captures import Purged as Purged
+    from codemoor.notes.verify import Verification as Verification
+    from codemoor.team.records import Team as Team
 
 # Imported on first use, so that `--help` and a server's handshake pay for none of it.
 _EXPORTS = {
     "anchors.records": ("AnchorState",),
-    "codemap.bound_notes": ("BoundNote",),
-    "codemap.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
-    "codemap.hits": ("Hit", "SearchResult"),
-    "codemap.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
+    "api.project": ("Project",),
+    "api.status": ("ProjectStatus", "SkippedFile"),
+    "code.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
+    "code.results": ("BoundNote", "Hit", "SearchResult"),
+    "code.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
+    "core.errors": ("CodemoorError", "InputError", "StorageError"),
     "drift.records": ("Declaration", "Drift", "DriftAlert", "Use"),
-    "errors": ("CodemoorError", "InputError", "StorageError"),
-    "knowledge.results": ("Box", "Knowledge", "Passage"),
-    "memory.backup.exporting": ("Exported",),
-    "memory.backup.restoring": ("Restored",),
-    "memory.backup.safety": ("SafetyExport",),
-    "memory.captures": ("Purged",),
-    "memory.forgetting": ("Forgotten",),
-    "memory.recall": ("Recall",),
-    "memory.saving": ("Saved",),
-    "memory.sharing": ("Shared",),
-    "memory.summaries": ("Summary",),
-    "memory.verification": ("Verification",),
-    "memory.views": ("EntityRelation", "Memory", "MemoryLink"),
-    "project": ("Project",),
-    "proposals.records": ("DeadReference", "Ingested", "Proposals"),
-    "team.results": ("Team",),
-    "workflows.status": ("ProjectStatus", "SkippedFile"),
+    "ingest.records": ("DeadReference", "Ingested", "Proposals"),
+    "knowledge.passages": ("Box", "Knowledge", "Passage"),
+    "notes.backup.export": ("Exported", "SafetyExport"),
+    "notes.backup.restore": ("Restored",),
+    "notes.forget": ("Forgotten",),
+    "notes.recall.recall": ("Recall", "Summary"),
+    "notes.save": ("Saved",),
+    "notes.share": ("Shared",),
+    "notes.status": ("EntityRelation", "Memory", "MemoryLink"),
+    "notes.store.captures": ("Purged",),
+    "notes.verify": ("Verification",),
+    "team.records": ("Team",),
 }
 __all__ = ["open"]
 __all__ += [name for names in _EXPORTS.values() for name in names]
@@ -88,7 +85,7 @@ def open(path: str | os.PathLike[str] = ".", *, progress: Progress | None = None
     `progress(stage, done, total)` is called during long work. With `background`, a thread downloads the model and
     fills in vectors between calls.
     """
-    from codemoor.project import Project
+    from codemoor.api.project import Project
 
     return Project(path, progress=progress, background=background)
 

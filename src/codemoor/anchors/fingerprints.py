@@ -1,20 +1,108 @@
-"""The hash and the sketch of every symbol in a file."""
+"""The hash and the sketch of every symbol in a file. A sketch says how alike two pieces of code are, and holds neither.
 
-from collections.abc import Mapping
+Hooks import this, so the parser is loaded only when a file is parsed. Changing the hash needs a new algorithm number.
+
+Sketches are stored in users' notes. Changing what goes into one needs a new algorithm number.
+
+They are then never mistaken for it, even where no history says that they were there before.
+"""
+
+import base64
+import hashlib
+import zlib
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from codemoor.anchors.hashing import hash_of_tokens, is_damaged, parsed_code
 from codemoor.anchors.records import ALGORITHM, Stamp
-from codemoor.anchors.sketches import features, sketch_of_tokens
 from codemoor.retrieval.words import Bags, exact_term, pack
-from codemoor.syntax.records import FUNCTION_KINDS, Symbol
+from codemoor.syntax.frameworks import with_routes
+from codemoor.syntax.languages import language_of
+from codemoor.syntax.records import FUNCTION_KINDS, Symbol, symbol_id
 
 if TYPE_CHECKING:
     from codemoor.syntax.symbols import ParsedFile
 
+SIZE = 64
+# All code shares these, so they would make any two short functions look alike.
+_SYNTAX = frozenset(
+    "Error Exception False None NotImplementedError Override Self String True abstract and async await bool "  # noqa: SIM905
+    "boolean break case catch class cls const continue def do elif else end err error export extends false final "
+    "fn for fun func function if impl in int is let local mut new nil not null or override pass private protected "
+    "pub public raise return self static str string struct this throw throws true try type val var void".split()
+)
+
 _Written = tuple[str, str, bytes]
 # Of the file that was read last. An agent edits one file many times over, and most of its functions stay.
 _latest: dict[_Written, tuple[str, str]] = {}
+
+TWIN = 0.25
+_MOST_TWINS, _MOST_NAMESAKES = 12, 12
+_COMMON_NAME = "common name"
+
+
+def parsed_code(path: str, text: str) -> "ParsedFile | None":
+    """None for a file in no known language."""
+    if not (language := language_of(path)):
+        return None
+    from codemoor.syntax.symbols import parse_file
+
+    return with_routes(parse_file(text, language), path)
+
+
+def hash_of_tokens(tokens: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join(tokens).encode()).hexdigest()[:16]
+
+
+def is_damaged(symbol: Symbol, damage: Sequence[tuple[int, int]]) -> bool:
+    # Recovering from an error, a parser often ends the symbol just before it.
+    return any(start <= symbol.end_line + 1 and end >= symbol.start_line for start, end in damage)
+
+
+def sketch_of_tokens(tokens: Sequence[str]) -> str:
+    """The features are each name or literal, and each run of three tokens that has one."""
+    telling = {token for token in set(tokens) - _SYNTAX if len(token) > 1 or token.isalnum()}
+    runs = zip(tokens, tokens[1:], tokens[2:], strict=False)
+    return _sketch(telling | {"\0".join(run) for run in runs if not telling.isdisjoint(run)})
+
+
+def sketch_of_text(text: str) -> str:
+    """The features are the lines, without their spaces."""
+    return _sketch({squeezed for line in text.split("\n") if len(squeezed := "".join(line.split())) > 2})
+
+
+def similarity(first: str, second: str) -> float:
+    """The share of their features that two pieces of code have in common, estimated when there are many."""
+    one, other = features(first), features(second)
+    if not (shared := one & other):
+        return 0.0
+    either = one | other
+    # Past its highest value, a full sketch says nothing about what the code lacks.
+    horizons = [max(side) for side in (one, other) if len(side) == SIZE]
+    return len(shared) / (bisect_right(sorted(either), min(horizons)) if horizons else len(either))
+
+
+def short_hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace")) >> 8
+
+
+def encode(values: Iterable[int]) -> str:
+    return base64.urlsafe_b64encode(b"".join(value.to_bytes(3) for value in values)).decode()
+
+
+@lru_cache(maxsize=4096)
+def features(encoded: str) -> frozenset[int]:
+    """Empty for a value that was mangled by hand."""
+    try:
+        packed = base64.urlsafe_b64decode(encoded)
+    except ValueError:
+        return frozenset()
+    return frozenset(int.from_bytes(packed[start : start + 3]) for start in range(0, len(packed), 3))
+
+
+def _sketch(found: set[str]) -> str:
+    return encode(sorted(set(map(short_hash, found)))[:SIZE])
 
 
 class Fingerprint(NamedTuple):
@@ -80,3 +168,52 @@ def hash_with_names(path: str, text: str, local_id: str, renamed: Mapping[str, s
             if symbol.local_id == local_id:
                 return hash_of_tokens([renamed.get(token, token) for token in tokens_of(parsed, position)])
     return None
+
+
+def lookalikes_of(
+    own: Fingerprint, in_file: Iterable[Fingerprint], elsewhere: Sequence[tuple[str, Symbol]], is_common: bool = False
+) -> str:
+    """`elsewhere` are the symbols of the same name in other files."""
+    others = [other for other in in_file if other.symbol != own.symbol]
+    overloads = [other for other in others if other.symbol.qualified == own.symbol.qualified]
+    ranked = sorted(((_closeness(own, other), other) for other in others if other not in overloads), reverse=True)
+    twins = [other for closeness, other in ranked[:_MOST_TWINS] if closeness >= TWIN]
+    marks = {
+        *(other.hash for other in (*overloads, *twins)),
+        *(other.symbol.signature for other in overloads),
+        *(_twin(own.symbol.name, other.symbol) for other in twins),
+    } - {own.hash, own.symbol.signature}
+    if is_common or len(elsewhere) > _MOST_NAMESAKES:
+        marks.add(_COMMON_NAME)
+    else:
+        # One of another owner is known by that, wherever it moves.
+        marks.update(
+            symbol_id(path, one) if one.owners == own.symbol.owners else _twin(one.name, one) for path, one in elsewhere
+        )
+    return encode(sorted(set(map(short_hash, marks))))
+
+
+def is_other_overload(stamp: Stamp, namesake: Fingerprint) -> bool:
+    return _has_any(stamp, namesake.hash, namesake.symbol.signature)
+
+
+def is_lookalike(stamp: Stamp, path: str, other: Fingerprint) -> bool:
+    symbol = other.symbol
+    return _has_any(stamp, other.hash, symbol.signature, _twin(stamp.bare_name, symbol), symbol_id(path, symbol))
+
+
+def has_common_name(stamp: Stamp) -> bool:
+    return _has_any(stamp, _COMMON_NAME)
+
+
+def _has_any(stamp: Stamp, *marks: str) -> bool:
+    return not features(stamp.lookalikes).isdisjoint(map(short_hash, marks))
+
+
+def _closeness(own: Fingerprint, other: Fingerprint) -> float:
+    return 1 if other.symbol.name == own.symbol.name or other.hash == own.hash else similarity(own.sketch, other.sketch)
+
+
+def _twin(own_name: str, other: Symbol) -> str:
+    """Without the owner where the name tells them apart, since a class is often renamed."""
+    return f"twin {other.qualified if other.name == own_name else other.name}"

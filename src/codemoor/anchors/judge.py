@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from codemoor.anchors.fingerprints import FilePrints
-from codemoor.anchors.following.in_place import in_place
-from codemoor.anchors.following.known_trails import KnownTrails
-from codemoor.anchors.following.versions import Versions
-from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp, Status
+from codemoor.anchors.fingerprints import FilePrints, as_stamp
+from codemoor.anchors.follow.successors import in_place
+from codemoor.anchors.follow.trails import KnownTrails
+from codemoor.anchors.follow.versions import UNREAD, Versions, differences
+from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp, Status, local_name
 from codemoor.anchors.resolve import resolve_quietly
-from codemoor.codemap.index import CodeIndex
-from codemoor.repo.absence import is_on_disk, not_checked_out
+from codemoor.code.index import CodeIndex
+from codemoor.core.errors import InputError
+from codemoor.core.text import shorten
+from codemoor.repo.checkout import is_on_disk, not_checked_out
 from codemoor.syntax.records import Symbol, symbol_id
 
 _BEST_FIRST: tuple[Status, ...] = ("active", "moved", "unknown", "changed", "stale")
@@ -49,6 +51,9 @@ class Judge:
             return verdict
         verdict = self._verdicts[anchor] = self._judge(anchor)
         return verdict
+
+    def finish_call(self) -> None:
+        self.trails.save()
 
     def prepare(self, anchors: Sequence[Anchor]) -> None:
         """Reads, on every core, the files that judging these will need."""
@@ -177,3 +182,40 @@ def _changed(ref: str, stamp: Stamp, path: str, symbol: Symbol) -> AnchorState:
 
 def _at(ref: str, status: Status, path: str, symbol: Symbol, reason: str | None = None) -> AnchorState:
     return AnchorState(ref, status, path, symbol_id(path, symbol), symbol.start_line, symbol.end_line, reason)
+
+
+class BranchWork:
+    """The commits since HEAD left a reference, and what is not committed yet."""
+
+    def __init__(self, reference: str, judge: Judge) -> None:
+        self._versions = judge.versions
+        history = self._versions.history
+        if (tree := history.tree(history.fork_point(reference))) is None:
+            raise InputError(
+                f"since cannot be {shorten(reference, 80)!r}: git finds no commit that it shares with HEAD. "
+                "Name a branch, tag or commit; in a shallow clone, fetch more history first."
+            )
+        self._before, self._after = differences(tree, self._versions.working_tree)
+
+    def touched(self, verdict: Verdict) -> bool:
+        state, stamp = verdict.state, verdict.stamp
+        if stamp is None:
+            return False
+        if state.status == "unknown":
+            is_unread = self._versions.working_tree.get(stamp.path) == UNREAD
+            return is_unread or stamp.path in self._before or stamp.path in self._after
+        if state.symbol and state.path:
+            now = self._versions.current(state.path).find(local_name(state)) if state.path in self._after else None
+            return now is not None and self._hash_before(as_stamp(state.path, now)) != now.hash
+        if state.path:
+            return state.path in self._after
+        last = verdict.last_seen or stamp
+        existed = any(self._hash_before(one) is not None for one in (stamp, last))
+        return existed or any(
+            path == last.path or path.startswith(f"{last.path}/") for path in self._before if not last.is_symbol
+        )
+
+    def _hash_before(self, stamp: Stamp) -> str | None:
+        blob = self._before.get(stamp.path)
+        found = in_place(stamp, self._versions.of_blob(stamp.path, blob)).found if blob and stamp.is_symbol else None
+        return found.hash if found else None

@@ -2,7 +2,7 @@
 
 import re
 
-from codemoor.syntax.names import plain_name
+from codemoor.syntax.records import plain_name
 
 _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
 _ADDRESS = re.compile(r"\b[a-z]{2,10}://\S+")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from codemoor.syntax.names import without_suffix
+from codemoor.syntax.records import without_suffix
 
 Status = Literal["active", "moved", "changed", "stale", "unknown"]
 

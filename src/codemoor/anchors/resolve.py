@@ -1,21 +1,23 @@
 """Finds the code that a written reference means."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from codemoor.anchors.namespaces import is_in_namespace
-from codemoor.codemap.index import CodeIndex, Located
-from codemoor.errors import InputError
-from codemoor.repo.absence import is_on_disk
-from codemoor.repo.checkout import Checkout
+from codemoor.code.index import CodeIndex, Located
+from codemoor.core.errors import InputError
+from codemoor.repo.checkout import Checkout, is_on_disk
 from codemoor.repo.paths import project_path
-from codemoor.syntax.file_kinds import language_name
-from codemoor.syntax.names import ROUTE_NAME, plain_name, without_suffix
-from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS
+from codemoor.syntax.languages import language_name
+from codemoor.syntax.records import FUNCTION_KINDS, ROUTE_NAME, VALUE_KINDS, plain_name, without_suffix
+
+_DECLARING = frozenset({"c", "cpp", "csharp", "go", "kotlin", "php", "scala"})
+_DECLARATION = r"(?m)^[ \t]*+(?:<\?php |inline )?(?:package|namespace) ++([\w.:\\]+)"
+_CRATE = r"""(?m)^\[(?:package|lib)\].*+\n(?:(?!\[|name\b).*+\n)*+name *= *["']([\w-]+)"""
 
 _LINE = re.compile(r"L?(\d{1,9})(?:[-:]L?\d+)?")
 _SEPARATOR = re.compile(r"::|\.|(?<=\w)\\(?=\w)|(?<=\w)#(?=\D)|->")
@@ -26,6 +28,25 @@ _STUB_FILES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
 _PATH_AND_REST = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]+?)(?:::|:|#(?=L\d))(?P<rest>.+)", re.DOTALL)
 
 _Named = Callable[[str], list[Located]]
+
+
+def is_in_namespace(index: CodeIndex, path: str, qualifiers: Sequence[str]) -> bool:
+    language = language_name(path)
+    if language == "rust":
+        # A crate exports its items from any module on the way to them.
+        crate, *modules = qualifiers
+        return set(modules) <= set(path.removesuffix(".rs").split("/")) and crate in _crate_names(index, path)
+    if language not in _DECLARING:
+        return False
+    declared = " ".join(re.findall(_DECLARATION, index.listing.read(path).text))
+    return set(qualifiers) <= set(re.findall(r"\w+", declared))
+
+
+def _crate_names(index: CodeIndex, path: str) -> list[str]:
+    for folder in PurePosixPath(path).parents:
+        if (manifest := str(folder / "Cargo.toml")) in index.listing.files:
+            return [name.replace("-", "_") for name in re.findall(_CRATE, index.listing.read(manifest).text)]
+    return []
 
 
 class Resolution(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -10,16 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import codemoor
-from codemoor import limits
-from codemoor.cli.progress import ProgressLine
-from codemoor.replies.as_json import as_json
-from codemoor.replies.page import Page, fit
-from codemoor.text import decode
-from codemoor.tools.parameters import Parameter, read_arguments
-from codemoor.tools.tool import Tool
+from codemoor.api.parameters import Parameter, Tool, read_arguments
+from codemoor.api.render.page import Page, as_json, fit
+from codemoor.core import limits
+from codemoor.core.text import decode
 
 if TYPE_CHECKING:
-    from codemoor.project import Project
+    from codemoor.api.project import Project
+
+_QUIET_SECONDS = 1.0
 
 path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
@@ -28,6 +28,28 @@ FINDINGS, FAILURE, UNCHECKED = 1, 3, 4
 _INPUT_BYTES = 8 * max(limits.NOTE_CHARACTERS, limits.SCRATCH_CHARACTERS) + 16
 """In any encoding, input that is cut here is still over its limit, and is refused."""
 _PLACEHOLDERS = {"integer": "N", "number": "NUMBER"}
+
+
+class ProgressLine:
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._width = 0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if time.monotonic() < self._due or done == total:
+            return
+        self._due = time.monotonic() + (0.1 if self._terminal else 5)
+        line = f"{stage}: {done:,} of {total:,}"
+        if self._terminal:
+            self._width = max(self._width, len(line))
+            print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
+        else:
+            print(line, file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._width:
+            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -10,28 +10,44 @@ from typing import TYPE_CHECKING
 import click
 
 import codemoor
-from codemoor.cli.backup_commands import export, restore
+from codemoor.api.operations import (
+    DRIFT,
+    EDIT,
+    FORGET,
+    GRAPHRAG,
+    MEMORIZE,
+    REMEMBER,
+    SEMANTIC_SEARCH,
+    STRUCTURAL_SEARCH,
+    VERIFY,
+    VIEW_SIGNATURES,
+)
+from codemoor.api.parameters import Parameter
+from codemoor.api.render.page import printable
 from codemoor.cli.building import FAILURE, FINDINGS, UNCHECKED, tool_command
-from codemoor.cli.config_command import config
-from codemoor.cli.doctor_command import doctor
-from codemoor.cli.index_commands import index, status
-from codemoor.cli.knowledge_commands import box, knowledge_command
-from codemoor.cli.note_commands import purge, recent, share, show
-from codemoor.cli.proposal_commands import ingest, proposals
-from codemoor.cli.serve_commands import hook, mcp, ui
-from codemoor.cli.setup_commands import setup
-from codemoor.cli.team_command import team
-from codemoor.errors import CodemoorError, InputError
-from codemoor.masking import mask
-from codemoor.replies.page import printable
-from codemoor.tools.map_tools import DRIFT, GRAPHRAG, SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES
-from codemoor.tools.memory_tools import EDIT, FORGET, MEMORIZE, REMEMBER, VERIFY
-from codemoor.tools.parameters import Parameter
+from codemoor.cli.notes import (
+    box,
+    export,
+    index,
+    ingest,
+    knowledge_command,
+    proposals,
+    purge,
+    recent,
+    restore,
+    share,
+    show,
+    status,
+)
+from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
+from codemoor.cli.team import team
+from codemoor.core.errors import CodemoorError, InputError
+from codemoor.core.masking import mask
 
 if TYPE_CHECKING:
-    from codemoor.codemap.graph.results import GraphResult
+    from codemoor.code.graph.results import GraphResult
     from codemoor.drift.records import Drift
-    from codemoor.memory.verification import Verification
+    from codemoor.notes.verify import Verification
 
 BAD_INPUT, INTERRUPTED = 2, 130
 

@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from functools import cached_property
 from typing import TypeVar
 
-from codemoor.codemap.graph.modules.finder import ModuleFinder, ModuleQuery
-from codemoor.codemap.graph.modules.layout import Files, Layout, Membership, folders_above, join
-from codemoor.codemap.index import CodeIndex
+from codemoor.code.graph.lookups import ModuleFinder, ModuleQuery
+from codemoor.code.index import CodeIndex
 from codemoor.drift.records import Declaration, DriftAlert, Use
-from codemoor.syntax.file_kinds import language_name
-from codemoor.syntax.languages import LANGUAGES
-from codemoor.syntax.links.records import Dialect
+from codemoor.syntax.languages import LANGUAGES, language_name
+from codemoor.syntax.links import Dialect
+from codemoor.syntax.modules import Files, Layout, Membership, folders_above, join
 
 SCRIPTS = tuple(language.name for language in LANGUAGES if language.is_script)
 
 _Facts = TypeVar("_Facts")
+
+COMPUTED = "spread or computed write"
 
 
 class Survey:
@@ -91,3 +93,18 @@ class Report:
     def skip(self, reason: str, count: int = 1) -> None:
         """`reason` is one of a few fixed phrases, such as "spread or computed write"."""
         self.skipped[reason] += count
+
+
+def unknown_column(table: str, name: str, known: Iterable[str]) -> str:
+    return f"{table} has no column {name}.{suggestion(name, known)}"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append, or nothing. Letter case and underscores are the commonest slips, so they count for none."""
+    by_letters = {_letters(one): one for one in sorted(known)}
+    close = get_close_matches(_letters(name), by_letters, 1, 0.8)
+    return f" Did you mean {by_letters[close[0]]}?" if close else ""
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")

@@ -5,12 +5,12 @@ import stat
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from codemoor import limits
-from codemoor.config import Config
-from codemoor.errors import InputError
+from codemoor.core import limits
+from codemoor.core.config import Config
+from codemoor.core.errors import InputError
 from codemoor.repo.checkout import Checkout, is_too_wide
+from codemoor.repo.files import skipped_by_name
 from codemoor.repo.ignores import excluded_among
-from codemoor.repo.sources import skipped_by_name
 
 _SECRET_FOLDERS = {".git", ".ssh", ".gnupg", ".aws"}
 _SECRET_PLACES = ("~/.ssh", "~/.azure", "~/.docker", "~/.kube", "~/.config/gh", "~/.config/gcloud", "/proc")

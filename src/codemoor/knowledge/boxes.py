@@ -1,25 +1,110 @@
 """The project's own box and those that it subscribes to: where they are, and which documents they hold."""
 
+import json
 import os
 import re
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from codemoor import limits
-from codemoor.config import Config
-from codemoor.errors import CodemoorError, InputError
+from codemoor.core import limits
+from codemoor.core.config import Config
+from codemoor.core.errors import CodemoorError, InputError, Notices, StorageError
+from codemoor.core.masking import mask
+from codemoor.core.storage import delete_durably, leftovers, locked, make_private_folder, write_durably
+from codemoor.core.text import shorten
 from codemoor.knowledge.access import Access, has_secret_name, real_path
-from codemoor.knowledge.subscriptions import BOX_ID, Subscription, Subscriptions
-from codemoor.notices import Notices
 from codemoor.repo.checkout import Checkout, is_too_wide
+from codemoor.repo.git import find_program, git_environment
 from codemoor.repo.identity import Identity, normalise_remote
 from codemoor.retrieval.words import text_key
-from codemoor.storage.locks import locked
-from codemoor.text import shorten
+
+BOX_ID = re.compile(r"\w[\w.-]{0,79}")
+_FORMAT = 1
 
 OWN_BOX, _OWN_FOLDER = "project", ".box"
+
+_PROTOCOLS = ("https", "http", "ssh", "git", "file")
+_URL = re.compile(rf"(?:{'|'.join(_PROTOCOLS)})://(?!-).+|(?:\w[\w.-]*@)?\w[\w.-]+:(?![:-]|//).+")
+_CREDENTIALS = re.compile(r"https?://[^/]*@|\w+://[^/@]*:[^/]*@|[^/@:]*:[^/]*@|.*\?")
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS),
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_LFS_SKIP_SMUDGE": "1",
+}
+_CLONE = ("clone", "--quiet", "--depth=1", "--no-local", "--no-recurse-submodules", "--template=")
+
+
+class Subscription(NamedTuple):
+    id: str
+    kind: str
+    """`git` or `folder`."""
+    origin: str
+
+
+class Subscriptions:
+    def __init__(self, identity: Identity, config: Config, notices: Notices) -> None:
+        self.lock = config.state_dir / "locks" / "boxes"
+        self._identity = identity
+        self._folder = config.state_dir / "boxes"
+        self._notices = notices
+
+    def all(self) -> dict[str, Subscription]:
+        return dict(sorted({one.id: one for one in self._by_file().values()}.items()))
+
+    def add(self, subscription: Subscription) -> None:
+        identity = self._identity
+        project = {"remote": identity.remote, "path": identity.path, "clone": identity.birth}
+        record = {"format": _FORMAT, **subscription._asdict(), "project": project}
+        name = f"{subscription.id[:40]}-{os.urandom(4).hex()}.json"
+        write_durably(self._folder / name, json.dumps(record, indent=2) + "\n")
+
+    def remove(self, box_id: str) -> None:
+        for file, subscription in self._by_file().items():
+            if subscription.id == box_id:
+                delete_durably(file)
+
+    def _by_file(self) -> dict[Path, Subscription]:
+        self._identity.refresh()
+        found = {}
+        for file in sorted(self._folder.glob("[!.]*.json")):
+            try:
+                record = json.loads(file.read_bytes())
+                if record["format"] != _FORMAT:
+                    self._notices.warn(f"Skipped {file}: a later Codemoor wrote it. Upgrade to use that box.")
+                elif self._is_ours(record["project"]):
+                    found[file] = _subscription(record)
+            except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                self._notices.warn(f"Skipped {file}: it is no readable subscription. Delete it and add the box again.")
+        return found
+
+    def _is_ours(self, project: dict[str, Any]) -> bool:
+        identity, remote, birth = self._identity, project.get("remote"), project.get("clone")
+        if remote and remote == identity.remote:
+            return True
+        is_here = project["path"] == identity.path
+        if not birth:
+            return is_here and not (remote and identity.remote)
+        # Release 0.1 recorded nothing that tells a moved clone from a copy.
+        return identity.was_born(birth, in_place=is_here or (birth.isdigit() and not os.path.exists(project["path"])))
+
+
+def _subscription(record: dict[str, Any]) -> Subscription:
+    box_id, kind, origin = (record[field] for field in Subscription._fields)
+    is_located = kind == "git" or (kind == "folder" and os.path.isabs(origin))
+    if not (BOX_ID.fullmatch(box_id) and is_located and origin.isprintable()):
+        raise ValueError(record)
+    return Subscription(box_id, kind, origin)
 
 
 class BoxFolder(NamedTuple):
@@ -60,8 +145,6 @@ class Boxes:
 
     def add(self, target: str, name: str | None) -> BoxFolder:
         """Adding an origin again changes nothing."""
-        from codemoor.knowledge.clones import check_origin, clone
-
         kind, origin = self._origin(target)
         check_origin(origin)
         if name and (not BOX_ID.fullmatch(name) or name == OWN_BOX):
@@ -94,8 +177,6 @@ class Boxes:
             self._notices.warn(failure)
 
     def remove(self, box_id: str) -> BoxFolder:
-        from codemoor.knowledge.clones import delete_folder
-
         subscription = self._named(box_id)
         self._subscriptions.remove(subscription.id)
         if subscription.kind == "git":
@@ -103,8 +184,6 @@ class Boxes:
         return self._located(subscription)
 
     def _fetch(self, subscriptions: list[Subscription]) -> list[str]:
-        from codemoor.knowledge.clones import clone
-
         failures = []
         for subscription in subscriptions:
             try:
@@ -150,7 +229,7 @@ class Boxes:
 
     def _walk(self, box: BoxFolder) -> Iterator[str]:
         """Follows no link: its target is either outside the box, or listed under its own name."""
-        from codemoor.knowledge.documents.reading import is_document
+        from codemoor.knowledge.documents.read import is_document
 
         waiting = [""]
         while waiting:
@@ -172,3 +251,83 @@ class Boxes:
 
 def _canonical(origin: str) -> str:
     return normalise_remote(origin) or origin.rstrip("/")
+
+
+def check_origin(origin: str) -> None:
+    """No message repeats the origin, which may hold a password."""
+    if os.path.isabs(origin) and os.path.isdir(origin):
+        return
+    if _CREDENTIALS.match(origin) or mask(origin) != origin:
+        raise InputError("A box's URL cannot hold credentials or a query. Use git's credential helper or an SSH key.")
+    if not (_URL.fullmatch(origin) and origin.isprintable()):
+        raise InputError("That is no existing folder and no git URL. Give one like https://example.com/team/docs.git.")
+
+
+def clone(origin: str, folder: Path) -> None:
+    """What the folder holds is replaced only when the whole repository has arrived."""
+    check_origin(origin)
+    with _draft_beside(folder) as draft:
+        if failure := _run_git(origin, draft / "new"):
+            raise InputError(
+                f"{origin} could not be cloned ({failure}). Check that `git clone` works without a prompt."
+            )
+        delete_folder(draft / "new" / ".git")
+        with locked(folder.with_name("replacing.lock")):
+            with suppress(FileNotFoundError):
+                folder.rename(draft / "old")
+            (draft / "new").rename(folder)
+
+
+def delete_folder(folder: Path) -> None:
+    if os.name == "nt":  # Git's objects are read-only, and Windows deletes no such file.
+        for file in folder.rglob("*"):
+            with suppress(OSError):
+                file.chmod(stat.S_IWRITE)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _draft_beside(folder: Path) -> Iterator[Path]:
+    try:
+        make_private_folder(folder.parent)
+        for abandoned in leftovers(folder.parent, ".*"):
+            delete_folder(abandoned)
+        draft = Path(tempfile.mkdtemp(prefix=".", dir=folder.parent))
+        try:
+            yield draft
+        finally:
+            delete_folder(draft)
+    except OSError as error:
+        raise StorageError(f"Could not write {folder}: {error.strerror}. Check the space and permissions.") from error
+
+
+def _run_git(origin: str, target: Path) -> str | None:
+    """Why it failed. In a session of its own, ssh has no terminal to ask on."""
+    options = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
+    if not (program := find_program("git")):
+        return "git is not installed"
+    process = subprocess.Popen(
+        [program, *options, *_CLONE, "--", origin, str(target)],
+        cwd=target.parent,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        env=git_environment() | _ENVIRONMENT,
+        start_new_session=True,
+    )
+    with process:
+        try:
+            complaint = process.communicate(timeout=limits.CLONE_SECONDS)[1].decode(errors="replace")
+        except subprocess.TimeoutExpired:
+            return f"it took over {limits.CLONE_SECONDS} s"
+        finally:
+            if process.poll() is None:
+                _end(process)
+    return shorten(mask(complaint) or "git failed", 200) if process.returncode else None
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGKILL)

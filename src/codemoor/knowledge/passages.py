@@ -7,15 +7,44 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from codemoor.core.masking import mask
 from codemoor.knowledge.documents.records import Document
-from codemoor.knowledge.results import Passage
-from codemoor.masking import mask
 from codemoor.retrieval.words import Bags, pack, terms, text_key
 from codemoor.syntax.markdown import headings
+
+COMMANDS = ("search", "store", "delete", "read", "match", "sync")
+BOX_ACTIONS = ("add", "list", "update", "remove")
 
 # A passage ends at the first blank line after the one length, or else at the last line within the other.
 _ENOUGH, _LONGEST = 500, 1_000
 _TABLE_RULE = re.compile(r"(?=[^|]*\|)(?=[^-]*-)[ \t|:-]+")
+
+
+@dataclass(frozen=True)
+class Passage:
+    source: str
+    text: str
+    heading: str | None
+    page: int | None
+    line: int
+
+
+@dataclass(frozen=True)
+class Box:
+    id: str
+    origin: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    command: str
+    hits: list[Passage]
+    source: str | None
+    text: str | None
+    boxes: list[Box]
+    next_offset: int | None
+    warnings: list[str]
 
 
 class Span(NamedTuple):

@@ -11,16 +11,14 @@ from weakref import WeakSet
 
 import numpy as np
 
-from codemoor.knowledge.passages import CutText
-from codemoor.knowledge.results import Passage
-from codemoor.retrieval.fusion import best, normalised
-from codemoor.retrieval.keywords import Postings, Scores, bm25, coverage
+from codemoor.core.cache import Cache
+from codemoor.knowledge.passages import CutText, Passage
+from codemoor.retrieval.keywords import Postings, Scores, best, bm25, coverage, normalised
 from codemoor.retrieval.vectors import MISSING, Rows, VectorStores
 from codemoor.retrieval.words import pack, query_terms, terms
-from codemoor.storage.cache import Cache
 
 if TYPE_CHECKING:
-    from codemoor.retrieval.encoder import Encoder
+    from codemoor.retrieval.embedder import Encoder
 
 _TOKENS = 192
 _EMBEDDED_AT_ONCE = _REFINED = 200

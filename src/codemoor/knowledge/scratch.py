@@ -7,13 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from codemoor import limits
-from codemoor.config import Config
-from codemoor.errors import InputError
+from codemoor.core import limits
+from codemoor.core.config import Config
+from codemoor.core.errors import InputError
+from codemoor.core.storage import delete_durably, locked, write_durably
 from codemoor.knowledge.documents.records import Document
 from codemoor.knowledge.passages import CutText, cut
-from codemoor.storage.files import delete_durably, write_durably
-from codemoor.storage.locks import locked
 
 _FOLDER = ".scratch"
 """Hidden, because exports leave out hidden names."""

@@ -3,29 +3,36 @@
 import logging
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import anyio
 import anyio.to_thread
 import mcp_types as types
+from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import ServerMessageMetadata
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 import codemoor
-from codemoor.errors import CodemoorError, InputError
-from codemoor.installation import RESTART, Installation
-from codemoor.masking import mask
-from codemoor.mcp.profiles import Profile
-from codemoor.mcp.roots import client_roots
-from codemoor.replies.page import clip, printable
-from codemoor.text import shorten
-from codemoor.tools.map_tools import MAP_TOOLS
-from codemoor.tools.parameters import Parameter, read_arguments
-from codemoor.tools.tool import Tool
+from codemoor.api.operations import MAP_TOOLS
+from codemoor.api.parameters import Parameter, Tool, read_arguments
+from codemoor.api.render.page import clip, printable
+from codemoor.core import limits
+from codemoor.core.errors import CodemoorError, InputError
+from codemoor.core.installation import RESTART, Installation
+from codemoor.core.masking import mask
+from codemoor.core.text import shorten
+from codemoor.mcp.profiles import Profile, project_folder
 
 if TYPE_CHECKING:
-    from codemoor.project import Project
+    from codemoor.api.project import Project
+
+_QUESTION = "roots"
 
 _PROJECT = Parameter("project", "string", "Its name or folder.")
 _ALWAYS_LOADED = ("remember", "semantic_search", "search_notes")
@@ -33,6 +40,34 @@ _ALWAYS_LOADED = ("remember", "semantic_search", "search_notes")
 _ERROR_CHARACTERS = 4_000
 
 _log = logging.getLogger(__name__)
+
+
+async def client_roots(
+    context: ServerRequestContext[Any], call: types.CallToolRequestParams
+) -> list[Path] | types.InputRequiredResult:
+    """The newer protocol has no requests from the server: the call is answered with the question, and comes again."""
+    capabilities = context.session.client_capabilities
+    if capabilities is None or capabilities.roots is None:
+        return []
+    answer: object = None
+    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        # Over HTTP, the question goes out on this call's own stream, since a client need not open another.
+        on_this_call = ServerMessageMetadata(related_request_id=context.request_id)
+        with anyio.move_on_after(limits.ROOTS_SECONDS), suppress(MCPError, ValueError):
+            answer = await context.session.send_request(
+                types.ListRootsRequest(), types.ListRootsResult, metadata=on_this_call
+            )
+    elif call.input_responses is None and call.request_state is None:
+        return types.InputRequiredResult(input_requests={_QUESTION: types.ListRootsRequest()}, request_state=_QUESTION)
+    else:
+        answer = (call.input_responses or {}).get(_QUESTION)
+    return _folders(answer.roots) if isinstance(answer, types.ListRootsResult) else []
+
+
+def _folders(roots: Sequence[types.Root]) -> list[Path]:
+    addresses = (urlsplit(str(root.uri)) for root in roots)
+    folders = (project_folder(url2pathname(address.path)) for address in addresses if not address.netloc)
+    return list(dict.fromkeys(filter(None, folders)))
 
 
 class ToolHost:
@@ -75,7 +110,7 @@ class ToolHost:
     def _instructions(self) -> str:
         if self._path or not self._profile.reaches_other_projects:
             return self._profile.instructions
-        from codemoor.mcp.no_project import no_project_instructions
+        from codemoor.mcp.profiles import no_project_instructions
 
         return f"{no_project_instructions()}\n{self._profile.instructions}"
 
@@ -102,7 +137,7 @@ class ToolHost:
         if other := arguments.pop(_PROJECT.name, None):
             project = project.other(other, roots=roots)
         elif path is None and tool in MAP_TOOLS:
-            from codemoor.mcp.no_project import no_project_error
+            from codemoor.mcp.profiles import no_project_error
 
             raise no_project_error(name, roots)
         return tool.reply(tool.call(project, arguments), arguments, self._json, "offset=")

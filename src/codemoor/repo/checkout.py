@@ -1,12 +1,17 @@
-"""Finds the project that a folder belongs to."""
+"""Finds the project that a folder belongs to, and says what its working tree holds."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from codemoor.errors import InputError
-from codemoor.repo.git import git
+from codemoor.core.errors import InputError
+from codemoor.repo.git import git, git_fields
+
+SHARED_FOLDER = ".codemoor/memories"
+
+_SUBMODULE = "160000"
 
 
 class Head(NamedTuple):
@@ -99,3 +104,52 @@ def _first_line(path: Path) -> str:
             return file.readline(4096).strip().replace("\0", "")
     except (OSError, ValueError):
         return ""
+
+
+def has_shared_folder(root: Path) -> bool:
+    return os.path.isdir(root / SHARED_FOLDER)
+
+
+def is_linked(folder: Path) -> bool:
+    """Whether the shared folder, or the one that holds it, leads somewhere else."""
+    root = folder.parent.parent
+    return Path(os.path.realpath(folder)) != Path(os.path.realpath(root), SHARED_FOLDER)
+
+
+def leads_outside(root: Path, path: str) -> bool:
+    return not Path(os.path.realpath(root / path)).is_relative_to(os.path.realpath(root))
+
+
+def is_on_disk(checkout: Checkout, path: str) -> bool:
+    """What cannot be looked at may be there. A path from a hand-edited note is never tried outside the project."""
+    if not _is_inside(path):
+        return False
+    try:
+        os.lstat(checkout.root / path)
+    except PermissionError:
+        return True
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def not_checked_out(checkout: Checkout, path: str) -> str | None:
+    """Why git has the file and the disk does not."""
+    if checkout.git_dir is None or not _is_inside(path):
+        return None
+    if (checkout.git_dir / "info" / "sparse-checkout").exists():
+        entries = git_fields(checkout.root, "ls-files", "-z", "-t", "--", f":(literal){path}")
+        if entries and all(entry.startswith("S ") for entry in entries):
+            return "it is outside the sparse checkout"
+    if (checkout.root / ".gitmodules").exists():
+        folder = next(parent for parent in (checkout.root / path).parents if os.path.isdir(parent))
+        name = folder.relative_to(checkout.root).as_posix()
+        if not os.path.lexists(folder / ".git"):
+            entries = git_fields(checkout.root, "ls-files", "-z", "--stage", "--", f":(literal){name}")
+            if len(entries) == 1 and entries[0].startswith(_SUBMODULE) and entries[0].endswith(f"\t{name}"):
+                return f"the submodule {name} is not checked out"
+    return None
+
+
+def _is_inside(path: str) -> bool:
+    return bool(path) and not os.path.isabs(path) and "\0" not in path and ".." not in re.split(r"[\\/]", path)

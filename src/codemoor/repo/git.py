@@ -1,18 +1,39 @@
-"""Runs git, read-only."""
+"""Runs git, read-only. Programs are found on PATH alone."""
 
 import os
 import re
 from pathlib import Path
 
-from codemoor import limits
-from codemoor.errors import StorageError
-from codemoor.repo.programs import find_program, search_variables
+from codemoor.core import limits
+from codemoor.core.errors import StorageError
 
 # Git sets these for its own hooks; inherited, they would point every command at the wrong repository.
 _LOCATION_VARIABLES = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 # A repository's own configuration must not make a read start a program or reach the network.
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
+
+
+def find_program(name: str) -> str | None:
+    """The full path for a bare name, or for a full path. `shutil.which` looks in the current folder on Windows."""
+    if os.path.dirname(name) and not os.path.isabs(name):
+        return None
+    suffixes = [""]
+    if os.name == "nt" and not os.path.splitext(name)[1]:
+        suffixes = os.environ.get("PATHEXT", ".EXE").split(os.pathsep)
+    places = [name] if os.path.isabs(name) else [os.path.join(folder, name) for folder in _folders()]
+    files = (place + suffix for place in places for suffix in suffixes)
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
+
+
+def search_variables() -> dict[str, str]:
+    """Holds a child to the same rule, since git starts ssh and a launcher starts the browser."""
+    return {"PATH": os.pathsep.join(_folders()) or os.devnull, "NoDefaultCurrentDirectoryInExePath": "1"}
+
+
+def _folders() -> list[str]:
+    """An empty or relative entry would be looked up from the current folder."""
+    return [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
 
 
 class GitError(StorageError):

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from codemoor import limits
+from codemoor.core import limits
+from codemoor.core.text import decode
 from codemoor.repo.checkout import Checkout, Head
 from codemoor.repo.git import git, git_bytes, git_fields
-from codemoor.text import decode
 
 # Names come from stamps, which people can edit: nothing else may reach git as a revision.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")

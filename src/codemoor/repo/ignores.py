@@ -10,13 +10,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from codemoor import limits
-from codemoor.config import read_settings
-from codemoor.notices import Notices
-from codemoor.repo import repositories
-from codemoor.repo.checkout import git_dir_of
-from codemoor.storage.freshness import Signature, signature, unchanged
-from codemoor.text import decode_unicode
+from codemoor.core import limits
+from codemoor.core.config import read_settings
+from codemoor.core.errors import Notices
+from codemoor.core.freshness import Signature, signature, unchanged
+from codemoor.core.text import decode_unicode
+from codemoor.repo.checkout import Checkout, common_dir_of, git_dir_of
+from codemoor.repo.git import git, git_bytes, git_fields
+from codemoor.repo.identity import Identity
 
 if TYPE_CHECKING:
     from dulwich.ignore import Pattern
@@ -26,6 +27,97 @@ PROJECT_SETTINGS = ".codemoor.toml"
 _AGENT_FILES = (".aiexclude", ".aiignore", ".clineignore", ".codeiumignore", ".cursorignore", ".geminiignore")
 _RULE_NAMES = (".git", ".gitignore", ".gitattributes", PROJECT_SETTINGS, *_AGENT_FILES)
 _GENERATED = re.compile(r'\s*(?:"([^"]+)"|([^\s#]\S*))\s(?:.*\s)?([-!]?)linguist-generated(?:=(\S+))?(?:\s|$)')
+
+
+class Settings(NamedTuple):
+    ignore_files: tuple[Path, ...]
+    """The user's and the repository's own, weakest first."""
+    ignores_case: bool
+    is_bare: bool
+    sources: tuple[Path, ...]
+    """The files that can change these settings. They need not exist."""
+
+
+def settings_environment() -> dict[str, str]:
+    """The variables by which git finds its settings."""
+    return {name: value for name, value in os.environ.items() if name.startswith(("GIT_CONFIG", "HOME", "XDG_CONFIG"))}
+
+
+def git_settings(top: Path, git_dir: Path) -> Settings:
+    users = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
+    common_dir = common_dir_of(git_dir)
+    sources = [
+        Path(os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")),
+        users / "config",
+        common_dir / "config",
+        git_dir / "config.worktree",
+    ]
+    values = {}
+    fields = git_fields(top, "config", "--list", "--show-origin", "-z")
+    for origin, setting in zip(fields[::2], fields[1::2], strict=True):
+        name, has_value, value = setting.partition("\n")
+        values[name] = value if has_value else "true"
+        if origin.startswith("file:"):
+            sources.append(source := top / origin.removeprefix("file:"))
+            if name.startswith("include"):
+                sources.append(source.parent / os.path.expanduser(value))
+    excludes = top / os.path.expanduser(values.get("core.excludesfile", users / "ignore"))
+    return Settings(
+        ignore_files=(excludes, common_dir / "info" / "exclude"),
+        ignores_case=_is_true(values.get("core.ignorecase", "")),
+        is_bare=_is_true(values.get("core.bare", "")) and git_dir == common_dir,
+        sources=tuple(dict.fromkeys(sources)),
+    )
+
+
+def ignored_by_git(top: Path, paths: Collection[str]) -> set[str] | None:
+    """Those of the paths that git's rules match, tracked or not. None when git is missing or refuses."""
+    # Without `./`, a leading colon would be an instruction. With the index, each path would cost a pass over it.
+    request = b"".join(b"./" + os.fsencode(path) + b"\0" for path in paths)
+    output = git_bytes(top, "check-ignore", "--no-index", "--stdin", "-z", request=request, succeeded=(0, 1))
+    return None if output is None else {os.fsdecode(path[2:]) for path in output.split(b"\0") if path}
+
+
+def tracked_though_ignored(top: Path) -> frozenset[str]:
+    """Git does not ignore what it tracks: the tracked files that a rule matches, and their folders."""
+    tracked = set()
+    for path in git_fields(top, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"):
+        while path and path not in tracked:
+            tracked.add(path)
+            path = path.rpartition("/")[0]
+    return frozenset(tracked)
+
+
+def is_other_checkout(inner: Path, outer: Path) -> bool:
+    """Whether a folder with a `.git` is a worktree or a clone of the repository whose top is `outer`."""
+    inner_dir, outer_dir = git_dir_of(inner), git_dir_of(outer)
+    if outer_dir is None:
+        return False
+    if inner_dir is None:
+        return _is_lost_worktree(inner)
+    inner_common, outer_common = common_dir_of(inner_dir), common_dir_of(outer_dir)
+    if inner_common == outer_common:
+        return True
+    if inner_dir.is_relative_to(outer_common):
+        return False  # A submodule.
+    oldest = (git(inner, "rev-list", "--max-parents=0", "HEAD", "--") or "").split()
+    if oldest and git(outer, "cat-file", "-e", oldest[-1]) is not None:
+        return True
+    remote = Identity(Checkout(inner, inner, inner_dir, inner_common)).remote
+    return remote is not None and remote == Identity(Checkout(outer, outer, outer_dir, outer_common)).remote
+
+
+def _is_lost_worktree(folder: Path) -> bool:
+    """A worktree names its repository by an absolute path, which leads nowhere once the project has moved."""
+    pointer = folder / ".git"
+    try:
+        return pointer.is_file() and pointer.read_bytes().split(b"/")[-2:-1] == [b"worktrees"]
+    except OSError:
+        return False
+
+
+def _is_true(value: str) -> bool:
+    return value.lower() in ("true", "yes", "on", "1")
 
 
 class Entry(NamedTuple):
@@ -63,7 +155,7 @@ class Ignores:
         self._exclude = "\n".join(exclude)
         self._rules: dict[str, _Rules] = {}
         self._signatures: dict[str, dict[str, Signature]] = {}
-        self._environment = repositories.settings_environment()
+        self._environment = settings_environment()
 
     def enter(self, folder: str, names: Collection[str]) -> bool:
         """Takes note of the rule files among a folder's entries. True when they are others than before."""
@@ -81,7 +173,7 @@ class Ignores:
 
     def reload(self) -> list[tuple[str, bool]]:
         """Each folder whose rule files were written since they were read, and whether they now say something else."""
-        environment, self._environment = self._environment, repositories.settings_environment()
+        environment, self._environment = self._environment, settings_environment()
         reloaded = []
         for folder, signatures in sorted(self._signatures.items()):
             if environment != self._environment or not all(unchanged(*known) for known in signatures.items()):
@@ -107,7 +199,7 @@ class Ignores:
             else:
                 left_out.update(filter(self._is_ignored, untracked))
         for folder, asked in for_git.items():
-            ignored = repositories.ignored_by_git(self._root / folder, asked) if asked else set()
+            ignored = ignored_by_git(self._root / folder, asked) if asked else set()
             if ignored is None:
                 left_out.update(filter(self._is_ignored, asked.values()))
             else:
@@ -154,7 +246,7 @@ class Ignores:
     def _load(self, folder: str, names: tuple[str, ...]) -> _Rules:
         here = self._root / folder
         git_dir = git_dir_of(here) if ".git" in names else None
-        git = repositories.git_settings(here, git_dir) if git_dir else None
+        git = git_settings(here, git_dir) if git_dir else None
         outside = git.ignore_files if git else ()
         watched = [*outside, *(here / name for name in names if name != ".git")]
         if git and git_dir:
@@ -177,14 +269,14 @@ class Ignores:
             is_repository=is_repository,
             is_other_checkout=".git" in names and self._is_other_checkout(folder),
             ignores_case=git is not None and git.ignores_case,
-            tracked=repositories.tracked_though_ignored(here) if is_repository else frozenset(),
+            tracked=tracked_though_ignored(here) if is_repository else frozenset(),
         )
         return self._rules[folder]
 
     def _is_other_checkout(self, folder: str) -> bool:
         here = self._root / folder
         tops = [here.parents[way.count("/") - 1] for way, rules in self._chain(folder) if way and rules.is_repository]
-        return any(repositories.is_other_checkout(here, top) for top in tops)
+        return any(is_other_checkout(here, top) for top in tops)
 
 
 def excluded_among(root: Path, exclude: tuple[str, ...], files: Iterable[Path]) -> set[Path]:

@@ -13,17 +13,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from codemoor import limits
-from codemoor.errors import StorageError
-from codemoor.installation import cache_version
-from codemoor.notices import Notices
+from codemoor.core import limits
+from codemoor.core.errors import Notices, StorageError
+from codemoor.core.installation import cache_version
+from codemoor.core.storage import delete_leftovers, durable_file
+from codemoor.core.text import shorten
 from codemoor.retrieval.keywords import Scores
 from codemoor.retrieval.models import ModelError, checksum, damaged_files, disk_fault, download_file, hub_snapshot
-from codemoor.storage.files import delete_leftovers, durable_file
-from codemoor.text import shorten
 
 if TYPE_CHECKING:
-    from codemoor.retrieval.runtime import OnnxModel
+    from codemoor.retrieval.onnx_encoder import OnnxModel
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _CONFIG, _TOKENIZER, _WEIGHTS = _FILES = ("config.json", "tokenizer.json", "model.safetensors")
@@ -53,7 +52,7 @@ class CrossEncoder:
     def scores(self, queries: Sequence[str], texts: Sequence[str]) -> Scores:
         """A row of logits for each query."""
         model = self._model or self._wait()
-        from codemoor.retrieval.runtime import fill_rows
+        from codemoor.retrieval.onnx_encoder import fill_rows
 
         asked = [model.tokens(query, _QUERY_TOKENS) for query in queries]
         answers = [model.tokens(text, _TEXT_TOKENS)[1:] for text in texts]
@@ -107,7 +106,7 @@ class CrossEncoder:
         return path.parent
 
     def _load(self, source: Path) -> OnnxModel:
-        from codemoor.retrieval.runtime import OnnxModel
+        from codemoor.retrieval.onnx_encoder import OnnxModel
 
         self._fetched = len(_FILES)
         graph = self._folder / f"reranker-{checksum(source.name, cache_version())}.onnx"

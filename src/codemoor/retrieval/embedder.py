@@ -3,11 +3,13 @@
 import math
 import threading
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
 
-from codemoor.config import DEFAULT_MODEL, EmbeddingSettings
-from codemoor.notices import Notices
+from codemoor.core.config import DEFAULT_MODEL, EmbeddingSettings
+from codemoor.core.errors import Notices
+from codemoor.core.text import shorten
+from codemoor.retrieval.keywords import Vectors
 from codemoor.retrieval.models import (
     BacklogError,
     ModelError,
@@ -19,10 +21,6 @@ from codemoor.retrieval.models import (
     is_hub_name,
     is_hub_offline,
 )
-from codemoor.text import shorten
-
-if TYPE_CHECKING:
-    from codemoor.retrieval.encoder import Encoder
 
 _Result = TypeVar("_Result")
 
@@ -171,7 +169,7 @@ class Embedder:
         return OnnxEncoder(files, self._settings)
 
     def _at_endpoint(self, is_patient: bool) -> "Encoder":
-        from codemoor.retrieval.endpoint_encoder import EndpointEncoder
+        from codemoor.retrieval.services import EndpointEncoder
 
         self._imported.set()
         return EndpointEncoder(
@@ -180,3 +178,19 @@ class Embedder:
             self._closed,
             is_patient,
         )
+
+
+class Encoder(Protocol):
+    """Its vectors have length one. Both methods raise `ModelError`."""
+
+    identity: str
+    """Vectors made under different identities never meet."""
+    width: int
+    is_remote: bool
+    """Its texts go to another program, perhaps on another machine."""
+
+    def encode(self, texts: Sequence[str], most_tokens: int, parallel: bool = True) -> Vectors:
+        """The vectors of texts that are to be found."""
+
+    def encode_one(self, text: str, most_tokens: int) -> Vectors:
+        """The vector of a query."""

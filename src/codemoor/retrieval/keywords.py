@@ -1,4 +1,4 @@
-"""BM25 over packed terms.
+"""BM25 over packed terms, and putting scores of different kinds on one scale.
 
 There is no inverted index to build or to keep fresh: comparing one term with every posting of a large repository takes
 a fraction of a millisecond.
@@ -79,3 +79,18 @@ def coverage(matches: Iterable[tuple[Positions, Scores]], count: int) -> Scores:
 
 def _rarity(holding: int, total: int) -> float:
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+def normalised(scores: Scores) -> Scores:
+    """The best becomes 1; zero stays zero."""
+    best = scores.max(initial=0)
+    return scores / best if best > 0 else scores
+
+
+def best(scores: Scores, count: int) -> Positions:
+    """The positions of the highest positive scores, best first; of equal ones, the earliest."""
+    positions = (scores > 0).nonzero()[0]
+    if count < len(positions):
+        positive = scores.take(positions)
+        positions = positions[positive >= np.partition(positive, -count)[-count]]
+    return positions[np.argsort(-scores[positions], kind="stable")[:count]]

@@ -4,17 +4,20 @@ import errno
 import os
 import re
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from codemoor.config import DEFAULT_MODEL
-from codemoor.storage.files import delete_leftovers
+from codemoor.core.config import DEFAULT_MODEL
+from codemoor.core.storage import delete_leftovers, make_private_folder
 
 POOLING_FILE = "1_Pooling/config.json"
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
+
+_FOLDER = "reranked"
 
 
 class ModelError(Exception):
@@ -149,3 +152,18 @@ def _hub_cache() -> Path:
     home = os.environ.get("HF_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
     cache = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or os.path.join(home, "hub")
     return Path(os.path.expandvars(cache)).expanduser()
+
+
+def count_rerank(state_dir: Path, mode: str) -> None:
+    with suppress(OSError):
+        make_private_folder(state_dir / _FOLDER)
+        with open(state_dir / _FOLDER / mode, "ab") as tally:
+            tally.write(b".")
+
+
+def rerank_counts(state_dir: Path) -> dict[str, int]:
+    counts = {"local": 0, "accurate": 0}
+    for mode in counts:
+        with suppress(OSError):
+            counts[mode] = (state_dir / _FOLDER / mode).stat().st_size
+    return counts

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from codemoor.config import Config
-from codemoor.notices import Notices
+from codemoor.core.config import Config
+from codemoor.core.errors import Notices
 from codemoor.retrieval.cross_encoder import CrossEncoder
 from codemoor.retrieval.keywords import Scores
-from codemoor.retrieval.models import ModelError
-from codemoor.retrieval.rerank_counts import count_rerank
+from codemoor.retrieval.models import ModelError, count_rerank
 
 _LOGIT_SHARE = 0.1
 _LOWEST_LOGIT = -7.0
@@ -57,7 +56,7 @@ class Reranker:
     def _by_voyage(self, queries: Sequence[str], texts: Sequence[str], private: str | None) -> Scores:
         if private:
             raise ModelError(private)
-        from codemoor.retrieval.voyage import voyage_scores
+        from codemoor.retrieval.services import voyage_scores
 
         return _VOYAGE_SHARE * voyage_scores(self._config.voyage, queries, texts)
 

@@ -1,4 +1,4 @@
-"""Posts JSON to a service that the user configured. Every way in which that can fail is a `ModelError`."""
+"""The services that a user may configure: an embedding endpoint, and Voyage's reranker."""
 
 import json
 import math
@@ -6,19 +6,25 @@ import os
 import threading
 import time
 import urllib.request
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
-from codemoor import limits
-from codemoor.deadlines import within
-from codemoor.masking import mask
-from codemoor.retrieval.models import ModelError, RefusalError
-from codemoor.retrieval.transport import opener_for
-from codemoor.text import counted, shorten
+import numpy as np
+
+from codemoor.core import limits
+from codemoor.core.config import EmbeddingSettings, VoyageSettings
+from codemoor.core.http import opener_for
+from codemoor.core.masking import mask
+from codemoor.core.text import counted, shorten
+from codemoor.core.threads import Pending, within
+from codemoor.retrieval.keywords import Scores, Vectors
+from codemoor.retrieval.models import BacklogError, ModelError, RefusalError, checksum
 
 BRIEF_PATIENCE = 2.0
 """How many seconds a reply may be held up by a busy service."""
@@ -27,6 +33,15 @@ _NEXT_STEPS = {401: "check the key", 403: "check the key", 404: "check the addre
 _PASSING_FAULTS = (408, 429, 500, 502, 503, 504, 529)
 _PAUSES = (0.5, 1, 2, 4, 8)
 """The seconds before each retry, for a service that does not say how long to wait."""
+
+_BATCH = 32
+_CHARACTERS_PER_TOKEN = 5
+_LONG_PATIENCE = 90.0
+"""The seconds that work without a deadline waits for a busy service. Most rate limits are by the minute."""
+_MAY_MEAN_TOO_MANY = (400, 413, 422)
+
+_VOYAGE_URL = "https://api.voyageai.com/v1"
+_ATLAS_URL = "https://ai.mongodb.com/v1"
 
 
 class ServiceTimeout(ModelError):
@@ -149,3 +164,84 @@ def key_from(variable: str) -> str:
 
 def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18
+
+
+class EndpointEncoder:
+    is_remote = True
+
+    def __init__(
+        self, settings: EmbeddingSettings, seconds_left: Callable[[], float], closed: threading.Event, is_patient: bool
+    ) -> None:
+        url = f"{settings.url.removesuffix('/embeddings')}/embeddings"
+        self._settings = settings
+        self._seconds_left = seconds_left
+        self._batch = _BATCH
+        self._service = Service(url, key_from(settings.key_variable) if settings.key_variable else None, closed)
+        probe = self._ask(["width"], math.inf if is_patient else limits.ENDPOINT_SECONDS)[0]
+        if not probe.any():
+            raise ModelError(f"{self._service.name} gave a vector of zeros; check that the model is one for embeddings")
+        self.width = len(probe)
+        # Another model may be served under the same name. The probe's extremes tell, and survive rounding noise.
+        traits = f"{self.width}:{probe.argmax()}:{probe.argmin()}"
+        self.identity = f"{settings.model}@{checksum(url, traits, settings.passage_prefix)}"
+
+    def encode(self, texts: Sequence[str], most_tokens: int, parallel: bool = True) -> Vectors:
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        start = 0
+        while batch := texts[start : start + self._batch]:
+            try:
+                vectors[start : start + len(batch)] = self._vectors(self._settings.passage_prefix, batch, most_tokens)
+                start += len(batch)
+            except RefusalError as refusal:
+                if refusal.status not in _MAY_MEAN_TOO_MANY or len(batch) == 1:
+                    raise
+                self._batch = len(batch) // 2
+            except ServiceTimeout as error:
+                if len(texts) > 1 and self._seconds_left() <= 0:
+                    raise BacklogError from error
+                raise
+        return vectors
+
+    def encode_one(self, text: str, most_tokens: int) -> Vectors:
+        vector: Vectors = self._vectors(self._settings.query_prefix, [text], most_tokens)[0]
+        return vector
+
+    def _vectors(self, prefix: str, texts: Sequence[str], most_tokens: int) -> Vectors:
+        # Some services refuse an empty text.
+        inputs = [prefix + mask(text, strict=True)[: most_tokens * _CHARACTERS_PER_TOKEN] or "." for text in texts]
+        vectors = self._ask(inputs, self._seconds_left())
+        if vectors.shape[1] != self.width:
+            raise ModelError(f"{self._service.name} changed its model; vectors will be made anew")
+        return vectors
+
+    def _ask(self, texts: list[str], seconds: float) -> Vectors:
+        request = {"model": self._settings.model, "input": texts}
+        patience = _LONG_PATIENCE if seconds == math.inf else BRIEF_PATIENCE
+        rows = self._service.ask(request, "embedding", len(texts), seconds, patience)
+        if not all(isinstance(row, list) and 0 < len(row) == len(rows[0]) and all(map(is_number, row)) for row in rows):
+            raise self._service.malformed()
+        vectors = np.array(rows, np.float64)
+        units: Vectors = (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)).astype(np.float32)
+        return units
+
+
+def voyage_scores(settings: VoyageSettings, queries: Sequence[str], texts: Sequence[str]) -> Scores:
+    """A row for each query, from 0 to 1."""
+    key = key_from("VOYAGE_API_KEY")
+    service = Service(f"{settings.url or (_ATLAS_URL if key.startswith('al-') else _VOYAGE_URL)}/rerank", key)
+    documents = [mask(text, strict=True)[: limits.VOYAGE_CHARACTERS] for text in texts]
+
+    def scores(query: str) -> list[float]:
+        request = {
+            "query": mask(query, strict=True),
+            "documents": documents,
+            "model": settings.model,
+            "truncation": True,
+        }
+        row = service.ask(request, "relevance_score", len(documents), limits.VOYAGE_SECONDS)
+        if not all(map(is_number, row)):
+            raise service.malformed()
+        return row
+
+    answers = [Pending(partial(scores, query)) for query in queries]
+    return np.array([answer.outcome() for answer in answers], np.float32)

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from codemoor.core.cache import Cache
 from codemoor.retrieval.keywords import Positions, Scores, Vectors
-from codemoor.storage.cache import Cache
 
 if TYPE_CHECKING:
-    from codemoor.retrieval.encoder import Encoder
+    from codemoor.retrieval.embedder import Encoder
 
 MISSING = 0
 """The row of a key without a vector. It is all zeros."""

@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from codemoor import limits
-from codemoor.syntax.definitions import Definition, definition_of, written_names
-from codemoor.syntax.dialects import readable
+from codemoor.core import limits
+from codemoor.syntax.definitions import Definition, definition_of, signature_of, suffix_of, tell_apart, written_names
 from codemoor.syntax.languages import Language
 from codemoor.syntax.nodes import faults, is_comment, last_line, line_of
-from codemoor.syntax.overloads import suffix_of, tell_apart
-from codemoor.syntax.parsing import matches, parse
+from codemoor.syntax.parsing import matches, parse, readable
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
-from codemoor.syntax.signatures import signature_of
 
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 # Each step back through a run of comments costs the length of the run.

@@ -9,17 +9,21 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from codemoor.syntax.brackets import with_needed_brackets, with_plain_macro_arguments
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
-from codemoor.syntax.literals import WORD_OR_SIGN, number, string, verbatim
 from codemoor.syntax.nodes import is_comment, text_of
-from codemoor.syntax.ordering import (
+from codemoor.syntax.normal_form import (
     DEDENT,
     INDENT,
+    WORD_OR_SIGN,
     is_import,
     member_ranks,
+    number,
+    string,
+    verbatim,
     with_merged_derives,
+    with_needed_brackets,
+    with_plain_macro_arguments,
     with_sorted_imports,
     with_sorted_members,
 )

@@ -1,13 +1,15 @@
 """A member's reads and writes."""
 
 import json
-from collections.abc import Sequence
+import math
+import time
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from typing import Any
 
-from codemoor import limits
-from codemoor.team.connection import Connection
-from codemoor.team.migrating import checked_transaction
+from codemoor.core import limits
+from codemoor.retrieval.keywords import Vectors
+from codemoor.team.database import Connection, checked_transaction
 from codemoor.team.records import Stored, TeamRefused, TeamWorkspace, Upload
 
 _NAMED_WORKSPACES = 5
@@ -19,6 +21,16 @@ SELECT id, change, file, changed_by FROM (
         WHERE workspace_id = %s AND change > %s ORDER BY change LIMIT %s
     ) page
 ) sized WHERE coalesce(before, 0) < %s ORDER BY change
+"""
+
+_BATCH = 250
+_LACKING = """
+SELECT change, searchable FROM codemoor.memories m
+WHERE workspace_id = %(workspace)s AND change > %(after)s AND searchable IS NOT NULL
+AND %(workspace)s = ANY ((SELECT codemoor.writable_workspaces())::integer[])
+AND (SELECT true FROM codemoor.vectors v WHERE (v.workspace_id, v.id, v.model) = (m.workspace_id, m.id, %(model)s))
+    IS NULL
+ORDER BY change LIMIT %(most)s
 """
 
 
@@ -65,3 +77,33 @@ def _fields(upload: Upload) -> dict[str, Any]:
     if upload.file is None or upload.searchable is None:
         return fields
     return fields | upload.searchable._asdict() | {"created_at": upload.searchable.created_at.isoformat()}
+
+
+def upload_vectors(
+    connection: Connection,
+    workspace_id: int,
+    model_identity: str,
+    vectors_of: Callable[[list[str]], Vectors],
+    seconds: float = math.inf,
+) -> bool:
+    """False when time ran out before all were sent. No transaction is open while it embeds."""
+    deadline = time.monotonic() + seconds
+    asked = {"workspace": workspace_id, "model": model_identity, "after": 0, "most": _BATCH}
+    while True:
+        with checked_transaction(connection):
+            rows = connection.execute(_LACKING, asked).fetchall()
+        if not rows or (asked["after"] and time.monotonic() > deadline):
+            return not rows
+        changes = [change for change, _ in rows]
+        array = ",".join(f'"{vector_text(vector)}"' for vector in vectors_of([text for _, text in rows]))
+        with checked_transaction(connection):
+            connection.execute(
+                "SELECT codemoor.add_vectors(%s::integer, %s, %s::bigint[], %s)",
+                [workspace_id, model_identity, changes, f"{{{array}}}"],
+            )
+        asked["after"] = changes[-1]
+
+
+def vector_text(vector: Vectors) -> str:
+    """As pgvector reads it, with the digits that half precision keeps."""
+    return f"[{','.join(['%.4g'] * len(vector))}]" % tuple(vector.tolist())

@@ -4,6 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from codemoor.core.text import counted
+from codemoor.web.map_views import Module
 
 _Pair = tuple[int, int]
 
@@ -15,6 +19,12 @@ _MARGIN = 18
 _LAYERS = 6
 _SWEEPS = 4
 _ALL_DRAWN = 16
+
+_NAME_CHARACTERS = 26
+_NAME_PIXELS = 7.9
+_DETAIL_PIXELS = 6.4
+_PADDING = 24
+_NARROWEST = 84
 
 
 class Box(NamedTuple):
@@ -191,3 +201,23 @@ def _nearest_gap(row: list[Box], x: float, clearance: int) -> float:
 def _curve(x: float, y: int, end_x: float, end_y: int) -> str:
     half = (y + end_y) // 2
     return f"C{x:.0f} {half} {end_x:.0f} {half} {end_x:.0f} {end_y}"
+
+
+class Label(NamedTuple):
+    name: str
+    size: str
+    notes: str
+    width: int
+
+
+def label_of(module: Module) -> Label:
+    name, half = module.name, _NAME_CHARACTERS // 2
+    if len(name) > _NAME_CHARACTERS:
+        name = f"{name[: half - 1]}…{name[-half:]}"
+    size = {"gone": "gone", "file": "file"}.get(module.kind) or counted(module.files, "file")
+    notes = counted(len(module.notes), "note") if module.notes else ""
+    columns = sum(2 if east_asian_width(character) in "WF" else 1 for character in name)
+    detail = len(f"{size} · {notes}" if notes else size)
+    return Label(
+        name, size, notes, max(_NARROWEST, round(max(columns * _NAME_PIXELS, detail * _DETAIL_PIXELS)) + _PADDING)
+    )

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from codemoor.codemap.coverage import some_of
-from codemoor.codemap.graph.modules.layout import folders_above, join
+from codemoor.code.index import some_of
+from codemoor.core.text import shorten
 from codemoor.drift.survey import Report, Survey
-from codemoor.text import shorten
+from codemoor.syntax.modules import folders_above, join
 
 GUARDED = "guarded optional import"
 NO_MANIFEST = "no manifest"

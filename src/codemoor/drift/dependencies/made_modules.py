@@ -4,10 +4,10 @@ import posixpath
 import re
 from functools import cache, cached_property
 
-from codemoor.codemap.graph.modules.layout import folders_above, join
 from codemoor.drift.dependencies.common import words
-from codemoor.drift.dependencies.namespaces import member_of
+from codemoor.drift.dependencies.distributions import member_of
 from codemoor.drift.survey import Survey
+from codemoor.syntax.modules import folders_above, join
 
 _OWN_FOLDERS = words("src generated")
 # Packages whose names most ignore files hold for another reason.

@@ -1,17 +1,36 @@
 """The files in which a Python project lists its distributions."""
 
 import configparser
+import dataclasses
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from codemoor.codemap.graph.modules.layout import join, strings, table
-from codemoor.drift.dependencies.common import words
-from codemoor.drift.dependencies.requirements import REQUIREMENTS_FILE, Requirements, lines_of, normalized
-from codemoor.drift.dependencies.setup_script import SETUP_OPTIONS, read_setup_script
+from tree_sitter import Node
+
+from codemoor.core.toml_text import parse_toml
+from codemoor.drift.dependencies.common import Manifest, words
 from codemoor.drift.survey import Survey
-from codemoor.toml_text import parse_toml
+from codemoor.drift.trees import arguments_of, field, string_of, text_of, tree_of
+from codemoor.syntax.modules import join, strings, table
+from codemoor.syntax.nodes import descendants
+
+REQUIREMENTS_FILE = re.compile(
+    r"(?:^|/)(?:(?:[^/]*[-_.])?(?:requirements?|reqs)(?:[-_.][^/]*)?|(?:[^/]*[-_])?(?:requirements|reqs)[^/]*/(?:[^/]+/)?[^/]+)"
+    r"\.(?:txt|in|pip)$",
+    re.IGNORECASE,
+)
+_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:\[([^\]]*)\])?\s*(?:$|[<>=!~;@(,]|--)")
+_INCLUDE = re.compile(r"(?:-r|--requirement)[\s=]*(\S+)")
+_EDITABLE = re.compile(r"^(?:-e|--editable)[\s=]*")
+_EGG = re.compile(r"[#&]egg=([\w.-]+(?:\[[^\]]*\])?)")
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_ARCHIVES = (".whl", ".zip", ".tar.gz")
+
+SETUP_OPTIONS = words("install_requires extras_require tests_require setup_requires")
+_BUILDERS = re.compile(r"setuptools|distutils|skbuild")
 
 _NO_REQUIREMENTS = re.compile(r"constraints|readme|license|overrides|apt|system", re.IGNORECASE)
 _CONDA_FILE = re.compile(r"(?:[^/]*[-_.])?(?:environment|conda)(?:[-_.][^/]*)?\.ya?ml")
@@ -25,6 +44,102 @@ _LISTS = words("""
 """)
 _INI_LISTS = SETUP_OPTIONS | {"deps", "requires"}
 _TOX_FACTOR = re.compile(r"^[\w{},!.\- ]+:\s+|\{toxinidir\}/|\{tox_root\}/")
+
+
+@dataclass
+class Requirements(Manifest):
+    extras: set[tuple[str, str]] = dataclasses.field(default_factory=set)
+    """Each with its distribution."""
+    is_computed: bool = False
+    """It lists more than can be read."""
+
+    def add(self, written: str) -> bool:
+        """False for a line that is no requirement."""
+        written = _EDITABLE.sub("", _COMMENT.sub("", written).strip())
+        if egg := _EGG.search(written):
+            written = egg[1]
+        if (found := _REQUIREMENT.match(written)) and not (found[1].endswith(_ARCHIVES) or found[0] == "git@"):
+            self.packages.add(name := normalized(found[1]))
+            self.extras.update((name, normalized(extra)) for extra in (found[2] or "").split(",") if extra)
+        elif written.endswith(".whl"):
+            self.packages.add(normalized(posixpath.basename(written).partition("-")[0]))
+        elif "://" in written and not written.startswith(("-", "file:")):
+            repository = written.partition("://")[2].split("/")[:3][-1]
+            self.packages.add(normalized(re.split(r"[@#?]|\.git|-\d", repository)[0]))
+        elif written.startswith("$"):
+            self.is_computed = True
+        else:
+            return not written or written.startswith(("-", ".", "file:")) or "/" in written.split()[0]
+        return True
+
+    def add_lines(self, survey: Survey, lines: Iterable[str]) -> list[str]:
+        """Follows `-r`, and returns the lines that are no requirement."""
+        waiting, seen, wrong = [(self.path, line) for line in lines], {self.path}, []
+        while waiting:
+            path, line = waiting.pop()
+            if not (include := _INCLUDE.match(line.strip())):
+                if not self.add(line):
+                    wrong.append(line.strip())
+            elif (target := join(posixpath.dirname(path), include[1].strip("'\"").replace("\\", "/"))) not in seen:
+                seen.add(target)
+                self.is_computed |= target not in survey.paths
+                waiting += [(target, inner) for inner in lines_of(survey.text(target))]
+        return wrong
+
+
+def lines_of(text: str) -> list[str]:
+    return "\n".join(_COMMENT.sub("", line) for line in text.splitlines()).replace("\\\n", " ").splitlines()
+
+
+def normalized(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name.strip()).lower()
+
+
+def read_setup_script(survey: Survey, manifest: Requirements) -> bool:
+    text = survey.text(manifest.path)
+    if not _BUILDERS.search(text) or not (root := tree_of(manifest.path, text)):
+        return False
+    calls = (call for call in descendants(root, ("call",)) if text_of(field(call, "function")).endswith("setup"))
+    arguments = [argument for call in calls for argument in arguments_of(call)]
+    values = {text_of(field(one, "name")): field(one, "value") for one in arguments if one.type == "keyword_argument"}
+    manifest.name = normalized(string_of(values.get("name")) or "")
+    lines = list(_strings(root, [value for name, value in values.items() if name in SETUP_OPTIONS and value]))
+    manifest.add_lines(survey, filter(None, lines))
+    if None in lines or any(argument.type == "dictionary_splat" for argument in arguments):
+        manifest.is_computed |= not _names_requirements_files(survey, manifest.path, root)
+    return bool(arguments) and "pbr" not in values
+
+
+def _strings(root: Node, waiting: list[Node]) -> Iterator[str | None]:
+    """The lines of the strings that the values are made of, through variables. None for a part that is computed."""
+    sources: dict[str, list[Node]] = {}
+    for change in descendants(root, ("assignment", "augmented_assignment", "call")):
+        if source := field(change, "right") or field(change, "arguments"):
+            target = text_of(field(change, "left") or field(change, "function"))
+            sources.setdefault(re.split(r"[.\[]", target, maxsplit=1)[0], []).append(source)
+    seen = set()
+    while waiting:
+        for node in descendants(waiting.pop(), ("string", "identifier", "call")):
+            if node.type == "call":
+                yield None
+            elif node.type == "string":
+                if field(node.parent, "key") != node:
+                    yield from text_of(node).lstrip("rubf").strip("'\"").splitlines()
+            elif (name := text_of(node)) not in seen:
+                seen.add(name)
+                waiting += sources.get(name, ())
+                if name not in sources:
+                    yield None
+
+
+def _names_requirements_files(survey: Survey, path: str, root: Node) -> bool:
+    """Those are read in their own right."""
+    written = filter(None, map(string_of, descendants(root, ("string",))))
+    if not any(REQUIREMENTS_FILE.search(one) or one.strip("/") == "requirements" for one in written):
+        return False
+    start = posixpath.join(posixpath.dirname(path), "req")
+    return any(other.startswith(start) and REQUIREMENTS_FILE.search(other) for other in survey.paths)
+
 
 _Reader = Callable[[Survey, Requirements], bool]
 """Fills the record, and says whether the file is a manifest in its own right."""

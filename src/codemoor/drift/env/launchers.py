@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from codemoor.codemap.graph.modules.layout import strings, table
 from codemoor.drift.survey import Survey
 from codemoor.repo.ignores import PROJECT_SETTINGS
+from codemoor.syntax.modules import strings, table
 
 _ASSIGNED = re.compile(r"(?<![\w$-])(?<!\$\{)([A-Za-z_]\w*)=(?!=)(?=(\S{0,200}))")
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|(?:echo|printf)\b[^>|;&\n]*$).*", re.MULTILINE)

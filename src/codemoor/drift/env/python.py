@@ -1,16 +1,35 @@
 """Reads and writes of the environment in Python."""
 
 import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from codemoor.drift.env.launchers import set_by_script
-from codemoor.drift.env.python_names import entries, python_scopes
-from codemoor.drift.env.records import Facts
-from codemoor.drift.env.scopes import Scopes
-from codemoor.drift.python_trees import keywords, positional
-from codemoor.drift.trees import children, field, text_of, tree_of
-from codemoor.syntax.nodes import descendants
+from codemoor.drift.env.records import UNRESOLVED, Facts, Listing, Meaning, Scopes, scoped_nodes
+from codemoor.drift.trees import (
+    COMPREHENSIONS,
+    IMPORTS,
+    arguments_of,
+    children,
+    field,
+    keywords,
+    positional,
+    read_import,
+    text_of,
+    tree_of,
+)
+from codemoor.syntax.nodes import descendants, line_of, of_type
+
+_SCOPES = frozenset({"function_definition", "lambda", "class_definition", *COMPREHENSIONS})
+_TARGETS = {
+    "for_statement": "left",
+    "for_in_clause": "left",
+    "augmented_assignment": "left",
+    "named_expression": "name",
+}
+_NO_NAMES = ("attribute", "subscript", "type")
 
 _MARKER = re.compile(
     r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[|environment=|env_vars=|subprocess|os\.system"
@@ -27,6 +46,65 @@ _LIBRARY_GETTER = re.compile(
     r"|uuid|enum|date|datetime|timedelta|log_level|get_value|(?:dj_)?(?:db|cache|email|search)(?:_url)?))?"
 )
 _LIBRARY_PREFIX = re.compile(r"\.prefixed\(|\.prefix\s*=|Env\(\s*prefix\s*=")
+
+_SETTINGS_MARKER = re.compile(r"^[ \t]*class ", re.MULTILINE)
+_ROOT = re.compile(r"pydantic(?:_settings|\.v1)?(?:\.\w+)?\.BaseSettings")
+_EMPTY_BASES = frozenset({"object", "abc.ABC", "pydantic.BaseModel"})
+_ALIAS_KEYWORDS = ("alias", "validation_alias", "env")
+_OPTIONS = ("env_prefix", "env_nested_delimiter", "case_sensitive")
+_RENAMING = frozenset({None, "alias_generator", "fields"})
+
+
+def python_scopes(root: Node) -> Scopes:
+    scopes = Scopes()
+    for node, scope in scoped_nodes(root, _SCOPES):
+        if node.type == "assignment":
+            target = field(node, "left")
+            if target and target.type == "identifier":
+                # Methods do not see the names of their class.
+                seen_in = node if scope.type == "class_definition" else scope
+                scopes.bind(seen_in, text_of(target), Meaning(field(node, "right")))
+            else:
+                _hide(scopes, scope, target)
+        elif node.type in _TARGETS:
+            _hide(scopes, scope, field(node, _TARGETS[node.type]))
+        elif node.type in ("parameters", "lambda_parameters", "as_pattern_target"):
+            _hide(scopes, scope, node)
+        elif node.type in ("function_definition", "class_definition") and scope.type != "class_definition":
+            scopes.bind(scope, text_of(field(node, "name")))
+        elif node.type in IMPORTS:
+            _bind_imports(scopes, scope, node)
+    return scopes
+
+
+def entries(mapping: Node | None, scopes: Scopes) -> dict[str | None, Node | None]:
+    """Of a dictionary, or of a call such as `dict(a=1)`. The key None stands for all that cannot be read."""
+    mapping = scopes.value(mapping)
+    if mapping and mapping.type == "dictionary":
+        return {scopes.string(field(pair, "key")): field(pair, "value") for pair in children(mapping)}
+    arguments = field(mapping, "arguments")
+    found: dict[str | None, Node | None] = {} if arguments and not positional(arguments) else {None: None}
+    found.update(keywords(arguments).items())
+    return found
+
+
+def _hide(scopes: Scopes, scope: Node, target: Node | None) -> None:
+    waiting = [target] if target else []
+    while waiting:
+        node = waiting.pop()
+        if node.type == "identifier":
+            scopes.bind(scope, text_of(node))
+        elif node.type not in _NO_NAMES:
+            waiting += children(node)[: 1 if node.type.endswith("parameter") else None]
+
+
+def _bind_imports(scopes: Scopes, scope: Node, statement: Node) -> None:
+    source, names, is_star = read_import(statement)
+    if source == "os" and is_star:
+        names = [("environ", ""), ("getenv", "")]
+    for written, alias in names:
+        name = written if alias else written.partition(".")[0]
+        scopes.bind(scope, alias or name, Meaning(path=f"{source}.{name}" if source else name))
 
 
 def python_facts(path: str, text: str) -> Facts | None:
@@ -107,3 +185,114 @@ def _patches(function: Node | None, target: Node | None, scopes: Scopes) -> bool
     """`patch.dict(os.environ, ...)` and `monkeypatch.setitem(os.environ, ...)`."""
     is_patch = text_of(field(function, "attribute")) in ("dict", "setitem")
     return is_patch and _ENVIRONMENT in (scopes.dotted(target), scopes.string(target))
+
+
+class SettingsClass(NamedTuple):
+    name: str
+    line: int
+    bases: list[str]
+    fields: dict[str, list[str]]
+    """Each with its aliases."""
+    options: dict[str, str]
+    is_resolved: bool
+
+
+def settings_classes(path: str, text: str) -> list[SettingsClass]:
+    if not _SETTINGS_MARKER.search(text) or not (root := tree_of(path, text)):
+        return []
+    scopes = python_scopes(root)
+    return [_read_class(node, scopes) for node in descendants(root, ("class_definition",))]
+
+
+def settings_listings(classes: Mapping[str, list[SettingsClass]]) -> Iterator[tuple[str, Listing]]:
+    by_name: dict[str, list[tuple[str, SettingsClass]]] = {}
+    for path, found in classes.items():
+        for one in found:
+            by_name.setdefault(one.name, []).append((path, one))
+    for path, found in classes.items():
+        for one in found:
+            if listing := _listing(path, one, by_name):
+                yield path, listing
+
+
+def _listing(path: str, last: SettingsClass, by_name: Mapping[str, list[tuple[str, SettingsClass]]]) -> Listing | None:
+    lineage, is_settings, is_resolved = [(path, last)], False, True
+    for home, one in lineage:
+        is_resolved &= one.is_resolved
+        for base in one.bases:
+            if _ROOT.fullmatch(base):
+                is_settings = True
+            elif base not in _EMPTY_BASES:
+                named = [other for other in by_name.get(base.rpartition(".")[2], ()) if other[1] is not one]
+                module = base.rpartition(".")[0].strip(".")
+                named = [other for other in named if _is_module(other[0], module, home)] or named
+                is_resolved &= len(named) == 1
+                lineage += [other for other in named[:1] if other not in lineage]
+    if not is_settings:
+        return None
+    options = {key: value for _, one in reversed(lineage) for key, value in one.options.items()}
+    fields = {name: aliases for _, one in reversed(lineage) for name, aliases in one.fields.items()}
+    names = {options.get("env_prefix", "") + name for name in fields}.union(*fields.values())
+    ignores_case = options.get("case_sensitive") != "True"
+    names = set(map(str.upper, names)) if ignores_case else names
+    delimiter = options.get("env_nested_delimiter")
+    prefixes = {name + delimiter for name in names} if delimiter else set()
+    doubt = None if is_resolved else UNRESOLVED
+    return Listing(last.line, names, prefixes, ignores_case, is_baseline=bool(names), doubt=doubt)
+
+
+def _is_module(path: str, dotted: str, importer: str) -> bool:
+    if not dotted:
+        return path == importer
+    return f"/{path}".removesuffix(".py").removesuffix("/__init__").endswith(f"/{dotted.replace('.', '/')}")
+
+
+def _read_class(node: Node, scopes: Scopes) -> SettingsClass:
+    heading = field(node, "superclasses")
+    settings: dict[str | None, Node | None] = {}
+    settings.update(keywords(heading).items())
+    aliases: dict[str, list[str | None]] = {}
+    for name, assignment in _assignments(node):
+        if name == "model_config":
+            settings |= entries(field(assignment, "right"), scopes)
+        elif not name.startswith("_") and "ClassVar" not in text_of(field(assignment, "type")):
+            aliases[name] = list(_aliases(assignment, scopes))
+    for inner in children(field(node, "body")):
+        if inner.type == "class_definition" and text_of(field(inner, "name")) == "Config":
+            settings.update((name, field(assignment, "right")) for name, assignment in _assignments(inner))
+    options = {key: _option(settings[key], scopes) for key in _OPTIONS if key in settings}
+    is_computed = any(None in one for one in (options.values(), *aliases.values()))
+    has_branches = of_type(field(node, "body"), "if_statement", "try_statement")
+    return SettingsClass(
+        name=text_of(field(node, "name")),
+        line=line_of(node),
+        bases=[scopes.dotted(base) or text_of(base) for base in positional(heading)],
+        fields={name: list(filter(None, found)) for name, found in aliases.items()},
+        options={key: value or "" for key, value in options.items()},
+        is_resolved=_RENAMING.isdisjoint(settings) and not is_computed and not has_branches,
+    )
+
+
+def _assignments(definition: Node) -> Iterator[tuple[str, Node]]:
+    for statement in children(field(definition, "body")):
+        for node in children(statement) if statement.type == "expression_statement" else [statement]:
+            if node.type == "assignment":
+                yield text_of(field(node, "left")), node
+
+
+def _option(node: Node | None, scopes: Scopes) -> str | None:
+    if node and node.type in ("true", "false", "none"):
+        return "True" if node.type == "true" else ""
+    return scopes.string(node)
+
+
+def _aliases(assignment: Node, scopes: Scopes) -> Iterator[str | None]:
+    """None stands for one that cannot be read."""
+    for keyword in descendants(assignment, ("keyword_argument",)):
+        if text_of(field(keyword, "name")) in _ALIAS_KEYWORDS and (value := field(keyword, "value")):
+            if value.type in ("list", "tuple", "set"):
+                yield from map(scopes.string, children(value))
+            elif "Alias" in text_of(field(value, "function")):
+                yield from map(scopes.string, arguments_of(value))
+            else:
+                yield scopes.string(value)

@@ -4,8 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from codemoor.drift.env.records import Facts
-from codemoor.drift.env.scopes import Meaning, Scopes, scoped_nodes
+from codemoor.drift.env.records import Facts, Meaning, Scopes, scoped_nodes
 from codemoor.drift.trees import children, field, text_of, tree_of
 from codemoor.syntax.nodes import descendants, first
 

@@ -2,12 +2,11 @@
 
 import re
 
-from codemoor import limits
+from codemoor.core import limits
 from codemoor.drift.records import Declaration
-from codemoor.drift.schema.scripts import values as v
-from codemoor.drift.schema.scripts.reading import read_script
-from codemoor.drift.schema.scripts.resolving import Located, Resolver
-from codemoor.drift.schema.scripts.rows import UNRESOLVED, Table, Write
+from codemoor.drift.schema import javascript_facts as v
+from codemoor.drift.schema.javascript_facts import read_script
+from codemoor.drift.schema.javascript_program import UNRESOLVED, Located, Resolver, Table, Write
 from codemoor.drift.survey import SCRIPTS, Report, Survey
 
 _PACKAGE = "drizzle-orm"

@@ -1,9 +1,8 @@
 """Runs the checks of Django and SQLAlchemy, on one reading of the project's Python."""
 
 from codemoor.drift.schema.django import DjangoWrites
-from codemoor.drift.schema.python.program import Program
-from codemoor.drift.schema.sqlalchemy import SqlalchemyWrites
-from codemoor.drift.schema.sqlalchemy_tables import LIBRARIES
+from codemoor.drift.schema.python_program import Program
+from codemoor.drift.schema.sqlalchemy import LIBRARIES, SqlalchemyWrites
 from codemoor.drift.survey import Report, Survey
 
 # For each, the packages whose import shows that it is used.

@@ -1,20 +1,201 @@
 """Writes through SQLAlchemy, SQLModel and Flask-SQLAlchemy."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from codemoor.drift.records import Declaration
-from codemoor.drift.schema.python.facts import Attribute, Call, Display, Expression, Key
-from codemoor.drift.schema.python.program import UNKNOWN, Applied, Class, Program, Value
-from codemoor.drift.schema.python.verdicts import OPEN, OVERRIDDEN, UNRESOLVED, Target, judge, keys_in
-from codemoor.drift.schema.sqlalchemy_tables import LIBRARIES, Tables, is_table
+from codemoor.drift.schema.python_facts import Attribute, Call, Constant, Defined, Display, Expression, Function, Key
+from codemoor.drift.schema.python_program import (
+    OPEN,
+    OVERRIDDEN,
+    UNKNOWN,
+    UNRESOLVED,
+    Applied,
+    Class,
+    Hierarchy,
+    Lineage,
+    Program,
+    Target,
+    Value,
+    judge,
+    keys_in,
+    strings,
+)
 from codemoor.drift.survey import Report
+
+LIBRARIES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
+_BASES = ("DeclarativeBase", "DeclarativeBaseNoMeta", "declarative_base", "generate_base", "Model", "SQLModel")
+_DECORATORS = ("as_declarative", "as_declarative_base", "mapped", "mapped_as_dataclass")
+_MIXINS = {
+    "MappedAsDataclass": (),
+    "AsyncAttrs": (),
+    "ConcreteBase": (),
+    "UserMixin": ("is_active", "is_authenticated", "is_anonymous"),
+}
+_COLUMNS = ("Column", "column", "mapped_column")
+_NOT_PLAIN = ("autoload", "autoload_with", "extend_existing", "keep_existing", "properties", "column_prefix", "")
+_LOOSE_CONFIG = ("extra", "alias_generator", "")
 
 _STATEMENTS = ("insert", "update", "Insert", "Update")
 _UNBOUND = ("returning", "return_defaults", "execution_options", "prefix_with", "inline", "on_conflict_do_nothing")
 _CLAUSES = (*_UNBOUND, "values", "where", "filter", "filter_by", "on_conflict_do_update", "on_duplicate_key_update")
 _SAME_ROWS = ("filter", "filter_by", "where", "options", "execution_options", "with_for_update", "params", "join")
 _BULK = ("bulk_insert_mappings", "bulk_update_mappings", "bulk_insert")
+
+
+class Mapped(NamedTuple):
+    lineage: Lineage
+    is_readable: bool
+    attributes: frozenset[str]
+    columns: frozenset[str]
+    """Statements take the names of the columns as well as those of the attributes."""
+
+
+class Tables:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self.hierarchy = Hierarchy(program, self._made_from)
+        self.mapped = cache(self._mapped)
+
+    def _made_from(self, base: Value) -> list[Value]:
+        """`declarative_base(cls=Mixin)` and `SQLAlchemy(model_class=Base).Model` bring a base of their own."""
+        found = [base]
+        calls = [step for step in base.steps if isinstance(step, Applied)] if base.root in LIBRARIES else []
+        for made in calls:
+            for key in made.call.keywords:
+                given = self._program.value(made.path, key.value)
+                if key.name in ("cls", "model_class", "constructor", ""):
+                    found.append(given)
+                elif key.name == "metaclass" and not self.hierarchy.is_plain_metaclass(given, LIBRARIES):
+                    found.append(Value())
+        return found
+
+    def _mapped(self, one: Class) -> Mapped | None:
+        lineage = self.hierarchy.lineage(one)
+        bases = [base for base in lineage.outside if base.root in LIBRARIES and base.name in _BASES]
+        mixins = [base for base in lineage.outside if base.root in (*LIBRARIES, "flask_login") and base.name in _MIXINS]
+        marks = [self._program.value(owner.path, mark) for owner in lineage.classes for mark in owner.facts.decorators]
+        marks = [mark for mark in marks if mark.root in LIBRARIES and mark.name in _DECORATORS]
+        has_table = any(key.name == "table" for key in one.facts.keywords)
+        if not has_table and any(base.name == "SQLModel" for base in bases):
+            return None
+        if not (bases or marks or (lineage.outside and lineage.named("__tablename__"))):
+            return None
+        attributes = {name for _, name, _ in lineage.members()}
+        attributes.update(name for base in mixins for name in _MIXINS[base.name])
+        columns: set[str] = set()
+        are_bases_known = len(bases) + len(mixins) == len(lineage.outside)
+        is_readable = are_bases_known and self.hierarchy.is_readable(lineage, LIBRARIES)
+        is_readable &= all(len(self._made_from(mark)) == 1 for mark in marks)
+        for owner, name, value in lineage.members():
+            if name == "__table__":
+                table = self.columns(self._program.value(owner.path, value))
+                is_readable &= table is not None
+                attributes |= table or set()
+            elif name in ("__table_args__", "__mapper_args__", "model_config", "Config", "__table_cls__"):
+                is_readable &= self._is_plain_option(owner, value)
+            for call in _calls_in(value):
+                attributes.update(strings(call.argument(None, key) for key in ("alias", "validation_alias")))
+                if self._program.value(owner.path, call).name in _COLUMNS:
+                    columns.update(_column_names(call))
+        return Mapped(lineage, is_readable, frozenset(attributes), frozenset(attributes | columns))
+
+    def _is_plain_option(self, owner: Class, value: Expression) -> bool:
+        match value:
+            case Function(returns=returns):
+                return all(self._is_plain_option(owner, one) for one in returns)
+            case Defined():
+                config = self._program.value(owner.path, value).root
+                return isinstance(config, Class) and config.facts.members.keys().isdisjoint(_LOOSE_CONFIG)
+            case Display(keys, True):
+                return not any(key.name in (*_NOT_PLAIN, *_LOOSE_CONFIG) for key in keys)
+            case Display(keys, False):
+                return all(self._is_plain_option(owner, key.value) for key in keys)
+            case Call(keywords=keywords):
+                made = self._program.value(owner.path, value)
+                is_config = made.name.endswith(("ConfigDict", "Config"))
+                return not any(key.name in _LOOSE_CONFIG for key in keywords) if is_config else _is_constraint(made)
+        return isinstance(value, Constant)
+
+    def columns(self, table: Value) -> set[str] | None:
+        """None if it is no table, or may have more columns than it shows."""
+        if not is_table(table) or not (made := table.applied):
+            return None
+        title = made.call.argument(0)
+        if any(key.name in _NOT_PLAIN for key in made.call.keywords) or title in self._extended:
+            return None
+        names: set[str] = set()
+        for argument in made.call.arguments[2 if table.name == "Table" and table.root != "flask_sqlalchemy" else 1 :]:
+            part = self._program.value(made.path, argument)
+            if part.root in LIBRARIES and part.name in _COLUMNS and part.applied:
+                if not isinstance(part.applied.call.argument(0, "name"), str):
+                    return None
+                names.update(_column_names(part.applied.call))
+            elif not _is_constraint(part) and part.name.lower() != "metadata":
+                return None
+        return names or None
+
+    @cached_property
+    def _extended(self) -> list[str]:
+        calls = (call for file in self._program.files.values() for call in file.calls)
+        return strings(call.argument(0) for call in calls if call.keyword("extend_existing"))
+
+    def may_have(self, mapped: Mapped, name: str, or_subclass: bool) -> bool:
+        """Whether a name that the class does not declare may reach it in another way."""
+        family = mapped.lineage.classes
+        tables = [self._program.value(owner.path, value).applied for owner, value in mapped.lineage.named("__table__")]
+        tables += [base.applied for base in mapped.lineage.outside]
+        if self.hierarchy.may_be_added(name, *family, *filter(None, tables)):
+            return True
+        table_names = strings(value for _, value in mapped.lineage.named("__tablename__"))
+        if any(title in self._extended for title in table_names):
+            return True
+        children = map(self.mapped, self.hierarchy.descendants(family[0]) if or_subclass else ())
+        if any(not child or not child.is_readable or name in child.columns for child in children):
+            return True
+        titles, paths = {one.facts.name for one in family}, {one.path for one in family}
+        return any(
+            backref == name or (not backref and (target in titles or (not target and path in paths)))
+            for path, target, backref in self._backrefs
+        )
+
+    @cached_property
+    def _backrefs(self) -> list[tuple[str, str, str]]:
+        """The file, the class that gains an attribute, and that attribute. The last two are empty if computed."""
+        found = []
+        for path, file in self._program.files.items():
+            for call in file.calls:
+                if (key := call.keyword("backref")) and not isinstance(key.value, Constant):
+                    name = key.value.argument(0, "name") if isinstance(key.value, Call) else key.value
+                    to = call.argument(0, "argument")
+                    target = to.rpartition(".")[2] if isinstance(to, str) else self._program.value(path, to).name
+                    found.append((path, target, name if isinstance(name, str) else ""))
+        return found
+
+
+def is_table(value: Value) -> bool:
+    if value.applied is None:
+        return False
+    if value.root == "alembic":
+        return value.name == "create_table"
+    return value.root in LIBRARIES and value.name in ("Table", "table")
+
+
+def _is_constraint(value: Value) -> bool:
+    return value.name.endswith(("Constraint", "Index"))
+
+
+def _column_names(column: Call) -> list[str]:
+    return strings((column.argument(0), column.argument(None, "name"), column.argument(None, "key")))
+
+
+def _calls_in(member: Expression) -> Iterator[Call]:
+    """`deferred(Column("a"))` and `Field(sa_column=Column("a"))` hold a column one level down."""
+    for value in member.returns if isinstance(member, Function) else (member,):
+        if isinstance(value, Call):
+            yield value
+            yield from (one for one in value.given if isinstance(one, Call))
 
 
 class SqlalchemyWrites:

@@ -5,11 +5,11 @@ import zipfile
 
 import mammoth
 
-from codemoor import limits
-from codemoor.knowledge.documents.markup import parse, to_markdown
+from codemoor.core import limits
+from codemoor.core.text import counted
+from codemoor.knowledge.documents.html import parse, to_markdown
 from codemoor.knowledge.documents.records import Document, UnreadableError, without_bare_marks
 from codemoor.knowledge.documents.word_parts import WordParts
-from codemoor.text import counted
 
 _STYLES = """
 p[style-name='Title'] => h1:fresh

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, Self
 
-from codemoor import limits
+from codemoor.core import limits
 
 
 class Document(NamedTuple):

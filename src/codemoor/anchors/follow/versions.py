@@ -1,0 +1,250 @@
+"""The project's files as they are, and as they were: from the working tree, the cache, or git."""
+
+import pickle
+import zlib
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from codemoor.anchors.fingerprints import FilePrints, Fingerprint, features, fingerprints_of, sketch_of_text
+from codemoor.anchors.records import Stamp
+from codemoor.code.index import CodeIndex
+from codemoor.core import limits
+from codemoor.repo.history import History
+from codemoor.retrieval.words import exact_term, text_key
+from codemoor.syntax.languages import language_of
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.keywords import Postings
+
+Tree = Mapping[str, str]
+"""Each file's blob."""
+
+UNREAD = "-"
+"""The blob of a file that is listed but never read."""
+
+_FAMILIES = {"cpp": "c", "svelte": "javascript", "tsx": "javascript", "typescript": "javascript", "vue": "javascript"}
+_NEAREST = 40
+_POSSIBLE_SOURCES = 8
+
+Placed = tuple[str, Fingerprint]
+
+
+class Versions:
+    def __init__(self, index: CodeIndex) -> None:
+        self.index = index
+        self.history = History(index.checkout)
+        self._prints = index.derived("Comparing", fingerprints_of)
+        self._working: tuple[int, Tree] = (-1, {})
+        self._recorded: tuple[tuple[int, str | None], str, Tree] | None = None
+        self._old = lru_cache(maxsize=256)(self._read_old)
+
+    @property
+    def working_tree(self) -> Tree:
+        if self._working[0] != self.index.generation:
+            blobs = {path: UNREAD if file.skipped else file.blob for path, file in self.index.listing.files.items()}
+            self._working = self.index.generation, blobs
+        return self._working[1]
+
+    def current(self, path: str) -> FilePrints:
+        return self._prints.get(path) or FilePrints()
+
+    def of_tree(self, tree: Tree) -> dict[str, FilePrints]:
+        """For those of the files that can be had."""
+        present = {path for path, blob in tree.items() if self.working_tree.get(path) == blob}
+        past = {path: blob for path, blob in tree.items() if path not in present}
+        return self._prints.get_many(sorted(present)) | self._prints.of_blobs(past, self.history.texts)
+
+    def of_blob(self, path: str, blob: str) -> FilePrints | None:
+        return self._prints.get(path) if self.working_tree.get(path) == blob else self._old(path, blob)
+
+    def texts(self, tree: Tree) -> dict[str, str]:
+        present = {
+            path: self.index.listing.read(path).text
+            for path, blob in tree.items()
+            if self.working_tree.get(path) == blob != UNREAD
+        }
+        past = self.history.texts(blob for path, blob in tree.items() if path not in present)
+        return present | {path: past[blob] for path, blob in tree.items() if blob in past}
+
+    def record_tree(self) -> tuple[str, Tree]:
+        """Keeps how the working tree differs from HEAD, for a stamp. Gives the stamp's `tree`, and those files."""
+        moment = self.index.generation, self.history.head.commit
+        if self._recorded is None or self._recorded[0] != moment:
+            before, after = differences(self.history.tree(moment[1]) or {}, self.working_tree)
+            uncommitted = dict(sorted((dict.fromkeys(before, "") | after).items()))
+            name = f"{text_key(repr(uncommitted)) % 2**64:016x}" if uncommitted else ""
+            if name:
+                self.index.cache.put("trees", {name: zlib.compress(pickle.dumps(uncommitted), 1)})
+            self._recorded = moment, name, uncommitted
+        return self._recorded[1:]
+
+    def tree_at(self, stamp: Stamp) -> Tree | None:
+        """The files when the stamp was made, or None when neither git nor the cache knows them."""
+        committed = self.history.tree(stamp.commit) if stamp.commit else {}
+        recorded = self.index.cache.get("trees", stamp.tree) if stamp.tree else None
+        if committed is None or not (recorded or stamp.commit):
+            return None
+        uncommitted = pickle.loads(zlib.decompress(recorded)) if recorded else {}
+        return {path: blob for path, blob in (committed | uncommitted).items() if blob}
+
+    def has_lost_tree(self, stamp: Stamp) -> bool:
+        return bool(stamp.tree) and not self.index.cache.get("trees", stamp.tree)
+
+    def _read_old(self, path: str, blob: str) -> FilePrints | None:
+        if prints := self._prints.of_blobs({path: blob}, self.history.texts).get(path):
+            return prints
+        # Without git, the index may still know which symbols the file had.
+        outline = self.index.outlines.of_blobs({path: blob}, lambda _blobs: {}).get(path)
+        return FilePrints(tuple(Fingerprint(symbol, "", "", False) for symbol in outline.symbols)) if outline else None
+
+
+def differences(before: Tree, after: Tree) -> tuple[dict[str, str], dict[str, str]]:
+    """Each side of the files that are not the same in both."""
+    differing = {path for path, _ in before.items() ^ after.items()}
+    paths = sorted(
+        path for path in differing if not (path in before and path in after and UNREAD in (before[path], after[path]))
+    )
+    old, new = ({path: side[path] for path in paths if path in side} for side in (before, after))
+    return old, new
+
+
+class Change:
+    """`before` is None when nothing is known of the earlier moment. Then `after` is all that is worth looking at."""
+
+    def __init__(self, versions: Versions, before: Tree | None, after: Tree) -> None:
+        self.versions = versions
+        self.before = before
+        self.after = after
+        self._pools: dict[tuple[str, ...], _Pool] = {}
+        self._sketches: dict[str, str] = {}
+
+    def near(self, stamp: Stamp) -> list[Placed]:
+        """The symbols after the change that share the most with a stamp, its name included."""
+        paths = tuple(sorted(self._worth_reading(stamp)))
+        if paths not in self._pools:
+            self._pools[paths] = _Pool(self.versions.of_tree({path: self.after[path] for path in paths}))
+        return self._pools[paths].near(stamp)
+
+    def now(self, path: str) -> tuple[Fingerprint, ...]:
+        prints = self.versions.of_blob(path, self.after[path]) if path in self.after else None
+        return prints.prints if prints else ()
+
+    def then(self, path: str) -> tuple[Fingerprint, ...] | None:
+        """None when that is not known."""
+        if self.before is None:
+            return None
+        prints = self.versions.of_blob(path, self.before[path]) if path in self.before else FilePrints()
+        return prints.prints if prints else None
+
+    def is_new(self, path: str, candidate: Fingerprint) -> bool | None:
+        earlier = self.then(path)
+        return None if earlier is None else not survives(candidate, self.now(path), earlier)
+
+    def sketches(self, tree: Tree) -> dict[str, str]:
+        """Of whole files."""
+        unread = {path: blob for path, blob in tree.items() if path not in self._sketches}
+        self._sketches |= {path: sketch_of_text(text) for path, text in self.versions.texts(unread).items()}
+        return self._sketches
+
+    def sources_of(self, path: str, name: str) -> Iterator[str]:
+        """The files from which a symbol may have come into this one: itself, and what it may be a rename of."""
+        if path in (self.before or ()):
+            yield path
+            return
+        file_name = path.rpartition("/")[2]
+        removed = self._removed
+        same = [old for old in removed if removed[old] == self.after[path]] or [
+            old for old in removed if old.rpartition("/")[2] == file_name
+        ]
+        mentioning = (old for old, text in self._removed_texts.items() if name in text)
+        yield from sorted(same or mentioning, key=lambda old: -shared_path(old, path))[:_POSSIBLE_SOURCES]
+
+    @cached_property
+    def _removed(self) -> Tree:
+        return {
+            path: blob for path, blob in (self.before or {}).items() if path not in self.after and language_of(path)
+        }
+
+    @cached_property
+    def _removed_texts(self) -> dict[str, str]:
+        return self.versions.texts(dict(list(self._removed.items())[: limits.COMPARED_FILES]))
+
+    @cached_property
+    def _by_family(self) -> dict[str, list[str]]:
+        families: dict[str, list[str]] = {}
+        for path, blob in self.after.items():
+            if blob != UNREAD:
+                families.setdefault(_family_of(path), []).append(path)
+        return families
+
+    def _worth_reading(self, stamp: Stamp) -> list[str]:
+        """All of the same language, unless too many: the working tree is parsed on every core, the past on one."""
+        paths, working = self._by_family.get(_family_of(stamp.path), []), self.versions.working_tree
+        past = {path: self.after[path] for path in paths if working.get(path) != self.after[path]}
+        if len(paths) <= limits.COMPARED_FILES and len(past) <= limits.COMPARED_OLD_FILES:
+            return paths
+        texts = self.versions.texts(past) if past else {}
+        named = {one.path for one in self.versions.index.named(stamp.bare_name)} | {
+            path for path in texts if stamp.bare_name in texts[path]
+        }
+        most = limits.COMPARED_OLD_FILES if len(past) > limits.COMPARED_OLD_FILES else limits.COMPARED_FILES
+        return sorted(
+            paths, key=lambda path: (path not in named and path != stamp.path, -shared_path(path, stamp.path))
+        )[:most]
+
+
+class _Pool:
+    def __init__(self, files: dict[str, FilePrints]) -> None:
+        self._files = files
+        self._placed = [(path, one) for path, file in files.items() for one in file.prints]
+
+    def near(self, stamp: Stamp) -> list[Placed]:
+        if len(self._placed) <= _NEAREST:
+            return self._placed
+        import numpy as np
+
+        from codemoor.retrieval.keywords import best
+
+        own = features(stamp.sketch)
+        shared = np.zeros(len(self._placed), np.float32)
+        for feature in own:
+            shared[self._postings.find(feature)[0]] += 1
+        closeness = shared / (self._postings.lengths + len(own) - shared)
+        for exact in (stamp.bare_name, stamp.hash):
+            closeness[self._postings.find(exact_term(exact))[0]] += 0.3
+        closeness[[position for position in best(closeness, 10 * _NEAREST) if self._is_at_home(position, stamp)]] += 0.2
+        return [self._placed[position] for position in best(closeness, _NEAREST)]
+
+    def _is_at_home(self, position: int, stamp: Stamp) -> bool:
+        path, one = self._placed[position]
+        return path.rpartition("/")[2] == stamp.path.rpartition("/")[2] or bool(
+            stamp.owners and one.symbol.owners == stamp.owners
+        )
+
+    @cached_property
+    def _postings(self) -> "Postings":
+        from codemoor.retrieval.keywords import Postings
+
+        return Postings([file.bags for file in self._files.values()])
+
+
+def survives(one: Fingerprint, own_side: tuple[Fingerprint, ...], other_side: tuple[Fingerprint, ...]) -> bool:
+    """True when a symbol on one side of a change to a file is on the other side too."""
+    name, owners = one.symbol.name, one.symbol.owners
+    here, there = (
+        [other for other in side if other.symbol.name == name and other.symbol.owners == owners]
+        for side in (own_side, other_side)
+    )
+    return len(there) >= len(here) or any(other.symbol.signature == one.symbol.signature for other in there)
+
+
+def _family_of(path: str) -> str:
+    language = language_of(path)
+    return _FAMILIES.get(language.name, language.name) if language else ""
+
+
+def shared_path(first: str, second: str) -> float:
+    """The share of their folder and file names that two paths have in common."""
+    one, other = set(first.split("/")), set(second.split("/"))
+    return len(one & other) / len(one | other)

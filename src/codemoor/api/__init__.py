@@ -1,0 +1,1 @@
+"""`Project`, each operation declared once, and the replies as text."""

@@ -1,0 +1,132 @@
+"""Fills in the vectors that no reply has needed yet: at once for `index`, or quietly behind a server."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from codemoor.core.errors import CodemoorError
+from codemoor.core.storage import try_lock
+from codemoor.core.threads import lower_thread_priority
+from codemoor.knowledge.library import Library
+from codemoor.notes.context import Context
+from codemoor.notes.recall.index import NoteMatcher
+from codemoor.retrieval.models import ModelError
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.embedder import Encoder
+    from codemoor.retrieval.vectors import VectorStore
+
+_BATCH = 32
+
+
+def embed_everything(context: Context) -> None:
+    """Waits for the model, which the caller has started, and returns when nothing is left to embed."""
+    context.common(Library, context.index, context.config, context.embedder).read_everything()
+    if encoder := context.embedder.wait():
+        try:
+            for store, texts in _missing(context, encoder, 4 * _BATCH, report=True):
+                store.embed(texts)
+        except ModelError as error:
+            context.embedder.fail(error)
+    state = context.embedder.state
+    if context.embedder.is_waived:
+        context.notices.warn(f"Keywords only: the embedding model is {state}.")
+    elif state != "ready":
+        raise CodemoorError(
+            f"The index lacks vectors: the embedding model is {state}. Keywords work meanwhile, and the next "
+            "`codemoor index` goes on from here. To do without vectors, run `codemoor config embedding_model none`."
+        )
+
+
+class BackgroundEmbedder:
+    """Works after each call and then sleeps, so an idle server uses no processor time."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._wanted = threading.Event()
+        self._closed = False
+        self._state: object = None
+        self._finished: object = None
+        self._working = threading.Lock()
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def wake(self) -> None:
+        """Only when something has changed, or the thread would compete with the reply that is going out."""
+        context = self._context
+        library = context.made(Library)
+        if library:
+            library.expect_background()
+        state = (
+            context.index.generation,
+            context.index.is_built,
+            context.has_store and context.store.generation,
+            library and library.generation,
+        )
+        if state != self._finished:
+            self._state = state
+            self._wanted.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._context.embedder.close()
+        self._wanted.set()
+        with self._working:
+            return
+
+    def _run(self) -> None:
+        lower_thread_priority()
+        while self._wanted.wait() and not self._closed:
+            self._wanted.clear()
+            if encoder := self._context.embedder.wait():
+                with self._working, suppress(CodemoorError):
+                    self._fill(encoder)
+
+    def _fill(self, encoder: "Encoder") -> None:
+        context, state = self._context, self._state
+        for store, texts in () if self._closed else _missing(context, encoder, _BATCH, report=False):
+            # Of several servers on one repository one does the work, and the others read it from the cache.
+            with try_lock(context.index.cache.path.with_suffix(".embedding"), 0) as held:
+                if self._closed or not held:
+                    return
+                try:
+                    store.embed(texts, parallel=False)
+                except ModelError as error:
+                    context.embedder.fail(error)
+                    return
+            if self._wanted.is_set():
+                return  # Starts again, so that new notes and passages do not wait for all the code.
+        self._finished = state
+
+
+def _missing(
+    context: Context, encoder: "Encoder", size: int, report: bool
+) -> Iterator[tuple["VectorStore", dict[int, str]]]:
+    """Batches of texts without a vector, notes first, code last. Other calls can run between two batches."""
+    while context.has_store:
+        with context.guard:
+            store, texts = (
+                context.service(NoteMatcher).vectors(encoder),
+                context.service(NoteMatcher).unembedded(encoder, size),
+            )
+        if not texts:
+            break
+        yield store, texts
+    while library := context.made(Library):
+        with context.guard:
+            store, texts = library.unembedded(encoder, size)
+        if not texts:
+            break
+        yield store, texts
+    while True:
+        with context.guard:
+            if not context.index.is_built:
+                return
+            vectors, total = context.search.vectors(encoder), len(context.index.corpus.card_keys)
+            missing = vectors.rows.missing()
+            cards = vectors.cards(missing[:size])
+        if report:
+            context.notices.progress("Embedding", total - len(missing), total)
+        if not cards:
+            return
+        yield vectors.rows.store, cards

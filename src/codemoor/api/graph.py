@@ -1,0 +1,97 @@
+"""Reads a question to the graph. Nodes are named as anchors are, and searched for as code is."""
+
+from codemoor.anchors.resolve import resolve, symbols_called
+from codemoor.code.graph.questions import Questions
+from codemoor.code.graph.results import OPERATIONS, GraphResult
+from codemoor.code.graph.store import GraphView
+from codemoor.code.search import SearchQuery
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError
+from codemoor.core.text import shorten
+from codemoor.notes.context import Context
+from codemoor.repo.paths import project_path
+
+_SEARCHED = 20
+
+
+def ask_graph(
+    context: Context,
+    operation: str,
+    *,
+    query: str | None,
+    node_id: str | None,
+    source_id: str | None,
+    target_id: str | None,
+    max_depth: int,
+    offset: int,
+) -> GraphResult:
+    operation = inputs.choice("operation", operation, OPERATIONS)
+    inputs.number("max_depth", max_depth, 1, limits.GRAPH_DEPTH)
+    inputs.number("offset", offset, 0)
+    needed = {
+        "search": {"query": query},
+        "find-path": {"source_id": source_id, "target_id": target_id},
+        "overview": {},
+    }.get(operation, {"node_id": node_id})
+    given = [_required(operation, name, value) for name, value in needed.items()]
+    context.graph.refresh()
+    questions = Questions(GraphView(context.graph), operation, offset)
+    if operation == "search":
+        return questions.listing(_search(context, given[0]))
+    if operation == "overview":
+        return questions.overview(_folder(context, node_id or ""))
+    nodes = []
+    for written in given:
+        if len(candidates := _candidates(context, written)) > 1:
+            return questions.listing(candidates)
+        nodes += candidates
+    match operation:
+        case "get-node":
+            return questions.node(nodes[0])
+        case "get-relationships":
+            return questions.relationships(nodes[0])
+        case "impact":
+            return questions.impact(nodes[0], max_depth)
+    return questions.path(nodes[0], nodes[1], max_depth)
+
+
+def _required(operation: str, name: str, value: str | None) -> str:
+    if text := inputs.text(name, value or "", limits.QUERY_CHARACTERS):
+        return text
+    meaning = "a name, or what the code does" if name == "query" else "a file's path, or a symbol's id or name"
+    raise InputError(f"{operation} needs {name}: {meaning}.")
+
+
+def _candidates(context: Context, written: str) -> list[str]:
+    resolution = resolve(context.index, written)
+    if resolution.symbols:
+        return [located.id for located in resolution.symbols]
+    if resolution.path is None:
+        raise InputError(
+            f"No file or symbol is called {shorten(written, 200)}. Find its id with the operation search, "
+            "or list a file's symbols with get-node on its path."
+        )
+    if (file := context.index.listing.files.get(resolution.path)) is None:
+        raise InputError(f"{written} is a folder. Give it to the operation overview, or name a file or symbol in it.")
+    if file.skipped:
+        raise InputError(
+            f"{resolution.path} is skipped ({file.skipped}), so it is not in the graph. Name another file."
+        )
+    return [resolution.path]
+
+
+def _folder(context: Context, written: str) -> str:
+    folder = project_path(context.checkout, inputs.text("node_id", written)) if written else ""
+    if not context.index.listing.has(folder) or folder in context.index.listing.files:
+        raise InputError(f"{shorten(written, 200)} is not a folder here. Leave node_id out for the whole project.")
+    return f"{folder}/" if folder else ""
+
+
+def _search(context: Context, query: str) -> list[str]:
+    """What bears the name, then what a search of the code finds."""
+    named = [located.id for located in symbols_called(context.index, query)]
+    files = sorted(path for path in context.index.listing.files if f"/{path}".endswith(f"/{query}"))
+    found = context.search.search(SearchQuery(query, _SEARCHED, "signatures", "code"))
+    for warning in found.warnings:
+        context.notices.warn(warning)
+    return list(dict.fromkeys((*named, *files, *(hit.symbol or hit.path for hit in found.hits))))

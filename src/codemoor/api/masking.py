@@ -1,0 +1,64 @@
+"""The step that every result passes on its way to a front end or a program: its texts are masked."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import wraps
+from types import FunctionType
+from typing import Any, ParamSpec, TypeVar
+
+from codemoor.core.masking import mask
+
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
+_Class = TypeVar("_Class", bound=type)
+
+# A caller passes these back, and `password` is the one that `team add-member` has just made for the caller.
+_KEPT_FIELDS = frozenset({"id", "path", "symbol", "file", "password"})
+
+
+def masks_results(owner: _Class) -> _Class:
+    """Covers every public method, so that a new one cannot be forgotten."""
+    for name, member in list(vars(owner).items()):
+        if isinstance(member, FunctionType) and not name.startswith("_"):
+            setattr(owner, name, _masking(member))
+    return owner
+
+
+def _masking(method: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+    @wraps(method)
+    def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Value:
+        result: _Value = _masked(method(*arguments, **keywords), {})
+        return result
+
+    return call
+
+
+def _masked(value: Any, seen: dict[str, str]) -> Any:
+    """What holds no secret is returned as it is. Nothing is changed in place, since a cache may hold it too."""
+    if isinstance(value, str):
+        if value not in seen:
+            seen[value] = mask(value)
+        return value if seen[value] == value else seen[value]
+    if hasattr(value, "_fields"):
+        changes = _changes(value._asdict(), seen)
+        return value._replace(**changes) if changes else value
+    if isinstance(value, list | tuple):
+        items = [_masked(item, seen) for item in value]
+        return value if all(new is old for new, old in zip(items, value, strict=True)) else type(value)(items)
+    if isinstance(value, dict):
+        changes = _changes(value, seen)
+        return value | changes if changes else value
+    if hasattr(value, "__dataclass_fields__"):
+        changes = _changes({name: getattr(value, name) for name in value.__dataclass_fields__}, seen)
+        value = copy(value) if changes else value
+        for name, field in changes.items():
+            object.__setattr__(value, name, field)
+    return value
+
+
+def _changes(fields: dict[Any, Any], seen: dict[str, str]) -> dict[Any, Any]:
+    changes = {}
+    for name, old in fields.items():
+        if old and not (name in _KEPT_FIELDS and isinstance(old, str)) and (new := _masked(old, seen)) is not old:
+            changes[name] = new
+    return changes

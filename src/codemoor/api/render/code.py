@@ -1,0 +1,302 @@
+"""Replies about code: searches, signatures, the graph and drift."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from textwrap import dedent
+from typing import TYPE_CHECKING
+
+from codemoor.api.render.page import NoteLines, Page, line_range, note_line
+from codemoor.core import limits
+from codemoor.core.text import counted, shorten
+from codemoor.drift.records import Drift, DriftAlert
+
+if TYPE_CHECKING:
+    from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult
+    from codemoor.code.results import Hit, SearchResult
+    from codemoor.code.signatures import Signatures
+
+_PASSIVE = {
+    "calls": "Called by",
+    "contains": "Contained in",
+    "extends": "Extended by",
+    "implements": "Implemented by",
+    "imports": "Imported by",
+}
+_NOTES = 20
+_LINES = 8
+_DEPENDENCIES = 6
+_POSSIBLE_CALLERS = 8
+
+_PLACES = 5
+
+
+def search_page(result: SearchResult) -> Page:
+    if not result.hits:
+        return Page("No code matches. Try other words, or the name of an identifier.")
+    explained = any(warning.startswith("Keywords only") for warning in result.warnings)
+    pending = f"({counted(result.pending, 'piece')} of code not embedded yet: those are found by keyword.)"
+    return Page("", _noted(_hit, result), [pending] if result.pending and not explained else [], result.next_offset)
+
+
+def matches_page(result: SearchResult) -> Page:
+    if not result.total:
+        return Page("No matches. The search was valid; semantic_search finds code whose name or shape you do not know.")
+    preview = (
+        " The lines after => are a preview: no file was changed."
+        if result.hits and result.hits[0].rewrite is not None
+        else ""
+    )
+    return Page(
+        f"{counted(result.total, 'match', 'matches')}.{preview}", _noted(_match, result), (), result.next_offset
+    )
+
+
+def signatures_page(result: Signatures) -> Page:
+    items, notes = [], NoteLines(result.notes)
+    for file in result.files:
+        heading = file.path + (f"  ({file.problem})" if file.problem else "" if file.symbols else "  (no symbols)")
+        lines = [
+            notes.under(
+                f"  {line_range(one.start_line, one.end_line)} {one.symbol.removeprefix(file.path)}  {one.signature}",
+                one.memories,
+            )
+            for one in file.symbols
+        ]
+        items += ["\n".join((notes.under(heading, file.memories), *lines[:1])), *lines[1:]]
+    return Page("Lines, ::name (put the path before it for the id), signature:", items, next_offset=result.next_offset)
+
+
+def _noted(render: Callable[[Hit], str], result: SearchResult) -> list[str]:
+    """The notes come before the code, where no cut can take them."""
+    notes, items = NoteLines(result.notes), []
+    for hit in result.hits:
+        head, newline, code = render(hit).partition("\n")
+        items.append(notes.under(head, hit.memories) + newline + code)
+    return items
+
+
+def _hit(hit: Hit) -> str:
+    if hit.kind == "commit":
+        return "\n".join((f"commit {hit.signature}", *_indented(hit.snippet)[1:]))
+    heading, body = f"{_place(hit)}  score {hit.score:.2f}", _indented(hit.snippet)
+    if not body or hit.snippet_line > hit.start_line:
+        skipped = [f"    … from line {hit.snippet_line}:"] if body else []
+        return "\n".join((heading, *_indented(hit.signature or ""), *skipped, *body))
+    return "\n".join((heading, *body))
+
+
+def _match(hit: Hit) -> str:
+    rewritten = [] if hit.rewrite is None else _indented(f"=> {hit.rewrite}")
+    return "\n".join((_place(hit), *_indented(hit.snippet or hit.signature or ""), *rewritten))
+
+
+def _place(hit: Hit) -> str:
+    noun = "line" if hit.start_line == hit.end_line else "lines"
+    return f"{hit.symbol or hit.path}  {noun} {line_range(hit.start_line, hit.end_line)}"
+
+
+def _indented(text: str) -> list[str]:
+    lines = dedent(text).split("\n") if text else []
+    return [
+        f"    {line[: limits.SNIPPET_LINE_CHARACTERS]}".rstrip()
+        + ("…" if len(line) > limits.SNIPPET_LINE_CHARACTERS else "")
+        for line in lines
+    ]
+
+
+def graph_page(result: GraphResult) -> Page:
+    page = _PAGES[result.operation] if result.subjects else _listing
+    shown = page(result)._replace(next_offset=result.next_offset)
+    shown = shown._replace(head="\n".join(filter(None, (_left_out(result), shown.head))))
+    if not result.notes:
+        return shown
+    heading = "Notes that the change puts at risk:" if result.operation == "impact" else "Notes on this code:"
+    places = {note_id: node.id for node in reversed(result.nodes) for note_id in node.memories}
+    lines = [
+        f"  {note_line(note)}" + (f"  (on {places[note.id]})" if note.id in places else "")
+        for note in result.notes[:_NOTES]
+    ]
+    more = [f"  … and {len(result.notes) - _NOTES} more"] if len(result.notes) > _NOTES else []
+    return shown._replace(head="\n".join(filter(None, (shown.head, heading, *lines, *more))))
+
+
+def _left_out(result: GraphResult) -> str:
+    files = shorten("; ".join(result.unchecked), 400) or "these files"
+    if result.checked_nothing:
+        return f"Nothing was checked: calls and imports are not read in {files}."
+    return f"Partly checked: calls and imports were not read in {files}." if result.unchecked else ""
+
+
+def _listing(result: GraphResult) -> Page:
+    if result.operation == "search":
+        head = "" if result.total else "No node matches. Try other words, or the name of an identifier."
+    else:
+        head = f"The name is ambiguous: {result.total:,} symbols have it. Ask again with one of these ids."
+    return Page(head, list(map(_node, result.nodes)))
+
+
+def _contents(result: GraphResult) -> Page:
+    lines = ((_node(node) if node.id in result.subjects else f"  {_node(node)}") for node in result.nodes)
+    return Page("", list(lines), ["For its callers and callees, use get-relationships."])
+
+
+def _relationships(result: GraphResult) -> Page:
+    subject = result.nodes[0]
+    rows = [
+        (f"{edge.type.capitalize()}:", f"{edge.target}{_evidence(edge)}")
+        if edge.source == subject.id
+        else (f"{_PASSIVE[edge.type]}:", f"{edge.source}{_evidence(edge)}")
+        for edge in result.edges
+    ]
+    if result.checked_nothing:
+        return Page(_node(subject), _grouped(rows))
+    head = f"{_node(subject)}\n{counted(result.total, 'edge')}. Lines are those of the call or import."
+    return Page("\n".join((head, *_unresolved(result))), _grouped(rows))
+
+
+def _path(result: GraphResult) -> Page:
+    source, target = result.subjects
+    if result.checked_nothing:
+        return Page(f"Whether {source} reaches {target} is unknown.")
+    if not result.nodes:
+        head = f"No path from {source} to {target} within max_depth. Try a larger one, or swap the two."
+        return Page("\n".join((head, *_unresolved(result))))
+    steps = [f"  {edge.source} {edge.type} {edge.target}{_evidence(edge)}" for edge in result.edges]
+    return Page(f"{counted(result.total, 'step')} from {source} to {target}:", steps)
+
+
+def _impact(result: GraphResult) -> Page:
+    subject = result.subjects[0]
+    if result.checked_nothing:
+        return Page(f"What depends on {subject} is unknown.")
+    rows = [
+        (
+            "Directly:" if node.depth == 1 else f"{node.depth} steps away:",
+            f"{node.id} {edge.type} {'it' if edge.target == subject else _short(edge.target)}{_evidence(edge)}",
+        )
+        for node, edge in zip(result.nodes, result.edges, strict=True)
+    ]
+    head = f"Changing {subject} may affect {counted(result.total, 'node')}."
+    return Page("\n".join((head, *_unresolved(result))), _grouped(rows))
+
+
+def _overview(result: GraphResult) -> Page:
+    if not result.total:
+        return Page("There is no source code here.")
+    rows = []
+    for node in result.nodes:
+        edges = [edge for edge in result.edges if edge.source == node.id]
+        if node.kind == "folder":
+            uses = _some([f"{edge.target} {edge.count}" for edge in edges], _DEPENDENCIES)
+            heading = "Folders (source files) -> the folders that they use, and in how many pairs of files:"
+            rows.append((heading, f"{node.id} ({node.count})" + (f" -> {uses}" if uses else "")))
+        elif node.kind == "route":
+            handlers = _some([edge.target for edge in edges], _DEPENDENCIES)
+            rows.append(("Routes:", node.id + (f" -> {handlers}" if handlers else "")))
+        else:
+            rows.append(("Most used (by how many other files):", f"{node.id} ({node.count}) {node.kind}"))
+    unresolved = "" if result.checked_nothing else f"Unresolved: {counted(result.unresolved, 'call')}. "
+    return Page("", _grouped(rows), [f"{unresolved}For a closer look, give a folder as node_id."])
+
+
+_PAGES = {
+    "get-node": _contents,
+    "get-relationships": _relationships,
+    "find-path": _path,
+    "impact": _impact,
+    "overview": _overview,
+}
+
+
+def _node(node: GraphNode) -> str:
+    return (
+        f"{node.id}  {node.kind}, lines {line_range(node.start_line, node.end_line)}  {node.signature or ''}".rstrip()
+    )
+
+
+def _short(node: str) -> str:
+    return node.partition("::")[2] or node
+
+
+def _evidence(edge: GraphEdge) -> str:
+    lines = f"  line{'s' * (len(edge.lines) > 1)} {_some(list(map(str, edge.lines)), _LINES)}" if edge.lines else ""
+    return lines + (" (likely)" if edge.confidence == "likely" else "")
+
+
+def _some(items: list[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def _grouped(rows: Iterable[tuple[str, str]]) -> list[str]:
+    items, previous = [], None
+    for heading, line in rows:
+        items.append(f"  {line}" if heading == previous else f"{heading}\n  {line}")
+        previous = heading
+    return items
+
+
+def _unresolved(result: GraphResult) -> list[str]:
+    if not result.unresolved:
+        return ["Unresolved: 0 calls."]
+    has_own = result.operation == "get-relationships"
+    own = [call for call in result.unresolved_calls if has_own and call.source == result.subjects[0]]
+    others = [f"{call.source} line {call.line}" for call in result.unresolved_calls if call not in own]
+    lines = [f"Unresolved: {counted(result.unresolved, 'call')} without an edge."]
+    if others:
+        more = ", …" if len(others) > _POSSIBLE_CALLERS else ""
+        lines.append(f"  May be its callers, going by the name alone: {', '.join(others[:_POSSIBLE_CALLERS])}{more}")
+    if names := dict.fromkeys(call.name for call in own if call.name):
+        lines.append(f"  Its own, into libraries or to what is not evident: {shorten(', '.join(names), 300)}")
+    return lines
+
+
+def drift_page(result: Drift) -> Page:
+    head = "\n".join((verdict(result), *(_coverage(result, axis) for axis in result.checked)))
+    tail = [_advice(result.alerts[0])] if result.alerts else []
+    return Page(head, list(map(_finding, result.alerts)), tail)
+
+
+def verdict(result: Drift) -> str:
+    """One line, which claims no more than was checked."""
+    unchecked = shorten("; ".join(result.unchecked), 400)
+    gaps = f" Not checked: {unchecked}." if unchecked else ""
+    silenced = f" {result.silenced:,} silenced." if result.silenced else ""
+    if result.read_nothing:
+        languages = "Python, JavaScript and TypeScript" + (", and Go and Rust for env" * ("env" in result.checked))
+        return f"Nothing was checked: drift reads {languages}, and found no such file.{gaps}"
+    if result.checked_nothing:
+        cause = "every use was skipped" if any(result.skipped.values()) else "no use that drift knows was found"
+        return f"Nothing was checked: {cause}.{gaps}"
+    if result.alerts:
+        return f"{counted(len(result.alerts), 'alert')}.{silenced}{gaps}"
+    uses = counted(sum(result.checked.values()), "use")
+    if gaps:
+        return f"Partly checked, with no alerts in {uses}.{silenced}{gaps}"
+    skipped = f" and skipped {sum(result.skipped.values()):,}" if any(result.skipped.values()) else ""
+    idle = " or ".join(axis for axis, count in result.checked.items() if not count)
+    return f"No alerts.{silenced} Checked {uses}{skipped}" + (f"; found none for {idle}." if idle else ".")
+
+
+def _advice(alert: DriftAlert) -> str:
+    place = "" if alert.other_uses else f":{alert.used.path}"
+    silence = json.dumps(f"{alert.axis}:{alert.name}{place}", ensure_ascii=False)
+    return f"\nDeclare each name, or correct its use. If one is intended, put silence = [{silence}] in .codemoor.toml."
+
+
+def _finding(alert: DriftAlert) -> str:
+    uses = (alert.used, *alert.other_uses)
+    places = ", ".join(f"{use.path}:{use.line}" for use in uses[:_PLACES])
+    more = f" and {len(uses) - _PLACES:,} more" if len(uses) > _PLACES else ""
+    line = f":{alert.declared.line}" if alert.declared.line else ""
+    return (
+        f"\n[{alert.axis}] {shorten(alert.message, 300)}\n  used: {places}{more}\n"
+        f"  not declared in: {alert.declared.path}{line}"
+    )
+
+
+def _coverage(result: Drift, axis: str) -> str:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in result.skip_reasons[axis].items())
+    skipped = f", {result.skipped[axis]:,} skipped ({reasons})" if reasons else ""
+    return f"{axis}: {result.checked[axis]:,} checked{skipped}"

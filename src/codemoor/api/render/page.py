@@ -1,0 +1,107 @@
+"""Fits a reply under the cap, and ends it with how to get the rest."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from codemoor.core import limits
+from codemoor.core.dates import format_time
+from codemoor.core.text import shorten
+
+if TYPE_CHECKING:
+    from codemoor.code.results import BoundNote
+
+ITEM_CHARACTERS = 11_000
+_WARNING_CHARACTERS = 3_000
+_FOOTER_CHARACTERS = 100
+# Terminal escapes, and the characters that reorder or break a line unseen.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_NOTES_TO_A_PLACE = 5
+_THREAD = re.compile(r"/(?:issues|pull)/(\d+)(?:[/?#]|$)")
+
+
+class Page(NamedTuple):
+    head: str
+    items: Sequence[str] = ()
+    """What `offset` counts."""
+    tail: Sequence[str] = ()
+    """Shown after the items, as far as there is room."""
+    next_offset: int | None = None
+
+
+def fit(page: Page, warnings: Sequence[str], offset: int | None = None, offset_flag: str = "") -> str:
+    """`offset` is where the items start; None when the call has no such argument."""
+    notes = clip("\n".join(f"Note: {shorten(warning, 600)}" for warning in warnings), _WARNING_CHARACTERS)
+    blocks = [clip(page.head, ITEM_CHARACTERS)]
+    room = limits.REPLY_CHARACTERS - len(blocks[0]) - len(notes) - _FOOTER_CHARACTERS
+    for item in page.items:
+        item = clip(item, ITEM_CHARACTERS if len(blocks) > 1 else min(ITEM_CHARACTERS, room - 1))
+        if (room := room - len(item) - 1) < 0:
+            break
+        blocks.append(item)
+    shown = len(blocks) - 1
+    blocks += [block for block in page.tail if (room := room - len(block) - 1) >= 0]
+    if offset is None:
+        more = f"… and {len(page.items) - shown:,} more." if shown < len(page.items) else ""
+    else:
+        following = offset + shown if shown < len(page.items) else page.next_offset
+        more = "" if following is None else f"For more, ask again with {offset_flag}{following}."
+    return printable("\n".join(filter(None, (*blocks, notes, more))))
+
+
+def clip(text: str, length: int, advice: str = "") -> str:
+    ending = f"\n… cut here{advice}"
+    return text if len(text) <= length else text[: length - len(ending)] + ending
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def line_range(start: int | None, end: int | None) -> str:
+    return f"{start}" if start == end else f"{start}-{end}"
+
+
+def as_json(result: object) -> str:
+    text = json.dumps(result, default=_plain, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _plain(value: Any) -> object:
+    return format_time(value) if isinstance(value, datetime) else vars(value)
+
+
+def labels(source: str, status: str, is_shared: bool) -> str:
+    trust = "[CONFIRMED]" if source == "user_confirmed" else "[INFERRED]"
+    mark = " [from the repository]" if is_shared else ""
+    return f"{trust} [{status.upper() if status in ('changed', 'stale') else status}]{mark}"
+
+
+def origin_text(origin: str) -> str:
+    """Where an ingested note was written; empty for any other."""
+    if origin.startswith(("http://", "https://")):
+        thread = _THREAD.search(origin)
+        return shorten(f"#{thread[1]} {origin}" if thread else origin, 400)
+    return shorten(origin.removeprefix("file:"), 400) if origin.startswith("file:") else ""
+
+
+def note_line(note: BoundNote) -> str:
+    return f"note {note.id} {labels(note.source, note.status, note.shared)} > {shorten(note.title, 160)}"
+
+
+class NoteLines:
+    """Gives each note's line once in a reply, at the first place that has it."""
+
+    def __init__(self, notes: Sequence[BoundNote]) -> None:
+        self._waiting = {note.id: note for note in notes}
+
+    def under(self, text: str, ids: Sequence[str]) -> str:
+        lines = [f"    {note_line(self._waiting.pop(note_id))}" for note_id in ids if note_id in self._waiting]
+        if (more := len(lines) - _NOTES_TO_A_PLACE) > 0:
+            lines[_NOTES_TO_A_PLACE:] = [f"    … and {more} more notes: ask remember"]
+        return "\n".join((text, *lines))

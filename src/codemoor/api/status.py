@@ -1,0 +1,82 @@
+"""Builds the whole index on request, and reports on what Codemoor holds for a project."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from codemoor.api.embedding import embed_everything
+from codemoor.core.errors import InputError
+from codemoor.notes.context import Context
+from codemoor.notes.status import Bindings
+from codemoor.retrieval.models import rerank_counts
+from codemoor.syntax.languages import language_of
+
+
+@dataclass(frozen=True)
+class SkippedFile:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class ProjectStatus:
+    root: str
+    remote: str | None
+    workspace: str | None
+    """None until the first note is saved."""
+    memories_dir: str
+    memories: int
+    files: int
+    languages: dict[str, int]
+    symbols: int
+    pending: int
+    model: str
+    model_state: str
+    recall_mode: str
+    reranked: dict[str, int]
+    """By mode, the replies that a reranker really ordered, in all projects."""
+    skipped: list[SkippedFile]
+    syntax_errors: list[str]
+    """`path:line` of the first error in each file that has one. The rest of such a file is indexed."""
+    warnings: list[str]
+
+
+def build_index(context: Context) -> ProjectStatus:
+    context.embedder.start_afresh()
+    context.index.refresh()
+    context.index.prune()
+    context.refreshed().service(Bindings).refresh()
+    embed_everything(context)
+    return status(context)
+
+
+def status(context: Context) -> ProjectStatus:
+    index, store = context.index, context.store
+    context.embedder.start()
+    store.refresh()
+    try:
+        index.refresh()
+    except InputError as error:
+        context.notices.warn(str(error))
+    outlines, encoder = index.all_outlines(), context.embedder.encoder()
+    workspace = next(iter(store.workspaces.own()), None)
+    languages = Counter(language.name if (language := language_of(path)) else "text" for path in outlines)
+    return ProjectStatus(
+        root=str(context.checkout.root),
+        remote=store.identity.remote,
+        workspace=workspace and workspace.name,
+        memories_dir=str(workspace.folder if workspace else context.config.memories_dir),
+        memories=len(store.entries),
+        files=len(outlines),
+        languages=dict(languages.most_common()),
+        symbols=sum(len(outline.symbols) for outline in outlines.values()),
+        pending=context.search.vectors(encoder).pending() if encoder else len(index.corpus),
+        model=context.embedder.model,
+        model_state=context.embedder.state,
+        recall_mode=context.config.recall_mode,
+        reranked=rerank_counts(context.config.state_dir),
+        skipped=[SkippedFile(path, file.skipped) for path, file in sorted(index.listing.files.items()) if file.skipped],
+        syntax_errors=[
+            f"{path}:{outline.damage[0][0]}" for path, outline in sorted(outlines.items()) if outline.damage
+        ],
+        warnings=context.notices.take(),
+    )

@@ -1,0 +1,243 @@
+"""Turns one file's facts into its edges."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from codemoor.code.graph.edges import OUTSIDE, UNKNOWN, EdgeType, Link, LooseCall, Value, Values, node_id, union
+from codemoor.code.graph.lookups import Key, ModuleQuery, World
+from codemoor.code.graph.resolver import Resolver
+from codemoor.syntax.links import (
+    EXTENDS,
+    FILE,
+    IMPLEMENTS,
+    METHODS,
+    SHAPE,
+    Call,
+    Defined,
+    Expression,
+    Facts,
+    Import,
+    Member,
+    Name,
+    interfaces_with,
+    members,
+    takes,
+)
+from codemoor.syntax.modules import Files
+from codemoor.syntax.records import Symbol
+
+_RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
+_CONSTRUCTORS = ("__init__", "__new__", "constructor")
+
+
+class Inheritance:
+    def __init__(
+        self, resolver: Resolver, facts: Facts, add: Callable[[str, Iterable[str], EdgeType, bool], None]
+    ) -> None:
+        """`add(source, targets, type, is_certain)` takes the edges."""
+        self._resolver = resolver
+        self._facts = facts
+        self._add = add
+
+    def link(self, definition: Value) -> None:
+        resolver = self._resolver
+        is_extension = resolver.kind(definition) == "extension"
+        sources = resolver.ids(resolver.extended(definition) if is_extension else (definition,))
+        bases: list[Value] = []
+        for written, relation in _RELATIONS.items():
+            for base in resolver.entry(definition.path, definition.scope, written):
+                values = resolver.types(definition.path, base)
+                bases += [value for value in values if value.path]
+                for source in sources:
+                    targets = (target for target in resolver.ids(values) if target != source)
+                    self._add(source, targets, relation, len(values) == 1)
+        if self._facts.dialect != "go":
+            self._overrides(definition, bases)
+        elif resolver.kind(definition) == "class":
+            self._satisfied_interfaces(definition)
+
+    def _overrides(self, definition: Value, bases: list[Value]) -> None:
+        resolver = self._resolver
+        for name in self._facts.bindings.get(definition.scope, ()) if bases else ():
+            own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[0] != "<" else ()
+            if not own or name in _CONSTRUCTORS:
+                continue
+            for base in bases:
+                holders = (one for one in (base, *resolver.ancestors(base)) if one.path and one != definition)
+                if holder := next((one for one in holders if resolver.own_member(one, name)), None):
+                    overridden = self._functions(resolver.own_member(holder, name))
+                    type_: EdgeType = "implements" if resolver.kind(holder) == "interface" else "extends"
+                    for source, targets in self._paired(own, overridden):
+                        self._add(node_id(source.path, source.scope), resolver.ids(targets), type_, len(targets) == 1)
+
+    def _functions(self, values: Values) -> Values:
+        functions = (one for one in values if self._resolver.kind(one) in ("function", "property"))
+        return tuple(one for one in functions if self._resolver.scope(one).is_symbol)
+
+    def _paired(self, own: Values, inherited: Values) -> list[tuple[Value, Values]]:
+        """Each method with those that it may override. In Java, an overload may share the name and override none."""
+        if self._facts.dialect != "java":
+            return [(one, inherited) for one in own]
+        return [(one, tuple(other for other in inherited if self._takes_the_same(one, other))) for one in own]
+
+    def _takes_the_same(self, method: Value, inherited: Value) -> bool:
+        for position in itertools.count():
+            own, declared = (self._resolver.bound(one.path, one.scope, takes(position)) for one in (method, inherited))
+            # What is declared in the project may be the bound of a type parameter, which an override narrows.
+            if own != declared and all(one.kind == "outside" for one in declared):
+                return False
+            if not own:
+                break
+        return True
+
+    def _satisfied_interfaces(self, definition: Value) -> None:
+        """A Go type implements each interface whose methods it has. Types are compared as written, hence `likely`."""
+        resolver = self._resolver
+        names = [name for holder in (definition, *resolver.ancestors(definition)) for name in self._methods(holder)]
+        for interface in dict.fromkeys(one for name in names for one in resolver.shared(interfaces_with(name))):
+            holders = (interface, *resolver.ancestors(interface))
+            pairs = [
+                (resolver.member(definition, name) or (UNKNOWN,), resolver.own_member(holder, name))
+                for holder in holders
+                for name in self._methods(holder)
+            ]
+            if all(self._shapes(own) == self._shapes(needed) for own, needed in pairs):
+                self._add(node_id(definition.path, definition.scope), resolver.ids([interface]), "implements", False)
+                for own, needed in pairs:
+                    for source in resolver.ids(one for one in own if one not in needed):
+                        self._add(source, resolver.ids(needed), "implements", False)
+
+    def _methods(self, definition: Value) -> list[str]:
+        holders = (definition, *self._resolver.extensions(definition)) if definition.path else ()
+        listed = (one for holder in holders for one in self._resolver.entry(holder.path, holder.scope, METHODS))
+        return [one.name for one in listed if isinstance(one, Name)]
+
+    def _shapes(self, methods: Values) -> list[tuple[Expression, ...]]:
+        return [self._resolver.entry(one.path, one.scope, SHAPE) for one in methods[:1]]
+
+
+class FileLinks(NamedTuple):
+    links: tuple[Link, ...]
+    loose_calls: tuple[LooseCall, ...]
+    read: frozenset[Key]
+    modules: dict[ModuleQuery, Files]
+
+
+def link_file(world: World, path: str, symbols: Sequence[Symbol]) -> FileLinks:
+    return _Linker(world, path, symbols).link()
+
+
+class _Linker:
+    def __init__(self, world: World, path: str, symbols: Sequence[Symbol]) -> None:
+        self._world = world
+        self._path = path
+        self._facts = world.facts[path]
+        self._symbols = symbols
+        self._resolver = Resolver(world, path)
+        self._lines: dict[tuple[str, str, EdgeType], dict[int, bool]] = {}
+        self._loose: list[LooseCall] = []
+
+    def link(self) -> FileLinks:
+        for one in self._facts.imports:
+            self._import(one)
+        routes = [symbol for symbol in self._symbols if symbol.kind == "route"]
+        for call in (*self._with_inline_routes(routes), *(self._handling(one) for one in routes if one.handler)):
+            self._call(call)
+        inheritance = Inheritance(self._resolver, self._facts, self._add)
+        for key, scope in self._facts.scopes.items():
+            if scope.kind in ("class", "interface", "extension"):
+                inheritance.link(Value("definition", self._path, key))
+        links = tuple(
+            Link(*ends, any(lines.values()), tuple(sorted(filter(None, lines)))) for ends, lines in self._lines.items()
+        )
+        return FileLinks(links, tuple(self._loose), frozenset(self._resolver.read), self._resolver.modules)
+
+    def _add(self, source: str, targets: Iterable[str], type_: EdgeType, is_certain: bool, line: int = 0) -> None:
+        for target in targets:
+            lines = self._lines.setdefault((source, target, type_), {})
+            lines[line] = is_certain or lines.get(line, False)
+
+    def _import(self, one: Import) -> None:
+        """An edge to the module's files, and one to the symbol when the import names one."""
+        imported, values = one.imported, self._resolver.evaluate(self._path, one.imported)
+        if self._facts.dialect == "java":
+            files = [value.path for value in values]
+        else:
+            modules = values
+            while not any(value.files for value in modules) and isinstance(imported, Member):
+                imported = imported.owner
+                modules = self._resolver.evaluate(self._path, imported)
+            files = [file for module in modules for file in module.files]
+        targets = [*filter(self._world.facts.__contains__, files), *self._resolver.ids(values)]
+        own = f"{self._path}::"
+        others = (target for target in targets if not f"{target}::".startswith(own))
+        self._add(self._path, others, "imports", True, one.line)
+
+    def _call(self, call: Call) -> None:
+        resolver, source = self._resolver, node_id(self._path, call.caller)
+        callees = union(map(self._behind, resolver.callables(resolver.evaluate(self._path, call.callee))))
+        if self._facts.dialect == "go":
+            # What looks like a call of a type is a conversion.
+            callees = tuple(
+                OUTSIDE if resolver.kind(one) in ("alias", "class", "interface") else one for one in callees
+            )
+        if call.arguments and len(callees) > 1:
+            callees = self._exact_overload(callees, call.arguments) or callees
+        if targets := self._resolver.ids(callees):
+            self._add(source, targets, "calls", len(callees) == 1, call.line)
+        else:
+            # A callback's declared type is a function too, and says nothing of what is passed.
+            unnamed = () if self._facts.dialect == "script" else ("function",)
+            is_outside = bool(callees) and all(
+                resolver.kind(one) in ("outside", "accessor", *unnamed) for one in callees
+            )
+            self._loose.append(LooseCall(source, call.name, call.line, is_outside))
+
+    def _exact_overload(self, overloads: Values, arguments: tuple[Expression, ...]) -> Values:
+        """The one that declares just the arguments' types, wherever the overloads differ."""
+        resolver, fitting = self._resolver, set(overloads)
+        for position, argument in enumerate(arguments):
+            declared = {one: resolver.bound(one.path, one.scope, takes(position)) for one in overloads}
+            if len(set(declared.values())) > 1:
+                given = resolver.settled(resolver.evaluate(self._path, argument))
+                fitting &= {one for one in overloads if declared[one] == given and UNKNOWN not in given}
+        if len(fitting) > 1:  # One with a variable number of arguments comes last.
+            fitting = {one for one in fitting if not resolver.entry(one.path, one.scope, takes(len(arguments)))}
+        return tuple(fitting) if len(fitting) == 1 else ()
+
+    def _behind(self, callee: Value) -> Values:
+        """A variable that is another name for a function or a class stands for that."""
+        if self._resolver.kind(callee) == "variable":
+            held = self._resolver.settled((callee,))
+            if len(self._resolver.ids(held)) == len(held):
+                return held
+        return (callee,)
+
+    def _with_inline_routes(self, routes: list[Symbol]) -> list[Call]:
+        inline = [route for route in routes if not route.handler]
+        if not inline:
+            return self._facts.calls
+        starts = {symbol.local_id: symbol.start_line for symbol in self._symbols}
+        calls = []
+        for call in self._facts.calls:
+            around = [
+                one for one in inline if starts.get(call.caller, 0) <= one.start_line <= call.line <= one.end_line
+            ]
+            innermost = [one for one in around if one.start_line == max(other.start_line for other in around)]
+            calls += [call._replace(caller=route.local_id) for route in innermost] or [call]
+        return calls
+
+    def _handling(self, route: Symbol) -> Call:
+        head, *rest = names = route.handler.split(".")
+        decorated = (
+            symbol
+            for symbol in self._symbols
+            if [*symbol.owners, symbol.name] == names and symbol.start_line <= route.start_line <= symbol.end_line
+        )
+        # The call that registers the route knows the scope in which the handler is named.
+        scope = next(
+            (call.scope for call in self._facts.calls if route.start_line <= call.line <= route.end_line), FILE
+        )
+        handler: Expression = next((Defined(one.local_id) for one in decorated), members(Name(scope, head), rest))
+        return Call(handler, names[-1], route.start_line, scope, route.local_id)

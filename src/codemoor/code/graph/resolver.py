@@ -1,0 +1,268 @@
+"""Works out what the expressions of one file stand for, following names into other files.
+
+Each file gets a resolver of its own. What it finds then depends on no other file's turn.
+"""
+
+from collections.abc import Callable
+
+from codemoor.code.graph.edges import BUILT_IN, OUTSIDE, UNKNOWN, Value, Values, accessor, union
+from codemoor.code.graph.lookups import Lookups, World
+from codemoor.core import limits
+from codemoor.syntax import links
+from codemoor.syntax.links import (
+    EXPORTS,
+    EXTENDS,
+    FILE,
+    IMPLEMENTS,
+    SHARED,
+    VALUE,
+    WILDCARDS,
+    Expression,
+    extensions_of,
+    returns,
+    takes,
+)
+
+_TYPE_KINDS = ("alias", "class", "interface")
+
+
+class Resolver(Lookups):
+    def __init__(self, world: World, path: str) -> None:
+        super().__init__(world, path)
+        self._known: dict[tuple[object, ...], Values] = {}
+        self._depth = 0
+
+    def evaluate(self, path: str, expression: Expression) -> Values:
+        if expression is None or self._depth >= limits.INFERENCE_DEPTH:
+            return (UNKNOWN,)
+        self._depth += 1
+        values = self._evaluate(path, expression)
+        self._depth -= 1
+        return values
+
+    def _evaluate(self, path: str, expression: Expression) -> Values:
+        match expression:
+            case links.Name():
+                return self._look_up(path, expression.scope, expression.name)
+            case links.Member():
+                owners = self.without(self.settled(self.evaluate(path, expression.owner)), "function")
+                owners = owners if self._dialect != "script" else self.without(owners, "alias", "interface")
+                return union(self.member(owner, expression.name) or (UNKNOWN,) for owner in owners)
+            case links.Defined(scope):
+                return (Value("module", files=(path,)) if scope == FILE else Value("definition", path, scope),)
+            case links.Module():
+                return (self.module(path, expression.path),)
+            case links.Result():
+                callees = self.callables(self.evaluate(path, expression.callee))
+                return union(self._result(callee, expression.position) for callee in self.settled(callees))
+            case links.Parameter():
+                functions = self.settled(self.callables(self.evaluate(path, expression.function)))
+                return union(self._taken(function, expression.position) for function in functions)
+            case links.Typed():
+                return union(map(self._instance, self.types(path, expression.type)))
+            case links.Super():
+                return (Value("super", path, expression.scope),)
+            case links.Holding():
+                return (Value("map" if expression.is_map else "list", items=self.evaluate(path, expression.item)),)
+            case links.Item():
+                holders = self.settled(self.evaluate(path, expression.holder))
+                kinds = ("list", "map") if expression.by_key else ("list",)
+                return union(holder.items if holder.kind in kinds else (UNKNOWN,) for holder in holders)
+            case links.Either():
+                return union(self.evaluate(path, option) for option in expression.options)
+        return (UNKNOWN,)
+
+    def callables(self, values: Values) -> Values:
+        return self.without(self._exported(values), "alias", "interface", "module", "object")
+
+    def types(self, path: str, expression: Expression) -> Values:
+        values = self._exported(self.evaluate(path, expression))
+        return self.settled(self.without(values, "function", "module", "object", "variable"))
+
+    def settled(self, values: Values) -> Values:
+        """With what each variable holds in place of the variable."""
+        if all(self.kind(value) != "variable" for value in values):
+            return values
+        return union(self._held(one) if self.kind(one) == "variable" else (one,) for one in values)
+
+    def bound(self, path: str, scope: str, name: str) -> Values:
+        """Empty when the scope does not bind the name."""
+        if not (expressions := self.entry(path, scope, name)):
+            return ()
+        key = path, scope, name
+
+        def in_order() -> Values:
+            # So that `text = text.copy()` builds on what came before it.
+            for expression in expressions:
+                self._known[key] = union((self._known[key], self.evaluate(path, expression)))
+            return self._known[key]
+
+        return self._once(key, in_order)
+
+    def shared(self, name: str) -> list[Value]:
+        paths = self.sharers(name)
+        return [value for path in paths for one in self.entry(path, SHARED, name) for value in self.evaluate(path, one)]
+
+    def member(self, owner: Value, name: str) -> Values:
+        """Empty when it has none of that name."""
+        if owner.kind in ("unknown", "outside"):
+            return (self._outside(name) if owner.kind == "outside" else UNKNOWN,)
+        if owner.kind in ("list", "map"):
+            return (accessor(self._dialect, owner, name),)
+        if owner.kind == "module":
+            return self._once((owner, name), lambda: self._module_member(owner, name))
+        return self._once((owner, name), lambda: self._inherited_member(owner, name)) if owner.path else ()
+
+    def bases(self, definition: Value, relation: str) -> Values:
+        holders = (definition, *self.extensions(definition))
+        written = [(one.path, base) for one in holders for base in self.entry(one.path, one.scope, relation)]
+        return tuple(value for path, base in written for value in self.types(path, base))
+
+    def extensions(self, definition: Value) -> Values:
+        if self._dialect not in ("go", "rust"):
+            return ()
+        name = extensions_of(definition.scope.rpartition("::")[2].partition("#")[0].partition("(")[0])
+        return self._once(
+            ("extensions", definition),
+            lambda: tuple(one for one in self.shared(name) if definition in self.extended(one)),
+        )
+
+    def extended(self, extension: Value) -> Values:
+        return union(self.types(extension.path, one) for one in self.entry(extension.path, extension.scope, VALUE))
+
+    def ancestors(self, definition: Value) -> Values:
+        """In the order in which members are looked for: depth first, and a base after all that derive from it."""
+
+        def linearised() -> Values:
+            bases = [*self.bases(definition, EXTENDS), *self.bases(definition, IMPLEMENTS)]
+            order = [one for base in bases for one in (base, *(self.ancestors(base) if base.path else ()))]
+            distinct = reversed(dict.fromkeys(one for one in reversed(order) if one != definition))
+            return tuple(distinct)[: limits.ANCESTORS]
+
+        return self._once(("ancestors", definition), linearised)
+
+    def own_member(self, definition: Value, name: str) -> Values:
+        if self.entry(definition.path, definition.scope, name):
+            return self.bound(definition.path, definition.scope, name) or (UNKNOWN,)
+        extensions = [one for one in self.extensions(definition) if self.entry(one.path, one.scope, name)]
+        inherent = [one for one in extensions if not self.entry(one.path, one.scope, IMPLEMENTS)]
+        return union(self.bound(one.path, one.scope, name) for one in inherent or extensions)
+
+    def _once(self, key: tuple[object, ...], work: Callable[[], Values]) -> Values:
+        """Work that comes back to itself finds nothing there."""
+        if key not in self._known:
+            if self._depth >= limits.INFERENCE_DEPTH:
+                return (UNKNOWN,)
+            self._known[key] = ()
+            self._depth += 1
+            self._known[key] = work()
+            self._depth -= 1
+        return self._known[key]
+
+    def _look_up(self, path: str, start: str, name: str) -> Values:
+        scope: str | None = start
+        for _ in range(limits.SCOPE_DEPTH):
+            if scope is None:
+                break
+            definition = Value("definition", path, scope)
+            record = self.scope(definition)
+            if self._dialect == "java" and record.kind in _TYPE_KINDS:
+                if found := self.member(definition, name):
+                    return found
+            elif self.entry(path, scope, name):
+                return self.bound(path, scope, name) or (UNKNOWN,)
+            elif record.kind in ("module", "block") and (found := self._through_wildcards(path, scope, name)):
+                return found
+            scope = record.parent
+        if name in BUILT_IN[self._dialect]:
+            return (self._outside(name),)
+        return (self.module(path, name) if self._dialect == "rust" else UNKNOWN,)
+
+    def _outside(self, name: str) -> Value:
+        """Java's overloads are told apart by the names of such types."""
+        return OUTSIDE._replace(scope=name) if self._dialect == "java" else OUTSIDE
+
+    def _through_wildcards(self, path: str, scope: str, name: str) -> Values:
+        wildcards = self.entry(path, scope, WILDCARDS)
+        if not wildcards or (self._dialect == "python" and name.startswith("_")):
+            return ()
+        if name == "default" and scope == EXPORTS:
+            return ()
+
+        def first_found() -> Values:
+            # In Python and in an object, the last one wins.
+            for wildcard in wildcards if self._dialect in ("go", "java") else reversed(wildcards):
+                sources = [
+                    source for source in self.settled(self.evaluate(path, wildcard)) if source.path or source.files
+                ]
+                if found := union(self.member(source, name) for source in sources):
+                    return found
+            return ()
+
+        return self._once((path, scope, WILDCARDS, name), first_found)
+
+    def _module_member(self, module: Value, name: str) -> Values:
+        scope, path = FILE if self._dialect in ("python", "rust") else EXPORTS, module.files[0]
+        if found := union(self.bound(file, scope, name) for file in module.files):
+            return found
+        if self._dialect == "python" and path.rpartition("/")[2].startswith("__init__."):
+            submodule = self.module(path, f".{name}")
+            if submodule.files:
+                return (submodule,)
+        if found := self._through_wildcards(path, scope, name):
+            return found
+        assigned = self._assigned_export(module)
+        if name == "default" and self._dialect == "script":
+            return assigned or (module,)
+        return union(self.member(one, name) for one in self.settled(assigned))
+
+    def _exported(self, values: Values) -> Values:
+        """With what a CommonJS module assigns to `module.exports` in place of the module."""
+        return union(self._assigned_export(one) or (one,) for one in values) if self._dialect == "script" else values
+
+    def _assigned_export(self, value: Value) -> Values:
+        return self.bound(value.files[0], EXPORTS, VALUE) if value.files else ()
+
+    def _inherited_member(self, owner: Value, name: str) -> Values:
+        definition = owner._replace(kind="definition")
+        doubt: Values = ()
+        for holder in (*(() if owner.kind == "super" else (definition,)), *self.ancestors(definition)):
+            if not holder.path:
+                # Only Python lets an earlier base, which is not seen, hide the members of a later one.
+                doubt = (UNKNOWN,) if self._dialect == "python" else ()
+            elif found := self.own_member(holder, name):
+                return union((doubt, *map(self._got, found)))
+        if self.kind(definition) == "alias":
+            return union(self.member(one, name) for one in self._held(definition))
+        return self._through_wildcards(owner.path, owner.scope, name)
+
+    def _got(self, member: Value) -> Values:
+        return self._result(member, 0) if self.kind(member) == "property" else (member,)
+
+    def _held(self, holder: Value) -> Values:
+        held = self._once(("held", holder), lambda: self.settled(self.bound(holder.path, holder.scope, VALUE)))
+        return held or (UNKNOWN,)
+
+    def _instance(self, type_: Value) -> Values:
+        kind = self.kind(type_)
+        if kind == "alias":
+            return self._held(type_)
+        if kind in ("class", "interface", "function"):
+            return (type_._replace(kind="instance"),)
+        # A type parameter is bound to a value of its constraint.
+        return (type_ if kind in ("instance", "list", "map", "outside") else UNKNOWN,)
+
+    def _taken(self, callee: Value, position: int) -> Values:
+        functions = self.member(callee, "constructor") if self.kind(callee) == "class" else (callee,)
+        return union(self.bound(one.path, one.scope, takes(position)) for one in functions) or (UNKNOWN,)
+
+    def _result(self, callee: Value, position: int) -> Values:
+        kind = self.kind(callee)
+        if kind in ("function", "property"):
+            return self.bound(callee.path, callee.scope, returns(position)) or (UNKNOWN,)
+        if kind in _TYPE_KINDS:
+            return self._instance(callee)
+        if kind == "accessor":
+            return callee.items
+        # Elsewhere, libraries often hand back the project's own values.
+        return (OUTSIDE if kind == "outside" and self._dialect == "go" else UNKNOWN,)

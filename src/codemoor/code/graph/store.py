@@ -1,0 +1,245 @@
+"""Keeps every file's edges up to date. After an edit it links again only the files that read what changed."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from codemoor.code.graph.edges import Link, LooseCall, node_id
+from codemoor.code.graph.linking import FileLinks, link_file
+from codemoor.code.graph.lookups import Key, ModuleFinder, World, entry_key, scope_key
+from codemoor.code.graph.results import GraphNode
+from codemoor.code.index import CodeIndex
+from codemoor.core.installation import cache_version
+from codemoor.syntax.facts import facts_of, is_linked
+from codemoor.syntax.links import SHARED, Facts, Module
+from codemoor.syntax.modules import Layout, Membership, is_manifest
+from codemoor.syntax.records import CONTAINER_KINDS, Symbol
+
+_NO_FACTS = Facts("python")
+
+_CONSTRUCTORS = ("__init__", "__new__")
+
+
+@dataclass
+class _Linked:
+    blobs: dict[str, str] = field(default_factory=dict)
+    files: dict[str, FileLinks] = field(default_factory=dict)
+
+
+class GraphStore:
+    def __init__(self, index: CodeIndex) -> None:
+        self.index = index
+        self._derived = index.derived("Reading calls", facts_of)
+        self._space = f"graph:{cache_version()}"
+        self._linked: _Linked = index.cache.get(self._space, str(index.checkout.root)) or _Linked()
+        self._facts: dict[str, Facts] = {}
+        self._finder: ModuleFinder | None = None
+        self._generation = -1
+        self._unsaved = False
+        self._outgoing: dict[str, dict[str, list[Link]]] = {}
+        self._incoming: dict[str, dict[str, list[Link]]] = {}
+        self._used_files: dict[str, set[str]] = {}
+        for path, links in self._linked.files.items():
+            self._enter(path, links)
+
+    def refresh(self) -> None:
+        self.index.refresh()
+        if self._generation != self.index.generation:
+            blobs = {path: file.blob for path, file in self.index.listing.files.items() if not file.skipped}
+            if blobs != self._linked.blobs:
+                self._update(blobs)
+            self._generation = self.index.generation
+
+    def outgoing(self, node: str) -> list[Link]:
+        return _sorted(self._outgoing.get(node, {}).values())
+
+    def incoming(self, node: str) -> list[Link]:
+        return _sorted(self._incoming.get(node, {}).values())
+
+    def links(self) -> Iterator[Link]:
+        return (link for file in self._linked.files.values() for link in file.links)
+
+    def used_files(self) -> dict[str, set[str]]:
+        """For each file, the other files that it has a certain edge to."""
+        blobs = self._linked.blobs
+        for path in self._linked.files.keys() - self._used_files.keys():
+            targets = {link.target for link in self._linked.files[path].links if link.is_certain}
+            self._used_files[path] = {one if one in blobs else one.partition("::")[0] for one in targets} - {path}
+        return self._used_files
+
+    def loose_calls(self) -> Iterator[LooseCall]:
+        return (call for file in self._linked.files.values() for call in file.loose_calls)
+
+    def close(self) -> None:
+        """Lets the next process start from these edges."""
+        if self._unsaved:
+            self.index.cache.put(self._space, {str(self.index.checkout.root): self._linked})
+        self._unsaved = False
+
+    def _update(self, blobs: dict[str, str]) -> None:
+        before, files = self._linked.blobs, self._linked.files
+        edited = {path for path in blobs.keys() | before.keys() if blobs.get(path) != before.get(path)}
+        facts = self._derived.get_many(filter(is_linked, blobs))
+        earlier = self._earlier_facts(edited & files.keys())
+        stale = {path for path in facts if path in edited or path not in files or earlier is None}
+        pairs = {path: ((earlier or {}).get(path, _NO_FACTS), facts.get(path, _NO_FACTS)) for path in edited}
+        is_moved = blobs.keys() != before.keys() or any(map(is_manifest, edited))
+        finder = self._finder
+        if not finder or is_moved or any(_membership(old) != _membership(new) for old, new in pairs.values()):
+            finder = self._new_finder(blobs, facts)
+            asked = ((path, query, found) for path, file in files.items() for query, found in file.modules.items())
+            stale.update(path for path, query, found in asked if finder.find(query) != found)
+        if len(stale) < len(facts):
+            changed = {key for path, (old, new) in pairs.items() for key in _differences(path, old, new)}
+            stale.update(path for path, file in files.items() if not changed.isdisjoint(file.read))
+        linked = self._link(World(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
+        for path in (files.keys() - facts.keys()) | (files.keys() & linked.keys()):
+            self._withdraw(path, files.pop(path))
+        for path, links in linked.items():
+            files[path] = links
+            self._enter(path, links)
+        self._linked.blobs, self._facts, self._finder, self._unsaved = blobs, facts, finder, True
+
+    def _earlier_facts(self, paths: set[str]) -> dict[str, Facts] | None:
+        """As they were when the edges were made. None when the cache has lost some."""
+        if self._facts:
+            return self._facts
+        cached = self._derived.of_blobs({path: self._linked.blobs[path] for path in paths}, read=lambda _blobs: {})
+        return cached if cached.keys() == paths else None
+
+    def _new_finder(self, blobs: dict[str, str], facts: dict[str, Facts]) -> ModuleFinder:
+        memberships = {path: _membership(one) for path, one in facts.items()}
+        listing = self.index.listing
+        return ModuleFinder(
+            Layout(listing.checkout.root.name, blobs, memberships, lambda path: listing.read(path).text)
+        )
+
+    def _link(self, world: World, paths: list[str]) -> dict[str, FileLinks]:
+        outlines, linked = self.index.outlines.get_many(paths), {}
+        for done, path in enumerate(paths, 1):
+            linked[path] = link_file(world, path, outlines[path].symbols if path in outlines else ())
+            if done % 100 == 0 or 100 < done == len(paths):
+                self.index.notices.progress("Linking", done, len(paths))
+        return linked
+
+    def _enter(self, path: str, file: FileLinks) -> None:
+        for link in file.links:
+            self._outgoing.setdefault(link.source, {}).setdefault(path, []).append(link)
+            self._incoming.setdefault(link.target, {}).setdefault(path, []).append(link)
+
+    def _withdraw(self, path: str, file: FileLinks) -> None:
+        self._used_files.pop(path, None)
+        for link in file.links:
+            for by_node, node in ((self._outgoing, link.source), (self._incoming, link.target)):
+                if by_node.get(node, {}).pop(path, None) and not by_node[node]:
+                    del by_node[node]
+
+
+def _sorted(groups: Iterable[list[Link]]) -> list[Link]:
+    return sorted({link for group in groups for link in group})
+
+
+def _membership(facts: Facts) -> Membership:
+    imported = (one.imported for one in facts.imports) if facts.dialect == "rust" else ()
+    return Membership(facts.package, tuple(one.path for one in imported if isinstance(one, Module) and "/" in one.path))
+
+
+def _sharers(facts: dict[str, Facts]) -> dict[str, list[str]]:
+    sharers: dict[str, list[str]] = {}
+    for path in sorted(facts):
+        for name in facts[path].bindings.get(SHARED, ()):
+            sharers.setdefault(name, []).append(path)
+    return sharers
+
+
+def _differences(path: str, old: Facts, new: Facts) -> Iterator[Key]:
+    for scope in old.scopes.keys() | new.scopes.keys():
+        if old.scopes.get(scope) != new.scopes.get(scope) and scope:
+            yield scope_key(scope)
+    for scope in old.bindings.keys() | new.bindings.keys():
+        before, after = old.bindings.get(scope, {}), new.bindings.get(scope, {})
+        if before != after:
+            names = before.keys() | after.keys()
+            yield from (entry_key(path, scope, name) for name in names if before.get(name) != after.get(name))
+
+
+class GraphView:
+    def __init__(self, store: GraphStore) -> None:
+        self.store = store
+        self.index = store.index
+        self._symbols: dict[str, dict[str, Symbol]] = {}
+        self._containment: dict[str, tuple[dict[str, str], dict[str, list[str]]]] = {}
+
+    def path_of(self, node: str) -> str:
+        return node if node in self.index.listing.files else node.partition("::")[0]
+
+    def symbol(self, node: str) -> Symbol | None:
+        return self._symbols_in(self.path_of(node)).get(node)
+
+    def node(self, node: str, depth: int | None = None, count: int | None = None) -> GraphNode:
+        path = self.path_of(node)
+        if symbol := self.symbol(node):
+            return GraphNode(
+                node, symbol.kind, path, symbol.start_line, symbol.end_line, symbol.signature, depth, count
+            )
+        return GraphNode(node, "file", path, 1, max(self._line_count(path), 1), None, depth, count)
+
+    def parent(self, node: str) -> str | None:
+        return self._tree(self.path_of(node))[0].get(node)
+
+    def children(self, node: str) -> list[str]:
+        return self._tree(self.path_of(node))[1].get(node, [])
+
+    def with_descendants(self, node: str) -> list[str]:
+        found = [node]
+        for one in found:
+            found += self.children(one)
+        return found
+
+    def outgoing(self, node: str) -> list[Link]:
+        return [*self.store.outgoing(node), *(Link(node, child, "contains", True, ()) for child in self.children(node))]
+
+    def incoming(self, node: str) -> list[Link]:
+        """A call of a class is a call of its constructor too."""
+        links, parent = self.store.incoming(node), self.parent(node)
+        if parent and self.is_constructor(node):
+            links += [link for link in self.store.incoming(parent) if link.type == "calls"]
+        return [*links, Link(parent, node, "contains", True, ())] if parent else links
+
+    def is_constructor(self, node: str) -> bool:
+        symbol = self.symbol(node)
+        return symbol is not None and (symbol.kind == "constructor" or symbol.name in _CONSTRUCTORS)
+
+    def possible_calls_of(self, nodes: Collection[str]) -> list[LooseCall]:
+        """The calls without an edge that bear the name of one of these symbols."""
+        named = ((self.parent(node) or node) if self.is_constructor(node) else node for node in nodes)
+        names = {symbol.name for node in named if (symbol := self.symbol(node))}
+        return sorted(call for call in self.store.loose_calls() if call.name in names and not call.is_outside)
+
+    def loose_calls_in(self, node: str) -> list[LooseCall]:
+        return sorted((call for call in self.store.loose_calls() if call.source == node), key=lambda call: call.line)
+
+    def _line_count(self, path: str) -> int:
+        lines = self.index.lines(path)
+        return len(lines) - (not lines[-1])
+
+    def _symbols_in(self, path: str) -> dict[str, Symbol]:
+        if path not in self._symbols:
+            self._symbols[path] = {node_id(path, symbol.local_id): symbol for symbol in self.index.symbols(path)}
+        return self._symbols[path]
+
+    def _tree(self, path: str) -> tuple[dict[str, str], dict[str, list[str]]]:
+        """Each symbol's parent and children. A method that is declared beside its type belongs to the type."""
+        if path not in self._containment:
+            symbols, listed = self._symbols_in(path), self.index.symbols(path)
+            types = {one.qualified: node for node, one in symbols.items() if one.kind in (*CONTAINER_KINDS, "type")}
+            parents: dict[str, str] = {}
+            children: dict[str, list[str]] = {}
+            for node, symbol in symbols.items():
+                around = listed[symbol.parent] if symbol.parent >= 0 else None
+                parent = node_id(path, around.local_id) if around else path
+                if not around or len(around.owners) + 1 < len(symbol.owners):
+                    parent = types.get("::".join(symbol.owners), parent)
+                parents[node] = parent
+                children.setdefault(parent, []).append(node)
+            self._containment[path] = parents, children
+        return self._containment[path]

@@ -1,0 +1,194 @@
+"""The index of one checkout: its files, and the symbols in them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from codemoor.code.file_cache import Derived, content_key
+from codemoor.code.outline import Outline, outline_of
+from codemoor.core import inputs
+from codemoor.core.cache import Cache
+from codemoor.core.config import Config
+from codemoor.core.errors import InputError, Notices
+from codemoor.core.text import counted
+from codemoor.repo.checkout import Checkout
+from codemoor.repo.files import FileList
+from codemoor.repo.paths import select
+from codemoor.retrieval.words import exact_term, text_key
+from codemoor.syntax.languages import language_name, language_of, languages_called, modes_of
+from codemoor.syntax.records import Symbol, symbol_id
+
+if TYPE_CHECKING:
+    from codemoor.code.corpus import Corpus
+
+_Value = TypeVar("_Value")
+
+# Most projects have a few of these beside their programs.
+_AUXILIARY = frozenset(
+    {"bash", "css", "graphql", "html", "nix", "powershell", "prisma", "protobuf", "scss", "sql", "terraform"}
+)
+_JSX_TEXT = re.compile(rb"&[^{}<]*")
+
+
+class Located(NamedTuple):
+    path: str
+    symbol: Symbol
+
+    @property
+    def id(self) -> str:
+        return symbol_id(self.path, self.symbol)
+
+
+class CodeIndex:
+    """One reply sees one moment: that of its first `refresh`. Files are parsed when first asked for."""
+
+    def __init__(self, checkout: Checkout, config: Config, notices: Notices) -> None:
+        self.checkout = checkout
+        self.notices = notices
+        self.cache = Cache(config.cache_dir / "code" / f"{text_key(str(checkout.home)) % 2**64:016x}.sqlite", notices)
+        self.listing = FileList(checkout, config.exclude, self.cache, notices)
+        self.generation = 0
+        """Goes up whenever a file changes."""
+        self._is_fresh = False
+        self._changed_in: dict[str, int] = {}
+        self._derived: dict[object, Derived[Any]] = {}
+        self._corpus: Corpus | None = None
+        self.outlines = self.derived("Reading", outline_of)
+
+    def refresh(self) -> None:
+        """Looks at the disk, unless that was done since the last `expire`."""
+        changed = set() if self._is_fresh else self.listing.refresh()
+        self._is_fresh = True
+        if changed:
+            self.generation += 1
+            self._changed_in.update(dict.fromkeys(changed, self.generation))
+            self._corpus = None
+
+    def expire(self) -> None:
+        self._is_fresh = False
+
+    def changed_since(self, generation: int) -> set[str]:
+        return (
+            {path for path, last in self._changed_in.items() if last > generation}
+            if generation < self.generation
+            else set()
+        )
+
+    def derived(self, stage: str, function: Callable[[str, str], _Value]) -> Derived[_Value]:
+        if function not in self._derived:
+            self._derived[function] = Derived(self.listing, self.cache, self.notices, stage, function)
+        return self._derived[function]
+
+    def all_outlines(self) -> dict[str, Outline]:
+        return self.outlines.get_many(self.listing.files)
+
+    @property
+    def is_built(self) -> bool:
+        """True when `corpus` costs nothing."""
+        return self._corpus is not None
+
+    @property
+    def corpus(self) -> "Corpus":
+        if self._corpus is None:
+            outlines = self.all_outlines()
+            from codemoor.code.corpus import Corpus
+
+            self._corpus = Corpus(outlines)
+        return self._corpus
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
+        outline = self.outlines.get(path)
+        return outline.symbols if outline else ()
+
+    def symbol(self, path: str, local_id: str) -> Symbol | None:
+        outline = self.outlines.get(path)
+        return outline.symbol_named(local_id) if outline else None
+
+    def named(self, name: str) -> list[Located]:
+        """Every symbol with exactly this name, by path."""
+        corpus = self.corpus
+        files, _ = corpus.defined.find(exact_term(name))
+        return [
+            Located(corpus.paths[file], symbol)
+            for file in files
+            for symbol in corpus.outlines[file].symbols
+            if symbol.name == name
+        ]
+
+    def lines(self, path: str) -> list[str]:
+        """From the working tree."""
+        return self.listing.read(path).text.split("\n")
+
+    def prune(self) -> None:
+        """Lets go of old cache entries that this checkout has no use for."""
+        contents = {content_key(path, file.blob) for path, file in self.listing.files.items()}
+        self.cache.prune({*contents, *self.corpus.card_keys.tolist()})
+
+    def close(self) -> None:
+        self.listing.close()
+        self.cache.close()
+
+
+def matching_files(index: CodeIndex, patterns: list[str]) -> list[list[str]]:
+    """The files of each pattern. A pattern without any is a warning, and all of them without any an error."""
+    # A symbol's id stands for its file.
+    selections = [select(index.checkout, pattern.partition("::")[0], index.listing.files) for pattern in patterns]
+    if unmatched := [pattern for pattern, selected in zip(patterns, selections, strict=True) if not selected]:
+        message = (
+            f"No file matches {', '.join(unmatched)}. Paths are relative to {index.checkout.root}, "
+            "`**` crosses folders, and ignored files are not listed."
+        )
+        if len(unmatched) == len(patterns):
+            raise InputError(message)
+        index.notices.warn(message)
+    return selections
+
+
+def narrowed(index: CodeIndex, paths: inputs.Strings, language: str | None) -> set[str] | None:
+    """None when neither is given."""
+    patterns = inputs.texts("paths", paths)
+    files = {path for selected in matching_files(index, patterns) for path in selected} if patterns else None
+    if not language:
+        return files
+    names = languages_called(language)
+    return {path for path in (index.listing.files if files is None else files) if language_name(path) in names}
+
+
+def programs(paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if "code" in modes_of(path) and language_name(path) not in _AUXILIARY]
+
+
+def by_language(paths: Iterable[str]) -> list[str]:
+    """Such as "12 ruby files", the commonest first."""
+    counts = Counter(sorted(map(language_name, paths)))
+    return [counted(count, f"{language} file") for language, count in counts.most_common()]
+
+
+def unread_files(index: CodeIndex, paths: Iterable[str], suspects: Iterable[str]) -> list[str]:
+    """Those of the `paths` that could not be opened, and those of the `suspects` that do not parse."""
+    parsed = index.derived("Checking syntax", hides_code).get_many(suspects)
+    damaged = [path for path, is_damaged in parsed.items() if is_damaged]
+    files = index.listing.files
+    closed = [path for path in paths if (files[path].skipped or "").startswith(("larger", "unreadable"))]
+    return [
+        *([f"{some_of(closed)} (too large or unreadable)"] if closed else []),
+        *([f"part of {some_of(damaged)} (syntax error or unknown syntax)"] if damaged else []),
+    ]
+
+
+def hides_code(path: str, text: str) -> bool:
+    """Whether the parser lost its way in code. It also stumbles on an `&` in the text of JSX, which hides nothing."""
+    from codemoor.syntax.nodes import faults
+    from codemoor.syntax.parsing import parse, readable
+
+    language = language_of(path)
+    root = language and parse(*readable(text.encode(errors="replace"), language))
+    if not root:
+        return True
+    errors = (node.parent if node.parent and node.parent.is_error else node for node in faults(root))
+    return not all(_JSX_TEXT.fullmatch(one.text or b"") and one.parent and "jsx" in one.parent.type for one in errors)
+
+
+def some_of(paths: Collection[str]) -> str:
+    return min(paths) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")

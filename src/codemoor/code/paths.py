@@ -1,0 +1,58 @@
+"""What a file's path says about it."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from codemoor.retrieval.words import Bags, pack, text_key, word_terms, words
+from codemoor.syntax.languages import modes_of
+
+_TEST_FOLDER = re.compile(r"_*tests?_*|specs?|testdata|fixtures?|__mocks__|e2e")
+_TEST_STEM = re.compile(r"test_.*|conftest|tests?|.*(?:[._-](?:tests?|spec|bench)|[a-z]Tests?)")
+_SIDELINE_FOLDER = re.compile(r"examples?|samples?|demos?|bench(?:es|marks?)?|deprecated|vendor|third_party")
+# From here on, folders spell a package's name, as in `com/example/demo`.
+_PACKAGE = re.compile(r"(?:^|/)(?:com|org|net|io)/.*")
+_VERSION = re.compile(r"(.*/)?v(\d+)/")
+_NAMED_BY_FOLDER = ("__init__", "index", "mod", "route", "page")
+
+
+class Place(NamedTuple):
+    stem: Bags
+    card: str
+    card_key: int
+    is_code: bool
+    is_test: bool
+    is_sideline: bool
+    """Tests, examples and other people's code."""
+    version: tuple[str, int] | None
+    """For a file in a folder such as `v3`: what holds that folder, and the number."""
+
+
+@cache
+def place_of(path: str) -> Place:
+    folder, _, name = path.rpartition("/")
+    folder_name, folder_words, in_tests, in_sideline, version = _folder(folder)
+    stem, stem_words, is_test, is_code = _name(name)
+    card = " ".join((*folder_words, *stem_words)) or "file"
+    own_name = folder_name if folder_name and stem in _NAMED_BY_FOLDER else stem
+    is_test = is_test or in_tests
+    return Place(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version)
+
+
+@cache
+def _folder(folder: str) -> tuple[str, list[str], bool, bool, tuple[str, int] | None]:
+    name, version = folder.rpartition("/")[2], _VERSION.match(f"{folder}/")
+    names = _PACKAGE.sub("", folder).split("/")
+    is_test, is_sideline = (any(map(kind.fullmatch, names)) for kind in (_TEST_FOLDER, _SIDELINE_FOLDER))
+    return name, words(name), is_test, is_sideline, (version[1] or "", int(version[2])) if version else None
+
+
+@cache
+def _name(name: str) -> tuple[str, list[str], bool, bool]:
+    stem = name.rpartition(".")[0] or name
+    return stem, words(stem), bool(_TEST_STEM.fullmatch(stem)), modes_of(name)[0] == "code"
+
+
+@cache
+def _bag(name: str) -> Bags:
+    return pack([word_terms(name)])

@@ -1,0 +1,229 @@
+"""Turns what a user wrote into ast-grep rules, and runs them over the files that could match.
+
+ast-grep itself accepts a malformed pattern and matches nothing, which would read as "there is no such code".
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from ast_grep_py import SgNode, SgRoot
+
+from codemoor.code import file_cache
+from codemoor.code.index import CodeIndex
+from codemoor.core.errors import InputError
+from codemoor.core.text import shorten
+from codemoor.syntax.languages import BY_NAME, language_name, language_of, languages_called, modes_of
+from codemoor.syntax.parsing import readable
+
+Rule = dict[str, Any]
+
+METAVARIABLE = re.compile(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$[A-Z_][A-Z0-9_]*(?![a-z])")
+_NODE_KIND = re.compile(r"[a-z][a-z_]*")
+_ONLY_METAVARIABLES = re.compile(r"(?:[\s,;]*_META\w*)+[\s,;]*")
+
+_SCRIPT = ("%s", "class _ { %s }", "_ = { %s }")
+# Many fragments are code only in some surroundings. These are tried in order. Go and C would read a bare call as a
+# conversion or a declaration, so their function body comes first.
+SURROUNDINGS: dict[str, tuple[str, ...]] = {
+    "bash": ("%s",),
+    "c": ("void _() { %s; }", "%s", "%s;"),
+    "cpp": ("void _() { %s; }", "%s", "%s;", "class _ { %s };"),
+    "csharp": ("class _ { void _() { %s; } }", "class _ { %s }", "%s"),
+    "css": ("%s", "_ { %s }"),
+    "elixir": ("%s",),
+    "go": ("func _() {\n%s\n}", "%s\n"),
+    "haskell": ("%s",),
+    "html": ("%s",),
+    "java": ("%s", "%s;", "class _ { %s }", "%s class _ {}"),
+    "javascript": _SCRIPT,
+    "json": ("%s", "{ %s }"),
+    "kotlin": ("%s\n",),
+    "lua": ("%s", "_ = %s"),
+    "php": ("<?php %s;", "<?php class _ { %s }"),
+    "python": ("%s", "%s\ndef _(): pass", "try: pass\n%s", "_(%s)"),
+    "ruby": ("%s",),
+    "rust": ("%s", "fn _() { %s }", "match _ { %s }"),
+    "scala": ("%s",),
+    "swift": ("%s",),
+    "tsx": _SCRIPT,
+    "typescript": _SCRIPT,
+    "yaml": ("%s",),
+}
+
+COMPONENTS = frozenset({"svelte", "vue"})
+"""Their script blocks are searched as JavaScript or TypeScript."""
+
+# In markup any text parses, so a malformed pattern would pass for it. These are searched only when nothing else is.
+_LENIENT = frozenset({"bash", "css", "html", "json", "yaml"})
+_CONSTRAINT = re.compile(r"\$?([A-Z][A-Z0-9_]*)\s*=(.*)", re.DOTALL)
+
+
+def rule_for(written: str, language: str) -> Rule | None:
+    if _NODE_KIND.fullmatch(written) and is_valid({"rule": {"kind": written}}, language):
+        return {"kind": written}
+    # A metavariable stands where a name could.
+    code = METAVARIABLE.sub(lambda match: "_META" + match[0].lstrip("$"), written)
+    for surrounding in SURROUNDINGS[language]:
+        root = SgRoot(surrounding.replace("%s", code), language).root()
+        start = surrounding.index("%s")
+        if not any(_faults(root)) and (node := _spanning(root, start, start + len(code))):
+            whole = {"context": surrounding.replace("%s", written), "selector": node.kind()}
+            rule: Rule = {"pattern": written if surrounding == "%s" or METAVARIABLE.fullmatch(written) else whole}
+            # A rule that misses its own sample would miss everything.
+            if is_valid({"rule": rule}, language) and root.find(pattern=rule["pattern"]):
+                return rule
+    return None
+
+
+def is_valid(config: Any, language: str) -> bool:
+    try:
+        SgRoot("", language).root().find(config)
+    except RuntimeError:
+        return False
+    return True
+
+
+def _faults(root: SgNode) -> Iterator[bool]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.kind() == "ERROR":
+            yield not _ONLY_METAVARIABLES.fullmatch(node.text())
+        elif not node.text():
+            # The parser invented it. A pattern may leave out its last semicolon, or a body.
+            yield node.kind() not in (";", "block") and node != root
+        else:
+            waiting += node.children()
+
+
+def _spanning(root: SgNode, start: int, end: int) -> SgNode | None:
+    """The innermost named node that is the pattern, or the pattern with the semicolon after it."""
+    node, found = root, None
+    while inner := next((child for child in node.children() if _covers(child, start, end)), None):
+        node = inner
+        if node.is_named() and node.range().start.index == start and node.range().end.index <= end + 1:
+            found = node
+    return found
+
+
+def _covers(node: SgNode, start: int, end: int) -> bool:
+    return node.range().start.index <= start and end <= node.range().end.index
+
+
+class Match(NamedTuple):
+    start_line: int
+    end_line: int
+    rewrite: str | None = None
+
+
+def pattern_matches(configs: Mapping[str, Any], rewrite: str | None, path: str, text: str) -> list[Match]:
+    """`configs` has a rule for each language."""
+    from ast_grep_py import SgRoot
+
+    language = language_name(path)
+    if language in COMPONENTS:
+        scripts, dialect = readable(text.encode(errors="replace"), BY_NAME[language])
+        text, language = scripts.decode(), dialect.name
+    matches = []
+    for node in SgRoot(text, language).root().find_all(configs[language]) if language in configs else ():
+        start, end = node.range().start, node.range().end
+        last = end.line + 1 if end.column or end.line == start.line else end.line
+        matches.append(Match(start.line + 1, last, None if rewrite is None else _rewritten(node, rewrite, text)))
+    return matches
+
+
+def reference_matches(name: re.Pattern[str], path: str, text: str) -> list[Match]:
+    """The lines on which the name stands as code: not in a comment or a string, and not where it is defined."""
+    from codemoor.syntax.symbols import parse_file
+
+    language = language_of(path)
+    if language is None or (parsed := parse_file(text, language)).root is None:
+        return []
+    defined = {definition.name_node.end_byte for definition in parsed.definitions}
+    lines, characters, offset = set(), 0, 0
+    for found in name.finditer(text):
+        offset += len(text[characters : found.start()].encode(errors="replace"))
+        characters, end = found.start(), offset + len(found[0].encode(errors="replace"))
+        node = parsed.root.descendant_for_byte_range(offset, end)
+        is_token = node is not None and node.end_byte == end and offset - node.start_byte <= 1
+        if node and is_token and end not in defined and not re.search("comment|string|text|content|value", node.type):
+            lines.add(node.start_point[0] + 1)
+    return [Match(line, line) for line in sorted(lines)]
+
+
+def _rewritten(node: "SgNode", rewrite: str, text: str) -> str:
+    def captured(variable: re.Match[str]) -> str:
+        name = variable[0].lstrip("$")
+        nodes = [single] if (single := node.get_match(name)) else node.get_multiple_matches(name)
+        return text[nodes[0].range().start.index : nodes[-1].range().end.index] if nodes else ""
+
+    return METAVARIABLE.sub(captured, rewrite)
+
+
+class Pattern(NamedTuple):
+    code: str
+    inside: str
+    has: str
+    constraints: list[str]
+    rewrite: str | None
+
+
+def find_pattern(index: CodeIndex, pattern: Pattern, files: list[str], language: str | None) -> dict[str, list[Match]]:
+    present = languages_called(language) if language else {language_name(path) for path in files}
+    present = {*present, "javascript", "typescript", "tsx"} if present & COMPONENTS else present
+    languages = sorted(present & SURROUNDINGS.keys())
+    if not languages:
+        raise InputError(
+            f"Patterns work in these languages alone: {', '.join(SURROUNDINGS)}. Try symbol or references."
+        )
+    configs = _configs(pattern, sorted(set(languages) - _LENIENT) or languages)
+    code = {language_name(path) for path in files if modes_of(path)[0] == "code"}
+    if unsupported := sorted(code - SURROUNDINGS.keys() - COMPONENTS):
+        index.notices.warn(f"Patterns do not work in {', '.join(unsupported)}, so those files were left out.")
+    is_kind = any("kind" in config["rule"] for config in configs.values())
+    words = [] if is_kind else re.findall(r"[^\W\d]\w{2,}", METAVARIABLE.sub(" ", pattern.code))
+    searched = {*configs, *COMPONENTS}
+    candidates = [path for path in files if language_name(path) in searched and _holds_all(index, path, words)]
+    batches = file_cache.apply(partial(pattern_matches, configs, pattern.rewrite), str(index.checkout.root), candidates)
+    return {path: matches for batch in batches for path, _, matches in batch}
+
+
+def _holds_all(index: CodeIndex, path: str, words: list[str]) -> bool:
+    return all(map(index.listing.read(path).text.__contains__, words))
+
+
+def _configs(pattern: Pattern, languages: list[str]) -> dict[str, Any]:
+    parts = {"pattern": pattern.code, "inside": pattern.inside, "has": pattern.has}
+    variables = {name.lstrip("$"): name for name in METAVARIABLE.findall(" ".join(parts.values()))}
+    for name in METAVARIABLE.findall(pattern.rewrite or ""):
+        if name.lstrip("$") not in variables.keys() - {"", "_"}:
+            raise InputError(f"rewrite uses {name}, which the pattern does not capture. Name it in the pattern.")
+    constraints = dict(_constraint(written, variables) for written in pattern.constraints)
+    configs: dict[str, Any] = {language: {"rule": {}, "constraints": constraints} for language in languages}
+    for argument, written in ((argument, written) for argument, written in parts.items() if written):
+        rules = {language: rule for language in configs if (rule := rule_for(written, language))}
+        if not rules:
+            raise InputError(
+                f"{argument} {shorten(written, 80)!r} is not valid in {', '.join(configs)}. Write one complete "
+                "expression, statement or declaration, with $X for a node and $$$ for a list, such as "
+                "`retry($X, $$$)`; or a node kind, such as `function_definition`."
+            )
+        # A word that is a node kind in one language is not meant as an identifier in the others.
+        rules = {language: rule for language, rule in rules.items() if "kind" in rule} or rules
+        configs = {language: configs[language] for language in rules}
+        for language, rule in rules.items():
+            configs[language]["rule"] |= rule if argument == "pattern" else {argument: {**rule, "stopBy": "end"}}
+    if not (configs := {language: config for language, config in configs.items() if is_valid(config, language)}):
+        raise InputError("The pattern would match every node. Give it some code, or use a node kind.")
+    return configs
+
+
+def _constraint(written: str, variables: dict[str, str]) -> tuple[str, dict[str, str]]:
+    match = _CONSTRAINT.fullmatch(written)
+    if not match or variables.get(match[1]) != f"${match[1]}":
+        raise InputError(f"The constraint {written!r} must read $X=regex, where the pattern captures one node as $X.")
+    if not is_valid({"rule": {"kind": "identifier", "regex": match[2].strip()}}, "python"):
+        raise InputError(f"The regex in {written!r} is not valid. Look-around and back-references are not supported.")
+    return match[1], {"regex": match[2].strip()}

@@ -1,0 +1,60 @@
+"""What the searches return."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class BoundNote:
+    id: str
+    title: str
+    source: str
+    status: str
+    shared: bool = False
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    start_line: int
+    end_line: int
+    symbol: str | None
+    kind: str | None
+    """The symbol's kind, `section` in a document, or `commit`."""
+    signature: str | None
+    """For a section its headings, and for a commit its id, date, author and subject."""
+    snippet: str
+    snippet_line: int
+    score: float = 1.0
+    rewrite: str | None = None
+    """What a structural search's `rewrite` would put in the match's place."""
+    memories: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    hits: list[Hit]
+    pending: int
+    """How many pieces of code still have no vector."""
+    total: int | None
+    """How many matches a structural search has in all."""
+    next_offset: int | None
+    warnings: list[str]
+    notes: list[BoundNote] = field(default_factory=list)
+    """The notes that `memories` name."""
+
+
+def best_part(lines: Sequence[str], stems: Sequence[str], length: int) -> int:
+    """Where the run of lines starts that has most of the stems. The first run wins unless it lacks some."""
+    if len(lines) <= length:
+        return 0
+    text = "\n".join(lines).lower()
+    lowered = text.split("\n")
+    holding = [[index for index, line in enumerate(lowered) if stem in line] for stem in stems if stem in text]
+    starts = sorted({0, *(max(index - 1, 0) for indices in holding for index in indices)})
+
+    def found_from(start: int) -> int:
+        return sum(bisect_left(indices, start) < bisect_left(indices, start + length) for indices in holding)
+
+    return min(max(starts, key=found_from), len(lines) - length)

@@ -1,0 +1,174 @@
+"""Search by meaning and by words: checks the request, has it scored, and makes hits of the best."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from codemoor.code.index import CodeIndex, narrowed
+from codemoor.code.outline import CHUNK_LINES
+from codemoor.code.ranking import read_query
+from codemoor.code.results import Hit, SearchResult, best_part
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError
+from codemoor.core.masking import masked_lines
+from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.words import identifiers, stems
+from codemoor.syntax.records import symbol_id
+
+if TYPE_CHECKING:
+    from codemoor.code.cards import CardVectors
+    from codemoor.code.commits import CommitSearch
+    from codemoor.retrieval.embedder import Encoder
+    from codemoor.retrieval.keywords import Scores
+    from codemoor.retrieval.vectors import VectorStores
+
+_EMBEDDED_AT_ONCE = 200
+_SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
+_MODES = ("code", "docs", "text", "commits", "all")
+
+
+@dataclass(frozen=True)
+class SearchQuery:
+    query: inputs.Strings
+    max_results: int = 5
+    detail_level: str = "partial"
+    mode: str = "all"
+    language: str | None = None
+    paths: inputs.Strings = ()
+    threshold: float = 0.0
+    offset: int = 0
+
+
+class CodeSearch:
+    def __init__(self, index: CodeIndex, embedder: Embedder) -> None:
+        self._index = index
+        self._embedder = embedder
+        self._vectors: CardVectors | None = None
+
+    def vectors(self, encoder: Encoder) -> CardVectors:
+        from codemoor.code.cards import CardVectors
+
+        store, latest = self._stores.of(encoder), self._vectors
+        if latest is None or latest.rows.store is not store or latest.corpus is not self._index.corpus:
+            latest = self._vectors = CardVectors(self._index, store)
+        return latest
+
+    @cached_property
+    def _stores(self) -> VectorStores:
+        from codemoor.code.cards import card_stores
+
+        return card_stores(self._index)
+
+    def search(self, request: SearchQuery) -> SearchResult:
+        queries = inputs.texts("query", request.query, limits.SEARCH_QUERIES, limits.QUERY_CHARACTERS)
+        if not queries:
+            raise InputError("query is empty. Describe the code that you are looking for.")
+        end = inputs.number("offset", request.offset, 0) + inputs.result_count("max_results", request.max_results)
+        threshold = inputs.number("threshold", request.threshold, 0, 1)
+        length = _SNIPPET_LINES[inputs.choice("detail_level", request.detail_level, _SNIPPET_LINES)]
+        mode = inputs.choice("mode", request.mode, _MODES)
+        self._embedder.start()
+        if mode == "commits":
+            rankings, pending = self._rank_commits(queries, request, end + 1), 0
+            hit_of = self._commit_hit(length)
+        else:
+            rankings, pending = self._rank_code(queries, request, mode, end + 1)
+            hit_of = self._code_hit(queries, length)
+        good = ((position, score) for position, score in _in_turns(rankings) if score >= threshold)
+        ranked = list(islice(good, end + 1))
+        hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
+        return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
+
+    def _rank_code(self, queries: list[str], request: SearchQuery, mode: str, count: int) -> tuple[list[_Ranking], int]:
+        self._index.refresh()
+        corpus = self._index.corpus
+        allowed = corpus.allowed(mode, narrowed(self._index, request.paths, request.language))
+        if not allowed.any():
+            return [], 0
+        from codemoor.code import ranking
+
+        def rank(encoder: Encoder | None) -> tuple[list[_Ranking], int]:
+            vectors = self.vectors(encoder) if encoder else None
+            if vectors and len(missing := vectors.rows.missing()) <= _EMBEDDED_AT_ONCE:
+                vectors.embed(missing)
+            scored = (
+                ranking.score(read_query(query), corpus, allowed, vectors)
+                if identifiers(query)
+                else ranking.Scored(self._literal(query, allowed), 1)
+                for query in queries
+            )
+            return [ranking.pick(one, corpus, count) for one in scored], vectors.pending() if vectors else len(corpus)
+
+        return self._embedder.attempt(rank)
+
+    def _literal(self, query: str, allowed: Scores) -> Scores:
+        """A query of signs alone, such as `?.`, has no terms: the files are read for it."""
+        corpus = self._index.corpus
+        scores = allowed[corpus.file_of] * 0
+        files = (file for file in allowed.nonzero()[0] if query in self._index.listing.read(corpus.paths[file]).text)
+        for file in islice(files, limits.RESULTS):
+            lines = self._index.lines(corpus.paths[file])
+            for position, chunk in enumerate(corpus.outlines[file].chunks, corpus.starts[file]):
+                scores[position] = any(query in line for line in lines[chunk.start_line - 1 : chunk.end_line])
+        return scores
+
+    def _code_hit(self, queries: list[str], length: int | None) -> Callable[[int, float], Hit]:
+        read, wanted = cache(self._index.lines), list({stem for query in queries for stem in stems(query)})
+
+        def hit(position: int, score: float) -> Hit:
+            path, outline, chunk = self._index.corpus.locate(position)
+            start, end, symbol = chunk.start_line, chunk.end_line, outline.symbol_of(chunk)
+            if symbol and not length:
+                start, end = symbol.doc_line, symbol.end_line
+            elif symbol and start <= symbol.start_line:
+                end = min(symbol.end_line, start + CHUNK_LINES - 1)  # A class's own chunk ends at its first member.
+            lines, first = read(path), start
+            if length:
+                first += best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
+            last = end if length is None else min(end, first - 1 + length)
+            snippet = "\n".join(masked_lines(lines, first - 1, last)).rstrip()
+            if symbol:
+                described = symbol_id(path, symbol), symbol.kind, symbol.signature
+                return Hit(path, start, end, *described, snippet, first, score)
+            kind = "section" if chunk.heading else None
+            return Hit(path, start, end, None, kind, chunk.heading or None, snippet, first, score)
+
+        return hit
+
+    @cached_property
+    def _commits(self) -> CommitSearch:
+        from codemoor.code.commits import CommitSearch
+
+        return CommitSearch(self._index)
+
+    def _rank_commits(self, queries: list[str], request: SearchQuery, count: int) -> list[_Ranking]:
+        from codemoor.retrieval.keywords import best
+
+        if request.language:
+            raise InputError("language does not apply to commits. Use paths, such as *.py.")
+        self._commits.refresh()
+        paths = inputs.texts("paths", request.paths)
+        scores = self._embedder.attempt(
+            lambda encoder: [self._commits.scores(query, paths, encoder) for query in queries]
+        )
+        return [[(position, float(one[position])) for position in best(one, count).tolist()] for one in scores]
+
+    def _commit_hit(self, length: int | None) -> Callable[[int, float], Hit]:
+        return lambda position, score: self._commits.hit(position, score, length)
+
+
+_Ranking = list[tuple[int, float]]
+
+
+def _in_turns(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
+    """Every query's best hit comes before any query's second, so that none crowds the others out."""
+    turns = sorted((turn, -score, position) for ranking in rankings for turn, (position, score) in enumerate(ranking))
+    seen = set()
+    for _, negative_score, position in turns:
+        if position not in seen:
+            seen.add(position)
+            yield position, -negative_score

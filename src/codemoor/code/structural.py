@@ -1,0 +1,149 @@
+"""The structural search: one of a pattern, a symbol's name, or the references to a name."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import cache, partial
+
+from codemoor.code import file_cache
+from codemoor.code.index import CodeIndex, narrowed
+from codemoor.code.patterns import Match, reference_matches
+from codemoor.code.results import Hit, SearchResult
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError
+from codemoor.core.masking import mask_copy, masked_lines
+from codemoor.syntax.languages import language_of
+from codemoor.syntax.records import Symbol, plain_name, symbol_id, without_suffix
+
+_SHOWN_LINES = 12
+_OWNER_MARK = r"(?<=[\w*])#(?=\D)"
+_DECLARATION = re.compile(r"(?:\w+ )*(?:class|def|fn|fun|func|function) ")
+
+_Found = tuple[str, Match, Symbol | None]
+
+
+@dataclass(frozen=True)
+class StructuralQuery:
+    pattern: str | None
+    symbol: str | None
+    references: str | None
+    language: str | None
+    paths: inputs.Strings
+    inside: str | None
+    has: str | None
+    constraints: inputs.Strings
+    context: int
+    max_results: int
+    offset: int
+    rewrite: str | None
+
+
+def structural_search(index: CodeIndex, query: StructuralQuery) -> SearchResult:
+    count = inputs.result_count("max_results", query.max_results, limits.STRUCTURAL_RESULTS)
+    end = inputs.number("offset", query.offset, 0) + count
+    inputs.number("context", query.context, 0, limits.CONTEXT_LINES)
+    index.refresh()
+    allowed = narrowed(index, query.paths, query.language)
+    files = sorted(
+        path for path in (index.listing.files if allowed is None else allowed) if not index.listing.files[path].skipped
+    )
+    found = list(_find(index, query, files))
+    lines, hits = cache(index.lines), []
+    for path, match, named in found[query.offset : end]:
+        symbol = named or _enclosing(index, path, match)
+        first = max(match.start_line - query.context, 1)
+        last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + query.context
+        snippet = "" if named and not query.context else "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
+        hits.append(
+            Hit(
+                path,
+                match.start_line,
+                match.end_line,
+                symbol=symbol_id(path, symbol) if symbol else None,
+                kind=symbol.kind if symbol else None,
+                signature=symbol.signature if symbol else None,
+                snippet=snippet,
+                snippet_line=first,
+                rewrite=match.rewrite and mask_copy(match.rewrite, lines(path), match.start_line - 1, match.end_line),
+            )
+        )
+    next_offset = end if len(found) > end else None
+    return SearchResult(hits, pending=0, total=len(found), next_offset=next_offset, warnings=index.notices.take())
+
+
+def _find(index: CodeIndex, query: StructuralQuery, files: list[str]) -> Iterator[_Found]:
+    given = {name: _text(query, name) for name in ("pattern", "symbol", "references")}
+    if sum(map(bool, given.values())) != 1:
+        raise InputError("Give exactly one of pattern, symbol and references.")
+    constraints = inputs.texts("constraints", query.constraints)
+    if given["pattern"]:
+        from codemoor.code.patterns import Pattern, find_pattern
+
+        rewrite = None if query.rewrite is None else _text(query, "rewrite")
+        pattern = Pattern(given["pattern"], _text(query, "inside"), _text(query, "has"), constraints, rewrite)
+        matches = find_pattern(index, pattern, files, query.language)
+        if not any(matches.values()) and _DECLARATION.match(given["pattern"]):
+            index.notices.warn(
+                "A pattern for a declaration must have all its parts, such as a return type. "
+                "To find one by its name, use symbol."
+            )
+    elif query.inside or query.has or constraints or query.rewrite:
+        raise InputError("inside, has, constraints and rewrite work with pattern alone.")
+    elif given["symbol"]:
+        return _symbols(index, given["symbol"], files)
+    else:
+        matches = _references(index, given["references"], files)
+    return ((path, match, None) for path in sorted(matches) for match in matches[path])
+
+
+def _text(query: StructuralQuery, name: str) -> str:
+    return inputs.text(name, getattr(query, name) or "", limits.QUERY_CHARACTERS)
+
+
+def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Found]:
+    """`*` is any run of characters. The name may come with its owners, or be a whole id."""
+    forms = dict.fromkeys((written, _dotted(written)))
+    matches = re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", form)) for form in forms)).match
+    is_qualified = any(mark in form for form in forms for mark in (".", "::", "("))
+    for path, outline in index.outlines.get_many(filter(language_of, files)).items():
+        for symbol in sorted(outline.symbols, key=lambda symbol: symbol.start_line):
+            if matches(symbol.name) or (is_qualified and any(map(matches, _spellings(path, symbol)))):
+                yield path, Match(symbol.start_line, symbol.end_line), symbol
+
+
+def _dotted(written: str) -> str:
+    return re.sub(_OWNER_MARK, ".", plain_name(written))
+
+
+def _spellings(path: str, symbol: Symbol) -> Iterator[str]:
+    names = (*symbol.owners, symbol.name)
+    for bare in (
+        f"{path}::{symbol.qualified}",
+        *(mark.join(names[skip:]) for skip in range(len(names)) for mark in (".", "::")),
+        *(f"{'::'.join(symbol.owners[skip:])}.{symbol.name}" for skip in range(len(symbol.owners) - 1)),
+    ):
+        yield from (bare, bare + symbol.suffix)
+
+
+def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, list[Match]]:
+    last = re.split(r"::|\.", without_suffix(_dotted(written)))[-1]
+    if not last.strip("*"):
+        raise InputError("references needs a name, or a part of one with *, such as legacy_*.")
+    if last != written:
+        index.notices.warn(f"These are all the uses of the name {last}. graphrag tells which of them mean {written}.")
+    *heads, tail = map(re.escape, last.split("*"))
+    # Each part is taken where it first fits, so that many stars cannot make the search backtrack.
+    middle = "".join(rf"(?>\w*?{part})" for part in heads[1:])
+    name = re.compile(rf"(?<!\w){heads[0]}{middle}\w*{tail}(?!\w)" if heads else rf"(?<!\w){tail}(?!\w)")
+    part = max(last.split("*"), key=len)
+    candidates = [path for path in files if language_of(path) and part in index.listing.read(path).text]
+    batches = file_cache.apply(partial(reference_matches, name), str(index.checkout.root), candidates)
+    return {path: matches for batch in batches for path, _, matches in batch}
+
+
+def _enclosing(index: CodeIndex, path: str, match: Match) -> Symbol | None:
+    around = [
+        one for one in index.symbols(path) if one.start_line <= match.start_line and match.end_line <= one.end_line
+    ]
+    return min(around, key=lambda one: (one.end_line - one.start_line, one.kind == "route"), default=None)

@@ -1,1 +1,0 @@
-"""Finds the files that an import names, by the rules of each language."""

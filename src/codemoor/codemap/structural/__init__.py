@@ -1,1 +1,0 @@
-"""Search by shape: syntax patterns, exact symbols and references."""

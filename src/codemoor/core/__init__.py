@@ -1,0 +1,1 @@
+"""What every package needs: settings, errors, text, storage, the cache and HTTP."""

@@ -1,1 +1,0 @@
-"""What the checks of Python ORMs share. It knows Python, and no ORM."""

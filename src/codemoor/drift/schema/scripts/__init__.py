@@ -1,1 +1,0 @@
-"""What every JavaScript ORM needs: a script's values, followed across files, and verdicts on rows."""

@@ -1,0 +1,65 @@
+"""Takes each event to its workflow. A workflow is imported when its event comes."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from codemoor.core.config import Config, load_config
+from codemoor.core.errors import CodemoorError, Notices
+from codemoor.core.masking import mask
+from codemoor.hooks.clients import Event
+from codemoor.hooks.session import Session
+
+
+def respond(event: Event) -> str:
+    """Capture comes first: a note can be shown later, but a message comes only once."""
+    config = load_config(Notices())
+    session = Session(config, event.conversation, event.text("agent_id"))
+    with suppress(CodemoorError):
+        if config.capture and event.moment == "prompt":
+            _capture(event, "user", event.text("prompt"), session)
+        elif config.capture and event.moment in ("reply", "stop"):
+            _capture(event, "agent", event.text(event.client.reply_field), session)
+    return mask("\n\n".join(filter(None, _texts(event, config, session))))
+
+
+def _texts(event: Event, config: Config, session: Session) -> Iterator[str]:
+    if event.moment == "compaction" or (event.moment == "start" and event.text("source") in ("compact", "clear")):
+        session.forget_shown()
+    if event.moment == "compaction":
+        session.owe_opening()
+    elif "start" not in config.hooks_off and _opens(event, session):
+        from codemoor.hooks.opening import opening
+
+        yield opening(event.folder, config, session)
+    if event.moment == "prompt" and "prompt" not in config.hooks_off:
+        from codemoor.hooks.prompt import on_prompt
+
+        yield on_prompt(event.text("prompt"), event.folder, config, session)
+    elif event.moment in ("before_tool", "after_tool"):
+        from codemoor.hooks.clients import actions_of
+        from codemoor.hooks.tools import on_tool
+
+        actions = actions_of(event.text("tool_name"), event.fields["tool_input"], event.folder)
+        yield on_tool(actions, event.moment == "after_tool", event.folder, config, session)
+    elif event.moment == "stop" and event.may_continue and "stop" not in config.hooks_off:
+        from codemoor.hooks.opening import reminder
+
+        yield reminder(event.folder, config, session)
+
+
+def _opens(event: Event, session: Session) -> bool:
+    """A client that takes no context at compaction gets the opening with the next event that does."""
+    if event.moment == "start":
+        session.take_owed_opening()
+        return not event.may_come_twice or session.claim("opening")
+    return event.moment in ("prompt", "after_tool") and session.take_owed_opening()
+
+
+def _capture(event: Event, role: Literal["user", "agent"], text: str, session: Session) -> None:
+    if text and (not event.may_come_twice or session.claim(json.dumps([role, event.text("generation_id"), text]))):
+        from codemoor.hooks.capture import capture_message
+
+        capture_message(Path(event.folder), role, text, event.conversation)

@@ -1,0 +1,311 @@
+"""GET requests to one GitHub server. The token goes to no other."""
+
+import json
+import math
+import os
+import re
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+from email.message import Message
+from http.client import HTTPException
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import urljoin, urlsplit
+
+from codemoor.core import limits
+from codemoor.core.config import Config
+from codemoor.core.errors import InputError
+from codemoor.core.http import is_loopback, opener_for
+from codemoor.core.masking import mask
+from codemoor.core.text import counted, shorten
+from codemoor.core.threads import within
+from codemoor.repo.git import find_program, git, search_variables
+from codemoor.repo.identity import Identity, normalise_remote
+
+PUBLIC_HOST = "github.com"
+_PUBLIC_API = "https://api.github.com"
+_REPOSITORY = r"(?P<repository>\w[\w-]*/(?!\.\.?(?![\w.-]))[\w.-]+)"
+_NUMBER = r"0*(?P<number>[1-9]\d{0,9})"
+SHORT_FORM = re.compile(rf"{_REPOSITORY}?#{_NUMBER}", re.ASCII)
+_URL = re.compile(
+    rf"https?://(?:www\.|api\.)?(?P<host>[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?:(?:/api/v3)?/repos)?/{_REPOSITORY}"
+    rf"/(?:issues|pulls?)/{_NUMBER}(?:[/?#.].*)?",
+    re.ASCII | re.IGNORECASE,
+)
+_OTHER_FORGES = re.compile("gitlab|bitbucket|azure|codeberg|^local$")
+
+_VARIABLES = ("GITHUB_TOKEN", "GH_TOKEN")
+_ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+
+Record = dict[str, Any]
+
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "codemoor"}
+_NEXT_PAGE = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
+_SIGN_IN = "set GITHUB_TOKEN or run `gh auth login`"
+_ADVISED_WAIT_SECONDS = 60
+
+
+class Site(NamedTuple):
+    host: str
+    """As `gh` names it."""
+    apis: tuple[str, ...]
+    """Where its API may be. All are on one server."""
+    shares_variables: bool = False
+    """True for github.com when the user has a server of their own, whose token GITHUB_TOKEN may be."""
+
+
+class Address(NamedTuple):
+    host: str
+    repository: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.repository}#{self.number}"
+
+
+def parse_url(url: str) -> Address | None:
+    match = _URL.fullmatch(url)
+    return Address(match["host"].lower().strip("[]"), match["repository"], int(match["number"])) if match else None
+
+
+def locate(source: str, identity: Identity, config: Config) -> tuple[Site, Address]:
+    own = _configured_site(config.github_url)
+    address = parse_url(source) or _from_short_form(source, identity, own)
+    # A server on this machine is a proxy or a stand-in, so github.com is asked through it too.
+    if own and (address.host == own.host or (address.host == PUBLIC_HOST and is_loopback(own.apis[0]))):
+        return own, address
+    if address.host == PUBLIC_HOST:
+        return Site(PUBLIC_HOST, (_PUBLIC_API,), shares_variables=own is not None), address
+    raise InputError(
+        f"{address.host} is not a GitHub server that you configured, so it was not asked. "
+        f"If it is your GitHub Enterprise, set github_url in {config.file}."
+    )
+
+
+def is_this_project(identity: Identity, *addresses: Address) -> bool:
+    """Any remote counts: a fork's threads are mostly in its upstream."""
+    urls = (git(identity.checkout.root, "remote", "--verbose") or "").split()
+    remotes = {remote.partition("/")[2] for remote in (identity.remote, *map(normalise_remote, urls)) if remote}
+    return any(address.repository.lower() in remotes for address in addresses)
+
+
+def _from_short_form(source: str, identity: Identity, own: Site | None) -> Address:
+    match = SHORT_FORM.fullmatch(source)
+    if not match:
+        shown = shorten(re.sub(r"//[^/]*@", "//", source).partition("?")[0], 120)
+        raise InputError(
+            f"{shown} names no issue or pull request. Give #12, owner/repo#12 or https://github.com/owner/repo/pull/12."
+        )
+    host, _, repository = (identity.remote or "local").partition("/")
+    elsewhere = _OTHER_FORGES.search(host) or not re.fullmatch(_REPOSITORY, repository, re.ASCII)
+    if elsewhere and not match["repository"]:
+        raise InputError(f"This project has no GitHub remote to look for {source} in. Give the thread's URL.")
+    # A remote's host may be an ssh alias, such as github.com-work.
+    if own and not re.match(r"github\.com(?:-|$)", host):
+        host = own.host
+    elif match["repository"] or re.fullmatch(r"github\.com-[\w-]+|github[\w-]*", host):
+        host = PUBLIC_HOST
+    return Address(host, match["repository"] or repository, int(match["number"]))
+
+
+def _configured_site(url: str) -> Site | None:
+    parts = urlsplit(url)
+    host = (parts.hostname or PUBLIC_HOST).removeprefix("api.")
+    if host.removeprefix("www.") == PUBLIC_HOST:
+        return None
+    if parts.path or host != parts.hostname:
+        return Site(host, (url,))
+    if host.endswith(".ghe.com"):
+        return Site(host, (f"{parts.scheme}://api.{parts.netloc}",))
+    return Site(host, (f"{url}/api/v3", url) if is_loopback(url) else (f"{url}/api/v3",))
+
+
+class Token(NamedTuple):
+    secret: str
+    source: str
+
+
+def find_token(site: Site) -> Token | None:
+    for variable in _variables(site):
+        if secret := os.environ.get(variable, "").strip():
+            if not _is_token(secret):
+                raise InputError(f"{variable} holds characters that no token has. Set it again.")
+            return Token(secret, variable)
+    secret = _ask_gh(site.host)
+    return Token(secret, "`gh auth token`") if _is_token(secret) else None
+
+
+def _variables(site: Site) -> tuple[str, ...]:
+    """A token goes to one server. The user's own takes the common variables, unless it has one of its own."""
+    if site.host != PUBLIC_HOST:
+        return (*_ENTERPRISE_VARIABLES, *_VARIABLES)
+    is_taken = site.shares_variables and not any(os.environ.get(name, "").strip() for name in _ENTERPRISE_VARIABLES)
+    return () if is_taken else _VARIABLES
+
+
+def _is_token(text: str) -> bool:
+    return text.isascii() and text.isprintable() and len(text.split()) == 1
+
+
+def _ask_gh(host: str) -> str:
+    program = find_program(os.environ.get("GH_PATH") or "gh")
+    if not program:
+        return ""
+    # It would answer with one of these, which may be another server's.
+    inherited = {name: value for name, value in os.environ.items() if name not in _VARIABLES}
+    try:
+        done = subprocess.run(
+            [program, "auth", "token", "--hostname", host],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=inherited | search_variables(),
+            timeout=limits.GITHUB_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
+class Refused(InputError):
+    """The server will not show this, and trying again does not help."""
+
+
+class _Reply(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes
+
+
+class Api:
+    def __init__(self, site: Site, subject: str) -> None:
+        """Errors speak of `subject`."""
+        self._site = site
+        self._subject = subject
+        self._token = find_token(site)
+        self._has_waited = False
+        self._opener = opener_for(site.apis[0])
+
+    def record(self, path: str) -> tuple[str, Record]:
+        """With the address where it was found, which differs after a rename or a transfer."""
+        for api in self._site.apis:
+            url, reply = self._get(api + path)
+            if reply.status != 404:
+                break
+        found = self._json(reply)
+        if not isinstance(found, dict):
+            raise self.malformed()
+        return url, found
+
+    def records(self, url: str) -> list[Record]:
+        found: list[Record] = []
+        url += "?per_page=100"
+        for _ in range(limits.GITHUB_PAGES):
+            url, reply = self._get(url)
+            page = self._json(reply)
+            if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
+                raise self.malformed()
+            found += page
+            link = _NEXT_PAGE.search(",".join(reply.headers.get_all("Link", [])))
+            if not link:
+                return found
+            url = self._on_this_server(url, link[1])
+        raise Refused(f"{self._subject} has more than {limits.GITHUB_PAGES} pages. Save what matters with `memorize`.")
+
+    def malformed(self) -> InputError:
+        return self._failure("gave a malformed reply", "Try again, or check github_url")
+
+    def _get(self, url: str) -> tuple[str, _Reply]:
+        for _ in range(limits.REDIRECTS + 1):
+            reply = self._send(url)
+            wait = _rate_limit_wait(reply)
+            if wait is not None and wait <= limits.GITHUB_WAIT_SECONDS and not self._has_waited:
+                self._has_waited = True
+                time.sleep(wait)
+                reply = self._send(url)
+            if reply.status not in (301, 302, 307, 308):
+                return url, reply
+            url = self._on_this_server(url, reply.headers.get("Location", ""))
+        raise self._failure(f"redirected more than {limits.REDIRECTS} times", "Check github_url")
+
+    def _on_this_server(self, url: str, reference: str) -> str:
+        with suppress(ValueError):
+            target = urljoin(url, reference)
+            if urlsplit(target.lower())[:2] == urlsplit(url.lower())[:2]:
+                return target
+        raise self._failure("pointed to another server, which is never followed,", "Set github_url to its own address")
+
+    def _send(self, url: str) -> _Reply:
+        try:
+            return within(limits.GITHUB_SECONDS, lambda: self._exchange(url))
+        except TimeoutError:
+            raise self._failure(f"took over {limits.GITHUB_SECONDS} s", "Try again later") from None
+
+    def _exchange(self, url: str) -> _Reply:
+        headers = _HEADERS | ({"Authorization": f"Bearer {self._token.secret}"} if self._token else {})
+        try:
+            try:
+                reply = self._opener.open(urllib.request.Request(url, None, headers), timeout=limits.GITHUB_SECONDS + 1)
+            except HTTPError as refusal:
+                reply = refusal
+            with reply:
+                return _Reply(reply.status, reply.headers, reply.read(limits.SERVICE_REPLY_BYTES))
+        except (OSError, HTTPException, ValueError) as error:
+            cause = self._quotable(str(getattr(error, "reason", error)))
+            raise self._failure(f"could not be reached ({cause})", "Check the network and github_url") from None
+
+    def _json(self, reply: _Reply) -> Any:
+        if reply.status != 200:
+            raise self._refusal(reply)
+        return _parsed(reply.body)
+
+    def _refusal(self, reply: _Reply) -> InputError:
+        if (wait := _rate_limit_wait(reply)) is not None:
+            when = counted(math.ceil(wait / 60), "minute") if wait >= 60 else counted(max(wait, 1), "second")
+            advice = "" if self._token else f", or {_SIGN_IN} for a higher limit"
+            return self._failure("reported its rate limit", f"Try again in {when}{advice}")
+        said = self._quotable(_message(reply))
+        answer = f'answered {reply.status} "{said}"' if said else f"answered {reply.status}"
+        if reply.status >= 500:
+            return self._failure(answer, "Try again later")
+        token = self._token and f"the token from {self._token.source}"
+        access = f"check that {token} may read its issues and pull requests" if token else _SIGN_IN
+        steps = {
+            401: f"Renew {token}" if token else f"To sign in, {_SIGN_IN}",
+            403: f"To get access, {access}",
+            404: f"It does not exist or is private: check the number, and {access}",
+            410: "It was deleted, or the repository's issues are turned off",
+        }
+        return self._failure(answer, steps.get(reply.status, "Check the address and github_url"), Refused)
+
+    def _failure(self, event: str, advice: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(f"{self._site.host} {event} for {self._subject}. {advice}.")
+
+    def _quotable(self, text: str) -> str:
+        return shorten(mask(text.replace(self._token.secret, "[token]") if self._token else text), 120)
+
+
+def _parsed(body: bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(body)
+    return None
+
+
+def _message(reply: _Reply) -> str:
+    said = _parsed(reply.body)
+    return str(said.get("message") or "") if isinstance(said, dict) else ""
+
+
+def _rate_limit_wait(reply: _Reply) -> int | None:
+    """The seconds to wait; None for a reply that is not about a rate limit."""
+    if reply.status not in (403, 429):
+        return None
+    after, reset = (reply.headers.get(name, "").strip()[:12] for name in ("Retry-After", "X-RateLimit-Reset"))
+    is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
+    if after.isdecimal():
+        return int(after)
+    if is_spent and reset.isdecimal():
+        return max(math.ceil(int(reset) - time.time()), 1)
+    is_limited = is_spent or after or reply.status == 429 or "rate limit" in _message(reply).lower()
+    return _ADVISED_WAIT_SECONDS if is_limited else None

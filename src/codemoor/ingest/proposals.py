@@ -1,0 +1,227 @@
+"""Makes proposals from threads and files, and carries out what a person decides on them."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from codemoor.anchors.mentions import mentioned_names
+from codemoor.anchors.resolve import symbols_called
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError
+from codemoor.core.inputs import Strings
+from codemoor.core.masking import mask
+from codemoor.core.text import shorten
+from codemoor.ingest.dead_references import Paths, as_path, missing_code, source_folder, written_as_code
+from codemoor.ingest.files import read_files
+from codemoor.ingest.github_threads import names_a_thread, thread_findings
+from codemoor.ingest.records import ACTIONS, Finding, Ingested, Proposals
+from codemoor.ingest.store import ProposalStore, opened_proposals
+from codemoor.notes.context import Context
+from codemoor.notes.derived import ANCHORS_GIVEN, with_tags
+from codemoor.notes.edit import Edit, editor
+from codemoor.notes.model import INFERRED, Link, Note, title_heading, whole_id
+from codemoor.notes.save import Draft, prepare
+from codemoor.notes.status import Memory, as_memory, seem_to_conflict
+from codemoor.notes.wording import content_words, repeat_key
+from codemoor.retrieval.words import STOP_WORDS
+
+_PLACE = re.compile(r"(file:.*):(\d{1,9})|([^#]*).*", re.DOTALL)
+_COMPARED_NOTES = 20
+
+
+def in_order(proposals: ProposalStore) -> list[Note]:
+    """Source by source, as they were written."""
+
+    def place(note: Note) -> tuple[object, ...]:
+        match = _PLACE.fullmatch(note.origin)
+        assert match
+        return match[1] or match[3], int(match[2] or 0), note.created_at, note.updated_at
+
+    return sorted(proposals.waiting.values(), key=place)
+
+
+def named(proposals: ProposalStore, ids: list[str]) -> list[Note]:
+    ids = list(dict.fromkeys(whole_id(one, proposals.waiting) for one in ids))
+    if unknown := [one for one in ids if one not in proposals.waiting]:
+        raise InputError(
+            f"No waiting proposal has the id {shorten(', '.join(unknown), 100)!r}, so nothing was changed. "
+            "It may be accepted or rejected already: `codemoor proposals` lists those that wait."
+        )
+    return [proposals.waiting[one] for one in ids]
+
+
+def edit(note: Note, change: Edit, proposals: ProposalStore, context: Context) -> Note:
+    changed = editor(note, change, context)
+    if change.content is None or ANCHORS_GIVEN in note.derived or context.obstacle():
+        return proposals.update(note.id, changed)
+    named = _paths_in(change.content)
+    return proposals.update(note.id, lambda stored: changed(_with_files(stored, named, Paths(context.index))))
+
+
+def accept(chosen: list[Note], proposals: ProposalStore, context: Context) -> list[Note]:
+    """The notes that they became, or that said the same already. The notes are on disk before any proposal goes."""
+    store = context.store
+    by_words: dict[str, list[Note]] = {}
+    for entry in store.entries.values():
+        if not (entry.is_shared or store.is_history(entry.note)):
+            by_words.setdefault(repeat_key(entry.note.content), []).append(entry.note)
+    kept: dict[str, Note] = {}
+    for note in chosen:
+        alike = by_words.setdefault(repeat_key(note.content), [])
+        if same := next((other for other in alike if _has_same_subject(note, other)), None):
+            store.notices.warn(f"{note.id} says the same as {same.id}, so it was not saved again.")
+        else:
+            alike.append(same := with_tags(note))
+        kept[same.id] = same
+    new = _with_conflicts([note for note in kept.values() if not store.own_copy(note.id)], context)
+    store.add_all(new, is_global=False)
+    kept |= {note.id: note for note in new}
+    for note in chosen:
+        proposals.mark(note.id, "accepted")
+    return list(kept.values())
+
+
+def _paths_in(text: str) -> list[str]:
+    return [posixpath.normpath(path[0]) for path in map(as_path, written_as_code(text)) if path]
+
+
+def _with_files(note: Note, named: list[str], paths: Paths) -> Note:
+    """A proposal's files are those that its text names, so they follow the text too."""
+    meant = (paths.meant_by(path, source_folder(note)) for path in named)
+    files = [found[0] for found in meant if len(found) == 1]
+    # By its ending, since the file may be gone.
+    endings = tuple(f"/{path.rpartition('../')[2]}" for path in _paths_in(note.content) if path not in named)
+    dropped = {file for file in note.related_files if f"/{file}".endswith(endings) and file not in files}
+    return note._replace(
+        related_files=tuple(file for file in dict.fromkeys((*note.related_files, *files)) if file not in dropped),
+        anchors=tuple(anchor for anchor in note.anchors if anchor.ref not in dropped),
+    )
+
+
+def _with_conflicts(new: list[Note], context: Context) -> list[Note]:
+    """Each is linked to the current notes, and the new ones before it, that it may contradict."""
+    store = context.store
+    notes = [*(entry.note for entry in store.entries.values() if not store.is_history(entry.note)), *new]
+    first_new = len(notes) - len(new)
+    holders: dict[str, list[int]] = {}
+    for position, note in enumerate(notes):
+        words = set(content_words(note.content)) - STOP_WORDS
+        if position >= first_new:
+            nearest = Counter(at for word in sorted(words) for at in holders.get(word, ())).most_common(_COMPARED_NOTES)
+            rivals = [notes[at].id for at, _ in nearest if seem_to_conflict(note, notes[at], context)]
+            notes[position] = note._replace(links=(*note.links, *(Link(rival, "conflicts") for rival in rivals)))
+            if rivals:
+                store.notices.warn(f"{note.id} may conflict with {', '.join(rivals)}. Read both.")
+        for word in words:
+            holders.setdefault(word, []).append(position)
+    return notes[first_new:]
+
+
+def _has_same_subject(note: Note, other: Note) -> bool:
+    """Under "Go" and under "Makefiles", "Indent with tabs" is two rules."""
+    headings = {title_heading(one.title, one.content) for one in (note, other)}
+    return len(headings - {None, ""}) < 2
+
+
+def keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
+    """By their words, whatever the file, line or heading. A source that says them under two headings has two."""
+    found: dict[str, Finding] = {}
+    seen: set[tuple[str, str, str | None]] = set()
+    times: Counter[tuple[str, str]] = Counter()
+    for finding in findings:
+        words = " ".join(mask(finding.content).split())
+        if words and (finding.source_key, words, finding.title) not in seen:
+            seen.add((finding.source_key, words, finding.title))
+            times[finding.source_key, words] += 1
+            found.setdefault(f"{times[finding.source_key, words]}\n{words}", finding)
+    return found
+
+
+def grounded(finding: Finding, context: Context) -> Note:
+    draft = Draft(
+        content=finding.content,
+        title=finding.title and shorten(mask(finding.title), limits.FIELD_CHARACTERS),
+        memory_type=finding.memory_type,
+        importance=None,
+        source=INFERRED,
+        tags=(),
+        related_files=[str(context.index.checkout.root / path) for path in _likeliest_files(finding, context)],
+        anchors=(),
+    )
+    note = prepare(draft, context)
+    return note._replace(
+        anchors=note.anchors[: limits.AUTOMATIC_ANCHORS],
+        origin=mask(inputs.text("origin", finding.origin, limits.NOTE_CHARACTERS)),
+        author=mask(inputs.text("author", finding.author)) or note.author,
+        created_at=finding.written_at or note.created_at,
+    )
+
+
+def _likeliest_files(finding: Finding, context: Context) -> list[str]:
+    """Of those that are here: the ones that hold a symbol which the text names, then the rest in their order."""
+    if not finding.files or context.obstacle():
+        return []
+    files = dict.fromkeys(path for path in finding.files if path and context.index.listing.has(path))
+    names = mentioned_names(finding.content)[: limits.LIST_ITEMS]
+    holding = {one.path for name in names for one in symbols_called(context.index, name, files)}
+    return sorted(files, key=lambda path: path not in holding)[: limits.AUTOMATIC_ANCHORS]
+
+
+def ingest(context: Context, sources: Strings) -> Ingested:
+    if not (given := inputs.texts("sources", sources, limits.INGESTED_FILES)):
+        raise InputError("There is nothing to ingest. Give a file, a folder, a thread's URL or '#N'.")
+    context = context.refreshed()
+    store = context.store
+    findings, dead = read_files([source for source in given if not names_a_thread(source)], context)
+    for source in filter(names_a_thread, given):
+        findings += thread_findings(source, store.identity, context.config, context.notices)
+    offered = keyed(findings)
+    with opened_proposals(store) as proposals:
+        new = [key for key in offered if not proposals.knows(key)]
+    # Grounding may have to index the project, which is too long to keep others from saving.
+    notes = {}
+    for done, key in enumerate(new, start=1):
+        notes[key] = grounded(offered[key], context)
+        context.notices.progress("Binding", done, len(new))
+    with opened_proposals(store) as proposals:
+        added = [proposals.add(key, note) for key, note in notes.items() if not proposals.knows(key)]
+    return Ingested(_views(added, context), len(offered) - len(added), dead, context.notices.take())
+
+
+def decide(context: Context, action: str, ids: Strings, every: bool, change: Edit) -> Proposals:
+    action, given = inputs.choice("action", action, ACTIONS), inputs.texts("ids", ids, limits.VERIFY_IDS)
+    _check(action, given, every, change)
+    context = context.refreshed()
+    if action in ("edit", "accept"):
+        context.obstacle()  # Indexes before the lock is taken.
+    accepted, rejected = [], []
+    with opened_proposals(context.store) as proposals:
+        chosen = named(proposals, given) if given else in_order(proposals)
+        if action == "edit":
+            chosen = [edit(chosen[0], change, proposals, context)]
+        elif action == "accept":
+            accepted = accept(chosen, proposals, context)
+        elif action == "reject":
+            rejected = [note.id for note in chosen]
+            for note_id in rejected:
+                proposals.mark(note_id, "rejected")
+        shown = chosen if action in ("list", "edit") else in_order(proposals)
+    missing = missing_code(shown, context) if action in ("list", "edit") else {}
+    return Proposals(_views(shown, context), _views(accepted, context), rejected, context.notices.take(), missing)
+
+
+def _check(action: str, ids: list[str], every: bool, change: Edit) -> None:
+    if action == "edit" and (every or len(ids) != 1):
+        raise InputError("edit takes the id of one proposal. `codemoor proposals` lists them.")
+    if action in ("accept", "reject") and bool(ids) == every:
+        raise InputError(f"{action} takes either ids or --all. `codemoor proposals` lists the ids.")
+    fields = [name for name, value in vars(change).items() if value is not None]
+    if action == "edit" and not fields:
+        raise InputError("There is nothing to change. Give one of: content, title, memory_type, tags, anchors.")
+    if action != "edit" and fields:
+        raise InputError(f"{action} does not take {', '.join(fields)}. Change the proposal with edit first.")
+
+
+def _views(notes: list[Note], context: Context) -> list[Memory]:
+    return [as_memory(context, note, explain=done < limits.EXPLAINED_NOTES) for done, note in enumerate(notes)]

@@ -1,0 +1,56 @@
+"""What a source offers, and what a person is shown of it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from codemoor.notes.status import Memory
+
+ACTIONS = ("list", "edit", "accept", "reject")
+
+
+class Finding(NamedTuple):
+    """Something worth remembering, in its author's own words."""
+
+    content: str
+    memory_type: str
+    origin: str
+    """The address of the comment; or `file:PATH:LINE`."""
+    source_key: str
+    """The same for all findings of one thread or file, however it was named."""
+    title: str | None = None
+    author: str = ""
+    written_at: datetime | None = None
+    files: tuple[str, ...] = ()
+    """That it is about, the likeliest first. They need not be in this checkout."""
+
+
+@dataclass(frozen=True)
+class DeadReference:
+    """A line that names code which is no longer there."""
+
+    path: str
+    line: int
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Ingested:
+    proposals: list[Memory]
+    """The new ones."""
+    known: int
+    """Those that were proposed, accepted or rejected before."""
+    dead_references: list[DeadReference]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Proposals:
+    proposals: list[Memory]
+    """Those that wait; after an edit, the edited one."""
+    accepted: list[Memory]
+    rejected: list[str]
+    warnings: list[str]
+    missing_code: dict[str, list[str]] = field(default_factory=dict)
+    """For list and edit: by id, the names in a proposal whose code no longer exists."""

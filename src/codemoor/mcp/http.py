@@ -1,0 +1,110 @@
+"""Serves the tools over Streamable HTTP."""
+
+import hmac
+import ipaddress
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import anyio
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from codemoor.core import limits
+from codemoor.core.errors import InputError
+from codemoor.core.serving import authority, listen, web_server
+from codemoor.mcp.server import ToolHost
+from codemoor.mcp.token import load_token
+
+ENDPOINT = "/mcp"
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+_AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>\d{1,5}))?", re.ASCII)
+
+_HIGHEST_PORT = 65_535
+
+
+def split_authority(written: str) -> tuple[str, str]:
+    """The host and the port of `HOST[:PORT]`. Both are empty when it is anything else."""
+    match = _AUTHORITY.fullmatch(written.lower())
+    return (match["ipv6"] or match["name"], match["port"] or "") if match else ("", "")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, secret: bytes, hosts: Iterable[str]) -> None:
+        self._app = app
+        self._secret = secret
+        self._hosts = {*_LOOPBACK_NAMES, *hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._refusal(scope) or self._app)(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        # The address that the request came in on is no name that a web page could have pointed here.
+        hosts = {*self._hosts, scope["server"][0]}
+        if split_authority(headers.get("host", ""))[0] not in hosts:
+            return _error(421, "This Host is not allowed. Start the server with --allow-host NAME to allow it.")
+        if any(split_authority(origin.partition("://")[2])[0] not in hosts for origin in headers.getlist("origin")):
+            return _error(403, "This Origin is not allowed. Start the server with --allow-host NAME to allow it.")
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode("latin-1"), self._secret):
+            advice = "Send `Authorization: Bearer TOKEN`. The server says where its token is when it starts."
+            return _error(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
+        if scope["path"].removesuffix("/") != ENDPOINT:
+            return _error(404, f"There is nothing here. The server is at {ENDPOINT}.")
+        return None
+
+
+def _error(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"error": message}, status, headers)
+
+
+def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
+    """Returns after SIGINT or SIGTERM."""
+    name, port = _bind_address(bind)
+    names = [name, *map(_allowed_name, allowed_hosts)]
+    token = load_token()
+    with listen(name, port) as listener:
+        address, port = listener.getsockname()[:2]
+        is_local = ipaddress.ip_address(address).is_loopback and not allowed_hosts
+        # The roots of a client elsewhere are folders of its machine, and must not open the same paths on this one.
+        sessions = StreamableHTTPSessionManager(
+            host.server(uses_roots=is_local),
+            max_request_body_size=limits.HTTP_BODY_BYTES,
+            session_idle_timeout=limits.HTTP_IDLE_SECONDS,
+        )
+        web = web_server(Guard(sessions.handle_request, token.secret, names))
+        lines = [
+            f"Serving MCP at http://{authority(address, port)}{ENDPOINT}",
+            f"Clients send `Authorization: Bearer TOKEN`. The token is in {token.place}",
+        ]
+        if not is_local:
+            lines.append(
+                "Warning: this is plain HTTP, so the token, code and notes cross the network unencrypted. "
+                "Put a TLS proxy or an SSH tunnel in front of it."
+            )
+        print("\n".join(lines), file=sys.stderr, flush=True)
+
+        async def serve() -> None:
+            async with sessions.run():
+                await web.serve([listener])
+
+        anyio.run(serve)
+
+
+def _bind_address(bind: str) -> tuple[str, int]:
+    name, port = split_authority(bind)
+    if not port or int(port) > _HIGHEST_PORT:
+        raise InputError(
+            f"--bind must be HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765, not {bind!r}. "
+            f"The port is at most {_HIGHEST_PORT}, and 0 picks a free one."
+        )
+    return name, int(port)
+
+
+def _allowed_name(written: str) -> str:
+    if not (name := split_authority(written)[0]):
+        raise InputError(f"--allow-host must be one host name, such as devbox.example.com, not {written!r}.")
+    return name

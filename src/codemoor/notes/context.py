@@ -1,0 +1,163 @@
+"""What an operation works with: one project's settings, index and notes."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from codemoor.code.index import CodeIndex
+from codemoor.code.search import CodeSearch
+from codemoor.core.config import Config, load_config
+from codemoor.core.errors import InputError, Notices
+from codemoor.repo.checkout import Checkout
+from codemoor.retrieval.embedder import Embedder
+
+if TYPE_CHECKING:
+    from codemoor.anchors.judge import Judge
+    from codemoor.anchors.stamp import Stamper
+    from codemoor.code.graph.store import GraphStore
+    from codemoor.notes.model import Note
+    from codemoor.notes.store.store import NoteStore
+
+_Service = TypeVar("_Service")
+
+
+@dataclass(eq=False)
+class Context:
+    """Each part is imported and made when it is first needed, so that a command pays just for what it uses."""
+
+    checkout: Checkout
+    config: Config
+    notices: Notices
+    embedder: Embedder
+    index: CodeIndex
+    serving: bool = False
+    """It belongs to a server, whose calls must not wait long for a model."""
+    everywhere: bool = False
+    """Its store has the notes of all projects."""
+    with_messages: bool = False
+    guard: threading.RLock = field(default_factory=threading.RLock)
+    """Held by whoever uses any part."""
+    _common: dict[Any, Any] = field(default_factory=dict)
+    """The parts that do not depend on the store, which all the project's contexts share."""
+    _services: dict[Any, Any] = field(default_factory=dict, init=False)
+    _wider: dict[tuple[bool, bool], Context] = field(default_factory=dict, init=False)
+    _looked_at_code: bool = field(default=False, init=False)
+    _obstacle: str | None = field(default=None, init=False)
+    late_bound: dict[Note, Note] = field(default_factory=dict, init=False)
+    """For this reply: the notes that had anchors to bind, each with its bound form."""
+
+    @classmethod
+    def open(cls, checkout: Checkout, notices: Notices, serving: bool = False) -> Context:
+        config = load_config(notices)
+        embedder, index = Embedder(config.embedding, notices), CodeIndex(checkout, config, notices)
+        return cls(checkout, config, notices, embedder, index, serving)
+
+    @property
+    def search(self) -> CodeSearch:
+        return self.common(CodeSearch, self.index, self.embedder)
+
+    @property
+    def graph(self) -> GraphStore:
+        from codemoor.code.graph.store import GraphStore
+
+        return self.common(GraphStore, self.index)
+
+    @property
+    def judge(self) -> Judge:
+        from codemoor.anchors.judge import Judge
+
+        return self.common(Judge, self.index)
+
+    @property
+    def stamper(self) -> Stamper:
+        from codemoor.anchors.stamp import Stamper
+
+        return self.common(Stamper, self.judge.versions)
+
+    @cached_property
+    def store(self) -> NoteStore:
+        from codemoor.notes.store.store import NoteStore
+        from codemoor.repo.identity import Identity
+
+        identity = self.common(Identity, self.checkout)
+        return NoteStore(identity, self.config, self.notices, self.everywhere, self.with_messages)
+
+    @property
+    def has_store(self) -> bool:
+        return "store" in vars(self)
+
+    def common(self, kind: Callable[..., _Service], *arguments: object) -> _Service:
+        """The project's one instance of a class, made from those arguments."""
+        if kind not in self._common:
+            self._common[kind] = kind(*arguments)
+        part: _Service = self._common[kind]
+        return part
+
+    def made(self, kind: Callable[..., _Service]) -> _Service | None:
+        """That instance, if a call has needed it so far."""
+        return self._common.get(kind)
+
+    def service(self, kind: Callable[[Context], _Service]) -> _Service:
+        """This context's one instance of a class that is made from it, such as the index of its notes."""
+        if kind not in self._services:
+            self._services[kind] = kind(self)
+        service: _Service = self._services[kind]
+        return service
+
+    def refreshed(self) -> Context:
+        """Takes in the notes as they are now. The code is looked at when a note needs it, and then once."""
+        self.store.refresh()
+        self._looked_at_code, self._obstacle, self.late_bound = False, None, {}
+        return self
+
+    def widened(self, everywhere: bool, with_messages: bool) -> Context:
+        """The same project, with a store that also has other projects' notes, or the captured messages."""
+        reach = everywhere, with_messages
+        if reach == (self.everywhere, self.with_messages):
+            return self
+        if reach not in self._wider:
+            self._wider[reach] = replace(self, everywhere=everywhere, with_messages=with_messages)
+        return self._wider[reach]
+
+    def holding(self, memory_id: str | None) -> Context:
+        """Refreshed, and widened if need be: an id names its note or message in any project."""
+        from codemoor.notes.model import whole_id
+
+        entries = self.refreshed().store.entries
+        if memory_id and whole_id(memory_id, entries) not in entries:
+            return self.widened(everywhere=True, with_messages=True).refreshed()
+        return self
+
+    def obstacle(self) -> str | None:
+        """Brings the index up to date; says why, when that cannot be done."""
+        if not self._looked_at_code:
+            self._looked_at_code = True
+            try:
+                self.index.refresh()
+                self.judge.versions.history.refresh()
+            except InputError as error:
+                self._obstacle = str(error)
+        return self._obstacle
+
+    def finish_call(self) -> None:
+        for part in list(self._common.values()):
+            if hasattr(part, "finish_call"):
+                part.finish_call()
+
+    def close(self) -> None:
+        self.embedder.close()
+        for part in self._common.values():
+            if hasattr(part, "close"):
+                part.close()
+        self._close_notes()
+        self.index.close()
+
+    def _close_notes(self) -> None:
+        for wider in self._wider.values():
+            wider._close_notes()
+        if self.has_store:
+            self.store.close()

@@ -1,0 +1,91 @@
+"""Deletes notes that are wrong. Without confirmation it only shows what would go."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError
+from codemoor.core.inputs import Strings
+from codemoor.notes.backup.export import SafetyExport
+from codemoor.notes.context import Context
+from codemoor.notes.model import Note
+from codemoor.notes.recall.filters import note_filter
+from codemoor.notes.recall.index import NOTE_TOKENS, NoteMatcher
+from codemoor.notes.status import Memory, as_memory
+from codemoor.notes.store.store import NoteStore
+from codemoor.notes.wording import contradicts
+from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.words import STOP_WORDS, identifiers
+
+_CLOSE_MEANING = 0.85
+_EVERY_WORD = 0.999
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    deleted: list[str]
+    matched: list[str]
+    memories: list[Memory]
+    """The matched memories, as they were."""
+    safety_export: SafetyExport | None
+    warnings: list[str]
+
+
+class ForgetRequest(NamedTuple):
+    memory_id: str | None
+    query: str | None = None
+    memory_types: Strings = ()
+    tags: Strings = ()
+    is_global: bool = False
+    confirm: bool = False
+
+
+def select(request: ForgetRequest, store: NoteStore, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
+    passes = note_filter(request.memory_types, request.tags)
+    if request.memory_id and not request.query:
+        return [store.note(request.memory_id)]
+    if request.query and not request.memory_id:
+        matches = _close_matches(request.query, matcher, embedder)
+        return [note for note in matches if passes(note) and store.is_global(note) == request.is_global]
+    raise InputError("Give either memory_id or query.")
+
+
+def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
+    """The notes that have every content word of the query, or nearly its meaning, and do not contradict it."""
+    query = inputs.text("query", query, limits.QUERY_CHARACTERS)
+    if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
+        raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
+    close = matcher.by_words(query).coverage >= _EVERY_WORD
+    if matcher.entries:
+        close |= embedder.attempt(
+            lambda encoder: (
+                encoder is not None
+                and matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
+            )
+        )
+    notes = [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
+    return [note for note in notes if not contradicts(note.text, query)]
+
+
+def forget(notes: list[Note], request: ForgetRequest, context: Context) -> Forgotten:
+    store = context.store
+    memories, ids = [as_memory(context, note) for note in notes], [note.id for note in notes]
+    if not request.confirm:
+        return Forgotten([], ids, memories, None, store.notices.take())
+    older = {link.target_id for note in notes for link in store.links(note) if link.relationship_type == "supersedes"}
+    remains = [_what_remains(note, store) for note in notes]
+    safety = store.delete(ids, in_bulk=bool(request.query))
+    for warning in filter(None, remains):
+        store.notices.warn(warning)
+    for note_id in sorted(older & store.entries.keys()):
+        if not store.successors(store.entries[note_id].note):
+            store.notices.warn(f"{note_id} is current again, since what superseded it is gone.")
+    return Forgotten(ids, ids, memories, safety, store.notices.take())
+
+
+def _what_remains(note: Note, store: NoteStore) -> str | None:
+    if store.is_shared(note.id):
+        own = " and your own copy" if store.own_copy(note.id) else ""
+        file = store.entries[note.id].file
+        return f"Removed {file}{own}. Commit the removal; what was committed stays in git's history."
+    return f"{note.id} was shared, and stays on the branches that have its file." if note.shared_in else None

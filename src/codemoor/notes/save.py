@@ -1,0 +1,318 @@
+"""Saves a note: masked, bound to code, and compared with those that are there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from codemoor.anchors.mentions import mentioned_names
+from codemoor.anchors.records import Anchor
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError
+from codemoor.core.inputs import Strings
+from codemoor.core.masking import MASK, mask
+from codemoor.core.text import shorten
+from codemoor.notes import model
+from codemoor.notes.context import Context
+from codemoor.notes.derived import ANCHORS_GIVEN, binds_from_text, marked, with_tags
+from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, derived_title
+from codemoor.notes.status import EntityRelation, Memory, MemoryLink, as_memory, seem_to_conflict, with_implied_anchors
+from codemoor.notes.store.store import NoteStore
+from codemoor.notes.wording import content_words, may_conflict, overlap, repeat_key
+from codemoor.repo.paths import project_path
+from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.models import ModelError
+
+if TYPE_CHECKING:
+    from codemoor.notes.recall.index import NoteMatcher
+
+Links = Sequence[str | MemoryLink | Mapping[str, str]]
+"""Each is an id, or a `target_id` with a `relationship_type`."""
+Relations = Sequence[EntityRelation | Mapping[str, str]]
+
+_CLOSING_GAIN = 1.1
+
+_MODEL_SECONDS = 1.0
+_CANDIDATES = 20
+_AUTOMATIC_LINKS = 5
+_SIMILAR_MEANING = 0.78
+_SIMILAR_WORDS = 0.6
+_SHOWN_CHOICES = 3
+
+
+@dataclass(frozen=True)
+class Draft:
+    content: str
+    title: str | None
+    memory_type: str | None
+    importance: float | None
+    source: str
+    tags: Strings
+    related_files: Strings
+    anchors: Strings
+    related_to: Links = ()
+    supersedes: Strings = ()
+    session: str | None = None
+    is_global: bool = False
+    rationale: str | None = None
+    cause: str | None = None
+    fix: str | None = None
+    entities: Strings = ()
+    relations: Relations = ()
+    binds_by_itself: bool = True
+    """False keeps the text and the related files from adding anchors."""
+
+
+def prepare(draft: Draft, context: Context) -> Note:
+    store = context.store
+    written = {
+        name: inputs.text(name, getattr(draft, name) or "", limits.NOTE_CHARACTERS) for name in ("content", *REASONS)
+    }
+    if not written["content"]:
+        raise InputError("content is empty. Write the conclusion, and the reason for it.")
+    content, rationale, cause, fix = masked = [mask(text) for text in written.values()]
+    if masked != list(written.values()):
+        store.notices.warn(f"What looked like a secret was replaced by {MASK} before saving.")
+    evident_type = "bug_fix" if cause or fix else "decision" if rationale else model.DEFAULT_TYPE
+    title = shorten(_field("title", draft.title), limits.FIELD_CHARACTERS) or model.derived_title(content)
+    source = inputs.choice("source", draft.source, model.SOURCES)
+    memory_type = inputs.choice(
+        "memory_type", draft.memory_type or evident_type, model.MEMORY_TYPES, model.TYPE_ALIASES
+    )
+    importance = model.DEFAULT_IMPORTANCE[source] if draft.importance is None else draft.importance
+    now = datetime.now(UTC)
+    note = Note(
+        id=model.new_id(),
+        title=title,
+        content=content,
+        memory_type=memory_type,
+        source=source,
+        importance=float(inputs.number("importance", importance, 0, 1)),
+        created_at=now,
+        updated_at=now,
+        author=_field("author", store.config.author or store.identity.user_name),
+        session=_field("session", draft.session or store.identity.checkout.head().branch),
+        origin="memorize",
+        tags=tuple(dict.fromkeys(mask(tag) for tag in inputs.texts("tags", draft.tags))),
+        links=_links(draft, store),
+        rationale=rationale,
+        cause=cause,
+        fix=fix,
+        entities=tuple(dict.fromkeys(mask(entity) for entity in inputs.texts("entities", draft.entities))),
+        relations=_relations(draft.relations),
+    )
+    return marked(_bound(note, draft, context))
+
+
+def _field(name: str, value: str | None) -> str:
+    return mask(inputs.text(name, value or ""))
+
+
+def _relations(given: Relations) -> tuple[Relation, ...]:
+    inputs.number("The number of relations", len(given), 0, limits.LIST_ITEMS)
+    relations = []
+    for fields in (vars(one) if isinstance(one, EntityRelation) else one for one in given):
+        if (
+            not isinstance(fields, Mapping)
+            or fields.keys() != set(Relation._fields)
+            or not all(map(str.strip, fields.values()))
+        ):
+            raise InputError("Each of relations needs from_entity, relation_type and to_entity, and nothing else.")
+        relations.append(Relation(*(_field(key, fields[key]) for key in Relation._fields)))
+    return tuple(dict.fromkeys(relations))
+
+
+def _links(draft: Draft, store: NoteStore) -> tuple[Link, ...]:
+    given = [draft.related_to] if isinstance(draft.related_to, str) else draft.related_to
+    inputs.number("The number of links in related_to", len(given), 0, limits.LIST_ITEMS)
+    wanted = [
+        *map(_link, given),
+        *(Link(target, "supersedes") for target in inputs.texts("supersedes", draft.supersedes)),
+    ]
+    try:
+        return tuple(dict.fromkeys(link._replace(target_id=store.note(link.target_id).id) for link in wanted))
+    except InputError as error:
+        raise InputError(
+            f"{error} Nothing was saved: send the note again with the right id, or without the link."
+        ) from error
+
+
+def _link(given: str | MemoryLink | Mapping[str, str]) -> Link:
+    fields = {"target_id": given} if isinstance(given, str) else vars(given) if isinstance(given, MemoryLink) else given
+    if "target_id" not in fields or fields.keys() - set(Link._fields):
+        raise InputError(
+            f"A link in related_to takes target_id and relationship_type, not {', '.join(fields) or 'nothing'}."
+        )
+    relationship = fields.get("relationship_type") or "related_to"
+    return Link(fields["target_id"], inputs.choice("relationship_type", relationship, model.LINK_TYPES))
+
+
+def _bound(note: Note, draft: Draft, context: Context) -> Note:
+    notices = context.store.notices
+    refs = [mask(ref) for ref in inputs.texts("anchors", draft.anchors)]
+    given_files = inputs.texts("related_files", draft.related_files)
+    if draft.is_global:
+        if refs or given_files:
+            notices.warn("A global memory takes no anchors or files, so they were left out.")
+        return note
+    files: dict[str, None] = {}
+    for given in given_files:
+        try:
+            files[mask(project_path(context.index.checkout, given))] = None
+        except InputError as error:
+            notices.warn(f"Left out a related file: {error}")
+    note = note._replace(related_files=tuple(filter(None, files)))
+    if not draft.binds_by_itself:
+        note = note._replace(derived=(ANCHORS_GIVEN,))
+    if not (refs or binds_from_text(note)):
+        return note
+    if obstacle := context.obstacle():
+        notices.warn(f"The note is not bound to code: {obstacle}")
+        return note._replace(anchors=tuple(map(Anchor, refs)))
+    return with_implied_anchors(context, note._replace(anchors=tuple(context.stamper.bind(refs, note.related_files))))
+
+
+def with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:
+    """Checks the note's links to goals. One that closes a goal gets a link to each source that is still open."""
+    sources: dict[str, Note] = {}
+    for link in (link for link in note.links if link.relationship_type in ("achieves", "closes")):
+        goal = store.note(link.target_id)
+        if goal.memory_type != "goal":
+            raise InputError(
+                f"{goal.id} is of the type {goal.memory_type}, and `{link.relationship_type}` needs a goal. "
+                "Nothing was saved: memorize the goal with memory_type=goal first, or link with related_to."
+            )
+        if link.relationship_type == "closes":
+            sources |= _open_sources(goal, store)
+    if not sources:
+        return note
+    importance = min(round(_CLOSING_GAIN * max(source.importance for source in sources.values()), 4), 1.0)
+    return note._replace(
+        links=(*note.links, *(Link(source, CONSOLIDATES) for source in sources)),
+        importance=max(importance, note.importance) if has_own_importance else importance,
+    )
+
+
+def _open_sources(goal: Note, store: NoteStore) -> dict[str, Note]:
+    sources = [store.note(link.target_id) for link in store.incoming(goal) if link.relationship_type == "achieves"]
+    if open_sources := {source.id: source for source in sources if not store.parents(source)}:
+        return open_sources
+    problem = "all its sources are consolidated already" if sources else "no note achieves it yet"
+    raise InputError(
+        f"The goal {goal.id} cannot be closed: {problem}. Nothing was saved: first memorize the steps, "
+        "each linked to the goal with `achieves`."
+    )
+
+
+@dataclass(frozen=True)
+class Saved:
+    memory: Memory
+    created: bool
+    """False when the note repeats `memory`, which was there already."""
+    similar: list[Memory]
+    warnings: list[str]
+
+
+def save(draft: Draft, context: Context) -> Saved:
+    from codemoor.notes.recall.index import NoteMatcher
+
+    store, matcher, embedder = context.store, context.service(NoteMatcher), context.embedder
+    note = with_goals(prepare(draft, context), draft.importance is not None, store)
+    near = _near_matches(note, store, matcher, embedder)
+    repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == draft.is_global]
+    if private := next((other for other in repeated if not store.is_shared(other.id)), None):
+        merged = store.update(private.id, lambda stored: _merged(stored, note, draft))
+        return Saved(as_memory(context, merged), False, [], store.notices.take())
+    # A save never writes to the repository, so a repeat that adds to a shared note becomes a note of its own.
+    if shared := next((other for other in repeated if _merged(other, note, draft) == other), None):
+        return Saved(as_memory(context, shared), False, [], store.notices.take())
+    replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
+    similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
+    linked = {link.target_id for link in note.links}
+    links = [
+        Link(other.id, "conflicts" if seem_to_conflict(note, other, context) else "similar")
+        for other in similar
+        if other.id not in linked
+    ]
+    note = with_tags(note._replace(links=(*note.links, *links)))
+    store.add(note, draft.is_global)
+    _warn_of_superseded(note, store)
+    if not (note.anchors or draft.is_global or note.memory_type == "user_preference"):
+        _warn_of_ambiguity(note, context)
+    return Saved(as_memory(context, note), True, [as_memory(context, other) for other in similar], store.notices.take())
+
+
+def _warn_of_superseded(note: Note, store: NoteStore) -> None:
+    for link in store.links(note):
+        if link.relationship_type != "supersedes":
+            continue
+        if store.is_shared(link.target_id):
+            store.notices.warn(
+                f"{link.target_id} is shared: colleagues see it as current until `codemoor share {note.id}`."
+            )
+        if store.note(link.target_id).source == CONFIRMED and note.source != CONFIRMED:
+            store.notices.warn(f"The user had confirmed {link.target_id}. Tell them that this note replaces it.")
+
+
+def _warn_of_ambiguity(note: Note, context: Context) -> None:
+    if (names := mentioned_names(note.text)) and not context.obstacle():
+        for name, ids in islice(context.stamper.ambiguous(names).items(), _SHOWN_CHOICES):
+            more = f" and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
+            context.store.notices.warn(
+                f"{name} can mean {', '.join(ids[:_SHOWN_CHOICES])}{more}. "
+                "To bind the note, supersede it with one in anchors."
+            )
+
+
+def _near_matches(note: Note, store: NoteStore, matcher: "NoteMatcher", embedder: Embedder) -> list[Note]:
+    """The current notes that say much the same, nearest first."""
+    from codemoor.retrieval.keywords import best
+
+    entries, words = matcher.entries, content_words(note.content)
+    closeness: dict[int, float] = {}
+    for position in best(matcher.by_words(note.content).scores, _CANDIDATES).tolist():
+        other = content_words(entries[position].note.content)
+        if (shared := overlap(words, other)) >= _SIMILAR_WORDS or other == words or may_conflict(words, other):
+            closeness[position] = shared
+    if entries and (encoder := embedder.encoder(_MODEL_SECONDS)):
+        try:
+            similarities = matcher.by_meaning(matcher.vector_of_new(note.text, encoder), encoder)
+        except ModelError as error:
+            embedder.fail(error)
+        else:
+            for position in best(similarities * (similarities >= _SIMILAR_MEANING), _CANDIDATES).tolist():
+                closeness[position] = max(closeness.get(position, 0), float(similarities[position]))
+    nearest = (entries[position].note for position in sorted(closeness, key=lambda position: -closeness[position]))
+    return [other for other in nearest if not store.is_history(other)]
+
+
+def _repeats(note: Note, other: Note) -> bool:
+    has_own_title = note.title != derived_title(note.content)
+    return (
+        not any(link.relationship_type in ("supersedes", "closes") for link in note.links)
+        and repeat_key(note.content) == repeat_key(other.content)
+        and not (has_own_title and note.title != other.title)
+        and not any(getattr(note, name) and getattr(other, name) not in ("", getattr(note, name)) for name in REASONS)
+        and (note.memory_type == "goal") == (other.memory_type == "goal")
+        and {anchor.ref for anchor in note.anchors} == {anchor.ref for anchor in other.anchors}
+    )
+
+
+def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
+    """A repeat still brings its links, tags, files, reasons and the user's confirmation."""
+    newly_confirmed = repeat.source == CONFIRMED and stored.source != CONFIRMED
+    return stored._replace(
+        source=CONFIRMED if newly_confirmed else stored.source,
+        importance=max(stored.importance, repeat.importance)
+        if newly_confirmed or draft.importance
+        else stored.importance,
+        tags=tuple(dict.fromkeys((*stored.tags, *repeat.tags))),
+        rationale=stored.rationale or repeat.rationale,
+        cause=stored.cause or repeat.cause,
+        fix=stored.fix or repeat.fix,
+        entities=tuple(dict.fromkeys((*stored.entities, *repeat.entities))),
+        relations=tuple(dict.fromkeys((*stored.relations, *repeat.relations))),
+        related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
+        links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
+    )

@@ -1,0 +1,1 @@
+"""The notes' files: their format, their folders, and merging two versions of one."""

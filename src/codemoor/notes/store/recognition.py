@@ -1,0 +1,281 @@
+"""The rules by which a checkout is recognised as a workspace's project. docs/projects.md states them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor.repo.checkout import is_too_wide
+from codemoor.repo.identity import (
+    Identity,
+    identity_at,
+    inode_of,
+    is_local,
+    is_plain,
+    is_undated,
+    lineage_of,
+    undated_birth,
+)
+
+ALIASES = ("remotes", "root_commits", "clones", "readers", "paths", "inherits", "parted", "pins", "pinned")
+_KEPT_ALIASES = 20
+
+
+class Workspace(NamedTuple):
+    folder: Path
+    id: str
+    name: str
+    remotes: tuple[str, ...] = ()
+    root_commits: tuple[str, ...] = ()
+    clones: tuple[str, ...] = ()
+    """The births of the checkouts that have saved here, or were the only one."""
+    readers: tuple[str, ...] = ()
+    """The births of the others."""
+    paths: tuple[str, ...] = ()
+    inherits: tuple[str, ...] = ()
+    """The ids of the workspaces that this project saved to before it got a remote of its own."""
+    parted: tuple[str, ...] = ()
+    """`TIME ID`: when it left each of them."""
+    pins: tuple[str, ...] = ()
+    """The folders that the user has tied to this workspace."""
+    pinned: tuple[str, ...] = ()
+    """`BIRTH PATH` and `REMOTE PATH`: what was in each of those folders."""
+
+
+class Match(NamedTuple):
+    own: list[Workspace]
+    """Those that the checkout saves to."""
+    read: dict[Workspace, datetime | None]
+    """Those that it only reads, each with the time after which their notes are another project's."""
+    doubted: list[Workspace]
+    """Those that it is kept apart from, though they may be its own."""
+
+
+def match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> Match:
+    own, read, doubted = _match(known, identity, has_team)
+    return Match(own, {one: until for one, until in read.items() if one not in own}, doubted)
+
+
+def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> Match:
+    if pinned := [one for one in known if pins_of(one, identity)]:
+        return Match(pinned, _inherited(pinned, known), [])
+    by_remote = [one for one in known if _has_remote(one, identity)]
+    met = [one for one in known if one not in by_remote and _has_met(one, identity)]
+    if not (by_remote or met):
+        met = _carried_here(known, identity)
+    own = by_remote + [one for one in met if not one.remotes]
+    # The checkout had the remote of these, and has it no longer; or git does not say.
+    former = [one for one in met if one.remotes]
+    if identity.failure:
+        last = [one for one in former if _has_saved(one, identity) and not _heirs(one, met)]
+        return Match(own, _inherited(own + last, known) | dict.fromkeys(last), former)
+    is_settled = bool(own)
+    own += [one for one in former if _goes_along(one, identity, _heirs(one, known), is_settled, has_team(one))]
+    left = [one for one in former if one not in own]
+    saved_to = [one for one in left if _has_saved(one, identity)]
+    read = dict.fromkeys(saved_to, identity.configured_at) | _inherited(own + saved_to, known)
+    doubted = left if own or left else [one for one in known if _resembles(one, identity)]
+    return Match(own, read, doubted)
+
+
+def pins_of(workspace: Workspace, identity: Identity) -> list[str]:
+    """Those that hold for the checkout. A pin goes with it in a move, and not to the next project in its place."""
+
+    def holds(path: str) -> bool:
+        marks, is_here = _pinned_at(workspace, path), path == identity.path
+        if is_here and (not marks or identity.remote in marks):
+            return True
+        return any(identity.was_born(mark, is_here) for mark in marks)
+
+    return [path for path in workspace.pins if holds(path)]
+
+
+def with_pin(workspace: Workspace, identity: Identity) -> Workspace:
+    marks = [f"{mark} {identity.path}" for mark in (identity.birth, identity.remote) if mark and " " not in mark]
+    if identity.path in workspace.pins and set(marks).issubset(workspace.pinned):
+        return workspace
+    rest = without_pin(workspace, identity)
+    return rest._replace(pins=(*rest.pins, identity.path), pinned=(*rest.pinned, *marks))
+
+
+def without_pin(workspace: Workspace, identity: Identity) -> Workspace:
+    dropped = {identity.path, *pins_of(workspace, identity)}
+    return workspace._replace(
+        pins=tuple(path for path in workspace.pins if path not in dropped),
+        pinned=tuple(one for one in workspace.pinned if one.partition(" ")[2] not in dropped),
+    )
+
+
+def with_inherited(workspace: Workspace, read: dict[Workspace, datetime | None]) -> Workspace:
+    """Where release 0.1 kept no time of parting, it is now."""
+    dated = {one.partition(" ")[2] for one in workspace.parted}
+    times = {one.id: until or datetime.now(UTC) for one, until in read.items() if one.id not in dated}
+    parted = [f"{times[one].isoformat()} {one}" for one in workspace.inherits if one in times]
+    return workspace._replace(parted=(*workspace.parted, *parted))
+
+
+def with_aliases(workspace: Workspace, identity: Identity, is_saving: bool) -> Workspace:
+    if pins_of(workspace, identity):
+        return with_pin(workspace, identity)  # An alias would outlive the pin, and bring along every other clone.
+    birth, remotes = identity.birth, workspace.remotes
+    # Finding the root commit walks the whole history, so a clone that is known is not asked again.
+    knows_roots = workspace.root_commits and birth in (*workspace.clones, *workspace.readers)
+    if identity.remote and identity.remote not in remotes and not is_local(identity.remote):
+        in_use = {other.remote for other in _other_checkouts(workspace, identity)}
+        remotes = tuple(remote for remote in remotes if remote in in_use)
+    clones, readers = workspace.clones, _extended(workspace.readers, birth)
+    if is_saving or _has_saved(workspace, identity) or not _other_checkouts(workspace, identity):
+        outdated = [one for one in clones if is_plain(one) and is_undated(one) and inode_of(one) == inode_of(birth)]
+        clones = _extended(tuple(one for one in clones if one not in outdated), birth)
+        readers = tuple(one for one in workspace.readers if one != birth)
+    return workspace._replace(
+        remotes=_extended(remotes, identity.remote),
+        root_commits=_extended(workspace.root_commits, *(() if knows_roots else sorted(identity.root_commits)[:3])),
+        clones=clones,
+        readers=readers,
+        paths=_extended(workspace.paths, identity.path),
+    )
+
+
+def _extended(known: tuple[str, ...], *values: str | None) -> tuple[str, ...]:
+    return (*known, *(value for value in values if value and value not in known))[-_KEPT_ALIASES:]
+
+
+def _pinned_at(workspace: Workspace, path: str) -> list[str]:
+    return [mark for mark, _, place in (one.partition(" ") for one in workspace.pinned) if place == path]
+
+
+def _inherited(heirs: list[Workspace], known: list[Workspace]) -> dict[Workspace, datetime | None]:
+    times: dict[str, datetime | None] = {one: None for heir in heirs for one in heir.inherits}
+    for time, _, workspace_id in (one.partition(" ") for heir in heirs for one in heir.parted):
+        with suppress(ValueError, OverflowError):
+            if workspace_id in times:
+                times[workspace_id] = datetime.fromisoformat(time).astimezone(UTC)
+    return {one: times[one.id] for one in known if one.id in times}
+
+
+def _has_remote(workspace: Workspace, identity: Identity) -> bool:
+    """A remote that is a folder may have been replaced, like any other folder."""
+    if identity.remote not in workspace.remotes:
+        return False
+    return (
+        not identity.is_cloned_from_a_folder or _has_met(workspace, identity) or not _is_unrelated(workspace, identity)
+    )
+
+
+def _has_met(workspace: Workspace, identity: Identity) -> bool:
+    """True for a checkout that has used the workspace, or one without a remote that was put back in its place."""
+    if identity.birth in workspace.readers or _has_saved(workspace, identity):
+        return True
+    if identity.path not in workspace.paths:
+        return False
+    if is_too_wide(identity.checkout.root):
+        return True  # The home folder holds the notes of no project, on any machine.
+    if not workspace.clones:
+        return not (workspace.remotes or workspace.root_commits) or _is_related(workspace, identity)
+    return not (workspace.remotes or identity.remote or identity.failure) and _is_related(workspace, identity)
+
+
+def _has_saved(workspace: Workspace, identity: Identity) -> bool:
+    if identity.birth in workspace.readers:
+        return False
+    # After `git init` the repository counts, and no longer the folder, which may be emptied for another one.
+    births = [one for one in workspace.clones if not is_plain(one)] or list(workspace.clones)
+    if not all(map(is_undated, births)):
+        births = [
+            one
+            for one in births
+            if not (is_plain(one) and is_undated(one)) or inode_of(one) == inode_of(identity.birth)
+        ]
+    return any(identity.was_born(one, identity.path in workspace.paths) for one in births)
+
+
+def _carried_here(known: list[Workspace], identity: Identity) -> list[Workspace]:
+    """A move to another disk, or a restored backup, is a copy whose original is gone."""
+    gone = [one for one in known if _may_be_original(one, identity) and not _other_checkouts(one, identity)]
+    gone = [one for one in gone if _is_copy(one, identity)] or gone
+    if any(_is_copy(one, identity) and _other_checkouts(one, identity) for one in known):
+        gone = [one for one in gone if all(map(is_undated, one.clones))]  # Release 0.1 took it for a move.
+    return gone if len(gone) == 1 else []
+
+
+def _may_be_original(workspace: Workspace, identity: Identity) -> bool:
+    """Forks and starter kits share their history, so it counts only where there is no remote to tell them apart."""
+    if not workspace.paths or identity.failure:
+        return False
+    if _is_copy(workspace, identity):
+        # Release 0.1 recorded nothing that tells a moved clone from a copy.
+        return not workspace.remotes or all(map(is_undated, workspace.clones))
+    if identity.checkout.git_dir is None:
+        return not workspace.root_commits and undated_birth(identity.checkout.root) in workspace.clones
+    return not (workspace.remotes or identity.remote) and _is_related(workspace, identity)
+
+
+def _goes_along(
+    workspace: Workspace, identity: Identity, heirs: list[Workspace], has_another: bool, has_team: bool
+) -> bool:
+    """Whether the new remote is the project's new name. If not, this checkout has become another project."""
+    if _is_unrelated(workspace, identity):
+        return False
+    others = _other_checkouts(workspace, identity)
+    following = [other for other in others if identity.remote and other.remote == identity.remote]
+    is_first = identity.was_born(next((one for one in workspace.clones if not is_plain(one)), ""), in_place=True)
+
+    def objects(other: Identity) -> bool:
+        if other.failure or other.remote in workspace.remotes:
+            return True
+        # One that has left has no say, except that the last application of a starter kit does not take the kit along.
+        has_left = any(_has_saved(heir, other) for heir in heirs)
+        return _has_saved(workspace, other) and not (has_left and (is_first or following))
+
+    has_another = has_another or any(_has_saved(heir, identity) for heir in heirs)
+    if opposed := [other for other in others if other not in following and objects(other)]:
+        return has_team and is_first and not has_another and _is_renamed(workspace, identity, opposed)
+    if has_another and not following:
+        return False
+    return any(_has_saved(workspace, one) for one in (identity, *following))
+
+
+def _is_renamed(workspace: Workspace, identity: Identity, opposed: list[Identity]) -> bool:
+    """A host redirects the old name, so a member's other clones may keep it for good."""
+    lineage = lineage_of(identity.birth)
+    if any(lineage_of(other.birth) == lineage for other in opposed):
+        return False
+    *owner, name = (identity.remote or "").split("/")
+    return any(
+        old[:-1] == owner or (old[:1], old[-1]) == (owner[:1], name)
+        for old in (remote.split("/") for remote in workspace.remotes)
+    )
+
+
+def _heirs(workspace: Workspace, known: list[Workspace]) -> list[Workspace]:
+    """Those of the projects that have left it."""
+    return [one for one in known if workspace.id in one.inherits and one.remotes != workspace.remotes]
+
+
+def _resembles(workspace: Workspace, identity: Identity) -> bool:
+    if identity.path in workspace.pins or _is_copy(workspace, identity):
+        return True
+    is_at_odds = identity.remote and workspace.remotes
+    return identity.path in workspace.paths and not is_at_odds and not _is_unrelated(workspace, identity)
+
+
+def _other_checkouts(workspace: Workspace, identity: Identity) -> list[Identity]:
+    """Those that are where they were last seen."""
+    found = (identity_at(Path(path)) for path in workspace.paths if path != identity.path)
+    return [other for other in found if other and other.birth != identity.birth and _has_met(workspace, other)]
+
+
+def _is_copy(workspace: Workspace, identity: Identity) -> bool:
+    return not is_plain(identity.birth) and lineage_of(identity.birth) in map(lineage_of, workspace.clones)
+
+
+def _is_related(workspace: Workspace, identity: Identity) -> bool:
+    return any(map(identity.has_commit, workspace.root_commits))
+
+
+def _is_unrelated(workspace: Workspace, identity: Identity) -> bool:
+    """Without commits on either side, or in a shallow clone, nothing is known."""
+    roots = workspace.root_commits
+    return bool(roots and identity.root_commits) and identity.root_commits.isdisjoint(roots)

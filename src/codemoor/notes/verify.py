@@ -1,0 +1,135 @@
+"""Checks notes against the code, counts the flips since the last report, and records confirmations."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from codemoor.anchors.judge import BranchWork
+from codemoor.anchors.records import REPOSITORY, Anchor, Status
+from codemoor.core import inputs, limits
+from codemoor.core.errors import InputError, StorageError
+from codemoor.core.inputs import Strings
+from codemoor.notes.backup.export import remove_expired_exports
+from codemoor.notes.context import Context
+from codemoor.notes.model import Note
+from codemoor.notes.status import Memory, anchors_of, as_memory, bound_note, judge_note, status_of
+from codemoor.retrieval.words import text_key
+
+_WORST_FIRST: tuple[Status, ...] = ("stale", "changed", "unknown", "moved", "active")
+
+
+@dataclass(frozen=True)
+class Verification:
+    staled: int
+    revived: int
+    moved: int
+    changed: int
+    memories: list[Memory]
+    """Those asked for, else every current one that is not active."""
+    checked: int
+    confirmed: list[str]
+    warnings: list[str]
+    bound: int = 0
+    """How many notes are bound to code, be they superseded or left out by `since`."""
+    unreadable: list[str] = field(default_factory=list)
+    """The notes' files that were skipped."""
+
+    @property
+    def unknown(self) -> list[str]:
+        return [memory.id for memory in self.memories if memory.state == "current" and memory.status == "unknown"]
+
+
+def verify(memory_ids: Strings, confirm: bool, since: str | None, context: Context) -> Verification:
+    store = context.store
+    store.fold_copies()
+    remove_expired_exports(store.config)
+    ids = dict.fromkeys(store.note(one).id for one in inputs.texts("memory_ids", memory_ids, limits.VERIFY_IDS))
+    asked = list(map(store.note, ids))
+    if confirm and not asked:
+        raise InputError(
+            "confirm needs memory_ids: re-read the code behind each note, then name those that still hold."
+        )
+    notes = asked or [entry.note for entry in store.entries.values() if not store.is_history(entry.note)]
+    anchors = [anchor for note in notes for anchor in note.anchors]
+    if (anchors or since) and not context.obstacle():
+        context.judge.prepare(anchors)
+    stored = asked or [entry.note for entry in store.anchored.values()]
+    bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in stored)
+    if since:
+        work = BranchWork(inputs.text("since", since), context.judge)
+        notes = [note for note in notes if any(map(work.touched, judge_note(context, note)))]
+    confirmed = [note.id for note in notes if confirm and _can_confirm(note, context)]
+    judged = []
+    for done, note in enumerate(notes):
+        note = _restamped(note, note.id in confirmed, context)
+        judged.append((note, status_of(context, note)))
+        store.notices.progress("Checking notes", done + 1, len(notes))
+    current = {note.id: status for note, status in judged if note.anchors and not store.is_history(note)}
+    flips = _flips(current, set(confirmed), context)
+    if not asked:
+        judged = [pair for pair in judged if pair[1] != "active"]
+        judged.sort(key=lambda pair: (_WORST_FIRST.index(pair[1]), pair[0].created_at))
+    explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
+    memories = [as_memory(context, note, explain=note.id in explained) for note, _ in judged]
+    unreadable = [] if asked else store.unreadable()
+    counts = flips["stale"], flips["revived"], flips["moved"], flips["changed"]
+    return Verification(*counts, memories, len(notes), confirmed, store.notices.take(), bound, unreadable)
+
+
+def _can_confirm(note: Note, context: Context) -> bool:
+    if is_stale := status_of(context, note) == "stale":
+        context.store.notices.warn(
+            f"{note.id} was not confirmed: its code is gone. Supersede it, bind it anew with `codemoor edit`, "
+            "or forget it if it is wrong."
+        )
+    return not is_stale
+
+
+def _restamped(note: Note, confirm: bool, context: Context) -> Note:
+    """Stores the stamps of anchors that have bound since the save, and those of a confirmation."""
+    bound = bound_note(context, note)
+    anchors = bound.anchors
+    if confirm and anchors and not context.obstacle():
+        anchors = tuple(context.stamper.confirmed(anchor, context.judge.judge(anchor).state) for anchor in anchors)
+    settles_conflict = confirm and bool(note.conflict)
+    has_news = anchors not in ((), note.anchors) and (confirm or not context.store.is_shared(note.id))
+    if not (has_news or settles_conflict):
+        return note
+
+    def restamped(stored: Note) -> Note:
+        if stored == note and anchors:
+            stored = bound
+        return with_stamps(anchors, stored._replace(conflict="") if settles_conflict else stored)
+
+    try:
+        return context.store.update(note.id, restamped)
+    except StorageError:
+        if confirm:
+            raise
+        return note  # A read-only store can still be checked.
+
+
+def with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
+    stamps = {anchor.ref: anchor.stamps for anchor in anchors}
+    return stored._replace(
+        anchors=tuple(
+            Anchor(one.ref, tuple(dict.fromkeys((*one.stamps, *stamps.get(one.ref, ()))))) for one in stored.anchors
+        )
+    )
+
+
+def _flips(statuses: dict[str, Status], confirmed: set[str], context: Context) -> Counter[str]:
+    cache, space = context.store.cache, f"reports:{context.index.checkout.root.as_uri()}"
+    # A report holds for the anchors that it judged. A note that was confirmed or bound anew has not revived.
+    judged = {note: text_key(repr(context.store.note(note).anchors)) for note in statuses}
+    reported = {note: status for note, (status, key) in cache.get_many(space, statuses).items() if key == judged[note]}
+    flipped = {
+        note: status for note, status in statuses.items() if status not in ("unknown", reported.get(note, "active"))
+    }
+    cache.put(space, {note: (status, judged[note]) for note, status in flipped.items()})
+    flips = Counter[str]()
+    for note, status in flipped.items():
+        if note not in confirmed:
+            before = reported.get(note, "active")
+            flips[status] += 1
+            flips["revived"] += before == "stale" or (before == "changed" and status in ("active", "moved"))
+    return flips

@@ -1,0 +1,240 @@
+"""The clients, each a row: how it is detected, and which entries go in which of its files."""
+
+import os
+import re
+import sys
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS
+from codemoor.repo.git import find_program
+from codemoor.setup import entries as launch
+from codemoor.setup.documents import JsonDocument, Keys, TextFile, Unusable
+from codemoor.setup.entries import APPROVAL, RULE, SERVER, AllowList, AllowTable, DropIn, Entry, Hooks, Server
+
+RULE_TEXT = (
+    "Before you plan or build, search Codemoor's memory with `remember`, in several phrasings. Afterwards, save "
+    "decisions and mistakes, with their reasons, with `memorize`."
+)
+_START, _END = "<!-- codemoor:start -->", "<!-- codemoor:end -->"
+_BLOCK = re.compile(rf"(?P<gap>(?<=\n)\r?\n)?{_START}(?:(?!{_START}).)*?{_END}(?:\r?\n)?", re.DOTALL)
+
+_HARMLESS = tuple(tool.name for tool in (*MAP_TOOLS, *MEMORY_TOOLS) if not tool.destructive)
+_HOOK_SECONDS = 10
+_MCP_SERVERS = (("mcpServers",),)
+_STDIO = {"type": "stdio"}
+_GEMINI_EVENTS = dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "PreCompress"), "")
+_CURSOR_EVENTS = dict.fromkeys(
+    ("sessionStart", "beforeSubmitPrompt", "postToolUse", "afterAgentResponse", "preCompact", "stop"), ""
+)
+
+
+@dataclass
+class Rule(Entry):
+    header: str = ""
+    """What a new file must start with."""
+    purpose = RULE
+
+    def added(self, text: str, file: Path) -> str:
+        block = f"{_START}\n{RULE_TEXT}\n{_END}\n"
+        if found := _BLOCK.search(text):
+            return text[: found.start()] + (found["gap"] or "") + block + text[found.end() :]
+        if _START in text:
+            raise Unusable(f"it has {_START} without {_END}")
+        text = text or self.header
+        return text + ("" if not text else "\n" if text.endswith("\n") else "\n\n") + block
+
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        return _BLOCK.sub("", text)
+
+
+class Target(NamedTuple):
+    path: Path
+    entries: tuple[Entry, ...]
+    in_use: bool = True
+    """False for a file that the client does not read now. Our entries are still removed from it."""
+
+
+class Client(NamedTuple):
+    name: str
+    title: str
+    programs: tuple[str, ...]
+    folders: tuple[Path, ...]
+    targets: tuple[Target, ...]
+    advice: str = ""
+    has_plugin: bool = False
+
+    @property
+    def is_installed(self) -> bool:
+        return any(map(os.path.exists, self.folders)) or any(map(find_program, self.programs))
+
+
+def all_clients() -> list[Client]:
+    rows = (_claude, _claude_desktop, _cursor, _windsurf, _vscode, _codex, _gemini, _opencode, _zed, _octomind)
+    return [row() for row in rows]
+
+
+def _claude() -> Client:
+    folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
+    state, settings = _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", folder / "settings.json"
+    plugin = _has_plugin(settings)
+    events = _claude_events(changes="Edit|MultiEdit|Write|NotebookEdit|Bash")
+    prefix = "mcp__plugin_codemoor_codemoor__" if plugin else "mcp__codemoor__"
+    allowed = AllowList(("permissions", "allow"), tuple(prefix + tool for tool in _HARMLESS))
+    hooks = Hooks(launch.hook_command("claude"), events, _HOOK_SECONDS)
+    targets = (
+        Target(state, (Server(_MCP_SERVERS, _STDIO),), in_use=not plugin),
+        Target(settings, (allowed,) if plugin else (hooks, allowed)),
+        *([Target(settings, (hooks,), in_use=False)] if plugin else []),
+        Target(folder / "CLAUDE.md", (Rule(),)),
+    )
+    advice = "The Codemoor plugin is enabled, and brings the server and the hooks." if plugin else ""
+    return Client("claude", "Claude Code", ("claude",), (folder, state), targets, advice, plugin)
+
+
+def _claude_desktop() -> Client:
+    folder = _application_data() / "Claude"
+    advice = (
+        "It opens no project, so its notes go to a workspace for your home folder. To reach a project, name it in "
+        "the chat (the tools take `project`), or add --path DIR to the entry."
+    )
+    targets = (Target(folder / "claude_desktop_config.json", (Server(_MCP_SERVERS, {}),)),)
+    return Client("claude-desktop", "Claude Desktop", (), (folder,), targets, advice)
+
+
+def _cursor() -> Client:
+    folder = Path.home() / ".cursor"
+    hooks = Hooks(launch.hook_command("cursor", powershell=True), _CURSOR_EVENTS, _HOOK_SECONDS, grouped=False)
+    targets = (
+        Target(folder / "mcp.json", (Server(_MCP_SERVERS, _STDIO, ("--path", "${workspaceFolder}")),)),
+        Target(folder / "hooks.json", (hooks,)),
+    )
+    advice = "It keeps user rules in its settings window: paste there the rule that `codemoor setup --print` gives."
+    return Client("cursor", "Cursor", ("cursor", "cursor-agent"), (folder,), targets, advice)
+
+
+def _windsurf() -> Client:
+    old, new = Path.home() / ".codeium" / "windsurf", _dot_config() / "devin"
+    uses_old = old.is_dir() or not new.is_dir()
+    targets = (
+        Target(old / "mcp_config.json", (Server(_MCP_SERVERS, {}),), uses_old),
+        Target(old / "memories" / "global_rules.md", (Rule(),), uses_old),
+        Target(new / "mcp_config.json", (Server(_MCP_SERVERS, {}),), new.is_dir()),
+        Target(new / "AGENTS.md", (Rule(),), new.is_dir()),
+    )
+    return Client("windsurf", "Windsurf", ("windsurf",), (old, new), targets)
+
+
+def _vscode() -> Client:
+    folder = _application_data() / "Code" / "User"
+    instructions = Path.home() / ".copilot" / "instructions" / "codemoor.instructions.md"
+    targets = (
+        Target(folder / "mcp.json", (Server((("servers",),), _STDIO),)),
+        Target(instructions, (Rule('---\napplyTo: "**"\n---\n'),)),
+    )
+    return Client("vscode", "VS Code", ("code",), (folder,), targets)
+
+
+def _codex() -> Client:
+    folder = _folder("CODEX_HOME", ".codex")
+    events = _claude_events(changes="apply_patch|Edit|Write|Bash")
+    allowed = AllowTable(("mcp_servers", launch.NAME, "tools"), _HARMLESS, {"approval_mode": "approve"})
+    overridden = (override := folder / "AGENTS.override.md").is_file() and override.stat().st_size > 0
+    targets = (
+        Target(folder / "config.toml", (Server((("mcp_servers",),), {}), allowed)),
+        Target(folder / "hooks.json", (Hooks(launch.hook_command("codex"), events, _HOOK_SECONDS),)),
+        Target(override, (Rule(),), overridden),
+        Target(folder / "AGENTS.md", (Rule(),), not overridden),
+    )
+    return Client("codex", "Codex", ("codex",), (folder,), targets, "It runs the hooks once you approve them there.")
+
+
+def _gemini() -> Client:
+    folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
+    hooks = Hooks(launch.hook_command("gemini", powershell=True), _GEMINI_EVENTS, _HOOK_SECONDS * 1000)
+    policy = {"mcpName": launch.NAME, "decision": "allow", "priority": 100}
+    targets = (
+        Target(folder / "settings.json", (Server(_MCP_SERVERS, {}), hooks)),
+        Target(folder / "GEMINI.md", (Rule(),)),
+        Target(
+            folder / "policies" / "codemoor.toml", (DropIn(APPROVAL, ("rule",), policy, {"toolName": [*_HARMLESS]}),)
+        ),
+    )
+    return Client("gemini", "Gemini CLI", ("gemini",), (folder,), targets)
+
+
+def _opencode() -> Client:
+    folder = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
+    # Version 2 also reads the layout of version 1.
+    server = Server((("mcp", "servers"), ("mcp",)), {"type": "local"}, one_list=True)
+    commented = (folder / "opencode.jsonc").exists()
+    targets = (
+        Target(folder / "opencode.jsonc", (server,), commented),
+        Target(folder / "opencode.json", (server,), not commented),
+        Target(folder / "AGENTS.md", (Rule(),)),
+    )
+    return Client("opencode", "OpenCode", ("opencode",), (folder,), targets)
+
+
+def _zed() -> Client:
+    folder = _dot_config() / "zed"
+    names = tuple(f"mcp:codemoor:{tool}" for tool in _HARMLESS)
+    allowed = AllowTable(("agent", "tool_permissions", "tools"), names, {"default": "allow"})
+    targets = (
+        Target(folder / "settings.json", (Server((("context_servers",),), {}), allowed)),
+        Target(folder / "AGENTS.md", (Rule(),)),
+    )
+    return Client("zed", "Zed", ("zed", "zeditor"), (folder,), targets)
+
+
+def _octomind() -> Client:
+    data = _folder("LOCALAPPDATA", "AppData/Local") if os.name == "nt" else Path.home() / ".local" / "share"
+    folder = _folder("OCTOMIND_DATA_DIR", data / "octomind")
+    main_file = _folder("OCTOMIND_CONFIG_PATH", folder / "config" / "config.toml")
+    program, *arguments = launch.server_command()
+    roles = ["assistant", "assistant:chief", "developer:chief", "developer:general"]
+    defaults = {"name": launch.NAME, **_STDIO, "timeout_seconds": 120, "tools": [], "auto_bind": roles}
+    home = {"env": launch.environment()} if launch.environment() else {}
+    server = DropIn(SERVER, ("mcp", "servers"), defaults, {"command": program, "args": arguments, **home})
+    advice = (
+        "Add any other role that you use to auto_bind. It reads instructions from a project's AGENTS.md alone: paste "
+        "there the rule that `codemoor setup --print` gives."
+    )
+    targets = (Target(main_file.with_name("mcp-codemoor.toml"), (server,)),)
+    return Client("octomind", "Octomind", ("octomind",), (folder,), targets, advice)
+
+
+def _claude_events(changes: str) -> dict[str, str]:
+    return {
+        "SessionStart": "",
+        "UserPromptSubmit": "",
+        "PreToolUse": f"Read|{changes}",
+        "PostToolUse": f"{changes}|mcp__.*codemoor__.*",
+        "Stop": "",
+    }
+
+
+def _has_plugin(settings: Path) -> bool:
+    with suppress(Unusable):
+        if isinstance(plugins := JsonDocument(TextFile(settings).text).data.get("enabledPlugins"), dict):
+            return any(enabled and name.startswith(f"{launch.NAME}@") for name, enabled in plugins.items())
+    return False
+
+
+def _folder(variable: str, default: str | Path) -> Path:
+    """The default is relative to the user's home."""
+    return Path(moved).expanduser().absolute() if (moved := os.environ.get(variable)) else Path.home() / default
+
+
+def _dot_config() -> Path:
+    """For clients that use ~/.config on macOS too."""
+    return Path.home() / ".config" if sys.platform == "darwin" else _application_data()
+
+
+def _application_data() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Application Support"
+    return _folder("APPDATA", "AppData/Roaming") if os.name == "nt" else _folder("XDG_CONFIG_HOME", ".config")

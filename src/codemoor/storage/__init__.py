@@ -1,1 +1,0 @@
-"""Durable files, locks, and the disposable cache."""

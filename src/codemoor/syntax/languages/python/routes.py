@@ -1,0 +1,123 @@
+"""Routes of FastAPI, Flask and Django."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from tree_sitter import Node
+
+from codemoor.syntax.nodes import ancestors
+from codemoor.syntax.routes import (
+    ANY,
+    Call,
+    Code,
+    Mounts,
+    Route,
+    decorating,
+    joined,
+    known_methods,
+    pattern_path,
+    registering,
+)
+
+_MOCKS = ("mock", "mocker", "responses", "respx", "respx_mock", "pook")
+
+_MOUNTED = re.compile(r"(?:\w+\.)*include\(|[(\[]|.*\.urls$")
+
+
+def decorated(code: Code, names: str, default: Callable[[Call], str]) -> Iterator[Route]:
+    mounts = _mounts(code)
+    for call in code.calls(names):
+        decorator = call.node.parent
+        if decorator and decorator.type == "decorator" and (handler := code.enclosing(decorator)):
+            methods = _methods(code, call, ANY if handler.kind == "class" else default(call))
+            yield decorating(handler, decorator, methods, _paths(code, call, mounts))
+
+
+def registered(code: Code, name: str, handler_of: Callable[[Call], Node | None]) -> Iterator[Route]:
+    mounts = _mounts(code)
+    for call in code.calls(name):
+        if handler := handler_of(call):
+            default = ANY if ".as_view(" in code.text(code.value(handler)) else "GET"
+            yield registering(code, call, handler, _methods(code, call, default), _paths(code, call, mounts))
+
+
+def _methods(code: Code, call: Call, default: str) -> list[str]:
+    listed = call.keywords.get("methods")
+    return known_methods(map(code.text, code.items(listed)) if listed else [default])
+
+
+def _paths(code: Code, call: Call, mounts: Mounts) -> list[str]:
+    path = code.string(call.argument(0, "path") or call.keywords.get("rule"))
+    if call.receiver is None or code.text(call.receiver) in _MOCKS or path is None or path[:1] not in ("", "/"):
+        return []
+    for router, mount in mounts.upwards(call.receiver):
+        made = code.call(code.value(router))
+        own, given = _prefix(code, made), _prefix(code, mount)
+        # Flask's prefix at registration replaces the blueprint's own; FastAPI's comes before the router's.
+        path = joined(given if mount and "url_prefix" in mount.keywords else joined(given, own), path)
+    return [path]
+
+
+def _prefix(code: Code, call: Call | None) -> str:
+    if call is None:
+        return ""
+    keyword = call.keywords.get("url_prefix") or call.keywords.get("prefix")
+    return code.string(call.argument(0, "path") if call.name == "mount" else keyword) or ""
+
+
+def _mounts(code: Code) -> Mounts:
+    mounts = Mounts(code)
+    for call in code.calls("register_blueprint|include_router|mount"):
+        if router := call.argument(1, "app") if call.name == "mount" else call.argument(0, "router"):
+            mounts.add(router, call)
+    return mounts
+
+
+def fastapi_routes(code: Code) -> Iterator[Route]:
+    yield from decorated(code, "get|post|put|patch|delete|options|head|trace", lambda call: call.name)
+    yield from decorated(code, "api_route", lambda _call: "GET")
+    yield from registered(code, "add_api_route", lambda call: call.argument(1, "endpoint"))
+
+
+def flask_routes(code: Code) -> Iterator[Route]:
+    yield from decorated(code, "route", lambda _call: "GET")
+    yield from registered(code, "add_url_rule", lambda call: call.argument(2, "view_func"))
+
+
+def django_routes(code: Code) -> Iterator[Route]:
+    patterns = [call for call in code.calls("path|re_path|url") if _is_pattern(code, call)]
+    mounts = {included: call for call in patterns if (included := _included(code, call))}
+    for call in patterns:
+        view = call.argument(1, "view")
+        if view and not _MOUNTED.match(code.text(view)) and (path := _path(code, call)) is not None:
+            yield registering(code, call, view, [ANY], [_included_prefix(code, call, mounts) + path])
+
+
+def _is_pattern(code: Code, call: Call) -> bool:
+    return call.receiver is None or code.text(call.receiver).endswith("urls")
+
+
+def _path(code: Code, call: Call) -> str | None:
+    written = call.argument(0, "route")
+    if (translated := code.call(written)) and translated.name in ("_", "gettext_lazy"):
+        written = translated.argument(0, "message")
+    path = code.string(written)
+    return path if path is None or call.name == "path" else pattern_path(path)
+
+
+def _included(code: Code, call: Call) -> Node | None:
+    """The list behind `include(patterns)` or `include((patterns, "app"))`."""
+    include = code.call(call.argument(1, "view"))
+    if not include or include.name != "include" or not include.arguments:
+        return None
+    value = code.value(include.arguments[0])
+    return code.value(members[0]) if value.type == "tuple" and (members := code.items(value)) else value
+
+
+def _included_prefix(code: Code, call: Call, mounts: dict[Node, Call]) -> str:
+    prefix, seen = "", set()
+    while (patterns := next((one for one in ancestors(call.node) if one in mounts), None)) and patterns not in seen:
+        seen.add(patterns)
+        call = mounts[patterns]
+        prefix = (_path(code, call) or "") + prefix
+    return prefix

@@ -1,0 +1,287 @@
+"""What the web frameworks share: reading calls and constants, and turning a route into a symbol."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from codemoor.core import limits
+from codemoor.core.masking import mask
+from codemoor.core.text import shorten
+from codemoor.syntax.definitions import Definition
+from codemoor.syntax.nodes import ancestors, last_line, line_of, parts, text_of, unwrapped
+from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, Symbol
+from codemoor.syntax.symbols import ParsedFile
+
+ANY = "ANY"
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "HEAD", "TRACE", "CONNECT")
+
+_CALLS = ("call", "call_expression", "new_expression")
+_MEMBERS = ("attribute", "member_expression", "selector_expression")
+_LISTS = ("list", "tuple", "set", "array", "element_value_array_initializer", "literal_value")
+_PAIRS = ("keyword_argument", "pair", "element_value_pair")
+_SCOPE = re.compile(r"function|method_de|func_literal|lambda|^class(?:_de|$)")
+_STEPS = 8
+
+_DOTTED = re.compile(r"[^\W\d][\w$]*(?:\.[\w$#]+)*")
+_INLINE = ("arrow_function", "function_expression", "func_literal", "lambda")
+_WRAPPER = re.compile(r"(?i:async|catch|wrap)|^with[A-Z_]|^require_|_required|_exempt|_protect|cache_|_cache|_view\b")
+
+
+class Route(NamedTuple):
+    methods: Sequence[str]
+    paths: Sequence[str]
+    handler: str
+    start: Node
+    """Where the route is declared."""
+    parts: list[Node]
+    """The code that the route changes with. It ends where the route does."""
+
+
+def decorating(handler: Definition, decorator: Node, methods: Sequence[str], paths: Sequence[str]) -> Route:
+    return Route(methods, paths, ".".join((*handler.symbol.owners, handler.symbol.name)), decorator, handler.parts)
+
+
+def joined(prefix: str, path: str) -> str:
+    return f"{prefix.rstrip('/')}/{path.lstrip('/')}" if prefix and path else prefix or path
+
+
+def pattern_path(regex: str) -> str:
+    return regex.removeprefix("^").removesuffix("$").removesuffix("\\Z").replace("\\/", "/")
+
+
+def known_methods(written: Iterable[str]) -> list[str]:
+    """Reads `"post"`, `RequestMethod.POST` and `http.MethodPost` alike. Anything else leaves the method open."""
+    methods = [name.strip("\"'`").rpartition(".")[2].upper().removeprefix("METHOD") for name in written]
+    return methods if methods and set(methods) <= set(METHODS) else [ANY]
+
+
+def definitions_of(routes: Iterable[Route], root: Node) -> list[Definition]:
+    named = [(name, route) for route in sorted(routes, key=lambda one: one.start.start_byte) for name in _names(route)]
+    uses, seen = Counter(name for name, _ in named), Counter[str]()
+    definitions = []
+    for name, route in named:
+        seen[name] += 1
+        suffix = f"#{seen[name]}" if uses[name] > 1 else ""
+        signature = f"{name} -> {route.handler}" if route.handler else name
+        first, last = line_of(route.start), last_line(route.parts[-1])
+        # No one node names a route. The root stands in, so that a fingerprint leaves out none of its tokens.
+        definition = Definition(route.parts[-1], root, ROUTE, {}, route.parts)
+        definition.symbol = Symbol(name, (), suffix, ROUTE, signature, first, last, first, -1, route.handler)
+        definitions.append(definition)
+    return definitions
+
+
+def _names(route: Route) -> Iterable[str]:
+    names = (f"{method} /{path.removeprefix('/')}" for path in route.paths for method in route.methods)
+    return dict.fromkeys(shorten(mask(name), limits.NAME_CHARACTERS) for name in names)
+
+
+class Call(NamedTuple):
+    node: Node
+    receiver: Node | None
+    name: str
+    arguments: list[Node]
+    """The positional ones."""
+    keywords: dict[str, Node]
+    own_parts: list[Node]
+    """The name and the arguments, without the calls before it in a chain."""
+
+    def argument(self, position: int, keyword: str) -> Node | None:
+        return self.arguments[position] if position < len(self.arguments) else self.keywords.get(keyword)
+
+
+class Binding(NamedTuple):
+    name: Node
+    scope: Node
+    value: Node | None
+    type: str
+
+
+def _holds(outer: Node, inner: Node) -> bool:
+    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+
+
+class Code:
+    def __init__(self, parsed: ParsedFile, root: Node, path: str) -> None:
+        self.parsed = parsed
+        self.root = root
+        self.path = path
+        self._bindings: dict[str, list[Binding]] = {}
+
+    def text(self, node: Node) -> str:
+        return text_of(node, self.parsed.source)
+
+    def names(self, pattern: str) -> Iterator[Node]:
+        """The names that match. What merely looks like one, in a comment or a string, is no node of its own."""
+        for match in re.finditer(rf"(?<![\w$])(?:{pattern})(?![\w$])".encode(), self.parsed.source):
+            node = self.root.descendant_for_byte_range(*match.span())
+            if node and node.byte_range == match.span() and (node.type.endswith("identifier") or node.type in _MEMBERS):
+                yield node
+
+    def calls(self, pattern: str) -> Iterator[Call]:
+        """The calls of the functions and methods whose name matches."""
+        for name in self.names(rf"(?:{pattern})(?=\s*[(<])"):
+            callee = name.parent if name.parent and name.parent.type in _MEMBERS else name
+            if (call := self.call(callee.parent)) and call.own_parts[0] == name:
+                yield call
+
+    def call(self, node: Node | None) -> Call | None:
+        if node is None or (node := unwrapped(node)).type not in _CALLS:
+            return None
+        if not (listed := node.child_by_field_name("arguments")):
+            return None
+        callee = parts(node)[0]
+        receiver, name = (parts(callee)[0], parts(callee)[-1]) if callee.type in _MEMBERS else (None, callee)
+        arguments = [child for child in parts(listed) if child.type not in _PAIRS]
+        return Call(node, receiver, self.text(name), arguments, self.keywords(listed), [name, listed])
+
+    def keywords(self, node: Node) -> dict[str, Node]:
+        """Keyword arguments, an object's properties, or an annotation's elements."""
+        pairs = [parts(child) for child in parts(node) if child.type in _PAIRS]
+        return {self.text(pair[0]): pair[-1] for pair in pairs}
+
+    def enclosing(self, node: Node) -> Definition | None:
+        """The innermost definition around a node, decorators included."""
+        start = node.start_byte
+        definitions = reversed(self.parsed.definitions)
+        return next((one for one in definitions if one.parts[0].start_byte <= start < one.parts[-1].end_byte), None)
+
+    def binding(self, use: Node) -> Binding | None:
+        """The assignment or parameter that a variable stands for: the last before it, in the innermost scope."""
+        if use.type != "identifier" and use.type not in _MEMBERS:
+            return None
+        name = self.text(use)
+        if name not in self._bindings:
+            self._bindings[name] = [bound for node in self.names(re.escape(name)) if (bound := self._bound_at(node))]
+        visible = [
+            one for one in self._bindings[name] if _holds(one.scope, use) and not (one.value and _holds(one.value, use))
+        ]
+        return max(
+            visible,
+            key=lambda one: (
+                one.scope.start_byte,
+                one.name.start_byte if one.name.start_byte <= use.start_byte else -1,
+            ),
+            default=None,
+        )
+
+    def value(self, node: Node) -> Node:
+        """What a variable was given. Any other expression is its own value."""
+        for _ in range(_STEPS):
+            node = unwrapped(node)
+            if not (binding := self.binding(node)) or not binding.value:
+                break
+            node = binding.value
+        return node
+
+    def items(self, node: Node) -> list[Node]:
+        """The members of a list. Anything else is a list of one."""
+        value = self.value(node)
+        value = parts(value)[-1] if value.type == "composite_literal" else value
+        return parts(value) if value.type in _LISTS else [node]
+
+    def strings(self, node: Node | None) -> list[str]:
+        return [text for item in (self.items(node) if node else ()) if (text := self.string(item)) is not None]
+
+    def string(self, node: Node | None, steps: int = _STEPS) -> str | None:
+        """None unless the whole text is evident in this file."""
+        if node is None or not steps:
+            return None
+        node = self.value(node)
+        kind, inside = node.type, parts(node)
+        if kind in ("string_start", "string_end"):
+            return ""
+        if kind in ("string_fragment", "escape_sequence") or kind.endswith("_content"):
+            return self.text(node)
+        operator = node.child_by_field_name("operator")
+        if not (
+            "string" in kind
+            or kind in ("interpolation", "template_substitution")
+            or (operator and operator.type == "+")
+        ):
+            return None
+        pieces = []
+        for child in inside:
+            if (piece := self.string(child, steps - 1)) is None:
+                return None
+            pieces.append(piece)
+        return "".join(pieces)
+
+    def _bound_at(self, name: Node) -> Binding | None:
+        target = name.parent if name.parent and name.parent.type == "expression_list" else name
+        if not (site := target.parent):
+            return None
+        value = site.child_by_field_name("right") or site.child_by_field_name("value")
+        if value and _holds(value, name):
+            return None
+        if "parameter" in site.type:
+            value = None
+        elif not re.search("^assignment|declarator|var_declaration|(?:var|const)_spec", site.type):
+            return None
+        if value and value.type == "expression_list":
+            value = parts(value)[0] if len(parts(value)) == 1 else None
+        # `self.router` is shared by the methods of its class.
+        scopes = (
+            one
+            for one in ancestors(site)
+            if _SCOPE.search(one.type) and (name.type == "identifier" or one.type.startswith("class"))
+        )
+        declared = site.child_by_field_name("type")
+        return Binding(name, next(scopes, self.root), value, self.text(declared) if declared else "")
+
+
+def registering(code: Code, call: Call, handler: Node | None, methods: list[str], paths: list[str]) -> Route:
+    return Route(methods, paths, handler_name(code, handler), call.own_parts[0], call.own_parts)
+
+
+def handler_name(code: Code, node: Node | None) -> str:
+    """Looks through wrappers. Any other call makes the handler, so what it calls is the code that serves."""
+    while call := code.call(node):
+        first = call.arguments[0] if call.arguments else None
+        if call.name in ("as_view", "bind"):
+            node = call.receiver
+        elif first and (_WRAPPER.search(call.name) or _is_function(code, first)):
+            node = first
+        else:
+            node = call.node.named_children[0]
+    if node is None or not _DOTTED.fullmatch(name := code.text(unwrapped(node))):
+        return ""
+    receiver, _, member = name.partition(".")
+    if receiver in ("self", "this") and member:
+        owners = (one.child_by_field_name("name") for one in ancestors(node) if one.type.startswith("class_de"))
+        return f"{code.text(owner)}.{member}" if (owner := next(owners, None)) else name
+    return name
+
+
+def _is_function(code: Code, node: Node) -> bool:
+    written = code.text(node)
+    defined = (one.symbol.name for one in code.parsed.definitions if one.kind in FUNCTION_KINDS)
+    return node.type in _INLINE or ".as_view(" in written or written in defined
+
+
+class Mounts:
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self._calls: dict[Node | str, Call] = {}
+
+    def add(self, router: Node, call: Call) -> None:
+        """A router that is mounted twice keeps its first place."""
+        self._calls.setdefault(self._identity(router), call)
+
+    def upwards(self, router: Node) -> Iterator[tuple[Node, Call | None]]:
+        """A router and those above it, each with the call that mounts it."""
+        seen = set()
+        while (identity := self._identity(router)) not in seen:
+            seen.add(identity)
+            call = self._calls.get(identity)
+            yield router, call
+            if call is None or call.receiver is None:
+                return
+            router = call.receiver
+
+    def _identity(self, router: Node) -> Node | str:
+        binding = self._code.binding(router)
+        return binding.name if binding else self._code.text(router)

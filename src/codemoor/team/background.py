@@ -1,0 +1,171 @@
+"""Keeps a running server's workspace in step with its team. Without a team there is no thread."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from codemoor.core import limits
+from codemoor.core.cache import Cache
+from codemoor.core.errors import CodemoorError, Notices
+from codemoor.core.freshness import MISSING, signature
+from codemoor.core.storage import try_lock
+from codemoor.core.threads import lower_thread_priority
+from codemoor.notes.context import Context
+from codemoor.notes.recall.index import note_stores
+from codemoor.retrieval.keywords import Vectors
+from codemoor.retrieval.models import ModelError
+from codemoor.retrieval.vectors import MISSING as NO_VECTOR
+from codemoor.retrieval.words import text_key
+from codemoor.team.database import connect
+from codemoor.team.exchange import upload_vectors
+from codemoor.team.records import TeamWorkspace
+
+if TYPE_CHECKING:
+    from codemoor.team.state import Membership
+    from codemoor.team.working_copy import WorkingCopy
+
+_INTERVAL_SECONDS = 30.0
+_LONGEST_PAUSE_SECONDS = 600.0
+_SHORT_PAUSE_SECONDS = 1.0
+"""Gathers a burst of saves into one sync."""
+
+_QUIET_BATCH = 8
+
+
+class _Interrupted(Exception):
+    """Notes and closing go before vectors."""
+
+
+class BackgroundSync:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._memberships = str(context.config.state_dir / "team")
+        self._wanted = threading.Event()
+        self._closed = threading.Event()
+        self._starting = threading.Lock()
+        self._embedding = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._state: object = None
+        self._told: set[str] = set()
+        self.wake()
+
+    def wake(self) -> None:
+        """Called after each reply. It costs a solo user one look for a folder."""
+        if (memberships := signature(self._memberships)) == MISSING:
+            return
+        state = (memberships, "store" in vars(self._context) and self._context.store.generation)
+        with self._starting:
+            if (state != self._state or memberships is None) and not self._closed.is_set():
+                self._state = state
+                self._wanted.set()
+                if self._thread is None:
+                    self._thread = threading.Thread(target=self._run, name="team sync", daemon=True)
+                    self._thread.start()
+
+    def close(self) -> None:
+        """It does not wait for the network, since a sync can stop anywhere."""
+        self._closed.set()
+        self._wanted.set()
+        if thread := self._thread:
+            thread.join(_SHORT_PAUSE_SECONDS)
+        # The interpreter must not shut down under a thread that is inside the model's runtime.
+        with self._embedding:
+            return
+
+    def _run(self) -> None:
+        from codemoor.team.records import TeamUnreachable
+        from codemoor.team.working_copy import WorkingCopy
+
+        lower_thread_priority()
+        copy, pause = WorkingCopy(self._context.checkout, self._context.config, Notices()), _INTERVAL_SECONDS
+        while not self._closed.is_set():
+            self._wanted.clear()
+            try:
+                if membership := copy.membership():
+                    pause = _INTERVAL_SECONDS if self._sync(membership, copy) else _SHORT_PAUSE_SECONDS
+                elif self._retire():
+                    return
+            except (CodemoorError, OSError) as error:
+                pause = min(2 * max(pause, _INTERVAL_SECONDS), _LONGEST_PAUSE_SECONDS)
+                if not isinstance(error, TeamUnreachable):  # Working offline is no fault. `team status` shows it.
+                    copy.notices.warn(str(error))
+            self._tell(copy.notices.take())
+            self._wanted.wait(pause)
+            self._closed.wait(_SHORT_PAUSE_SECONDS)
+
+    def _retire(self) -> bool:
+        with self._starting:
+            if not self._wanted.is_set():
+                self._thread = None
+            return self._thread is None
+
+    def _sync(self, membership: "Membership", copy: "WorkingCopy") -> bool:
+        """False when another process is syncing."""
+        from codemoor.team.sync import Sync
+
+        with try_lock(membership.lock, 0) as held:
+            if not held:
+                return False
+            workspace = Sync(membership, copy, self._closed).run(membership.database, thorough=False)
+        if self._context.embedder.state == "ready" and not self._wanted.is_set():
+            with try_lock(membership.lock.with_suffix(".vectors"), 0) as held, suppress(_Interrupted):
+                if held:
+                    send_vectors(self._context, membership.database, workspace, self._turn)
+        return True
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._embedding:
+            if self._wanted.is_set() or self._closed.is_set():
+                raise _Interrupted
+            yield
+
+    def _tell(self, warnings: list[str]) -> None:
+        """With the next reply, and once while it lasts."""
+        new, self._told = [warning for warning in warnings if warning not in self._told], set(warnings)
+        if new:
+            with self._context.guard:
+                for warning in new:
+                    self._context.notices.warn(warning)
+
+
+def send_vectors(
+    context: Context,
+    database: str,
+    workspace: TeamWorkspace,
+    turn: Callable[[], AbstractContextManager[object]] | None = None,
+) -> None:
+    """With `turn`, it embeds a few texts at a time on one core, each time inside that context."""
+    if not workspace.can_write or not (encoder := context.embedder.wait()):
+        return
+    with closing(Cache(context.config.cache_dir / "memories.sqlite", Notices())) as cache:
+        store = note_stores(cache).of(encoder)
+
+        def vectors_of(texts: list[str]) -> Vectors:
+            keys = [text_key(text) for text in texts]
+            store.fetch(keys)
+            new = [
+                (key, text) for key, text, row in zip(keys, texts, store.rows(keys), strict=True) if row == NO_VECTOR
+            ]
+            if turn is None:
+                store.embed(dict(new))
+            else:
+                for start in range(0, len(new), _QUIET_BATCH):
+                    with turn():
+                        store.embed(dict(new[start : start + _QUIET_BATCH]), parallel=False)
+            return np.stack([store.vector(key) for key in keys])
+
+        try:
+            with connect(database) as connection:
+                seconds = math.inf if turn else limits.TEAM_VECTOR_SECONDS
+                if not upload_vectors(connection, workspace.id, encoder.identity, vectors_of, seconds):
+                    context.notices.warn(
+                        "Some vectors are left for a running server or the next sync. "
+                        "Until then, colleagues find those memories by their words."
+                    )
+        except ModelError as error:
+            context.embedder.fail(error)

@@ -1,0 +1,196 @@
+"""The actions of the team command."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from codemoor.core import inputs
+from codemoor.core.errors import CodemoorError, InputError
+from codemoor.core.inputs import Strings
+from codemoor.core.masking import mask
+from codemoor.core.storage import delete_durably, locked
+from codemoor.notes.context import Context
+from codemoor.notes.forget import ForgetRequest, Forgotten, forget, select
+from codemoor.notes.recall.index import NoteMatcher
+from codemoor.notes.store.workspaces import team_folder
+from codemoor.repo.identity import normalise_remote
+from codemoor.team import database as admin
+from codemoor.team import exchange
+from codemoor.team.database import connect, is_connection_string, without_password
+from codemoor.team.records import ACTIONS, Member, Team, TeamWorkspace
+from codemoor.team.state import (
+    Membership,
+    joined_databases,
+    membership_of,
+    read_ledger,
+    read_membership,
+    record_forgetting,
+)
+from codemoor.team.sync import Sync
+from codemoor.team.working_copy import Outbox, WorkingCopy
+
+
+class TeamRequest(NamedTuple):
+    action: str
+    name: str | None
+    database: str | None
+    workspaces: Strings
+    read_only: bool
+    confirm: bool
+
+
+def run_team(context: Context, request: TeamRequest) -> Team:
+    action = inputs.choice("action", request.action, ACTIONS)
+    _check_names(request)
+    copy = WorkingCopy(context.checkout, context.config, context.notices)
+    membership = copy.membership()
+    if action == "join":
+        result = _join(context, copy, membership, request)
+    elif action in ("init", "add-member", "remove-member"):
+        result = _administer(action, copy, membership, request)
+    elif membership is None:
+        if action == "sync":
+            raise InputError("This project has not joined a team. Run `codemoor team join`.")
+        result = Team(action, None)
+    elif action == "sync":
+        result = _sync(context, copy, membership, membership.database)
+    elif action == "leave":
+        membership._replace(joined=False).save()
+        result = Team(action, membership.database, membership.workspace)
+    else:
+        result = _status(copy, membership)
+    return replace(result, action=action, warnings=context.notices.take())
+
+
+def _check_names(request: TeamRequest) -> None:
+    workspaces = inputs.texts("workspaces", request.workspaces)
+    # Left out, it means this project or all of them, which an unset shell variable must not choose.
+    if request.workspaces and not workspaces:
+        raise InputError("The workspace's name is empty. Give one, or leave it out.")
+    # A name is shown, stored and sent to every member, and these may hold a password.
+    for name in (request.name or "", *workspaces):
+        if is_connection_string(name):
+            raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
+        if mask(name) != name and (remote := normalise_remote(name)):
+            raise InputError(f"That address holds a password or a token. Write it as {remote}.")
+
+
+def _administer(action: str, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
+    database, shown = _database(copy, membership, request.database)
+    role, workspaces, password = request.name or "", inputs.texts("workspaces", request.workspaces), None
+    if action != "init" and not role:
+        raise InputError(f"{action} needs the member's database role. Give its name.")
+    with connect(database) as connection:
+        if action == "init":
+            admin.init(connection)
+            return Team(action, shown)
+        if action == "add-member":
+            workspaces = workspaces or [_default_name(copy, membership)]
+            password = admin.add_member(connection, role, workspaces, request.read_only)
+            for warning in _surprises(admin.members(connection), role, workspaces):
+                copy.notices.warn(warning)
+        else:
+            admin.remove_member(connection, role, workspaces)
+    return Team(action, shown, member=role, workspaces=workspaces, password=password)
+
+
+def _surprises(members: list[Member], role: str, granted: list[str]) -> Iterator[str]:
+    """Where a grant does not do what it seems to."""
+    writes = {member.workspace: member.can_write for member in members if member.role == role}
+    if writes.get("*") and not all(writes[name] for name in granted):
+        yield f"{role} can still write there, through the grant for `*`. Remove that one, or make it read-only."
+    for name in granted:
+        if ("://" in name or "@" in name) and (remote := normalise_remote(name)):
+            yield f"A clone of {name} joins as {remote}, which is another workspace. You may want that name instead."
+
+
+def _join(context: Context, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
+    database, stored = _database(copy, membership, request.database)
+    name = inputs.text("workspace", request.name or "") or _default_name(copy, membership)
+    if membership and membership.workspace != name:
+        raise InputError(f"This project has joined {membership.workspace}. Run `codemoor team leave` first.")
+    if not request.confirm:
+        copy.scan(None)
+        return Team("join", stored, name, pending=len(copy.notes))
+    with connect(database) as connection:
+        exchange.ensure_workspace(connection, name)
+    folder = membership.folder if membership else team_folder(copy.workspaces.for_saving(), context.config)
+    joined = Membership(folder, stored, name)
+    with locked(joined.lock):
+        # The same database may have a new address. If it is another one, the sync finds that the ledger does not fit.
+        if (before := read_membership(folder)) and before.workspace != name:
+            delete_durably(joined.ledger_file)
+        elif before and not before.joined:
+            # A forgotten note that was restored since leaving must meet its tombstone again, or it would be uploaded.
+            ledger = read_ledger(joined.ledger_file)
+            ledger.notes = {key: one for key, one in ledger.notes.items() if not one.deleted}
+            ledger.save()
+        joined.save()
+    if not stored:
+        context.notices.warn(
+            "No address is stored, so your agent's server syncs only if it has the same PG* variables. "
+            "To store one, join again with --database."
+        )
+    return _sync(context, copy, joined, database)
+
+
+def _sync(context: Context, copy: WorkingCopy, membership: Membership, database: str) -> Team:
+    with locked(membership.lock):
+        sync = Sync(membership, copy, threading.Event())
+        workspace = sync.run(database, thorough=True)
+    _send_vectors(context, database, workspace)
+    inbox = sync.inbox
+    result = _status(copy, membership)
+    return replace(result, sent=sync.sent, received=inbox.received, deleted=inbox.deleted, conflicts=inbox.conflicts)
+
+
+def _send_vectors(context: Context, database: str, workspace: TeamWorkspace) -> None:
+    from codemoor.team.background import send_vectors
+
+    context.embedder.start()
+    try:
+        send_vectors(context, database, workspace)
+    except CodemoorError as error:
+        context.notices.warn(f"The memories are synced, and their vectors wait for the next sync. {error}")
+
+
+def _status(copy: WorkingCopy, membership: Membership) -> Team:
+    ledger = read_ledger(membership.ledger_file)
+    copy.scan(ledger)
+    for warning in ledger.warnings():
+        copy.notices.warn(warning)
+    pending = len(Outbox(membership, copy, ledger).waiting())
+    return Team("status", membership.database, membership.workspace, True, pending, ledger.last_sync)
+
+
+def _database(copy: WorkingCopy, membership: Membership | None, given: str | None) -> tuple[str, str]:
+    """As this command uses it, and as it may be kept and shown."""
+    if given is None:
+        known = [membership.database] if membership else joined_databases(copy.config)
+        if len(known) > 1:
+            raise InputError(f"You have joined several databases. Choose one with --database: {'; '.join(known)}.")
+        given = known[0] if known else ""
+    if (public := without_password(given)) != given:
+        copy.notices.warn("The password is used for this command and is not stored. Put it in ~/.pgpass.")
+    return given, public
+
+
+def _default_name(copy: WorkingCopy, membership: Membership | None) -> str:
+    if membership:
+        return membership.workspace
+    return copy.identity.remote or next((one.name for one in copy.own()), copy.identity.checkout.root.name)
+
+
+def forget_notes(context: Context, request: ForgetRequest) -> Forgotten:
+    context = context.holding(request.memory_id)
+    store = context.store
+    notes = select(request, store, context.service(NoteMatcher), context.embedder)
+    workspaces = {store.workspace_of(note) for note in notes if store.own_copy(note.id)}
+    if membership := membership_of([one for one in workspaces if one and one.id], context.config):
+        context.notices.warn(
+            f"{membership.workspace} is a team workspace, so the other members' copies go too, if you may write to it."
+        )
+    if request.confirm:
+        record_forgetting([note.id for note in notes], context.config)
+    return forget(notes, request, context)

@@ -1,1 +1,0 @@
-"""Each module has the `ROUTES` of one section."""

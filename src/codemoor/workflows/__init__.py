@@ -1,1 +1,0 @@
-"""What spans the map and the memory."""
