@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeVar
 from tree_sitter import Node
 
 from codemoor.core import limits
+from codemoor.syntax import scopes
 from codemoor.syntax.links import (
     FILE,
     RETURNS,
@@ -224,3 +225,42 @@ class Reader:
             while around and around[-1][1] <= start:
                 around.pop()
             self.facts.calls.append(call._replace(caller=around[-1][2]) if around else call)
+
+
+class ScopeReader(Reader):
+    """Turns the scopes and bindings that a language's binder found into facts. Its visitors add what binds no name."""
+
+    binder: ClassVar[type[scopes.Scopes]]
+
+    def read(self) -> Facts:
+        if self._parsed.root is None:
+            return self.facts
+        self.scopes = self.binder(self._parsed.root)
+        self._places = {self.scopes.module: Place(FILE, FILE)}
+        for scope in self.scopes.all[1:]:
+            self._places[scope] = self._enter(scope, self._places[scope.parent or self.scopes.module])
+        for node in self.scopes.nodes(*self._visitors):
+            self._visitors[node.type](self, node, self.place_of(node))
+        for scope, place in self._places.items():
+            for name, bindings in scope.bindings.items():
+                for binding in bindings:
+                    self._binding(name, binding, place)
+        self._assign_calls()
+        return self.facts
+
+    def _binding(self, name: str, binding: scopes.Binding, place: Place) -> None:
+        """Binds one name at the place of the scope that declares it."""
+        raise NotImplementedError
+
+    def _enter(self, scope: scopes.Scope, outer: Place) -> Place:
+        key = self.symbol_named(scope.name) or self._unnamed_key(outer)
+        self.facts.scopes[key] = Scope(scope.kind, outer.scope, not key.startswith("~"))
+        function = key if scope.kind in ("function", "property") else outer.function
+        return Place(key, key, function, key if scope.kind in ("class", "interface", "extension") else outer.owner)
+
+    def place_of(self, node: Node) -> Place:
+        return self._places[self.scopes.around(node)]
+
+    def inside(self, node: Node) -> Place:
+        """The place in the scope that the node opened."""
+        return self._places[self.scopes.opened_by(node) or self.scopes.around(node)]

@@ -1,8 +1,10 @@
 """What the web frameworks share: reading calls and constants, and turning a route into a symbol."""
 
+import importlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -13,6 +15,7 @@ from codemoor.core.text import shorten
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.nodes import ancestors, last_line, line_of, parts, text_of, unwrapped
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, Symbol
+from codemoor.syntax.scopes import Scopes
 from codemoor.syntax.symbols import ParsedFile
 
 ANY = "ANY"
@@ -111,6 +114,18 @@ class Code:
         self.path = path
         self._bindings: dict[str, list[Binding]] = {}
 
+    @cached_property
+    def scopes(self) -> Scopes | None:
+        package = "javascript" if self.parsed.language.is_script else self.parsed.language.name
+        routes = importlib.import_module(f"codemoor.syntax.languages.{package}.routes")
+        return routes.BINDER(self.root) if hasattr(routes, "BINDER") else None
+
+    def declared_type(self, use: Node) -> str:
+        """The type that a variable is declared with, as it is written."""
+        if self.scopes:
+            return next((self.text(one.type) for one in self.scopes.reaching(use) if one.type), "")
+        return binding.type if (binding := self.binding(use)) else ""
+
     def text(self, node: Node) -> str:
         return text_of(node, self.parsed.source)
 
@@ -170,6 +185,8 @@ class Code:
 
     def value(self, node: Node) -> Node:
         """What a variable was given. Any other expression is its own value."""
+        if self.scopes:
+            return self.scopes.value(node)
         for _ in range(_STEPS):
             node = unwrapped(node)
             if not (binding := self.binding(node)) or not binding.value:
@@ -283,5 +300,8 @@ class Mounts:
             router = call.receiver
 
     def _identity(self, router: Node) -> Node | str:
+        if self._code.scopes:
+            bindings = self._code.scopes.reaching(router)
+            return bindings[0].node if bindings else self._code.text(router)
         binding = self._code.binding(router)
         return binding.name if binding else self._code.text(router)
