@@ -16,6 +16,12 @@ _Class = TypeVar("_Class", bound=type)
 _KEPT_FIELDS = frozenset({"id", "path", "symbol", "file", "password"})
 
 
+def masked(result: _Value) -> _Value:
+    """The result with every secret in its texts replaced."""
+    copy_or_same: _Value = _masked(result, {})
+    return copy_or_same
+
+
 def masks_results(owner: _Class) -> _Class:
     """Covers every public method, so that a new one cannot be forgotten."""
     for name, member in list(vars(owner).items()):
@@ -27,8 +33,7 @@ def masks_results(owner: _Class) -> _Class:
 def _masking(method: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
     @wraps(method)
     def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Value:
-        result: _Value = _masked(method(*arguments, **keywords), {})
-        return result
+        return masked(method(*arguments, **keywords))
 
     return call
 

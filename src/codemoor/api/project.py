@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -497,6 +497,11 @@ class Project:
             self._background.wake()
         if self._team_sync:
             self._team_sync.wake()
+
+
+def call_context(project: Project) -> AbstractContextManager[Context]:
+    """The context for one call, for a front end that does more than the public methods can."""
+    return project._call()
 
 
 def _library(context: Context) -> Library:
