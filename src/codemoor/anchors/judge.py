@@ -9,7 +9,7 @@ from codemoor.anchors.fingerprints import FilePrints, as_stamp
 from codemoor.anchors.follow.successors import in_place
 from codemoor.anchors.follow.trails import KnownTrails
 from codemoor.anchors.follow.versions import UNREAD, Versions, differences
-from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp, Status, local_name
+from codemoor.anchors.records import ALGORITHM, REPOSITORY, Anchor, AnchorState, Stamp, Status, local_name, severity
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.code.index import CodeIndex
 from codemoor.core.errors import InputError
@@ -17,7 +17,6 @@ from codemoor.core.text import shorten
 from codemoor.repo.checkout import is_on_disk, not_checked_out
 from codemoor.syntax.records import Symbol, symbol_id
 
-_BEST_FIRST: tuple[Status, ...] = ("active", "moved", "unknown", "changed", "stale")
 _CANDIDATES = 8
 _FOLLOWED_STAMPS = 3
 
@@ -79,7 +78,7 @@ class Judge:
             Verdict(state, stamp) if state else self._followed(anchor.ref, stamp)
             for stamp, state in list(states.items())[:_FOLLOWED_STAMPS]
         ]
-        best = min(verdicts, key=lambda verdict: _BEST_FIRST.index(verdict.state.status))
+        best = min(verdicts, key=lambda verdict: severity(verdict.state.status))
         if best.state.status == "stale" and len(stamps) < len(anchor.stamps):
             return Verdict(AnchorState(anchor.ref, "active", reason="gone, and the note was confirmed without it"))
         path = anchor.stamps[0].path
@@ -152,19 +151,6 @@ class Judge:
         ):
             return f"a syntax error near {stamp.path}:{now.damage[0][0]} may hide it"
         return None
-
-
-def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> Status:
-    """The status of a note, from those of its anchors."""
-    # Neither the repository nor code that the note was confirmed without can keep it alive.
-    pairs = [pair for pair in zip(anchors, states, strict=True) if pair[1].path or pair[1].status != "active"]
-    statuses = [state.status for _, state in pairs]
-    of_symbols = [state.status for anchor, state in pairs if anchor.stamps and anchor.stamps[0].is_symbol]
-    if set(of_symbols or statuses) == {"stale"}:
-        return "stale"
-    if "stale" in statuses or "changed" in statuses:
-        return "changed"
-    return "unknown" if "unknown" in statuses else "moved" if "moved" in statuses else "active"
 
 
 def _is_named_amid_damage(stamp: Stamp, file: FilePrints, lines: list[str]) -> bool:

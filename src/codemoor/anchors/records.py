@@ -1,15 +1,36 @@
-"""A reference to code, as it is stored, and the verdict on it."""
+"""A reference to code as it is stored, the verdict on it, and what each status means."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from codemoor.syntax.records import without_suffix
 
-Status = Literal["active", "moved", "changed", "stale", "unknown"]
-
 REPOSITORY = "."
 ALGORITHM = 1
+
+Status = Literal["active", "moved", "changed", "stale", "unknown"]
+
+
+class StatusMeaning(NamedTuple):
+    severity: int
+    """An anchor gets the lowest among its stamps, and a note the highest among its anchors."""
+    differs: bool = False
+    """The code is known to differ from the stamp, so history can explain it."""
+    is_alarm: bool = False
+    """Somebody should check that the note still holds."""
+    label: str = ""
+    """How a hook marks the note."""
+
+
+STATUSES: dict[Status, StatusMeaning] = {
+    "active": StatusMeaning(0),
+    "moved": StatusMeaning(1, differs=True),
+    "unknown": StatusMeaning(2),
+    "changed": StatusMeaning(3, differs=True, is_alarm=True, label="code changed since"),
+    "stale": StatusMeaning(4, differs=True, is_alarm=True, label="code not found"),
+}
 
 
 class Stamp(NamedTuple):
@@ -86,3 +107,26 @@ class AnchorState:
 def local_name(state: AnchorState) -> str:
     """The symbol's id without the path; empty when the state has no symbol."""
     return (state.symbol or "").removeprefix(f"{state.path}::")
+
+
+def severity(status: Status) -> int:
+    return STATUSES[status].severity
+
+
+def is_alarm(status: Status) -> bool:
+    return STATUSES[status].is_alarm
+
+
+def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> Status:
+    """The status of a note. It is stale once all its symbols are gone, or without any, all its files and folders."""
+    statuses, of_symbols = [], []
+    for anchor, state in zip(anchors, states, strict=True):
+        # Neither the repository nor code that the note was confirmed without can keep it alive.
+        if state.path or state.status != "active":
+            statuses.append(state.status)
+            if anchor.stamps and anchor.stamps[0].is_symbol:
+                of_symbols.append(state.status)
+    if set(of_symbols or statuses) == {"stale"}:
+        return "stale"
+    worst = max(statuses, key=severity, default="active")
+    return "changed" if worst == "stale" else worst

@@ -1,14 +1,14 @@
 """A memory as a reply shows it: judged against this checkout, now."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from codemoor.anchors.explain import explained
-from codemoor.anchors.judge import Verdict, overall_status
+from codemoor.anchors.judge import Verdict
 from codemoor.anchors.mentions import mentioned_names
-from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Stamp, Status, local_name
+from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Stamp, Status, local_name, overall_status
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.notes.context import Context
 from codemoor.notes.derived import binds_from_text, has_new_text, marked
@@ -17,6 +17,8 @@ from codemoor.notes.store.folder import Entry
 from codemoor.notes.store.merge import conflict_warning
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import content_words, may_conflict
+
+NoteState = Literal["current", "superseded", "consolidated"]
 
 _CONSOLIDATED = 0.2
 
@@ -76,7 +78,7 @@ class Memory:
     tags: list[str]
     author: str
     created_at: datetime
-    state: Literal["current", "superseded", "consolidated"]
+    state: NoteState
     status: Status
     anchors: list[AnchorState]
     scope: Literal["workspace", "global", "other"]
@@ -101,7 +103,7 @@ class Memory:
 
 def judge_note(context: Context, note: Note) -> list[Verdict]:
     if note.anchors and context.store.is_foreign(note):
-        return [Verdict(AnchorState(one.ref, "unknown", reason="its checkout is elsewhere")) for one in note.anchors]
+        return [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
     return [_verdict(context, anchor) for anchor in anchors_of(context, note)]
 
 
@@ -110,7 +112,7 @@ def status_of(context: Context, note: Note) -> Status:
 
 
 def importance_of(context: Context, note: Note) -> float:
-    return round(note.importance * _CONSOLIDATED, 4) if context.store.parents(note) else note.importance
+    return _importance(note, context.store.parents(note))
 
 
 def with_implied_anchors(context: Context, note: Note) -> Note:
@@ -170,41 +172,68 @@ def _first_stamp(context: Context, anchor: Anchor, note: Note) -> Stamp | None:
 
 
 def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
-    """Explaining asks git for diffs and commits. History raises no alarm, so it is never explained."""
+    """Explaining asks git for diffs and commits. A replaced note raises no alarm, so it is never explained."""
+    store = context.store
     if warning := conflict_warning(note):
-        context.store.notices.warn(warning)
-    successors = context.store.successors(note)
-    parents, workspace = context.store.parents(note), context.store.workspace_of(note)
-    explain = explain and not (successors or parents)
+        store.notices.warn(warning)
+    successors = [successor.id for successor in store.successors(note)]
+    parents, workspace = store.parents(note), store.workspace_of(note)
+    memory = foreign_memory(note, workspace.name if workspace else None, shown_links(note, store), successors, parents)
+    if workspace is None:
+        memory = replace(memory, scope="global")
+    elif not store.is_foreign(note):
+        memory = replace(memory, scope="workspace")
+    explain = explain and memory.state == "current"
     states = [explained(verdict, context.judge) if explain else verdict.state for verdict in judge_note(context, note)]
+    status = overall_status(anchors_of(context, note), states)
+    return replace(memory, status=status, anchors=states, shared=store.is_shared(note.id))
+
+
+def foreign_memory(
+    note: Note, workspace: str | None, links: list[Link], successors: list[str], parents: list[str]
+) -> Memory:
+    """A note whose code is not in this checkout, so that its anchors cannot be judged."""
+    states = [_elsewhere(anchor) for anchor in note.anchors]
+    state: NoteState = "current"
+    if successors:
+        state = "superseded"
+    elif parents:
+        state = "consolidated"
     return Memory(
         id=note.id,
         title=note.title,
         content=note.content,
         memory_type=note.memory_type,
         source=note.source,
-        importance=importance_of(context, note),
+        importance=_importance(note, parents),
         tags=list(note.tags),
         author=note.author,
         created_at=note.created_at,
-        state="superseded" if successors else "consolidated" if parents else "current",
-        status=overall_status(anchors_of(context, note), states),
+        state=state,
+        status=overall_status(note.anchors, states),
         anchors=states,
-        scope="global" if workspace is None else "other" if context.store.is_foreign(note) else "workspace",
+        scope="other",
         session=note.session,
         origin=note.origin,
         related_files=list(note.related_files),
-        links=[MemoryLink(*link) for link in shown_links(note, context.store)],
-        superseded_by=[successor.id for successor in successors],
+        links=[MemoryLink(*link) for link in links],
+        superseded_by=successors,
         consolidated_into=parents,
-        workspace=workspace.name if workspace else None,
+        workspace=workspace,
         rationale=note.rationale or None,
         cause=note.cause or None,
         fix=note.fix or None,
         entities=list(note.entities),
         relations=[EntityRelation(*relation) for relation in note.relations],
-        shared=context.store.is_shared(note.id),
     )
+
+
+def _importance(note: Note, parents: list[str]) -> float:
+    return round(note.importance * _CONSOLIDATED, 4) if parents else note.importance
+
+
+def _elsewhere(anchor: Anchor) -> AnchorState:
+    return AnchorState(anchor.ref, "unknown", reason="its checkout is elsewhere")
 
 
 def _verdict(context: Context, anchor: Anchor) -> Verdict:
