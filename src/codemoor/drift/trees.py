@@ -1,7 +1,6 @@
 """What every check needs of a syntax tree beyond `syntax/nodes.py`. A missing node is no error here."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -16,9 +15,6 @@ _QUOTES = frozenset({"string_start", "string_end"})
 _PLAIN = frozenset(
     {"string_content", "string_fragment", "interpreted_string_literal_content", "raw_string_literal_content"}
 )
-
-COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
-IMPORTS = ("import_statement", "import_from_statement")
 
 
 def tree_of(path: str, text: str) -> Node | None:
@@ -58,20 +54,6 @@ def ancestry(node: Node) -> Iterator[tuple[Node, Node]]:
     while parent := node.parent:
         yield parent, node
         node = parent
-
-
-class ImportStatement(NamedTuple):
-    source: str
-    """What follows `from`. Empty in a plain `import`."""
-    names: list[tuple[str, str]]
-    """Each with its alias, which may be empty."""
-    is_star: bool
-
-
-def read_import(statement: Node) -> ImportStatement:
-    listed = statement.children_by_field_name("name")
-    names = [(text_of(field(one, "name") or one), text_of(field(one, "alias"))) for one in listed]
-    return ImportStatement(text_of(field(statement, "module_name")), names, bool(of_type(statement, "wildcard_import")))
 
 
 def positional(arguments: Node | None) -> list[Node]:

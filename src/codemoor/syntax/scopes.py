@@ -91,8 +91,9 @@ class Scopes(Visitor):
         waiting = [root]
         while waiting:
             node = waiting.pop()
-            self._nodes.append((node.type, node))
-            if visitor := self.visitors.get(node.type):
+            kind = node.type
+            self._nodes.append((kind, node))
+            if visitor := self.visitors.get(kind):
                 visitor(self, node, self.around(node))
             waiting += [child for child in reversed(node.named_children) if child.child_count]
         for scope, binding in self._assigned:

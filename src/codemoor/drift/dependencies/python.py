@@ -25,17 +25,16 @@ from codemoor.drift.dependencies.python_manifests import Requirements, find_mani
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import Report, Survey
 from codemoor.drift.trees import (
-    IMPORTS,
     ancestry,
     arguments_of,
     caught,
     children,
     field,
-    read_import,
     string_of,
     text_of,
     tree_of,
 )
+from codemoor.syntax.languages.python.scopes import IMPORTS, imported_names, source_of
 from codemoor.syntax.modules import folders_above, join
 from codemoor.syntax.nodes import ancestors, descendants, line_of
 
@@ -81,8 +80,7 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
 
 def _modules(statement: Node) -> list[str]:
     """`from a import b` counts as `a.b`, since `a` may be a namespace that several distributions share."""
-    source, names, _ = read_import(statement)
-    written = [name for name, _ in names]
+    source, written = source_of(statement), imported_names(statement)
     if not source:
         return written
     if is_namespace(source) and written:

@@ -7,29 +7,11 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codemoor.drift.env.launchers import set_by_script
-from codemoor.drift.env.records import UNRESOLVED, Facts, Listing, Meaning, Scopes, scoped_nodes
-from codemoor.drift.trees import (
-    COMPREHENSIONS,
-    IMPORTS,
-    arguments_of,
-    children,
-    field,
-    keywords,
-    positional,
-    read_import,
-    text_of,
-    tree_of,
-)
+from codemoor.drift.env.records import UNRESOLVED, Facts, Listing
+from codemoor.drift.trees import arguments_of, children, field, keywords, positional, text_of, tree_of
+from codemoor.syntax.languages.python.scopes import PythonScopes
 from codemoor.syntax.nodes import descendants, line_of, of_type
-
-_SCOPES = frozenset({"function_definition", "lambda", "class_definition", *COMPREHENSIONS})
-_TARGETS = {
-    "for_statement": "left",
-    "for_in_clause": "left",
-    "augmented_assignment": "left",
-    "named_expression": "name",
-}
-_NO_NAMES = ("attribute", "subscript", "type")
+from codemoor.syntax.scopes import Scopes
 
 _MARKER = re.compile(
     r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[|environment=|env_vars=|subprocess|os\.system"
@@ -55,31 +37,17 @@ _OPTIONS = ("env_prefix", "env_nested_delimiter", "case_sensitive")
 _RENAMING = frozenset({None, "alias_generator", "fields"})
 
 
-def python_scopes(root: Node) -> Scopes:
-    scopes = Scopes()
-    for node, scope in scoped_nodes(root, _SCOPES):
-        if node.type == "assignment":
-            target = field(node, "left")
-            if target and target.type == "identifier":
-                # Methods do not see the names of their class.
-                seen_in = node if scope.type == "class_definition" else scope
-                scopes.bind(seen_in, text_of(target), Meaning(field(node, "right")))
-            else:
-                _hide(scopes, scope, target)
-        elif node.type in _TARGETS:
-            _hide(scopes, scope, field(node, _TARGETS[node.type]))
-        elif node.type in ("parameters", "lambda_parameters", "as_pattern_target"):
-            _hide(scopes, scope, node)
-        elif node.type in ("function_definition", "class_definition") and scope.type != "class_definition":
-            scopes.bind(scope, text_of(field(node, "name")))
-        elif node.type in IMPORTS:
-            _bind_imports(scopes, scope, node)
-    return scopes
+class _EnvScopes(PythonScopes):
+    def dotted(self, node: Node | None) -> str:
+        """Also knows the names that `from os import *` brings."""
+        path = super().dotted(node)
+        is_from_os = "os" in self.star_imports and path.partition(".")[0] in ("environ", "getenv")
+        return f"os.{path}" if is_from_os else path
 
 
 def entries(mapping: Node | None, scopes: Scopes) -> dict[str | None, Node | None]:
     """Of a dictionary, or of a call such as `dict(a=1)`. The key None stands for all that cannot be read."""
-    mapping = scopes.value(mapping)
+    mapping = mapping and scopes.value(mapping)
     if mapping and mapping.type == "dictionary":
         return {scopes.string(field(pair, "key")): field(pair, "value") for pair in children(mapping)}
     arguments = field(mapping, "arguments")
@@ -88,31 +56,12 @@ def entries(mapping: Node | None, scopes: Scopes) -> dict[str | None, Node | Non
     return found
 
 
-def _hide(scopes: Scopes, scope: Node, target: Node | None) -> None:
-    waiting = [target] if target else []
-    while waiting:
-        node = waiting.pop()
-        if node.type == "identifier":
-            scopes.bind(scope, text_of(node))
-        elif node.type not in _NO_NAMES:
-            waiting += children(node)[: 1 if node.type.endswith("parameter") else None]
-
-
-def _bind_imports(scopes: Scopes, scope: Node, statement: Node) -> None:
-    source, names, is_star = read_import(statement)
-    if source == "os" and is_star:
-        names = [("environ", ""), ("getenv", "")]
-    for written, alias in names:
-        name = written if alias else written.partition(".")[0]
-        scopes.bind(scope, alias or name, Meaning(path=f"{source}.{name}" if source else name))
-
-
 def python_facts(path: str, text: str) -> Facts | None:
     if not _MARKER.search(text) or not (root := tree_of(path, text)):
         return None
-    scopes, facts = python_scopes(root), Facts(has_settings_class="BaseSettings" in text)
+    scopes, facts = _EnvScopes(root), Facts(has_settings_class="BaseSettings" in text)
     has_prefix = bool(_LIBRARY_PREFIX.search(text))
-    for node in descendants(root, ("subscript", "call", "comparison_operator", "dictionary", *_UNIONS)):
+    for node in scopes.nodes("subscript", "call", "comparison_operator", "dictionary", *_UNIONS):
         if node.type == "subscript":
             _subscript(node, scopes, facts)
         elif node.type == "call":
@@ -163,8 +112,9 @@ def _extension(node: Node, scopes: Scopes, facts: Facts) -> None:
 
 
 def _is_environment_or_copy(node: Node | None, scopes: Scopes) -> bool:
-    if not (value := scopes.value(node)):
+    if node is None:
         return False
+    value = scopes.value(node)
     sources = [value]
     if value.type == "dictionary":
         sources = [inner for one in children(value) if one.type == "dictionary_splat" for inner in children(one)]
@@ -200,8 +150,8 @@ class SettingsClass(NamedTuple):
 def settings_classes(path: str, text: str) -> list[SettingsClass]:
     if not _SETTINGS_MARKER.search(text) or not (root := tree_of(path, text)):
         return []
-    scopes = python_scopes(root)
-    return [_read_class(node, scopes) for node in descendants(root, ("class_definition",))]
+    scopes = PythonScopes(root)
+    return [_read_class(node, scopes) for node in scopes.nodes("class_definition")]
 
 
 def settings_listings(classes: Mapping[str, list[SettingsClass]]) -> Iterator[tuple[str, Listing]]:

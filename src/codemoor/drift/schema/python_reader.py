@@ -1,13 +1,15 @@
 """Turns a Python file into its facts."""
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from codemoor.core import limits
 from codemoor.drift.schema.python_facts import (
     ELEMENT,
+    FIRST,
     Attribute,
     Call,
     ClassFacts,
@@ -24,15 +26,16 @@ from codemoor.drift.schema.python_facts import (
     Patch,
     Typed,
 )
-from codemoor.drift.schema.python_scopes import ANNOTATED, Binding, Place, Scope, Walk, reaching
-from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
-from codemoor.syntax.nodes import line_of, unwrapped
+from codemoor.drift.trees import arguments_of, caught, children, field, string_of, text_of, tree_of
+from codemoor.syntax.languages.python.scopes import IMPORTS, PythonScopes, imported_names, source_of
+from codemoor.syntax.nodes import first, line_of, unwrapped
+from codemoor.syntax.scopes import Binding, Scope
 
 _BY_ARGUMENT = ("setattr", "contribute_to_class")
 _PATCHERS = (*_BY_ARGUMENT, "add_to_class", "append_column", "add_property", "add_properties")
 _DECLARES = re.compile(r"(?:Column|column|relationship|property)\(")
-
-_Read = Callable[[Node | None, Place], Expression]
+_EXPECTS_FAILURE = re.compile(rb"raises|Raises|suppress\(|expect_warn|\.throws")
+_CATCHES_FAULT = re.compile(r"\b(?:TypeError|FieldError|FieldDoesNotExist|CompileError)\b")
 
 _DEPTH = 2 * limits.EXPRESSION_DEPTH  # A link of a chain is an attribute and a call.
 _DISPLAYS = ("dictionary", "list", "tuple", "set", "list_comprehension")
@@ -43,62 +46,20 @@ _NARROWS = re.compile(r"(\w+)\.(?:filter|filter_by|exclude|where|values|order_by
 _RETURNS_MATTER = re.compile(r"Manager|Query|get_queryset|declared_attr|_args__|__table__")
 
 
-def patches(walk: Walk, read: _Read) -> Iterator[Patch]:
-    """Also marks the functions that set attributes."""
-    for patch in (*_assigned(walk, read), *_called(walk, read)):
-        target = patch.target
-        if isinstance(target, Attribute) and target.name == ELEMENT and isinstance(target.of, Display):
-            yield from (patch._replace(target=key.value) for key in target.of.keys)
-        else:
-            yield patch
-
-
-def _assigned(walk: Walk, read: _Read) -> Iterator[Patch]:
-    for node, place in walk.assigned_attributes:
-        left = field(node, "left")
-        if text_of(owner := field(left, "object")) != "self":
-            place.scope.sets_attributes = True
-            target = read(owner, place)
-            is_global = place.scope is walk.module
-            if is_global or _is_named(target) or _DECLARES.search(text_of(field(node, "right"))):
-                yield Patch(target, text_of(field(left, "attribute")))
-
-
-def _called(walk: Walk, read: _Read) -> Iterator[Patch]:
-    for node, place in walk.calls:
-        function = field(node, "function")
-        verb = text_of(field(function, "attribute") or (function if function and not function.child_count else None))
-        if verb in _PATCHERS and isinstance(call := read(node, place), Call):
-            target, name = call.argument(0), call.argument(1, "name")
-            if verb not in _BY_ARGUMENT and isinstance(call.of, Attribute):
-                target, name = call.of.of, call.argument(0)
-            if not (isinstance(target, Typed) and target.is_instance):
-                place.scope.sets_attributes = True
-                name = name.argument(0) if isinstance(name, Call) and verb == "append_column" else name
-                yield Patch(target, name if isinstance(name, str) else "")
-        elif _runs_at_start(node, place, walk) and isinstance(call := read(node, place), Call) and call.of:
-            yield from (Patch(one, "", call.of) for one in call.given if not isinstance(one, str | None))
-
-
-def _runs_at_start(call: Node, place: Place, walk: Walk) -> bool:
-    is_early = place.scope is walk.module or text_of(field(place.scope.node, "name")) == "ready"
-    return is_early and call.parent is not None and call.parent.type == "expression_statement"
-
-
-def _is_named(target: Expression) -> bool:
-    while isinstance(target, Attribute) and target.name != ELEMENT:
-        target = target.of
-    return isinstance(target, Imported | Defined | Free) or (isinstance(target, Typed) and not target.is_instance)
-
-
 def python_schema_facts(path: str, text: str) -> FileFacts:
     root = tree_of(path, text)
-    return _Reader(Walk(root)).facts() if root else FileFacts({}, (), frozenset(), {}, (), ())
+    return _Reader(PythonScopes(root)).facts() if root else FileFacts({}, (), frozenset(), {}, (), ())
 
 
 class _Reader:
-    def __init__(self, walk: Walk) -> None:
-        self._walk = walk
+    def __init__(self, scopes: PythonScopes) -> None:
+        self._scopes = scopes
+        self._failing = _expected_failures(scopes)
+        self._looping = {scopes.around(node) for node in scopes.nodes("for_statement", "while_statement")}
+        self._setting_attributes: set[Scope] = set()
+        self._returned: dict[Scope, list[Node]] = {}
+        for statement in scopes.nodes("return_statement"):
+            self._returned.setdefault(scopes.around(statement), []).extend(children(statement))
         self._read: dict[int, tuple[Expression, int]] = {}
         self._heights = [0]
         self._attributes: dict[tuple[int, str], Attribute] = {}
@@ -106,37 +67,68 @@ class _Reader:
         self._functions: dict[Function, Function] = {}
 
     def facts(self) -> FileFacts:
-        walk = self._walk
-        added = tuple(patches(walk, self._expression))
-        calls = (self._expression(node, place) for node, place in walk.calls if _names_keys(node))
+        scopes = self._scopes
+        # Patches come first, since finding them marks the functions that set attributes.
+        patches = tuple(one for patch in (*self._assigned_patches(), *self._called_patches()) for one in _spread(patch))
+        calls = (self._expression(node) for node in scopes.nodes("call") if _names_keys(node))
         return FileFacts(
             calls=tuple(call for call in calls if isinstance(call, Call) and _may_write(call)),
-            names=self._members(walk.module),
-            stars=tuple(walk.stars),
-            libraries=frozenset(walk.libraries),
-            classes={node.start_byte: self._class(node, place) for node, place in walk.classes},
-            patches=added,
+            names=self._members(scopes.module),
+            stars=tuple(scopes.star_imports),
+            libraries=frozenset(_libraries(scopes)),
+            classes={scope.node.start_byte: self._class(scope) for scope in scopes.all if scope.kind == "class"},
+            patches=patches,
         )
 
-    def _members(self, scope: Scope) -> dict[str, Expression]:
-        return {name: self._bound(name, reaching(name, scope.node.end_byte, scope)) for name in scope.bindings}
+    def _assigned_patches(self) -> Iterator[Patch]:
+        for node in self._scopes.nodes("assignment", "augmented_assignment"):
+            left = field(node, "left")
+            owner = field(left, "object")
+            if owner and text_of(owner) != "self":
+                scope, target = self._scopes.around(node), self._expression(owner)
+                self._setting_attributes.add(scope)
+                if scope.kind == "module" or _is_named(target) or _DECLARES.search(text_of(field(node, "right"))):
+                    yield Patch(target, text_of(field(left, "attribute")))
 
-    def _class(self, node: Node, place: Place) -> ClassFacts:
-        scope = self._walk.scopes[node.id]
-        bases, keywords = self._arguments(field(node, "superclasses"), place)
+    def _called_patches(self) -> Iterator[Patch]:
+        for node in self._scopes.nodes("call"):
+            function = field(node, "function")
+            verb = text_of(function if function and not function.child_count else field(function, "attribute"))
+            if verb in _PATCHERS and isinstance(call := self._expression(node), Call):
+                patch = _patch(verb, call)
+                if not (isinstance(patch.target, Typed) and patch.target.is_instance):
+                    self._setting_attributes.add(self._scopes.around(node))
+                    yield patch
+            elif self._runs_at_start(node) and isinstance(call := self._expression(node), Call) and call.of:
+                yield from (Patch(one, "", call.of) for one in call.given if not isinstance(one, str | None))
+
+    def _runs_at_start(self, call: Node) -> bool:
+        scope = self._scopes.around(call)
+        is_early = scope.kind == "module" or text_of(scope.name) == "ready"
+        return is_early and call.parent is not None and call.parent.type == "expression_statement"
+
+    def _members(self, scope: Scope) -> dict[str, Expression]:
+        names = (name for name in scope.bindings if not name.startswith("."))
+        return {name: self._bound(name, self._scopes.final(name, scope)) for name in names}
+
+    def _class(self, scope: Scope) -> ClassFacts:
+        node = scope.node
+        bases, keywords = self._arguments(field(node, "superclasses"))
         statements = [one for one in children(field(node, "body")) if not one.type.endswith("_definition")]
-        is_computed = scope.has_loop or node.has_error or any(_COMPUTED_BODY.search(text_of(one)) for one in statements)
+        is_computed = (
+            scope in self._looping or node.has_error or any(_COMPUTED_BODY.search(text_of(one)) for one in statements)
+        )
         return ClassFacts(
             name=text_of(field(node, "name")),
             line=line_of(node),
             bases=bases,
             keywords=keywords,
-            decorators=tuple(self._expression(one, place) for one in self._walk.decorators.get(node.id, ())),
+            decorators=tuple(self._expression(one) for one in self._scopes.decorators(node)),
             members=self._members(scope),
             is_computed=is_computed,
         )
 
-    def _expression(self, node: Node | None, place: Place) -> Expression:
+    def _expression(self, node: Node | None) -> Expression:
         """Names are replaced by their values, so the height of a result is limited as well as the depth of the walk."""
         if not node or len(self._heights) > _DEPTH:
             return None
@@ -144,61 +136,61 @@ class _Reader:
         if node.id not in self._read:
             self._read[node.id] = None, 0
             self._heights.append(0)
-            value = self._convert(node, place)
+            value = self._convert(node)
             height = self._heights.pop() + 1
             self._read[node.id] = (value, height) if height <= _DEPTH else (None, 0)
         value, height = self._read[node.id]
         self._heights[-1] = max(self._heights[-1], height)
         return value
 
-    def _convert(self, node: Node, place: Place) -> Expression:
+    def _convert(self, node: Node) -> Expression:
         match node.type:
             case "identifier":
-                return self._bound(text_of(node), reaching(text_of(node), node.start_byte, place.scope))
+                return self._bound(text_of(node), self._scopes.reaching(node))
             case "attribute":
-                return self._attribute(
-                    self._expression(field(node, "object"), place), text_of(field(node, "attribute"))
-                )
+                return self._attribute(self._expression(field(node, "object")), text_of(field(node, "attribute")))
             case "call":
-                return self._call(node, place)
+                return self._call(node)
             case "subscript" | "generic_type":
-                return self._attribute(self._expression(children(node)[0], place), ELEMENT)
+                return self._attribute(self._expression(children(node)[0]), ELEMENT)
             case "await":
-                return self._expression(children(node)[0], place)
+                return self._expression(children(node)[0])
             case "none" | "true" | "false":
                 return Constant(text_of(node))
             case "function_definition":
-                return self._function(node, place)
+                return self._function(node)
             case "list_comprehension":
-                inner = Place(self._walk.scopes.get(node.id, place.scope), node)
-                return Display((Key("", line_of(node), self._expression(field(node, "body"), inner)),), False)
+                return Display((Key("", line_of(node), self._expression(field(node, "body"))),), False)
             case kind if kind in _DISPLAYS:
-                return Display(tuple(self._key(one, place) for one in children(node)), kind == "dictionary")
+                return Display(tuple(self._key(one) for one in children(node)), kind == "dictionary")
         return string_of(node)
 
     def _attribute(self, of: Expression, name: str) -> Attribute:
         """Equal expressions are one object, which is stored once and resolved once."""
         return self._attributes.setdefault((id(of), name), Attribute(of, name))
 
-    def _call(self, node: Node, place: Place) -> Expression:
-        function = self._expression(field(node, "function"), place)
-        arguments, keywords = self._arguments(field(node, "arguments"), place)
+    def _call(self, node: Node) -> Expression:
+        function = self._expression(field(node, "function"))
+        arguments, keywords = self._arguments(field(node, "arguments"))
         if isinstance(function, Free) and function.name == "dict" and not arguments:
             return Display(keywords, True)
-        return Call(function, arguments, keywords, line_of(node), place.may_raise)
+        return Call(function, arguments, keywords, line_of(node), self._may_raise(node))
 
-    def _arguments(self, node: Node | None, place: Place) -> tuple[tuple[Expression, ...], tuple[Key, ...]]:
+    def _may_raise(self, call: Node) -> bool:
+        return bisect_right(self._failing, call.start_byte) % 2 == 1
+
+    def _arguments(self, node: Node | None) -> tuple[tuple[Expression, ...], tuple[Key, ...]]:
         arguments, keywords = [], []
         for one in children(node) if node and node.type == "argument_list" else ():
             if one.type in ("keyword_argument", "dictionary_splat"):
-                value = self._expression(field(one, "value"), place)
+                value = self._expression(field(one, "value"))
                 keywords.append(Key(text_of(field(one, "name")), line_of(one), value))
             else:
-                arguments.append(self._expression(one, place))
+                arguments.append(self._expression(one))
         return tuple(arguments), tuple(keywords)
 
-    def _key(self, node: Node, place: Place) -> Key:
-        value = self._expression(field(node, "key") or node, place)
+    def _key(self, node: Node) -> Key:
+        value = self._expression(field(node, "key") or node)
         if isinstance(value, str):
             return Key(value, line_of(node))
         if node.type == "pair" and isinstance(value, Attribute) and value.name != ELEMENT:
@@ -216,25 +208,98 @@ class _Reader:
         return options[0] if len(options) == 1 else Either(options)
 
     def _value(self, binding: Binding) -> Expression:
-        if not isinstance(binding.value, Node):
-            return binding.value
-        value = self._expression(binding.value, binding.place)
-        if binding.part == ANNOTATED:
-            return Typed(value, True)
-        if binding.part:
-            return self._attribute(value, binding.part)
-        # A dictionary or list that has a name may have been changed since.
-        return None if isinstance(value, Display) and binding.place.scope.node.type != "class_definition" else value
+        match binding.kind, binding.keys:
+            case "import", keys:
+                return Imported(binding.module, *map(str, keys))
+            case "class", _:
+                return Defined(binding.site.start_byte)
+            case "function", _:
+                return self._expression(binding.site)
+            case "parameter", ():
+                return self._parameter(binding)
+            case "item", () if binding.site.type == "for_statement":
+                return self._attribute(self._expression(binding.value), ELEMENT)
+            case "variable", (0,):
+                return self._attribute(self._expression(binding.value), FIRST)
+            case "variable", ():
+                value = self._expression(binding.value)
+                # A dictionary or list that has a name may have been changed since.
+                may_differ = isinstance(value, Display) and self._scopes.around(binding.site).kind != "class"
+                return None if may_differ else value
+        return None
 
-    def _function(self, node: Node, place: Place) -> Function:
-        scope = self._walk.scopes[node.id]
-        is_method = place.scope.node.type == "class_definition"
-        marks = self._walk.decorators.get(node.id, [])
-        heads = (*marks, field(node, "name"), field(place.scope.node, "name"), field(place.scope.node, "superclasses"))
-        function = Function(bool(marks), _takes(node) if is_method else None, (), scope.sets_attributes)
-        if is_method and scope.returns and _RETURNS_MATTER.search(" ".join(map(text_of, heads))):
-            return function._replace(returns=tuple(self._expression(*one) for one in scope.returns))
+    def _parameter(self, binding: Binding) -> Expression:
+        method = self._scopes.receivers.get(binding)
+        if method and method.parent:
+            return Typed(Defined(method.parent.node.start_byte), text_of(binding.node) == "self")
+        return Typed(self._expression(first(binding.type)), True) if binding.type else None
+
+    def _function(self, node: Node) -> Function:
+        scope, outer = self._scopes.opened_by(node), self._scopes.around(node)
+        is_method, decorators = outer.kind == "class", self._scopes.decorators(node)
+        function = Function(
+            bool(decorators), _takes(node) if is_method else None, (), scope in self._setting_attributes
+        )
+        if is_method and scope in self._returned:
+            heads = (*decorators, scope.name, outer.name, field(outer.node, "superclasses"))
+            if _RETURNS_MATTER.search(" ".join(map(text_of, heads))):
+                return function._replace(returns=tuple(map(self._expression, self._returned[scope])))
         return self._functions.setdefault(function, function)
+
+
+def _libraries(scopes: PythonScopes) -> Iterator[str]:
+    for statement in scopes.nodes(*IMPORTS):
+        source = source_of(statement)
+        for module in [source] if source else imported_names(statement):
+            yield module.partition(".")[0]
+
+
+def _expected_failures(scopes: PythonScopes) -> list[int]:
+    """The starts and ends, in turn, of the stretches of code that are expected to raise."""
+    bounds: list[int] = []
+    for node in scopes.nodes("with_statement", "try_statement", "function_definition", "lambda", "assignment"):
+        if (not bounds or node.start_byte >= bounds[-1]) and _is_expected_to_fail(node, scopes):
+            bounds += (field(node, "body") or node).byte_range
+    return bounds
+
+
+def _is_expected_to_fail(node: Node, scopes: PythonScopes) -> bool:
+    if node.type == "with_statement":
+        return bool(_EXPECTS_FAILURE.search(children(node)[0].text or b""))
+    if node.type == "try_statement":
+        return any(map(_CATCHES_FAULT.search, caught(node)))
+    if node.type == "assignment":
+        # A statement that is kept in a variable fails later, where it runs.
+        value = field(node, "right")
+        if not (value and value.type == "call" and ".values(" in text_of(value)):
+            return False
+    # A function within a test is often there to be handed to `assertRaises`.
+    test = scopes.around(node).node
+    start = node.end_byte - test.start_byte if node.type == "assignment" else 0
+    return test.type == "function_definition" and bool(_EXPECTS_FAILURE.search(test.text or b"", start))
+
+
+def _patch(verb: str, call: Call) -> Patch:
+    target, name = call.argument(0), call.argument(1, "name")
+    if verb not in _BY_ARGUMENT and isinstance(call.of, Attribute):
+        target, name = call.of.of, call.argument(0)
+    if verb == "append_column" and isinstance(name, Call):
+        name = name.argument(0)
+    return Patch(target, name if isinstance(name, str) else "")
+
+
+def _spread(patch: Patch) -> list[Patch]:
+    """A patch of each item in a written list is a patch of them all."""
+    target = patch.target
+    if isinstance(target, Attribute) and target.name == ELEMENT and isinstance(target.of, Display):
+        return [patch._replace(target=key.value) for key in target.of.keys]
+    return [patch]
+
+
+def _is_named(target: Expression) -> bool:
+    while isinstance(target, Attribute) and target.name != ELEMENT:
+        target = target.of
+    return isinstance(target, Imported | Defined | Free) or (isinstance(target, Typed) and not target.is_instance)
 
 
 def _names_keys(call: Node) -> bool:
@@ -260,7 +325,7 @@ def _may_write(call: Call) -> bool:
 
 def _narrows(name: str, binding: Binding) -> bool:
     """`rows = rows.filter(...)` leaves `rows` what it was."""
-    found = _NARROWS.match(text_of(binding.value)) if isinstance(binding.value, Node) and not binding.part else None
+    found = _NARROWS.match(text_of(binding.value)) if binding.kind == "variable" and not binding.keys else None
     return bool(found and found[1] == name)
 
 

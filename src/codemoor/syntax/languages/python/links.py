@@ -1,11 +1,11 @@
-"""Reads Python."""
+"""Reads the imports, classes, calls and values of Python for the graph."""
 
 import re
-from dataclasses import replace
 
 from tree_sitter import Node
 
 from codemoor.core import limits
+from codemoor.syntax.languages.python.scopes import COMPREHENSIONS, IMPORTS, PythonScopes, imported_names, source_of
 from codemoor.syntax.links import (
     EXTENDS,
     FILE,
@@ -26,9 +26,9 @@ from codemoor.syntax.links import (
     Typed,
     members,
 )
-from codemoor.syntax.nodes import first, last, of_type, outermost, parts
-from codemoor.syntax.reader import Place, Reader, visits
-from codemoor.syntax.symbols import ParsedFile
+from codemoor.syntax.nodes import first, last, of_type, parts
+from codemoor.syntax.reader import Place, ScopeReader
+from codemoor.syntax.scopes import Binding, Scope, visits
 
 _LISTS = re.compile(
     r"[Ll]ist|[Ss]et|[Ff]rozen[Ss]et|[Dd]eque|(Mutable)?Sequence|Collection|(Async)?(Iterable|Iterator|Generator)"
@@ -36,142 +36,101 @@ _LISTS = re.compile(
 _MAPS = re.compile(r"[Dd]ict|[Dd]efault[Dd]ict|OrderedDict|(Mutable)?Mapping")
 _TRANSPARENT = ("Annotated", "Awaitable", "ClassVar", "Final", "Optional")
 _EMPTY_BASES = ("ABC", "Generic", "Protocol", "object")
+_CLASS_METHODS = ("__new__", "__init_subclass__")
 _LITERALS = ("string", "concatenated_string", "integer", "float", "list", "dictionary", "set", "tuple")
-_COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 _QUOTED_TYPE = re.compile(r"""["'](?:Optional\[)?([A-Za-z_][\w.]*)(?:\[.*|\]| \| None)?["']""")
 
 
-class PythonReader(Reader):
+class PythonReader(ScopeReader):
     dialect = "python"
+    binder = PythonScopes
+    scopes: PythonScopes
 
-    def __init__(self, parsed: ParsedFile) -> None:
-        super().__init__(parsed)
-        self._receivers: dict[tuple[str | None, str], str] = {}
-        """The class of each method's first parameter."""
-        self._outer_names: set[tuple[str, str]] = set()
+    def _enter(self, scope: Scope, outer: Place) -> Place:
+        inside = super()._enter(scope, outer)
+        known = self.facts.scopes[inside.scope]
+        if scope.kind != "block" and outer.scope == outer.owner:
+            # What is defined in the body of a class does not see the names of that body.
+            known = known._replace(parent=self.facts.scopes[outer.scope].parent or FILE)
+        if scope.kind == "function" and any(name.endswith("property") for name in self._decorators(scope.node)):
+            known = known._replace(kind="property")
+        self.facts.scopes[inside.scope] = known
+        return inside
 
-    @visits("import_statement")
+    def _binding(self, name: str, binding: Binding, place: Place) -> None:
+        match binding.kind:
+            case "unknown":
+                pass  # Neither `+=` nor `del` gives a name another type.
+            case "import":
+                self.bind(place.scope, name, members(Module(binding.module), list(map(str, binding.keys))))
+            case "class" | "function":
+                if self._decorators(binding.site).isdisjoint(("overload", "setter", "deleter")):
+                    self.bind(place.scope, name, Defined(self.inside(binding.site).scope))
+            case "parameter" if binding in self.scopes.receivers:
+                self._receiver(name, binding, self.scopes.receivers[binding], place)
+            case "parameter":
+                self._parameter(name, binding, place)
+            case _:
+                self._variable(name, binding, place)
+
+    def _receiver(self, name: str, binding: Binding, method: Scope, place: Place) -> None:
+        owner = Defined(place.owner or FILE)
+        takes_class = "classmethod" in self._decorators(method.node) or self.text(method.name) in _CLASS_METHODS
+        self.bind(place.scope, name, owner if takes_class else Typed(owner), declared=True)
+        if binding.type and self.text(binding.type) == self.field_text(method.node, "return_type"):
+            self.bind(place.scope, RETURNS, Typed(owner), declared=True)
+
+    def _parameter(self, name: str, binding: Binding, place: Place) -> None:
+        value = self.typed(binding.type, self.place_of(binding.site)) if binding.type else None
+        if binding.keys:
+            value = Holding(value, is_map=self.text(binding.site).startswith("**"))
+        self.bind(place.scope, name, value, declared=binding.type is not None)
+
+    def _variable(self, name: str, binding: Binding, place: Place) -> None:
+        written = self.place_of(binding.node)
+        is_declared = binding.type is not None and not self.text(binding.type).endswith(("TypeAlias", "Final"))
+        value = self.typed(binding.type, written) if is_declared else self._assigned(binding, written)
+        if name.startswith("."):
+            self.bind(place.scope, name[1:], value, is_declared)
+        else:
+            self.bind_variable(place.scope, binding.node, value, is_declared)
+
+    def _assigned(self, binding: Binding, place: Place) -> Expression:
+        if binding.keys:
+            return None
+        value = self.value(binding.value, place)
+        if binding.kind == "variable":
+            return value
+        if binding.kind == "item":
+            return Item(value)
+        if binding.site.type == "with_item":
+            return Result(Member(value, "__enter__"))
+        return Typed(value) if binding.site.type == "except_clause" else None
+
+    def _decorators(self, definition: Node) -> set[str]:
+        return {self.text(one).rpartition(".")[2] for one in self.scopes.decorators(definition)}
+
+    @visits(*IMPORTS)
     def _import(self, node: Node, place: Place) -> None:
-        for name, alias in self._imported(node):
-            self.note_import(Module(name), node)
-            top = name.partition(".")[0]
-            self.bind(place.scope, alias or top, Module(name if alias else top))
-
-    @visits("import_from_statement")
-    def _import_from(self, node: Node, place: Place) -> None:
-        module = Module("".join(self.field_text(node, "module_name").split()))
+        source = source_of(node)
         if of_type(node, "wildcard_import"):
-            self.note_import(module, node)
-            self.add(place.scope, WILDCARDS, module)
-        for name, alias in self._imported(node):
-            self.note_import(Member(module, name), node)
-            self.bind(place.scope, alias or name, Member(module, name))
-
-    def _imported(self, node: Node) -> list[tuple[str, str]]:
-        return [
-            (self.field_text(one, "name") or self.text(one), self.field_text(one, "alias"))
-            for one in node.children_by_field_name("name")
-        ]
+            self.note_import(Module(source), node)
+            self.add(place.scope, WILDCARDS, Module(source))
+        for name in imported_names(node):
+            self.note_import(Member(Module(source), name) if source else Module(name), node)
 
     @visits("class_definition")
-    def _class(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        inside = self.open(node, self._outside_class(place), "class", name)
-        self.bind(place.scope, self.text(name), Defined(inside.scope))
+    def _class(self, node: Node, place: Place) -> None:
         for base in parts(node.child_by_field_name("superclasses")):
-            base = base.child_by_field_name("value") or base if base.type == "subscript" else base
+            if base.type == "subscript":
+                base = parts(base)[0]
             if base.type != "keyword_argument" and self.text(base).rpartition(".")[2] not in _EMPTY_BASES:
-                self.add(inside.scope, EXTENDS, self.value(base, place))
-        return inside
+                self.add(self.inside(node).scope, EXTENDS, self.value(base, place))
 
-    @visits("function_definition", "lambda")
-    def _function(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        decorators = {self.text(first(one)).rpartition(".")[2] for one in of_type(node.parent, "decorator")}
-        is_property = any(decorator.endswith("property") for decorator in decorators)
-        inside = self.open(node, self._outside_class(place), "property" if is_property else "function", name)
-        if name and not decorators & {"overload", "setter", "deleter"}:
-            self.bind(place.scope, self.text(name), Defined(inside.scope))
-        if annotation := node.child_by_field_name("return_type"):
-            self.bind(inside.scope, RETURNS, self.typed(annotation, place), declared=True)
-        parameters = parts(node.child_by_field_name("parameters"))
-        for parameter in parameters:
-            self._parameter(parameter, inside, place)
-        if name and parameters and place.scope == place.owner and "staticmethod" not in decorators:
-            receiver = parameters[0] if parameters[0].type == "identifier" else first(parameters[0])
-            if receiver and receiver.type == "identifier" and parameters[0].type != "list_splat_pattern":
-                is_class = "classmethod" in decorators or self.text(name) in ("__new__", "__init_subclass__")
-                owner = Defined(place.scope)
-                self.bind(inside.scope, self.text(receiver), owner if is_class else Typed(owner), declared=True)
-                if annotation and self.text(annotation) == self.field_text(parameters[0], "type"):
-                    self.bind(inside.scope, RETURNS, Typed(owner), declared=True)
-                self._receivers[inside.scope, self.text(receiver)] = place.scope
-        return inside
-
-    def _parameter(self, node: Node, inside: Place, outside: Place) -> None:
-        annotation = node.child_by_field_name("type")
-        target = node.child_by_field_name("name") or (first(node) if annotation else node)
-        value = self.typed(annotation, outside)
-        if target and target.type.endswith("splat_pattern"):
-            value = Holding(value, is_map=target.type.startswith("dictionary"))
-        for name in outermost(target, ("identifier",)):
-            self.bind(inside.scope, self.text(name), value, declared=annotation is not None)
-
-    def _outside_class(self, place: Place) -> Place:
-        """What is defined in a class's body does not see the names of that body."""
-        return (
-            replace(place, scope=self.facts.scopes[place.scope].parent or FILE) if place.scope == place.owner else place
-        )
-
-    @visits(*_COMPREHENSIONS)
-    def _comprehension(self, node: Node, place: Place) -> Place:
-        return self.open(node, place, "block")
-
-    @visits("global_statement", "nonlocal_statement")
-    def _outer(self, node: Node, place: Place) -> None:
-        self._outer_names.update((place.scope, self.text(name)) for name in parts(node))
-
-    @visits("assignment")
-    def _assignment(self, node: Node, place: Place) -> None:
-        annotation, right = node.child_by_field_name("type"), node.child_by_field_name("right")
-        if annotation and self.text(annotation).endswith(("TypeAlias", "Final")):
-            annotation = None
-        value = self.typed(annotation, place) if annotation else self.value(right, place)
-        self._assign(node.child_by_field_name("left"), value, place, annotation is not None)
-
-    @visits("named_expression")
-    def _walrus(self, node: Node, place: Place) -> None:
-        self._assign(node.child_by_field_name("name"), self.value(node.child_by_field_name("value"), place), place)
-
-    @visits("for_statement", "for_in_clause")
-    def _loop(self, node: Node, place: Place) -> None:
-        items = Item(self.value(node.child_by_field_name("right"), place))
-        self._assign(node.child_by_field_name("left"), items, place)
-
-    @visits("as_pattern")
-    def _as(self, node: Node, place: Place) -> None:
-        value, context = self.value(first(node), place), node.parent.type if node.parent else ""
-        if context == "with_item":
-            value = Result(Member(value, "__enter__"))
-        else:
-            value = Typed(value) if context == "except_clause" else None
-        self._assign(first(node.child_by_field_name("alias")) or last(node), value, place)
-
-    @visits("case_pattern", "keyword_pattern", "splat_pattern")
-    def _capture(self, node: Node, place: Place) -> None:
-        if (name := last(node)) and name.type in ("dotted_name", "identifier") and name.named_child_count <= 1:
-            self.bind(place.scope, self.text(name), None)
-
-    def _assign(self, target: Node | None, value: Expression, place: Place, declared: bool = False) -> None:
-        for one in outermost(target, ("identifier", "attribute"), closed=("subscript",)):
-            held = value if one == target else None
-            if one.type == "attribute":
-                if owner := self._receivers.get((place.function, self.field_text(one, "object"))):
-                    self.bind(owner, self.field_text(one, "attribute"), held, declared)
-            elif (place.scope, self.text(one)) in self._outer_names:
-                self.reassign(place, self.text(one), held)
-            else:
-                self.bind_variable(place.scope, one, held, declared)
+    @visits("function_definition")
+    def _function(self, node: Node, place: Place) -> None:
+        if returned := node.child_by_field_name("return_type"):
+            self.bind(self.inside(node).scope, RETURNS, self.typed(returned, place), declared=True)
 
     @visits("return_statement", "yield")
     def _return(self, node: Node, place: Place) -> None:
@@ -204,7 +163,7 @@ class PythonReader(Reader):
                 return Either((self.value(first(node), place), self.value(last(node), place)))
             case "none":
                 return NOTHING
-        return LITERAL if node.type in _LITERALS or node.type in _COMPREHENSIONS else None
+        return LITERAL if node.type in _LITERALS or node.type in COMPREHENSIONS else None
 
     def _result(self, node: Node, place: Place) -> Expression:
         callee, argument = node.child_by_field_name("function"), first(node.child_by_field_name("arguments"))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
+from codemoor.syntax.languages.python.scopes import PythonScopes
 from codemoor.syntax.nodes import ancestors
 from codemoor.syntax.routes import (
     ANY,
@@ -18,6 +19,8 @@ from codemoor.syntax.routes import (
     pattern_path,
     registering,
 )
+
+BINDER = PythonScopes
 
 _MOCKS = ("mock", "mocker", "responses", "respx", "respx_mock", "pook")
 
@@ -86,7 +89,7 @@ def flask_routes(code: Code) -> Iterator[Route]:
 
 def django_routes(code: Code) -> Iterator[Route]:
     patterns = [call for call in code.calls("path|re_path|url") if _is_pattern(code, call)]
-    mounts = {included: call for call in patterns if (included := _included(code, call))}
+    mounts = {included: call for call in patterns for included in _included(code, call)}
     for call in patterns:
         view = call.argument(1, "view")
         if view and not _MOUNTED.match(code.text(view)) and (path := _path(code, call)) is not None:
@@ -105,13 +108,17 @@ def _path(code: Code, call: Call) -> str | None:
     return path if path is None or call.name == "path" else pattern_path(path)
 
 
-def _included(code: Code, call: Call) -> Node | None:
-    """The list behind `include(patterns)` or `include((patterns, "app"))`."""
+def _included(code: Code, call: Call) -> list[Node]:
+    """The lists behind `include(patterns)` or `include((patterns, "app"))`, with those that `+=` adds."""
     include = code.call(call.argument(1, "view"))
     if not include or include.name != "include" or not include.arguments:
-        return None
-    value = code.value(include.arguments[0])
-    return code.value(members[0]) if value.type == "tuple" and (members := code.items(value)) else value
+        return []
+    patterns = include.arguments[0]
+    if code.value(patterns).type == "tuple":
+        patterns = next(iter(code.items(patterns)), patterns)
+    patterns = code.value(patterns)
+    assert code.scopes
+    return [binding.value for binding in code.scopes.reaching(patterns) if binding.value] or [patterns]
 
 
 def _included_prefix(code: Code, call: Call, mounts: dict[Node, Call]) -> str:
