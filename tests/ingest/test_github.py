@@ -160,6 +160,14 @@ def test_no_redirect_or_link_leads_to_another_server(github, project):
     assert other.requests == []
 
 
+def test_a_server_elsewhere_is_asked_through_the_users_proxy(github, repo, monkeypatch):
+    configure('github_url = "http://git.example.test"')
+    monkeypatch.setenv("http_proxy", github.url)
+    with codemoor.open(repo.root) as project, pytest.raises(codemoor.InputError, match="answered 404"):
+        project.ingest("http://git.example.test/acme/payments/issues/7")
+    assert [path for path, _ in github.requests] == [f"http://git.example.test/api/v3{ISSUE}"]
+
+
 def test_a_failure_at_any_point_names_its_cause_and_proposes_nothing(github, project):
     github.thread(7, DECISION, files=[])
     spent = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": str(int(time.time()) + 590)}

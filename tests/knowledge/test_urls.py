@@ -2,11 +2,18 @@
 
 import gzip
 import socket
+import ssl
+import sys
 import threading
 from contextlib import suppress
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from support import configure
 
 import codemoor
@@ -55,7 +62,7 @@ def site(monkeypatch):
             return server.names[host]
         return [found[4][0] for found in socket.getaddrinfo(host, port, flags=socket.AI_NUMERICHOST)]
 
-    def connect(address, timeout):
+    def connect(address, timeout, source_address):
         server.connections.append(address[0])
         if address != server.server_address:
             raise ConnectionRefusedError(0, "not the test's server")
@@ -63,7 +70,7 @@ def site(monkeypatch):
         connection.connect(address)
         return connection
 
-    monkeypatch.setattr("codemoor.knowledge.fetch.resolve", resolve)
+    monkeypatch.setattr("codemoor.knowledge.fetch._resolve", resolve)
     monkeypatch.setattr(socket, "create_connection", connect)
     configure('knowledge_hosts = ["Docs.test"]')
     yield server
@@ -117,6 +124,44 @@ def test_the_address_that_was_checked_is_the_one_contacted(site, read):
     assert site.connections == ["93.184.216.34"]
 
 
+def test_the_next_address_is_tried_and_the_request_keeps_the_name(site, read):
+    site.names["docs.test"] = ["127.0.0.2", "127.0.0.1"]
+    assert read(site.url()) == TEXT.decode()
+    assert site.connections == ["127.0.0.2", "127.0.0.1"]
+    assert site.requests[0][1]["Host"] == f"docs.test:{site.server_port}"
+
+
+def test_a_certificate_must_be_trusted_and_must_name_the_host(site, read, tmp_path, monkeypatch):
+    certificate = self_signed("docs.test", tmp_path / "docs.pem")
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate)
+    accept = site.get_request
+
+    def accept_with_tls():
+        connection, address = accept()
+        return tls.wrap_socket(connection, server_side=True), address
+
+    site.get_request = accept_with_tls
+    configure('knowledge_hosts = ["docs.test", "inner.test"]')
+    url = site.url().replace("http:", "https:")
+    with pytest.raises(InputError, match="could not be fetched"):
+        read(url)
+    if sys.platform == "linux":  # Elsewhere the system's roots are not found through a variable.
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with pytest.raises(InputError, match="Hostname mismatch"):
+            read(url.replace("docs.test", "inner.test"))
+        assert read(url) == TEXT.decode()
+
+
+def self_signed(host, file):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={host}")
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, datetime(2020, 1, 1), datetime(2099, 1, 1))
+    signed = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(host)]), False).sign(key, SHA256())
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    file.write_bytes(signed.public_bytes(Encoding.PEM) + private)
+    return file
+
+
 def test_a_redirect_is_checked_like_the_first_address(site, read):
     site.pages["/inner"] = 302, {"Location": site.url(host="inner.test")}, b""
     site.pages["/file"] = 302, {"Location": "file:///notes.txt"}, b""
@@ -149,6 +194,9 @@ def test_the_user_allows_a_host_and_a_repository_cannot(site, read, repo):
         ((200, {}, b"a" * 1_000_001), "is over 1 MB"),
         ((200, {"Content-Encoding": "gzip"}, gzip.compress(b"a" * 30_000_000)), "is over 1 MB"),
         ((200, {"Content-Length": "500"}, TEXT), "cut short"),
+        ((200, {"Content-Encoding": "gzip"}, gzip.compress(TEXT)[:-9]), "could not be fetched"),
+        ((200, {"Content-Encoding": "gzip"}, gzip.compress(TEXT) + bytes(1_000_000)), "is over 1 MB"),
+        ((404, {"Content-Length": "500"}, TEXT), "404. Check the address"),
         ((200, {"Content-Encoding": "gzip"}, TEXT), "could not be fetched"),
         ((200, {}, None), "took over 1 s"),
     ],

@@ -6,21 +6,16 @@ import os
 import re
 import subprocess
 import time
-import urllib.request
 from contextlib import suppress
-from email.message import Message
-from http.client import HTTPException
 from typing import Any, NamedTuple
-from urllib.error import HTTPError
 from urllib.parse import urljoin, urlsplit
 
 from codemoor.core import limits
 from codemoor.core.config import Config
 from codemoor.core.errors import InputError
-from codemoor.core.http import is_loopback, opener_for
+from codemoor.core.http import HttpReply, ReplyTooLarge, RequestFailed, is_loopback, send
 from codemoor.core.masking import mask
 from codemoor.core.text import counted, shorten
-from codemoor.core.threads import within
 from codemoor.repo.git import find_program, git, search_variables
 from codemoor.repo.identity import Identity, normalise_remote
 
@@ -41,7 +36,7 @@ _ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 Record = dict[str, Any]
 
-_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28", "User-Agent": "codemoor"}
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _NEXT_PAGE = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
 _SIGN_IN = "set GITHUB_TOKEN or run `gh auth login`"
 _ADVISED_WAIT_SECONDS = 60
@@ -172,12 +167,6 @@ class Refused(InputError):
     """The server will not show this, and trying again does not help."""
 
 
-class _Reply(NamedTuple):
-    status: int
-    headers: Message
-    body: bytes
-
-
 class Api:
     def __init__(self, site: Site, subject: str) -> None:
         """Errors speak of `subject`."""
@@ -185,7 +174,6 @@ class Api:
         self._subject = subject
         self._token = find_token(site)
         self._has_waited = False
-        self._opener = opener_for(site.apis[0])
 
     def record(self, path: str) -> tuple[str, Record]:
         """With the address where it was found, which differs after a rename or a transfer."""
@@ -207,7 +195,7 @@ class Api:
             if not isinstance(page, list) or not all(isinstance(item, dict) for item in page):
                 raise self.malformed()
             found += page
-            link = _NEXT_PAGE.search(",".join(reply.headers.get_all("Link", [])))
+            link = _NEXT_PAGE.search(reply.headers.get("Link", ""))
             if not link:
                 return found
             url = self._on_this_server(url, link[1])
@@ -216,7 +204,7 @@ class Api:
     def malformed(self) -> InputError:
         return self._failure("gave a malformed reply", "Try again, or check github_url")
 
-    def _get(self, url: str) -> tuple[str, _Reply]:
+    def _get(self, url: str) -> tuple[str, HttpReply]:
         for _ in range(limits.REDIRECTS + 1):
             reply = self._send(url)
             wait = _rate_limit_wait(reply)
@@ -236,31 +224,24 @@ class Api:
                 return target
         raise self._failure("pointed to another server, which is never followed,", "Set github_url to its own address")
 
-    def _send(self, url: str) -> _Reply:
-        try:
-            return within(limits.GITHUB_SECONDS, lambda: self._exchange(url))
-        except TimeoutError:
-            raise self._failure(f"took over {limits.GITHUB_SECONDS} s", "Try again later") from None
-
-    def _exchange(self, url: str) -> _Reply:
+    def _send(self, url: str) -> HttpReply:
         headers = _HEADERS | ({"Authorization": f"Bearer {self._token.secret}"} if self._token else {})
         try:
-            try:
-                reply = self._opener.open(urllib.request.Request(url, None, headers), timeout=limits.GITHUB_SECONDS + 1)
-            except HTTPError as refusal:
-                reply = refusal
-            with reply:
-                return _Reply(reply.status, reply.headers, reply.read(limits.SERVICE_REPLY_BYTES))
-        except (OSError, HTTPException, ValueError) as error:
-            cause = self._quotable(str(getattr(error, "reason", error)))
+            return send(url, headers, limits.GITHUB_SECONDS)
+        except TimeoutError:
+            raise self._failure(f"took over {limits.GITHUB_SECONDS} s", "Try again later") from None
+        except ReplyTooLarge:
+            raise self.malformed() from None
+        except RequestFailed as error:
+            cause = self._quotable(str(error))
             raise self._failure(f"could not be reached ({cause})", "Check the network and github_url") from None
 
-    def _json(self, reply: _Reply) -> Any:
+    def _json(self, reply: HttpReply) -> Any:
         if reply.status != 200:
             raise self._refusal(reply)
         return _parsed(reply.body)
 
-    def _refusal(self, reply: _Reply) -> InputError:
+    def _refusal(self, reply: HttpReply) -> InputError:
         if (wait := _rate_limit_wait(reply)) is not None:
             when = counted(math.ceil(wait / 60), "minute") if wait >= 60 else counted(max(wait, 1), "second")
             advice = "" if self._token else f", or {_SIGN_IN} for a higher limit"
@@ -292,20 +273,22 @@ def _parsed(body: bytes) -> Any:
     return None
 
 
-def _message(reply: _Reply) -> str:
+def _message(reply: HttpReply) -> str:
     said = _parsed(reply.body)
     return str(said.get("message") or "") if isinstance(said, dict) else ""
 
 
-def _rate_limit_wait(reply: _Reply) -> int | None:
+def _rate_limit_wait(reply: HttpReply) -> int | None:
     """The seconds to wait; None for a reply that is not about a rate limit."""
     if reply.status not in (403, 429):
         return None
-    after, reset = (reply.headers.get(name, "").strip()[:12] for name in ("Retry-After", "X-RateLimit-Reset"))
+    retry_after = reply.retry_after()
+    if retry_after is not None:
+        return math.ceil(retry_after)
     is_spent = reply.headers.get("X-RateLimit-Remaining") == "0"
-    if after.isdecimal():
-        return int(after)
+    reset = reply.headers.get("X-RateLimit-Reset", "")[:12]
     if is_spent and reset.isdecimal():
         return max(math.ceil(int(reset) - time.time()), 1)
-    is_limited = is_spent or after or reply.status == 429 or "rate limit" in _message(reply).lower()
-    return _ADVISED_WAIT_SECONDS if is_limited else None
+    if is_spent or "Retry-After" in reply.headers or reply.status == 429 or "rate limit" in _message(reply).lower():
+        return _ADVISED_WAIT_SECONDS
+    return None

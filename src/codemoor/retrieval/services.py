@@ -5,24 +5,20 @@ import math
 import os
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from functools import partial
-from http.client import HTTPException
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 import numpy as np
 
 from codemoor.core import limits
 from codemoor.core.config import EmbeddingSettings, VoyageSettings
-from codemoor.core.http import opener_for
+from codemoor.core.http import HttpReply, ReplyTooLarge, RequestFailed, send
 from codemoor.core.masking import mask
 from codemoor.core.text import counted, shorten
-from codemoor.core.threads import Pending, within
+from codemoor.core.threads import Pending
 from codemoor.retrieval.keywords import Scores, Vectors
 from codemoor.retrieval.models import BacklogError, ModelError, RefusalError, checksum
 
@@ -55,7 +51,6 @@ class Service:
         self._key = key
         self._closed = closed or threading.Event()
         self.name = urlsplit(url).netloc
-        self._opener = opener_for(url)
 
     def ask(
         self, request: dict[str, Any], field: str, count: int, seconds: float, patience: float = BRIEF_PATIENCE
@@ -84,51 +79,46 @@ class Service:
         deadline = time.monotonic() + seconds
         for usual in _PAUSES:
             try:
-                return self._post_within(body, deadline - time.monotonic())
+                return self._post(body, deadline)
             except RefusalError as refusal:
                 pause = usual if refusal.retry_after is None else refusal.retry_after
                 has_time = pause <= min(patience, deadline - time.monotonic())
                 if refusal.status not in _PASSING_FAULTS or not has_time or self._closed.wait(pause):
                     raise
                 patience -= pause
-        return self._post_within(body, deadline - time.monotonic())
+        return self._post(body, deadline)
 
-    def _post_within(self, body: bytes, seconds: float) -> bytes:
-        seconds = min(seconds, limits.ENDPOINT_SECONDS)
-        try:
-            return within(seconds, lambda: self._post(body, seconds + 1), self._closed)
-        except TimeoutError:
-            raise ServiceTimeout(f"{self.name} did not answer in time; check that it is running") from None
-
-    def _post(self, body: bytes, seconds: float) -> bytes:
-        headers = {"Content-Type": "application/json", "User-Agent": "codemoor"}
+    def _post(self, body: bytes, deadline: float) -> bytes:
+        headers = {"Content-Type": "application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
+        seconds = min(deadline - time.monotonic(), limits.ENDPOINT_SECONDS)
         try:
-            with self._opener.open(urllib.request.Request(self._url, body, headers), timeout=seconds) as reply:
-                return bytes(reply.read(limits.SERVICE_REPLY_BYTES))
-        except HTTPError as refusal:
-            with refusal:
-                raise self._refusal(refusal) from None
-        except (OSError, HTTPException, ValueError) as error:
-            cause = self._quotable(str(getattr(error, "reason", error)))
+            reply = send(self._url, headers, seconds, body=body, closed=self._closed)
+        except TimeoutError:
+            raise ServiceTimeout(f"{self.name} did not answer in time; check that it is running") from None
+        except ReplyTooLarge:
+            raise self.malformed() from None
+        except RequestFailed as error:
+            cause = self._quotable(str(error))
             raise ModelError(
                 f"{self.name} could not be reached ({cause}); check the address and that it is running"
             ) from None
+        if reply.status >= 300:
+            raise self._refusal(reply)
+        return reply.body
 
-    def _refusal(self, reply: HTTPError) -> RefusalError:
-        answered, body = f"{self.name} answered {reply.code}", b""
-        if reply.code < 400:
+    def _refusal(self, reply: HttpReply) -> RefusalError:
+        answered = f"{self.name} answered {reply.status}{self._complaint(reply.body)}"
+        if reply.status < 400:
             message = f"{answered}, a redirect, which is never followed; configure the final address"
-            return RefusalError(message, reply.code)
-        with suppress(OSError, HTTPException):
-            body = reply.read(limits.SERVICE_REPLY_BYTES)
-        if reply.code not in _PASSING_FAULTS:
-            next_step = _NEXT_STEPS.get(reply.code, "check the model's name")
-            return RefusalError(f"{answered}{self._complaint(body)}; {next_step}", reply.code)
-        wait = _seconds_until(reply.headers.get("Retry-After", ""))
+            return RefusalError(message, reply.status)
+        if reply.status not in _PASSING_FAULTS:
+            next_step = _NEXT_STEPS.get(reply.status, "check the model's name")
+            return RefusalError(f"{answered}; {next_step}", reply.status)
+        wait = reply.retry_after()
         when = f"in {counted(math.ceil(wait), 'second')}" if wait else "later"
-        return RefusalError(f"{answered}{self._complaint(body)}; try again {when}", reply.code, wait)
+        return RefusalError(f"{answered}; try again {when}", reply.status, wait)
 
     def _complaint(self, body: bytes) -> str:
         """What the service says is wrong, in quotation marks."""
@@ -141,16 +131,6 @@ class Service:
 
     def _quotable(self, text: str) -> str:
         return shorten(mask(text.replace(self._key, "[key]") if self._key else text), 80)
-
-
-def _seconds_until(retry_after: str) -> float | None:
-    """The header holds seconds or a date."""
-    with suppress(ValueError, OverflowError):
-        date = parsedate_tz(retry_after)
-        seconds = mktime_tz(date) - time.time() if date else float(retry_after)
-        if math.isfinite(seconds):
-            return max(seconds, 0)
-    return None
 
 
 def key_from(variable: str) -> str:
