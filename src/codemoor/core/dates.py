@@ -2,16 +2,14 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_CLOCK = r"(?:(?:,? |T|,? at )(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)? ?(?P<zone>.*))?"
-_DAYS = (
-    r"(?P<year>\d{4})[-/.](?P<month>\d\d?|[a-z]{3,9})[-/.](?P<day>\d\d?)",
-    r"(?:[a-z]+,? )?(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ](?P<month>[a-z]{3,9})\.?,?[- ](?P<year>\d{4})",
-    r"(?:[a-z]+,? )?(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
-    r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})",
-    r"(?P<day>\d\d?)(?P<either>[-/])(?P<month>\d\d?)[-/](?P<year>\d{4})",
+_SOME_DAY, _ANOTHER_DAY = datetime(2000, 1, 1), datetime(2004, 3, 3)
+_RESPELLINGS = (
+    (r"(?:UTC|GMT)(?=[-+])", ""),  # dateutil takes GMT+2 for two hours behind.
+    (r"^[A-Z]+,? (?=[A-Z]|\d+\S*[- ][A-Z]{3})", ""),  # A weekday, in any language.
+    (r"([A-Z]{3})[A-Z]+", r"\1"),  # A month is known by its first three letters.
+    (r"([ T](?:1[3-9]|2\d):[\d:.,]+) ?PM|(?<=[AP]M)Z", r"\1"),  # 13:30 pm, and 9:30 pmZ.
 )
 
 
@@ -23,29 +21,41 @@ def parse_time(written: str) -> datetime:
     """A time without a zone is UTC. Raises ValueError, with advice, for what is no date or could be two."""
     written = " ".join(written.split())
     with suppress(ValueError, OverflowError):
-        return _in_utc(written.upper())
-    for pattern in _DAYS:
-        if match := re.fullmatch(pattern + _CLOCK, written, re.IGNORECASE):
-            iso = _as_iso(match.groupdict(), written)
-            with suppress(ValueError, OverflowError):
-                return _in_utc(iso)
-    raise ValueError(f"{written[:40]!r} is not a date; write it as 2026-01-31 or 2026-01-31T09:30:00Z")
+        moment = datetime.fromisoformat(written.upper())
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    readings = _readings(written.upper())
+    if not readings:
+        raise ValueError(f"{written[:40]!r} is not a date; write it as 2026-01-31 or 2026-01-31T09:30:00Z")
+    if len(readings) > 1:
+        raise ValueError(f"{written!r} could be day/month or month/day; write it as year-month-day")
+    return readings.pop()
 
 
-def _as_iso(parts: dict[str, str | None], written: str) -> str:
-    name = (parts["month"] or "").lower()
-    month = int(name) if name.isdigit() else _MONTHS.index(name[:3]) + 1 if name[:3] in _MONTHS else 0
-    day, hour = int(parts["day"] or 0), int(parts["hour"] or 0)
-    if parts.get("either"):
-        if day != month and max(day, month) <= 12:
-            raise ValueError(f"{written!r} could be day/month or month/day; write it as year-month-day")
-        day, month = max(day, month), min(day, month)
-    if half := parts["half"]:
-        hour = hour % 12 + (12 if half.lower() == "pm" else 0)
-    zone = re.sub("^(UTC|GMT)", "", (parts["zone"] or "").upper())
-    return f"{parts['year']}-{month:02}-{day:02}T{hour:02}:{parts['rest'] or '00'}{zone}"
+def _readings(written: str) -> set[datetime]:
+    """What the text could mean. Left to itself, dateutil would guess the century, the order, and any missing part."""
+    from dateutil.parser import parse  # Codemoor's own dates never come here, so hooks are spared the import.
+
+    if re.match(r"\d{4}", written):
+        day_first = [False]
+    elif re.match(r"\d+\.\d+\.", written):
+        day_first = [True]
+    else:
+        day_first = [False, True]
+    text = written
+    for pattern, replacement in _RESPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    readings = set()
+    for order in day_first:
+        with suppress(ValueError, ArithmeticError):
+            moment, again = (
+                parse(text, default=day, dayfirst=order, tzinfos=_zone) for day in (_SOME_DAY, _ANOTHER_DAY)
+            )
+            if moment == again and f"{moment.year:04}" in text:
+                readings.add(moment.astimezone(UTC))
+    return readings
 
 
-def _in_utc(iso: str) -> datetime:
-    moment = datetime.fromisoformat(iso)
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+def _zone(name: str | None, offset: int | None) -> timezone:
+    if name and offset is None:
+        raise ValueError(f"{name} may be one of several zones")
+    return timezone(timedelta(seconds=offset or 0))
