@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 import yaml
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 from support import configure, home, ids, note_file
 
 import codemoor
+from codemoor.notes.model import Note
+from codemoor.notes.store.fields import FIELDS
 
 
 def rewrite(project, note, **options):
@@ -23,6 +26,12 @@ def test_the_file_is_markdown_with_a_header_that_any_yaml_reader_takes(project):
     assert body == "The body.\n\n---\nMore.\n"
     assert (fields["format"], fields["id"], fields["title"]) == (1, note.id, "no")
     assert (fields["tags"], fields["created_at"]) == (["0123456", "1e3", "a: b"], note.created_at)
+
+
+def test_each_field_of_a_note_is_declared_and_documented():
+    assert sorted(field.name for field in FIELDS) == sorted(Note._fields)
+    documented = (Path(__file__).parents[2] / "docs" / "memory-format.md").read_text("utf-8")
+    assert [field.name for field in FIELDS if field.codec and f"`{field.name}`" not in documented] == []
 
 
 TEXT = st.text(st.sampled_from("ab:#-'\"\n\\ \t[]{}*&!|>%@`,é日\x85\u2028\x07\ufeff"), max_size=12)

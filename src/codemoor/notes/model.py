@@ -1,4 +1,4 @@
-"""A memory as its file holds it."""
+"""A note as its file holds it, its id and its title. store/fields.py says how each field is stored."""
 
 import os
 import re
@@ -93,7 +93,7 @@ class Note(NamedTuple):
     entities: tuple[str, ...] = ()
     relations: tuple[Relation, ...] = ()
     shared_in: str = ""
-    """Set once its owner has shared it. Without this, no file in a repository stands in for it."""
+    """Set once its owner has shared it. Only then is a repository's file with the same id shown in its place."""
     derived: tuple[str, ...] = ()
     """Marks the values that were taken from the text, and so must follow it. See `derived.py`."""
     lineage: str = ""
@@ -143,7 +143,7 @@ def derived_title(content: str) -> str:
 
 
 def headed_title(heading: str, content: str) -> str:
-    """For text that stood under a heading, and needs it to be understood."""
+    """The title of a text that stood under a heading in a document."""
     return f"{heading}: {_gist(content)}" if heading else derived_title(content)
 
 

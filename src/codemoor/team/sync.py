@@ -18,7 +18,7 @@ from codemoor.notes.backup.export import record_deletions, take_safety_export
 from codemoor.notes.store.folder import is_generated_id
 from codemoor.notes.store.format import parse_note, read_note
 from codemoor.notes.store.headers import Unreadable
-from codemoor.notes.store.merge import NoteText, conflict_warning, merge_notes, rivals, unrecorded_lineage
+from codemoor.notes.store.merge import NoteText, conflict_warning, conflicting_versions, merge_notes, unrecorded_lineage
 from codemoor.retrieval.words import text_key
 from codemoor.team import exchange
 from codemoor.team.database import Connection, connect
@@ -155,7 +155,7 @@ class Inbox:
             write_durably(file, new.text)
             self._copy.notes[new.note.id] = LocalNote(new.note.id, file, digest_of(new.text), new.note.revision)
             self.received += 1
-        if set(rivals(new.note)) - set(rivals(ours.note)):
+        if set(conflicting_versions(new.note)) - set(conflicting_versions(ours.note)):
             self.conflicts.append(row.id)
             who = f"{row.id} was edited here and by {row.changed_by}. " if new.text != row.file else ""
             self._copy.notices.warn(who + conflict_warning(new.note))

@@ -18,7 +18,7 @@ from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note, Version, opens_with, title_heading
 from codemoor.notes.status import Memory, as_memory, judge_note
-from codemoor.notes.store.merge import rivals
+from codemoor.notes.store.merge import conflicting_versions
 from codemoor.retrieval.words import text_key
 from codemoor.team.state import membership_of
 
@@ -138,7 +138,14 @@ def shown(note: Note, context: Context) -> Shown:
         if state.ref != REPOSITORY
     ]
     evidence.sort(key=lambda one: one.state.status not in ("changed", "stale"))
-    return Shown(memory, version_of(note), stakes(note, context), evidence, _successors(note, context), rivals(note))
+    return Shown(
+        memory,
+        version_of(note),
+        stakes(note, context),
+        evidence,
+        _successors(note, context),
+        conflicting_versions(note),
+    )
 
 
 def _successors(note: Note, context: Context) -> list[Memory]:

@@ -16,7 +16,7 @@ from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note
 from codemoor.notes.status import Bindings, anchors_of, is_in_conflict, judge_note, status_of
-from codemoor.notes.store.merge import rivals
+from codemoor.notes.store.merge import conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
 from codemoor.retrieval.words import text_key
@@ -97,7 +97,11 @@ def version_of_all(notes: list[Note]) -> str:
 
 
 def _edited_twice(store: NoteStore) -> list[Item]:
-    notes = (entry.note for entry in store.entries.values() if rivals(entry.note) and not store.is_history(entry.note))
+    notes = (
+        entry.note
+        for entry in store.entries.values()
+        if conflicting_versions(entry.note) and not store.is_history(entry.note)
+    )
     return [Item("edited", (note,)) for note in sorted(notes, key=lambda note: note.id)]
 
 

@@ -40,7 +40,7 @@ from codemoor.notes.backup.format import (
 )
 from codemoor.notes.store.copy_names import are_copies
 from codemoor.notes.store.headers import Unreadable
-from codemoor.notes.store.merge import NoteText, conflict_warning, merge_notes, rivals
+from codemoor.notes.store.merge import NoteText, conflict_warning, conflicting_versions, merge_notes
 from codemoor.notes.store.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_id
 from codemoor.repo.checkout import SHARED_FOLDER
 
@@ -157,7 +157,7 @@ class Planner:
 
     def _merge_note(self, path: str, ours: NoteText, theirs: NoteText) -> None:
         merged = merge_notes(ours, theirs, is_backup=True)
-        if rivals(merged.note) and merged != ours:
+        if conflicting_versions(merged.note) and merged != ours:
             self._notices.warn(conflict_warning(merged.note))
         self._rewrite(path, ours.text, merged.text)
 

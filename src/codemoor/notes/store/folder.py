@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,19 +13,22 @@ from codemoor.core.errors import Notices, StorageError
 from codemoor.core.freshness import MISSING, Signature, Watcher, signature
 from codemoor.core.installation import cache_version
 from codemoor.notes.model import Note
+from codemoor.notes.store.fields import keywords_of
 from codemoor.notes.store.format import read_note
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.shared import read_shared
-from codemoor.notes.store.sources import Source, from_outside
+from codemoor.notes.store.sources import FolderScope, from_outside
 from codemoor.retrieval.words import Bags, pack, terms, text_key
 
-_WORTH_PROGRESS = 500
+_FILES_WORTH_PROGRESS = 500
 # A hook that runs out of time leaves what it has read to the next one.
 _CACHED_AT_ONCE = 100
 _GENERATED_ID = re.compile(r"[a-z][a-z0-9]{11}")
 
 
 class Entry(NamedTuple):
+    """A note's file as it was read, with what a search needs of it."""
+
     note: Note
     file: str
     signature: Signature
@@ -41,7 +43,7 @@ class Entry(NamedTuple):
 
 
 class NoteFolder:
-    def __init__(self, path: Path, source: Source, cache: Cache, notices: Notices) -> None:
+    def __init__(self, path: Path, source: FolderScope, cache: Cache, notices: Notices) -> None:
         self.path = path
         self.source = source
         self.is_shared = source.kind == "shared"
@@ -59,10 +61,10 @@ class NoteFolder:
     def refresh(self) -> tuple[list[Entry], list[Entry]]:
         """The entries that went and those that came since the last call. An edited file is in both."""
         cached: dict[str, Entry] = {} if self._started else self._cache.news(self._space)
-        suspects = self._suspects(cached)
+        files = self._maybe_changed(cached)
         self._started = True
         went, came, unseen, gone = [], [], {}, []
-        for done, file in enumerate(sorted(suspects)):
+        for done, file in enumerate(sorted(files)):
             now = MISSING if self.is_overfull else signature(file)
             known = self.entries.get(file) or cached.get(file)
             entry = known if known and now and known.signature == now else self._read(file, now)
@@ -74,8 +76,8 @@ class NoteFolder:
                 if len(unseen) == _CACHED_AT_ONCE:
                     self._cache.put(self._space, unseen)
                     unseen = {}
-                if len(suspects) > _WORTH_PROGRESS:
-                    self._notices.progress("Reading notes", done + 1, len(suspects))
+                if len(files) > _FILES_WORTH_PROGRESS:
+                    self._notices.progress("Reading notes", done + 1, len(files))
             if entry and not self.source.shows(entry.note):
                 entry = None
             held = self.entries.get(file)
@@ -98,8 +100,7 @@ class NoteFolder:
     def close(self) -> None:
         self._watcher.close()
 
-    def _suspects(self, cached: Iterable[str]) -> set[str]:
-        """The files that may have changed."""
+    def _maybe_changed(self, cached: Iterable[str]) -> set[str]:
         events = self._watcher.events()
         # Any change to a shared folder may take it over the limit, or back under it.
         if events is not None and not any(event.is_folder or self.is_shared for event in events):
@@ -126,14 +127,7 @@ class NoteFolder:
     def entry(self, stored: Note, file: str, now: Signature) -> Entry:
         note = from_outside(stored, self.source.nested)
         said = list(terms(note.text))
-        labels = (
-            *note.tags,
-            *note.entities,
-            *chain(*note.relations),
-            *note.related_files,
-            *(one.ref for one in note.anchors),
-        )
-        bags = pack([[*said, *set(terms(" ".join(labels))).difference(said)]])
+        bags = pack([[*said, *set(terms(" ".join(keywords_of(note)))).difference(said)]])
         line_of_work = text_key(f"{self._prefix}\0{note.session}\0{note.author}")
         created = note.created_at.timestamp()
         return Entry(note, file, now, bags, text_key(note.text), created, line_of_work, self.is_shared, str(self.path))
@@ -154,7 +148,7 @@ def folders_in(folder: Path | str, depth: int = limits.EXPORT_DEPTH - 2) -> Iter
 
 
 def is_generated_id(name: str) -> bool:
-    """A file that Codemoor named is taken at its word, which spares parsing a whole store."""
+    """Whether the name looks like an id that Codemoor made. Such a file need not be parsed to learn its id."""
     return bool(_GENERATED_ID.fullmatch(name)) and not name.isalpha()
 
 

@@ -1,4 +1,8 @@
-"""Reads and rewrites YAML that people also edit. No text is taken for a number, and no key is lost."""
+"""Reads and rewrites YAML that people also edit.
+
+No text is taken for a number, unknown keys survive, and lines that did not change stay as they are. The YAML libraries'
+own round trips do not manage all of that, so this works on PyYAML's events.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -47,9 +51,8 @@ def rewrite(text: str, before: Document, after: Document) -> str:
     spelling = {normal_key(key): key for key in written}
     changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
     lines = text.removesuffix("\n").split("\n")
-    if not spans or any(
-        not lines[start].startswith(tuple(f"{q}{key}" for q in ("", '"', "'"))) for key, (start, _) in spans.items()
-    ):
+    keys_start_lines = all(lines[start].startswith((key, f'"{key}', f"'{key}")) for key, (start, _) in spans.items())
+    if not (spans and keys_start_lines):
         return dump(_carry(written, before, after))
     blocks = {
         key: dump({key: _carry(written.get(spelling.get(key, key)), before.get(key), after[key])})
@@ -97,6 +100,17 @@ def texts_field(fields: Document, key: str) -> tuple[str, ...]:
     if isinstance(fields.get(key), Plain):
         return tuple(filter(None, map(str.strip, fields[key].split(","))))
     return tuple(filter(None, (text_field({key: item}, key) for item in list_field(fields, key))))
+
+
+def flag_field(fields: Document, key: str) -> bool:
+    return text_field(fields, key).lower() in ("true", "yes", "on", "1")
+
+
+def number_field(fields: Document, key: str, default: int = 1) -> int:
+    written = text_field(fields, key, str(default)).removesuffix(".0")
+    if not re.fullmatch(r"[0-9]{1,9}", written):
+        raise Unreadable(f"{key} must be a whole number")
+    return int(written)
 
 
 def _load(text: str) -> tuple[Document, dict[str, tuple[int, int]]]:

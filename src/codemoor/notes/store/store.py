@@ -18,56 +18,15 @@ from codemoor.notes.store.copies import copy_sets, fold_copies, merged_copies, r
 from codemoor.notes.store.folder import Entry, NoteFolder
 from codemoor.notes.store.format import format_note, rewrite_note, skipped_warning, write_back
 from codemoor.notes.store.headers import Unreadable
-from codemoor.notes.store.merge import rivals, typed_over, with_lineage, with_rivals
+from codemoor.notes.store.merge import with_change_recorded, with_lineage
 from codemoor.notes.store.recognition import Workspace
 from codemoor.notes.store.shared import can_follow, check_edit, public
-from codemoor.notes.store.sources import Source, Sources, from_inside, from_outside
+from codemoor.notes.store.sources import FolderFinder, FolderScope, from_inside, from_outside
 from codemoor.repo.identity import Identity
 
 
-class LinkGraph:
-    def __init__(self, is_shared: Callable[[str], bool]) -> None:
-        self._is_shared = is_shared
-        self._held: dict[str, dict[Link, bool]] = {}
-        self._incoming: dict[str, dict[Link, bool]] = {}
-        """In both, each link has whether it comes from a private file."""
-
-    def put(self, note_id: str, private: Iterable[Link], shared: Iterable[Link]) -> None:
-        for link in self._held.pop(note_id, ()):
-            del self._incoming[link.target_id][Link(note_id, link.relationship_type)]
-        if held := dict.fromkeys(shared, False) | dict.fromkeys(private, True):
-            self._held[note_id] = held
-        for link, is_private in held.items():
-            self._incoming.setdefault(link.target_id, {})[Link(note_id, link.relationship_type)] = is_private
-
-    def outgoing(self, note_id: str) -> list[Link]:
-        held = self._held.get(note_id, {})
-        return [link for link, is_private in held.items() if is_private or self._is_shared(link.target_id)]
-
-    def incoming(self, note_id: str) -> list[Link]:
-        """Each has the id of the note that holds it."""
-        if not (links := self._incoming.get(note_id)):
-            return []
-        return sorted(link for link, is_private in links.items() if is_private or self._is_shared(note_id))
-
-    def holders(self, note_id: str, relationship: str) -> list[str]:
-        return [link.target_id for link in self.incoming(note_id) if link.relationship_type == relationship]
-
-    def successors(self, note_id: str) -> list[str]:
-        """A cycle, which only a hand edit can make, supersedes nothing."""
-        return [one for one in self.holders(note_id, "supersedes") if note_id not in self._all_superseding(one)]
-
-    def _all_superseding(self, note_id: str) -> set[str]:
-        found, waiting = {note_id}, [note_id]
-        while waiting:
-            newer = set(self.holders(waiting.pop(), "supersedes")) - found
-            found |= newer
-            waiting += newer
-        return found
-
-
 class NoteStore:
-    """Call `refresh` once for each reply. Writes show at once."""
+    """Call `refresh` once for each reply, to see what others have written. Its own writes show at once."""
 
     def __init__(
         self,
@@ -81,10 +40,12 @@ class NoteStore:
         self.config = config
         self.notices = notices
         self.cache = Cache(config.cache_dir / "memories.sqlite", notices)
-        self._sources = Sources(identity, config, notices, everywhere, with_messages)
+        self._sources = FolderFinder(identity, config, notices, everywhere, with_messages)
         self.workspaces = self._sources.workspaces
         self.entries: dict[str, Entry] = {}
+        """For each id, the file that is shown."""
         self.anchored: dict[str, Entry] = {}
+        """Those of the entries that are bound to code, or may be about to be."""
         self.generation = 0
         """Goes up whenever a note comes, goes or changes."""
         self.removals = 0
@@ -119,9 +80,10 @@ class NoteStore:
         note_id = whole_id(written_id, self.entries)
         if entry := self.entries.get(note_id):
             return entry.note
-        for file, problem in (one for folder in self._folders.values() for one in folder.problems.items()):
-            if Path(file).stem == note_id:
-                raise InputError(skipped_warning(file, problem))
+        for folder in self._folders.values():
+            for file, problem in folder.problems.items():
+                if Path(file).stem == note_id:
+                    raise InputError(skipped_warning(file, problem))
         raise InputError(
             f"No memory here has the id {shorten(written_id, 40)!r}. Take the id from a reply of remember; "
             "a note that is just in a team's database needs its workspace joined."
@@ -152,7 +114,7 @@ class NoteStore:
         files = [file for folder in folders for file in folder.problems]
         return files + [str(folder.path) for folder in folders if folder.is_overfull]
 
-    def source_of(self, entry: Entry) -> Source:
+    def source_of(self, entry: Entry) -> FolderScope:
         return self._folders[Path(entry.folder)].source
 
     def workspace_of(self, note: Note) -> Workspace | None:
@@ -191,12 +153,13 @@ class NoteStore:
     def add_all(self, notes: Iterable[Note], is_global: bool) -> None:
         for note in notes:
             folder, stored = self._sources.place_for(note, is_global)
-            write_durably(folder / f"{note.id}.md", format_note(with_lineage(stored, stored)))
+            write_durably(folder / f"{note.id}.md", format_note(with_lineage(stored)))
         self.refresh()
 
     def update(self, note_id: str, change: Callable[[Note], Note]) -> Note:
         """Applies the change to the file as it is now, so that nothing written meanwhile is lost."""
-        if len(copies := self._private_copies(note_id)) > 1:
+        copies = self._private_copies(note_id)
+        if len(copies) > 1:
             fold_copies([_by_file(copies)], (), self.config, self.notices)
             self.refresh()
         entry = self.entries[note_id]
@@ -206,7 +169,7 @@ class NoteStore:
             if entry.is_shared and after != before:
                 self.notices.warn(f"Changed {file}. Commit it, so that your colleagues get the change.")
                 if own := self.own_copy(note_id):
-                    self._follow(own, change, file.parents[2], before, after)
+                    self._update_own_copy(own, change, file.parents[2], before, after)
         self.refresh()
         return from_outside(after, nested)
 
@@ -257,12 +220,14 @@ class NoteStore:
             folder.source.check_is_own(before)
         if after != before:
             if not folder.is_shared:
-                after = with_lineage(with_rivals(after, rivals(after)), before, typed_over(before, text))
+                after = with_change_recorded(after, before, text)
             after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
             write_back(file, rewrite_note(text, before, after))
         return before, after
 
-    def _follow(self, own: Entry, change: Callable[[Note], Note], root: Path, before: Note, after: Note) -> None:
+    def _update_own_copy(
+        self, own: Entry, change: Callable[[Note], Note], root: Path, before: Note, after: Note
+    ) -> None:
         """Makes the change of a shared note in its author's copy too, unless the two have grown apart."""
 
         def followed(stored: Note) -> Note:
@@ -297,8 +262,8 @@ class NoteStore:
             self._links.put(note_id, (), ())
             return
         own = self.own_copy(note_id)
-        standing_in = [entry for entry in copies.values() if entry.is_shared and self._stands_in(entry, own)]
-        shown = own if own and not standing_in else max(standing_in, key=_age)
+        hiding = [entry for entry in copies.values() if entry.is_shared and self._hides(entry, own)]
+        shown = own if own and not hiding else max(hiding, key=_age)
         self.entries[note_id] = shown
         if shown.note.anchors or has_new_text(shown.note):
             self.anchored[note_id] = shown
@@ -312,13 +277,56 @@ class NoteStore:
                     folder = self._folders[Path(newest.folder)]
                     self._merged[note_id] = folder.entry(merged_copies(files).note, str(files[0]), None)
 
-    def _stands_in(self, shared: Entry, own: Entry | None) -> bool:
+    def _hides(self, shared: Entry, own: Entry | None) -> bool:
         """A shared file is shown in place of a private one only if its owner shared that in this project."""
         if own is None:
             return True
         source = self.source_of(own)
         is_here = source.kind == "workspace" and not source.is_foreign
         return is_here and bool(own.note.shared_in) and source.nested == self.source_of(shared).nested
+
+
+class LinkGraph:
+    """The links between notes, in both directions. A link from a shared file counts only toward a shared note."""
+
+    def __init__(self, is_shared: Callable[[str], bool]) -> None:
+        self._is_shared = is_shared
+        self._held: dict[str, dict[Link, bool]] = {}
+        self._incoming: dict[str, dict[Link, bool]] = {}
+        """In both, each link has whether it comes from a private file."""
+
+    def put(self, note_id: str, private: Iterable[Link], shared: Iterable[Link]) -> None:
+        for link in self._held.pop(note_id, ()):
+            del self._incoming[link.target_id][Link(note_id, link.relationship_type)]
+        if held := dict.fromkeys(shared, False) | dict.fromkeys(private, True):
+            self._held[note_id] = held
+        for link, is_private in held.items():
+            self._incoming.setdefault(link.target_id, {})[Link(note_id, link.relationship_type)] = is_private
+
+    def outgoing(self, note_id: str) -> list[Link]:
+        held = self._held.get(note_id, {})
+        return [link for link, is_private in held.items() if is_private or self._is_shared(link.target_id)]
+
+    def incoming(self, note_id: str) -> list[Link]:
+        """Each has the id of the note that holds it."""
+        if not (links := self._incoming.get(note_id)):
+            return []
+        return sorted(link for link, is_private in links.items() if is_private or self._is_shared(note_id))
+
+    def holders(self, note_id: str, relationship: str) -> list[str]:
+        return [link.target_id for link in self.incoming(note_id) if link.relationship_type == relationship]
+
+    def successors(self, note_id: str) -> list[str]:
+        """A cycle, which only a hand edit can make, supersedes nothing."""
+        return [one for one in self.holders(note_id, "supersedes") if note_id not in self._all_superseding(one)]
+
+    def _all_superseding(self, note_id: str) -> set[str]:
+        found, waiting = {note_id}, [note_id]
+        while waiting:
+            newer = set(self.holders(waiting.pop(), "supersedes")) - found
+            found |= newer
+            waiting += newer
+        return found
 
 
 def _files(entries: list[Entry]) -> list[Path]:
