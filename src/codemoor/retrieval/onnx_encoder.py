@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from codemoor.core.config import POOLINGS, EmbeddingSettings
@@ -15,7 +14,8 @@ from codemoor.core.threads import Pending
 from codemoor.retrieval.keywords import Vectors
 from codemoor.retrieval.models import POOLING_FILE, ModelError, ModelFiles, checksum
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The runtime reads this when it is imported, so the import comes after it.
+import onnxruntime
 
 _MOST_THREADS = 4
 _CHARACTERS_PER_TOKEN = 16
