@@ -92,7 +92,7 @@ def count(outcomes: list[bool]) -> str:
     return f"{sum(outcomes)} of {len(outcomes)}"
 
 
-def report_locomo(folder: Path, modes: list[str]) -> None:
+def report_locomo(sets: list[MemorySet], modes: list[str]) -> None:
     def report(label: str, answers: dict[str, list[Answer]]) -> None:
         figures = (figure(answers[mode]) for mode in modes for figure in (mean_recall, median_time))
         row(label, len(answers[modes[0]]), *figures)
@@ -100,7 +100,7 @@ def report_locomo(folder: Path, modes: list[str]) -> None:
     titles = (f"`{mode}`, {title}" for mode in modes for title in (f"Recall@{LOCOMO_LIMIT}", "median time"))
     header("Conversation", "Questions", *titles)
     together: dict[str, list[Answer]] = {mode: [] for mode in modes}
-    for conversation in conversations(folder):
+    for conversation in sets:
         answers = answers_by_mode(conversation, modes, LOCOMO_LIMIT)
         report(conversation.name, answers)
         for mode in modes:
@@ -150,14 +150,15 @@ def report_engineering(modes: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with LoCoMo's conversations, one JSON file each")
+    parser.add_argument("data", type=Path, help="data/locomo10.json of snap-research/locomo, or a folder of turns")
     parser.add_argument("--mode", nargs="+", choices=("fast", "local"), default=["fast"])
     parser.add_argument("--only", choices=("locomo", "engineering"))
     arguments = parser.parse_args()
     if arguments.only != "engineering":
-        if not any(arguments.data.glob("*.json")):
-            parser.error(f"{arguments.data} has no conversations")
-        report_locomo(arguments.data, arguments.mode)
+        sets = conversations(arguments.data) if arguments.data.exists() else []
+        if not sets:
+            parser.error(f"{arguments.data} has no conversations. Give data/locomo10.json of snap-research/locomo.")
+        report_locomo(sets, arguments.mode)
     if arguments.only != "locomo":
         report_engineering(arguments.mode)
 

@@ -52,7 +52,7 @@ def measure(bases: list[CodeBase], rankings: Rankings, by_file: bool) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with corpora.tsv")
+    parser.add_argument("data", type=Path, help="benchmarks/annotations of MinishLab/semble, or a folder of tables")
     parser.add_argument("--ablation", action="store_true", help="also leave out each signal in turn")
     arguments = parser.parse_args()
     files, docstrings, questions = file_queries(arguments.data), docstring_queries(), question_queries()

@@ -1,10 +1,12 @@
 """Labelled queries over real code bases, and the measures of a ranking."""
 
 import csv
+import json
 import math
 import random
 import re
 import shutil
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +20,8 @@ from harness.packages import WORK, fetch
 LONGEST_HIT = 80
 _QUERIES_PER_CODE_BASE, _NAMES_PER_CODE_BASE = 100, 25
 _QUESTIONS = Path(__file__).parent.parent / "data" / "questions"
+_CORPORA = Path(__file__).parent.parent / "data" / "search_corpora.tsv"
+"""For each code base its package. `package_folder` is put at `label_folder`, and `benchmark_root` is indexed."""
 # Registry, package, version, folder.
 _DOCUMENTED = {
     "click": ("pypi", "click", "8.1.7", "click"),
@@ -51,19 +55,29 @@ class CodeBase(NamedTuple):
 
 
 def file_queries(data: Path) -> list[CodeBase]:
-    """The labelled set in `data`: its labels mostly name files."""
+    """Semble's queries, whose labels mostly name files, each on the package that holds its code base."""
+    table = data / "corpora.tsv" if (data / "corpora.tsv").exists() else _CORPORA
     bases = []
-    with (data / "corpora.tsv").open() as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            base = WORK / "files" / row["name"]
-            if not base.exists():
-                package = fetch(row["registry"], row["package"], row["version"])
-                shutil.copytree(package / row["package_folder"], base / row["label_folder"], symlinks=True)
-            prefix = "" if row["benchmark_root"] == "." else row["benchmark_root"] + "/"
-            lines = (line.split("\t") for line in (data / f"{row['name']}.tsv").read_text().splitlines())
-            queries = [Query(fields[1], _targets("|".join(fields[2:]), prefix)) for fields in lines]
-            bases.append(CodeBase(row["name"], base / row["benchmark_root"], queries))
+    for row in csv.DictReader(table.read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+        prefix = "" if row["benchmark_root"] == "." else row["benchmark_root"] + "/"
+        queries = labelled_queries(data, row["name"], prefix)
+        base = WORK / "files" / row["name"]
+        if not base.exists():
+            package = fetch(row["registry"], row["package"], row["version"])
+            shutil.copytree(package / row["package_folder"], base / row["label_folder"], symlinks=True)
+        bases.append(CodeBase(row["name"], base / row["benchmark_root"], queries))
     return bases
+
+
+def labelled_queries(data: Path, name: str, prefix: str) -> list[Query]:
+    """From semble's annotation file NAME.json, or else from NAME.tsv. Relevant and secondary targets count alike."""
+    annotations, table = data / f"{name}.json", data / f"{name}.tsv"
+    if annotations.exists():
+        return [_annotated(one, prefix) for one in json.loads(annotations.read_bytes())]
+    if not table.exists():
+        sys.exit(f"{data} has no {annotations.name}. Give the folder benchmarks/annotations of MinishLab/semble.")
+    lines = (line.split("\t") for line in table.read_text(encoding="utf-8").splitlines())
+    return [Query(fields[1], _targets("|".join(fields[2:]), prefix)) for fields in lines]
 
 
 def docstring_queries() -> list[CodeBase]:
@@ -124,6 +138,17 @@ def reciprocal_rank(hits: list[Span], targets: list[Span]) -> float:
     """Of the first ten hits. One longer than 80 lines does not count."""
     right = (any(map(hit.overlaps, targets)) and hit.end - hit.start < LONGEST_HIT for hit in hits[:10])
     return next((1 / rank for rank, is_right in enumerate(right, 1) if is_right), 0.0)
+
+
+def _annotated(annotation: dict, prefix: str) -> Query:
+    """A target is a path, or an object with a path and perhaps lines."""
+    spans = []
+    for target in (*annotation.get("relevant", ()), *annotation.get("secondary", ())):
+        fields = {"path": target} if isinstance(target, str) else target
+        lines = fields.get("start_line"), fields.get("end_line")
+        path = fields["path"].removeprefix(prefix)
+        spans.append(Span(path) if None in lines else Span(path, *map(int, lines)))
+    return Query(annotation["query"], spans)
 
 
 def _targets(written: str, prefix: str) -> list[Span]:
