@@ -335,3 +335,42 @@ def test_deep_code_is_read(drift):
 def test_the_alert_names_the_schema_nearest_to_the_use(drift):
     result = drift({"a/env.ts": SCHEMAS["zod"], "b/env.ts": SCHEMAS["zod"], "b/c/use.ts": "process.env.X"})
     assert [one.declared.path for one in result.alerts] == ["b/env.ts"]
+
+
+REBOUND = {
+    "by_global": "def configure():\n    global N\n    N = 'KNOWN'\nos.environ[N]",
+    "by_global_later": "def read():\n    return os.environ[N]\ndef configure():\n    global N\n    N = 'KNOWN'",
+    "by_nonlocal": (
+        "def outer():\n    n = 'A'\n    def inner():\n        nonlocal n\n        n = 'KNOWN'\n"
+        "    inner()\n    os.environ[n]"
+    ),
+    "by_update": "N += '_SUFFIX'\nos.environ[N]",
+    "by_loop": "for N in names:\n    pass\nos.environ[N]",
+    "later_in_loop": "while more():\n    os.environ[N]\n    N = 'KNOWN'",
+    "later_in_inner_loop": "for a in b:\n    N = 'A'\n    for c in d:\n        os.environ[N]\n        N = 'KNOWN'",
+    "after_function": "def read():\n    return os.environ[N]\nN = 'KNOWN'",
+    "by_del": "del N\nos.environ[N]",
+    "by_branch": "if flag:\n    N = 'KNOWN'\nos.environ[N]",
+    "by_except": "try:\n    N = load()\nexcept KeyError:\n    os.environ[N]",
+    "by_walrus": "[(N := one) for one in names]\nos.environ[N]",
+    "by_case": "match given:\n    case {'name': N}:\n        os.environ[N]",
+    "by_import": "from local import N\nos.environ[N]",
+    "by_with": "with chosen() as (N, _):\n    os.environ[N]",
+    "in_class": "class C:\n    if flag:\n        N = 'B'\n    os.environ[N]",
+    "attribute": "class C:\n    def read(self):\n        self.name = 'A'\n        os.environ[self.name]",
+}
+
+
+def test_a_python_name_that_may_hold_another_value_is_a_computed_name(drift):
+    result = drift(EXAMPLE | {f"{name}.py": f"import os\nN = 'A'\n{code}\n" for name, code in REBOUND.items()})
+    assert names(result) == ""
+    assert result.skip_reasons["env"] == {"computed name": len(REBOUND)}
+
+
+def test_a_python_name_is_read_with_the_value_that_it_holds_there(drift):
+    code = (
+        "from os import *\nN = 'A'\nenviron[N]\nN = 'B'\ngetenv(N)\nM = 'C'\n"
+        "class Settings:\n    M = 'D'\n    value = environ[M]\n    def read(self):\n        return environ[M]\n"
+        "G = 'E'\ndef outer():\n    G = 'HIDDEN'\n    def inner():\n        global G\n        return environ[G]\n"
+    )
+    assert names(drift(EXAMPLE | {"a.py": code})) == "A B C D E"

@@ -144,3 +144,41 @@ def test_a_note_follows_the_code_of_its_route(symbol, old, new, status, repo, pr
 def test_anchors_by_name_and_by_line(written, symbol, project):
     (anchor,) = project.memorize("It is slow", anchors=[written]).memory.anchors
     assert (anchor.symbol, anchor.status) == (symbol, "active")
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ('P += "/users"', []),
+        ('P = P + "/users"', ["GET /v1/users -> users"]),
+        ('P = "/v2"', ["GET /v2 -> users"]),
+        ('if flag:\n    P = "/v2"', []),
+        ("try:\n    from local import P\nexcept ImportError:\n    pass", []),
+        ("for P in prefixes:\n    pass", []),
+        ("P, _ = prefixes", []),
+        ("with prefixed() as P:\n    pass", []),
+        ('def configure():\n    global P\n    P = "/v2"', []),
+        ('def other():\n    P = "/v2"\nclass Other:\n    P = "/v3"\n[P for P in prefixes]', ["GET /v1 -> users"]),
+    ],
+)
+def test_a_path_is_read_only_from_the_one_value_that_its_name_holds_there(repo, project, code, expected):
+    repo.write("app.py", f'P = "/v1"\n{code}\n@app.route(P)\ndef users(): ...\nP = "/later"\n')
+    assert [one.signature for one in routes(project, "app.py")] == expected
+
+
+def test_patterns_that_are_added_to_an_included_list_have_its_prefix(repo, project):
+    repo.write(
+        "urls.py",
+        'from django.urls import include, path\napi = [path("a/", a)]\napi += [path("b/", b)]\n'
+        'urlpatterns = [path("api/", include(api))]\n',
+    )
+    assert [one.signature for one in routes(project, "urls.py")] == ["ANY /api/a/ -> a", "ANY /api/b/ -> b"]
+
+
+def test_a_router_that_is_kept_in_an_attribute_has_its_prefix(repo, project):
+    repo.write(
+        "app.py",
+        'class Api:\n    def __init__(self):\n        self.router = APIRouter(prefix="/v1")\n'
+        '    def register(self):\n        self.router.add_api_route("/users", self.users)\n',
+    )
+    assert [one.signature for one in routes(project, "app.py")] == ["GET /v1/users -> Api.users"]

@@ -6,6 +6,7 @@ binds a name. A scope is a range of bytes, so any node can be looked up afterwar
 
 import sys
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar
@@ -87,18 +88,28 @@ class Scopes(Visitor):
         self._starts = [0]
         self._opened: dict[int, Scope] = {}
         self._assigned: list[tuple[Scope, Binding]] = []
-        self._nodes: list[tuple[str, Node]] = []
-        waiting = [root]
-        while waiting:
-            node = waiting.pop()
-            kind = node.type
-            self._nodes.append((kind, node))
-            if visitor := self.visitors.get(kind):
-                visitor(self, node, self.around(node))
-            waiting += [child for child in reversed(node.named_children) if child.child_count]
+        self._nodes: list[Node] = []
+        self._positions: defaultdict[str, list[int]] = defaultdict(list)
+        self._walk(root)
         for scope, binding in self._assigned:
             if declaring := self.declaring(text_of(binding.node), scope):
                 self.bind(declaring, binding)
+
+    def _walk(self, root: Node) -> None:
+        # Every node of every file passes through this loop, hence the local names.
+        visitors, nodes, positions = self.visitors, self._nodes, self._positions
+        waiting = [root]
+        while waiting:
+            node = waiting.pop()
+            if not (child_count := node.child_count):
+                continue
+            if node.descendant_count > child_count + 1:  # Otherwise its children are single tokens.
+                waiting += reversed(node.named_children)
+            kind = node.type
+            positions[kind].append(len(nodes))
+            nodes.append(node)
+            if kind in visitors:
+                visitors[kind](self, node, self.around(node))
 
     def open(
         self, kind: ScopeKind, node: Node, parent: Scope, name: Node | None = None, span: tuple[int, int] | None = None
@@ -122,8 +133,8 @@ class Scopes(Visitor):
 
     def nodes(self, *node_types: str) -> list[Node]:
         """The file's nodes of these types, in the order of the source. Single tokens are not among them."""
-        wanted = frozenset(node_types)
-        return [node for kind, node in self._nodes if kind in wanted]
+        positions = sorted(position for kind in set(node_types) for position in self._positions.get(kind, ()))
+        return [self._nodes[position] for position in positions]
 
     def opened_by(self, node: Node) -> Scope | None:
         """The first scope that the node opened."""

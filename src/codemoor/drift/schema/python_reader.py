@@ -259,7 +259,8 @@ def _expected_failures(scopes: PythonScopes) -> list[int]:
     bounds: list[int] = []
     for node in scopes.nodes("with_statement", "try_statement", "function_definition", "lambda", "assignment"):
         if (not bounds or node.start_byte >= bounds[-1]) and _is_expected_to_fail(node, scopes):
-            bounds += (field(node, "body") or node).byte_range
+            body = None if node.type == "with_statement" else field(node, "body")
+            bounds += (body or node).byte_range
     return bounds
 
 

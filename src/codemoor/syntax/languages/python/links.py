@@ -141,7 +141,7 @@ class PythonReader(ScopeReader):
 
     @visits("call", "decorator")
     def _call(self, node: Node, place: Place) -> None:
-        callee = first(node)
+        callee = node.named_child(0)
         if callee and (node.type == "call" or callee.type != "call"):
             self.note_call(self.value(callee, place), callee.child_by_field_name("attribute") or callee, place)
 
@@ -166,14 +166,14 @@ class PythonReader(ScopeReader):
         return LITERAL if node.type in _LITERALS or node.type in COMPREHENSIONS else None
 
     def _result(self, node: Node, place: Place) -> Expression:
-        callee, argument = node.child_by_field_name("function"), first(node.child_by_field_name("arguments"))
+        callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
         match self.text(callee) if callee and callee.end_byte - callee.start_byte < 12 else "":
             case "super":
                 return Super(place.owner) if place.owner else None
             case "cast" | "typing.cast" | "t.cast":
-                return self.typed(argument, place)
+                return self.typed(first(arguments), place)
             case "list" | "sorted" | "reversed" | "tuple":
-                return Holding(Item(self.value(argument, place)))
+                return Holding(Item(self.value(first(arguments), place)))
         return Result(self.value(callee, place))
 
     def _typed(self, node: Node, place: Place) -> Expression:

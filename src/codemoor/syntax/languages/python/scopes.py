@@ -50,7 +50,11 @@ class PythonScopes(Scopes):
         """The type of the statement that declares a name `global` or `nonlocal`."""
         self._blocks = [_Block(sys.maxsize, ())]
         self._effects: dict[Binding, _Effect] = {}
+        self._globals: list[Binding] = []
+        """What functions assign to the module's names. They come after the module's own bindings."""
         super().__init__(root)
+        for binding in self._globals:
+            self.bind(self.module, binding)
 
     def reaching(self, use: Node) -> list[Binding]:
         """The nearest earlier binding comes first."""
@@ -268,8 +272,10 @@ class PythonScopes(Scopes):
         self._effects[binding] = _AT_ANY_TIME if declared else effect
         if declared == "nonlocal_statement":
             self.assign(scope, binding)
+        elif declared:
+            self._globals.append(binding)
         else:
-            self.bind(self.module if declared else scope, binding, name)
+            self.bind(scope, binding, name)
 
     def _after(self, node: Node) -> _Effect:
         block = self._block_around(node)
