@@ -2,10 +2,14 @@
 
 Any read may miss and any write may be dropped, so no fault of the cache ever fails a call. Values are pickled; that is
 safe because the folder is private to the user and nothing from outside is ever copied into it.
+
+A space that holds what our code derived has `cache_version()` in its name. The spaces of one other version are kept, so
+that two installations can share the file, and older ones are deleted.
 """
 
 import os
 import pickle
+import re
 import sqlite3
 import threading
 import time
@@ -17,6 +21,7 @@ from typing import Any
 
 from codemoor.core import limits
 from codemoor.core.errors import Notices
+from codemoor.core.installation import VERSION_PREFIX, cache_version
 from codemoor.core.storage import delete_leftovers, make_private_folder, try_lock
 
 _Rows = list[tuple[Any, ...]]
@@ -34,6 +39,7 @@ _ROWS_PER_PAGE = 10_000
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 _CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _UNUSED_SECONDS = 30 * 86_400
+_VERSION = re.compile(f"{VERSION_PREFIX}[0-9a-f]{{8}}")
 
 
 class Cache:
@@ -78,7 +84,10 @@ class Cache:
         now = int(time.time())
         packed = ((key, pickle.dumps(value, 5)) for key, value in values.items())
         rows = [(space, key, now, _checksum(space, key, value), value) for key, value in packed]
+        is_new_space = rows and not self._read("SELECT 1 FROM entries WHERE space = ? LIMIT 1", [space])
         self._write("INSERT OR REPLACE INTO entries (space, key, written, checksum, value) VALUES (?,?,?,?,?)", rows)
+        if is_new_space and _VERSION.search(space):
+            self._delete_other_versions(keep=1)
 
     def delete(self, space: str, keys: Iterable[Any]) -> None:
         self._write("DELETE FROM entries WHERE space = ? AND key = ?", [(space, key) for key in keys])
@@ -93,6 +102,7 @@ class Cache:
 
     def erase(self, keys: Sequence[Any]) -> None:
         """Removes the keys from every space, and their values from the disk, write-ahead log included."""
+        self._delete_other_versions(keep=0)  # They may hold the same text under a key that it no longer has.
         spaces = self._read("SELECT DISTINCT space FROM entries", [])
         self._write(
             "DELETE FROM entries WHERE space = ? AND key = ?", [(*space, key) for space in spaces for key in keys]
@@ -103,6 +113,16 @@ class Cache:
     def close(self) -> None:
         with self._guard:
             self._disconnect()
+
+    def _delete_other_versions(self, keep: int) -> None:
+        """Keeps the spaces of that many versions besides ours: those that wrote last."""
+        spaces: dict[str, list[tuple[str]]] = {}
+        for (space,) in self._read("SELECT space FROM entries GROUP BY space ORDER BY MAX(serial) DESC", []):
+            version = _VERSION.search(str(space))
+            if version and version[0] != cache_version():
+                spaces.setdefault(version[0], []).append((space,))
+        for outdated in list(spaces.values())[keep:]:
+            self._write("DELETE FROM entries WHERE space = ?", outdated)
 
     def _read(self, query: str, parameters: list[Any]) -> _Rows:
         return self._run(lambda connection: connection.execute(query, parameters).fetchall())
@@ -183,6 +203,7 @@ class Cache:
         self._seen.clear()
 
     def _set_aside(self) -> None:
+        """Renames a damaged file, so that the next connection starts a new one."""
         with try_lock(self.path.with_suffix(".lock"), limits.LOCK_SECONDS), suppress(OSError):
             if _inode(self.path) != self._inode:
                 return  # Another process has already replaced it.

@@ -13,6 +13,7 @@ RESTART = (
     "Codemoor was upgraded while this server was running, so the call was not carried out. Restart the server "
     "(for an agent, restart it or reconnect its MCP server), and send the call again. The command line works meanwhile."
 )
+VERSION_PREFIX = "build-"
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _RECHECK_SECONDS = 1.0
 
@@ -28,7 +29,7 @@ class Installation:
         return _installed_version() != self._version
 
     def require_unchanged(self) -> None:
-        """Calls in quick succession share one look, which takes about two milliseconds."""
+        """It checks at most once a second, since a check takes about two milliseconds."""
         if time.monotonic() - self._checked > _RECHECK_SECONDS:
             if self.has_changed():
                 raise CodemoorError(RESTART)
@@ -42,12 +43,12 @@ def cache_version() -> str:
 
 
 def _installed_version() -> str:
-    """Changes with any file of the package, and with the version of the parser or a grammar."""
+    """Changes with the package's code, queries and templates, and with the version of the parser or a grammar."""
     try:
         facts = sorted((*_package_files(_PACKAGE), *_grammar_versions()))
     except OSError:
-        return ""  # An installer is at work.
-    return f"{zlib.crc32(' '.join(facts).encode(errors='replace')):08x}"
+        facts = []  # An installer is at work.
+    return f"{VERSION_PREFIX}{zlib.crc32(' '.join(facts).encode(errors='replace')):08x}"
 
 
 def _package_files(folder: str) -> Iterator[str]:
