@@ -51,6 +51,13 @@ class Source(NamedTuple):
     encoding: str = ""
 
 
+class File(NamedTuple):
+    signature: Signature
+    blob: str
+    skipped: str | None
+    encoding: str = ""
+
+
 def skipped_by_name(path: str) -> str | None:
     path = path.lower()
     name = path[path.rfind("/") + 1 :]
@@ -68,8 +75,8 @@ def skipped_by_name(path: str) -> str | None:
     return "image" if suffix == ".svg" else None
 
 
-def read_source(path: str, with_blob: bool = True, encoding: str = "") -> Source:
-    """The `encoding` from an earlier reading spares a process the import that finding one takes."""
+def read_source(path: str, with_blob: bool = True, known: File | None = None) -> Source:
+    """The `known` encoding spares importing the detector. With a blob, it is used only if the bytes are the same."""
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -81,7 +88,8 @@ def read_source(path: str, with_blob: bool = True, encoding: str = "") -> Source
     except OSError as error:
         return Source(skipped=f"unreadable: {error.strerror}")
     blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
-    if encoding:
+    if known and known.encoding and (not with_blob or blob == known.blob):
+        encoding = known.encoding
         text = unless_binary(decode_as(data, encoding))
     else:
         detected, encoding = detect_text(data)
@@ -93,13 +101,6 @@ def read_source(path: str, with_blob: bool = True, encoding: str = "") -> Source
     if is_dense and os.path.basename(path) != "package.json":
         return Source(blob=blob, skipped="minified")
     return Source(text, blob, None, encoding)
-
-
-class File(NamedTuple):
-    signature: Signature
-    blob: str
-    skipped: str | None
-    encoding: str = ""
 
 
 class _Folder(NamedTuple):
@@ -173,8 +174,7 @@ class FileList:
         return path in self.files or path in self._folders
 
     def read(self, path: str) -> Source:
-        file = self.files.get(path)
-        return read_source(self._prefix + path, with_blob=False, encoding=file.encoding if file else "")
+        return read_source(self._prefix + path, with_blob=False, known=self.files.get(path))
 
     def save(self) -> None:
         """Lets the next process start from this listing."""
@@ -274,13 +274,13 @@ class FileList:
         return skipped_by_name(path) or ("generated" if self._ignores.is_generated(path) else None)
 
     def _examine(self, path: str) -> None:
+        known = self.files.get(path)
         if reason := self._skipped(path):
             file = File(_BY_NAME, "", reason)
         else:
             examined = signature(self._prefix + path)
-            source = read_source(self._prefix + path)
+            source = read_source(self._prefix + path, known=known)
             file = File(examined, source.blob, source.skipped, source.encoding)
-        known = self.files.get(path)
         if known is None or known[1:] != file[1:]:
             self._changed.add(path)
         self._unsaved |= known != file
