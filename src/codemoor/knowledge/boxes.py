@@ -1,5 +1,6 @@
 """The project's own box and those that it subscribes to: where they are, and which documents they hold."""
 
+import errno
 import json
 import os
 import re
@@ -42,6 +43,7 @@ _ENVIRONMENT = {
     "GCM_INTERACTIVE": "never",
     "GIT_LFS_SKIP_SMUDGE": "1",
 }
+_FULL_DISK_BYTES = 1_000_000
 _CLONE = ("clone", "--quiet", "--depth=1", "--no-local", "--no-recurse-submodules", "--template=")
 
 
@@ -268,6 +270,8 @@ def clone(origin: str, folder: Path) -> None:
     check_origin(origin)
     with _draft_beside(folder) as draft:
         if failure := _run_git(origin, draft / "new"):
+            if shutil.disk_usage(draft).free < _FULL_DISK_BYTES:  # Git does not always say that this is why.
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             raise InputError(
                 f"{origin} could not be cloned ({failure}). Check that `git clone` works without a prompt."
             )
