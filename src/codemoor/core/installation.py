@@ -43,7 +43,7 @@ def cache_version() -> str:
 
 
 def _installed_version() -> str:
-    """Changes with the package's code, queries and templates, and with the version of the parser or a grammar."""
+    """Changes with any file of the package, and with the version of the parser or a grammar."""
     try:
         facts = sorted((*_package_files(_PACKAGE), *_grammar_versions()))
     except OSError:
@@ -53,11 +53,13 @@ def _installed_version() -> str:
 
 def _package_files(folder: str) -> Iterator[str]:
     for entry in list(os.scandir(folder)):
-        if entry.name.endswith((".py", ".scm", ".html", ".sql")):
+        if entry.name.startswith((".", "__pycache__")):
+            continue
+        if entry.is_dir():
+            yield from _package_files(entry.path)
+        else:
             status = entry.stat()
             yield f"{entry.name}:{status.st_size}:{status.st_mtime_ns}"
-        elif entry.name != "__pycache__" and entry.is_dir():
-            yield from _package_files(entry.path)
 
 
 def _grammar_versions() -> list[str]:
