@@ -29,6 +29,42 @@ _LANGUAGES = {
 _ALIASES = {"deps": "dependencies", "dependency": "dependencies", "environment": "env", "schemas": "schema"}
 
 
+def find_drift(index: CodeIndex, axes: inputs.Strings, paths: inputs.Strings) -> Drift:
+    wanted = {inputs.choice("axes", axis, AXES, _ALIASES) for axis in inputs.texts("axes", axes)} or AXES
+    index.refresh()
+    patterns = inputs.texts("paths", paths)
+    matches = matching_files(index, patterns) if patterns else []
+    selected = {path for matched in matches for path in matched} if patterns else set(index.listing.files)
+    survey = Survey(index, selected)
+    reports = [Report(axis, index.notices.warn) for axis in AXES if axis in wanted]
+    for report in reports:
+        for module in _CHECKS[report.axis]:
+            importlib.import_module(f"{__package__}.{module}").check(survey, report)
+
+    languages = {language for axis in wanted for language in _LANGUAGES[axis]}
+    readable = {path for path in selected if language_name(path) in languages}
+    unchecked = [
+        *by_language(programs(survey.selected - readable)),
+        *unread_files(index, readable, suspects=readable),
+        *(f"{pattern} (no such file)" for pattern, matched in zip(patterns, matches, strict=True) if not matched),
+        *_gaps(reports, readable),
+    ]
+
+    silences = _Silences(survey)
+    found = [alert for report in reports for alert in sorted(set(report.alerts), key=_place)]
+    return Drift(
+        coverage=_coverage(reports, unchecked),
+        unchecked=unchecked,
+        files_read=len(readable & survey.paths),
+        alerts=_one_for_each_name(alert for alert in found if not silences.cover(alert)),
+        checked={report.axis: report.checked for report in reports},
+        skipped={report.axis: report.skipped.total() for report in reports},
+        skip_reasons={report.axis: dict(report.skipped.most_common()) for report in reports},
+        silenced=len(_one_for_each_name(filter(silences.cover, found))),
+        warnings=index.notices.take(),
+    )
+
+
 class _Silence(NamedTuple):
     axis: str
     name: str
@@ -37,7 +73,7 @@ class _Silence(NamedTuple):
     matches: Callable[[str], bool]
 
 
-class Silences:
+class _Silences:
     def __init__(self, survey: Survey) -> None:
         self._silences: list[_Silence] = []
         index = survey.index
@@ -66,42 +102,6 @@ def _matcher(written: str) -> Callable[[str], bool]:
     given = posixpath.normpath(written.replace("\\", "/")).strip("/")
     as_glob = glob_matcher(given)
     return lambda path: given in (".", "") or f"{path}/".startswith(f"{given}/") or as_glob(path)
-
-
-def find_drift(index: CodeIndex, axes: inputs.Strings, paths: inputs.Strings) -> Drift:
-    wanted = {inputs.choice("axes", axis, AXES, _ALIASES) for axis in inputs.texts("axes", axes)} or AXES
-    index.refresh()
-    patterns = inputs.texts("paths", paths)
-    matches = matching_files(index, patterns) if patterns else []
-    selected = {path for matched in matches for path in matched} if patterns else set(index.listing.files)
-    survey = Survey(index, selected)
-    reports = [Report(axis, index.notices.warn) for axis in AXES if axis in wanted]
-    for report in reports:
-        for module in _CHECKS[report.axis]:
-            importlib.import_module(f"{__package__}.{module}").check(survey, report)
-
-    languages = {language for axis in wanted for language in _LANGUAGES[axis]}
-    readable = {path for path in selected if language_name(path) in languages}
-    unchecked = [
-        *by_language(programs(survey.selected - readable)),
-        *unread_files(index, readable, suspects=readable),
-        *(f"{pattern} (no such file)" for pattern, matched in zip(patterns, matches, strict=True) if not matched),
-        *_gaps(reports, readable),
-    ]
-
-    silences = Silences(survey)
-    found = [alert for report in reports for alert in sorted(set(report.alerts), key=_place)]
-    return Drift(
-        coverage=_coverage(reports, unchecked),
-        unchecked=unchecked,
-        files_read=len(readable & survey.paths),
-        alerts=_one_for_each_name(alert for alert in found if not silences.cover(alert)),
-        checked={report.axis: report.checked for report in reports},
-        skipped={report.axis: report.skipped.total() for report in reports},
-        skip_reasons={report.axis: dict(report.skipped.most_common()) for report in reports},
-        silenced=len(_one_for_each_name(filter(silences.cover, found))),
-        warnings=index.notices.take(),
-    )
 
 
 def _gaps(reports: list[Report], readable: set[str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codemoor.syntax.languages import language_of
-from codemoor.syntax.nodes import of_type, unwrapped
+from codemoor.syntax.nodes import unwrapped
 from codemoor.syntax.parsing import parse, readable
 
 _STRINGS = frozenset(
@@ -54,16 +54,3 @@ def ancestry(node: Node) -> Iterator[tuple[Node, Node]]:
     while parent := node.parent:
         yield parent, node
         node = parent
-
-
-def positional(arguments: Node | None) -> list[Node]:
-    return [one for one in children(arguments) if one.type != "keyword_argument"]
-
-
-def keywords(arguments: Node | None) -> dict[str, Node | None]:
-    return {text_of(field(one, "name")): field(one, "value") for one in of_type(arguments, "keyword_argument")}
-
-
-def caught(statement: Node) -> list[str]:
-    """What each `except` of a `try` names."""
-    return [" ".join(map(text_of, children(clause)[:-1])) for clause in of_type(statement, "except_clause")]

@@ -184,7 +184,7 @@ def is_namespace(dotted: str) -> bool:
     return dotted in _FAMILIES
 
 
-class Member:
+class NamespaceMember:
     """The part of a namespace that an import names."""
 
     def __init__(self, family: str, part: str) -> None:
@@ -209,13 +209,13 @@ class Member:
         return any(len(word) > 2 and word in self._part.replace("-", "") for word in own)
 
 
-def member_of(dotted: str) -> Member | None:
+def member_of(dotted: str) -> NamespaceMember | None:
     parts = dotted.split(".")
     for length in (2, 1):
         family, part = ".".join(parts[:length]), "".join(parts[length : length + 1])
         if family in _FAMILIES:
             is_own = part[:1].islower() and _API_VERSION.sub("", part) not in _FAMILIES[family]
-            return Member(family, part) if is_own else None
+            return NamespaceMember(family, part) if is_own else None
     return None
 
 

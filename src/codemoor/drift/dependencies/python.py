@@ -24,19 +24,11 @@ from codemoor.drift.dependencies.made_modules import MadeModules
 from codemoor.drift.dependencies.python_manifests import Requirements, find_manifests, script_manifest
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import Report, Survey
-from codemoor.drift.trees import (
-    ancestry,
-    arguments_of,
-    caught,
-    children,
-    field,
-    string_of,
-    text_of,
-    tree_of,
-)
-from codemoor.syntax.languages.python.scopes import IMPORTS, imported_names, source_of
+from codemoor.drift.trees import ancestry, arguments_of, children, field, tree_of
+from codemoor.syntax.languages.python.scopes import IMPORTS, caught, imported_names, source_of
 from codemoor.syntax.modules import folders_above, join
 from codemoor.syntax.nodes import ancestors, descendants, line_of
+from codemoor.syntax.scopes import string_of, text_of
 
 _PROBES = re.compile(r"importorskip|find_spec|find_loader|import_optional|optional_import|is_\w{1,30}_available")
 _CATCHES = re.compile(r"\b(?:ImportError|ModuleNotFoundError|Exception|BaseException)\b")
@@ -50,7 +42,7 @@ _CHANGES_SEARCH = re.compile(r"sys\.(?:path|modules|meta_path)\b|syspath_prepend
 _MODULE_SUFFIXES = tuple(common.words(".py .pyi .pyx .so .pyd .c .cc .cpp .rs .i .in .example .sample"))
 
 
-class PythonFacts(NamedTuple):
+class PythonImports(NamedTuple):
     imports: tuple[Import, ...] = ()
     optional: frozenset[str] = frozenset()
     """The top-level names that the file finds it may have to do without."""
@@ -58,9 +50,146 @@ class PythonFacts(NamedTuple):
     """The TOML of PEP 723."""
 
 
-def read_python_imports(path: str, text: str) -> PythonFacts:
+class _Listed(NamedTuple):
+    """What the manifests above a file let it import."""
+
+    manifests: list[Requirements]
+    nearest: str
+    folder: str
+    distributions: Distributions
+
+
+def check(survey: Survey, report: Report) -> None:
+    project = _PythonProject(survey, report)
+    without_manifest = set()
+    for path in sorted(survey.selected & project.facts.keys()):
+        listed = project.listed(path)
+        for used in project.facts[path].imports:
+            top = used.written.partition(".")[0]
+            if top in STANDARD:
+                report.declared()
+            elif listed and any(manifest.problem for manifest in listed.manifests):
+                report.skip(common.UNREADABLE)
+            elif (listed and listed.distributions.give(used.written)) or project.owns(path, top):
+                report.declared()
+            elif not listed:
+                report.skip(common.NO_MANIFEST)
+                without_manifest.add(path)
+            elif reason := project.doubt(path, used, listed):
+                report.skip(reason)
+            elif member := member_of(used.written):
+                message = f"Package {member.distribution} is imported, and no manifest lists it"
+                report.undeclared(member.distribution, Use(path, used.line), Declaration(listed.nearest), message)
+            else:
+                usual = usual_distribution(used.written)
+                message = f"Package {top} is imported, and no manifest lists {usual or 'it'}"
+                report.undeclared(top, Use(path, used.line), Declaration(listed.nearest), message)
+    common.warn_of_no_manifest(report, "pyproject.toml or requirements file", without_manifest)
+
+
+class _PythonProject:
+    def __init__(self, survey: Survey, report: Report) -> None:
+        self._survey = survey
+        self._report = report
+        self.facts = survey.facts(_read_imports, survey.written_in("python"))
+        self._manifests, self._whole = find_manifests(survey) if self.facts else ({}, set())
+        self._made = MadeModules(survey)
+        self._listed: dict[tuple[str, ...], _Listed | None] = {}
+
+    def listed(self, path: str) -> _Listed | None:
+        folders = tuple(folder for folder in folders_above(path) if folder in self._manifests)
+        if (block := self.facts[path].script_block) is not None:
+            return self._list(folders, script_manifest(self._survey, path, block))
+        if folders not in self._listed:
+            self._listed[folders] = self._list(folders)
+        return self._listed[folders]
+
+    def owns(self, path: str, top: str) -> bool:
+        """A well-known name is the project's only where Python would find it: `app/celery.py` imports the real one."""
+        if top not in self._local_names:
+            return plain(top) in self._workspace
+        if not is_known(top) or plain(top) in self._workspace:
+            return True
+        files = self._survey.paths.intersection(self._survey.module(path, top) or ())
+        return any(file != path or file.endswith("__init__.py") for file in files)
+
+    def doubt(self, path: str, used: Import, listed: _Listed) -> str | None:
+        """Why a name that no manifest lists may be there all the same."""
+        top = used.written.partition(".")[0]
+        if common.is_sample(path, listed.folder) or self._is_template(path, listed):
+            return common.SAMPLE
+        gates = [
+            path,
+            *(join(folder, name) for folder in folders_above(path) for name in ("__init__.py", "conftest.py")),
+        ]
+        if used.is_guarded or any(top in self.facts[gate].optional for gate in gates if gate in self.facts):
+            return common.GUARDED
+        if used.is_in_function and top in self._optional:
+            return common.GUARDED
+        if path.endswith(".pyi") or top in FROM_THE_HOST or top in RUN_BY.get(posixpath.basename(path), ()):
+            return common.SUPPLIED
+        if common.is_given_by_lambda(self._survey, path, top):
+            return common.SUPPLIED
+        if listed.distributions.bring(top):
+            return "part of a listed framework"
+        if any(manifest.is_computed for manifest in listed.manifests):
+            return "computed dependencies"
+        if listed.distributions.may_give(used.written):
+            return "unknown distribution"
+        if self._made.has_python(path, used.written):
+            return common.MADE
+        return common.MADE if not is_known(top) and self._may_appear(path, top, used) else None
+
+    def _may_appear(self, path: str, top: str, used: Import) -> bool:
+        """Built, written by a test, kept out of git, or reached by a change to the search path."""
+        if top.startswith("_") or top.endswith(("_pb2", "_pb2_grpc")) or (used.is_in_function and "test" in path):
+            return True
+        lists = (join(folder, name) for folder in folders_above(path) for name in (".gitignore", ".gitmodules"))
+        is_left_out = any(top in re.findall(r"\w+", self._survey.text(file)) for file in lists)
+        return is_left_out or bool(_CHANGES_SEARCH.search(self._survey.text(path)))
+
+    def _list(self, folders: tuple[str, ...], script: Requirements | None = None) -> _Listed | None:
+        placed = [(folder, manifest) for folder in folders for manifest in self._manifests[folder]]
+        whole = [(folder, manifest) for folder, manifest in placed if manifest.path in self._whole]
+        if script:
+            own = posixpath.dirname(script.path), script
+            placed, whole = [own, *placed], [own, *whole]
+        if not whole:
+            return None
+        manifests = [manifest for _, manifest in placed]
+        for manifest in manifests:
+            common.warn_of_problem(self._report, manifest)
+        folder, nearest = whole[0]
+        return _Listed(manifests, nearest.path, folder, Distributions(manifests, self._imported))
+
+    def _is_template(self, path: str, listed: _Listed) -> bool:
+        found = _TEMPLATES.search(path, len(listed.folder))
+        return bool(found and f"{path[: found.end()]}__init__.py" not in self._survey.paths)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        tops = {used.written.partition(".")[0] for facts in self.facts.values() for used in facts.imports}
+        return set(map(plain, tops))
+
+    @cached_property
+    def _optional(self) -> set[str]:
+        return {top for facts in self.facts.values() for top in facts.optional}
+
+    @cached_property
+    def _workspace(self) -> set[str]:
+        return {plain(one.name) for manifests in self._manifests.values() for one in manifests if one.name}
+
+    @cached_property
+    def _local_names(self) -> set[str]:
+        """Of every folder and file, since a module may be built from any of them, or put on the path at run time."""
+        parts = {part for path in self._survey.index.listing.files for part in path.split("/")}
+        modules = (part for part in parts if "." not in part or part.endswith(_MODULE_SUFFIXES))
+        return {self._survey.layout.root_name, *(part.partition(".")[0] for part in modules)}
+
+
+def _read_imports(path: str, text: str) -> PythonImports:
     if "import" not in text or not (root := tree_of(path, text)):
-        return PythonFacts()
+        return PythonImports()
     imports: list[Import] = []
     optional = _probed(root) if _PROBES.search(text) else set()
     guards_calls = "ImportError" in text and _guards_calls(root)
@@ -75,7 +204,7 @@ def read_python_imports(path: str, text: str) -> PythonFacts:
         optional.update(name.partition(".")[0] for name in names if is_tried)
     block = _SCRIPT_BLOCK.search(text)
     script_block = "\n".join(line[2:] for line in block[1].splitlines()) if block else None
-    return PythonFacts(tuple(imports), frozenset(optional), script_block)
+    return PythonImports(tuple(imports), frozenset(optional), script_block)
 
 
 def _modules(statement: Node) -> list[str]:
@@ -127,138 +256,3 @@ def _guards_calls(root: Node) -> bool:
         "ImportError" in "".join(caught(statement)) and "import" not in text_of(field(statement, "body"))
         for statement in descendants(root, ("try_statement",), closed=_SIMPLE_STATEMENTS)
     )
-
-
-class _Scope(NamedTuple):
-    manifests: list[Requirements]
-    nearest: str
-    folder: str
-    distributions: Distributions
-
-
-def check(survey: Survey, report: Report) -> None:
-    project = _Project(survey, report)
-    without_manifest = set()
-    for path in sorted(survey.selected & project.facts.keys()):
-        scope = project.scope(path)
-        for used in project.facts[path].imports:
-            top = used.written.partition(".")[0]
-            if top in STANDARD:
-                report.declared()
-            elif scope and any(manifest.problem for manifest in scope.manifests):
-                report.skip(common.UNREADABLE)
-            elif (scope and scope.distributions.give(used.written)) or project.owns(path, top):
-                report.declared()
-            elif not scope:
-                report.skip(common.NO_MANIFEST)
-                without_manifest.add(path)
-            elif reason := project.doubt(path, used, scope):
-                report.skip(reason)
-            elif member := member_of(used.written):
-                message = f"Package {member.distribution} is imported, and no manifest lists it"
-                report.undeclared(member.distribution, Use(path, used.line), Declaration(scope.nearest), message)
-            else:
-                usual = usual_distribution(used.written)
-                message = f"Package {top} is imported, and no manifest lists {usual or 'it'}"
-                report.undeclared(top, Use(path, used.line), Declaration(scope.nearest), message)
-    common.warn_of_no_manifest(report, "pyproject.toml or requirements file", without_manifest)
-
-
-class _Project:
-    def __init__(self, survey: Survey, report: Report) -> None:
-        self._survey = survey
-        self._report = report
-        self.facts = survey.facts(read_python_imports, survey.written_in("python"))
-        self._manifests, self._whole = find_manifests(survey) if self.facts else ({}, set())
-        self._made = MadeModules(survey)
-        self._scopes: dict[tuple[str, ...], _Scope | None] = {}
-
-    def scope(self, path: str) -> _Scope | None:
-        folders = tuple(folder for folder in folders_above(path) if folder in self._manifests)
-        if (block := self.facts[path].script_block) is not None:
-            return self._scope(folders, script_manifest(self._survey, path, block))
-        if folders not in self._scopes:
-            self._scopes[folders] = self._scope(folders)
-        return self._scopes[folders]
-
-    def owns(self, path: str, top: str) -> bool:
-        """A well-known name is the project's only where Python would find it: `app/celery.py` imports the real one."""
-        if top not in self._local_names:
-            return plain(top) in self._workspace
-        if not is_known(top) or plain(top) in self._workspace:
-            return True
-        files = self._survey.paths.intersection(self._survey.module(path, top) or ())
-        return any(file != path or file.endswith("__init__.py") for file in files)
-
-    def doubt(self, path: str, used: Import, scope: _Scope) -> str | None:
-        """Why a name that no manifest lists may be there all the same."""
-        top = used.written.partition(".")[0]
-        if common.is_sample(path, scope.folder) or self._is_template(path, scope):
-            return common.SAMPLE
-        gates = [
-            path,
-            *(join(folder, name) for folder in folders_above(path) for name in ("__init__.py", "conftest.py")),
-        ]
-        if used.is_guarded or any(top in self.facts[gate].optional for gate in gates if gate in self.facts):
-            return common.GUARDED
-        if used.is_in_function and top in self._optional:
-            return common.GUARDED
-        if path.endswith(".pyi") or top in FROM_THE_HOST or top in RUN_BY.get(posixpath.basename(path), ()):
-            return common.SUPPLIED
-        if common.is_given_by_lambda(self._survey, path, top):
-            return common.SUPPLIED
-        if scope.distributions.bring(top):
-            return "part of a listed framework"
-        if any(manifest.is_computed for manifest in scope.manifests):
-            return "computed dependencies"
-        if scope.distributions.may_give(used.written):
-            return "unknown distribution"
-        if self._made.has_python(path, used.written):
-            return common.MADE
-        return common.MADE if not is_known(top) and self._may_appear(path, top, used) else None
-
-    def _may_appear(self, path: str, top: str, used: Import) -> bool:
-        """Built, written by a test, kept out of git, or reached by a change to the search path."""
-        if top.startswith("_") or top.endswith(("_pb2", "_pb2_grpc")) or (used.is_in_function and "test" in path):
-            return True
-        lists = (join(folder, name) for folder in folders_above(path) for name in (".gitignore", ".gitmodules"))
-        is_left_out = any(top in re.findall(r"\w+", self._survey.text(file)) for file in lists)
-        return is_left_out or bool(_CHANGES_SEARCH.search(self._survey.text(path)))
-
-    def _scope(self, folders: tuple[str, ...], script: Requirements | None = None) -> _Scope | None:
-        placed = [(folder, manifest) for folder in folders for manifest in self._manifests[folder]]
-        whole = [(folder, manifest) for folder, manifest in placed if manifest.path in self._whole]
-        if script:
-            own = posixpath.dirname(script.path), script
-            placed, whole = [own, *placed], [own, *whole]
-        if not whole:
-            return None
-        manifests = [manifest for _, manifest in placed]
-        for manifest in manifests:
-            common.warn_of_problem(self._report, manifest)
-        folder, nearest = whole[0]
-        return _Scope(manifests, nearest.path, folder, Distributions(manifests, self._imported))
-
-    def _is_template(self, path: str, scope: _Scope) -> bool:
-        found = _TEMPLATES.search(path, len(scope.folder))
-        return bool(found and f"{path[: found.end()]}__init__.py" not in self._survey.paths)
-
-    @cached_property
-    def _imported(self) -> set[str]:
-        tops = {used.written.partition(".")[0] for facts in self.facts.values() for used in facts.imports}
-        return set(map(plain, tops))
-
-    @cached_property
-    def _optional(self) -> set[str]:
-        return {top for facts in self.facts.values() for top in facts.optional}
-
-    @cached_property
-    def _workspace(self) -> set[str]:
-        return {plain(one.name) for manifests in self._manifests.values() for one in manifests if one.name}
-
-    @cached_property
-    def _local_names(self) -> set[str]:
-        """Of every folder and file, since a module may be built from any of them, or put on the path at run time."""
-        parts = {part for path in self._survey.index.listing.files for part in path.split("/")}
-        modules = (part for part in parts if "." not in part or part.endswith(_MODULE_SUFFIXES))
-        return {self._survey.layout.root_name, *(part.partition(".")[0] for part in modules)}

@@ -13,11 +13,12 @@ from tree_sitter import Node
 from codemoor.core.toml_text import parse_toml
 from codemoor.drift.dependencies.common import Manifest, words
 from codemoor.drift.survey import Survey
-from codemoor.drift.trees import arguments_of, field, string_of, text_of, tree_of
+from codemoor.drift.trees import arguments_of, field, tree_of
 from codemoor.syntax.modules import join, strings, table
 from codemoor.syntax.nodes import descendants
+from codemoor.syntax.scopes import string_of, text_of
 
-REQUIREMENTS_FILE = re.compile(
+_REQUIREMENTS_FILE = re.compile(
     r"(?:^|/)(?:(?:[^/]*[-_.])?(?:requirements?|reqs)(?:[-_.][^/]*)?|(?:[^/]*[-_])?(?:requirements|reqs)[^/]*/(?:[^/]+/)?[^/]+)"
     r"\.(?:txt|in|pip)$",
     re.IGNORECASE,
@@ -29,7 +30,7 @@ _EGG = re.compile(r"[#&]egg=([\w.-]+(?:\[[^\]]*\])?)")
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _ARCHIVES = (".whl", ".zip", ".tar.gz")
 
-SETUP_OPTIONS = words("install_requires extras_require tests_require setup_requires")
+_SETUP_OPTIONS = words("install_requires extras_require tests_require setup_requires")
 _BUILDERS = re.compile(r"setuptools|distutils|skbuild")
 
 _NO_REQUIREMENTS = re.compile(r"constraints|readme|license|overrides|apt|system", re.IGNORECASE)
@@ -42,7 +43,7 @@ _LISTS = words("""
     dependencies optional-dependencies dependency-groups dev-dependencies extra-dependencies requires deps
     packages dev-packages pypi-dependencies additional_dependencies requires-extra
 """)
-_INI_LISTS = SETUP_OPTIONS | {"deps", "requires"}
+_INI_LISTS = _SETUP_OPTIONS | {"deps", "requires"}
 _TOX_FACTOR = re.compile(r"^[\w{},!.\- ]+:\s+|\{toxinidir\}/|\{tox_root\}/")
 
 
@@ -83,62 +84,16 @@ class Requirements(Manifest):
             elif (target := join(posixpath.dirname(path), include[1].strip("'\"").replace("\\", "/"))) not in seen:
                 seen.add(target)
                 self.is_computed |= target not in survey.paths
-                waiting += [(target, inner) for inner in lines_of(survey.text(target))]
+                waiting += [(target, inner) for inner in _lines_of(survey.text(target))]
         return wrong
 
 
-def lines_of(text: str) -> list[str]:
+def _lines_of(text: str) -> list[str]:
     return "\n".join(_COMMENT.sub("", line) for line in text.splitlines()).replace("\\\n", " ").splitlines()
 
 
 def normalized(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name.strip()).lower()
-
-
-def read_setup_script(survey: Survey, manifest: Requirements) -> bool:
-    text = survey.text(manifest.path)
-    if not _BUILDERS.search(text) or not (root := tree_of(manifest.path, text)):
-        return False
-    calls = (call for call in descendants(root, ("call",)) if text_of(field(call, "function")).endswith("setup"))
-    arguments = [argument for call in calls for argument in arguments_of(call)]
-    values = {text_of(field(one, "name")): field(one, "value") for one in arguments if one.type == "keyword_argument"}
-    manifest.name = normalized(string_of(values.get("name")) or "")
-    lines = list(_strings(root, [value for name, value in values.items() if name in SETUP_OPTIONS and value]))
-    manifest.add_lines(survey, filter(None, lines))
-    if None in lines or any(argument.type == "dictionary_splat" for argument in arguments):
-        manifest.is_computed |= not _names_requirements_files(survey, manifest.path, root)
-    return bool(arguments) and "pbr" not in values
-
-
-def _strings(root: Node, waiting: list[Node]) -> Iterator[str | None]:
-    """The lines of the strings that the values are made of, through variables. None for a part that is computed."""
-    sources: dict[str, list[Node]] = {}
-    for change in descendants(root, ("assignment", "augmented_assignment", "call")):
-        if source := field(change, "right") or field(change, "arguments"):
-            target = text_of(field(change, "left") or field(change, "function"))
-            sources.setdefault(re.split(r"[.\[]", target, maxsplit=1)[0], []).append(source)
-    seen = set()
-    while waiting:
-        for node in descendants(waiting.pop(), ("string", "identifier", "call")):
-            if node.type == "call":
-                yield None
-            elif node.type == "string":
-                if field(node.parent, "key") != node:
-                    yield from text_of(node).lstrip("rubf").strip("'\"").splitlines()
-            elif (name := text_of(node)) not in seen:
-                seen.add(name)
-                waiting += sources.get(name, ())
-                if name not in sources:
-                    yield None
-
-
-def _names_requirements_files(survey: Survey, path: str, root: Node) -> bool:
-    """Those are read in their own right."""
-    written = filter(None, map(string_of, descendants(root, ("string",))))
-    if not any(REQUIREMENTS_FILE.search(one) or one.strip("/") == "requirements" for one in written):
-        return False
-    start = posixpath.join(posixpath.dirname(path), "req")
-    return any(other.startswith(start) and REQUIREMENTS_FILE.search(other) for other in survey.paths)
 
 
 _Reader = Callable[[Survey, Requirements], bool]
@@ -194,13 +149,13 @@ def _side_folders(folder: str) -> Iterator[re.Match[str]]:
 
 def _reader(path: str) -> _Reader | None:
     name = posixpath.basename(path)
-    if REQUIREMENTS_FILE.search(path) and not _NO_REQUIREMENTS.match(name):
+    if _REQUIREMENTS_FILE.search(path) and not _NO_REQUIREMENTS.match(name):
         return _requirements_file
     return _conda if _CONDA_FILE.fullmatch(name) else _BY_NAME.get(name)
 
 
 def _requirements_file(survey: Survey, manifest: Requirements) -> bool:
-    if wrong := manifest.add_lines(survey, lines_of(survey.text(manifest.path))):
+    if wrong := manifest.add_lines(survey, _lines_of(survey.text(manifest.path))):
         raise ValueError(f"{wrong[-1]!r} is not a requirement")
     return True
 
@@ -276,6 +231,52 @@ def _ini_lines(section: str, value: str) -> list[str]:
     return [line for line in lines if not (line.startswith("-") and "{" in line)]
 
 
+def _setup_script(survey: Survey, manifest: Requirements) -> bool:
+    text = survey.text(manifest.path)
+    if not _BUILDERS.search(text) or not (root := tree_of(manifest.path, text)):
+        return False
+    calls = (call for call in descendants(root, ("call",)) if text_of(field(call, "function")).endswith("setup"))
+    arguments = [argument for call in calls for argument in arguments_of(call)]
+    values = {text_of(field(one, "name")): field(one, "value") for one in arguments if one.type == "keyword_argument"}
+    manifest.name = normalized(string_of(values.get("name")) or "")
+    lines = list(_strings(root, [value for name, value in values.items() if name in _SETUP_OPTIONS and value]))
+    manifest.add_lines(survey, filter(None, lines))
+    if None in lines or any(argument.type == "dictionary_splat" for argument in arguments):
+        manifest.is_computed |= not _names_requirements_files(survey, manifest.path, root)
+    return bool(arguments) and "pbr" not in values
+
+
+def _strings(root: Node, waiting: list[Node]) -> Iterator[str | None]:
+    """The lines of the strings that the values are made of, through variables. None for a part that is computed."""
+    sources: dict[str, list[Node]] = {}
+    for change in descendants(root, ("assignment", "augmented_assignment", "call")):
+        if source := field(change, "right") or field(change, "arguments"):
+            target = text_of(field(change, "left") or field(change, "function"))
+            sources.setdefault(re.split(r"[.\[]", target, maxsplit=1)[0], []).append(source)
+    seen = set()
+    while waiting:
+        for node in descendants(waiting.pop(), ("string", "identifier", "call")):
+            if node.type == "call":
+                yield None
+            elif node.type == "string":
+                if field(node.parent, "key") != node:
+                    yield from text_of(node).lstrip("rubf").strip("'\"").splitlines()
+            elif (name := text_of(node)) not in seen:
+                seen.add(name)
+                waiting += sources.get(name, ())
+                if name not in sources:
+                    yield None
+
+
+def _names_requirements_files(survey: Survey, path: str, root: Node) -> bool:
+    """Those are read in their own right."""
+    written = filter(None, map(string_of, descendants(root, ("string",))))
+    if not any(_REQUIREMENTS_FILE.search(one) or one.strip("/") == "requirements" for one in written):
+        return False
+    start = posixpath.join(posixpath.dirname(path), "req")
+    return any(other.startswith(start) and _REQUIREMENTS_FILE.search(other) for other in survey.paths)
+
+
 def _conda(survey: Survey, manifest: Requirements) -> bool:
     import yaml
 
@@ -294,6 +295,6 @@ def _conda(survey: Survey, manifest: Requirements) -> bool:
 _BY_NAME: dict[str, _Reader] = {
     **dict.fromkeys(("pyproject.toml", "Pipfile", "hatch.toml", "pixi.toml", "tox.toml"), _toml),
     **dict.fromkeys(("setup.cfg", "tox.ini"), _ini),
-    "setup.py": read_setup_script,
+    "setup.py": _setup_script,
 }
 _ENDINGS = (*_BY_NAME, ".txt", ".in", ".pip", ".yml", ".yaml")

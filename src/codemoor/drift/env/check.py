@@ -65,16 +65,6 @@ _READERS = {SCRIPTS: script_facts, ("python",): python_facts, ("go",): go_facts,
 _NO_BASELINE = "no example or schema file"
 
 
-def is_set_by_platform(name: str, path: str) -> bool:
-    name = name.upper()
-    if path.rpartition("/")[2] == "build.rs" and (name in _BUILD_SCRIPT_NAMES or name.startswith("DEP_")):
-        return True
-    # Vercel repeats its own variables under each framework's public prefix.
-    if name.startswith(("NEXT_PUBLIC_VERCEL_", "VITE_VERCEL_", "PUBLIC_VERCEL_")):
-        name = name[name.index("VERCEL_") :]
-    return name in _NAMES or name.startswith(_STARTS)
-
-
 def check(survey: Survey, report: Report) -> None:
     facts = _facts(survey)
     baselines, launchers = Baselines(survey, report, facts), Launchers(survey)
@@ -99,7 +89,7 @@ def check(survey: Survey, report: Report) -> None:
         for read in reads:
             name, line, names = read.name, read.line, (read.name, *read.alternatives)
             is_provided = any(
-                one in written or is_set_by_platform(one, path) or launchers.provide(one, path) for one in names
+                one in written or _is_set_by_platform(one, path) or launchers.provide(one, path) for one in names
             )
             if is_provided or any(placed.listing.lists(one) for placed in above for one in names):
                 report.declared()
@@ -117,6 +107,16 @@ def check(survey: Survey, report: Report) -> None:
             f"The env check did not run on {some_of(uncovered)}: there is {_NO_BASELINE} on the path."
             " List the variables in a .env.example in that folder or one above it, and see that git does not ignore it."
         )
+
+
+def _is_set_by_platform(name: str, path: str) -> bool:
+    name = name.upper()
+    if path.rpartition("/")[2] == "build.rs" and (name in _BUILD_SCRIPT_NAMES or name.startswith("DEP_")):
+        return True
+    # Vercel repeats its own variables under each framework's public prefix.
+    if name.startswith(("NEXT_PUBLIC_VERCEL_", "VITE_VERCEL_", "PUBLIC_VERCEL_")):
+        name = name[name.index("VERCEL_") :]
+    return name in _NAMES or name.startswith(_STARTS)
 
 
 def _may_be_listed(read: Read, above: list[Placed]) -> bool:

@@ -1,4 +1,4 @@
-"""Reads and writes of the environment in Python."""
+"""Reads and writes of the environment in Python, and the variables that pydantic's settings classes list."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from codemoor.drift.env.launchers import set_by_script
 from codemoor.drift.env.records import UNRESOLVED, Facts, Listing
-from codemoor.drift.trees import arguments_of, children, field, keywords, positional, text_of, tree_of
+from codemoor.drift.trees import arguments_of, children, field, tree_of
 from codemoor.syntax.languages.python.scopes import PythonScopes
 from codemoor.syntax.nodes import descendants, line_of, of_type
-from codemoor.syntax.scopes import Scopes
+from codemoor.syntax.scopes import Scopes, text_of
 
 _MARKER = re.compile(
     r"environs?\b|(?:get|set|put)env|decouple|BaseSettings|\benv ?=|env\[|environment=|env_vars=|subprocess|os\.system"
@@ -43,17 +43,6 @@ class _EnvScopes(PythonScopes):
         path = super().dotted(node)
         is_from_os = "os" in self.star_imports and path.partition(".")[0] in ("environ", "getenv")
         return f"os.{path}" if is_from_os else path
-
-
-def entries(mapping: Node | None, scopes: Scopes) -> dict[str | None, Node | None]:
-    """Of a dictionary, or of a call such as `dict(a=1)`. The key None stands for all that cannot be read."""
-    mapping = mapping and scopes.value(mapping)
-    if mapping and mapping.type == "dictionary":
-        return {scopes.string(field(pair, "key")): field(pair, "value") for pair in children(mapping)}
-    arguments = field(mapping, "arguments")
-    found: dict[str | None, Node | None] = {} if arguments and not positional(arguments) else {None: None}
-    found.update(keywords(arguments).items())
-    return found
 
 
 def python_facts(path: str, text: str) -> Facts | None:
@@ -89,7 +78,7 @@ def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
 
 def _call(node: Node, scopes: Scopes, facts: Facts, has_prefix: bool) -> None:
     function, arguments = field(node, "function"), field(node, "arguments")
-    callee, given, named = scopes.dotted(function), positional(arguments), keywords(arguments)
+    callee, given, named = scopes.dotted(function), _positional(arguments), _keywords(arguments)
     first = given[0] if given else named.get("key") or named.get("var") or named.get("name")
     if callee in _GETTERS:
         facts.read(scopes.string(first), node)
@@ -98,17 +87,17 @@ def _call(node: Node, scopes: Scopes, facts: Facts, has_prefix: bool) -> None:
     elif callee in _SETTERS or text_of(field(function, "attribute")) == "setenv":
         facts.write(scopes.string(first))
     elif _updates(node, scopes) or _patches(function, first, scopes):
-        facts.write(*named, *(key for one in given for key in entries(one, scopes)), *map(scopes.string, given[1:2]))
+        facts.write(*named, *(key for one in given for key in _entries(one, scopes)), *map(scopes.string, given[1:2]))
     elif callee == "os.system" or callee.startswith("subprocess."):
         facts.write(*set_by_script("", scopes.string(first) or ""))
     for holder in named.keys() & _HOLDERS:
-        facts.write(*entries(named[holder], scopes))
+        facts.write(*_entries(named[holder], scopes))
 
 
 def _extension(node: Node, scopes: Scopes, facts: Facts) -> None:
     """`{**os.environ, "A": "1"}` and `os.environ | {"A": "1"}`, as a child process is given."""
     if _is_environment_or_copy(node, scopes):
-        facts.write(*entries(node if node.type == "dictionary" else field(node, "right"), scopes))
+        facts.write(*_entries(node if node.type == "dictionary" else field(node, "right"), scopes))
 
 
 def _is_environment_or_copy(node: Node | None, scopes: Scopes) -> bool:
@@ -121,7 +110,7 @@ def _is_environment_or_copy(node: Node | None, scopes: Scopes) -> bool:
     elif value.type in _UNIONS:
         sources = children(value)[:1]
     elif text_of(field(value, "function")) == "dict":
-        sources = positional(field(value, "arguments"))
+        sources = _positional(field(value, "arguments"))
     return any(scopes.dotted(source) in _WHOLE for source in sources)
 
 
@@ -135,6 +124,25 @@ def _patches(function: Node | None, target: Node | None, scopes: Scopes) -> bool
     """`patch.dict(os.environ, ...)` and `monkeypatch.setitem(os.environ, ...)`."""
     is_patch = text_of(field(function, "attribute")) in ("dict", "setitem")
     return is_patch and _ENVIRONMENT in (scopes.dotted(target), scopes.string(target))
+
+
+def _entries(mapping: Node | None, scopes: Scopes) -> dict[str | None, Node | None]:
+    """Of a dictionary, or of a call such as `dict(a=1)`. The key None stands for all that cannot be read."""
+    mapping = mapping and scopes.value(mapping)
+    if mapping and mapping.type == "dictionary":
+        return {scopes.string(field(pair, "key")): field(pair, "value") for pair in children(mapping)}
+    arguments = field(mapping, "arguments")
+    found: dict[str | None, Node | None] = {} if arguments and not _positional(arguments) else {None: None}
+    found.update(_keywords(arguments).items())
+    return found
+
+
+def _positional(arguments: Node | None) -> list[Node]:
+    return [one for one in children(arguments) if one.type != "keyword_argument"]
+
+
+def _keywords(arguments: Node | None) -> dict[str, Node | None]:
+    return {text_of(field(one, "name")): field(one, "value") for one in of_type(arguments, "keyword_argument")}
 
 
 class SettingsClass(NamedTuple):
@@ -200,11 +208,11 @@ def _is_module(path: str, dotted: str, importer: str) -> bool:
 def _read_class(node: Node, scopes: Scopes) -> SettingsClass:
     heading = field(node, "superclasses")
     settings: dict[str | None, Node | None] = {}
-    settings.update(keywords(heading).items())
+    settings.update(_keywords(heading).items())
     aliases: dict[str, list[str | None]] = {}
     for name, assignment in _assignments(node):
         if name == "model_config":
-            settings |= entries(field(assignment, "right"), scopes)
+            settings |= _entries(field(assignment, "right"), scopes)
         elif not name.startswith("_") and "ClassVar" not in text_of(field(assignment, "type")):
             aliases[name] = list(_aliases(assignment, scopes))
     for inner in children(field(node, "body")):
@@ -216,7 +224,7 @@ def _read_class(node: Node, scopes: Scopes) -> SettingsClass:
     return SettingsClass(
         name=text_of(field(node, "name")),
         line=line_of(node),
-        bases=[scopes.dotted(base) or text_of(base) for base in positional(heading)],
+        bases=[scopes.dotted(base) or text_of(base) for base in _positional(heading)],
         fields={name: list(filter(None, found)) for name, found in aliases.items()},
         options={key: value or "" for key, value in options.items()},
         is_resolved=_RENAMING.isdisjoint(settings) and not is_computed and not has_branches,

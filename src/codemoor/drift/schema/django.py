@@ -1,7 +1,7 @@
 """Writes through Django's models, managers and querysets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from itertools import pairwise
@@ -13,37 +13,38 @@ from codemoor.drift.schema.python_facts import (
     ELEMENT,
     FIRST,
     Attribute,
-    Call,
+    CallFacts,
     Constant,
-    Defined,
+    DefinedClass,
     Display,
     Expression,
-    Function,
+    FunctionFacts,
     Key,
 )
 from codemoor.drift.schema.python_program import (
+    COMPUTED_KEY,
     INSTANCE,
     OPEN,
     OVERRIDDEN,
     UNKNOWN,
     UNRESOLVED,
-    Applied,
-    Class,
+    Chain,
     Hierarchy,
     Lineage,
+    PlacedCall,
+    PlacedClass,
     Program,
-    Target,
-    Value,
-    judge,
+    Write,
+    WriteTarget,
     keys_in,
     strings,
 )
-from codemoor.drift.survey import Report
 
 _BASE_USER = "password last_login"
 _PERMISSIONS = "is_superuser groups user_permissions"
 _USER = f"{_BASE_USER} {_PERMISSIONS} username first_name last_name email is_staff is_active date_joined"
 _SESSION = "session_key session_data expire_date"
+# Django's own base classes, with the fields that each brings.
 _OWN_BASES = {
     "Model": "",
     "AbstractBaseUser": _BASE_USER,
@@ -86,10 +87,10 @@ _SAME_ROWS = {
 }
 _ONE_ROW = {form for verb in ("get", "create", "first", "last", "latest", "earliest") for form in (verb, f"a{verb}")}
 
-_Steps = Sequence[str | Applied]
+_Steps = Sequence[str | PlacedCall]
 
 
-class Model(NamedTuple):
+class DjangoModel(NamedTuple):
     lineage: Lineage
     is_readable: bool
     fields: frozenset[str]
@@ -99,7 +100,7 @@ class Model(NamedTuple):
     """Fields that may add others named after them, as a money field adds `price_currency`."""
 
 
-class Relation(NamedTuple):
+class ReverseRelation(NamedTuple):
     """A field, as the model that it points at sees it."""
 
     target: str
@@ -108,19 +109,155 @@ class Relation(NamedTuple):
     """Patterns."""
 
 
-class Models:
+class DjangoWrites:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._models = _Models(program)
+        self._target = cache(self._find_target)
+
+    def writes(self, path: str, call: CallFacts) -> Iterator[Write]:
+        if isinstance(call.of, Attribute) and (verb := _WRITES.get(call.of.name)):
+            receiver = self._program.value(path, call.of.of)
+        else:
+            verb, receiver = "", self._program.value(path, call.of)
+            if receiver.steps or not isinstance(receiver.root, PlacedClass):
+                return
+        if target := self._target(self._followed(self._fetched(receiver)), verb):
+            for keys in _keys(verb, call):
+                yield keys, target
+        elif verb == "save" and call.keyword("update_fields"):
+            yield [COMPUTED_KEY], UNRESOLVED
+
+    def _fetched(self, value: Chain) -> Chain:
+        """`get_object_or_404(Book, ...)` is a book."""
+        if value.root == "django" and value.name.endswith("get_object_or_404") and value.applied:
+            source = self._program.value(value.applied.path, value.applied.call.argument(0))
+            return UNKNOWN if source.steps else source.then(INSTANCE)
+        return Chain(None, value.steps) if isinstance(value.root, FunctionFacts) else value
+
+    def _followed(self, value: Chain) -> Chain:
+        """`author.books.filter(...)` is `Book.objects.filter(...)`."""
+        position = 1
+        while position < len(value.steps) and isinstance(value.root, PlacedClass):
+            model = self._models.model(value.root)
+            if not model:
+                break
+            name = value.steps[position]
+            is_attribute = isinstance(name, str) and self._is_row(model, value.steps[:position])
+            if is_attribute and (related := self._models.related(model, str(name))):
+                value, position = related._replace(steps=related.steps + value.steps[position + 1 :]), 0
+            position += 1
+        return value
+
+    def _find_target(self, receiver: Chain, verb: str) -> WriteTarget | str | None:
+        one = receiver.root
+        if not isinstance(one, PlacedClass) or not (model := self._models.model(one)):
+            return UNRESOLVED if verb and _looks_like_rows(receiver.steps) else None
+        takes: set[str] | None = set()
+        if verb == "save":
+            if not self._is_row(model, receiver.steps):
+                return None
+        elif verb:
+            managers = self._manager_classes(model, receiver.steps)
+            if managers is None:
+                return UNRESOLVED if _looks_like_rows(receiver.steps) or len(receiver.steps) > 2 else None
+            takes = managers.takes(verb, f"a{verb}", *(["create", "get"] if verb in _UPSERTS else []))
+        is_update = verb not in ("", *_CREATES)
+        by_constructor = set() if is_update else model.lineage.takes("__init__", "__new__")
+        if not model.is_readable or (receiver.or_subclass and self._models.is_abstract(one)):
+            return OPEN
+        if takes is None or by_constructor is None:
+            return OVERRIDDEN
+        names = model.fields if is_update else model.attributes
+        extra = takes | by_constructor | _annotations(receiver.steps)
+        return WriteTarget(
+            f"Model {one.facts.name}",
+            Declaration(one.path, one.facts.line),
+            names | extra if extra else names,
+            lambda name: self._models.may_have(one, name, receiver.or_subclass, is_update),
+        )
+
+    def _is_row(self, model: DjangoModel, steps: _Steps) -> bool:
+        if len(steps) == 1:
+            return steps[0] == INSTANCE or isinstance(steps[0], PlacedCall)
+        if steps and steps[-1] == ELEMENT:
+            return self._manager_classes(model, steps[:-1]) is not None
+        if len(steps) > 3 and steps[-1] == FIRST and _WRITES.get(str(steps[-3])) in _UPSERTS:
+            return self._manager_classes(model, steps[:-3]) is not None
+        return len(steps) > 2 and steps[-2] in _ONE_ROW and self._manager_classes(model, steps[:-2]) is not None
+
+    def _manager_classes(self, model: DjangoModel, steps: _Steps) -> Lineage | None:
+        """The project's classes behind `Book.objects.filter(...)`, if it holds that model's rows."""
+        if steps[:2] == (INSTANCE, "__class__"):
+            steps = steps[2:]
+        if not steps or not isinstance(name := steps[0], str):
+            return None
+        declared = model.lineage.named(name)[:1]
+        if name == "_default_manager":
+            members = ((owner, value) for owner, _, value in model.lineage.members() if isinstance(value, CallFacts))
+            declared = [one for one in members if "manager" in self._program.value(one[0].path, one[1]).name.lower()]
+        if not declared and name not in _MANAGERS:
+            return None
+        managers = self._classes([self._program.value(owner.path, value) for owner, value in declared])
+        return managers if managers and self._keeps_rows(managers, steps[1:]) else None
+
+    def _classes(self, waiting: list[Chain]) -> Lineage | None:
+        found = Lineage([], [])
+        for value in waiting:
+            made = Chain(value.root, value.steps[:-1]) if value.applied else value
+            if made.name == "from_queryset" and value.applied:
+                waiting += self._models.made_from(made if made.applied else value)
+            elif isinstance(made.root, PlacedClass) and made.steps in ((), ("as_manager",)):
+                lineage = self._models.hierarchy.lineage(made.root)
+                if not lineage.outside:
+                    return None
+                if made.root not in found.classes:
+                    found.classes.extend(lineage.classes)
+                    waiting += lineage.outside + self._querysets(lineage)
+            elif made.root != "django" or not made.name.endswith(("Manager", "QuerySet", "as_manager")):
+                return None
+        return found
+
+    def _querysets(self, manager: Lineage) -> list[Chain]:
+        found = [self._program.value(owner.path, value) for owner, value in manager.named("_queryset_class")]
+        for owner, method in manager.named("get_queryset"):
+            for returned in method.returns if isinstance(method, FunctionFacts) else (None,):
+                value = self._program.value(owner.path, returned)
+                if _own_steps(value) is None:
+                    calls = [position for position, step in enumerate(value.steps) if isinstance(step, PlacedCall)]
+                    found.append(Chain(value.root, value.steps[: calls[0]]) if calls else UNKNOWN)
+        return found
+
+    def _keeps_rows(self, managers: Lineage, steps: _Steps, followed: tuple[str, ...] = ()) -> bool:
+        for name in steps:
+            if isinstance(name, PlacedCall) or name in _SAME_ROWS:
+                continue
+            methods = managers.named(name)
+            if not methods or name in followed or len(followed) > limits.EXPRESSION_DEPTH:
+                return False
+            owner, method = methods[0]
+            returns = method.returns if isinstance(method, FunctionFacts) else ()
+            chains = [_own_steps(self._program.value(owner.path, one)) for one in returns]
+            if not chains or not all(
+                one is not None and self._keeps_rows(managers, one, (*followed, name)) for one in chains
+            ):
+                return False
+        return True
+
+
+class _Models:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.hierarchy = Hierarchy(program, self.made_from)
         self.model = cache(self._model)
 
-    def made_from(self, base: Value) -> list[Value]:
+    def made_from(self, base: Chain) -> list[Chain]:
         """`Manager.from_queryset(Rows)` stands for both classes."""
         if base.name != "from_queryset" or not base.applied:
             return [base]
-        return [Value(base.root, base.steps[:-2]), self.program.value(base.applied.path, base.applied.call.argument(0))]
+        return [Chain(base.root, base.steps[:-2]), self.program.value(base.applied.path, base.applied.call.argument(0))]
 
-    def _model(self, one: Class) -> Model | None:
+    def _model(self, one: PlacedClass) -> DjangoModel | None:
         lineage = self.hierarchy.lineage(one)
         known = [base for base in lineage.outside if _is_own_base(base)]
         if not known and not (lineage.outside and any(self._is_field(*member) for member in lineage.members())):
@@ -128,10 +265,10 @@ class Models:
         fields = {"pk", *(name for base in known for name in _OWN_BASES[base.name].split())}
         properties, stems = set[str](), []
         for owner, name, value in lineage.members():
-            if isinstance(value, Function):
+            if isinstance(value, FunctionFacts):
                 if value.is_decorated:
                     properties.add(name)
-            elif not isinstance(value, str | Constant | Display | Defined):
+            elif not isinstance(value, str | Constant | Display | DefinedClass):
                 made = self.program.value(owner.path, value)
                 fields.add(name)
                 if not self._is_plain_field(made):
@@ -143,29 +280,31 @@ class Models:
             fields |= {f"{parent.facts.name.lower()}_ptr{suffix}" for suffix in ("", "_id")}
         fields |= {"_order"} if self._has_own_key(lineage) else {"id", "_order"}
         is_readable = len(known) == len(lineage.outside) and self.hierarchy.is_readable(lineage, ("django",))
-        return Model(lineage, is_readable, frozenset(fields), frozenset(fields | properties), stems)
+        return DjangoModel(lineage, is_readable, frozenset(fields), frozenset(fields | properties), stems)
 
     def _has_own_key(self, lineage: Lineage) -> bool:
-        options = (value.argument(None, "primary_key") for _, _, value in lineage.members() if isinstance(value, Call))
+        options = (
+            value.argument(None, "primary_key") for _, _, value in lineage.members() if isinstance(value, CallFacts)
+        )
         has_parent = any(base.name in ("User", "Group") for base in lineage.outside)
         return Constant("True") in options and not has_parent and all(map(self.is_abstract, lineage.classes[1:]))
 
-    def _is_field(self, owner: Class, _name: str, value: Expression) -> bool:
+    def _is_field(self, owner: PlacedClass, _name: str, value: Expression) -> bool:
         made = self.program.value(owner.path, value)
         return made.root == "django" and made.steps[:1] == ("db",) and made.name.endswith(("Field", "ForeignKey"))
 
-    def _is_plain_field(self, made: Value) -> bool:
-        if not isinstance(made.root, Class):
+    def _is_plain_field(self, made: Chain) -> bool:
+        if not isinstance(made.root, PlacedClass):
             return made.root in ("django", "builtins")
         lineage = self.hierarchy.lineage(made.root)
         is_hooked = lineage.named("contribute_to_class") or lineage.named("get_attname")
         return not is_hooked and all(base.root == "django" for base in lineage.outside)
 
-    def is_abstract(self, one: Class) -> bool:
+    def is_abstract(self, one: PlacedClass) -> bool:
         meta = self.program.value(one.path, one.facts.members.get("Meta")).root
-        return isinstance(meta, Class) and "abstract" in meta.facts.members
+        return isinstance(meta, PlacedClass) and "abstract" in meta.facts.members
 
-    def may_have(self, one: Class, name: str, or_subclass: bool, is_update: bool) -> bool:
+    def may_have(self, one: PlacedClass, name: str, or_subclass: bool, is_update: bool) -> bool:
         """Whether a name that the model does not declare may reach it in another way."""
         if not (model := self.model(one)):
             return True
@@ -189,27 +328,28 @@ class Models:
         reverse = (pattern for relation in self._relations if relation.target in titles for pattern in relation.names)
         return not is_update and any(fnmatchcase(name, pattern) for pattern in reverse)
 
-    def related(self, model: Model, name: str) -> Value | None:
+    def related(self, model: DjangoModel, name: str) -> Chain | None:
         """The row or the manager that an attribute of a row leads to."""
         for owner, field in model.lineage.named(name):
             kind = self.program.value(owner.path, field)
-            if not (isinstance(field, Call) and kind.root == "django" and (to := self._pointed_at(owner, field))):
+            to = self._pointed_at(owner, field) if isinstance(field, CallFacts) and kind.root == "django" else None
+            if not to:
                 return None
             if kind.name in _TO_ONE:
-                return Value(to, (INSTANCE,), or_subclass=True)
-            return Value(to, ("_default_manager",)) if kind.name == "ManyToManyField" else None
+                return Chain(to, (INSTANCE,), or_subclass=True)
+            return Chain(to, ("_default_manager",)) if kind.name == "ManyToManyField" else None
         owners = [
             owner
             for owner, field in self._to_many.get(name, ())
             if self._pointed_at(owner, field) in model.lineage.classes
         ]
-        return Value(owners[0], ("_default_manager",)) if len(owners) == 1 and not self.is_abstract(owners[0]) else None
+        return Chain(owners[0], ("_default_manager",)) if len(owners) == 1 and not self.is_abstract(owners[0]) else None
 
-    def _pointed_at(self, owner: Class, field: Call) -> Class | None:
+    def _pointed_at(self, owner: PlacedClass, field: CallFacts) -> PlacedClass | None:
         to = field.argument(0, "to")
         if not isinstance(to, str):
             value = self.program.value(owner.path, to)
-            return value.root if isinstance(value.root, Class) and not value.steps else None
+            return value.root if isinstance(value.root, PlacedClass) and not value.steps else None
         if self.is_abstract(owner):
             return None
         app, _, title = to.rpartition(".")
@@ -218,192 +358,57 @@ class Models:
         return found[0] if len(found) == 1 and not self.is_abstract(found[0]) else None
 
     @cached_property
-    def _by_title(self) -> dict[str, list[Class]]:
-        found: dict[str, list[Class]] = {}
+    def _by_title(self) -> dict[str, list[PlacedClass]]:
+        found: dict[str, list[PlacedClass]] = {}
         for one in self.program.classes:
             found.setdefault(one.facts.name.lower(), []).append(one)
         return found
 
     @cached_property
-    def _to_many(self) -> dict[str, list[tuple[Class, Call]]]:
+    def _to_many(self) -> dict[str, list[tuple[PlacedClass, CallFacts]]]:
         """By the name of the manager that the other side gains."""
-        found: dict[str, list[tuple[Class, Call]]] = {}
+        found: dict[str, list[tuple[PlacedClass, CallFacts]]] = {}
         for owner in self.program.classes:
             for field in owner.facts.members.values():
-                if isinstance(field, Call) and getattr(field.of, "name", "") in ("ForeignKey", "ManyToManyField"):
+                if isinstance(field, CallFacts) and getattr(field.of, "name", "") in ("ForeignKey", "ManyToManyField"):
                     name = field.argument(None, "related_name")
                     default = f"{owner.facts.name.lower()}_set"
                     found.setdefault(name if isinstance(name, str) else default, []).append((owner, field))
         return found
 
     @cached_property
-    def _relations(self) -> list[Relation]:
+    def _relations(self) -> list[ReverseRelation]:
         found = []
         for owner in self.program.classes:
             for value in owner.facts.members.values():
-                if isinstance(value, Call) and _RELATION.search(self.program.value(owner.path, value).name):
+                if isinstance(value, CallFacts) and _RELATION.search(self.program.value(owner.path, value).name):
                     found.append(self._relation(owner, value))
         return found
 
-    def _relation(self, owner: Class, field: Call) -> Relation:
+    def _relation(self, owner: PlacedClass, field: CallFacts) -> ReverseRelation:
         to = field.argument(0, "to")
         target = to.rpartition(".")[2] if isinstance(to, str) else ""
-        if isinstance(root := self.program.value(owner.path, to).root, Class):
+        if isinstance(root := self.program.value(owner.path, to).root, PlacedClass):
             target = root.facts.name
         holders = [one.facts.name.lower() for one in (owner, *self.hierarchy.descendants(owner))]
         given = strings(field.argument(None, option) for option in ("related_name", "related_query_name"))
         names = [re.sub(r"%\(\w+\)s", "*", name.replace("%(class)s", holder)) for name in given for holder in holders]
-        return Relation(owner.facts.name.lower() if target == "self" else target.lower(), names + holders)
+        return ReverseRelation(owner.facts.name.lower() if target == "self" else target.lower(), names + holders)
 
 
 def _mentioned(field: Expression) -> set[str]:
     """A field that adds others may be told their names: `Translated(title=CharField())`, `Money(unit="currency")`."""
-    if not isinstance(field, Call):
+    if not isinstance(field, CallFacts):
         return set()
     named = strings(key.value for key in field.keywords if key.name not in ("verbose_name", "db_column"))
-    return {*named, *(key.name for key in field.keywords if isinstance(key.value, Call))}
+    return {*named, *(key.name for key in field.keywords if isinstance(key.value, CallFacts))}
 
 
-def _is_own_base(base: Value) -> bool:
+def _is_own_base(base: Chain) -> bool:
     return base.root == "django" and base.name in _OWN_BASES and not base.applied
 
 
-class DjangoWrites:
-    def __init__(self, program: Program, report: Report) -> None:
-        self._program = program
-        self._report = report
-        self._models = Models(program)
-        self._target = cache(self._find_target)
-
-    def check(self, path: str, call: Call) -> None:
-        if isinstance(call.of, Attribute) and (verb := _WRITES.get(call.of.name)):
-            receiver = self._program.value(path, call.of.of)
-        else:
-            verb, receiver = "", self._program.value(path, call.of)
-            if receiver.steps or not isinstance(receiver.root, Class):
-                return
-        if target := self._target(self._followed(self._fetched(receiver)), verb):
-            for keys in _keys(verb, call):
-                judge(self._report, path, call, keys, target)
-        elif verb == "save" and call.keyword("update_fields"):
-            self._report.skip(UNRESOLVED)
-
-    def _fetched(self, value: Value) -> Value:
-        """`get_object_or_404(Book, ...)` is a book."""
-        if value.root == "django" and value.name.endswith("get_object_or_404") and value.applied:
-            source = self._program.value(value.applied.path, value.applied.call.argument(0))
-            return UNKNOWN if source.steps else source.then(INSTANCE)
-        return Value(None, value.steps) if isinstance(value.root, Function) else value
-
-    def _followed(self, value: Value) -> Value:
-        """`author.books.filter(...)` is `Book.objects.filter(...)`."""
-        position = 1
-        while (
-            position < len(value.steps) and isinstance(value.root, Class) and (model := self._models.model(value.root))
-        ):
-            name = value.steps[position]
-            is_attribute = isinstance(name, str) and self._is_row(model, value.steps[:position])
-            if is_attribute and (related := self._models.related(model, str(name))):
-                value, position = related._replace(steps=related.steps + value.steps[position + 1 :]), 0
-            position += 1
-        return value
-
-    def _find_target(self, receiver: Value, verb: str) -> Target | str | None:
-        one = receiver.root
-        if not isinstance(one, Class) or not (model := self._models.model(one)):
-            return UNRESOLVED if verb and _looks_like_rows(receiver.steps) else None
-        takes: set[str] | None = set()
-        if verb == "save":
-            if not self._is_row(model, receiver.steps):
-                return None
-        elif verb:
-            if (behind := self._behind(model, receiver.steps)) is None:
-                return UNRESOLVED if _looks_like_rows(receiver.steps) or len(receiver.steps) > 2 else None
-            takes = behind.takes(verb, f"a{verb}", *(["create", "get"] if verb in _UPSERTS else []))
-        is_update = verb not in ("", *_CREATES)
-        by_constructor = set() if is_update else model.lineage.takes("__init__", "__new__")
-        if not model.is_readable or (receiver.or_subclass and self._models.is_abstract(one)):
-            return OPEN
-        if takes is None or by_constructor is None:
-            return OVERRIDDEN
-        names = model.fields if is_update else model.attributes
-        extra = takes | by_constructor | _annotations(receiver.steps)
-        return Target(
-            f"Model {one.facts.name}",
-            Declaration(one.path, one.facts.line),
-            names | extra if extra else names,
-            lambda name: self._models.may_have(one, name, receiver.or_subclass, is_update),
-        )
-
-    def _is_row(self, model: Model, steps: _Steps) -> bool:
-        if len(steps) == 1:
-            return steps[0] == INSTANCE or isinstance(steps[0], Applied)
-        if steps and steps[-1] == ELEMENT:
-            return self._behind(model, steps[:-1]) is not None
-        if len(steps) > 3 and steps[-1] == FIRST and _WRITES.get(str(steps[-3])) in _UPSERTS:
-            return self._behind(model, steps[:-3]) is not None
-        return len(steps) > 2 and steps[-2] in _ONE_ROW and self._behind(model, steps[:-2]) is not None
-
-    def _behind(self, model: Model, steps: _Steps) -> Lineage | None:
-        """The project's classes behind `Book.objects.filter(...)`, if it holds that model's rows."""
-        if steps[:2] == (INSTANCE, "__class__"):
-            steps = steps[2:]
-        if not steps or not isinstance(name := steps[0], str):
-            return None
-        declared = model.lineage.named(name)[:1]
-        if name == "_default_manager":
-            members = ((owner, value) for owner, _, value in model.lineage.members() if isinstance(value, Call))
-            declared = [one for one in members if "manager" in self._program.value(one[0].path, one[1]).name.lower()]
-        if not declared and name not in _MANAGERS:
-            return None
-        behind = self._classes([self._program.value(owner.path, value) for owner, value in declared])
-        return behind if behind and self._keeps_rows(behind, steps[1:]) else None
-
-    def _classes(self, waiting: list[Value]) -> Lineage | None:
-        found = Lineage([], [])
-        for value in waiting:
-            made = Value(value.root, value.steps[:-1]) if value.applied else value
-            if made.name == "from_queryset" and value.applied:
-                waiting += self._models.made_from(made if made.applied else value)
-            elif isinstance(made.root, Class) and made.steps in ((), ("as_manager",)):
-                lineage = self._models.hierarchy.lineage(made.root)
-                if not lineage.outside:
-                    return None
-                if made.root not in found.classes:
-                    found.classes.extend(lineage.classes)
-                    waiting += lineage.outside + self._querysets(lineage)
-            elif made.root != "django" or not made.name.endswith(("Manager", "QuerySet", "as_manager")):
-                return None
-        return found
-
-    def _querysets(self, manager: Lineage) -> list[Value]:
-        found = [self._program.value(owner.path, value) for owner, value in manager.named("_queryset_class")]
-        for owner, method in manager.named("get_queryset"):
-            for returned in method.returns if isinstance(method, Function) else (None,):
-                value = self._program.value(owner.path, returned)
-                if _own_steps(value) is None:
-                    calls = [position for position, step in enumerate(value.steps) if isinstance(step, Applied)]
-                    found.append(Value(value.root, value.steps[: calls[0]]) if calls else UNKNOWN)
-        return found
-
-    def _keeps_rows(self, behind: Lineage, steps: _Steps, followed: tuple[str, ...] = ()) -> bool:
-        for name in steps:
-            if isinstance(name, Applied) or name in _SAME_ROWS:
-                continue
-            methods = behind.named(name)
-            if not methods or name in followed or len(followed) > limits.EXPRESSION_DEPTH:
-                return False
-            owner, method = methods[0]
-            returns = method.returns if isinstance(method, Function) else ()
-            chains = [_own_steps(self._program.value(owner.path, one)) for one in returns]
-            if not chains or not all(
-                one is not None and self._keeps_rows(behind, one, (*followed, name)) for one in chains
-            ):
-                return False
-        return True
-
-
-def _own_steps(value: Value) -> _Steps | None:
+def _own_steps(value: Chain) -> _Steps | None:
     """What follows `self` or `super()`."""
     if value.or_subclass and value.steps[:1] == (INSTANCE,):
         return value.steps[1:]
@@ -415,11 +420,11 @@ def _looks_like_rows(steps: _Steps) -> bool:
 
 
 def _annotations(steps: _Steps) -> set[str]:
-    calls = [step for name, step in pairwise(steps) if name in ("annotate", "alias") and isinstance(step, Applied)]
+    calls = [step for name, step in pairwise(steps) if name in ("annotate", "alias") and isinstance(step, PlacedCall)]
     return {key.name for one in calls for key in one.call.keywords}
 
 
-def _keys(verb: str, call: Call) -> list[Sequence[Key]]:
+def _keys(verb: str, call: CallFacts) -> list[Sequence[Key]]:
     """The groups of keys in a write. One may be computed while the others are plain."""
     keywords = [key for key in call.keywords if key.name != "through_defaults"]
     if verb in ("", "create", "update"):
@@ -432,5 +437,5 @@ def _keys(verb: str, call: Call) -> list[Sequence[Key]]:
     return _listed(call, "update_fields", "unique_fields")
 
 
-def _listed(call: Call, *options: str) -> list[Sequence[Key]]:
+def _listed(call: CallFacts, *options: str) -> list[Sequence[Key]]:
     return [keys_in(key.value) for key in call.keywords if key.name in options and not isinstance(key.value, Constant)]

@@ -3,24 +3,24 @@
 from typing import NamedTuple, TypeAlias
 
 
-class Free(NamedTuple):
+class FreeName(NamedTuple):
     """A name that the file does not bind: a built-in, or one from a star import."""
 
     name: str
 
 
-class Imported(NamedTuple):
+class ImportedName(NamedTuple):
     module: str
     name: str = ""
 
 
-class Defined(NamedTuple):
+class DefinedClass(NamedTuple):
     """The class that starts at this byte."""
 
     start: int
 
 
-class Typed(NamedTuple):
+class TypedParameter(NamedTuple):
     """`self`, `cls` or an annotated parameter, any of which may be of a subclass."""
 
     of: "Expression"
@@ -42,7 +42,7 @@ class Key(NamedTuple):
     """The `User` of a key written `User.name`."""
 
 
-class Call(NamedTuple):
+class CallFacts(NamedTuple):
     of: "Expression"
     arguments: tuple["Expression", ...]
     keywords: tuple[Key, ...]
@@ -77,11 +77,11 @@ class Display(NamedTuple):
     is_mapping: bool
 
 
-class Either(NamedTuple):
+class Alternatives(NamedTuple):
     options: tuple["Expression", ...]
 
 
-class Function(NamedTuple):
+class FunctionFacts(NamedTuple):
     is_decorated: bool
     takes: frozenset[str] | None
     """The keywords that it uses itself, handing the rest to `super()`. None if it may do anything with them."""
@@ -91,7 +91,8 @@ class Function(NamedTuple):
 
 
 Expression: TypeAlias = (
-    "str | Free | Imported | Defined | Typed | Attribute | Call | Constant | Display | Either | Function | None"
+    "str | FreeName | ImportedName | DefinedClass | TypedParameter | Attribute | CallFacts | Constant | Display"
+    " | Alternatives | FunctionFacts | None"
 )
 
 ELEMENT = "[each]"
@@ -123,6 +124,6 @@ class FileFacts(NamedTuple):
     stars: tuple[str, ...]
     libraries: frozenset[str]
     classes: dict[int, ClassFacts]
-    calls: tuple[Call, ...]
+    calls: tuple[CallFacts, ...]
     """Those that name keys."""
     patches: tuple[Patch, ...]

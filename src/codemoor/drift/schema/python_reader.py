@@ -10,26 +10,26 @@ from codemoor.core import limits
 from codemoor.drift.schema.python_facts import (
     ELEMENT,
     FIRST,
+    Alternatives,
     Attribute,
-    Call,
+    CallFacts,
     ClassFacts,
     Constant,
-    Defined,
+    DefinedClass,
     Display,
-    Either,
     Expression,
     FileFacts,
-    Free,
-    Function,
-    Imported,
+    FreeName,
+    FunctionFacts,
+    ImportedName,
     Key,
     Patch,
-    Typed,
+    TypedParameter,
 )
-from codemoor.drift.trees import arguments_of, caught, children, field, string_of, text_of, tree_of
-from codemoor.syntax.languages.python.scopes import IMPORTS, PythonScopes, imported_names, source_of
+from codemoor.drift.trees import arguments_of, children, field, tree_of
+from codemoor.syntax.languages.python.scopes import IMPORTS, PythonScopes, caught, imported_names, source_of
 from codemoor.syntax.nodes import first, line_of, unwrapped
-from codemoor.syntax.scopes import Binding, Scope
+from codemoor.syntax.scopes import Binding, Scope, string_of, text_of
 
 _BY_ARGUMENT = ("setattr", "contribute_to_class")
 _PATCHERS = (*_BY_ARGUMENT, "add_to_class", "append_column", "add_property", "add_properties")
@@ -48,10 +48,10 @@ _RETURNS_MATTER = re.compile(r"Manager|Query|get_queryset|declared_attr|_args__|
 
 def python_schema_facts(path: str, text: str) -> FileFacts:
     root = tree_of(path, text)
-    return _Reader(PythonScopes(root)).facts() if root else FileFacts({}, (), frozenset(), {}, (), ())
+    return _SchemaReader(PythonScopes(root)).facts() if root else FileFacts({}, (), frozenset(), {}, (), ())
 
 
-class _Reader:
+class _SchemaReader:
     def __init__(self, scopes: PythonScopes) -> None:
         self._scopes = scopes
         self._failing = _expected_failures(scopes)
@@ -63,8 +63,8 @@ class _Reader:
         self._read: dict[int, tuple[Expression, int]] = {}
         self._heights = [0]
         self._attributes: dict[tuple[int, str], Attribute] = {}
-        self._free: dict[str, Free] = {}
-        self._functions: dict[Function, Function] = {}
+        self._free: dict[str, FreeName] = {}
+        self._functions: dict[FunctionFacts, FunctionFacts] = {}
 
     def facts(self) -> FileFacts:
         scopes = self._scopes
@@ -72,7 +72,7 @@ class _Reader:
         patches = tuple(one for patch in (*self._assigned_patches(), *self._called_patches()) for one in _spread(patch))
         calls = (self._expression(node) for node in scopes.nodes("call") if _names_keys(node))
         return FileFacts(
-            calls=tuple(call for call in calls if isinstance(call, Call) and _may_write(call)),
+            calls=tuple(call for call in calls if isinstance(call, CallFacts) and _may_write(call)),
             names=self._members(scopes.module),
             stars=tuple(scopes.star_imports),
             libraries=frozenset(_libraries(scopes)),
@@ -94,12 +94,12 @@ class _Reader:
         for node in self._scopes.nodes("call"):
             function = field(node, "function")
             verb = text_of(function if function and not function.child_count else field(function, "attribute"))
-            if verb in _PATCHERS and isinstance(call := self._expression(node), Call):
+            if verb in _PATCHERS and isinstance(call := self._expression(node), CallFacts):
                 patch = _patch(verb, call)
-                if not (isinstance(patch.target, Typed) and patch.target.is_instance):
+                if not (isinstance(patch.target, TypedParameter) and patch.target.is_instance):
                     self._setting_attributes.add(self._scopes.around(node))
                     yield patch
-            elif self._runs_at_start(node) and isinstance(call := self._expression(node), Call) and call.of:
+            elif self._runs_at_start(node) and isinstance(call := self._expression(node), CallFacts) and call.of:
                 yield from (Patch(one, "", call.of) for one in call.given if not isinstance(one, str | None))
 
     def _runs_at_start(self, call: Node) -> bool:
@@ -172,9 +172,9 @@ class _Reader:
     def _call(self, node: Node) -> Expression:
         function = self._expression(field(node, "function"))
         arguments, keywords = self._arguments(field(node, "arguments"))
-        if isinstance(function, Free) and function.name == "dict" and not arguments:
+        if isinstance(function, FreeName) and function.name == "dict" and not arguments:
             return Display(keywords, True)
-        return Call(function, arguments, keywords, line_of(node), self._may_raise(node))
+        return CallFacts(function, arguments, keywords, line_of(node), self._may_raise(node))
 
     def _may_raise(self, call: Node) -> bool:
         return bisect_right(self._failing, call.start_byte) % 2 == 1
@@ -199,20 +199,20 @@ class _Reader:
 
     def _bound(self, name: str, bindings: list[Binding]) -> Expression:
         if not bindings:
-            return self._free.setdefault(name, Free(name))
+            return self._free.setdefault(name, FreeName(name))
         if len(bindings) > 1:
             bindings = [one for one in bindings[:-1] if not _narrows(name, one)] + bindings[-1:]
         options = tuple(self._value(one) for one in bindings[: limits.EXPRESSION_DEPTH])
         if len(options) < len(bindings):
             return None
-        return options[0] if len(options) == 1 else Either(options)
+        return options[0] if len(options) == 1 else Alternatives(options)
 
     def _value(self, binding: Binding) -> Expression:
         match binding.kind, binding.keys:
             case "import", keys:
-                return Imported(binding.module, *map(str, keys))
+                return ImportedName(binding.module, *map(str, keys))
             case "class", _:
-                return Defined(binding.site.start_byte)
+                return DefinedClass(binding.site.start_byte)
             case "function", _:
                 return self._expression(binding.site)
             case "parameter", ():
@@ -231,13 +231,13 @@ class _Reader:
     def _parameter(self, binding: Binding) -> Expression:
         method = self._scopes.receivers.get(binding)
         if method and method.parent:
-            return Typed(Defined(method.parent.node.start_byte), text_of(binding.node) == "self")
-        return Typed(self._expression(first(binding.type)), True) if binding.type else None
+            return TypedParameter(DefinedClass(method.parent.node.start_byte), text_of(binding.node) == "self")
+        return TypedParameter(self._expression(first(binding.type)), True) if binding.type else None
 
-    def _function(self, node: Node) -> Function:
+    def _function(self, node: Node) -> FunctionFacts:
         scope, outer = self._scopes.opened_by(node), self._scopes.around(node)
         is_method, decorators = outer.kind == "class", self._scopes.decorators(node)
-        function = Function(
+        function = FunctionFacts(
             bool(decorators), _takes(node) if is_method else None, (), scope in self._setting_attributes
         )
         if is_method and scope in self._returned:
@@ -280,11 +280,11 @@ def _is_expected_to_fail(node: Node, scopes: PythonScopes) -> bool:
     return test.type == "function_definition" and bool(_EXPECTS_FAILURE.search(test.text or b"", start))
 
 
-def _patch(verb: str, call: Call) -> Patch:
+def _patch(verb: str, call: CallFacts) -> Patch:
     target, name = call.argument(0), call.argument(1, "name")
     if verb not in _BY_ARGUMENT and isinstance(call.of, Attribute):
         target, name = call.of.of, call.argument(0)
-    if verb == "append_column" and isinstance(name, Call):
+    if verb == "append_column" and isinstance(name, CallFacts):
         name = name.argument(0)
     return Patch(target, name if isinstance(name, str) else "")
 
@@ -300,7 +300,9 @@ def _spread(patch: Patch) -> list[Patch]:
 def _is_named(target: Expression) -> bool:
     while isinstance(target, Attribute) and target.name != ELEMENT:
         target = target.of
-    return isinstance(target, Imported | Defined | Free) or (isinstance(target, Typed) and not target.is_instance)
+    return isinstance(target, ImportedName | DefinedClass | FreeName) or (
+        isinstance(target, TypedParameter) and not target.is_instance
+    )
 
 
 def _names_keys(call: Node) -> bool:
@@ -313,14 +315,14 @@ def _names_keys(call: Node) -> bool:
     return bool(_WRITE.search(verb)) and arguments[-1].type != "string"
 
 
-def _may_write(call: Call) -> bool:
+def _may_write(call: CallFacts) -> bool:
     """Most calls are to methods, and most methods write nothing. Leaving them out keeps the facts quick to load."""
     callee = call.of
     if isinstance(callee, Attribute) and (_WRITE.search(callee.name) or callee.name == "Table"):
         return True
     while isinstance(callee, Attribute):
         callee = callee.of
-    is_method = callee is not call.of and not isinstance(callee, Imported | Free)
+    is_method = callee is not call.of and not isinstance(callee, ImportedName | FreeName)
     return bool(call.keywords or _WRITE.search(getattr(callee, "name", ""))) and not is_method
 
 
@@ -331,13 +333,16 @@ def _narrows(name: str, binding: Binding) -> bool:
 
 
 def _takes(function: Node) -> frozenset[str] | None:
+    """The keywords that a method uses itself, provided that it hands the rest to `super()`."""
     parameters = [text_of(one) for one in children(field(function, "parameters"))[1:]]
     names = {found[0] for one in parameters if (found := re.match(r"\w+", one))}
-    if not (rest := next((found[1] for one in parameters if (found := re.match(r"\*\*(\w+)", one))), None)):
+    spread = re.match(r"\*\*(\w+)", parameters[-1]) if parameters else None
+    if not spread:
         return frozenset(names)
+    rest = spread[1]
     body, method = text_of(field(function, "body")), re.escape(text_of(field(function, "name")))
     named = rf"""\b{rest}(?:\.(?:pop|get|setdefault)\(\s*|\[)["'](\w+)["']|["'](\w+)["'] (?:not )?in {rest}\b"""
-    names.update(first or second for first, second in re.findall(named, body))
+    names.update(taken or tested for taken, tested in re.findall(named, body))
     handed_on = rf"\bsuper\([\w, ]*\)\.{method}\([^()]*?\*\*{rest}\b"
     remainder, times_handed_on = re.subn(handed_on, "", re.sub(named, "", body))
     return frozenset(names) if times_handed_on and not re.search(rf"\b{rest}\b", remainder) else None

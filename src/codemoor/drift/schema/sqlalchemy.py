@@ -5,24 +5,32 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from codemoor.drift.records import Declaration
-from codemoor.drift.schema.python_facts import Attribute, Call, Constant, Defined, Display, Expression, Function, Key
+from codemoor.drift.schema.python_facts import (
+    Attribute,
+    CallFacts,
+    Constant,
+    DefinedClass,
+    Display,
+    Expression,
+    FunctionFacts,
+    Key,
+)
 from codemoor.drift.schema.python_program import (
     OPEN,
     OVERRIDDEN,
     UNKNOWN,
     UNRESOLVED,
-    Applied,
-    Class,
+    Chain,
     Hierarchy,
     Lineage,
+    PlacedCall,
+    PlacedClass,
     Program,
-    Target,
-    Value,
-    judge,
+    Write,
+    WriteTarget,
     keys_in,
     strings,
 )
-from codemoor.drift.survey import Report
 
 LIBRARIES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
 _BASES = ("DeclarativeBase", "DeclarativeBaseNoMeta", "declarative_base", "generate_base", "Model", "SQLModel")
@@ -44,7 +52,7 @@ _SAME_ROWS = ("filter", "filter_by", "where", "options", "execution_options", "w
 _BULK = ("bulk_insert_mappings", "bulk_update_mappings", "bulk_insert")
 
 
-class Mapped(NamedTuple):
+class MappedClass(NamedTuple):
     lineage: Lineage
     is_readable: bool
     attributes: frozenset[str]
@@ -52,26 +60,123 @@ class Mapped(NamedTuple):
     """Statements take the names of the columns as well as those of the attributes."""
 
 
-class Tables:
+class SqlalchemyWrites:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._tables = _Tables(program)
+        self._columns = cache(self._tables.columns)
+
+    def writes(self, path: str, call: CallFacts) -> Iterator[Write]:
+        callee = self._program.value(path, call.of)
+        if isinstance(callee.root, PlacedClass) and not callee.steps:
+            if self._tables.mapped(callee.root):
+                yield call.keywords, self._target(callee, is_constructor=True)
+        elif write := self._write(path, call, callee):
+            subject, given, keywords = write
+            keys = [key for one in given for key in keys_in(one, lambda owner: self._is_of(path, owner, subject))]
+            yield [*keys, *keywords], self._target(subject)
+
+    def _write(
+        self, path: str, call: CallFacts, callee: Chain
+    ) -> tuple[Chain, Sequence[Expression], Sequence[Key]] | None:
+        """What is written to, the arguments that hold keys, and the keywords that are keys."""
+        verb = call.of.name if isinstance(call.of, Attribute) else callee.name
+        receiver = callee._replace(steps=callee.steps[:-1])
+        if verb in ("values", "on_duplicate_key_update") and (subject := self._subject(receiver, _CLAUSES)):
+            rows = [one for one in call.arguments if not _is_positional(one)]
+            return subject, rows, call.keywords
+        if verb == "on_conflict_do_update" and (subject := self._subject(receiver, _CLAUSES)):
+            return subject, [call.argument(None, "set_")], ()
+        if verb == "update" and (subject := self._queried(receiver)):
+            return subject, [call.argument(0, "values")], ()
+        if verb in _STATEMENTS and (key := call.keyword("values")):
+            subject = self._subject(self._program.value(path, call), ())
+            return (subject, [key.value], ()) if subject else None
+        if verb in _BULK and len(call.arguments) > 1:
+            return self._program.value(path, call.arguments[0]), call.arguments[1:2], ()
+        if verb in ("execute", "exec", "scalars", "scalar") and (len(call.arguments) > 1 or call.keyword("params")):
+            # Once a statement has clauses of its own, the keys may be names of bound parameters.
+            subject = self._subject(self._program.value(path, call.argument(0)), _UNBOUND)
+            return (subject, call.arguments[1:] or [call.argument(None, "params")], ()) if subject else None
+        return None
+
+    def _subject(self, statement: Chain, clauses: tuple[str, ...]) -> Chain | None:
+        """The class or table of an insert or update that only these clauses follow."""
+        steps = _without(statement.steps, clauses)
+        if len(steps) < 2 or steps[-2] not in _STATEMENTS or not isinstance(made := steps[-1], PlacedCall):
+            return None
+        owner = statement._replace(steps=steps[:-2])
+        if statement.root in LIBRARIES and not _is_table(owner) and made.call.arguments:
+            return self._program.value(made.path, made.call.arguments[0])
+        if _is_table(owner) or owner.steps[-1:] == ("__table__",):
+            return owner
+        return UNKNOWN if "values" in clauses or not made.call.arguments else None
+
+    def _queried(self, query: Chain) -> Chain | None:
+        steps = _without(query.steps, _SAME_ROWS)
+        if steps == ("query",) and isinstance(query.root, PlacedClass) and self._tables.mapped(query.root):
+            return query._replace(steps=())
+        if len(steps) > 1 and steps[-2] == "query" and isinstance(made := steps[-1], PlacedCall):
+            return self._program.value(made.path, made.call.arguments[0]) if len(made.call.arguments) == 1 else UNKNOWN
+        return None
+
+    def _is_of(self, path: str, owner: Expression, subject: Chain) -> bool:
+        value = self._program.value(path, owner)
+        return value.root is not None and subject in (value, value._replace(steps=value.steps[:-1]))
+
+    def _target(self, subject: Chain, is_constructor: bool = False) -> WriteTarget | str:
+        if _is_table(subject) and (made := subject.applied):
+            if not (columns := self._columns(subject)):
+                return OPEN
+            title = made.call.argument(0)
+            return WriteTarget(
+                f"Table {title}" if isinstance(title, str) else "The table",
+                Declaration(made.path, made.call.line),
+                columns,
+                lambda name: self._tables.hierarchy.may_be_added(name, made),
+            )
+        one = subject.root
+        if not isinstance(one, PlacedClass) or subject.steps not in ((), ("__table__",)):
+            return UNRESOLVED
+        mapped = self._tables.mapped(one)
+        if not mapped:
+            return UNRESOLVED
+        has_own_table = "__tablename__" in one.facts.members or "__table__" in one.facts.members
+        if not mapped.is_readable or (subject.or_subclass and not has_own_table):
+            return OPEN
+        takes = mapped.lineage.takes("__init__", "__new__") if is_constructor else set()
+        if takes is None:
+            return OVERRIDDEN
+        # Subclasses without a table of their own put their columns into this one.
+        or_subclass = subject.or_subclass or not is_constructor
+        return WriteTarget(
+            f"Model {one.facts.name}",
+            Declaration(one.path, one.facts.line),
+            mapped.attributes | takes if is_constructor else mapped.columns,
+            lambda name: self._tables.may_have(mapped, name, or_subclass),
+        )
+
+
+class _Tables:
     def __init__(self, program: Program) -> None:
         self._program = program
         self.hierarchy = Hierarchy(program, self._made_from)
         self.mapped = cache(self._mapped)
 
-    def _made_from(self, base: Value) -> list[Value]:
+    def _made_from(self, base: Chain) -> list[Chain]:
         """`declarative_base(cls=Mixin)` and `SQLAlchemy(model_class=Base).Model` bring a base of their own."""
         found = [base]
-        calls = [step for step in base.steps if isinstance(step, Applied)] if base.root in LIBRARIES else []
+        calls = [step for step in base.steps if isinstance(step, PlacedCall)] if base.root in LIBRARIES else []
         for made in calls:
             for key in made.call.keywords:
                 given = self._program.value(made.path, key.value)
                 if key.name in ("cls", "model_class", "constructor", ""):
                     found.append(given)
                 elif key.name == "metaclass" and not self.hierarchy.is_plain_metaclass(given, LIBRARIES):
-                    found.append(Value())
+                    found.append(Chain())
         return found
 
-    def _mapped(self, one: Class) -> Mapped | None:
+    def _mapped(self, one: PlacedClass) -> MappedClass | None:
         lineage = self.hierarchy.lineage(one)
         bases = [base for base in lineage.outside if base.root in LIBRARIES and base.name in _BASES]
         mixins = [base for base in lineage.outside if base.root in (*LIBRARIES, "flask_login") and base.name in _MIXINS]
@@ -99,28 +204,28 @@ class Tables:
                 attributes.update(strings(call.argument(None, key) for key in ("alias", "validation_alias")))
                 if self._program.value(owner.path, call).name in _COLUMNS:
                     columns.update(_column_names(call))
-        return Mapped(lineage, is_readable, frozenset(attributes), frozenset(attributes | columns))
+        return MappedClass(lineage, is_readable, frozenset(attributes), frozenset(attributes | columns))
 
-    def _is_plain_option(self, owner: Class, value: Expression) -> bool:
+    def _is_plain_option(self, owner: PlacedClass, value: Expression) -> bool:
         match value:
-            case Function(returns=returns):
+            case FunctionFacts(returns=returns):
                 return all(self._is_plain_option(owner, one) for one in returns)
-            case Defined():
+            case DefinedClass():
                 config = self._program.value(owner.path, value).root
-                return isinstance(config, Class) and config.facts.members.keys().isdisjoint(_LOOSE_CONFIG)
+                return isinstance(config, PlacedClass) and config.facts.members.keys().isdisjoint(_LOOSE_CONFIG)
             case Display(keys, True):
                 return not any(key.name in (*_NOT_PLAIN, *_LOOSE_CONFIG) for key in keys)
             case Display(keys, False):
                 return all(self._is_plain_option(owner, key.value) for key in keys)
-            case Call(keywords=keywords):
+            case CallFacts(keywords=keywords):
                 made = self._program.value(owner.path, value)
                 is_config = made.name.endswith(("ConfigDict", "Config"))
                 return not any(key.name in _LOOSE_CONFIG for key in keywords) if is_config else _is_constraint(made)
         return isinstance(value, Constant)
 
-    def columns(self, table: Value) -> set[str] | None:
+    def columns(self, table: Chain) -> set[str] | None:
         """None if it is no table, or may have more columns than it shows."""
-        if not is_table(table) or not (made := table.applied):
+        if not _is_table(table) or not (made := table.applied):
             return None
         title = made.call.argument(0)
         if any(key.name in _NOT_PLAIN for key in made.call.keywords) or title in self._extended:
@@ -141,7 +246,7 @@ class Tables:
         calls = (call for file in self._program.files.values() for call in file.calls)
         return strings(call.argument(0) for call in calls if call.keyword("extend_existing"))
 
-    def may_have(self, mapped: Mapped, name: str, or_subclass: bool) -> bool:
+    def may_have(self, mapped: MappedClass, name: str, or_subclass: bool) -> bool:
         """Whether a name that the class does not declare may reach it in another way."""
         family = mapped.lineage.classes
         tables = [self._program.value(owner.path, value).applied for owner, value in mapped.lineage.named("__table__")]
@@ -167,14 +272,14 @@ class Tables:
         for path, file in self._program.files.items():
             for call in file.calls:
                 if (key := call.keyword("backref")) and not isinstance(key.value, Constant):
-                    name = key.value.argument(0, "name") if isinstance(key.value, Call) else key.value
+                    name = key.value.argument(0, "name") if isinstance(key.value, CallFacts) else key.value
                     to = call.argument(0, "argument")
                     target = to.rpartition(".")[2] if isinstance(to, str) else self._program.value(path, to).name
                     found.append((path, target, name if isinstance(name, str) else ""))
         return found
 
 
-def is_table(value: Value) -> bool:
+def _is_table(value: Chain) -> bool:
     if value.applied is None:
         return False
     if value.root == "alembic":
@@ -182,121 +287,24 @@ def is_table(value: Value) -> bool:
     return value.root in LIBRARIES and value.name in ("Table", "table")
 
 
-def _is_constraint(value: Value) -> bool:
+def _is_constraint(value: Chain) -> bool:
     return value.name.endswith(("Constraint", "Index"))
 
 
-def _column_names(column: Call) -> list[str]:
+def _column_names(column: CallFacts) -> list[str]:
     return strings((column.argument(0), column.argument(None, "name"), column.argument(None, "key")))
 
 
-def _calls_in(member: Expression) -> Iterator[Call]:
+def _calls_in(member: Expression) -> Iterator[CallFacts]:
     """`deferred(Column("a"))` and `Field(sa_column=Column("a"))` hold a column one level down."""
-    for value in member.returns if isinstance(member, Function) else (member,):
-        if isinstance(value, Call):
+    for value in member.returns if isinstance(member, FunctionFacts) else (member,):
+        if isinstance(value, CallFacts):
             yield value
-            yield from (one for one in value.given if isinstance(one, Call))
+            yield from (one for one in value.given if isinstance(one, CallFacts))
 
 
-class SqlalchemyWrites:
-    def __init__(self, program: Program, report: Report) -> None:
-        self._program = program
-        self._report = report
-        self._tables = Tables(program)
-        self._columns = cache(self._tables.columns)
-
-    def check(self, path: str, call: Call) -> None:
-        callee = self._program.value(path, call.of)
-        if isinstance(callee.root, Class) and not callee.steps:
-            if self._tables.mapped(callee.root):
-                judge(self._report, path, call, call.keywords, self._target(callee, is_constructor=True))
-        elif write := self._write(path, call, callee):
-            subject, given, keywords = write
-            keys = [key for one in given for key in keys_in(one, lambda owner: self._is_of(path, owner, subject))]
-            judge(self._report, path, call, [*keys, *keywords], self._target(subject))
-
-    def _write(self, path: str, call: Call, callee: Value) -> tuple[Value, Sequence[Expression], Sequence[Key]] | None:
-        """What is written to, the arguments that hold keys, and the keywords that are keys."""
-        verb = call.of.name if isinstance(call.of, Attribute) else callee.name
-        receiver = callee._replace(steps=callee.steps[:-1])
-        if verb in ("values", "on_duplicate_key_update") and (subject := self._subject(receiver, _CLAUSES)):
-            rows = [one for one in call.arguments if not _is_positional(one)]
-            return subject, rows, call.keywords
-        if verb == "on_conflict_do_update" and (subject := self._subject(receiver, _CLAUSES)):
-            return subject, [call.argument(None, "set_")], ()
-        if verb == "update" and (subject := self._queried(receiver)):
-            return subject, [call.argument(0, "values")], ()
-        if verb in _STATEMENTS and (key := call.keyword("values")):
-            subject = self._subject(self._program.value(path, call), ())
-            return (subject, [key.value], ()) if subject else None
-        if verb in _BULK and len(call.arguments) > 1:
-            return self._program.value(path, call.arguments[0]), call.arguments[1:2], ()
-        if verb in ("execute", "exec", "scalars", "scalar") and (len(call.arguments) > 1 or call.keyword("params")):
-            # Once a statement has clauses of its own, the keys may be names of bound parameters.
-            subject = self._subject(self._program.value(path, call.argument(0)), _UNBOUND)
-            return (subject, call.arguments[1:] or [call.argument(None, "params")], ()) if subject else None
-        return None
-
-    def _subject(self, statement: Value, clauses: tuple[str, ...]) -> Value | None:
-        """The class or table of an insert or update that only these clauses follow."""
-        steps = _without(statement.steps, clauses)
-        if len(steps) < 2 or steps[-2] not in _STATEMENTS or not isinstance(made := steps[-1], Applied):
-            return None
-        owner = statement._replace(steps=steps[:-2])
-        if statement.root in LIBRARIES and not is_table(owner) and made.call.arguments:
-            return self._program.value(made.path, made.call.arguments[0])
-        if is_table(owner) or owner.steps[-1:] == ("__table__",):
-            return owner
-        return UNKNOWN if "values" in clauses or not made.call.arguments else None
-
-    def _queried(self, query: Value) -> Value | None:
-        steps = _without(query.steps, _SAME_ROWS)
-        if steps == ("query",) and isinstance(query.root, Class) and self._tables.mapped(query.root):
-            return query._replace(steps=())
-        if len(steps) > 1 and steps[-2] == "query" and isinstance(made := steps[-1], Applied):
-            return self._program.value(made.path, made.call.arguments[0]) if len(made.call.arguments) == 1 else UNKNOWN
-        return None
-
-    def _is_of(self, path: str, owner: Expression, subject: Value) -> bool:
-        value = self._program.value(path, owner)
-        return value.root is not None and subject in (value, value._replace(steps=value.steps[:-1]))
-
-    def _target(self, subject: Value, is_constructor: bool = False) -> Target | str:
-        if is_table(subject) and (made := subject.applied):
-            if not (columns := self._columns(subject)):
-                return OPEN
-            title = made.call.argument(0)
-            return Target(
-                f"Table {title}" if isinstance(title, str) else "The table",
-                Declaration(made.path, made.call.line),
-                columns,
-                lambda name: self._tables.hierarchy.may_be_added(name, made),
-            )
-        one = subject.root
-        if (
-            not isinstance(one, Class)
-            or subject.steps not in ((), ("__table__",))
-            or not (mapped := self._tables.mapped(one))
-        ):
-            return UNRESOLVED
-        if not mapped.is_readable or (
-            subject.or_subclass and not {"__tablename__", "__table__"} & one.facts.members.keys()
-        ):
-            return OPEN
-        if (takes := mapped.lineage.takes("__init__", "__new__") if is_constructor else set()) is None:
-            return OVERRIDDEN
-        # Subclasses without a table of their own put their columns into this one.
-        or_subclass = subject.or_subclass or not is_constructor
-        return Target(
-            f"Model {one.facts.name}",
-            Declaration(one.path, one.facts.line),
-            mapped.attributes | takes if is_constructor else mapped.columns,
-            lambda name: self._tables.may_have(mapped, name, or_subclass),
-        )
-
-
-def _without(steps: tuple[str | Applied, ...], methods: tuple[str, ...]) -> tuple[str | Applied, ...]:
-    while len(steps) > 1 and steps[-2] in methods and isinstance(steps[-1], Applied):
+def _without(steps: tuple[str | PlacedCall, ...], methods: tuple[str, ...]) -> tuple[str | PlacedCall, ...]:
+    while len(steps) > 1 and steps[-2] in methods and isinstance(steps[-1], PlacedCall):
         steps = steps[:-2]
     return steps
 

@@ -300,6 +300,11 @@ def imported_names(statement: Node) -> list[str]:
     return [text_of(one.child_by_field_name("name") or one) for one in statement.children_by_field_name("name")]
 
 
+def caught(statement: Node) -> list[str]:
+    """What each `except` of a `try` names."""
+    return [" ".join(map(text_of, parts(clause)[:-1])) for clause in of_type(statement, "except_clause")]
+
+
 def _is_in_first_iterable(use: Node, comprehension: Node) -> bool:
     """That part of a comprehension is evaluated outside it."""
     items = next((one.child_by_field_name("right") for one in of_type(comprehension, "for_in_clause")), None)
