@@ -3,7 +3,7 @@
 import pytest
 from support import FIXTURES, symbols
 
-from codemoor.syntax.languages import LANGUAGES
+from codemoor.syntax.languages import PARSED_LANGUAGES
 
 SAMPLES = sorted(file for file in (FIXTURES / "languages").iterdir() if file.suffix != ".expected")
 
@@ -22,7 +22,7 @@ def expected(sample):
 
 
 def test_every_language_has_a_fixture():
-    assert [sample.stem for sample in SAMPLES] == [language.name for language in LANGUAGES]
+    assert [sample.stem for sample in SAMPLES] == list(PARSED_LANGUAGES)
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.stem)

@@ -17,7 +17,7 @@ from codemoor.core.errors import Notices
 from codemoor.core.installation import cache_version
 from codemoor.core.storage import try_lock
 from codemoor.repo.files import FileList, read_source
-from codemoor.syntax.frameworks import routed_by_path
+from codemoor.syntax.frameworks import depends_on_path
 
 _Result = TypeVar("_Result")
 Batch = list[tuple[str, str, _Result]]
@@ -172,7 +172,7 @@ class Derived(Generic[_Value]):
 
 
 def content_key(path: str, blob: str) -> str:
-    if routed_by_path(path):
+    if depends_on_path(path):
         return blob + path
     name = path[path.rfind("/") + 1 :]
     return blob + name[max(name.rfind("."), 0) :]

@@ -1,6 +1,5 @@
 """The index of one checkout: its files, and the symbols in them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -16,19 +15,13 @@ from codemoor.repo.checkout import Checkout
 from codemoor.repo.files import FileList
 from codemoor.repo.paths import select
 from codemoor.retrieval.words import exact_term, text_key
-from codemoor.syntax.languages import language_name, language_of, languages_called, modes_of
+from codemoor.syntax.languages import is_program, language_name, languages_called
 from codemoor.syntax.records import Symbol, symbol_id
 
 if TYPE_CHECKING:
     from codemoor.code.corpus import Corpus
 
 _Value = TypeVar("_Value")
-
-# Most projects have a few of these beside their programs.
-_AUXILIARY = frozenset(
-    {"bash", "css", "graphql", "html", "nix", "powershell", "prisma", "protobuf", "scss", "sql", "terraform"}
-)
-_JSX_TEXT = re.compile(rb"&[^{}<]*")
 
 
 class Located(NamedTuple):
@@ -156,7 +149,7 @@ def narrowed(index: CodeIndex, paths: inputs.Strings, language: str | None) -> s
 
 
 def programs(paths: Iterable[str]) -> list[str]:
-    return [path for path in paths if "code" in modes_of(path) and language_name(path) not in _AUXILIARY]
+    return list(filter(is_program, paths))
 
 
 def by_language(paths: Iterable[str]) -> list[str]:
@@ -167,6 +160,8 @@ def by_language(paths: Iterable[str]) -> list[str]:
 
 def unread_files(index: CodeIndex, paths: Iterable[str], suspects: Iterable[str]) -> list[str]:
     """Those of the `paths` that could not be opened, and those of the `suspects` that do not parse."""
+    from codemoor.syntax.parsing import hides_code
+
     parsed = index.derived("Checking syntax", hides_code).get_many(suspects)
     damaged = [path for path, is_damaged in parsed.items() if is_damaged]
     files = index.listing.files
@@ -175,19 +170,6 @@ def unread_files(index: CodeIndex, paths: Iterable[str], suspects: Iterable[str]
         *([f"{some_of(closed)} (too large or unreadable)"] if closed else []),
         *([f"part of {some_of(damaged)} (syntax error or unknown syntax)"] if damaged else []),
     ]
-
-
-def hides_code(path: str, text: str) -> bool:
-    """Whether the parser lost its way in code. It also stumbles on an `&` in the text of JSX, which hides nothing."""
-    from codemoor.syntax.nodes import faults
-    from codemoor.syntax.parsing import parse, readable
-
-    language = language_of(path)
-    root = language and parse(*readable(text.encode(errors="replace"), language))
-    if not root:
-        return True
-    errors = (node.parent if node.parent and node.parent.is_error else node for node in faults(root))
-    return not all(_JSX_TEXT.fullmatch(one.text or b"") and one.parent and "jsx" in one.parent.type for one in errors)
 
 
 def some_of(paths: Collection[str]) -> str:

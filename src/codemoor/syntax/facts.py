@@ -2,35 +2,18 @@
 
 import importlib
 
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import is_linked, language_of
 from codemoor.syntax.links import Facts
 
-_SCRIPT = "javascript:ScriptReader"
-_READERS = {
-    "go": "go:GoReader",
-    "java": "java:JavaReader",
-    "javascript": _SCRIPT,
-    "python": "python:PythonReader",
-    "rust": "rust:RustReader",
-    "svelte": _SCRIPT,
-    "tsx": _SCRIPT,
-    "typescript": _SCRIPT,
-    "vue": _SCRIPT,
-}
-
-
-def is_linked(path: str) -> bool:
-    """True when the file's imports and calls are read."""
-    language = language_of(path)
-    return language is not None and language.name in _READERS
+__all__ = ["facts_of", "is_linked"]
 
 
 def facts_of(path: str, text: str) -> Facts:
+    """For a file that `is_linked`."""
     from codemoor.syntax.symbols import parse_file
 
     language = language_of(path)
     assert language is not None
-    module, _, name = _READERS[language.name].partition(":")
-    reader = getattr(importlib.import_module(f"{__package__}.languages.{module}.links"), name)
+    reader = getattr(importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader)
     facts: Facts = reader(parse_file(text, language)).read()
     return facts

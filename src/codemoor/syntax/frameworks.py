@@ -1,8 +1,10 @@
-"""HTTP routes as symbols. A framework is one row here and one module, loaded only for a file that passes its test."""
+"""Finds the web frameworks that a file uses. Their readers are loaded only for such a file."""
 
 import importlib
 import re
 from typing import TYPE_CHECKING, NamedTuple
+
+from codemoor.syntax.languages import Language, language_of
 
 if TYPE_CHECKING:
     from codemoor.syntax.symbols import ParsedFile
@@ -11,20 +13,6 @@ _SCRIPT = r"\.(?:[jt]sx?|mjs)"
 # In a monorepo a package may be called `app` too.
 _APP_ROUTER = re.compile(rf"(?:(?:.*/)?src/|(?:.*?/)??(?<!apps/)(?<!packages/))app/(?P<folders>(?:.*/)?)route{_SCRIPT}")
 _PAGES_ROUTER = re.compile(rf"(?:.*?/)??pages(?P<address>/api(?:/.+?)??)(?:/index)?(?<!\.d){_SCRIPT}")
-
-_SCRIPTS = ("javascript", "typescript", "tsx")
-# Each pattern starts with a literal, which lets the search skip through a file.
-_FRAMEWORKS = (
-    ("django", ("python",), re.compile(rb"django\.(?:conf\.)?urls")),
-    ("express", _SCRIPTS, re.compile(rb"""\.(?:get|post|put|patch|delete|options|head|all|route)\([\s\[]*["'`][/*]""")),
-    ("express", _SCRIPTS, re.compile(rb"""express["']""")),
-    ("fastapi", ("python",), re.compile(rb"@[\w.]+\.(?:get|post|put|patch|delete|options|head|trace)\(")),
-    ("fastapi", ("python",), re.compile(rb"api_route\(")),
-    ("flask", ("python",), re.compile(rb"\.(?:route|add_url_rule)\(")),
-    ("gin", ("go",), re.compile(rb"gin-gonic/gin")),
-    ("nestjs", _SCRIPTS, re.compile(rb"@Controller\(")),
-    ("spring", ("java",), re.compile(rb"@(?:Request|Get|Post|Put|Patch|Delete)Mapping\b")),
-)
 
 
 class FileRoute(NamedTuple):
@@ -44,18 +32,27 @@ def routed_by_path(path: str) -> FileRoute | None:
 
 
 def with_routes(parsed: "ParsedFile", path: str) -> "ParsedFile":
-    """The routes come after the other definitions, whose positions stay valid."""
-    language = parsed.language.name
-    frameworks = {name for name, languages, test in _FRAMEWORKS if language in languages and test.search(parsed.source)}
-    if routed_by_path(path):
-        frameworks.add("nextjs")
+    """Adds the routes as symbols, after the other definitions, whose positions stay valid."""
+    language = parsed.language
+    frameworks = set(_frameworks_by_path(language, path))
+    for name, signs in language.frameworks.items():
+        if any(re.search(sign.encode(), parsed.source) for sign in signs):
+            frameworks.add(name)
     if not frameworks or parsed.root is None:
         return parsed
     from codemoor.syntax.routes import Code, definitions_of
 
     code = Code(parsed, parsed.root, path)
-    module = importlib.import_module(
-        f"codemoor.syntax.languages.{'javascript' if language in _SCRIPTS else language}.routes"
-    )
+    module = importlib.import_module(f"codemoor.syntax.languages.{language.family}.routes")
     routes = [route for name in sorted(frameworks) for route in getattr(module, f"{name}_routes")(code)]
     return parsed._replace(definitions=[*parsed.definitions, *definitions_of(routes, parsed.root)])
+
+
+def depends_on_path(path: str) -> bool:
+    """Whether the file's routes may come from its path, and not just from its text."""
+    language = language_of(path)
+    return language is not None and bool(language.frameworks_by_path and _frameworks_by_path(language, path))
+
+
+def _frameworks_by_path(language: Language, path: str) -> list[str]:
+    return [name for name, sign in language.frameworks_by_path.items() if re.search(sign, path)]

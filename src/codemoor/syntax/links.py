@@ -7,7 +7,7 @@ id as its key. Neither scopes nor bindings hold a line number, so that an edit c
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-Dialect = Literal["go", "java", "python", "rust", "script"]
+Dialect = str
 ScopeKind = Literal[
     "alias", "block", "class", "extension", "function", "interface", "module", "object", "property", "variable"
 ]
@@ -139,8 +139,10 @@ class Import(NamedTuple):
 
 @dataclass
 class Facts:
-    dialect: Dialect
+    dialect: Dialect = ""
     package: str = ""
+    submodules: tuple[str, ...] = ()
+    """The paths of the modules that the file declares as its children."""
     scopes: dict[str, Scope] = field(default_factory=dict)
     bindings: dict[str, dict[str, tuple[Expression, ...]]] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)

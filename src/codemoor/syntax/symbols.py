@@ -1,15 +1,18 @@
-"""Finds the definitions in a syntax tree. `queries/README.md` lists the captures that it reads."""
+"""Finds the definitions in a syntax tree. `languages/README.md` lists the captures that it reads."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from codemoor.core import limits
-from codemoor.syntax.definitions import Definition, definition_of, signature_of, suffix_of, tell_apart, written_names
+from codemoor.core.masking import mask
+from codemoor.syntax.definitions import Definition, signature_of, written_names
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import faults, is_comment, last_line, line_of
+from codemoor.syntax.nodes import faults, is_comment, last_line, line_of, text_of
 from codemoor.syntax.parsing import matches, parse, readable
+from codemoor.syntax.quirks import Quirks, quirks_of
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
 
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
@@ -17,10 +20,9 @@ _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL
 _DOC_LINES = 200
 _FIRST_ONLY_KINDS = VALUE_KINDS | {"rule"}
 _TABLE_MEMBERS = ("method_definition", "pair", "field")
-_ELIXIR_PREAMBLE = (b"@doc", b"@spec", b"@impl", b"@typedoc", b"@deprecated")
 
 
-class _Scope(NamedTuple):
+class _Enclosing(NamedTuple):
     definition: Definition
     owners: tuple[str, ...]
     position: int
@@ -47,11 +49,12 @@ def parse_file(text: str, language: Language) -> ParsedFile:
     root = parse(code, language)
     if root is None:
         return ParsedFile(source, language, None, [], ((1, text.count("\n") + 1),))
-    found = _find(root, language)
-    definitions = _nest(found, source, language)
-    if repeated := _repeated_prototypes(definitions, source, language):
-        definitions = _nest([one for one in found if one.name_node.id not in repeated], source, language)
-    tell_apart(definitions, source, language)
+    quirks = quirks_of(language)
+    found = _find(root, quirks)
+    definitions = _nest(found, source, quirks)
+    if repeated := _repeated_prototypes(definitions, source, quirks):
+        definitions = _nest([one for one in found if one.name_node.id not in repeated], source, quirks)
+    _tell_apart(definitions, source, quirks)
     damage = list({(line_of(node), last_line(node)) for node in faults(root)}) if language.strict else []
     # Some grammars read conflict markers as shift operators.
     if "\n>>>>>>> " in text and (conflict := _MERGE_MARKER.search(text)):
@@ -59,11 +62,11 @@ def parse_file(text: str, language: Language) -> ParsedFile:
     return ParsedFile(source, language, root, definitions, tuple(sorted(damage)))
 
 
-def _find(root: Node, language: Language) -> list[Definition]:
+def _find(root: Node, quirks: Quirks) -> list[Definition]:
     found: dict[tuple[int, int], Definition] = {}
     # Where several patterns match one name, the earliest in the query file wins.
-    for _, captures in sorted(matches(root, language), key=lambda match: match[0]):
-        definition = definition_of(captures)
+    for _, captures in sorted(matches(root, quirks.language), key=lambda match: match[0]):
+        definition = _definition(captures, quirks)
         found.setdefault(definition.name_node.byte_range, definition)
     return sorted(
         (one for (start, end), one in found.items() if end > start and one.kind != "ignored"),
@@ -71,82 +74,75 @@ def _find(root: Node, language: Language) -> list[Definition]:
     )
 
 
-def _nest(found: list[Definition], source: bytes, language: Language) -> list[Definition]:
+def _definition(captures: dict[str, list[Node]], quirks: Quirks) -> Definition:
+    label = next(name for name in captures if name.startswith("definition."))
+    definition = Definition(captures[label][0], captures["name"][0], label.partition(".")[2], captures)
+    while inner := quirks.within_name(definition):
+        definition.name_node = inner
+    return definition
+
+
+def _nest(found: list[Definition], source: bytes, quirks: Quirks) -> list[Definition]:
+    """The definitions that are symbols, each with its `symbol` set."""
     definitions: list[Definition] = []
-    enclosing: list[_Scope] = []
+    enclosing: list[_Enclosing] = []
     latest: dict[tuple[str, ...], int] = {}
     for definition in found:
-        node = definition.node
-        while enclosing and not _encloses(enclosing[-1].definition.node, node):
+        while enclosing and not _encloses(enclosing[-1].definition.node, definition.node):
             enclosing.pop()
         outer, owners, parent = enclosing[-1] if enclosing else (None, (), -1)
-        names = _qualify(definition, owners, source)
+        names = _qualify(definition, owners, source, quirks.language)
         if definition.kind == "scope":
-            enclosing.append(_Scope(definition, names, parent))
+            enclosing.append(_Enclosing(definition, names, parent))
             continue
         if not names[-1] or len(enclosing) > limits.SYMBOL_DEPTH:
             continue
-        is_local = outer is not None and outer.kind in FUNCTION_KINDS
-        if definition.kind in _FIRST_ONLY_KINDS and (
-            is_local or names[-1] == "_" or _assigned(names, latest, definitions)
-        ):
-            continue
+        namesake = definitions[latest[names]] if names in latest else None
+        if definition.kind in _FIRST_ONLY_KINDS:
+            is_local = outer is not None and outer.kind in FUNCTION_KINDS
+            if is_local or names[-1] == "_" or (namesake and namesake.kind in _FIRST_ONLY_KINDS):
+                continue
         if outer and "trait" in outer.captures:
             definition.captures.setdefault("trait", outer.captures["trait"])
-        if (
-            language.clauses
-            and names in latest
-            and _continues(definitions[latest[names]], definition, source, language)
-        ):
-            _add_clause(definitions[latest[names]], definition)
+        if quirks.language.clauses and namesake and _continues(namesake, definition, source, quirks):
+            _add_clause(namesake, definition)
         else:
-            definition.parts = _parts(node, language)
-            first, last = definition.parts[0], definition.parts[-1]
-            signature = signature_of(definition, source, language)
-            if last.type == "assignment" and language.name == "ruby":
-                definition.parts += _heredoc_after(last)
-            lines = line_of(first), last_line(definition.parts[-1]), _doc_line(first, source)
-            kind = _kind(definition, outer, names)
-            definition.symbol = Symbol(
-                names[-1],
-                names[:-1],
-                "",
-                kind,
-                signature,
-                *lines,
-                parent,
-                is_companion="companion" in definition.captures,
-            )
+            _set_symbol(definition, names, _kind(definition, outer, names), parent, source, quirks)
             latest[names] = len(definitions)
             definitions.append(definition)
-        enclosing.append(_Scope(definition, names, latest[names]))
+        enclosing.append(_Enclosing(definition, names, latest[names]))
     return definitions
+
+
+def _set_symbol(
+    definition: Definition, names: tuple[str, ...], kind: str, parent: int, source: bytes, quirks: Quirks
+) -> None:
+    definition.parts = _parts(definition.node, quirks.language)
+    signature = signature_of(definition, source, quirks.language, quirks.shown_value)
+    definition.parts += quirks.parts_after(definition.parts[-1])
+    first, last = definition.parts[0], definition.parts[-1]
+    lines = line_of(first), last_line(last), _doc_line(first, source, quirks)
+    is_companion = "companion" in definition.captures
+    definition.symbol = Symbol(names[-1], names[:-1], "", kind, signature, *lines, parent, is_companion=is_companion)
 
 
 def _encloses(outer: Node, node: Node) -> bool:
     return node.start_byte < outer.end_byte and node != outer
 
 
-def _qualify(definition: Definition, owners: tuple[str, ...], source: bytes) -> tuple[str, ...]:
-    written = written_names(definition, source)
+def _qualify(definition: Definition, owners: tuple[str, ...], source: bytes, language: Language) -> tuple[str, ...]:
+    written = written_names(definition, source, language)
     if definition.kind == "element":
         return written  # An id is unique in its page.
     # Inside `Cart`, the owner in `Cart.prototype.add` or `def Cart.parse` is that same one.
     return owners + (written[1:] if len(written) > 1 and owners[-1:] == written[:1] else written)
 
 
-def _assigned(names: tuple[str, ...], latest: dict[tuple[str, ...], int], definitions: list[Definition]) -> bool:
-    return names in latest and definitions[latest[names]].kind in _FIRST_ONLY_KINDS
-
-
 def _kind(definition: Definition, outer: Definition | None, names: tuple[str, ...]) -> str:
     if definition.kind != "function":
         return definition.kind
-    if (
-        "parameters" in definition.captures
-        and definition.node.type == "function_definition"
-        and names[-2:-1] == names[-1:]
-    ):
+    is_named_as_owner = names[-2:-1] == names[-1:]
+    if is_named_as_owner and "parameters" in definition.captures and definition.node.type == "function_definition":
         return "constructor"
     if "owner" in definition.captures:
         return "method"
@@ -155,11 +151,11 @@ def _kind(definition: Definition, outer: Definition | None, names: tuple[str, ..
     return "method" if outer.kind not in VALUE_KINDS or definition.node.type in _TABLE_MEMBERS else "function"
 
 
-def _continues(function: Definition, clause: Definition, source: bytes, language: Language) -> bool:
+def _continues(function: Definition, clause: Definition, source: bytes, quirks: Quirks) -> bool:
     """True when only comments and attributes lie between them, and nothing tells them apart."""
     if clause.kind not in FUNCTION_KINDS:
         return False
-    if suffix_of(function, source, language) != suffix_of(clause, source, language):
+    if _suffix_of(function, source, quirks) != _suffix_of(clause, source, quirks):
         return False
     before = clause.node.prev_named_sibling
     while before and (before.is_extra or is_comment(before.type) or before.type == "unary_operator"):
@@ -173,17 +169,42 @@ def _add_clause(function: Definition, clause: Definition) -> None:
     function.symbol = function.symbol._replace(end_line=last_line(clause.node))
 
 
-def _repeated_prototypes(definitions: list[Definition], source: bytes, language: Language) -> set[int]:
+def _repeated_prototypes(definitions: list[Definition], source: bytes, quirks: Quirks) -> set[int]:
     """The name nodes of the prototypes whose function this file also defines."""
     prototypes = [one for one in definitions if one.kind == "prototype"]
     if not prototypes:
         return set()
 
     def key(one: Definition) -> str:
-        return one.symbol.qualified + (suffix_of(one, source, language) if language.name == "cpp" else "")
+        return one.symbol.qualified + (_suffix_of(one, source, quirks) if quirks.language.overloads_prototypes else "")
 
     defined = {key(one) for one in definitions if one.kind == "function"}
     return {one.name_node.id for one in prototypes if key(one) in defined}
+
+
+def _tell_apart(definitions: list[Definition], source: bytes, quirks: Quirks) -> None:
+    """Gives a suffix to each symbol that shares its owners and its name with another."""
+    groups: dict[str, list[Definition]] = {}
+    for definition in definitions:
+        groups.setdefault(definition.symbol.qualified, []).append(definition)
+    for group in (group for group in groups.values() if len(group) > 1):
+        suffixes = [_suffix_of(definition, source, quirks) for definition in group]
+        if len(set(suffixes)) == 1:
+            suffixes = [""] * len(group)
+        uses, seen = Counter(suffixes), Counter[str]()
+        for definition, suffix in zip(group, suffixes, strict=True):
+            seen[suffix] += 1
+            ordinal = f"#{seen[suffix]}" if uses[suffix] > 1 else ""
+            definition.symbol = definition.symbol._replace(suffix=suffix + ordinal)
+
+
+def _suffix_of(definition: Definition, source: bytes, quirks: Quirks) -> str:
+    traits = definition.captures.get("trait")
+    types = [text_of(traits[0], source)] if traits else quirks.parameter_types(definition, source)
+    if types is None:
+        return f"({definition.kind})"
+    written = re.sub(r"\b(?:\w+::)+", "", "".join(",".join(types).split()))
+    return f"({mask(written.replace('::', '.'))[: limits.NAME_CHARACTERS]})"
 
 
 def _parts(node: Node, language: Language) -> list[Node]:
@@ -209,27 +230,16 @@ def _has_twin(node: Node) -> bool:
     return any(sibling and sibling.type == node.type for sibling in (before, after))
 
 
-def _heredoc_after(statement: Node) -> list[Node]:
-    """Ruby's grammar puts the text of a heredoc after the statement that it belongs to, or after its block."""
-    after = statement.next_sibling or (statement.parent.next_sibling if statement.parent else None)
-    return [after] if after and after.type == "heredoc_body" else []
-
-
-def _doc_line(first: Node, source: bytes) -> int:
+def _doc_line(first: Node, source: bytes, quirks: Quirks) -> int:
     line, line_start = line_of(first), first.start_byte - first.start_point[1]
     if line == 1 or source[line_start - 2 : line_start] == b"\n\n":
         return line
     before, highest = first.prev_sibling, line - _DOC_LINES
     if before is None and (block := first.parent):
         before = block.prev_sibling  # A comment above a block's first statement lies outside the block.
-    while before and _documents(before, source) and last_line(before) >= line - 1 > highest:
+    while before and quirks.documents(before, source) and last_line(before) >= line - 1 > highest:
         earlier = before.prev_sibling
         if earlier and last_line(earlier) == line_of(before):
             break  # It trails the code before it.
         line, before = line_of(before), earlier
     return line
-
-
-def _documents(node: Node, source: bytes) -> bool:
-    kind = node.type
-    return is_comment(kind) or (kind == "unary_operator" and source.startswith(_ELIXIR_PREAMBLE, node.start_byte))

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from codemoor.code.graph.edges import OUTSIDE, UNKNOWN, EdgeType, Link, LooseCall, Value, Values, node_id, union
-from codemoor.code.graph.lookups import Key, ModuleQuery, World
+from codemoor.code.graph.edges import EdgeType, Link, LooseCall, node_id
+from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Key, ModuleKey, Program, Value, Values, union
 from codemoor.code.graph.resolver import Resolver
 from codemoor.syntax.links import (
     EXTENDS,
@@ -28,113 +28,27 @@ from codemoor.syntax.modules import Files
 from codemoor.syntax.records import Symbol
 
 _RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
-_CONSTRUCTORS = ("__init__", "__new__", "constructor")
-
-
-class Inheritance:
-    def __init__(
-        self, resolver: Resolver, facts: Facts, add: Callable[[str, Iterable[str], EdgeType, bool], None]
-    ) -> None:
-        """`add(source, targets, type, is_certain)` takes the edges."""
-        self._resolver = resolver
-        self._facts = facts
-        self._add = add
-
-    def link(self, definition: Value) -> None:
-        resolver = self._resolver
-        is_extension = resolver.kind(definition) == "extension"
-        sources = resolver.ids(resolver.extended(definition) if is_extension else (definition,))
-        bases: list[Value] = []
-        for written, relation in _RELATIONS.items():
-            for base in resolver.entry(definition.path, definition.scope, written):
-                values = resolver.types(definition.path, base)
-                bases += [value for value in values if value.path]
-                for source in sources:
-                    targets = (target for target in resolver.ids(values) if target != source)
-                    self._add(source, targets, relation, len(values) == 1)
-        if self._facts.dialect != "go":
-            self._overrides(definition, bases)
-        elif resolver.kind(definition) == "class":
-            self._satisfied_interfaces(definition)
-
-    def _overrides(self, definition: Value, bases: list[Value]) -> None:
-        resolver = self._resolver
-        for name in self._facts.bindings.get(definition.scope, ()) if bases else ():
-            own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[0] != "<" else ()
-            if not own or name in _CONSTRUCTORS:
-                continue
-            for base in bases:
-                holders = (one for one in (base, *resolver.ancestors(base)) if one.path and one != definition)
-                if holder := next((one for one in holders if resolver.own_member(one, name)), None):
-                    overridden = self._functions(resolver.own_member(holder, name))
-                    type_: EdgeType = "implements" if resolver.kind(holder) == "interface" else "extends"
-                    for source, targets in self._paired(own, overridden):
-                        self._add(node_id(source.path, source.scope), resolver.ids(targets), type_, len(targets) == 1)
-
-    def _functions(self, values: Values) -> Values:
-        functions = (one for one in values if self._resolver.kind(one) in ("function", "property"))
-        return tuple(one for one in functions if self._resolver.scope(one).is_symbol)
-
-    def _paired(self, own: Values, inherited: Values) -> list[tuple[Value, Values]]:
-        """Each method with those that it may override. In Java, an overload may share the name and override none."""
-        if self._facts.dialect != "java":
-            return [(one, inherited) for one in own]
-        return [(one, tuple(other for other in inherited if self._takes_the_same(one, other))) for one in own]
-
-    def _takes_the_same(self, method: Value, inherited: Value) -> bool:
-        for position in itertools.count():
-            own, declared = (self._resolver.bound(one.path, one.scope, takes(position)) for one in (method, inherited))
-            # What is declared in the project may be the bound of a type parameter, which an override narrows.
-            if own != declared and all(one.kind == "outside" for one in declared):
-                return False
-            if not own:
-                break
-        return True
-
-    def _satisfied_interfaces(self, definition: Value) -> None:
-        """A Go type implements each interface whose methods it has. Types are compared as written, hence `likely`."""
-        resolver = self._resolver
-        names = [name for holder in (definition, *resolver.ancestors(definition)) for name in self._methods(holder)]
-        for interface in dict.fromkeys(one for name in names for one in resolver.shared(interfaces_with(name))):
-            holders = (interface, *resolver.ancestors(interface))
-            pairs = [
-                (resolver.member(definition, name) or (UNKNOWN,), resolver.own_member(holder, name))
-                for holder in holders
-                for name in self._methods(holder)
-            ]
-            if all(self._shapes(own) == self._shapes(needed) for own, needed in pairs):
-                self._add(node_id(definition.path, definition.scope), resolver.ids([interface]), "implements", False)
-                for own, needed in pairs:
-                    for source in resolver.ids(one for one in own if one not in needed):
-                        self._add(source, resolver.ids(needed), "implements", False)
-
-    def _methods(self, definition: Value) -> list[str]:
-        holders = (definition, *self._resolver.extensions(definition)) if definition.path else ()
-        listed = (one for holder in holders for one in self._resolver.entry(holder.path, holder.scope, METHODS))
-        return [one.name for one in listed if isinstance(one, Name)]
-
-    def _shapes(self, methods: Values) -> list[tuple[Expression, ...]]:
-        return [self._resolver.entry(one.path, one.scope, SHAPE) for one in methods[:1]]
 
 
 class FileLinks(NamedTuple):
     links: tuple[Link, ...]
     loose_calls: tuple[LooseCall, ...]
     read: frozenset[Key]
-    modules: dict[ModuleQuery, Files]
+    """What was read of other files. With `modules`, it is all that the edges depend on."""
+    modules: dict[ModuleKey, Files]
 
 
-def link_file(world: World, path: str, symbols: Sequence[Symbol]) -> FileLinks:
-    return _Linker(world, path, symbols).link()
+def link_file(program: Program, path: str, symbols: Sequence[Symbol]) -> FileLinks:
+    return _Linker(program, path, symbols).link()
 
 
 class _Linker:
-    def __init__(self, world: World, path: str, symbols: Sequence[Symbol]) -> None:
-        self._world = world
+    def __init__(self, program: Program, path: str, symbols: Sequence[Symbol]) -> None:
+        self._program = program
         self._path = path
-        self._facts = world.facts[path]
+        self._facts = program.facts[path]
         self._symbols = symbols
-        self._resolver = Resolver(world, path)
+        self._resolver = Resolver(program, path)
         self._lines: dict[tuple[str, str, EdgeType], dict[int, bool]] = {}
         self._loose: list[LooseCall] = []
 
@@ -144,7 +58,7 @@ class _Linker:
         routes = [symbol for symbol in self._symbols if symbol.kind == "route"]
         for call in (*self._with_inline_routes(routes), *(self._handling(one) for one in routes if one.handler)):
             self._call(call)
-        inheritance = Inheritance(self._resolver, self._facts, self._add)
+        inheritance = _Inheritance(self._resolver, self._facts, self._add)
         for key, scope in self._facts.scopes.items():
             if scope.kind in ("class", "interface", "extension"):
                 inheritance.link(Value("definition", self._path, key))
@@ -161,7 +75,7 @@ class _Linker:
     def _import(self, one: Import) -> None:
         """An edge to the module's files, and one to the symbol when the import names one."""
         imported, values = one.imported, self._resolver.evaluate(self._path, one.imported)
-        if self._facts.dialect == "java":
+        if self._resolver.semantics.imports_types:
             files = [value.path for value in values]
         else:
             modules = values
@@ -169,7 +83,7 @@ class _Linker:
                 imported = imported.owner
                 modules = self._resolver.evaluate(self._path, imported)
             files = [file for module in modules for file in module.files]
-        targets = [*filter(self._world.facts.__contains__, files), *self._resolver.ids(values)]
+        targets = [*filter(self._program.facts.__contains__, files), *self._resolver.ids(values)]
         own = f"{self._path}::"
         others = (target for target in targets if not f"{target}::".startswith(own))
         self._add(self._path, others, "imports", True, one.line)
@@ -177,8 +91,7 @@ class _Linker:
     def _call(self, call: Call) -> None:
         resolver, source = self._resolver, node_id(self._path, call.caller)
         callees = union(map(self._behind, resolver.callables(resolver.evaluate(self._path, call.callee))))
-        if self._facts.dialect == "go":
-            # What looks like a call of a type is a conversion.
+        if resolver.semantics.calling_a_type_converts:
             callees = tuple(
                 OUTSIDE if resolver.kind(one) in ("alias", "class", "interface") else one for one in callees
             )
@@ -187,8 +100,7 @@ class _Linker:
         if targets := self._resolver.ids(callees):
             self._add(source, targets, "calls", len(callees) == 1, call.line)
         else:
-            # A callback's declared type is a function too, and says nothing of what is passed.
-            unnamed = () if self._facts.dialect == "script" else ("function",)
+            unnamed = () if resolver.semantics.erases_types else ("function",)
             is_outside = bool(callees) and all(
                 resolver.kind(one) in ("outside", "accessor", *unnamed) for one in callees
             )
@@ -215,6 +127,7 @@ class _Linker:
         return (callee,)
 
     def _with_inline_routes(self, routes: list[Symbol]) -> list[Call]:
+        """The file's calls. One in a handler that is written inline is its route's."""
         inline = [route for route in routes if not route.handler]
         if not inline:
             return self._facts.calls
@@ -229,6 +142,7 @@ class _Linker:
         return calls
 
     def _handling(self, route: Symbol) -> Call:
+        """A route counts as a call of its handler."""
         head, *rest = names = route.handler.split(".")
         decorated = (
             symbol
@@ -241,3 +155,91 @@ class _Linker:
         )
         handler: Expression = next((Defined(one.local_id) for one in decorated), members(Name(scope, head), rest))
         return Call(handler, names[-1], route.start_line, scope, route.local_id)
+
+
+class _Inheritance:
+    """Links a type to its bases, and its methods to those that they override or implement."""
+
+    def __init__(
+        self, resolver: Resolver, facts: Facts, add: Callable[[str, Iterable[str], EdgeType, bool], None]
+    ) -> None:
+        """`add(source, targets, type, is_certain)` takes the edges."""
+        self._resolver = resolver
+        self._facts = facts
+        self._add = add
+
+    def link(self, definition: Value) -> None:
+        resolver = self._resolver
+        is_extension = resolver.kind(definition) == "extension"
+        sources = resolver.ids(resolver.extended(definition) if is_extension else (definition,))
+        bases: list[Value] = []
+        for written, relation in _RELATIONS.items():
+            for base in resolver.entry(definition.path, definition.scope, written):
+                values = resolver.types(definition.path, base)
+                bases += [value for value in values if value.path]
+                for source in sources:
+                    targets = (target for target in resolver.ids(values) if target != source)
+                    self._add(source, targets, relation, len(values) == 1)
+        if not resolver.semantics.has_implicit_interfaces:
+            self._overrides(definition, bases)
+        elif resolver.kind(definition) == "class":
+            self._satisfied_interfaces(definition)
+
+    def _overrides(self, definition: Value, bases: list[Value]) -> None:
+        resolver = self._resolver
+        for name in self._facts.bindings.get(definition.scope, ()) if bases else ():
+            own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[0] != "<" else ()
+            if not own or name in resolver.constructors:
+                continue
+            for base in bases:
+                holders = (one for one in (base, *resolver.ancestors(base)) if one.path and one != definition)
+                if holder := next((one for one in holders if resolver.own_member(one, name)), None):
+                    overridden = self._functions(resolver.own_member(holder, name))
+                    type_: EdgeType = "implements" if resolver.kind(holder) == "interface" else "extends"
+                    for source, targets in self._paired(own, overridden):
+                        self._add(node_id(source.path, source.scope), resolver.ids(targets), type_, len(targets) == 1)
+
+    def _functions(self, values: Values) -> Values:
+        functions = (one for one in values if self._resolver.kind(one) in ("function", "property"))
+        return tuple(one for one in functions if self._resolver.scope(one).is_symbol)
+
+    def _paired(self, own: Values, inherited: Values) -> list[tuple[Value, Values]]:
+        """Each method with those that it may override. An overload may share the name and override none."""
+        if not self._resolver.semantics.has_overloads:
+            return [(one, inherited) for one in own]
+        return [(one, tuple(other for other in inherited if self._takes_the_same(one, other))) for one in own]
+
+    def _takes_the_same(self, method: Value, inherited: Value) -> bool:
+        for position in itertools.count():
+            own, declared = (self._resolver.bound(one.path, one.scope, takes(position)) for one in (method, inherited))
+            # What is declared in the project may be the bound of a type parameter, which an override narrows.
+            if own != declared and all(one.kind == "outside" for one in declared):
+                return False
+            if not own:
+                break
+        return True
+
+    def _satisfied_interfaces(self, definition: Value) -> None:
+        """A type implements each interface whose methods it has. Types are compared as written, hence `likely`."""
+        resolver = self._resolver
+        names = [name for holder in (definition, *resolver.ancestors(definition)) for name in self._methods(holder)]
+        for interface in dict.fromkeys(one for name in names for one in resolver.shared(interfaces_with(name))):
+            holders = (interface, *resolver.ancestors(interface))
+            pairs = [
+                (resolver.member(definition, name) or (UNKNOWN,), resolver.own_member(holder, name))
+                for holder in holders
+                for name in self._methods(holder)
+            ]
+            if all(self._shapes(own) == self._shapes(needed) for own, needed in pairs):
+                self._add(node_id(definition.path, definition.scope), resolver.ids([interface]), "implements", False)
+                for own, needed in pairs:
+                    for source in resolver.ids(one for one in own if one not in needed):
+                        self._add(source, resolver.ids(needed), "implements", False)
+
+    def _methods(self, definition: Value) -> list[str]:
+        holders = (definition, *self._resolver.extensions(definition)) if definition.path else ()
+        listed = (one for holder in holders for one in self._resolver.entry(holder.path, holder.scope, METHODS))
+        return [one.name for one in listed if isinstance(one, Name)]
+
+    def _shapes(self, methods: Values) -> list[tuple[Expression, ...]]:
+        return [self._resolver.entry(one.path, one.scope, SHAPE) for one in methods[:1]]

@@ -1,110 +1,55 @@
 """Looks up facts for one file, and records what it read: no other edit can change that file's edges."""
 
-import posixpath
-import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple
 
-from codemoor.code.graph.edges import OUTSIDE, UNKNOWN, Value, Values, node_id
-from codemoor.syntax.languages.javascript.modules import ScriptModules
-from codemoor.syntax.languages.python.modules import PythonModules
-from codemoor.syntax.languages.rust.modules import RustModules
-from codemoor.syntax.links import SHARED, WILDCARDS, Dialect, Expression, Facts, Scope
-from codemoor.syntax.modules import Files, Layout, join, nearest
+from codemoor.code.graph.edges import node_id
+from codemoor.syntax import semantics
+from codemoor.syntax.languages import declared, family_of
+from codemoor.syntax.links import SHARED, WILDCARDS, Expression, Facts, Scope
+from codemoor.syntax.modules import Files, Layout
+from codemoor.syntax.semantics import semantics_of
 
-_GO_MODULE = re.compile(r'^[ \t]*+module\s+"?([^\s"]+)', re.MULTILINE)
-
+ModuleKey = tuple[str, str]
+"""The importer, and the module as it is written there."""
 Key = tuple[str, str]
 """An entry of some file's facts: a scope, and a name in it."""
 
+_MOST_VALUES = 8
 _NO_SCOPE = Scope("block", None)
 
 
-class GoPackages:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._folders: dict[str, list[str]] = {}
-        for path in sorted(path for path in layout.memberships if path.endswith(".go")):
-            self._folders.setdefault(posixpath.dirname(path), []).append(path)
-        self._modules: dict[str, list[str]] = {}
-        for manifest in layout.named("go.mod"):
-            if module := _GO_MODULE.search(layout.read(manifest)):
-                self._modules.setdefault(module[1], []).append(posixpath.dirname(manifest))
+class Value(NamedTuple):
+    """What an expression may stand for."""
 
-    def find(self, importer: str, written: str) -> Files:
-        """`.` is the importer's own package."""
-        if written == ".":
-            beside = self._folders.get(posixpath.dirname(importer), ())
-            package, in_test = self._layout.package_of(importer), importer.endswith("_test.go")
-            own = (path for path in beside if self._layout.package_of(path) == package)
-            return tuple(path for path in own if in_test or not path.endswith("_test.go"))
-        module = max((name for name in self._modules if f"{written}/".startswith(f"{name}/")), key=len, default=None)
-        if module is None:
-            return None
-        files = self._folders.get(join(nearest(importer, self._modules[module])[0], written[len(module) + 1 :]), ())
-        return tuple(
-            path for path in files if not path.endswith("_test.go") and self._layout.package_of(path) != "main"
-        )
+    kind: Literal["unknown", "outside", "module", "definition", "instance", "super", "list", "map", "accessor"]
+    """An accessor is a method of a list or a map, and `items` is what calling it gives."""
+    path: str = ""
+    scope: str = ""
+    items: tuple["Value", ...] = ()
+    files: tuple[str, ...] = ()
+    """Of a module."""
 
 
-class JavaPackages:
-    def __init__(self, layout: Layout) -> None:
-        self._packages: dict[str, dict[str, list[str]]] = {}
-        for path, membership in layout.memberships.items():
-            if path.endswith(".java"):
-                self._packages.setdefault(membership.package, {}).setdefault(posixpath.basename(path), []).append(path)
-        self._layout = layout
+Values = tuple[Value, ...]
 
-    def find(self, importer: str, written: str) -> Files:
-        """`.` is the importer's own package. Of two modules that hold the same class, the nearer one gives it."""
-        classes = self._packages.get(self._layout.package_of(importer) if written == "." else written)
-        if classes is None:
-            return None
-        chosen = (paths if len(paths) == 1 else nearest(importer, paths) for paths in classes.values())
-        return tuple(sorted(path for paths in chosen for path in paths))
+UNKNOWN = Value("unknown")
+OUTSIDE = Value("outside")
+"""From the language or a library: known not to be the project's."""
 
 
-class ModuleQuery(NamedTuple):
-    dialect: Dialect
-    importer: str
-    written: str
+def union(groups: Iterable[Values]) -> Values:
+    values = tuple({value: None for group in groups for value in group})
+    return values if len(values) <= _MOST_VALUES else (UNKNOWN,)
 
 
-class _Finder(Protocol):
-    def find(self, importer: str, written: str) -> Files: ...
+class Program(NamedTuple):
+    """All that linking may read of a project."""
 
-
-_FINDERS: dict[Dialect, Callable[[Layout], _Finder]] = {
-    "go": GoPackages,
-    "java": JavaPackages,
-    "python": PythonModules,
-    "rust": RustModules,
-    "script": ScriptModules,
-}
-
-
-class ModuleFinder:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._finders: dict[Dialect, _Finder] = {}
-        self._found: dict[tuple[str, str, str], Files] = {}
-
-    def find(self, query: ModuleQuery) -> Files:
-        dialect, importer, written = query
-        is_by_folder = dialect in ("python", "script")
-        key = dialect, posixpath.dirname(importer) if is_by_folder else importer, written
-        if key not in self._found:
-            if dialect not in self._finders:
-                self._finders[dialect] = _FINDERS[dialect](self._layout)
-            self._found[key] = self._finders[dialect].find(importer, written) if written else None
-        return self._found[key]
-
-
-class World(NamedTuple):
     facts: Mapping[str, Facts]
     sharers: Mapping[str, list[str]]
     """The files that bind each name of the shared scope."""
-    modules: ModuleFinder
+    modules: semantics.ModuleFinder
 
 
 def entry_key(path: str, scope: str, name: str) -> Key:
@@ -117,35 +62,38 @@ def scope_key(scope: str) -> Key:
 
 
 class Lookups:
-    def __init__(self, world: World, path: str) -> None:
+    def __init__(self, program: Program, path: str) -> None:
         self.read: set[Key] = set()
-        self.modules: dict[ModuleQuery, Files] = {}
-        self._world = world
+        self.modules: dict[ModuleKey, Files] = {}
+        self._program = program
         self._path = path
-        self._dialect = world.facts[path].dialect
+        self._family = family_of(path)
+        self.constructors = declared(self._family).constructors
+        self.semantics = semantics_of(self._family)
 
     def entry(self, path: str, scope: str, name: str) -> tuple[Expression, ...]:
         if path != self._path:
             self.read.add(entry_key(path, scope, name))
-        facts = self._world.facts.get(path)
+        facts = self._program.facts.get(path)
         names = facts.bindings.get(scope) if facts else None
         return names.get(name, ()) if names else ()
 
     def sharers(self, name: str) -> list[str]:
         self.read.add((SHARED, name))
-        return [path for path in self._world.sharers.get(name, ()) if self._world.facts[path].dialect == self._dialect]
+        return [path for path in self._program.sharers.get(name, ()) if family_of(path) == self._family]
 
     def module(self, importer: str, written: str) -> Value:
-        query = ModuleQuery(self._dialect, importer, written)
-        files = self.modules[query] = self._world.modules.find(query)
-        return OUTSIDE if files is None else Value("module", files=files) if files else UNKNOWN
+        files = self.modules[importer, written] = self._program.modules.find(importer, written)
+        if files is None:
+            return OUTSIDE
+        return Value("module", files=files) if files else UNKNOWN
 
     def scope(self, value: Value) -> Scope:
         if not value.path:
             return _NO_SCOPE
         if value.path != self._path:
             self.read.add(scope_key(value.scope))
-        return self._world.facts[value.path].scopes.get(value.scope, _NO_SCOPE)
+        return self._program.facts[value.path].scopes.get(value.scope, _NO_SCOPE)
 
     def kind(self, value: Value) -> str:
         """Of a definition, its scope's."""
@@ -160,3 +108,17 @@ class Lookups:
     def without(self, values: Values, *kinds: str) -> Values:
         """A type, a module and a function may share a name. The use tells which is meant."""
         return values if len(values) < 2 else tuple(one for one in values if self.kind(one) not in kinds) or values
+
+
+class ModuleQuery(NamedTuple):
+    dialect: str
+    importer: str
+    written: str
+
+
+class ModuleFinder:
+    def __init__(self, layout: Layout) -> None:
+        self._finder = semantics.ModuleFinder(layout)
+
+    def find(self, query: ModuleQuery) -> Files:
+        return self._finder.find(query.importer, query.written)

@@ -1,12 +1,11 @@
 """Works out what the expressions of one file stand for, following names into other files.
 
-Each file gets a resolver of its own. What it finds then depends on no other file's turn.
+Each file gets a resolver of its own. So what it finds does not depend on the order in which files are linked.
 """
 
 from collections.abc import Callable
 
-from codemoor.code.graph.edges import BUILT_IN, OUTSIDE, UNKNOWN, Value, Values, accessor, union
-from codemoor.code.graph.lookups import Lookups, World
+from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Lookups, Program, Value, Values, union
 from codemoor.core import limits
 from codemoor.syntax import links
 from codemoor.syntax.links import (
@@ -27,8 +26,8 @@ _TYPE_KINDS = ("alias", "class", "interface")
 
 
 class Resolver(Lookups):
-    def __init__(self, world: World, path: str) -> None:
-        super().__init__(world, path)
+    def __init__(self, program: Program, path: str) -> None:
+        super().__init__(program, path)
         self._known: dict[tuple[object, ...], Values] = {}
         self._depth = 0
 
@@ -46,7 +45,8 @@ class Resolver(Lookups):
                 return self._look_up(path, expression.scope, expression.name)
             case links.Member():
                 owners = self.without(self.settled(self.evaluate(path, expression.owner)), "function")
-                owners = owners if self._dialect != "script" else self.without(owners, "alias", "interface")
+                if self.semantics.erases_types:
+                    owners = self.without(owners, "alias", "interface")
                 return union(self.member(owner, expression.name) or (UNKNOWN,) for owner in owners)
             case links.Defined(scope):
                 return (Value("module", files=(path,)) if scope == FILE else Value("definition", path, scope),)
@@ -108,7 +108,7 @@ class Resolver(Lookups):
         if owner.kind in ("unknown", "outside"):
             return (self._outside(name) if owner.kind == "outside" else UNKNOWN,)
         if owner.kind in ("list", "map"):
-            return (accessor(self._dialect, owner, name),)
+            return (self._accessor(owner, name),)
         if owner.kind == "module":
             return self._once((owner, name), lambda: self._module_member(owner, name))
         return self._once((owner, name), lambda: self._inherited_member(owner, name)) if owner.path else ()
@@ -119,7 +119,7 @@ class Resolver(Lookups):
         return tuple(value for path, base in written for value in self.types(path, base))
 
     def extensions(self, definition: Value) -> Values:
-        if self._dialect not in ("go", "rust"):
+        if not self.semantics.has_extensions:
             return ()
         name = extensions_of(definition.scope.rpartition("::")[2].partition("#")[0].partition("(")[0])
         return self._once(
@@ -166,7 +166,7 @@ class Resolver(Lookups):
                 break
             definition = Value("definition", path, scope)
             record = self.scope(definition)
-            if self._dialect == "java" and record.kind in _TYPE_KINDS:
+            if self.semantics.members_are_in_scope and record.kind in _TYPE_KINDS:
                 if found := self.member(definition, name):
                     return found
             elif self.entry(path, scope, name):
@@ -174,51 +174,61 @@ class Resolver(Lookups):
             elif record.kind in ("module", "block") and (found := self._through_wildcards(path, scope, name)):
                 return found
             scope = record.parent
-        if name in BUILT_IN[self._dialect]:
+        if name in self.semantics.built_ins:
             return (self._outside(name),)
-        return (self.module(path, name) if self._dialect == "rust" else UNKNOWN,)
+        return (self.module(path, name) if self.semantics.free_names_are_modules else UNKNOWN,)
 
     def _outside(self, name: str) -> Value:
-        """Java's overloads are told apart by the names of such types."""
-        return OUTSIDE._replace(scope=name) if self._dialect == "java" else OUTSIDE
+        """Overloads are told apart by the names of such types."""
+        return OUTSIDE._replace(scope=name) if self.semantics.has_overloads else OUTSIDE
+
+    def _accessor(self, holder: Value, name: str) -> Value:
+        """A method of a list or a map."""
+        if name in self.semantics.return_an_item:
+            return Value("accessor", items=holder.items)
+        if name in self.semantics.return_the_same:
+            return Value("accessor", items=(holder,))
+        if name in self.semantics.return_the_values:
+            return Value("accessor", items=(holder._replace(kind="list"),))
+        return OUTSIDE
 
     def _through_wildcards(self, path: str, scope: str, name: str) -> Values:
-        wildcards = self.entry(path, scope, WILDCARDS)
-        if not wildcards or (self._dialect == "python" and name.startswith("_")):
+        wildcards, private = self.entry(path, scope, WILDCARDS), self.semantics.private_prefix
+        if not wildcards or (private and name.startswith(private)):
             return ()
         if name == "default" and scope == EXPORTS:
             return ()
 
         def first_found() -> Values:
-            # In Python and in an object, the last one wins.
-            for wildcard in wildcards if self._dialect in ("go", "java") else reversed(wildcards):
-                sources = [
-                    source for source in self.settled(self.evaluate(path, wildcard)) if source.path or source.files
-                ]
-                if found := union(self.member(source, name) for source in sources):
+            for wildcard in reversed(wildcards) if self.semantics.last_wildcard_wins else wildcards:
+                sources = self.settled(self.evaluate(path, wildcard))
+                if found := union(self.member(source, name) for source in sources if source.path or source.files):
                     return found
             return ()
 
         return self._once((path, scope, WILDCARDS, name), first_found)
 
     def _module_member(self, module: Value, name: str) -> Values:
-        scope, path = FILE if self._dialect in ("python", "rust") else EXPORTS, module.files[0]
+        scope, path = self.semantics.module_scope, module.files[0]
         if found := union(self.bound(file, scope, name) for file in module.files):
             return found
-        if self._dialect == "python" and path.rpartition("/")[2].startswith("__init__."):
+        package_file = self.semantics.package_file_prefix
+        if package_file and path.rpartition("/")[2].startswith(package_file):
             submodule = self.module(path, f".{name}")
             if submodule.files:
                 return (submodule,)
         if found := self._through_wildcards(path, scope, name):
             return found
         assigned = self._assigned_export(module)
-        if name == "default" and self._dialect == "script":
+        if name == "default" and self.semantics.has_default_exports:
             return assigned or (module,)
         return union(self.member(one, name) for one in self.settled(assigned))
 
     def _exported(self, values: Values) -> Values:
         """With what a CommonJS module assigns to `module.exports` in place of the module."""
-        return union(self._assigned_export(one) or (one,) for one in values) if self._dialect == "script" else values
+        if not self.semantics.has_default_exports:
+            return values
+        return union(self._assigned_export(one) or (one,) for one in values)
 
     def _assigned_export(self, value: Value) -> Values:
         return self.bound(value.files[0], EXPORTS, VALUE) if value.files else ()
@@ -228,8 +238,7 @@ class Resolver(Lookups):
         doubt: Values = ()
         for holder in (*(() if owner.kind == "super" else (definition,)), *self.ancestors(definition)):
             if not holder.path:
-                # Only Python lets an earlier base, which is not seen, hide the members of a later one.
-                doubt = (UNKNOWN,) if self._dialect == "python" else ()
+                doubt = (UNKNOWN,) if self.semantics.first_base_wins else ()
             elif found := self.own_member(holder, name):
                 return union((doubt, *map(self._got, found)))
         if self.kind(definition) == "alias":
@@ -253,7 +262,9 @@ class Resolver(Lookups):
         return (type_ if kind in ("instance", "list", "map", "outside") else UNKNOWN,)
 
     def _taken(self, callee: Value, position: int) -> Values:
-        functions = self.member(callee, "constructor") if self.kind(callee) == "class" else (callee,)
+        functions: Values = (callee,)
+        if self.kind(callee) == "class":
+            functions = union(self.member(callee, name) for name in self.constructors)
         return union(self.bound(one.path, one.scope, takes(position)) for one in functions) or (UNKNOWN,)
 
     def _result(self, callee: Value, position: int) -> Values:
@@ -264,5 +275,4 @@ class Resolver(Lookups):
             return self._instance(callee)
         if kind == "accessor":
             return callee.items
-        # Elsewhere, libraries often hand back the project's own values.
-        return (OUTSIDE if kind == "outside" and self._dialect == "go" else UNKNOWN,)
+        return (OUTSIDE if kind == "outside" and self.semantics.libraries_return_own_values else UNKNOWN,)

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 from codemoor.code.graph.edges import Link, LooseCall, node_id
 from codemoor.code.graph.linking import FileLinks, link_file
-from codemoor.code.graph.lookups import Key, ModuleFinder, World, entry_key, scope_key
+from codemoor.code.graph.lookups import Key, Program, entry_key, scope_key
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.index import CodeIndex
 from codemoor.core.installation import cache_version
-from codemoor.syntax.facts import facts_of, is_linked
-from codemoor.syntax.links import SHARED, Facts, Module
+from codemoor.syntax.facts import facts_of
+from codemoor.syntax.languages import is_linked, language_of
+from codemoor.syntax.links import SHARED, Facts
 from codemoor.syntax.modules import Layout, Membership, is_manifest
 from codemoor.syntax.records import CONTAINER_KINDS, Symbol
+from codemoor.syntax.semantics import ModuleFinder
 
-_NO_FACTS = Facts("python")
-
-_CONSTRUCTORS = ("__init__", "__new__")
+_NO_FACTS = Facts()
 
 
 @dataclass
@@ -87,11 +87,11 @@ class GraphStore:
         if not finder or is_moved or any(_membership(old) != _membership(new) for old, new in pairs.values()):
             finder = self._new_finder(blobs, facts)
             asked = ((path, query, found) for path, file in files.items() for query, found in file.modules.items())
-            stale.update(path for path, query, found in asked if finder.find(query) != found)
+            stale.update(path for path, query, found in asked if finder.find(*query) != found)
         if len(stale) < len(facts):
             changed = {key for path, (old, new) in pairs.items() for key in _differences(path, old, new)}
             stale.update(path for path, file in files.items() if not changed.isdisjoint(file.read))
-        linked = self._link(World(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
+        linked = self._link(Program(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
         for path in (files.keys() - facts.keys()) | (files.keys() & linked.keys()):
             self._withdraw(path, files.pop(path))
         for path, links in linked.items():
@@ -113,10 +113,10 @@ class GraphStore:
             Layout(listing.checkout.root.name, blobs, memberships, lambda path: listing.read(path).text)
         )
 
-    def _link(self, world: World, paths: list[str]) -> dict[str, FileLinks]:
+    def _link(self, program: Program, paths: list[str]) -> dict[str, FileLinks]:
         outlines, linked = self.index.outlines.get_many(paths), {}
         for done, path in enumerate(paths, 1):
-            linked[path] = link_file(world, path, outlines[path].symbols if path in outlines else ())
+            linked[path] = link_file(program, path, outlines[path].symbols if path in outlines else ())
             if done % 100 == 0 or 100 < done == len(paths):
                 self.index.notices.progress("Linking", done, len(paths))
         return linked
@@ -139,8 +139,7 @@ def _sorted(groups: Iterable[list[Link]]) -> list[Link]:
 
 
 def _membership(facts: Facts) -> Membership:
-    imported = (one.imported for one in facts.imports) if facts.dialect == "rust" else ()
-    return Membership(facts.package, tuple(one.path for one in imported if isinstance(one, Module) and "/" in one.path))
+    return Membership(facts.package, facts.submodules)
 
 
 def _sharers(facts: dict[str, Facts]) -> dict[str, list[str]]:
@@ -206,8 +205,8 @@ class GraphView:
         return [*links, Link(parent, node, "contains", True, ())] if parent else links
 
     def is_constructor(self, node: str) -> bool:
-        symbol = self.symbol(node)
-        return symbol is not None and (symbol.kind == "constructor" or symbol.name in _CONSTRUCTORS)
+        symbol, language = self.symbol(node), language_of(self.path_of(node))
+        return bool(symbol and language and (symbol.kind == "constructor" or symbol.name in language.constructors))
 
     def possible_calls_of(self, nodes: Collection[str]) -> list[LooseCall]:
         """The calls without an edge that bear the name of one of these symbols."""

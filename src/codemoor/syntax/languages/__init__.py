@@ -1,264 +1,240 @@
-"""The table of languages. A language is one row here, one file in `queries/`, and one test fixture."""
+"""Which language a file is in. All else that is particular to a language is in its folder: see README.md here."""
 
-from typing import NamedTuple
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
 
 from codemoor.core import inputs
 
 MARKDOWN = "markdown"
+FOLDER = os.path.dirname(__file__)
 
+
+class _FileType(NamedTuple):
+    files: str
+    """Suffixes and whole file names, with spaces between them."""
+    aliases: str = ""
+    is_auxiliary: bool = False
+    """Most projects have a few such files beside their programs."""
+
+
+# Each of these has a folder.
+_PARSED = {
+    "bash": _FileType(".sh .bash .bashrc .bash_profile PKGBUILD", "sh shell", is_auxiliary=True),
+    "c": _FileType(".c .h"),
+    "cpp": _FileType(".cpp .cc .cxx .hpp .hh .hxx .ipp .inl", "c++"),
+    "csharp": _FileType(".cs", "c# cs"),
+    "css": _FileType(".css", is_auxiliary=True),
+    "elixir": _FileType(".ex .exs"),
+    "go": _FileType(".go", "golang"),
+    "haskell": _FileType(".hs"),
+    "html": _FileType(".html .htm", is_auxiliary=True),
+    "java": _FileType(".java"),
+    "javascript": _FileType(".js .jsx .mjs .cjs", "js jsx"),
+    "kotlin": _FileType(".kt .kts", "kt"),
+    "lua": _FileType(".lua"),
+    "php": _FileType(".php .phtml"),
+    "python": _FileType(".py .pyi .pyw", "py"),
+    "ruby": _FileType(".rb .rake .gemspec .ru Brewfile Fastfile Gemfile Guardfile Podfile Rakefile Vagrantfile", "rb"),
+    "rust": _FileType(".rs", "rs"),
+    "scala": _FileType(".scala .sc .sbt"),
+    "sql": _FileType(".sql", is_auxiliary=True),
+    "svelte": _FileType(".svelte"),
+    "swift": _FileType(".swift"),
+    "tsx": _FileType(".tsx"),
+    "typescript": _FileType(".ts .mts .cts", "ts"),
+    "vue": _FileType(".vue"),
+    "zig": _FileType(".zig"),
+}
 _UNPARSED_CODE = {
-    "clojure": ".clj .cljs .cljc",
-    "dart": ".dart",
-    "erlang": ".erl .hrl",
-    "fortran": ".f90 .f95",
-    "fsharp": ".fs .fsx",
-    "graphql": ".graphql .gql",
-    "groovy": ".groovy .gradle",
-    "julia": ".jl",
-    "nim": ".nim",
-    "nix": ".nix",
-    "objc": ".m .mm",
-    "ocaml": ".ml .mli",
-    "perl": ".pl .pm",
-    "powershell": ".ps1 .psm1",
-    "prisma": ".prisma",
-    "protobuf": ".proto",
-    "r": ".r",
-    "scss": ".scss .sass .less",
-    "solidity": ".sol",
-    "terraform": ".tf .hcl",
+    "clojure": _FileType(".clj .cljs .cljc"),
+    "dart": _FileType(".dart"),
+    "erlang": _FileType(".erl .hrl"),
+    "fortran": _FileType(".f90 .f95"),
+    "fsharp": _FileType(".fs .fsx"),
+    "graphql": _FileType(".graphql .gql", is_auxiliary=True),
+    "groovy": _FileType(".groovy .gradle"),
+    "julia": _FileType(".jl"),
+    "nim": _FileType(".nim"),
+    "nix": _FileType(".nix", is_auxiliary=True),
+    "objc": _FileType(".m .mm"),
+    "ocaml": _FileType(".ml .mli"),
+    "perl": _FileType(".pl .pm"),
+    "powershell": _FileType(".ps1 .psm1", is_auxiliary=True),
+    "prisma": _FileType(".prisma", is_auxiliary=True),
+    "protobuf": _FileType(".proto", is_auxiliary=True),
+    "r": _FileType(".r"),
+    "scss": _FileType(".scss .sass .less", is_auxiliary=True),
+    "solidity": _FileType(".sol"),
+    "terraform": _FileType(".tf .hcl", is_auxiliary=True),
 }
-_DOCUMENTS = {MARKDOWN: ".md .mdx .markdown .mdc", "asciidoc": ".adoc", "rst": ".rst"}
-_DATA = {"json": ".json .jsonc", "toml": ".toml", "xml": ".xml", "yaml": ".yaml .yml"}
-_TEXT_KIND_BY_SUFFIX = {
-    suffix: name for name, listed in (_UNPARSED_CODE | _DOCUMENTS | _DATA).items() for suffix in listed.split()
+_DOCUMENTS = {
+    MARKDOWN: _FileType(".md .mdx .markdown .mdc", "md"),
+    "asciidoc": _FileType(".adoc"),
+    "rst": _FileType(".rst"),
 }
-_ALIASES = {
-    "c#": "csharp",
-    "cs": "csharp",
-    "c++": "cpp",
-    "golang": "go",
-    "js": "javascript",
-    "jsx": "javascript",
-    "kt": "kotlin",
-    "md": MARKDOWN,
-    "py": "python",
-    "rb": "ruby",
-    "rs": "rust",
-    "sh": "bash",
-    "shell": "bash",
-    "ts": "typescript",
-    "yml": "yaml",
+_DATA = {
+    "json": _FileType(".json .jsonc"),
+    "toml": _FileType(".toml"),
+    "xml": _FileType(".xml"),
+    "yaml": _FileType(".yaml .yml", "yml"),
 }
+_FILE_TYPES = _PARSED | _UNPARSED_CODE | _DOCUMENTS | _DATA
+_BY_FILE = {file: name for name, file_type in _FILE_TYPES.items() for file in file_type.files.split()}
+
+PARSED_LANGUAGES = tuple(_PARSED)
 
 
 class Language(NamedTuple):
+    """What a `language.toml` declares. Only `grammar` is required. Plural fields list types of syntax nodes,
+    unless they say otherwise."""
+
     name: str
-    suffixes: tuple[str, ...]
+    family: str
+    """The language that this one extends, directly or not, or else its own name. Its folder has the Python code."""
     grammar: str
     """`module:function` in the grammar's own wheel."""
-    queries: tuple[str, ...] = ()
-    """Files in `queries/`, when they are not just the one named after the language."""
+    queries: tuple[str, ...]
+    """Paths from this package. The default is the folder's `symbols.scm`."""
+    embeds: tuple[str, ...] = ()
+    """The languages that a file's script blocks may be in. The file is read as one of them."""
+    strict: bool = True
+    """What the grammar cannot read is a syntax error. Not so in HTML, which is often a template."""
+
+    # Symbols
     wrappers: tuple[str, ...] = ()
-    """Parent nodes that belong to the one definition inside them."""
+    """Parents that belong to the one definition inside them."""
     attributes: tuple[str, ...] = ()
-    """Nodes that belong to the definition after them."""
-    indented: tuple[str, ...] = ()
-    """Nodes whose extent is set by indentation."""
-    optional_semicolons: bool = False
-    optional_brackets: bool = False
-    """Its formatters add and remove brackets that mean nothing."""
-    literals: tuple[str, ...] = ()
-    """Nodes whose whole text is one token of a fingerprint."""
-    either_quote: bool = False
-    """A plain literal means the same in single and in double quotes."""
+    """They belong to the definition after them."""
+    qualified: Mapping[str, list[str]] = {}
+    """For each type of node like `Owner::name`, the fields that hold the owner and the name."""
+    paths: tuple[str, ...] = ()
+    """Other names that are split at `.` and `::`, without their type arguments: `Pool<T>::Slot`, `Shop.Cart`."""
+    lambdas: tuple[str, ...] = ()
+    """A signature leaves out their bodies."""
     clauses: bool = False
     """Definitions of one name in a row are one function."""
-    strict: bool = True
-    """What its grammar cannot read is a syntax error. Not so in HTML, which is often a template."""
-    file_names: tuple[str, ...] = ()
+    overloads_prototypes: bool = False
+    """A prototype declares just the function that has its parameter types."""
+
+    # Tokens. Stored fingerprints depend on these.
+    literals: tuple[str, ...] = ()
+    """The whole text of each is one token."""
+    dedents_literals: bool = True
+    """The lines of a literal may move along with the code around them."""
+    either_quote: bool = False
+    """A plain literal means the same in single and in double quotes."""
+    raw_quote: str = ""
+    """A string in these quotes has no escapes."""
+    has_integers: bool = True
+    """`1.0` differs from `1`."""
+    indented: tuple[str, ...] = ()
+    """Their extent is set by indentation."""
+    indented_if_several: tuple[str, ...] = ()
+    """The same, but a formatter may put one around a single expression."""
+    optional_semicolons: bool = False
+    hides_semicolons: bool = False
+    """The grammar gives them no node."""
+    open_ended: tuple[str, ...] = ()
+    """Statements that would run into the next without a mark at their end: `return` and then `5`."""
+    section_words: tuple[str, ...] = ()
+    """Bare words that start a section of a class, such as `private`. Members may move only within a section."""
+    precedence: tuple[str, ...] = ()
+    """The operators of each level, loosest first. With these, brackets that mean nothing are left out."""
+    operators: Mapping[str, str] = {}
+    """The operator of each node that is not a binary operation. An `open` one takes in all that is to its right."""
+    accesses: tuple[str, ...] = ()
+    """Calls, members and subscripts, which bind tighter than any operator."""
+
+    # The ways in which people write a symbol's name
+    declares_namespace: bool = False
+    """A file names its package or namespace, which may stand before a symbol's name."""
+    hash_before_methods: bool = False
+    """`Cart#add` names a method."""
+    has_components: bool = False
+    """`<Cart />` names a symbol."""
+    stub_suffixes: tuple[str, ...] = ()
+    """The suffixes of files that only declare what other files define."""
+
+    # Structural search
+    pattern_contexts: tuple[str, ...] = ()
+    """Code to try around a pattern, in order, until it parses. Empty when ast-grep does not know the language."""
+    parses_any_text: bool = False
+    """So a malformed pattern would pass. Such a language is searched only when no other is."""
+
+    # The graph and routes
+    reader: str = ""
+    """The class in `links.py` that reads imports and calls."""
+    constructors: tuple[str, ...] = ()
+    """The names of the methods that a call of their class runs."""
+    frameworks: Mapping[str, list[str]] = {}
+    """`NAME_routes` in `routes.py` reads a file that matches one of NAME's expressions. Start each with a literal,
+    which lets the search skip through the file."""
+    frameworks_by_path: Mapping[str, str] = {}
+    """The same, for an expression that is found in the file's path."""
 
     @property
     def is_script(self) -> bool:
-        """JavaScript, TypeScript, or a component that holds them."""
-        return "ecmascript" in self.queries
+        return self.family == "javascript"
 
-
-def _script(name: str, suffixes: tuple[str, ...], grammar: str, query: str) -> Language:
-    declarations = ("lexical_declaration", "variable_declaration", "ambient_declaration")
-    wrappers = ("export_statement", "expression_statement", *declarations)
-    return Language(
-        name,
-        suffixes,
-        grammar,
-        ("ecmascript", query),
-        wrappers,
-        ("decorator",),
-        optional_semicolons=True,
-        optional_brackets=True,
-    )
-
-
-_C_LITERALS = ("string_literal", "char_literal", "raw_string_literal")
-
-LANGUAGES = (
-    Language(
-        "bash",
-        (".sh", ".bash", ".bashrc", ".bash_profile"),
-        "tree_sitter_bash:language",
-        wrappers=("declaration_command",),
-        optional_semicolons=True,
-        literals=("word", "concatenation", "string", "raw_string", "ansi_c_string", "regex"),
-        file_names=("PKGBUILD",),
-    ),
-    Language("c", (".c", ".h"), "tree_sitter_c:language", literals=_C_LITERALS),
-    Language(
-        "cpp",
-        (".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".ipp", ".inl"),
-        "tree_sitter_cpp:language",
-        ("cpp", "c"),
-        wrappers=("template_declaration",),
-        literals=_C_LITERALS,
-    ),
-    Language(
-        "csharp",
-        (".cs",),
-        "tree_sitter_c_sharp:language",
-        literals=(
-            "string_literal",
-            "character_literal",
-            "verbatim_string_literal",
-            "raw_string_literal",
-            "interpolated_string_expression",
-        ),
-    ),
-    Language(
-        "css",
-        (".css",),
-        "tree_sitter_css:language",
-        optional_semicolons=True,
-        literals=("string_value",),
-        either_quote=True,
-    ),
-    Language(
-        "elixir",
-        (".ex", ".exs"),
-        "tree_sitter_elixir:language",
-        optional_semicolons=True,
-        literals=("string", "charlist", "sigil", "quoted_atom", "quoted_keyword"),
-        clauses=True,
-    ),
-    Language(
-        "go",
-        (".go",),
-        "tree_sitter_go:language",
-        wrappers=("type_declaration", "const_declaration", "var_declaration"),
-        optional_semicolons=True,
-        optional_brackets=True,
-    ),
-    Language(
-        "haskell",
-        (".hs",),
-        "tree_sitter_haskell:language",
-        indented=("do", "alternatives", "local_binds"),
-        literals=("string", "char", "quasiquote_body"),
-        clauses=True,
-    ),
-    Language(
-        "html",
-        (".html", ".htm"),
-        "tree_sitter_html:language",
-        literals=("quoted_attribute_value",),
-        either_quote=True,
-        strict=False,
-    ),
-    Language("java", (".java",), "tree_sitter_java:language", optional_brackets=True),
-    _script("javascript", (".js", ".jsx", ".mjs", ".cjs"), "tree_sitter_javascript:language", "javascript"),
-    Language(
-        "kotlin",
-        (".kt", ".kts"),
-        "tree_sitter_kotlin:language",
-        optional_semicolons=True,
-        literals=("string_literal", "multiline_string_literal", "character_literal"),
-    ),
-    Language(
-        "lua",
-        (".lua",),
-        "tree_sitter_lua:language",
-        wrappers=("variable_declaration",),
-        optional_semicolons=True,
-        literals=("string",),
-        either_quote=True,
-    ),
-    Language(
-        "php",
-        (".php", ".phtml"),
-        "tree_sitter_php:language_php",
-        wrappers=("const_declaration",),
-        literals=("string", "encapsed_string", "heredoc", "nowdoc", "shell_command_expression"),
-        either_quote=True,
-    ),
-    Language(
-        "python",
-        (".py", ".pyi", ".pyw"),
-        "tree_sitter_python:language",
-        wrappers=("decorated_definition",),
-        indented=("block",),
-        optional_semicolons=True,
-        optional_brackets=True,
-    ),
-    Language(
-        "ruby",
-        (".rb", ".rake", ".gemspec", ".ru"),
-        "tree_sitter_ruby:language",
-        optional_semicolons=True,
-        literals=("string", "heredoc_body", "regex", "subshell", "delimited_symbol", "bare_string", "character"),
-        either_quote=True,
-        file_names=("Brewfile", "Fastfile", "Gemfile", "Guardfile", "Podfile", "Rakefile", "Vagrantfile"),
-    ),
-    Language("rust", (".rs",), "tree_sitter_rust:language", attributes=("attribute_item",), optional_brackets=True),
-    Language(
-        "scala",
-        (".scala", ".sc", ".sbt"),
-        "tree_sitter_scala:language",
-        indented=("indented_block", "indented_cases"),
-        optional_semicolons=True,
-        literals=("string", "interpolated_string", "character_literal"),
-    ),
-    Language("sql", (".sql",), "tree_sitter_sql:language", wrappers=("statement",), literals=("literal",)),
-    _script("svelte", (".svelte",), "tree_sitter_typescript:language_typescript", "typescript"),
-    Language(
-        "swift",
-        (".swift",),
-        "tree_sitter_swift:language",
-        optional_semicolons=True,
-        literals=("line_string_literal", "multi_line_string_literal", "raw_string_literal", "regex_literal"),
-    ),
-    _script("tsx", (".tsx",), "tree_sitter_typescript:language_tsx", "typescript"),
-    _script("typescript", (".ts", ".mts", ".cts"), "tree_sitter_typescript:language_typescript", "typescript"),
-    _script("vue", (".vue",), "tree_sitter_typescript:language_typescript", "typescript"),
-    Language("zig", (".zig",), "tree_sitter_zig:language", literals=("string", "multiline_string", "character")),
-)
-
-BY_NAME = {language.name: language for language in LANGUAGES}
-_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
-_BY_FILE_NAME = {name: language for language in LANGUAGES for name in language.file_names}
-
-
-def language_of(path: str) -> Language | None:
-    return _BY_SUFFIX.get(path[path.rfind(".") :].lower()) or _BY_FILE_NAME.get(path[path.rfind("/") + 1 :])
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 def language_name(path: str) -> str:
-    if language := language_of(path):
-        return language.name
-    return _TEXT_KIND_BY_SUFFIX.get(path[path.rfind(".") :].lower(), "text")
+    """Also of a file that is not parsed. "text" when nothing tells."""
+    return _BY_FILE.get(path[path.rfind(".") :].lower()) or _BY_FILE.get(path[path.rfind("/") + 1 :], "text")
+
+
+def is_parsed(path: str) -> bool:
+    return language_name(path) in _PARSED
+
+
+def language_of(path: str) -> Language | None:
+    return language_named(language_name(path))
+
+
+@cache
+def language_named(name: str) -> Language | None:
+    """None for a language that is not parsed."""
+    return declared(name) if name in _PARSED else None
+
+
+@cache
+def declared(name: str) -> Language:
+    import tomllib
+
+    with open(os.path.join(FOLDER, name, "language.toml"), "rb") as file:
+        written = tomllib.load(file)
+    fields: dict[str, Any] = {key: tuple(one) if isinstance(one, list) else one for key, one in written.items()}
+    if base := fields.pop("extends", None):
+        return declared(base)._replace(name=name, **fields)
+    fields.setdefault("queries", (f"{name}/symbols.scm",))
+    return Language(name, name, **fields)
+
+
+def family_of(path: str) -> str:
+    """Empty for a file that is not parsed. The languages of one family share their rules, and import each other."""
+    language = language_of(path)
+    return language.family if language else ""
+
+
+def is_linked(path: str) -> bool:
+    """True when the file's imports and calls are read."""
+    language = language_of(path)
+    return language is not None and bool(language.reader)
+
+
+def is_program(path: str) -> bool:
+    """Code, other than the scripts, styles and schemas that most projects have beside their programs."""
+    return "code" in modes_of(path) and not _FILE_TYPES[language_name(path)].is_auxiliary
 
 
 def modes_of(path: str) -> tuple[str, ...]:
     """The search modes that cover the file, its own first."""
     name = language_name(path)
-    if name in BY_NAME:
+    if name in _PARSED:
         return ("code",)
     if name in _UNPARSED_CODE:
         return "code", "text"
@@ -270,5 +246,13 @@ def modes_of(path: str) -> tuple[str, ...]:
 
 def languages_called(written: str) -> frozenset[str]:
     """TypeScript includes TSX. Raises InputError for an unknown name."""
-    name = inputs.choice("language", written, sorted({*BY_NAME, *_TEXT_KIND_BY_SUFFIX.values(), "text"}), _ALIASES)
+    aliases = {alias: name for name, file_type in _FILE_TYPES.items() for alias in file_type.aliases.split()}
+    name = inputs.choice("language", written, sorted([*_FILE_TYPES, "text"]), aliases)
     return frozenset({name, "tsx"} if name == "typescript" else {name})
+
+
+def __getattr__(name: str) -> Any:
+    if name not in ("BY_NAME", "LANGUAGES"):
+        raise AttributeError(name)
+    by_name = {one: declared(one) for one in _PARSED}
+    return by_name if name == "BY_NAME" else list(by_name.values())

@@ -1,1 +1,16 @@
-"""Go."""
+"""Go, where a single result may stand in brackets."""
+
+from tree_sitter import Node
+
+from codemoor.syntax.normal_form import only_item, without_brackets
+from codemoor.syntax.quirks import Pieces, Quirks
+
+
+class GoQuirks(Quirks):
+    def pieces(self, node: Node, parent: Node, source: bytes) -> Pieces | None:
+        if node.type == "parameter_list" and node == parent.child_by_field_name("result") and only_item(node):
+            return without_brackets(node)
+        return None
+
+
+QUIRKS = GoQuirks

@@ -1,4 +1,4 @@
-"""JavaScript's and TypeScript's modules: relative paths, tsconfig, and the packages of a workspace."""
+"""How scripts resolve names, and where their modules are: by relative paths, tsconfig, or a workspace's packages."""
 
 import posixpath
 import re
@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from codemoor.syntax.modules import Files, Layout, folders_above, join, nearest, strings, table
+from codemoor.syntax.semantics import Semantics, words
 
 _SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs", ".d.ts", ".vue", ".svelte")
 _BUILT_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
@@ -154,3 +155,16 @@ def _targets(value: object) -> list[str]:
         elif isinstance(value, dict | list):
             waiting += reversed(value.values() if isinstance(value, dict) else value)
     return found
+
+
+SEMANTICS = Semantics(
+    ScriptModules,
+    words("Array Date Error JSON Map Math Number Object Promise Set String console document process window"),
+    finds_by_folder=True,
+    has_default_exports=True,
+    last_wildcard_wins=True,
+    erases_types=True,
+    return_an_item=words("at find get pop shift"),
+    return_the_same=words("concat filter reverse slice sort"),
+    return_the_values=words("values"),
+)

@@ -1,9 +1,12 @@
-"""Python's modules, under any number of source roots."""
+"""How Python resolves names, and where its modules are, under any number of source roots."""
 
+import builtins
 import posixpath
 import sys
 
+from codemoor.syntax.links import FILE
 from codemoor.syntax.modules import Files, Layout, folders_above, join, nearest
+from codemoor.syntax.semantics import Semantics, words
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
@@ -65,3 +68,19 @@ class PythonModules:
             if path in self._layout.paths:
                 return (path,)
         return (package,) if stem in self._folders else ()
+
+
+SEMANTICS = Semantics(
+    PythonModules,
+    frozenset(dir(builtins)),
+    finds_by_folder=True,
+    module_scope=FILE,
+    package_file_prefix="__init__.",
+    last_wildcard_wins=True,
+    private_prefix="_",
+    first_base_wins=True,
+    # A context manager is often declared as an iterator, hence `__enter__`.
+    return_an_item=words("__enter__ get pop popleft setdefault"),
+    return_the_same=words("copy"),
+    return_the_values=words("values"),
+)

@@ -199,6 +199,7 @@ class RustImports(RustExpressions):
                 )
                 module = Module("/".join((".", *folders, moved[1] if moved else self.text(name).removeprefix("r#"))))
                 self.note_import(module, item)
+                self.facts.submodules += (module.path,)
             declared = module or Defined(self.key(item, place, name))
             self.declared_modules[place.scope, self.text(name)] = declared
             self.bind(place.scope, self.text(name), declared)

@@ -1,8 +1,10 @@
-"""Rust's modules, which are a tree of `mod` declarations, and the crates of a workspace."""
+"""How Rust resolves names, and where its modules are: in a tree of `mod` declarations, or in a workspace's crates."""
 
 import posixpath
 
+from codemoor.syntax.links import FILE
 from codemoor.syntax.modules import Files, Layout, join, nearest, strings, table
+from codemoor.syntax.semantics import Semantics, words
 
 _STANDARD_CRATES = ("alloc", "core", "std")
 
@@ -28,7 +30,7 @@ class RustModules:
         self._crates |= {name: self._crates[real] for name, real in renamed.items() if real in self._crates}
         self._parents: dict[str, str] = {}
         for path, membership in sorted(layout.memberships.items()):
-            for written in membership.submodules if path.endswith(".rs") else ():
+            for written in membership.submodules:
                 for child in self._child(path, written):
                     self._parents.setdefault(child, path)
 
@@ -58,3 +60,22 @@ class RustModules:
 
 def _in_code(crate: str) -> str:
     return crate.replace("-", "_")
+
+
+SEMANTICS = Semantics(
+    RustModules,
+    words("Box Default Err Ok Some String Vec drop"),
+    module_scope=FILE,
+    free_names_are_modules=True,
+    last_wildcard_wins=True,
+    has_extensions=True,
+    return_an_item=words(
+        "borrow borrow_mut expect or_default or_insert or_insert_with unwrap unwrap_or unwrap_or_default unwrap_or_else"
+    ),
+    # An Option is a list of at most one item, hence `first`.
+    return_the_same=words(
+        "as_deref as_mut as_ref as_slice clone cloned context copied filter find first into_iter iter iter_mut last "
+        "lock map_err next ok ok_or ok_or_else pop read rev skip take with_context write"
+    ),
+    return_the_values=words("entry get get_mut values values_mut"),
+)

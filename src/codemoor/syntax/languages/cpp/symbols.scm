@@ -1,4 +1,4 @@
-; What C++ adds to c.scm. A namespace is not an owner.
+; What C++ adds to c/symbols.scm. A namespace is not an owner.
 (function_definition
   declarator: (function_declarator
     declarator: (identifier) @_macro

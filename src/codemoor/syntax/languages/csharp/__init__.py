@@ -1,0 +1,21 @@
+"""C#, which has C's `#if`."""
+
+from tree_sitter import Node
+
+from codemoor.syntax.definitions import parameter_type
+from codemoor.syntax.languages import Language
+from codemoor.syntax.languages.c import without_conditionals
+from codemoor.syntax.nodes import parts
+from codemoor.syntax.quirks import Quirks
+
+
+class CSharpQuirks(Quirks):
+    def readable(self, source: bytes) -> tuple[bytes, Language]:
+        return without_conditionals(source), self.language
+
+    def listed_types(self, parameter_list: Node, source: bytes) -> list[str]:
+        # The type and the name of `params` are not in a node of their own.
+        return [parameter_type(node, source) for node in parts(parameter_list) if node.type != "identifier"]
+
+
+QUIRKS = CSharpQuirks

@@ -1,0 +1,22 @@
+"""CSS, where a space in a selector has a meaning, and the spelling of a colour or a number has none."""
+
+from tree_sitter import Node
+
+from codemoor.syntax.nodes import text_of
+from codemoor.syntax.normal_form import number, with_breaks
+from codemoor.syntax.quirks import Pieces, Quirks
+
+
+class CssQuirks(Quirks):
+    def pieces(self, node: Node, parent: Node, source: bytes) -> Pieces | None:
+        match node.type:
+            case "descendant_selector":
+                return with_breaks(node.children)
+            case "color_value":
+                return [text_of(node, source).lower()]
+            case "float_value" | "integer_value":
+                return [number(text_of(node, source), self.language)]
+        return None
+
+
+QUIRKS = CssQuirks
