@@ -4,7 +4,6 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from codemoor.core.errors import CodemoorError, Notices
 from codemoor.core.freshness import MISSING, signature
 from codemoor.core.storage import try_lock
 from codemoor.core.threads import lower_thread_priority
+from codemoor.notes.backup.format import TEAM_FOLDER
 from codemoor.notes.context import Context
 from codemoor.notes.recall.index import note_stores
 from codemoor.retrieval.keywords import Vectors
@@ -22,11 +22,10 @@ from codemoor.retrieval.vectors import MISSING as NO_VECTOR
 from codemoor.retrieval.words import text_key
 from codemoor.team.database import connect
 from codemoor.team.exchange import upload_vectors
-from codemoor.team.records import TeamWorkspace
-
-if TYPE_CHECKING:
-    from codemoor.team.state import Membership
-    from codemoor.team.working_copy import WorkingCopy
+from codemoor.team.records import TeamUnreachable, TeamWorkspace
+from codemoor.team.state import Membership
+from codemoor.team.sync import Sync
+from codemoor.team.working_copy import WorkingCopy
 
 _INTERVAL_SECONDS = 30.0
 _LONGEST_PAUSE_SECONDS = 600.0
@@ -37,27 +36,28 @@ _QUIET_BATCH = 8
 
 
 class _Interrupted(Exception):
-    """Notes and closing go before vectors."""
+    """Stops the embedding, because a note waits to be synced or the server is closing."""
 
 
 class BackgroundSync:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._memberships = str(context.config.state_dir / "team")
+        self._memberships = str(context.config.state_dir / TEAM_FOLDER)
         self._wanted = threading.Event()
         self._closed = threading.Event()
         self._starting = threading.Lock()
         self._embedding = threading.Lock()
         self._thread: threading.Thread | None = None
         self._state: object = None
-        self._told: set[str] = set()
+        self._warned: set[str] = set()
         self.wake()
 
     def wake(self) -> None:
-        """Called after each reply. It costs a solo user one look for a folder."""
-        if (memberships := signature(self._memberships)) == MISSING:
+        """Called after each reply. Without a team it only checks that a folder is missing."""
+        memberships = signature(self._memberships)
+        if memberships == MISSING:
             return
-        state = (memberships, "store" in vars(self._context) and self._context.store.generation)
+        state = (memberships, self._context.has_store and self._context.store.generation)
         with self._starting:
             if (state != self._state or memberships is None) and not self._closed.is_set():
                 self._state = state
@@ -77,8 +77,6 @@ class BackgroundSync:
             return
 
     def _run(self) -> None:
-        from codemoor.team.records import TeamUnreachable
-        from codemoor.team.working_copy import WorkingCopy
 
         lower_thread_priority()
         copy, pause = WorkingCopy(self._context.checkout, self._context.config, Notices()), _INTERVAL_SECONDS
@@ -93,19 +91,19 @@ class BackgroundSync:
                 pause = min(2 * max(pause, _INTERVAL_SECONDS), _LONGEST_PAUSE_SECONDS)
                 if not isinstance(error, TeamUnreachable):  # Working offline is no fault. `team status` shows it.
                     copy.notices.warn(str(error))
-            self._tell(copy.notices.take())
+            self._warn(copy.notices.take())
             self._wanted.wait(pause)
             self._closed.wait(_SHORT_PAUSE_SECONDS)
 
     def _retire(self) -> bool:
+        """True when the thread may end, since nothing has woken it meanwhile."""
         with self._starting:
             if not self._wanted.is_set():
                 self._thread = None
             return self._thread is None
 
-    def _sync(self, membership: "Membership", copy: "WorkingCopy") -> bool:
+    def _sync(self, membership: Membership, copy: WorkingCopy) -> bool:
         """False when another process is syncing."""
-        from codemoor.team.sync import Sync
 
         with try_lock(membership.lock, 0) as held:
             if not held:
@@ -124,9 +122,9 @@ class BackgroundSync:
                 raise _Interrupted
             yield
 
-    def _tell(self, warnings: list[str]) -> None:
-        """With the next reply, and once while it lasts."""
-        new, self._told = [warning for warning in warnings if warning not in self._told], set(warnings)
+    def _warn(self, warnings: list[str]) -> None:
+        """Adds the warnings to the next reply. One that persists is given only once."""
+        new, self._warned = [warning for warning in warnings if warning not in self._warned], set(warnings)
         if new:
             with self._context.guard:
                 for warning in new:

@@ -56,86 +56,6 @@ def connect(database: str) -> Iterator[Connection]:
         raise _explained(error) from None
 
 
-def without_password(database: str) -> str:
-    given = _parse(database)
-    from psycopg.conninfo import make_conninfo
-
-    public = {key: value for key, value in given.items() if key not in _SECRETS}
-    return database if public == given else make_conninfo(**public)
-
-
-def is_connection_string(text: str) -> bool:
-    return bool(_CONNECTION_STRING.search(text))
-
-
-def _parse(database: str) -> dict[str, Any]:
-    if find_spec("psycopg") is None:
-        raise InputError(_NO_EXTRA)
-    from psycopg import Error
-    from psycopg.conninfo import conninfo_to_dict
-
-    # The driver's message is dropped, because it quotes the string.
-    malformed = InputError(
-        "The database is not a libpq connection string. Write postgresql://USER@HOST/NAME, key=value pairs or "
-        "service=NAME, and keep the password in ~/.pgpass or PGPASSWORD."
-    )
-    try:
-        given = conninfo_to_dict(database)
-    except (Error, UnicodeError):
-        raise malformed from None
-    # An unescaped @ or / in a URL's password spills the rest of it into the host, port or name.
-    host = str(given.get("host", "")).removeprefix("@")  # The name of an abstract socket starts so.
-    spilled = "://" in database and "@" in f"{host}{given.get('dbname', '')}"
-    if spilled or "\0" in database or not re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
-        raise malformed
-    return given
-
-
-def _explained(error: "psycopg.Error") -> CodemoorError:
-    import psycopg
-
-    # The driver quotes a whole URL that was put in PGHOST or PGDATABASE.
-    said = _ADVICE.sub("", error.diag.message_primary or str(error))
-    cause = " ".join(said.split()).rstrip(".?")
-    state = error.sqlstate or ""
-    if isinstance(error, psycopg.DataError | psycopg.IntegrityError) or state.startswith("54"):
-        return InputError(f"The team's database cannot store this: {cause}. Correct it and try again.")
-    if isinstance(error, psycopg.OperationalError) and (state or not _REFUSED_LOGIN.search(cause)):
-        return TeamUnreachable(f"The team's database is unreachable: {cause}. Check its address, or try again later.")
-    step = "Put your role's password in ~/.pgpass or PGPASSWORD" if "password" in cause else "Check your credentials"
-    return TeamRefused(f"The team's database refused: {cause}. {step}, or ask its administrator.")
-
-
-@cache
-def _migrations() -> dict[int, Path]:
-    return {int(path.name[:4]): path for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))}
-
-
-def migrate(connection: Connection) -> list[int]:
-    """Returns the numbers that it applied."""
-    with connection.transaction():
-        connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
-        version = _version(connection)
-        if version > max(_migrations()):
-            raise TeamRefused(_NEWER)
-        missing = [number for number in _migrations() if number > version]
-        if missing:
-            _require_pgvector(connection)
-        for number in missing:
-            connection.execute(_migrations()[number].read_bytes())
-            connection.execute("INSERT INTO codemoor.migrations (number) VALUES (%s)", [number])
-        return missing
-
-
-def require_schema(connection: Connection) -> None:
-    version = _version(connection)
-    if version > max(_migrations()):
-        raise TeamRefused(_NEWER)
-    if version < max(_migrations()):
-        found = "an older" if version else "no Codemoor"
-        raise TeamRefused(f"The team's database has {found} schema. Its administrator must run `codemoor team init`.")
-
-
 @contextmanager
 def checked_transaction(connection: Connection) -> Iterator[None]:
     """A transaction with a time limit, on a database that has this release's schema."""
@@ -151,32 +71,41 @@ def checked_transaction(connection: Connection) -> Iterator[None]:
         yield
 
 
-def _require_pgvector(connection: Connection) -> None:
-    found = connection.execute("SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'").fetchone()
-    create = "A superuser, or on a managed service its administrator role, must run `CREATE EXTENSION vector` in it"
-    if not found:
-        problem = f"lacks the vector extension, and so does its server. Install pgvector there. {create}"
-    elif not found[0]:
-        problem = f"lacks the vector extension (pgvector). {create}"
-    elif tuple(map(int, re.findall(r"\d+", found[0]))) < (0, 8):
-        problem = (
-            f"has pgvector {found[0]}, and needs 0.8. The extension's owner must run `ALTER EXTENSION vector UPDATE`"
-        )
-    else:
-        return
-    raise TeamRefused(f"The team's database {problem}. Then run `codemoor team init` again.")
+def require_schema(connection: Connection) -> None:
+    version = _version(connection)
+    if version > max(_migrations()):
+        raise TeamRefused(_NEWER)
+    if version < max(_migrations()):
+        found = "an older" if version else "no Codemoor"
+        raise TeamRefused(f"The team's database has {found} schema. Its administrator must run `codemoor team init`.")
 
 
-def _version(connection: Connection) -> int:
-    found = connection.execute("SELECT FROM pg_tables WHERE schemaname = 'codemoor' AND tablename = 'migrations'")
-    if not found.rowcount:
-        return 0
-    return int(connection.execute("SELECT coalesce(max(number), 0) FROM codemoor.migrations").fetchall()[0][0])
+def without_password(database: str) -> str:
+    given = _parse(database)
+    from psycopg.conninfo import make_conninfo
+
+    public = {key: value for key, value in given.items() if key not in _SECRETS}
+    return database if public == given else make_conninfo(**public)
+
+
+def is_connection_string(text: str) -> bool:
+    return bool(_CONNECTION_STRING.search(text))
 
 
 def init(connection: Connection) -> list[int]:
     """Brings the schema up to date, and returns the numbers of the migrations that it applied."""
-    return migrate(connection)
+    with connection.transaction():
+        connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
+        version = _version(connection)
+        if version > max(_migrations()):
+            raise TeamRefused(_NEWER)
+        missing = [number for number in _migrations() if number > version]
+        if missing:
+            _require_pgvector(connection)
+        for number in missing:
+            connection.execute(_migrations()[number].read_bytes())
+            connection.execute("INSERT INTO codemoor.migrations (number) VALUES (%s)", [number])
+        return missing
 
 
 def add_member(connection: Connection, role: str, workspaces: Sequence[str], read_only: bool = False) -> str | None:
@@ -226,6 +155,72 @@ def members(connection: Connection) -> list[Member]:
             " WHERE role::text = quote_ident(role_name) ORDER BY 1, 2"
         )
         return [Member(*row) for row in rows]
+
+
+def _parse(database: str) -> dict[str, Any]:
+    if find_spec("psycopg") is None:
+        raise InputError(_NO_EXTRA)
+    from psycopg import Error
+    from psycopg.conninfo import conninfo_to_dict
+
+    # The driver's message is dropped, because it quotes the string.
+    malformed = InputError(
+        "The database is not a libpq connection string. Write postgresql://USER@HOST/NAME, key=value pairs or "
+        "service=NAME, and keep the password in ~/.pgpass or PGPASSWORD."
+    )
+    try:
+        given = conninfo_to_dict(database)
+    except (Error, UnicodeError):
+        raise malformed from None
+    # An unescaped @ or / in a URL's password spills the rest of it into the host, port or name.
+    host = str(given.get("host", "")).removeprefix("@")  # The name of an abstract socket starts so.
+    spilled = "://" in database and "@" in f"{host}{given.get('dbname', '')}"
+    if spilled or "\0" in database or not re.fullmatch(r"[\d,]*", str(given.get("port", ""))):
+        raise malformed
+    return given
+
+
+def _explained(error: "psycopg.Error") -> CodemoorError:
+    import psycopg
+
+    # The driver quotes a whole URL that was put in PGHOST or PGDATABASE.
+    said = _ADVICE.sub("", error.diag.message_primary or str(error))
+    cause = " ".join(said.split()).rstrip(".?")
+    state = error.sqlstate or ""
+    if isinstance(error, psycopg.DataError | psycopg.IntegrityError) or state.startswith("54"):
+        return InputError(f"The team's database cannot store this: {cause}. Correct it and try again.")
+    if isinstance(error, psycopg.OperationalError) and (state or not _REFUSED_LOGIN.search(cause)):
+        return TeamUnreachable(f"The team's database is unreachable: {cause}. Check its address, or try again later.")
+    step = "Put your role's password in ~/.pgpass or PGPASSWORD" if "password" in cause else "Check your credentials"
+    return TeamRefused(f"The team's database refused: {cause}. {step}, or ask its administrator.")
+
+
+@cache
+def _migrations() -> dict[int, Path]:
+    return {int(path.name[:4]): path for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))}
+
+
+def _require_pgvector(connection: Connection) -> None:
+    found = connection.execute("SELECT installed_version FROM pg_available_extensions WHERE name = 'vector'").fetchone()
+    create = "A superuser, or on a managed service its administrator role, must run `CREATE EXTENSION vector` in it"
+    if not found:
+        problem = f"lacks the vector extension, and so does its server. Install pgvector there. {create}"
+    elif not found[0]:
+        problem = f"lacks the vector extension (pgvector). {create}"
+    elif tuple(map(int, re.findall(r"\d+", found[0]))) < (0, 8):
+        problem = (
+            f"has pgvector {found[0]}, and needs 0.8. The extension's owner must run `ALTER EXTENSION vector UPDATE`"
+        )
+    else:
+        return
+    raise TeamRefused(f"The team's database {problem}. Then run `codemoor team init` again.")
+
+
+def _version(connection: Connection) -> int:
+    found = connection.execute("SELECT FROM pg_tables WHERE schemaname = 'codemoor' AND tablename = 'migrations'")
+    if not found.rowcount:
+        return 0
+    return int(connection.execute("SELECT coalesce(max(number), 0) FROM codemoor.migrations").fetchall()[0][0])
 
 
 def _create_role(connection: Connection, role: str) -> str:

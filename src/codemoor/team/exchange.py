@@ -1,4 +1,4 @@
-"""A member's reads and writes."""
+"""The queries of a sync: the member's workspaces, pulling and pushing notes, and uploading their vectors."""
 
 import json
 import math
@@ -24,7 +24,7 @@ SELECT id, change, file, changed_by FROM (
 """
 
 _BATCH = 250
-_LACKING = """
+_WITHOUT_VECTOR = """
 SELECT change, searchable FROM codemoor.memories m
 WHERE workspace_id = %(workspace)s AND change > %(after)s AND searchable IS NOT NULL
 AND %(workspace)s = ANY ((SELECT codemoor.writable_workspaces())::integer[])
@@ -57,14 +57,6 @@ def ensure_workspace(connection: Connection, name: str) -> TeamWorkspace:
     raise TeamRefused(f"This role is not a member of {name!r}. {step}")
 
 
-def push(connection: Connection, workspace_id: int, uploads: Sequence[Upload]) -> dict[str, int | Stored]:
-    """For each id, its new change number, or what the server has if `based_on` is out of date."""
-    payload = json.dumps([_fields(upload) for upload in uploads])
-    with checked_transaction(connection):
-        rows = connection.execute("SELECT * FROM codemoor.push(%s::integer, %s::jsonb)", [workspace_id, payload])
-        return {row[0]: row[1] if accepted else Stored(*row) for accepted, *row in rows}
-
-
 def pull(connection: Connection, workspace_id: int, after: int, limit: int) -> list[Stored]:
     """The next changes, in order. A page is bounded in bytes too, so only an empty one means the end."""
     with checked_transaction(connection):
@@ -72,11 +64,12 @@ def pull(connection: Connection, workspace_id: int, after: int, limit: int) -> l
         return [Stored(*row) for row in rows]
 
 
-def _fields(upload: Upload) -> dict[str, Any]:
-    fields = {"id": upload.id, "based_on": upload.based_on, "file": upload.file}
-    if upload.file is None or upload.searchable is None:
-        return fields
-    return fields | upload.searchable._asdict() | {"created_at": upload.searchable.created_at.isoformat()}
+def push(connection: Connection, workspace_id: int, uploads: Sequence[Upload]) -> dict[str, int | Stored]:
+    """For each id, its new change number, or what the server has if `based_on` is out of date."""
+    payload = json.dumps([_fields(upload) for upload in uploads])
+    with checked_transaction(connection):
+        rows = connection.execute("SELECT * FROM codemoor.push(%s::integer, %s::jsonb)", [workspace_id, payload])
+        return {row[0]: row[1] if accepted else Stored(*row) for accepted, *row in rows}
 
 
 def upload_vectors(
@@ -91,7 +84,7 @@ def upload_vectors(
     asked = {"workspace": workspace_id, "model": model_identity, "after": 0, "most": _BATCH}
     while True:
         with checked_transaction(connection):
-            rows = connection.execute(_LACKING, asked).fetchall()
+            rows = connection.execute(_WITHOUT_VECTOR, asked).fetchall()
         if not rows or (asked["after"] and time.monotonic() > deadline):
             return not rows
         changes = [change for change, _ in rows]
@@ -107,3 +100,10 @@ def upload_vectors(
 def vector_text(vector: Vectors) -> str:
     """As pgvector reads it, with the digits that half precision keeps."""
     return f"[{','.join(['%.4g'] * len(vector))}]" % tuple(vector.tolist())
+
+
+def _fields(upload: Upload) -> dict[str, Any]:
+    fields = {"id": upload.id, "based_on": upload.based_on, "file": upload.file}
+    if upload.file is None or upload.searchable is None:
+        return fields
+    return fields | upload.searchable._asdict() | {"created_at": upload.searchable.created_at.isoformat()}

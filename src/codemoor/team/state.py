@@ -22,26 +22,9 @@ FORMAT = 1
 _NAMED_ROWS = 10
 
 
-def read_state(file: Path) -> dict[str, Any]:
-    """Empty when the file is missing or damaged."""
-    try:
-        state = json.loads(file.read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
-        return {}
-    except OSError as error:
-        raise StorageError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from error
-    if not isinstance(state, dict) or not isinstance(version := state.get("format"), int):
-        return {}
-    if version > FORMAT:
-        raise StorageError(f"{file} has format {version}, and this Codemoor reads format {FORMAT}. Upgrade Codemoor.")
-    return state
-
-
-def write_state(file: Path, **state: object) -> None:
-    write_durably(file, json.dumps({"format": FORMAT, **state}) + "\n")
-
-
 class Membership(NamedTuple):
+    """Which workspace of which database a local workspace has joined."""
+
     folder: Path
     """Holds the ledger. The membership's own file is beside it."""
     database: str
@@ -63,16 +46,62 @@ class Membership(NamedTuple):
         return {file.stem for file in (self.folder / "forgotten").glob("[!.]*.id")}
 
     def forgetting_file(self, note_id: str) -> Path:
-        """It is empty, and records a `forget` until the next sync."""
+        """An empty file that records a `forget` until the next sync has sent it."""
         return self.folder / "forgotten" / f"{note_id}.id"
 
     def save(self) -> None:
         file = self.folder.with_suffix(".json")
-        write_state(file, database=self.database, workspace=self.workspace, joined=self.joined)
+        _write_state(file, database=self.database, workspace=self.workspace, joined=self.joined)
+
+
+class Synced(NamedTuple):
+    """The version of a note that was last pulled or pushed."""
+
+    change: int
+    digest: str
+    """For a tombstone, that of the version which it deleted."""
+    revision: int
+    deleted: bool = False
+    lineage: str | None = None
+    """What a merge needs to know of this version beyond its file's own lineage. None until the row is read again."""
+
+
+@dataclass
+class Ledger:
+    """What the database held at the last sync."""
+
+    file: Path
+    cursor: int = 0
+    """Every change up to this one has been seen."""
+    notes: dict[str, Synced] = field(default_factory=dict)
+    sent: dict[str, str] = field(default_factory=dict)
+    """The digests of uploads that were not acknowledged, and may have arrived."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """Why each of these rows was not taken."""
+    last_sync: datetime | None = None
+    problem: str = ""
+    """What kept the last sync from finishing."""
+
+    def warnings(self) -> list[str]:
+        rows = [f"The team's {shorten(key, 64)!r} was not taken: {why}." for key, why in self.refused.items()]
+        if len(rows) > _NAMED_ROWS:
+            rows[_NAMED_ROWS:] = [f"{len(rows) - _NAMED_ROWS:,} more are listed in {self.file}."]
+        return [self.problem, *rows] if self.problem else rows
+
+    def save(self) -> None:
+        _write_state(
+            self.file,
+            cursor=self.cursor,
+            notes=self.notes,
+            sent=self.sent,
+            refused=self.refused,
+            last_sync=self.last_sync and format_time(self.last_sync),
+            problem=self.problem,
+        )
 
 
 def read_membership(folder: Path) -> Membership | None:
-    state = read_state(folder.with_suffix(".json"))
+    state = _read_state(folder.with_suffix(".json"))
     database, workspace = state.get("database"), state.get("workspace")
     if isinstance(database, str) and isinstance(workspace, str):
         return Membership(folder, database, workspace, state.get("joined") is True)
@@ -95,59 +124,9 @@ def record_forgetting(note_ids: list[str], config: Config) -> None:
             write_durably(membership.forgetting_file(note_id), "")
 
 
-def _all_joined(config: Config) -> list[Membership]:
-    return _joined(file.with_suffix("") for file in sorted((config.state_dir / TEAM_FOLDER).glob("[!.]*.json")))
-
-
-def _joined(folders: Iterable[Path]) -> list[Membership]:
-    return [membership for membership in map(read_membership, folders) if membership and membership.joined]
-
-
-class Synced(NamedTuple):
-    change: int
-    digest: str
-    """For a tombstone, that of the version which it deleted."""
-    revision: int
-    deleted: bool = False
-    lineage: str | None = None
-    """What a merge needs to know of this version beyond its file's own lineage. None until the row is read again."""
-
-
-@dataclass
-class Ledger:
-    file: Path
-    cursor: int = 0
-    """Every change up to this one has been seen."""
-    notes: dict[str, Synced] = field(default_factory=dict)
-    sent: dict[str, str] = field(default_factory=dict)
-    """The digests of uploads that were not acknowledged, and may have arrived."""
-    refused: dict[str, str] = field(default_factory=dict)
-    """Why each of these rows was not taken."""
-    last_sync: datetime | None = None
-    problem: str = ""
-    """What kept the last sync from finishing."""
-
-    def warnings(self) -> list[str]:
-        rows = [f"The team's {shorten(key, 64)!r} was not taken: {why}." for key, why in self.refused.items()]
-        if len(rows) > _NAMED_ROWS:
-            rows[_NAMED_ROWS:] = [f"{len(rows) - _NAMED_ROWS:,} more are listed in {self.file}."]
-        return [self.problem, *rows] if self.problem else rows
-
-    def save(self) -> None:
-        write_state(
-            self.file,
-            cursor=self.cursor,
-            notes=self.notes,
-            sent=self.sent,
-            refused=self.refused,
-            last_sync=self.last_sync and format_time(self.last_sync),
-            problem=self.problem,
-        )
-
-
 def read_ledger(file: Path) -> Ledger:
     """A lost ledger loses no note: the next sync compares everything, and merges what differs."""
-    state = read_state(file)
+    state = _read_state(file)
     try:
         return Ledger(
             file,
@@ -173,9 +152,36 @@ def forgotten_in_teams(config: Config) -> set[str]:
     return forgotten
 
 
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _all_joined(config: Config) -> list[Membership]:
+    return _joined(file.with_suffix("") for file in sorted((config.state_dir / TEAM_FOLDER).glob("[!.]*.json")))
+
+
+def _joined(folders: Iterable[Path]) -> list[Membership]:
+    return [membership for membership in map(read_membership, folders) if membership and membership.joined]
+
+
 def _synced(change: int, digest: str, revision: int, deleted: bool, lineage: object = None, *_: object) -> Synced:
     return Synced(int(change), str(digest), int(revision), bool(deleted), lineage if isinstance(lineage, str) else None)
 
 
-def digest_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+def _read_state(file: Path) -> dict[str, Any]:
+    """Empty when the file is missing or damaged."""
+    try:
+        state = json.loads(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
+        return {}
+    except OSError as error:
+        raise StorageError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from error
+    if not isinstance(state, dict) or not isinstance(version := state.get("format"), int):
+        return {}
+    if version > FORMAT:
+        raise StorageError(f"{file} has format {version}, and this Codemoor reads format {FORMAT}. Upgrade Codemoor.")
+    return state
+
+
+def _write_state(file: Path, **state: object) -> None:
+    write_durably(file, json.dumps({"format": FORMAT, **state}) + "\n")

@@ -1,4 +1,4 @@
-"""One sync of one workspace: take what is new, then send what waits. Stopping it at any point loses nothing."""
+"""One sync of one workspace: connect, pull, merge, push. Stopping it at any point loses nothing."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from codemoor.core import limits
 from codemoor.core.cache import Cache
@@ -32,11 +32,169 @@ _Item = TypeVar("_Item")
 
 _BATCH = 250
 _NAMED_NOTES = 10
-_ROUNDS = 3
-"""An upload that meets another member's is merged and sent again. What is left waits for the next sync."""
+_PUSH_ROUNDS = 3
+
+
+class _Pulled(NamedTuple):
+    after: int
+    rows: dict[str, Stored]
+    """All that changed after that change."""
+    new: list[Stored]
+    """Those of them that must be merged."""
+    lost: int
+    """How many changes the ledger has seen that the database no longer has."""
+
+
+class Sync:
+    """Hold the membership's lock from before this is made."""
+
+    def __init__(self, membership: Membership, copy: WorkingCopy, stop: threading.Event) -> None:
+        ledger = read_ledger(membership.ledger_file)
+        self.sent = 0
+        self.outbox = Outbox(membership, copy, ledger)
+        self.inbox = Inbox(copy, ledger, self.outbox)
+        self._name = membership.workspace
+        self._copy = copy
+        self._ledger = ledger
+        self._stop = stop
+
+    def run(self, database: str, thorough: bool) -> TeamWorkspace:
+        """`thorough` compares every row with the ledger, and tries again those that were refused."""
+        try:
+            with connect(database) as connection:
+                workspace = self._find_workspace(connection)
+                self._scan()
+                self._merge(self._pull(connection, workspace, thorough))
+                self._push(connection, workspace)
+                if not self._stop.is_set():
+                    self._finish(workspace)
+        except CodemoorError as error:
+            self._ledger.problem = f"The last sync failed. {error}"
+            self._ledger.save()
+            raise
+        for warning in self._ledger.warnings():
+            self._copy.notices.warn(warning)
+        return workspace
+
+    def _find_workspace(self, connection: Connection) -> TeamWorkspace:
+        for workspace in exchange.workspaces(connection):
+            if workspace.name == self._name:
+                return workspace
+        raise TeamRefused(
+            f"Your role is not a member of {self._name} in the team's database. Your memories stay on this "
+            "machine. Ask for `codemoor team add-member`, or run `codemoor team leave`."
+        )
+
+    def _scan(self) -> None:
+        self._copy.scan(self._ledger)
+        if self._copy.fold_copies():
+            self._copy.scan(self._ledger)
+
+    def _pull(self, connection: Connection, workspace: TeamWorkspace, thorough: bool) -> _Pulled:
+        ledger, to_read_again = self._ledger, self.inbox.to_read_again()
+        # The last row that was seen is fetched again. If it is gone, the database may have been restored.
+        after = max((one.change for one in ledger.notes.values() if one.change <= ledger.cursor), default=1) - 1
+        if thorough or to_read_again.difference(ledger.refused):
+            after = 0
+        rows = self._rows_after(connection, workspace, after)
+        unconfirmed = [key for key, one in ledger.notes.items() if one.change > after and not self._has(rows, key)]
+        if unconfirmed and after:
+            after, rows = 0, self._rows_after(connection, workspace, 0)
+            unconfirmed = [key for key in ledger.notes if not self._has(rows, key)]
+        lost = [key for key in unconfirmed if key not in rows or rows[key].change <= ledger.notes[key].change]
+        new = [row for row in rows.values() if row.id in to_read_again or not self.inbox.is_known(row)]
+        return _Pulled(after, rows, new, len(lost))
+
+    def _merge(self, pulled: _Pulled) -> None:
+        if self._stop.is_set():
+            return
+        ledger, after, rows = self._ledger, pulled.after, pulled.rows
+        if pulled.lost:
+            self._copy.notices.warn(
+                f"The team's database lacks {counted(pulled.lost, 'change')} that it once had, as after a restore from "
+                "a backup. What this machine has is sent again."
+            )
+        if not after:
+            ledger.refused.clear()
+        for batch in self._batches(pulled.new, "Receiving"):
+            self.inbox.take(batch, in_order=not pulled.lost)
+        if not self._stop.is_set():
+            ledger.notes = {key: one for key, one in ledger.notes.items() if key in rows or one.change <= after}
+            ledger.cursor = max((row.change for row in rows.values()), default=after)
+            self.outbox.drop_spent_records()
+
+    def _push(self, connection: Connection, workspace: TeamWorkspace) -> None:
+        """An upload that meets another member's is merged and sent again. What is left waits for the next sync."""
+        if not workspace.can_write:
+            return
+        for _ in range(_PUSH_ROUNDS):
+            if not self._send(connection, workspace):
+                return
+
+    def _has(self, rows: dict[str, Stored], note_id: str) -> bool:
+        return note_id in rows and self.inbox.is_known(rows[note_id])
+
+    def _rows_after(self, connection: Connection, workspace: TeamWorkspace, after: int) -> dict[str, Stored]:
+        rows: dict[str, Stored] = {}
+        while not self._stop.is_set() and (page := exchange.pull(connection, workspace.id, after, 4 * _BATCH)):
+            rows |= {row.id: row for row in page}
+            after = page[-1].change
+        return rows
+
+    def _send(self, connection: Connection, workspace: TeamWorkspace) -> bool:
+        """True when an upload met another member's change."""
+        ledger, met = self._ledger, False
+        for ids in self._batches([key for key in self.outbox.waiting() if key not in ledger.refused], "Sending"):
+            prepared = {key: one for key in ids if (one := self.outbox.prepare(key))}
+            if not prepared:
+                continue
+            ledger.sent |= {key: synced.digest for key, (_, synced) in prepared.items() if not synced.deleted}
+            ledger.save()
+            answers = self._upload(connection, workspace, [upload for upload, _ in prepared.values()])
+            for key, answer in answers.items():
+                ledger.sent.pop(key, None)
+                if isinstance(answer, int):
+                    ledger.notes[key] = prepared[key][1]._replace(change=answer)
+                    self.sent += 1
+            if stale := [answer for answer in answers.values() if isinstance(answer, Stored)]:
+                self.inbox.take(stale, in_order=True)
+                met = True
+        return met
+
+    def _upload(
+        self, connection: Connection, workspace: TeamWorkspace, uploads: list[Upload]
+    ) -> dict[str, int | Stored]:
+        """A batch that the database refuses is halved, so that one bad note does not stop the others."""
+        try:
+            return exchange.push(connection, workspace.id, uploads)
+        except InputError as error:
+            if len(uploads) == 1:
+                self._copy.notices.warn(f"{uploads[0].id} was not sent. {error}")
+                return {}
+        half = len(uploads) // 2
+        return self._upload(connection, workspace, uploads[:half]) | self._upload(connection, workspace, uploads[half:])
+
+    def _finish(self, workspace: TeamWorkspace) -> None:
+        self._ledger.last_sync = datetime.now(UTC)
+        self._ledger.problem = " ".join(list(self.outbox.held.values())[:_NAMED_NOTES])
+        if not workspace.can_write and self.outbox.waiting():
+            self._ledger.problem = (
+                f"Your role may read {self._name} but not write to it, so your changes stay on this machine. "
+                "Ask for `codemoor team add-member` without --read-only."
+            )
+        self._ledger.save()
+        self.outbox.drop_spent_records()
+
+    def _batches(self, items: list[_Item], stage: str) -> Iterator[list[_Item]]:
+        for start in range(0, len(items), _BATCH):
+            if not self._stop.is_set():
+                yield items[start : start + _BATCH]
+                self._copy.notices.progress(stage, min(start + _BATCH, len(items)), len(items))
 
 
 class Inbox:
+    """Merges the rows that were pulled into the local files."""
+
     def __init__(self, copy: WorkingCopy, ledger: Ledger, outbox: Outbox) -> None:
         self.received = 0
         self.deleted: list[str] = []
@@ -52,8 +210,8 @@ class Inbox:
             return False
         return known.deleted or known.digest == _digest(row)
 
-    def lacking(self) -> set[str]:
-        """The rows to read again: the file has gone without a `forget`, or is an older copy, or has no base."""
+    def to_read_again(self) -> set[str]:
+        """The ids whose file has gone without a `forget`, is an older copy, or has no base for a merge."""
         local, forgotten = self._copy.notes, self._outbox.forgotten()
         live = {key: known for key, known in self._ledger.notes.items() if not known.deleted}
         missing = live.keys() - local.keys() - forgotten
@@ -61,9 +219,9 @@ class Inbox:
         return missing | older | {key for key, known in live.items() if known.lineage is None}
 
     def take(self, rows: list[Stored], in_order: bool) -> None:
-        """Unless `in_order`, a row may be older than the ledger's, so it is merged and never just believed."""
+        """Unless `in_order`, a row may be older than the ledger's, so it is merged and never simply replaces a file."""
         with locked(self._copy.config.notes_lock):
-            doomed: list[tuple[Stored, NoteText]] = []
+            to_delete: list[tuple[Stored, NoteText]] = []
             for row in rows:
                 try:
                     if not _SAFE_NAME.fullmatch(row.id):
@@ -72,25 +230,26 @@ class Inbox:
                     if row.file is not None:
                         self._take_note(row, ours, in_order)
                     elif ours and in_order and self._is_unchanged(row.id):
-                        doomed.append((row, ours))
+                        to_delete.append((row, ours))
                     else:
-                        self._outlive(row, ours)
+                        self._skip_deletion(row, ours)
                     self._ledger.refused.pop(row.id, None)
                 except Unreadable as problem:
                     self._ledger.refused[row.id] = shorten(str(problem), 200)
-            if doomed:
-                self._delete(doomed)
+            if to_delete:
+                self._delete(to_delete)
             self._ledger.save()
 
     def _is_unchanged(self, note_id: str) -> bool:
-        """A note that this machine never synced, but the team had, came from a backup. Unless somebody chose its id."""
+        """A note that the team had and this machine never synced is from a backup, unless its id is hand-written."""
         if note_id not in self._ledger.notes:
             return is_generated_id(note_id)
         return self._outbox.is_synced(self._copy.notes[note_id])
 
     def _current(self, note_id: str) -> NoteText | None:
         """The file may have changed since the scan, which held no lock."""
-        if not (local := self._copy.notes.get(note_id)):
+        local = self._copy.notes.get(note_id)
+        if not local:
             return None
         if not os.path.lexists(local.file):
             del self._copy.notes[note_id]
@@ -111,9 +270,9 @@ class Inbox:
                 self._outbox.forget_again(row.id)
             if not (was_seen and self._outbox.is_forgotten(row.id)):
                 self._add(row, theirs)
-        elif in_order and self._outbox.is_synced(self._copy.notes[row.id]) and _may_follow(theirs, ours):
+        elif in_order and self._outbox.is_synced(self._copy.notes[row.id]) and _may_descend_from(theirs, ours):
             self._replace(row, ours, theirs)
-        elif ours.text != theirs.text and not (was_seen and _may_follow(ours, theirs)):
+        elif ours.text != theirs.text and not (was_seen and _may_descend_from(ours, theirs)):
             # A version that is older than the last one synced does not descend from it.
             follows = known and in_order and min(ours.note.revision, theirs.note.revision) >= known.revision
             self._replace(row, ours, merge_notes(theirs, ours, known.lineage if known and follows else None))
@@ -123,7 +282,8 @@ class Inbox:
         self._ledger.sent.pop(row.id, None)
 
     def _checked(self, row: Stored, ours: NoteText | None) -> NoteText:
-        if (text := _text(row)) is None:
+        text = _text(row)
+        if text is None:
             raise Unreadable(f"it is not text of at most {limits.NOTE_FILE_BYTES // 1_000_000} MB")
         note = parse_note(text, ours.note.created_at if ours else datetime.now(UTC))
         if note.id != row.id:
@@ -138,13 +298,16 @@ class Inbox:
         return self._copy.ids_elsewhere()
 
     def _add(self, row: Stored, theirs: NoteText) -> None:
-        if os.path.lexists(file := self._folder / file_name(theirs.note)):
+        file = self._folder / file_name(theirs.note)
+        if os.path.lexists(file):
             raise Unreadable(f"{file} is in the way; fix or rename that file")
         if not self._folder.is_dir():
             raise Unreadable(f"{self._folder} is not there")
         if self._outbox.is_forgotten(row.id):
             self._outbox.drop_forgetting(row.id)
-            self._tell(row, "was forgotten here and edited by {}, so it is back. Forget it again if it is still wrong")
+            self._report_conflict(
+                row, "was forgotten here and edited by {}, so it is back. Forget it again if it is still wrong"
+            )
         write_durably(file, theirs.text)
         self._copy.notes[row.id] = LocalNote(row.id, file, digest_of(theirs.text), theirs.note.revision)
         self.received += 1
@@ -160,40 +323,42 @@ class Inbox:
             who = f"{row.id} was edited here and by {row.changed_by}. " if new.text != row.file else ""
             self._copy.notices.warn(who + conflict_warning(new.note))
 
-    def _outlive(self, tombstone: Stored, ours: NoteText | None) -> None:
+    def _skip_deletion(self, tombstone: Stored, ours: NoteText | None) -> None:
+        """Records a deletion without carrying it out: the note has changed here, or is not here at all."""
+        file = self._folder / f"{tombstone.id}.md"
         if ours:
-            self._tell(tombstone, "was forgotten by {}, but has changed here, so it is kept")
-        elif os.path.lexists(file := self._folder / f"{tombstone.id}.md"):
+            self._report_conflict(tombstone, "was forgotten by {}, but has changed here, so it is kept")
+        elif os.path.lexists(file):
             raise Unreadable(f"{file} cannot be read as that memory; fix or delete that file")
-        self._bury(tombstone)
+        self._record_deletion(tombstone)
 
-    def _delete(self, doomed: list[tuple[Stored, NoteText]]) -> None:
+    def _delete(self, to_delete: list[tuple[Stored, NoteText]]) -> None:
         copy = self._copy
-        files = [file for row, _ in doomed for file in copy.identical_files(copy.notes[row.id])]
+        files = [file for row, _ in to_delete for file in copy.identical_files(copy.notes[row.id])]
         safety = take_safety_export("team", copy.config, copy.notices, files)
         for file in files:
             delete_durably(file)
-        for row, _ in doomed:
+        for row, _ in to_delete:
             del copy.notes[row.id]
-            self._bury(row)
-        ids = [row.id for row, _ in doomed]
+            self._record_deletion(row)
+        ids = [row.id for row, _ in to_delete]
         record_deletions(ids, copy.config)
         with closing(Cache(copy.config.cache_dir / "memories.sqlite", copy.notices)) as cache:
-            cache.erase([*map(str, files), *ids, *(text_key(ours.note.text) for _, ours in doomed)])
+            cache.erase([*map(str, files), *ids, *(text_key(ours.note.text) for _, ours in to_delete)])
         self.deleted += ids
-        roles = ", ".join(sorted({row.changed_by for row, _ in doomed}))
+        roles = ", ".join(sorted({row.changed_by for row, _ in to_delete}))
         copy.notices.warn(f"Deleted {counted(len(ids), 'memory', 'memories')} that {roles} forgot. {safety}")
 
-    def _bury(self, tombstone: Stored) -> None:
+    def _record_deletion(self, tombstone: Stored) -> None:
         known = self._ledger.notes.get(tombstone.id, Synced(0, "", 0))
         self._ledger.notes[tombstone.id] = known._replace(change=tombstone.change, deleted=True)
 
-    def _tell(self, row: Stored, what: str) -> None:
+    def _report_conflict(self, row: Stored, what: str) -> None:
         self.conflicts.append(row.id)
         self._copy.notices.warn(f"{row.id} {what.format(row.changed_by)}.")
 
 
-def _may_follow(later: NoteText, earlier: NoteText) -> bool:
+def _may_descend_from(later: NoteText, earlier: NoteText) -> bool:
     """An edit by hand leaves the revision as it was."""
     return later.note.revision >= earlier.note.revision
 
@@ -206,137 +371,3 @@ def _text(row: Stored) -> str | None:
 
 def _digest(row: Stored) -> str:
     return digest_of(_text(row) or "")
-
-
-class Sync:
-    """Hold the membership's lock from before this is made."""
-
-    def __init__(self, membership: Membership, copy: WorkingCopy, stop: threading.Event) -> None:
-        ledger = read_ledger(membership.ledger_file)
-        self.sent = 0
-        self.outbox = Outbox(membership, copy, ledger)
-        self.inbox = Inbox(copy, ledger, self.outbox)
-        self._name = membership.workspace
-        self._copy = copy
-        self._ledger = ledger
-        self._stop = stop
-
-    def run(self, database: str, thorough: bool) -> TeamWorkspace:
-        """`thorough` compares every row with the ledger, and tries again those that were refused."""
-        try:
-            with connect(database) as connection:
-                workspace = self._exchange(connection, thorough)
-        except CodemoorError as error:
-            self._ledger.problem = f"The last sync failed. {error}"
-            self._ledger.save()
-            raise
-        for warning in self._ledger.warnings():
-            self._copy.notices.warn(warning)
-        return workspace
-
-    def _exchange(self, connection: Connection, thorough: bool) -> TeamWorkspace:
-        workspace = next((one for one in exchange.workspaces(connection) if one.name == self._name), None)
-        if workspace is None:
-            raise TeamRefused(
-                f"Your role is not a member of {self._name} in the team's database. Your memories stay on this "
-                "machine. Ask for `codemoor team add-member`, or run `codemoor team leave`."
-            )
-        self._copy.scan(self._ledger)
-        if self._copy.fold_copies():
-            self._copy.scan(self._ledger)
-        self._receive(connection, workspace, thorough)
-        for _ in range(_ROUNDS if workspace.can_write else 0):
-            if not self._send(connection, workspace):
-                break
-        if not self._stop.is_set():
-            self._finish(workspace)
-        return workspace
-
-    def _receive(self, connection: Connection, workspace: TeamWorkspace, thorough: bool) -> None:
-        ledger, lacking = self._ledger, self.inbox.lacking()
-        # The last row that was seen is fetched again. If it is gone, the database may have been restored.
-        after = max((one.change for one in ledger.notes.values() if one.change <= ledger.cursor), default=1) - 1
-        if thorough or lacking.difference(ledger.refused):
-            after = 0
-        rows = self._pull(connection, workspace, after)
-        unconfirmed = [key for key, one in ledger.notes.items() if one.change > after and not self._has(rows, key)]
-        if unconfirmed and after:
-            after, rows = 0, self._pull(connection, workspace, 0)
-            unconfirmed = [key for key in ledger.notes if not self._has(rows, key)]
-        if self._stop.is_set():
-            return
-        lost = [key for key in unconfirmed if key not in rows or rows[key].change <= ledger.notes[key].change]
-        if lost:
-            self._copy.notices.warn(
-                f"The team's database lacks {counted(len(lost), 'change')} that it once had, as after a restore from "
-                "a backup. What this machine has is sent again."
-            )
-        if not after:
-            ledger.refused.clear()
-        new = [row for row in rows.values() if row.id in lacking or not self.inbox.is_known(row)]
-        for batch in self._batches(new, "Receiving"):
-            self.inbox.take(batch, in_order=not lost)
-        if not self._stop.is_set():
-            ledger.notes = {key: one for key, one in ledger.notes.items() if key in rows or one.change <= after}
-            ledger.cursor = max((row.change for row in rows.values()), default=after)
-            self.outbox.drop_spent_records()
-
-    def _has(self, rows: dict[str, Stored], note_id: str) -> bool:
-        return note_id in rows and self.inbox.is_known(rows[note_id])
-
-    def _pull(self, connection: Connection, workspace: TeamWorkspace, after: int) -> dict[str, Stored]:
-        rows: dict[str, Stored] = {}
-        while not self._stop.is_set() and (page := exchange.pull(connection, workspace.id, after, 4 * _BATCH)):
-            rows |= {row.id: row for row in page}
-            after = page[-1].change
-        return rows
-
-    def _send(self, connection: Connection, workspace: TeamWorkspace) -> bool:
-        """True when an upload met another member's change."""
-        ledger, met = self._ledger, False
-        for ids in self._batches([key for key in self.outbox.waiting() if key not in ledger.refused], "Sending"):
-            prepared = {key: one for key in ids if (one := self.outbox.prepare(key))}
-            if not prepared:
-                continue
-            ledger.sent |= {key: synced.digest for key, (_, synced) in prepared.items() if not synced.deleted}
-            ledger.save()
-            answers = self._push(connection, workspace, [upload for upload, _ in prepared.values()])
-            for key, answer in answers.items():
-                ledger.sent.pop(key, None)
-                if isinstance(answer, int):
-                    ledger.notes[key] = prepared[key][1]._replace(change=answer)
-                    self.sent += 1
-            if stale := [answer for answer in answers.values() if isinstance(answer, Stored)]:
-                self.inbox.take(stale, in_order=True)
-                met = True
-        return met
-
-    def _push(self, connection: Connection, workspace: TeamWorkspace, uploads: list[Upload]) -> dict[str, int | Stored]:
-        """A note that the database cannot store holds up no other."""
-        try:
-            return exchange.push(connection, workspace.id, uploads)
-        except InputError as error:
-            if len(uploads) == 1:
-                self._copy.notices.warn(f"{uploads[0].id} was not sent. {error}")
-                return {}
-        half = len(uploads) // 2
-        return self._push(connection, workspace, uploads[:half]) | self._push(connection, workspace, uploads[half:])
-
-    def _finish(self, workspace: TeamWorkspace) -> None:
-        self._ledger.last_sync, self._ledger.problem = (
-            datetime.now(UTC),
-            " ".join(list(self.outbox.held.values())[:_NAMED_NOTES]),
-        )
-        if not workspace.can_write and self.outbox.waiting():
-            self._ledger.problem = (
-                f"Your role may read {self._name} but not write to it, so your changes stay on this machine. "
-                "Ask for `codemoor team add-member` without --read-only."
-            )
-        self._ledger.save()
-        self.outbox.drop_spent_records()
-
-    def _batches(self, items: list[_Item], stage: str) -> Iterator[list[_Item]]:
-        for start in range(0, len(items), _BATCH):
-            if not self._stop.is_set():
-                yield items[start : start + _BATCH]
-                self._copy.notices.progress(stage, min(start + _BATCH, len(items)), len(items))

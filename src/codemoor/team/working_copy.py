@@ -61,7 +61,8 @@ class WorkingCopy:
     def scan(self, ledger: Ledger | None) -> None:
         by_digest = {one.digest: (key, one.revision) for key, one in (ledger.notes if ledger else {}).items()}
         files = {}
-        for file in (file for workspace in self.own() for file in note_files_in(workspace.folder)):
+        paths = [file for workspace in self.own() for file in note_files_in(workspace.folder)]
+        for file in paths:
             now, known = signature(file), self._files.get(file)
             try:
                 files[file] = known if known and now and known[0] == now else (now, _identify(Path(file), by_digest))
@@ -72,7 +73,7 @@ class WorkingCopy:
         self.notes = {files[file][1].id: files[file][1] for file in oldest_first}
 
     def fold_copies(self) -> bool:
-        """False when there are none. One conflict copy alone would be sent without what the others changed."""
+        """Merges conflict copies, so that none is sent without the others' changes. False when there are none."""
         files: dict[str, list[str]] = {}
         for file, (_, note) in self._files.items():
             files.setdefault(note.id, []).append(file)
@@ -94,24 +95,9 @@ class WorkingCopy:
         return {note_id for folder in folders for note_id in _ids_in(folder)}
 
 
-def file_name(note: Note) -> str:
-    return f"note.{note.id}.md" if _RESERVED_NAME.fullmatch(note.id) else f"{note.id}.md"
-
-
-def _identify(file: Path, by_digest: dict[str, tuple[str, int]]) -> LocalNote:
-    if known := by_digest.get(digest := digest_of(read_text(file))):
-        return LocalNote(known[0], file, digest, known[1])
-    note, text = read_note(file)
-    return LocalNote(note.id, file, digest_of(text), note.revision, note)
-
-
-def _ids_in(folder: Path) -> Iterator[str]:
-    for file in map(Path, note_files_in(folder)):
-        with suppress(Unreadable):
-            yield file.stem if is_generated_id(file.stem) else read_note(file)[0].id
-
-
 class Outbox:
+    """The local changes and deletions that wait to be pushed."""
+
     def __init__(self, membership: Membership, copy: WorkingCopy, ledger: Ledger) -> None:
         self.held: dict[str, str] = {}
         """Why each of these notes stays on this machine."""
@@ -149,9 +135,10 @@ class Outbox:
                     self.drop_forgetting(note_id)
 
     def prepare(self, note_id: str) -> tuple[Upload, Synced] | None:
-        """With what the ledger will say, but for the change. None when the file has changed since the scan."""
+        """The upload, and its ledger entry but for the change number. None when it cannot be sent now."""
         known = self._ledger.notes.get(note_id, Synced(0, "", 0))
-        if not (local := self._copy.notes.get(note_id)):
+        local = self._copy.notes.get(note_id)
+        if not local:
             return Upload(note_id, known.change, None, None), known._replace(deleted=True)
         try:
             note, text = (local.parsed, read_text(local.file)) if local.parsed else read_note(local.file)
@@ -183,8 +170,26 @@ class Outbox:
         return note_id in self._ledger.notes and not self._ledger.notes[note_id].deleted
 
 
+def file_name(note: Note) -> str:
+    return f"note.{note.id}.md" if _RESERVED_NAME.fullmatch(note.id) else f"{note.id}.md"
+
+
 def replaced_by(note: Note) -> tuple[str, ...]:
     return tuple(link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES))
+
+
+def _identify(file: Path, by_digest: dict[str, tuple[str, int]]) -> LocalNote:
+    digest = digest_of(read_text(file))
+    if known := by_digest.get(digest):
+        return LocalNote(known[0], file, digest, known[1])
+    note, text = read_note(file)
+    return LocalNote(note.id, file, digest_of(text), note.revision, note)
+
+
+def _ids_in(folder: Path) -> Iterator[str]:
+    for file in map(Path, note_files_in(folder)):
+        with suppress(Unreadable):
+            yield file.stem if is_generated_id(file.stem) else read_note(file)[0].id
 
 
 def _without_marks(text: str) -> headers.Document:

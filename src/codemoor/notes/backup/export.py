@@ -38,57 +38,11 @@ from codemoor.notes.store.merge import NoteText
 from codemoor.notes.store.workspaces import WORKSPACE_FILE
 
 # Hidden, so that no export holds it and no restore changes it.
-_FILE = ".forgotten"
+_DELETIONS_FILE = ".forgotten"
 
 _NOTE_PATH = re.compile(rf"{MEMORIES}/[^/]+/.+\.(?i:md)")
 
 _KEPT = timedelta(days=limits.SAFETY_EXPORT_DAYS)
-
-
-def record_deletions(note_ids: Iterable[str], config: Config) -> None:
-    """A full disk must not stop a forget. Without the record, the next export is just more careful."""
-    with suppress(OSError), (config.state_dir / _FILE).open("a", encoding="utf-8") as file:
-        file.writelines(f"{note_id}\n" for note_id in note_ids)
-
-
-def drop_deletions(note_ids: Iterable[str], config: Config) -> None:
-    """For notes that are back."""
-    deleted = deleted_ids(config)
-    if (left := deleted.difference(note_ids)) != deleted:
-        write_durably(config.state_dir / _FILE, "".join(f"{note_id}\n" for note_id in left))
-
-
-def deleted_ids(config: Config) -> set[str]:
-    try:
-        return set((config.state_dir / _FILE).read_text("utf-8", errors="replace").split())
-    except OSError:
-        return set()
-
-
-def is_note_path(path: str) -> bool:
-    return bool(_NOTE_PATH.fullmatch(path))
-
-
-def id_at(path: str, read: Callable[[str], StoredFile | None]) -> str | None:
-    """None for a file that is no note."""
-    if not is_note_path(path):
-        return None
-    if is_generated_id(name := PurePosixPath(path).stem):
-        return name
-    parsed = note_in(read(path))
-    return parsed.note.id if parsed else None
-
-
-def note_in(file: StoredFile | None) -> NoteText | None:
-    with suppress(Unreadable):
-        if file:
-            text = text_in(file)
-            return NoteText(parse_note(text, datetime.fromtimestamp(file.modified_ns / 1e9, UTC)), text)
-    return None
-
-
-def text_in(file: StoredFile) -> str:
-    return text_of(file.data)
 
 
 @dataclass(frozen=True)
@@ -96,6 +50,17 @@ class Exported:
     file: str
     files: int
     warnings: list[str]
+
+
+@dataclass(frozen=True)
+class SafetyExport:
+    file: str
+    kept_until: datetime
+
+    def __str__(self) -> str:
+        return (
+            f"A safety export is in {self.file}, and is kept for {_KEPT.days} days. `codemoor restore` takes that file."
+        )
 
 
 def export(file: str | os.PathLike[str], config: Config, notices: Notices) -> Exported:
@@ -111,13 +76,92 @@ def export(file: str | os.PathLike[str], config: Config, notices: Notices) -> Ex
         paths = stored_paths(config, notices)
         if target.exists():
             _protect_backup(target, paths, config, notices)
-        count = write_export(target, read_all(paths, config, notices), complete=True)
+        count = write_export(target, _read_all(paths, config, notices), complete=True)
     if not count:
         notices.warn(f"Nothing is stored in {config.memories_dir}. If you expected notes, check that folder.")
     return Exported(str(target), count, notices.take())
 
 
-def read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterator[StoredFile]:
+def take_safety_export(
+    reason: str, config: Config, notices: Notices, only: Iterable[Path] | None = None, shared: Iterable[Path] = ()
+) -> SafetyExport:
+    """Of the whole store, or `only` those files of the memory folder with their workspaces' files.
+
+    `shared` are notes in a repository, of which git may have no copy.
+    Hold the lock on the notes from before this call until the change is made.
+    """
+    if only is None:
+        paths = stored_paths(config, notices)
+    else:
+        paths = [path_of(file, config) for file in only]
+        paths = sorted({*paths, *(f"{folder_of(path)}/{WORKSPACE_FILE}" for path in paths)})
+    from_repository = filter(None, (read_as(f"{ONCE_SHARED}/{file.name}", file) for file in shared))
+    return write_safety_export(reason, chain(_read_all(paths, config, notices), from_repository), only is None, config)
+
+
+def write_safety_export(reason: str, files: Iterable[StoredFile], complete: bool, config: Config) -> SafetyExport:
+    now = datetime.now(UTC)
+    target = config.state_dir / SAFETY_FOLDER / f"{now:%Y%m%d-%H%M%S}-{reason}-{os.urandom(3).hex()}.jsonl"
+    try:
+        write_export(target, files, complete)
+    except StorageError as error:
+        raise StorageError(f"Nothing was changed, because the safety export failed. {error}") from error
+    remove_expired_exports(config)
+    return SafetyExport(str(target), now + _KEPT)
+
+
+def remove_expired_exports(config: Config) -> None:
+    for file in (config.state_dir / SAFETY_FOLDER).glob("*.jsonl"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _KEPT.total_seconds():
+                file.unlink()
+
+
+def record_deletions(note_ids: Iterable[str], config: Config) -> None:
+    """Lets an export tell forgotten notes from lost ones. It may fail, since a full disk must not stop a forget."""
+    with suppress(OSError), (config.state_dir / _DELETIONS_FILE).open("a", encoding="utf-8") as file:
+        file.writelines(f"{note_id}\n" for note_id in note_ids)
+
+
+def drop_deletions(note_ids: Iterable[str], config: Config) -> None:
+    """Takes restored notes off that record."""
+    deleted = _deleted_ids(config)
+    left = deleted.difference(note_ids)
+    if left != deleted:
+        write_durably(config.state_dir / _DELETIONS_FILE, "".join(f"{note_id}\n" for note_id in left))
+
+
+def is_note_path(path: str) -> bool:
+    return bool(_NOTE_PATH.fullmatch(path))
+
+
+def id_at(path: str, read: Callable[[str], StoredFile | None]) -> str | None:
+    """None for a file that is no note."""
+    if not is_note_path(path):
+        return None
+    name = PurePosixPath(path).stem
+    if is_generated_id(name):
+        return name
+    parsed = note_in(read(path))
+    return parsed.note.id if parsed else None
+
+
+def note_in(file: StoredFile | None) -> NoteText | None:
+    with suppress(Unreadable):
+        if file:
+            text = text_of(file.data)
+            return NoteText(parse_note(text, datetime.fromtimestamp(file.modified_ns / 1e9, UTC)), text)
+    return None
+
+
+def _deleted_ids(config: Config) -> set[str]:
+    try:
+        return set((config.state_dir / _DELETIONS_FILE).read_text("utf-8", errors="replace").split())
+    except OSError:
+        return set()
+
+
+def _read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterator[StoredFile]:
     for done, path in enumerate(paths, start=1):
         if file := read_stored(path, config):
             yield file
@@ -125,9 +169,9 @@ def read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterator
 
 
 def _protect_backup(backup: Path, paths: list[str], config: Config, notices: Notices) -> None:
-    """It may be the last place that has the notes which left the store without a `forget`."""
+    """An export that would be overwritten may be the last copy of notes that vanished without a `forget`."""
     backed_up = _ids_in_export(backup)
-    lacking = backed_up - deleted_ids(config) - {id_at(path, partial(read_stored, config=config)) for path in paths}
+    lacking = backed_up - _deleted_ids(config) - {id_at(path, partial(read_stored, config=config)) for path in paths}
     if not lacking:
         return
     cause = f"{backup} holds {counted(len(lacking), 'note')} that {config.memories_dir} lacks and nobody forgot here"
@@ -148,49 +192,3 @@ def _ids_in_export(export_file: Path) -> set[str]:
     with suppress(InputError):
         read_export(export_file, lambda file: ids.add(id_at(file.path, lambda _: file)))
     return set(filter(None, ids))
-
-
-@dataclass(frozen=True)
-class SafetyExport:
-    file: str
-    kept_until: datetime
-
-    def __str__(self) -> str:
-        return (
-            f"A safety export is in {self.file}, and is kept for {_KEPT.days} days. `codemoor restore` takes that file."
-        )
-
-
-def take_safety_export(
-    reason: str, config: Config, notices: Notices, only: Iterable[Path] | None = None, shared: Iterable[Path] = ()
-) -> SafetyExport:
-    """Of the whole store, or `only` those files of the memory folder with their workspaces' files.
-
-    `shared` are notes in a repository, of which git may have no copy.
-    Hold the lock on the notes from before this call until the change is made.
-    """
-    if only is None:
-        paths = stored_paths(config, notices)
-    else:
-        paths = [path_of(file, config) for file in only]
-        paths = sorted({*paths, *(f"{folder_of(path)}/{WORKSPACE_FILE}" for path in paths)})
-    from_repository = filter(None, (read_as(f"{ONCE_SHARED}/{file.name}", file) for file in shared))
-    return write_safety_export(reason, chain(read_all(paths, config, notices), from_repository), only is None, config)
-
-
-def write_safety_export(reason: str, files: Iterable[StoredFile], complete: bool, config: Config) -> SafetyExport:
-    now = datetime.now(UTC)
-    target = config.state_dir / SAFETY_FOLDER / f"{now:%Y%m%d-%H%M%S}-{reason}-{os.urandom(3).hex()}.jsonl"
-    try:
-        write_export(target, files, complete)
-    except StorageError as error:
-        raise StorageError(f"Nothing was changed, because the safety export failed. {error}") from error
-    remove_expired_exports(config)
-    return SafetyExport(str(target), now + _KEPT)
-
-
-def remove_expired_exports(config: Config) -> None:
-    for file in (config.state_dir / SAFETY_FOLDER).glob("*.jsonl"):
-        with suppress(OSError):
-            if time.time() - file.stat().st_mtime > _KEPT.total_seconds():
-                file.unlink()

@@ -1,4 +1,4 @@
-"""Format 1 of an export, as docs/backup.md describes it."""
+"""Reads and writes an export, in format 1, and maps its paths to the store's files. docs/backup.md describes it."""
 
 import base64
 import hashlib
@@ -45,6 +45,85 @@ class StoredFile(NamedTuple):
     data: bytes
 
 
+class _Refused(ValueError):
+    """Says what is wrong with an export."""
+
+
+def write_export(target: Path, files: Iterable[StoredFile], complete: bool) -> int:
+    """Returns the number of files written. `complete` says that they are the whole store."""
+    checksum, count, size = hashlib.sha256(), 0, 0
+    with durable_file(target, mode=0o600) as output:
+
+        def write(record: dict[str, object]) -> None:
+            line = json.dumps(record).encode() + b"\n"
+            checksum.update(line)
+            output.write(line)
+
+        write({_MARK: FORMAT, "created_at": format_time(datetime.now(UTC)), "complete": complete})
+        for file in files:
+            count, size = count + 1, size + len(file.data)
+            if excess := _excess(count, size):
+                raise StorageError(f"The store {excess}. Move what is not a note out of it, then try again.")
+            write({"path": file.path, "modified_ns": max(file.modified_ns, 0), **_content(file.data)})
+        write({"files": count, "sha256": checksum.hexdigest()})
+    return count
+
+
+def read_export(source: Path, take: Callable[[StoredFile], None]) -> bool:
+    """Hands over each file, and returns whether they are a whole store. Trust none of them until it has returned."""
+    try:
+        with _opened(source) as text:
+            return _read(text, take)
+    except _Refused as problem:
+        raise InputError(f"Nothing was restored: {source} {problem}.") from problem
+    except UnicodeError as error:
+        raise InputError(f"Nothing was restored: {source} is cut off or damaged. Use another copy.") from error
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {source}: {error.strerror}. Give a file that `codemoor export` wrote."
+        ) from error
+
+
+def is_export(file: Path) -> bool:
+    try:
+        with _opened(file) as text:
+            _header(text.readline(_HEADER_CHARACTERS))
+    except (_Refused, OSError, UnicodeError):
+        return False
+    return True
+
+
+class CheckedExport:
+    """An export that was read to its checksum, with its files unpacked into a temporary one."""
+
+    def __init__(self, source: Path, spool: IO[bytes]) -> None:
+        self._spool = spool
+        self._places: dict[str, tuple[int, int, int]] = {}
+        self.complete = read_export(source, self._keep)
+        self.paths = self._places.keys()
+
+    def file(self, path: str) -> StoredFile:
+        start, size, modified_ns = self._places[path]
+        self._spool.seek(start)
+        return StoredFile(path, modified_ns, self._spool.read(size))
+
+    def _keep(self, file: StoredFile) -> None:
+        self._places[file.path] = self._spool.tell(), len(file.data), file.modified_ns
+        try:
+            self._spool.write(file.data)
+            self._spool.flush()
+        except OSError as error:
+            raise StorageError(
+                f"Nothing was restored: no room to unpack the export ({error.strerror}). Free some, or set TMPDIR."
+            ) from error
+
+
+@contextmanager
+def checked_export(source: Path) -> Iterator[CheckedExport]:
+    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
+        yield CheckedExport(source, spool)
+
+
 def stored_paths(config: Config, notices: Notices) -> list[str]:
     return [path for root in (MEMORIES, STATE) for path in _walk(root, config, notices)]
 
@@ -59,7 +138,7 @@ def path_of(file: Path, config: Config) -> str:
 
 
 def folder_of(path: str) -> str:
-    """For a note, the folder of its workspace, though it lie in a subfolder."""
+    """For a note, the folder of its workspace, even if the note is in a subfolder."""
     return "/".join(path.split("/")[:2])
 
 
@@ -79,7 +158,7 @@ def read_as(path: str, file: Path) -> StoredFile | None:
 
 
 def belongs_to_store(path: str) -> bool:
-    """Hidden names are ruled out with `..`: they are drafts, or a `.git` or a drive's own folder."""
+    """No name may start with a dot. That rules out `..`, drafts, `.git` and a synced drive's own folders."""
     root, *names = re.split(r"[/\\]", path)
     try:
         lengths = [len(os.fsencode(name)) for name in names]
@@ -129,54 +208,6 @@ def _size(entry: os.DirEntry[str]) -> int:
         return 0  # Forgotten a moment ago, which must not end the listing.
 
 
-class _Refused(ValueError):
-    """Says what is wrong with an export."""
-
-
-def write_export(target: Path, files: Iterable[StoredFile], complete: bool) -> int:
-    """Returns the number of files written. `complete` says that they are the whole store."""
-    checksum, count, size = hashlib.sha256(), 0, 0
-    with durable_file(target, mode=0o600) as output:
-
-        def write(record: dict[str, object]) -> None:
-            line = json.dumps(record).encode() + b"\n"
-            checksum.update(line)
-            output.write(line)
-
-        write({_MARK: FORMAT, "created_at": format_time(datetime.now(UTC)), "complete": complete})
-        for file in files:
-            count, size = count + 1, size + len(file.data)
-            if excess := _excess(count, size):
-                raise StorageError(f"The store {excess}. Move what is not a note out of it, then try again.")
-            write({"path": file.path, "modified_ns": max(file.modified_ns, 0), **_content(file.data)})
-        write({"files": count, "sha256": checksum.hexdigest()})
-    return count
-
-
-def is_export(file: Path) -> bool:
-    try:
-        with _opened(file) as text:
-            _header(text.readline(_HEADER_CHARACTERS))
-    except (_Refused, OSError, UnicodeError):
-        return False
-    return True
-
-
-def read_export(source: Path, take: Callable[[StoredFile], None]) -> bool:
-    """Hands over each file, and returns whether they are a whole store. Trust none of them until it has returned."""
-    try:
-        with _opened(source) as text:
-            return _read(text, take)
-    except _Refused as problem:
-        raise InputError(f"Nothing was restored: {source} {problem}.") from problem
-    except UnicodeError as error:
-        raise InputError(f"Nothing was restored: {source} is cut off or damaged. Use another copy.") from error
-    except OSError as error:
-        raise InputError(
-            f"Cannot read {source}: {error.strerror}. Give a file that `codemoor export` wrote."
-        ) from error
-
-
 @contextmanager
 def _opened(file: Path) -> Iterator[TextIO]:
     with file.open("rb") as binary:
@@ -205,7 +236,8 @@ def _read(text: TextIO, take: Callable[[StoredFile], None]) -> bool:
         if file.path in paths:
             raise _Refused(f"is damaged: line {number} repeats a path. Use another copy")
         paths.add(file.path)
-        if excess := _excess(len(paths), size := size + len(file.data)):
+        size += len(file.data)
+        if excess := _excess(len(paths), size):
             raise _Refused(f"{excess}. Use another export")
         take(file)
     raise _Refused("is cut off: its last line, the checksum, is missing. Use another copy")
@@ -220,7 +252,8 @@ def _lines(text: TextIO) -> Iterator[tuple[int, str]]:
 
 
 def _header(line: str) -> dict[str, Any]:
-    if not isinstance((header := _record(line)).get(_MARK), int):
+    header = _record(line)
+    if not isinstance(header.get(_MARK), int):
         raise _Refused("is not an export, or its first line is damaged. Give a file that `codemoor export` wrote")
     return header
 
@@ -257,7 +290,8 @@ def _check_folders(paths: set[str]) -> None:
 
 def _content(data: bytes) -> dict[str, str]:
     try:
-        if len(json.dumps(text := data.decode())) <= 2 * len(data) + 2:
+        text = data.decode()
+        if len(json.dumps(text)) <= 2 * len(data) + 2:
             return {"text": text}
     except UnicodeDecodeError:
         pass
@@ -273,32 +307,3 @@ def _excess(files: int, size: int) -> str | None:
 def _too_large(number: int) -> _Refused:
     most = limits.EXPORTED_FILE_BYTES // 1_000_000
     return _Refused(f"has a file of more than {most} MB at line {number}. Use another copy")
-
-
-class CheckedExport:
-    def __init__(self, source: Path, spool: IO[bytes]) -> None:
-        self._spool = spool
-        self._places: dict[str, tuple[int, int, int]] = {}
-        self.complete = read_export(source, self._keep)
-        self.paths = self._places.keys()
-
-    def file(self, path: str) -> StoredFile:
-        start, size, modified_ns = self._places[path]
-        self._spool.seek(start)
-        return StoredFile(path, modified_ns, self._spool.read(size))
-
-    def _keep(self, file: StoredFile) -> None:
-        self._places[file.path] = self._spool.tell(), len(file.data), file.modified_ns
-        try:
-            self._spool.write(file.data)
-            self._spool.flush()
-        except OSError as error:
-            raise StorageError(
-                f"Nothing was restored: no room to unpack the export ({error.strerror}). Free some, or set TMPDIR."
-            ) from error
-
-
-@contextmanager
-def checked_export(source: Path) -> Iterator[CheckedExport]:
-    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
-        yield CheckedExport(source, spool)

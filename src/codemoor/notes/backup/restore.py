@@ -21,7 +21,6 @@ from codemoor.notes.backup.export import (
     is_note_path,
     note_in,
     take_safety_export,
-    text_in,
     write_safety_export,
 )
 from codemoor.notes.backup.format import (
@@ -39,6 +38,7 @@ from codemoor.notes.backup.format import (
     stored_paths,
 )
 from codemoor.notes.store.copy_names import are_copies
+from codemoor.notes.store.format import text_of
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import NoteText, conflict_warning, conflicting_versions, merge_notes
 from codemoor.notes.store.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_id
@@ -47,8 +47,21 @@ from codemoor.repo.checkout import SHARED_FOLDER
 _WORKSPACE_PATH = re.compile(rf"{MEMORIES}/[^/]+/{re.escape(WORKSPACE_FILE)}")
 
 
+@dataclass(frozen=True)
+class Restored:
+    """The lists hold paths in the store, as an export spells them."""
+
+    added: list[str]
+    changed: list[str]
+    deleted: list[str]
+    unchanged: int
+    dry_run: bool
+    safety_export: SafetyExport | None
+    warnings: list[str]
+
+
 @dataclass
-class Plan:
+class _RestorePlan:
     """Its keys are paths in the store. A value that is text is the path in the export that goes there."""
 
     added: dict[str, str] = field(default_factory=dict)
@@ -59,18 +72,36 @@ class Plan:
     """The paths in the export of the notes that are left out."""
 
 
-def is_workspace_file(path: str) -> bool:
-    return bool(_WORKSPACE_PATH.fullmatch(path))
+def restore(
+    file: str | os.PathLike[str],
+    replace: bool,
+    dry_run: bool,
+    config: Config,
+    notices: Notices,
+    forgotten: Set[str] = frozenset(),
+) -> Restored:
+    """A merge leaves out the notes whose ids are `forgotten`."""
+    source = Path(os.path.expanduser(file))
+    with checked_export(source) as export:
+        if replace and not export.complete:
+            raise InputError(
+                f"{source} holds only part of a store, so replacing would delete all the rest. Restore it by merging."
+            )
+        if dry_run:
+            plan, safety = _RestorePlanner(export, replace, forgotten, config, notices).plan(), None
+        else:
+            plan, safety = _carry_out(export, replace, forgotten, config, notices)
+        if plan.forgotten:
+            notices.warn(_left_out(plan.forgotten, export, dry_run, config))
+    if any(path.startswith(f"{ONCE_SHARED}/") for path in plan.added):
+        notices.warn(
+            f"Notes from a repository go to {location(ONCE_SHARED, config)}, and are not recalled from there. "
+            f"Move them into that repository's {SHARED_FOLDER}/."
+        )
+    return Restored(list(plan.added), list(plan.changed), plan.deleted, plan.unchanged, dry_run, safety, notices.take())
 
 
-def path_beside(path: str, data: bytes) -> str:
-    """Named by its content, so that a second restore finds it there."""
-    folder, name = posixpath.split(path)
-    stem, extension = posixpath.splitext(name)
-    return f"{folder}/{stem[:50]} (restored {hashlib.sha256(data).hexdigest()[:8]}){extension[:8]}"
-
-
-class Planner:
+class _RestorePlanner:
     def __init__(
         self, export: CheckedExport, replace: bool, forgotten: Set[str], config: Config, notices: Notices
     ) -> None:
@@ -82,9 +113,9 @@ class Planner:
         self._notices = notices
         self._here = set(stored_paths(config, notices))
         self._targets = self._find_targets()
-        self._plan = Plan()
+        self._plan = _RestorePlan()
 
-    def plan(self) -> Plan:
+    def plan(self) -> _RestorePlan:
         different = {
             target: path for target, path in self._targets.items() if not self._holds(target, self._export.file(path))
         }
@@ -119,11 +150,11 @@ class Planner:
         for path in self._export.paths:
             folder = folder_of(path)
             target = folders.get(folder, folder) + path.removeprefix(folder)
-            targets[path_beside(target, path.encode(errors="replace")) if target in targets else target] = path
+            targets[_path_beside(target, path.encode(errors="replace")) if target in targets else target] = path
         return targets
 
     def _notes_by_id(self, paths: Iterable[str]) -> dict[str, dict[str, list[str]]]:
-        """By workspace."""
+        """By workspace folder and then by id, the paths of the notes."""
         found: dict[str, dict[str, list[str]]] = {}
         for path in sorted(paths):
             if note_id := id_at(path, self._current):
@@ -132,20 +163,15 @@ class Planner:
 
     def _merge(self, target: str, file: StoredFile, notes: dict[str, dict[str, list[str]]]) -> None:
         with suppress(Unreadable):
-            if is_workspace_file(target) and (current := self._current(target)):
-                return self._rewrite(target, text_in(current), merge_workspaces(text_in(current), text_in(file)))
-            neighbors = notes.get(folder_of(target))
-            if neighbors and is_note_path(target) and (theirs := note_in(file)):
-                for path in (target, *neighbors.get(theirs.note.id, ())):
-                    if (ours := note_in(self._current(path))) and self._is_same_note(path, ours, target, theirs):
-                        return self._merge_note(path, ours, theirs)
+            if self._merge_workspace(target, file) or self._merge_note(target, file, notes.get(folder_of(target))):
+                return
         if self._forgotten and id_at(file.path, self._export.file) in self._forgotten:
             self._plan.forgotten.append(file.path)
         elif target not in self._here:
             self._plan.added[target] = file.path
         elif target.startswith(f"{STATE}/{TEAM_FOLDER}/"):
             self._plan.unchanged += 1  # This machine's own record of its team is the one that fits its files.
-        elif (beside := path_beside(target, file.data)) in self._here:
+        elif (beside := _path_beside(target, file.data)) in self._here:
             self._plan.unchanged += 1
         else:
             self._plan.added[beside] = file.path
@@ -153,13 +179,32 @@ class Planner:
                 f"{location(target, self._config)} differs from the export's and cannot be merged with it. "
                 f"The export's goes beside it, as {posixpath.basename(beside)}: keep the one you want."
             )
-        return None
 
-    def _merge_note(self, path: str, ours: NoteText, theirs: NoteText) -> None:
-        merged = merge_notes(ours, theirs, is_backup=True)
-        if conflicting_versions(merged.note) and merged != ours:
-            self._notices.warn(conflict_warning(merged.note))
-        self._rewrite(path, ours.text, merged.text)
+    def _merge_workspace(self, target: str, file: StoredFile) -> bool:
+        """False unless the store has a workspace's file there."""
+        current = self._current(target) if _is_workspace_file(target) else None
+        if not current:
+            return False
+        ours = text_of(current.data)
+        self._rewrite(target, ours, merge_workspaces(ours, text_of(file.data)))
+        return True
+
+    def _merge_note(self, target: str, file: StoredFile, paths_by_id: dict[str, list[str]] | None) -> bool:
+        """False unless the workspace has another version of that note."""
+        if not paths_by_id or not is_note_path(target):
+            return False
+        theirs = note_in(file)
+        if not theirs:
+            return False
+        for path in (target, *paths_by_id.get(theirs.note.id, ())):
+            ours = note_in(self._current(path))
+            if ours and self._is_same_note(path, ours, target, theirs):
+                merged = merge_notes(ours, theirs, is_backup=True)
+                if conflicting_versions(merged.note) and merged != ours:
+                    self._notices.warn(conflict_warning(merged.note))
+                self._rewrite(path, ours.text, merged.text)
+                return True
+        return False
 
     def _is_same_note(self, path: str, ours: NoteText, target: str, theirs: NoteText) -> bool:
         renamed = path not in self._targets and ours.note.created_at == theirs.note.created_at
@@ -196,78 +241,62 @@ class Planner:
         return InputError(f"Nothing was restored: {location(path, self._config)} is in the way. Move it elsewhere.")
 
 
-def _workspace_ids(paths: Iterable[str], read: Callable[[str], StoredFile | None]) -> dict[str, str]:
-    ids = {}
-    for file in filter(None, map(read, filter(is_workspace_file, paths))):
-        with suppress(Unreadable):
-            ids[posixpath.dirname(file.path)] = workspace_id(text_in(file))
-    return ids
-
-
-@dataclass(frozen=True)
-class Restored:
-    """The lists hold paths in the store, as an export spells them."""
-
-    added: list[str]
-    changed: list[str]
-    deleted: list[str]
-    unchanged: int
-    dry_run: bool
-    safety_export: SafetyExport | None
-    warnings: list[str]
-
-
-def restore(
-    file: str | os.PathLike[str],
-    replace: bool,
-    dry_run: bool,
-    config: Config,
-    notices: Notices,
-    forgotten: Set[str] = frozenset(),
-) -> Restored:
-    """A merge leaves out the notes whose ids are `forgotten`."""
-    source = Path(os.path.expanduser(file))
-    with checked_export(source) as export:
-        if replace and not export.complete:
-            raise InputError(
-                f"{source} holds only part of a store, so replacing would delete all the rest. Restore it by merging."
-            )
-        if dry_run:
-            plan, safety = Planner(export, replace, forgotten, config, notices).plan(), None
-        else:
-            plan, safety = _carry_out(export, replace, forgotten, config, notices)
-        if plan.forgotten:
-            notices.warn(_left_out(plan.forgotten, export, dry_run, config))
-    if any(path.startswith(f"{ONCE_SHARED}/") for path in plan.added):
-        notices.warn(
-            f"Notes from a repository go to {location(ONCE_SHARED, config)}, and are not recalled from there. "
-            f"Move them into that repository's {SHARED_FOLDER}/."
-        )
-    return Restored(list(plan.added), list(plan.changed), plan.deleted, plan.unchanged, dry_run, safety, notices.take())
-
-
 def _carry_out(
     export: CheckedExport, replace: bool, forgotten: Set[str], config: Config, notices: Notices
-) -> tuple[Plan, SafetyExport | None]:
+) -> tuple[_RestorePlan, SafetyExport | None]:
     safety = None
     with locked(config.state_dir / "locks" / "restore"):
         with locked(config.notes_lock), locked(config.workspaces_lock):
-            plan = Planner(export, replace, forgotten, config, notices).plan()
+            plan = _RestorePlanner(export, replace, forgotten, config, notices).plan()
             if plan.changed or plan.deleted:
                 safety = take_safety_export("restore", config, notices)
             drop_deletions(filter(None, (id_at(path, export.file) for path in plan.added.values())), config)
             try:
                 _change_existing(plan, export, config)
                 # Under the lock, so that no server makes a second workspace for a project that is about to get its own.
-                _add([path for path in plan.added if is_workspace_file(path)], plan, export, config, notices)
+                _add([path for path in plan.added if _is_workspace_file(path)], plan, export, config, notices)
             except StorageError as error:
                 raise _unfinished(error, safety) from error
         # New files need no lock, as in any save, so a long restore keeps no server waiting.
         try:
-            _add([path for path in plan.added if not is_workspace_file(path)], plan, export, config, notices)
+            _add([path for path in plan.added if not _is_workspace_file(path)], plan, export, config, notices)
         except StorageError as error:
             raise _unfinished(error, safety) from error
     return plan, safety
+
+
+def _change_existing(plan: _RestorePlan, export: CheckedExport, config: Config) -> None:
+    for path, content in plan.changed.items():
+        if isinstance(content, bytes):
+            with durable_file(location(path, config)) as output:
+                output.write(content)
+        else:
+            _write(location(path, config), export.file(content))
+    for path in sorted(plan.deleted, key=_is_workspace_file):
+        file = location(path, config)
+        if _is_workspace_file(path) and any(file.parent.rglob("[!.]*.md")):
+            plan.deleted.remove(path)  # A server saved a note there meanwhile, which would be lost without it.
+            continue
+        delete_durably(file)
+        if path.count("/") > 1:
+            with suppress(OSError):
+                file.parent.rmdir()
+
+
+def _add(paths: list[str], plan: _RestorePlan, export: CheckedExport, config: Config, notices: Notices) -> None:
+    for done, path in enumerate(paths, start=1):
+        file = export.file(plan.added[path])
+        # Something that no export can hold may be there, or a name that differs only in case.
+        taken = os.path.lexists(location(path, config))
+        _write(location(_path_beside(path, file.data) if taken else path, config), file)
+        notices.progress("Restoring", done, len(paths))
+
+
+def _write(target: Path, file: StoredFile) -> None:
+    with durable_file(target) as output:
+        output.write(file.data)
+    with suppress(OSError, OverflowError):
+        os.utime(target, ns=(file.modified_ns, file.modified_ns))
 
 
 def _left_out(paths: list[str], export: CheckedExport, dry_run: bool, config: Config) -> str:
@@ -280,39 +309,24 @@ def _left_out(paths: list[str], export: CheckedExport, dry_run: bool, config: Co
     return f"{told} To give them back to every member, run `codemoor restore` on {safety.file}."
 
 
-def _change_existing(plan: Plan, export: CheckedExport, config: Config) -> None:
-    for path, content in plan.changed.items():
-        if isinstance(content, bytes):
-            with durable_file(location(path, config)) as output:
-                output.write(content)
-        else:
-            _write(location(path, config), export.file(content))
-    for path in sorted(plan.deleted, key=is_workspace_file):
-        file = location(path, config)
-        if is_workspace_file(path) and any(file.parent.rglob("[!.]*.md")):
-            plan.deleted.remove(path)  # A server saved a note there meanwhile, which would be lost without it.
-            continue
-        delete_durably(file)
-        if path.count("/") > 1:
-            with suppress(OSError):
-                file.parent.rmdir()
-
-
-def _add(paths: list[str], plan: Plan, export: CheckedExport, config: Config, notices: Notices) -> None:
-    for done, path in enumerate(paths, start=1):
-        file = export.file(plan.added[path])
-        # Something that no export can hold may be there, or a name that differs only in case.
-        taken = os.path.lexists(location(path, config))
-        _write(location(path_beside(path, file.data) if taken else path, config), file)
-        notices.progress("Restoring", done, len(paths))
-
-
-def _write(target: Path, file: StoredFile) -> None:
-    with durable_file(target) as output:
-        output.write(file.data)
-    with suppress(OSError, OverflowError):
-        os.utime(target, ns=(file.modified_ns, file.modified_ns))
-
-
 def _unfinished(error: StorageError, safety: SafetyExport | None) -> StorageError:
     return StorageError(f"The restore stopped part of the way; running it again finishes it. {error} {safety or ''}")
+
+
+def _is_workspace_file(path: str) -> bool:
+    return bool(_WORKSPACE_PATH.fullmatch(path))
+
+
+def _path_beside(path: str, data: bytes) -> str:
+    """Named by its content, so that a second restore finds it there."""
+    folder, name = posixpath.split(path)
+    stem, extension = posixpath.splitext(name)
+    return f"{folder}/{stem[:50]} (restored {hashlib.sha256(data).hexdigest()[:8]}){extension[:8]}"
+
+
+def _workspace_ids(paths: Iterable[str], read: Callable[[str], StoredFile | None]) -> dict[str, str]:
+    ids = {}
+    for file in filter(None, map(read, filter(_is_workspace_file, paths))):
+        with suppress(Unreadable):
+            ids[posixpath.dirname(file.path)] = workspace_id(text_of(file.data))
+    return ids

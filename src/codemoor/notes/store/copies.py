@@ -1,4 +1,4 @@
-"""Folds the conflict copies that a synced drive made of a file into one."""
+"""Merges the conflict copies that a synced drive made of a file, and warns of files that need a look."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -20,10 +20,10 @@ from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import NoteText, conflict_warning, merge_notes
 from codemoor.notes.store.workspaces import WORKSPACE_FILE, merge_workspaces, workspace_copies
 
-Duplicate = tuple[Entry, Entry | None, Collection[Entry]]
+_Duplicate = tuple[Entry, Entry | None, Collection[Entry]]
 """Of the files that have one id: the one that is shown, the newest private one, and all of them."""
 
-_NAMED = 10
+_MOST_WARNINGS = 10
 
 
 class _Fold(NamedTuple):
@@ -55,19 +55,6 @@ def fold_copies(
         notices.warn(f"Conflict copies were left as they are. {error}")
 
 
-def _carry_out(folds: list[_Fold], config: Config, notices: Notices) -> None:
-    safety = take_safety_export("fold", config, notices, only=[file for fold in folds for file in fold.files])
-    for fold in folds:
-        write_durably(fold.kept, fold.text)
-        for file in set(fold.files) - {fold.kept}:
-            delete_durably(file)
-        if fold.warning:
-            notices.warn(fold.warning)
-    notices.retract(FOLD_ADVICE)
-    names = ", ".join(fold.kept.name for fold in folds[:5]) + (", …" if len(folds) > 5 else "")
-    notices.warn(f"Folded the conflict copies of {counted(len(folds), 'file')} ({names}). {safety}")
-
-
 def copy_sets(notes: Mapping[str, Note]) -> list[list[Path]]:
     """Of the files of one id, those that are copies of each other. The shortest name, the original's, comes first."""
     sets: list[list[str]] = []
@@ -84,6 +71,36 @@ def merged_copies(files: list[Path]) -> NoteText:
     return reduce(merge_notes, (NoteText(*read_note(file)) for file in files))
 
 
+def report_problems(
+    folders: Collection[NoteFolder], duplicates: Iterable[_Duplicate], config: Config, notices: Notices
+) -> None:
+    warnings = [skipped_warning(*problem) for folder in folders for problem in folder.problems.items()]
+    warnings += [
+        f"Skipped {folder.path}: it holds over {limits.SHARED_FILES:,} notes. Remove some."
+        for folder in folders
+        if folder.is_overfull
+    ]
+    warnings += [warning for duplicate in duplicates for warning in _copy_warnings(*duplicate)]
+    for warning in warnings[:_MOST_WARNINGS]:
+        notices.warn(warning)
+    if len(warnings) > _MOST_WARNINGS:
+        repository = " or the repository" if any(folder.is_shared for folder in folders) else ""
+        notices.warn(f"{len(warnings) - _MOST_WARNINGS} more files in {config.memories_dir}{repository} need a look.")
+
+
+def _carry_out(folds: list[_Fold], config: Config, notices: Notices) -> None:
+    safety = take_safety_export("fold", config, notices, only=[file for fold in folds for file in fold.files])
+    for fold in folds:
+        write_durably(fold.kept, fold.text)
+        for file in set(fold.files) - {fold.kept}:
+            delete_durably(file)
+        if fold.warning:
+            notices.warn(fold.warning)
+    notices.retract(FOLD_ADVICE)
+    names = ", ".join(fold.kept.name for fold in folds[:5]) + (", …" if len(folds) > 5 else "")
+    notices.warn(f"Folded the conflict copies of {counted(len(folds), 'file')} ({names}). {safety}")
+
+
 def _note_fold(files: list[Path]) -> _Fold:
     merged = merged_copies(files)
     return _Fold(files[0], files, merged.text, conflict_warning(merged.note))
@@ -93,23 +110,6 @@ def _workspace_fold(folder: Path, copies: list[Path]) -> _Fold:
     original = folder / WORKSPACE_FILE
     files = [original, *copies] if original.exists() else copies
     return _Fold(original, files, reduce(merge_workspaces, map(read_text, files)))
-
-
-def report_problems(
-    folders: Collection[NoteFolder], duplicates: Iterable[Duplicate], config: Config, notices: Notices
-) -> None:
-    warnings = [skipped_warning(*problem) for folder in folders for problem in folder.problems.items()]
-    warnings += [
-        f"Skipped {folder.path}: it holds over {limits.SHARED_FILES:,} notes. Remove some."
-        for folder in folders
-        if folder.is_overfull
-    ]
-    warnings += [warning for duplicate in duplicates for warning in _copy_warnings(*duplicate)]
-    for warning in warnings[:_NAMED]:
-        notices.warn(warning)
-    if len(warnings) > _NAMED:
-        repository = " or the repository" if any(folder.is_shared for folder in folders) else ""
-        notices.warn(f"{len(warnings) - _NAMED} more files in {config.memories_dir}{repository} need a look.")
 
 
 def _copy_warnings(shown: Entry, own: Entry | None, copies: Collection[Entry]) -> Iterator[str]:

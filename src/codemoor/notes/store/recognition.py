@@ -29,9 +29,9 @@ class Workspace(NamedTuple):
     remotes: tuple[str, ...] = ()
     root_commits: tuple[str, ...] = ()
     clones: tuple[str, ...] = ()
-    """The births of the checkouts that have saved here, or were the only one."""
+    """The births (see repo/identity.py) of the checkouts that have saved here, or were the only one."""
     readers: tuple[str, ...] = ()
-    """The births of the others."""
+    """The births of the checkouts that have only read."""
     paths: tuple[str, ...] = ()
     inherits: tuple[str, ...] = ()
     """The ids of the workspaces that this project saved to before it got a remote of its own."""
@@ -43,52 +43,18 @@ class Workspace(NamedTuple):
     """`BIRTH PATH` and `REMOTE PATH`: what was in each of those folders."""
 
 
-class Match(NamedTuple):
+class WorkspaceMatch(NamedTuple):
     own: list[Workspace]
     """Those that the checkout saves to."""
     read: dict[Workspace, datetime | None]
     """Those that it only reads, each with the time after which their notes are another project's."""
-    doubted: list[Workspace]
+    kept_apart: list[Workspace]
     """Those that it is kept apart from, though they may be its own."""
 
 
-def match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> Match:
-    own, read, doubted = _match(known, identity, has_team)
-    return Match(own, {one: until for one, until in read.items() if one not in own}, doubted)
-
-
-def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> Match:
-    if pinned := [one for one in known if pins_of(one, identity)]:
-        return Match(pinned, _inherited(pinned, known), [])
-    by_remote = [one for one in known if _has_remote(one, identity)]
-    met = [one for one in known if one not in by_remote and _has_met(one, identity)]
-    if not (by_remote or met):
-        met = _carried_here(known, identity)
-    own = by_remote + [one for one in met if not one.remotes]
-    # The checkout had the remote of these, and has it no longer; or git does not say.
-    former = [one for one in met if one.remotes]
-    if identity.failure:
-        last = [one for one in former if _has_saved(one, identity) and not _heirs(one, met)]
-        return Match(own, _inherited(own + last, known) | dict.fromkeys(last), former)
-    is_settled = bool(own)
-    own += [one for one in former if _goes_along(one, identity, _heirs(one, known), is_settled, has_team(one))]
-    left = [one for one in former if one not in own]
-    saved_to = [one for one in left if _has_saved(one, identity)]
-    read = dict.fromkeys(saved_to, identity.configured_at) | _inherited(own + saved_to, known)
-    doubted = left if own or left else [one for one in known if _resembles(one, identity)]
-    return Match(own, read, doubted)
-
-
-def pins_of(workspace: Workspace, identity: Identity) -> list[str]:
-    """Those that hold for the checkout. A pin goes with it in a move, and not to the next project in its place."""
-
-    def holds(path: str) -> bool:
-        marks, is_here = _pinned_at(workspace, path), path == identity.path
-        if is_here and (not marks or identity.remote in marks):
-            return True
-        return any(identity.was_born(mark, is_here) for mark in marks)
-
-    return [path for path in workspace.pins if holds(path)]
+def match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> WorkspaceMatch:
+    own, read, kept_apart = _match(known, identity, has_team)
+    return WorkspaceMatch(own, {one: until for one, until in read.items() if one not in own}, kept_apart)
 
 
 def with_pin(workspace: Workspace, identity: Identity) -> Workspace:
@@ -100,7 +66,7 @@ def with_pin(workspace: Workspace, identity: Identity) -> Workspace:
 
 
 def without_pin(workspace: Workspace, identity: Identity) -> Workspace:
-    dropped = {identity.path, *pins_of(workspace, identity)}
+    dropped = {identity.path, *_pins_of(workspace, identity)}
     return workspace._replace(
         pins=tuple(path for path in workspace.pins if path not in dropped),
         pinned=tuple(one for one in workspace.pinned if one.partition(" ")[2] not in dropped),
@@ -108,7 +74,7 @@ def without_pin(workspace: Workspace, identity: Identity) -> Workspace:
 
 
 def with_inherited(workspace: Workspace, read: dict[Workspace, datetime | None]) -> Workspace:
-    """Where release 0.1 kept no time of parting, it is now."""
+    """Records when the project left each workspace that it inherits. If no time is known, that is now."""
     dated = {one.partition(" ")[2] for one in workspace.parted}
     times = {one.id: until or datetime.now(UTC) for one, until in read.items() if one.id not in dated}
     parted = [f"{times[one].isoformat()} {one}" for one in workspace.inherits if one in times]
@@ -116,7 +82,8 @@ def with_inherited(workspace: Workspace, read: dict[Workspace, datetime | None])
 
 
 def with_aliases(workspace: Workspace, identity: Identity, is_saving: bool) -> Workspace:
-    if pins_of(workspace, identity):
+    """Records the checkout's remote, root commits, birth and path."""
+    if _pins_of(workspace, identity):
         return with_pin(workspace, identity)  # An alias would outlive the pin, and bring along every other clone.
     birth, remotes = identity.birth, workspace.remotes
     # Finding the root commit walks the whole history, so a clone that is known is not asked again.
@@ -138,6 +105,41 @@ def with_aliases(workspace: Workspace, identity: Identity, is_saving: bool) -> W
     )
 
 
+def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> WorkspaceMatch:
+    if pinned := [one for one in known if _pins_of(one, identity)]:
+        return WorkspaceMatch(pinned, _inherited(pinned, known), [])
+    by_remote = [one for one in known if _has_remote(one, identity)]
+    used = [one for one in known if one not in by_remote and _has_used(one, identity)]
+    if not (by_remote or used):
+        used = _moved_here(known, identity)
+    own = by_remote + [one for one in used if not one.remotes]
+    # The checkout had the remote of these, and has it no longer; or git does not say.
+    former = [one for one in used if one.remotes]
+    if identity.failure:
+        last = [one for one in former if _has_saved(one, identity) and not _offshoots(one, used)]
+        return WorkspaceMatch(own, _inherited(own + last, known) | dict.fromkeys(last), former)
+    is_settled = bool(own)
+    own += [one for one in former if _is_new_name(one, identity, _offshoots(one, known), is_settled, has_team(one))]
+    left = [one for one in former if one not in own]
+    saved_to = [one for one in left if _has_saved(one, identity)]
+    read = dict.fromkeys(saved_to, identity.configured_at) | _inherited(own + saved_to, known)
+    if own or left:
+        return WorkspaceMatch(own, read, left)
+    return WorkspaceMatch(own, read, [one for one in known if _resembles(one, identity)])
+
+
+def _pins_of(workspace: Workspace, identity: Identity) -> list[str]:
+    """The pins that apply to the checkout. A pin follows a move, and does not pass to a new project in its place."""
+
+    def holds(path: str) -> bool:
+        marks, is_here = _pinned_at(workspace, path), path == identity.path
+        if is_here and (not marks or identity.remote in marks):
+            return True
+        return any(identity.was_born(mark, is_here) for mark in marks)
+
+    return [path for path in workspace.pins if holds(path)]
+
+
 def _extended(known: tuple[str, ...], *values: str | None) -> tuple[str, ...]:
     return (*known, *(value for value in values if value and value not in known))[-_KEPT_ALIASES:]
 
@@ -146,9 +148,9 @@ def _pinned_at(workspace: Workspace, path: str) -> list[str]:
     return [mark for mark, _, place in (one.partition(" ") for one in workspace.pinned) if place == path]
 
 
-def _inherited(heirs: list[Workspace], known: list[Workspace]) -> dict[Workspace, datetime | None]:
-    times: dict[str, datetime | None] = {one: None for heir in heirs for one in heir.inherits}
-    for time, _, workspace_id in (one.partition(" ") for heir in heirs for one in heir.parted):
+def _inherited(offshoots: list[Workspace], known: list[Workspace]) -> dict[Workspace, datetime | None]:
+    times: dict[str, datetime | None] = {one: None for offshoot in offshoots for one in offshoot.inherits}
+    for time, _, workspace_id in (one.partition(" ") for offshoot in offshoots for one in offshoot.parted):
         with suppress(ValueError, OverflowError):
             if workspace_id in times:
                 times[workspace_id] = datetime.fromisoformat(time).astimezone(UTC)
@@ -160,11 +162,11 @@ def _has_remote(workspace: Workspace, identity: Identity) -> bool:
     if identity.remote not in workspace.remotes:
         return False
     return (
-        not identity.is_cloned_from_a_folder or _has_met(workspace, identity) or not _is_unrelated(workspace, identity)
+        not identity.is_cloned_from_a_folder or _has_used(workspace, identity) or not _is_unrelated(workspace, identity)
     )
 
 
-def _has_met(workspace: Workspace, identity: Identity) -> bool:
+def _has_used(workspace: Workspace, identity: Identity) -> bool:
     """True for a checkout that has used the workspace, or one without a remote that was put back in its place."""
     if identity.birth in workspace.readers or _has_saved(workspace, identity):
         return True
@@ -191,7 +193,7 @@ def _has_saved(workspace: Workspace, identity: Identity) -> bool:
     return any(identity.was_born(one, identity.path in workspace.paths) for one in births)
 
 
-def _carried_here(known: list[Workspace], identity: Identity) -> list[Workspace]:
+def _moved_here(known: list[Workspace], identity: Identity) -> list[Workspace]:
     """A move to another disk, or a restored backup, is a copy whose original is gone."""
     gone = [one for one in known if _may_be_original(one, identity) and not _other_checkouts(one, identity)]
     gone = [one for one in gone if _is_copy(one, identity)] or gone
@@ -212,8 +214,8 @@ def _may_be_original(workspace: Workspace, identity: Identity) -> bool:
     return not (workspace.remotes or identity.remote) and _is_related(workspace, identity)
 
 
-def _goes_along(
-    workspace: Workspace, identity: Identity, heirs: list[Workspace], has_another: bool, has_team: bool
+def _is_new_name(
+    workspace: Workspace, identity: Identity, offshoots: list[Workspace], has_another: bool, has_team: bool
 ) -> bool:
     """Whether the new remote is the project's new name. If not, this checkout has become another project."""
     if _is_unrelated(workspace, identity):
@@ -222,15 +224,15 @@ def _goes_along(
     following = [other for other in others if identity.remote and other.remote == identity.remote]
     is_first = identity.was_born(next((one for one in workspace.clones if not is_plain(one)), ""), in_place=True)
 
-    def objects(other: Identity) -> bool:
+    def disagrees(other: Identity) -> bool:
         if other.failure or other.remote in workspace.remotes:
             return True
-        # One that has left has no say, except that the last application of a starter kit does not take the kit along.
-        has_left = any(_has_saved(heir, other) for heir in heirs)
+        # A checkout that has left does not count, unless this is a later clone that alone has the new remote.
+        has_left = any(_has_saved(offshoot, other) for offshoot in offshoots)
         return _has_saved(workspace, other) and not (has_left and (is_first or following))
 
-    has_another = has_another or any(_has_saved(heir, identity) for heir in heirs)
-    if opposed := [other for other in others if other not in following and objects(other)]:
+    has_another = has_another or any(_has_saved(offshoot, identity) for offshoot in offshoots)
+    if opposed := [other for other in others if other not in following and disagrees(other)]:
         return has_team and is_first and not has_another and _is_renamed(workspace, identity, opposed)
     if has_another and not following:
         return False
@@ -249,12 +251,13 @@ def _is_renamed(workspace: Workspace, identity: Identity, opposed: list[Identity
     )
 
 
-def _heirs(workspace: Workspace, known: list[Workspace]) -> list[Workspace]:
-    """Those of the projects that have left it."""
+def _offshoots(workspace: Workspace, known: list[Workspace]) -> list[Workspace]:
+    """The workspaces of the projects that have split off from it."""
     return [one for one in known if workspace.id in one.inherits and one.remotes != workspace.remotes]
 
 
 def _resembles(workspace: Workspace, identity: Identity) -> bool:
+    """Whether the user may have expected this workspace, and should be warned that it is not used."""
     if identity.path in workspace.pins or _is_copy(workspace, identity):
         return True
     is_at_odds = identity.remote and workspace.remotes
@@ -262,9 +265,9 @@ def _resembles(workspace: Workspace, identity: Identity) -> bool:
 
 
 def _other_checkouts(workspace: Workspace, identity: Identity) -> list[Identity]:
-    """Those that are where they were last seen."""
+    """The workspace's other checkouts that are still where they were last seen."""
     found = (identity_at(Path(path)) for path in workspace.paths if path != identity.path)
-    return [other for other in found if other and other.birth != identity.birth and _has_met(workspace, other)]
+    return [other for other in found if other and other.birth != identity.birth and _has_used(workspace, other)]
 
 
 def _is_copy(workspace: Workspace, identity: Identity) -> bool:

@@ -1,4 +1,4 @@
-"""Which folder of memories belongs to a project. docs/projects.md gives the rules."""
+"""Finds, creates and updates the workspaces of a project. recognition.py decides which ones are its own."""
 
 import hashlib
 import os
@@ -22,8 +22,8 @@ from codemoor.notes.store.format import FORMAT, check_format, read_text, skipped
 from codemoor.notes.store.headers import Document, Plain, Unreadable, fields_of, text_field, texts_field
 from codemoor.notes.store.recognition import (
     ALIASES,
-    Match,
     Workspace,
+    WorkspaceMatch,
     match,
     with_aliases,
     with_inherited,
@@ -42,18 +42,20 @@ class Workspaces:
         self._config = config
         self._notices = notices
         self._read: dict[str, tuple[Signature, Workspace | str]] = {}
-        self._matched = Match([], {}, [])
+        self._matched = WorkspaceMatch([], {}, [])
         self._matched_for: tuple[list[Workspace], int] | None = None
 
     def all(self) -> list[Workspace]:
         found = []
         for name in self._folder_names():
             file = os.path.join(self._config.memories_dir, name, WORKSPACE_FILE)
-            if (now := signature(file)) == MISSING:
+            now = signature(file)
+            if now == MISSING:
                 continue
             if now is None or name not in self._read or self._read[name][0] != now:
                 self._read[name] = now, _read(Path(file))
-            if isinstance(workspace := self._read[name][1], str):
+            workspace = self._read[name][1]
+            if isinstance(workspace, str):
                 self._notices.warn(skipped_warning(file, f"{workspace}, so that project's notes are not found"))
             else:
                 found.append(workspace)
@@ -69,7 +71,7 @@ class Workspaces:
         return self._current().own
 
     def until(self, workspace: Workspace) -> datetime | None:
-        """Of one that `own` has just given: the time after which its notes are another project's."""
+        """For a workspace that `own` has just returned: the time after which its notes are another project's."""
         return self._matched.read.get(workspace)
 
     def holds(self, workspace: Workspace, identity: Identity) -> bool:
@@ -86,7 +88,8 @@ class Workspaces:
 
     def pin(self, name: str) -> Workspace:
         """Ties this checkout to the workspace of that id or name, which is made if there is none."""
-        if not (name := " ".join(name.split())):
+        name = " ".join(name.split())
+        if not name:
             raise InputError("The workspace's name is empty. Give a name or an id.")
         with locked(self._config.workspaces_lock):
             known = self.all()
@@ -113,12 +116,12 @@ class Workspaces:
             if without_pin(workspace, self.identity) != workspace
         ]
 
-    def _current(self) -> Match:
+    def _current(self) -> WorkspaceMatch:
         known, failure = self.all(), self.identity.failure
         if (known, self.identity.generation) != self._matched_for:
             self._matched_for, self._matched = (known, self.identity.generation), self._match(known)
             for workspace in (*self._matched.own, *self._matched.read):
-                self._name_copies(workspace)
+                self._warn_of_copies(workspace)
             for workspace in [] if failure else self._matched.own:
                 with suppress(StorageError, Unreadable):  # A read-only store is still read.
                     self._learn_aliases(workspace, is_saving=False)
@@ -128,14 +131,14 @@ class Workspaces:
                     return self._current()
         if failure:
             self._notices.warn(f"{failure} Until then this project is not identified, and notes may be missing.")
-        elif self._matched.doubted and not any(map(self._is_in_use, self._matched.own)):
-            self._notices.warn(self._kept_apart(self._matched.doubted[-1]))
+        elif self._matched.kept_apart and not any(map(self._is_in_use, self._matched.own)):
+            self._notices.warn(self._kept_apart_warning(self._matched.kept_apart[-1]))
         return self._matched
 
     def _is_in_use(self, workspace: Workspace) -> bool:
         return self.identity.birth in workspace.clones and any(workspace.folder.glob("*.md"))
 
-    def _kept_apart(self, workspace: Workspace) -> str:
+    def _kept_apart_warning(self, workspace: Workspace) -> str:
         team = " and its team" if self._has_team(workspace) else ""
         return (
             f"{self.identity.path} is kept apart from the project {workspace.name}{team}, since it is another folder "
@@ -155,9 +158,10 @@ class Workspaces:
                 f"Cannot read {self._config.memories_dir}: {error.strerror}. Check that folder."
             ) from error
 
-    def _match(self, known: list[Workspace]) -> Match:
-        """Finding conflict copies takes a listing of every folder, so they are asked only when nothing else matches."""
-        if (found := match(known, self.identity, self._has_team)).own:
+    def _match(self, known: list[Workspace]) -> WorkspaceMatch:
+        """Finding conflict copies takes a listing of every folder, so they are read only when nothing else matches."""
+        found = match(known, self.identity, self._has_team)
+        if found.own:
             return found
         versions = {workspace.folder: [workspace] for workspace in known}
         for name in self._folder_names():
@@ -167,10 +171,11 @@ class Workspaces:
         united = [reduce(_united, one) for one in versions.values()]
         return found if united == known else match(united, self.identity, self._has_team)
 
-    def _name_copies(self, workspace: Workspace) -> None:
+    def _warn_of_copies(self, workspace: Workspace) -> None:
         original = workspace.folder / WORKSPACE_FILE
         for file in workspace_copies(workspace.folder):
-            if isinstance(copy := _read(file), str):
+            copy = _read(file)
+            if isinstance(copy, str):
                 self._notices.warn(skipped_warning(file, copy))
             elif copy.id != workspace.id:
                 self._notices.warn(f"{file} has another id than {original}. Keep one of the two files.")
@@ -179,13 +184,14 @@ class Workspaces:
 
     def _create(self) -> None:
         with locked(self._config.workspaces_lock):
-            if not (found := self._match(self.all())).own:
+            found = self._match(self.all())
+            if not found.own:
                 _write(self._new(found))
 
-    def _new(self, found: Match) -> Workspace:
+    def _new(self, found: WorkspaceMatch) -> Workspace:
         """While git fails, one is made for this checkout alone. It joins its remote's when git answers again."""
         identity = self.identity
-        if identity.failure and (found.doubted or not identity.birth):
+        if identity.failure and (found.kept_apart or not identity.birth):
             raise StorageError(f"Nothing was saved, since this project cannot be identified. {identity.failure}")
         name = (identity.remote or identity.path).rpartition("/")[2] or "project"
         blank = self._blank(name)._replace(inherits=tuple(dict.fromkeys(one.id for one in found.read)))
@@ -263,6 +269,7 @@ def _document(workspace: Workspace) -> Document:
 
 
 def _read(file: Path) -> Workspace | str:
+    """The workspace, or what is wrong with its file."""
     try:
         return _parse(read_text(file), file.parent)
     except Unreadable as problem:
@@ -272,7 +279,8 @@ def _read(file: Path) -> Workspace | str:
 def _parse(text: str, folder: Path) -> Workspace:
     fields = fields_of(headers.load(text), "the file")
     check_format(fields)
-    if not (written_id := text_field(fields, "id")):
+    written_id = text_field(fields, "id")
+    if not written_id:
         raise Unreadable("it needs an id")
     remotes, *aliases = (texts_field(fields, key) for key in ALIASES)
     remotes = tuple(normalise_remote(remote) or remote.lower() for remote in remotes)
