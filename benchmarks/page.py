@@ -21,11 +21,12 @@ from harness.measuring import CODEMOOR, milliseconds
 from harness.packages import WORK, django, run
 
 from codemoor.anchors.records import Anchor
+from codemoor.api.project import Project, call_context
 from codemoor.code.index import Located
 from codemoor.notes.context import Context
 from codemoor.notes.model import INFERRED, Note, derived_title
 from codemoor.notes.store.format import format_note
-from codemoor.web.request import PageProject, address
+from codemoor.web.request import address
 
 BOUND_SHARE = 0.9
 CHANGED_FUNCTIONS, REMOVED_FOLDER = 250, "django/contrib/admindocs"
@@ -93,8 +94,8 @@ def prepare(work: Path, root: Path, memories: int) -> None:
         shutil.copytree(django(), root / "django")
         run("git", "init", "-q", cwd=root)
         commit(root, "Django")
-        with PageProject(root) as project:
-            refactor(root, project.run(write_notes, memories))
+        with Project(root) as project, call_context(project) as context:
+            refactor(root, write_notes(context, memories))
         (work / "written").touch()
     run(*CODEMOOR, "index", "--path", root)
 

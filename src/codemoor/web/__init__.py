@@ -1,1 +1,1 @@
-"""The local page: one more front end on `Project`."""
+"""The local page, with one module for each section: inbox, memories, note, map and drift."""

@@ -2,8 +2,7 @@
 
 import os
 import secrets
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, reduce
 from pathlib import Path
@@ -15,6 +14,8 @@ from starlette.routing import Route
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import REPOSITORY, Anchor
 from codemoor.anchors.resolve import resolve
+from codemoor.api.masking import masked
+from codemoor.api.project import call_context
 from codemoor.core import inputs
 from codemoor.core.errors import CodemoorError, InputError, StorageError
 from codemoor.core.masking import mask
@@ -33,105 +34,87 @@ from codemoor.notes.status import bound_note, is_in_conflict, judge_note, status
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.verify import with_stamps
 from codemoor.team.commands import forget_notes
-from codemoor.web.evidence import OutdatedError, Seen, current_note, require_code, require_text, shown_now
+from codemoor.web.evidence import NoteView, code_version, note_view
 from codemoor.web.inbox import version_of_all
-from codemoor.web.request import PageProject, Visit, action
+from codemoor.web.request import Params, Ui, Undo, View, http_status, post_route
 
 _CHANGED_SINCE = "The note has changed since that decision, so nothing was undone."
 
-Form = Mapping[str, str]
+
+class OutdatedError(InputError):
+    """The note or its code is no longer what the page showed."""
 
 
-class Undo(NamedTuple):
-    verb: str
-    title: str
-    revert: Callable[[Context], None]
-
-
-class Done(NamedTuple):
+class ActionResult(NamedTuple):
     messages: list[str]
     undo: Undo | None = None
 
 
-def undo(context: Context, decision: Undo) -> Done:
-    decision.revert(context)
-    return Done(["Undone.", *context.notices.take()])
+def _route(path: str, decide: Callable[[Context, Params], ActionResult]) -> Route:
+    def respond(ui: Ui, form: Params) -> Response:
+        try:
+            with call_context(ui.project) as context:
+                done = decide(context, form)
+                messages = [*done.messages, *context.notices.take()]
+        except CodemoorError as error:
+            return ui.render(_refusal(ui, path, form, error), form)
+        if done.undo:
+            ui.undoable[secrets.token_hex(8)] = masked(done.undo), form["back"]
+        is_page_gone = decide is _forget and form["back"].startswith(f"/memories/{form['id']}")
+        return ui.redirect("/memories" if is_page_gone else form["back"], messages)
+
+    return post_route(path, respond)
 
 
-def files_of(note: Note, store: NoteStore) -> dict[Path, bytes]:
-    """The author's own comes first, since a shared file stands in for it."""
-    files = [Path(entry.file) for entry in sorted(store.copies(note.id), key=lambda entry: entry.is_shared)]
-    try:
-        return {file: file.read_bytes() for file in files}
-    except OSError as error:
-        raise StorageError(f"Cannot read {error.filename}: {error.strerror}. Check that file.") from error
+def _refusal(ui: Ui, path: str, form: Params, error: CodemoorError) -> View:
+    """If the note has changed meanwhile, the page shows what it says now."""
+    is_outdated, newer = isinstance(error, OutdatedError), None
+    if is_outdated and form["id"] and not path.startswith("/conflicts/"):
+        with suppress(CodemoorError), call_context(ui.project) as context:
+            newer = _current_view(context, form["id"], is_proposal=path.startswith("/proposals/"))
+    status = 409 if is_outdated else http_status(error)
+    return View("refusal.html", {"path": path, "message": str(error), "newer": newer}, status)
 
 
-def restore_files(files: dict[Path, bytes], context: Context) -> None:
-    """A file that is back already, as after a sync or a checkout, may be newer, and stays.
-
-    A team's next sync finds the note here: it sends no deletion, or sends the note again after one.
-    """
-    with locked(context.config.notes_lock):
-        for path, data in files.items():
-            if not os.path.lexists(path):
-                with durable_file(path) as file:
-                    file.write(data)
-    context.store.refresh()
+def _current_view(context: Context, note_id: str, is_proposal: bool) -> NoteView | None:
+    if is_proposal:
+        with opened_proposals(context.refreshed().store) as proposals:
+            note = proposals.waiting.get(note_id)
+    else:
+        context = context.holding(note_id)
+        entry = context.store.entries.get(note_id)
+        note = entry.note if entry else None
+    return note_view(note, context) if note else None
 
 
-def restore_bindings(copies: list[Note], after: Note, context: Context) -> None:
-    """Its text stays. `copies` are what the note's file held, then what its author's own copy did."""
-    unchecked = [after]
-
-    def restored(stored: Note) -> Note:
-        before = copies[0] if unchecked else copies[-1]
-        if unchecked and (stored.anchors, stored.links) != (after.anchors, after.links):
-            raise OutdatedError(_CHANGED_SINCE)
-        unchecked.clear()
-        return stored._replace(anchors=before.anchors, links=before.links, conflict=before.conflict)
-
-    store = context.refreshed().store
-    store.update(store.note(after.id).id, restored)
+# Notes
 
 
-def reopen_proposals(proposed: list[Note], saved: list[Note], context: Context) -> None:
-    """`saved` are the notes that they became."""
-    store = context.refreshed().store
-    remaining = [note for note in saved if note.id in store.entries]
-    if any(store.is_shared(note.id) or version_of(store.note(note.id)) != version_of(note) for note in remaining):
-        raise OutdatedError(_CHANGED_SINCE)
-    for note in remaining:
-        forget_notes(context, ForgetRequest(note.id, confirm=True))
-    with opened_proposals(store) as proposals:
-        for note in proposed:
-            proposals.reopen(note)
-
-
-def confirm(context: Context, seen: Seen) -> Done:
+def _confirm(context: Context, form: Params) -> ActionResult:
     context = context.refreshed()
-    note = current_note(seen, context)
-    revert = _update(seen, _confirmation(seen, note, context), context)
-    return Done(["Confirmed.", *context.notices.take()], Undo("Confirmed", note.title, revert))
+    note = _current_note(form["id"], form["version"], context)
+    revert = _update(note, _confirmation(note, form, context), context)
+    return ActionResult(["Confirmed."], Undo("Confirmed", note.title, revert))
 
 
-def edit(context: Context, seen: Seen, change: Edit, confirms: bool) -> Done:
-    context = context.holding(seen.id)
-    note = current_note(seen, context)
-    steps = [_confirmation(seen, note, context)] if confirms else []
+def _edit(context: Context, form: Params) -> ActionResult:
+    context = context.holding(form["id"])
+    note = _current_note(form["id"], form["version"], context)
+    change, confirms = _typed_edit(form), bool(form["also"])
+    steps = [_confirmation(note, form, context)] if confirms else []
     if change != Edit():
         steps.append(editor(note, change, context))
-    _update(seen, lambda stored: reduce(lambda changed, step: step(changed), steps, stored), context)
-    return Done(["Saved and confirmed." if confirms else "Saved.", *context.notices.take()])
+    _update(note, lambda stored: reduce(lambda changed, step: step(changed), steps, stored), context)
+    return ActionResult(["Saved and confirmed." if confirms else "Saved."])
 
 
-def supersede(context: Context, seen: Seen, content: str, shares: bool) -> Done:
+def _supersede(context: Context, form: Params) -> ActionResult:
     context = context.refreshed()
-    store, old = context.store, current_note(seen, context)
-    require_code(seen, old, context)
+    store, old = context.store, _current_note(form["id"], form["version"], context)
+    _require_same_code(old, form, context)
     states = [verdict.state for verdict in judge_note(context, old)]
     draft = Draft(
-        content,
+        form["content"],
         title=None,
         memory_type=old.memory_type if old.memory_type in MEMORY_TYPES else None,
         importance=None,
@@ -148,23 +131,24 @@ def supersede(context: Context, seen: Seen, content: str, shares: bool) -> Done:
     )
     new = with_tags(prepare(draft, context))
     with locked(store.config.notes_lock):
-        current_note(seen, context.refreshed())
+        _current_note(form["id"], form["version"], context.refreshed())
         store.add(new, draft.is_global)
     messages = ["Superseded by your new note."]
-    if shares and store.is_shared(old.id):
+    if form["also"] and store.is_shared(old.id):
         try:
             shared = share([new.id], context)
             messages += [f"Shared it too. Commit {shared.files[0]}, so that your colleagues get it.", *shared.warnings]
         except CodemoorError as error:
             messages.append(str(error))
-    return Done([*messages, *_unseen_by_colleagues(old, new, context), *context.notices.take()])
+    return ActionResult([*messages, *_unseen_by_colleagues(old, new, context)])
 
 
-def bind(context: Context, seen: Seen, ref: str, written: str) -> Done:
-    """In place of the anchor `ref`; without one, beside the others."""
+def _bind(context: Context, form: Params) -> ActionResult:
+    """In place of the form's anchor; without one, beside the others."""
     context = context.refreshed()
-    note = current_note(seen, context)
-    written = mask(inputs.text("The symbol", written)).strip("` ")
+    note = _current_note(form["id"], form["version"], context)
+    ref = form["anchor"]
+    written = mask(inputs.text("The symbol", form["symbol"])).strip("` ")
     if not written or ref not in ("", *(anchor.ref for anchor in note.anchors)):
         raise InputError("Choose a candidate, or type a symbol or a file.")
     if context.store.is_global(note):
@@ -177,63 +161,36 @@ def bind(context: Context, seen: Seen, ref: str, written: str) -> Done:
         written = next(iter(mentioned_names(f"`{written}`")), written)
     new = context.stamper.bind([written], note.related_files)[0]
     require_bound([new], context)
-    revert = _update(seen, partial(_with_anchor, ref, new), context)
-    return Done([f"Bound to {new.ref}.", *context.notices.take()], Undo("Bound", note.title, revert))
+    revert = _update(note, partial(_with_anchor, ref, new), context)
+    return ActionResult([f"Bound to {new.ref}."], Undo("Bound", note.title, revert))
 
 
-def forget(context: Context, seen: Seen) -> Done:
-    store = context.holding(seen.id).store
-    require_text(seen, note := store.note(seen.id))
-    undo = Undo("Forgot", note.title, partial(restore_files, files_of(note, store)))
-    return Done(["Forgotten.", *forget_notes(context, ForgetRequest(note.id, confirm=True)).warnings], undo)
+def _forget(context: Context, form: Params) -> ActionResult:
+    store = context.holding(form["id"]).store
+    note = store.note(form["id"])
+    _require_version(note, form["version"])
+    undo = Undo("Forgot", note.title, partial(_restore_files, _files_of(note, store)))
+    return ActionResult(["Forgotten.", *forget_notes(context, ForgetRequest(note.id, confirm=True)).warnings], undo)
 
 
-def keep_one(context: Context, seen: Seen, seen_other: Seen) -> Done:
-    context = context.refreshed()
-    kept, other = _rivals(seen, seen_other, context)
-    if context.store.is_shared(kept.id) and not context.store.is_shared(other.id):
-        raise InputError("A note from the repository cannot supersede one of your own. Open yours, and forget it.")
-    revert = _update(seen, partial(_relinked, other.id, "supersedes"), context)
-    messages = ["Kept. The other note is superseded.", *_unseen_by_colleagues(other, kept, context)]
-    return Done([*messages, *context.notices.take()], Undo("Superseded", other.title, revert))
-
-
-def keep_both(context: Context, seen: Seen, seen_other: Seen) -> Done:
-    context = context.refreshed()
-    note, other = _rivals(seen, seen_other, context)
-    # A file in the repository is changed only if both are there.
-    holder, _, target = min(
-        [(seen, note, other), (seen_other, other, note)],
-        key=lambda side: (context.store.is_shared(side[1].id), Link(side[2].id, "conflicts") not in side[1].links),
-    )
-    revert = _update(holder, partial(_relinked, target.id, "related_to"), context)
-    return Done(["Both stay.", *context.notices.take()], Undo("Kept both sides of", note.title, revert))
-
-
-def _unseen_by_colleagues(old: Note, new: Note, context: Context) -> list[str]:
-    if context.store.is_shared(old.id) and not context.store.is_shared(new.id):
-        return [f"{old.id} is shared: colleagues see it as current until `codemoor share {new.id}`."]
-    return []
-
-
-def _update(seen: Seen, change: Callable[[Note], Note], context: Context) -> Callable[[Context], None]:
-    """Checks the file itself, under the store's lock. Gives what puts the anchors and links back."""
+def _update(note: Note, change: Callable[[Note], Note], context: Context) -> Callable[[Context], None]:
+    """Changes the note unless its file differs by now. Returns the function that puts its anchors and links back."""
     store = context.store
     copies: list[Note] = []
 
     def checked(stored: Note) -> Note:
         if not copies:  # An author's own copy comes second, and may differ.
-            require_text(seen, stored)
+            _require_version(stored, version_of(note))
         copies.append(stored)
         return change(stored)
 
-    note_id = store.update(store.note(seen.id).id, checked).id
+    note_id = store.update(note.id, checked).id
     record_former_anchors(copies[0], store.note(note_id), store)
-    return partial(restore_bindings, copies, store.note(note_id))
+    return partial(_restore_bindings, copies, store.note(note_id))
 
 
-def _confirmation(seen: Seen, note: Note, context: Context) -> Callable[[Note], Note]:
-    require_code(seen, note, context)
+def _confirmation(note: Note, form: Params, context: Context) -> Callable[[Note], Note]:
+    _require_same_code(note, form, context)
     if status_of(context, note) == "stale":
         raise InputError("Its code is gone, so it cannot be confirmed. Bind it to other code, or supersede it.")
     bound = bound_note(context, note)
@@ -252,8 +209,40 @@ def _with_anchor(ref: str, new: Anchor, stored: Note) -> Note:
     return stored._replace(anchors=tuple({anchor.ref: anchor for anchor in (*anchors, new)}.values()))
 
 
-def _rivals(seen: Seen, seen_other: Seen, context: Context) -> tuple[Note, Note]:
-    note, other = current_note(seen, context), current_note(seen_other, context)
+# Conflicts
+
+
+def _keep_one(context: Context, form: Params) -> ActionResult:
+    context = context.refreshed()
+    kept, other = _conflicting_notes(form, context)
+    if context.store.is_shared(kept.id) and not context.store.is_shared(other.id):
+        raise InputError("A note from the repository cannot supersede one of your own. Open yours, and forget it.")
+    revert = _update(kept, partial(_relinked, other.id, "supersedes"), context)
+    messages = ["Kept. The other note is superseded.", *_unseen_by_colleagues(other, kept, context)]
+    return ActionResult(messages, Undo("Superseded", other.title, revert))
+
+
+def _keep_both(context: Context, form: Params) -> ActionResult:
+    context = context.refreshed()
+    note, other = _conflicting_notes(form, context)
+    # A file in the repository is changed only if both are there.
+    holder, target = min(
+        [(note, other), (other, note)],
+        key=lambda pair: (context.store.is_shared(pair[0].id), Link(pair[1].id, "conflicts") not in pair[0].links),
+    )
+    revert = _update(holder, partial(_relinked, target.id, "related_to"), context)
+    return ActionResult(["Both stay."], Undo("Kept both sides of", note.title, revert))
+
+
+def _unseen_by_colleagues(old: Note, new: Note, context: Context) -> list[str]:
+    if context.store.is_shared(old.id) and not context.store.is_shared(new.id):
+        return [f"{old.id} is shared: colleagues see it as current until `codemoor share {new.id}`."]
+    return []
+
+
+def _conflicting_notes(form: Params, context: Context) -> tuple[Note, Note]:
+    note = _current_note(form["id"], form["version"], context)
+    other = _current_note(form["other"], form["other_version"], context)
     if not is_in_conflict(note, other, context.store):
         raise InputError("These two notes are no longer in conflict, so nothing was done.")
     return note, other
@@ -264,38 +253,43 @@ def _relinked(target_id: str, relationship: str, stored: Note) -> Note:
     return stored._replace(links=tuple(dict.fromkeys(links)))
 
 
-def accept(context: Context, seen: Seen) -> Done:
-    context = _indexed(context)
-    with opened_proposals(context.store) as proposals:
-        undo = _accept([_waiting(seen, proposals)], proposals, context)
-    return Done(["Accepted.", *context.notices.take()], undo)
+# Proposals
 
 
-def accept_all(context: Context, version: str) -> Done:
+def _accept(context: Context, form: Params) -> ActionResult:
     context = _indexed(context)
     with opened_proposals(context.store) as proposals:
-        if version_of_all(waiting := deciding.in_order(proposals)) != version:
+        undo = _save_proposals([_waiting(form, proposals)], proposals, context)
+    return ActionResult(["Accepted."], undo)
+
+
+def _accept_all(context: Context, form: Params) -> ActionResult:
+    context = _indexed(context)
+    with opened_proposals(context.store) as proposals:
+        waiting = deciding.in_order(proposals)
+        if version_of_all(waiting) != form["version"]:
             raise OutdatedError("The proposals changed after the page showed them, so none was accepted.")
-        undo = _accept(waiting, proposals, context)
-    return Done([f"Accepted {counted(len(waiting), 'proposal')}.", *context.notices.take()], undo)
+        undo = _save_proposals(waiting, proposals, context)
+    return ActionResult([f"Accepted {counted(len(waiting), 'proposal')}."], undo)
 
 
-def reject(context: Context, seen: Seen) -> Done:
+def _reject(context: Context, form: Params) -> ActionResult:
     with opened_proposals(context.store) as proposals:
-        note = _waiting(seen, proposals)
+        note = _waiting(form, proposals)
         proposals.mark(note.id, "rejected")
-    undo = Undo("Rejected", note.title, partial(reopen_proposals, [note], []))
-    return Done(["Rejected. It will not be proposed again.", *context.notices.take()], undo)
+    undo = Undo("Rejected", note.title, partial(_reopen_proposals, [note], []))
+    return ActionResult(["Rejected. It will not be proposed again."], undo)
 
 
-def edit_proposal(context: Context, seen: Seen, change: Edit, accepts: bool) -> Done:
+def _edit_proposal(context: Context, form: Params) -> ActionResult:
     context = _indexed(context)
+    change, accepts = _typed_edit(form), bool(form["also"])
     with opened_proposals(context.store) as proposals:
-        note = _waiting(seen, proposals)
+        note = _waiting(form, proposals)
         if change != Edit():
             note = deciding.edit(note, change, proposals, context)
-        undo = _accept([note], proposals, context) if accepts else None
-    return Done(["Saved and accepted." if accepts else "Saved.", *context.notices.take()], undo)
+        undo = _save_proposals([note], proposals, context) if accepts else None
+    return ActionResult(["Saved and accepted." if accepts else "Saved."], undo)
 
 
 def _indexed(context: Context) -> Context:
@@ -305,83 +299,126 @@ def _indexed(context: Context) -> Context:
     return context
 
 
-def _accept(chosen: list[Note], proposals: ProposalStore, context: Context) -> Undo:
+def _save_proposals(chosen: list[Note], proposals: ProposalStore, context: Context) -> Undo:
     deciding.accept(chosen, proposals, context)
     saved = [context.store.note(note.id) for note in chosen if context.store.own_copy(note.id)]
     title = chosen[0].title if len(chosen) == 1 else counted(len(chosen), "proposal")
-    return Undo("Accepted", title, partial(reopen_proposals, chosen, saved))
+    return Undo("Accepted", title, partial(_reopen_proposals, chosen, saved))
 
 
-def _waiting(seen: Seen, proposals: ProposalStore) -> Note:
-    (note,) = deciding.named(proposals, [seen.id])
-    require_text(seen, note)
+def _waiting(form: Params, proposals: ProposalStore) -> Note:
+    (note,) = deciding.named(proposals, [form["id"]])
+    _require_version(note, form["version"])
     return note
 
 
-def _seen(form: Form) -> Seen:
-    return Seen(form["id"], form["version"], form["code"])
+# Reading a form
 
 
-def _other(form: Form) -> Seen:
-    return Seen(form["other"], form["other_version"])
-
-
-def _edited(form: Form) -> tuple[Seen, Edit, bool]:
+def _typed_edit(form: Params) -> Edit:
     """A field that was left alone is not sent on: it may be derived from the text, or be shown masked."""
     title = None if form["title"].split() == form["shown_title"].split() else form["title"]
     content = None if form["content"].splitlines() == form["shown_content"].splitlines() else form["content"]
-    return _seen(form), Edit(content, title), bool(form["also"])
+    return Edit(content, title)
 
 
-_DECISIONS: dict[str, Callable[[PageProject, Form], Done]] = {
-    "/notes/confirm": lambda project, form: project.run(confirm, _seen(form)),
-    "/notes/edit": lambda project, form: project.run(edit, *_edited(form)),
-    "/notes/supersede": lambda project, form: project.run(supersede, _seen(form), form["content"], bool(form["also"])),
-    "/notes/bind": lambda project, form: project.run(bind, _seen(form), form["anchor"], form["symbol"]),
-    "/notes/forget": lambda project, form: project.run(forget, _seen(form)),
-    "/conflicts/keep": lambda project, form: project.run(keep_one, _seen(form), _other(form)),
-    "/conflicts/keep-both": lambda project, form: project.run(keep_both, _seen(form), _other(form)),
-    "/proposals/accept": lambda project, form: project.run(accept, _seen(form)),
-    "/proposals/accept-all": lambda project, form: project.run(accept_all, form["version"]),
-    "/proposals/reject": lambda project, form: project.run(reject, _seen(form)),
-    "/proposals/edit": lambda project, form: project.run(edit_proposal, *_edited(form)),
-}
+def _current_note(note_id: str, version: str, context: Context) -> Note:
+    note = context.store.note(note_id)
+    if context.store.is_history(note):
+        raise OutdatedError("A newer note has replaced this one, so nothing was done.")
+    _require_version(note, version)
+    return note
 
 
-def _route(path: str) -> Route:
-    def decide(visit: Visit) -> Response:
-        form = defaultdict(str, visit.values)
-        try:
-            done = _DECISIONS[path](visit.project, form)
-        except CodemoorError as error:
-            return _refusal(visit, path, error)
-        if done.undo:
-            visit.request.app.state.undoable[secrets.token_hex(8)] = done.undo, form["back"]
-        is_page_gone = path == "/notes/forget" and form["back"].startswith(f"/memories/{form['id']}")
-        return visit.redirect("/memories" if is_page_gone else form["back"], *done.messages)
-
-    return action(path, decide)
+def _require_version(note: Note, version: str) -> None:
+    if version_of(note) != version:
+        raise OutdatedError("This note was changed after the page showed it, so nothing was done.")
 
 
-def _undo(visit: Visit) -> Response:
-    undoable, token = visit.request.app.state.undoable, visit.values.get("decision")
-    if not (kept := undoable.get(token)):
-        return visit.redirect(visit.values.get("back", "/"), "That was undone already.")
+def _require_same_code(note: Note, form: Params, context: Context) -> None:
+    if code_version(note, context) != form["code"]:
+        raise OutdatedError("The code changed again after the page showed it, so nothing was done.")
+
+
+# Undoing
+
+
+def _undo(ui: Ui, form: Params) -> Response:
+    back = form["back"] or "/"
+    kept = ui.undoable.get(form["decision"])
+    if not kept:
+        return ui.redirect(back, ["That was undone already."])
     try:
-        done = visit.project.run(undo, kept[0])
+        with call_context(ui.project) as context:
+            kept[0].revert(context)
+            messages = ["Undone.", *context.notices.take()]
     except InputError as error:
-        done = Done([str(error)])
-    undoable.pop(token, None)
-    return visit.redirect(visit.values.get("back", "/"), *done.messages)
+        messages = [str(error)]
+    ui.undoable.pop(form["decision"], None)
+    return ui.redirect(back, messages)
 
 
-def _refusal(visit: Visit, path: str, error: CodemoorError) -> Response:
-    status = 409 if isinstance(error, OutdatedError) else 400 if isinstance(error, InputError) else 500
-    newer = None
-    if status == 409 and (note_id := visit.values.get("id")) and not path.startswith("/conflicts/"):
-        with suppress(CodemoorError):
-            newer = visit.project.run(shown_now, note_id, path.startswith("/proposals/"))
-    return visit.render("refusal.html", status, path=path, message=str(error), newer=newer)
+def _files_of(note: Note, store: NoteStore) -> dict[Path, bytes]:
+    """With their content. The private file comes first, so that it is restored before the shared one."""
+    files = [Path(entry.file) for entry in sorted(store.copies(note.id), key=lambda entry: entry.is_shared)]
+    try:
+        return {file: file.read_bytes() for file in files}
+    except OSError as error:
+        raise StorageError(f"Cannot read {error.filename}: {error.strerror}. Check that file.") from error
 
 
-ROUTES = [*map(_route, _DECISIONS), action("/undo", _undo)]
+def _restore_files(files: dict[Path, bytes], context: Context) -> None:
+    """A file that is back already, as after a sync or a checkout, may be newer, and stays.
+
+    A team's next sync finds the note here: it sends no deletion, or sends the note again after one.
+    """
+    with locked(context.config.notes_lock):
+        for path, data in files.items():
+            if not os.path.lexists(path):
+                with durable_file(path) as file:
+                    file.write(data)
+    context.store.refresh()
+
+
+def _restore_bindings(copies: list[Note], after: Note, context: Context) -> None:
+    """Its text stays. `copies` are what the note's file held, then what its author's own copy did."""
+    unchecked = [after]
+
+    def restored(stored: Note) -> Note:
+        before = copies[0] if unchecked else copies[-1]
+        if unchecked and (stored.anchors, stored.links) != (after.anchors, after.links):
+            raise OutdatedError(_CHANGED_SINCE)
+        unchecked.clear()
+        return stored._replace(anchors=before.anchors, links=before.links, conflict=before.conflict)
+
+    store = context.refreshed().store
+    store.update(store.note(after.id).id, restored)
+
+
+def _reopen_proposals(proposed: list[Note], saved: list[Note], context: Context) -> None:
+    """`saved` are the notes that they became."""
+    store = context.refreshed().store
+    remaining = [note for note in saved if note.id in store.entries]
+    if any(store.is_shared(note.id) or version_of(store.note(note.id)) != version_of(note) for note in remaining):
+        raise OutdatedError(_CHANGED_SINCE)
+    for note in remaining:
+        forget_notes(context, ForgetRequest(note.id, confirm=True))
+    with opened_proposals(store) as proposals:
+        for note in proposed:
+            proposals.reopen(note)
+
+
+ROUTES = [
+    _route("/notes/confirm", _confirm),
+    _route("/notes/edit", _edit),
+    _route("/notes/supersede", _supersede),
+    _route("/notes/bind", _bind),
+    _route("/notes/forget", _forget),
+    _route("/conflicts/keep", _keep_one),
+    _route("/conflicts/keep-both", _keep_both),
+    _route("/proposals/accept", _accept),
+    _route("/proposals/accept-all", _accept_all),
+    _route("/proposals/reject", _reject),
+    _route("/proposals/edit", _edit_proposal),
+    post_route("/undo", _undo),
+]

@@ -1,4 +1,4 @@
-"""The drift alerts, each with both its sides."""
+"""The drift section: each alert with the line that uses a name, and the lines that should declare it."""
 
 import re
 import sys
@@ -6,19 +6,18 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from starlette.responses import Response
-
 from codemoor.api.render.code import verdict
 from codemoor.code.index import CodeIndex
 from codemoor.core import inputs
 from codemoor.drift.check import find_drift
 from codemoor.drift.env.declarations import example_names, is_example
-from codemoor.drift.records import AXES, Drift, DriftAlert
+from codemoor.drift.records import AXES, DriftAlert
 from codemoor.notes.context import Context
 from codemoor.web.evidence import SourceLines, source_lines
-from codemoor.web.request import Visit, page
+from codemoor.web.request import Params, View, get_route
 
-_SHOWN = 12
+_PAGE_SIZE = 25
+_SHOWN_LINES = 12
 _SUGGESTION = re.compile(r"Did you mean (.+)\?")
 _COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|;|$)")
 _STRING = re.compile(r"""(["'`]).*?\1""")
@@ -31,10 +30,8 @@ _PLAIN_LISTS = (".txt", ".in", ".pip")
 
 _Lines = list[tuple[int, str]]
 
-PAGE = 25
 
-
-class Declarations(NamedTuple):
+class DeclaringLines(NamedTuple):
     path: str
     lines: _Lines
     """Each with its number. Comments are left out."""
@@ -43,13 +40,44 @@ class Declarations(NamedTuple):
     left_out: int
 
 
-def declarations(index: CodeIndex, alert: DriftAlert) -> Declarations:
+class AlertView(NamedTuple):
+    alert: DriftAlert
+    used: SourceLines
+    declared: DeclaringLines
+
+
+def _drift_page(context: Context, params: Params) -> View:
+    axis = params["axis"] and inputs.choice("axis", params["axis"], AXES)
+    result = find_drift(context.index, (), ())
+    chosen = [alert for alert in result.alerts if axis in ("", alert.axis)]
+    # After the last page's alerts are fixed, its offset is past the end.
+    offset = min(params.number("offset"), max(len(chosen) - 1, 0) // _PAGE_SIZE * _PAGE_SIZE)
+    values = {
+        "result": result,
+        "verdict": verdict(result),
+        "counts": Counter(alert.axis for alert in result.alerts),
+        "findings": [_alert_view(context, alert) for alert in chosen[offset : offset + _PAGE_SIZE]],
+        "axis": axis,
+        "offset": offset,
+        "page_size": _PAGE_SIZE,
+        "warnings": result.warnings,
+    }
+    return View("drift.html", values)
+
+
+def _alert_view(context: Context, alert: DriftAlert) -> AlertView:
+    used = alert.used
+    around = source_lines(context.index, used.path, used.line - 3, used.line + 3, used.line)
+    return AlertView(alert, around, _declarations(context.index, alert))
+
+
+def _declarations(index: CodeIndex, alert: DriftAlert) -> DeclaringLines:
     lines = _declaring_lines(index, alert)
     meant = _position_of_suggestion(alert.message, lines)
-    start = max(0, min((meant or 0) - _SHOWN // 2, len(lines) - _SHOWN))
-    shown = lines[start : start + _SHOWN]
+    start = max(0, min((meant or 0) - _SHOWN_LINES // 2, len(lines) - _SHOWN_LINES))
+    shown = lines[start : start + _SHOWN_LINES]
     marked = None if meant is None else lines[meant][0]
-    return Declarations(alert.declared.path, shown, marked, len(lines) - len(shown))
+    return DeclaringLines(alert.declared.path, shown, marked, len(lines) - len(shown))
 
 
 def _declaring_lines(index: CodeIndex, alert: DriftAlert) -> _Lines:
@@ -116,41 +144,4 @@ def _position_of_suggestion(message: str, lines: _Lines) -> int | None:
     return min(mentions)[1] if mentions else None
 
 
-class Finding(NamedTuple):
-    alert: DriftAlert
-    used: SourceLines
-    declared: Declarations
-
-
-class DriftFindings(NamedTuple):
-    result: Drift
-    counts: Counter[str]
-    findings: list[Finding]
-    axis: str
-    offset: int
-
-
-def drift_findings(context: Context, axis: str, offset: int) -> DriftFindings:
-    """An offset past the end, as after mending the last page, gives the last page that is left."""
-    axis = axis and inputs.choice("axis", axis, AXES)
-    result = find_drift(context.index, (), ())
-    chosen = [alert for alert in result.alerts if axis in ("", alert.axis)]
-    offset = min(offset, max(len(chosen) - 1, 0) // PAGE * PAGE)
-    findings = [_finding(context, alert) for alert in chosen[offset : offset + PAGE]]
-    return DriftFindings(result, Counter(alert.axis for alert in result.alerts), findings, axis, offset)
-
-
-def _finding(context: Context, alert: DriftAlert) -> Finding:
-    used = alert.used
-    around = source_lines(context.index, used.path, used.line - 3, used.line + 3, used.line)
-    return Finding(alert, around, declarations(context.index, alert))
-
-
-def _drift(visit: Visit) -> Response:
-    found = visit.project.run(drift_findings, visit.values.get("axis", ""), visit.number("offset"))
-    return visit.render(
-        "drift.html", found=found, verdict=verdict(found.result), page_size=PAGE, warnings=found.result.warnings
-    )
-
-
-ROUTES = [page("/drift", _drift)]
+ROUTES = [get_route("/drift", _drift_page)]

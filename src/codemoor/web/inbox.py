@@ -1,11 +1,9 @@
-"""What needs a person: doubtful notes, likely conflicts and proposals."""
+"""The inbox: doubtful notes, likely conflicts and proposals, which need a person's decision."""
 
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
-
-from starlette.responses import Response
 
 from codemoor.anchors.explain import branch_of
 from codemoor.anchors.records import REPOSITORY, Stamp
@@ -20,14 +18,14 @@ from codemoor.notes.store.merge import conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
 from codemoor.retrieval.words import text_key
-from codemoor.web.evidence import Shown, shown
-from codemoor.web.request import Visit, page
+from codemoor.web.evidence import NoteView, note_view
+from codemoor.web.request import Params, View, get_route
 
-KINDS = ("edited", "changed", "stale", "conflict", "proposal", "unknown")
-_PAGE = 50
+_KINDS = ("edited", "changed", "stale", "conflict", "proposal", "unknown")
+_PAGE_SIZE = 50
 
 
-class Item(NamedTuple):
+class InboxItem(NamedTuple):
     kind: str
     notes: tuple[Note, ...]
     """Of a conflict, the older and the newer."""
@@ -38,13 +36,13 @@ class Item(NamedTuple):
         return "-".join(note.id for note in self.notes)
 
 
-class Inbox(NamedTuple):
+class InboxPage(NamedTuple):
     counts: Counter[str]
-    items: list[Item]
+    items: list[InboxItem]
     """All of the kind that was asked for."""
     listed: range
     position: int
-    shown: list[Shown]
+    shown: list[NoteView]
     """The notes of the item at that position."""
     proposals_version: str
     missing_code: dict[str, list[str]]
@@ -55,54 +53,62 @@ class Inbox(NamedTuple):
     elsewhere: int
     """Those whose code is on a branch that is not merged here."""
     unreadable: list[str]
-    warnings: list[str]
 
 
-def inbox(context: Context, kind: str, key: str, position: int) -> Inbox:
-    """Opens the item with that key; once it is dealt with, the one that has taken its position."""
+def _inbox_page(context: Context, params: Params) -> View:
     context = context.refreshed()
     with opened_proposals(context.store) as proposals:
         waiting = in_order(proposals)
-    doubtful, with_code = _doubtful(context.service(Bindings), context), _with_code(context)
+    bindings = context.service(Bindings)
+    doubtful, with_code = _doubtful(bindings, context), _with_code(context)
     unknown = sorted(_unknown(with_code, context), key=lambda item: (item.place, item.key))
     everything = [
         *_edited_twice(context.store),
         *doubtful,
         *unknown,
         *_conflicts(context.store),
-        *(Item("proposal", (note,), note.origin.removeprefix("file:")) for note in waiting),
+        *(InboxItem("proposal", (note,), note.origin.removeprefix("file:")) for note in waiting),
     ]
-    everything.sort(key=lambda item: KINDS.index(item.kind))
-    items = [item for item in everything if kind not in KINDS or item.kind == kind]
-    position = next((at for at, item in enumerate(items) if item.key == key), max(min(position, len(items) - 1), 0))
-    start = position - position % _PAGE
-    return Inbox(
-        Counter(item.kind for item in everything),
-        items,
-        range(start, min(start + _PAGE, len(items))),
-        position,
-        [shown(note, context) for note in items[position].notes] if items else [],
-        version_of_all(waiting),
-        missing_code(waiting, context),
-        len(context.store.entries),
-        len(with_code) - len(unknown) - len(context.service(Bindings).doubtful),
-        len(context.service(Bindings).doubtful) - len(doubtful),
-        [*context.store.unreadable(), *proposals.unreadable],
-        context.notices.take(),
+    everything.sort(key=lambda item: _KINDS.index(item.kind))
+    kind = params["kind"] if params["kind"] in _KINDS else ""
+    items = [item for item in everything if kind in ("", item.kind)]
+    position = _position(items, params["item"], params.number("at"))
+    start = position - position % _PAGE_SIZE
+    inbox = InboxPage(
+        counts=Counter(item.kind for item in everything),
+        items=items,
+        listed=range(start, min(start + _PAGE_SIZE, len(items))),
+        position=position,
+        shown=[note_view(note, context) for note in items[position].notes] if items else [],
+        proposals_version=version_of_all(waiting),
+        missing_code=missing_code(waiting, context),
+        notes=len(context.store.entries),
+        holding=len(with_code) - len(unknown) - len(bindings.doubtful),
+        elsewhere=len(bindings.doubtful) - len(doubtful),
+        unreadable=[*context.store.unreadable(), *proposals.unreadable],
     )
+    return View("inbox.html", {"inbox": inbox, "kind": kind})
 
 
 def version_of_all(notes: list[Note]) -> str:
     return str(text_key(repr([(note.id, version_of(note)) for note in notes])))
 
 
-def _edited_twice(store: NoteStore) -> list[Item]:
+def _position(items: list[InboxItem], key: str, last_position: int) -> int:
+    """That of the item with the key. Once that item is dealt with, the one that has taken its place is opened."""
+    for position, item in enumerate(items):
+        if item.key == key:
+            return position
+    return max(min(last_position, len(items) - 1), 0)
+
+
+def _edited_twice(store: NoteStore) -> list[InboxItem]:
     notes = (
         entry.note
         for entry in store.entries.values()
         if conflicting_versions(entry.note) and not store.is_history(entry.note)
     )
-    return [Item("edited", (note,)) for note in sorted(notes, key=lambda note: note.id)]
+    return [InboxItem("edited", (note,)) for note in sorted(notes, key=lambda note: note.id)]
 
 
 def _with_code(context: Context) -> list[Note]:
@@ -111,15 +117,15 @@ def _with_code(context: Context) -> list[Note]:
     return [note for note in notes if any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note))]
 
 
-def _unknown(notes: list[Note], context: Context) -> Iterator[Item]:
+def _unknown(notes: list[Note], context: Context) -> Iterator[InboxItem]:
     for note in notes:
         if status_of(context, note) == "unknown":
             states = (verdict.state for verdict in judge_note(context, note))
-            yield Item("unknown", (note,), next(state.ref for state in states if state.status == "unknown"))
+            yield InboxItem("unknown", (note,), next(state.ref for state in states if state.status == "unknown"))
 
 
-def _doubtful(bindings: Bindings, context: Context) -> list[Item]:
-    """By place, so that the notes on one piece of code follow each other."""
+def _doubtful(bindings: Bindings, context: Context) -> list[InboxItem]:
+    """Sorted by place. A note whose code is merely on another branch is left out."""
     bindings.refresh()
     if not bindings.doubtful:
         return []
@@ -129,10 +135,13 @@ def _doubtful(bindings: Bindings, context: Context) -> list[Item]:
     items = []
     for note_id, (status, verdicts) in bindings.doubtful.items():
         for verdict in verdicts:
-            if (key := (verdict.stamp, verdict.state.symbol)) not in known:
+            key = verdict.stamp, verdict.state.symbol
+            if key not in known:
                 known[key] = branch_of(verdict, context.judge) if unmerged else None
             if known[key] not in names:
-                items.append(Item(status, (context.store.note(note_id),), verdict.state.symbol or verdict.state.ref))
+                items.append(
+                    InboxItem(status, (context.store.note(note_id),), verdict.state.symbol or verdict.state.ref)
+                )
                 break
     return sorted(items, key=lambda item: (item.place, item.notes[0].created_at, item.key))
 
@@ -152,7 +161,7 @@ def _branches_of_stamps(*_state_of_git: object) -> dict[tuple[Stamp | None, str 
     return {}
 
 
-def _conflicts(store: NoteStore) -> Iterator[Item]:
+def _conflicts(store: NoteStore) -> Iterator[InboxItem]:
     pairs = {
         frozenset((entry.note.id, link.target_id))
         for entry in store.entries.values()
@@ -163,13 +172,7 @@ def _conflicts(store: NoteStore) -> Iterator[Item]:
     for pair in sorted(map(sorted, pairs)):
         older, newer = sorted(map(store.note, pair), key=lambda note: note.created_at)
         if is_in_conflict(older, newer, store):
-            yield Item("conflict", (older, newer), newer.title)
+            yield InboxItem("conflict", (older, newer), newer.title)
 
 
-def _inbox(visit: Visit) -> Response:
-    kind = asked if (asked := visit.values.get("kind")) in KINDS else ""
-    found = visit.project.run(inbox, kind, visit.values.get("item", ""), visit.number("at"))
-    return visit.render("inbox.html", inbox=found, kind=kind, warnings=found.warnings)
-
-
-ROUTES = [page("/", _inbox)]
+ROUTES = [get_route("/", _inbox_page)]

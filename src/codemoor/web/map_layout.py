@@ -7,7 +7,6 @@ from typing import NamedTuple
 from unicodedata import east_asian_width
 
 from codemoor.core.text import counted
-from codemoor.web.map_views import Module
 
 _Pair = tuple[int, int]
 
@@ -27,7 +26,7 @@ _PADDING = 24
 _NARROWEST = 84
 
 
-class Box(NamedTuple):
+class ModuleBox(NamedTuple):
     x: int
     y: int
     width: int
@@ -48,11 +47,18 @@ class Arrow(NamedTuple):
 class Picture(NamedTuple):
     width: int
     height: int
-    boxes: dict[int, Box]
+    boxes: dict[int, ModuleBox]
     """In reading order."""
     arrows: list[Arrow]
     divider: int | None
     """The height below which the modules without a dependency stand."""
+
+
+class Label(NamedTuple):
+    name: str
+    size: str
+    notes: str
+    width: int
 
 
 def lay_out(widths: Sequence[int], weights: Mapping[_Pair, int], receding: set[int], width: int) -> Picture:
@@ -78,6 +84,19 @@ def lay_out(widths: Sequence[int], weights: Mapping[_Pair, int], receding: set[i
         for pair, weight in weights.items()
     ]
     return Picture(width, bottom, dict(sorted(boxes.items(), key=lambda one: (one[1].y, one[1].x))), arrows, divider)
+
+
+def label_of(name: str, kind: str, files: int, note_count: int) -> Label:
+    half = _NAME_CHARACTERS // 2
+    if len(name) > _NAME_CHARACTERS:
+        name = f"{name[: half - 1]}…{name[-half:]}"
+    size = kind if kind in ("gone", "file") else counted(files, "file")
+    notes = counted(note_count, "note") if note_count else ""
+    columns = sum(2 if east_asian_width(character) in "WF" else 1 for character in name)
+    detail = len(f"{size} · {notes}" if notes else size)
+    return Label(
+        name, size, notes, max(_NARROWEST, round(max(columns * _NAME_PIXELS, detail * _DETAIL_PIXELS)) + _PADDING)
+    )
 
 
 def _dependents_first(weights: Mapping[_Pair, int]) -> list[int]:
@@ -140,9 +159,9 @@ def _wrapped(layer: list[int], widths: Sequence[int], width: int) -> list[list[i
     return rows
 
 
-def _untangled(rows: list[list[int]], strong: list[_Pair], widths: Sequence[int], width: int) -> dict[int, Box]:
+def _untangled(rows: list[list[int]], strong: list[_Pair], widths: Sequence[int], width: int) -> dict[int, ModuleBox]:
     """Sorts each row by where its modules' neighbours are."""
-    boxes: dict[int, Box] = {}
+    boxes: dict[int, ModuleBox] = {}
 
     def pull(one: int) -> float:
         neighbours = [other for pair in strong if one in pair for other in pair if other != one and other in boxes]
@@ -155,17 +174,17 @@ def _untangled(rows: list[list[int]], strong: list[_Pair], widths: Sequence[int]
     return boxes
 
 
-def _placed(row: list[int], widths: Sequence[int], width: int, top: int, widest_gap: int) -> dict[int, Box]:
+def _placed(row: list[int], widths: Sequence[int], width: int, top: int, widest_gap: int) -> dict[int, ModuleBox]:
     spare = width - sum(widths[one] for one in row)
     gap = min(widest_gap, (spare - 2 * _MARGIN) // max(len(row) - 1, 1))
     left, boxes = (spare - gap * (len(row) - 1)) // 2, {}
     for one in row:
-        boxes[one] = Box(left, top, widths[one])
+        boxes[one] = ModuleBox(left, top, widths[one])
         left += widths[one] + gap
     return boxes
 
 
-def _route(boxes: Mapping[int, Box], source: int, target: int) -> str:
+def _route(boxes: Mapping[int, ModuleBox], source: int, target: int) -> str:
     """An SVG path, with its arrowhead, that passes through the gaps of the rows on its way."""
     start, end = boxes[source], boxes[target]
     sign = 1 if start.y < end.y else -1
@@ -186,12 +205,12 @@ def _route(boxes: Mapping[int, Box], source: int, target: int) -> str:
     return f"{path}{_curve(x, y, end_x, end_y - 5 * sign)}V{end_y}m-3.5 {-5 * sign}l3.5 {5 * sign}l3.5 {-5 * sign}"
 
 
-def _port(box: Box, other: Box) -> float:
+def _port(box: ModuleBox, other: ModuleBox) -> float:
     reach = box.width / 2 - 24
     return box.middle + max(-reach, min(reach, (other.middle - box.middle) / 6))
 
 
-def _nearest_gap(row: list[Box], x: float, clearance: int) -> float:
+def _nearest_gap(row: list[ModuleBox], x: float, clearance: int) -> float:
     for box in row:
         if box.x - 7 < x < box.x + box.width + 7:
             return max(box.x - clearance, 2) if x < box.middle else box.x + box.width + clearance
@@ -201,23 +220,3 @@ def _nearest_gap(row: list[Box], x: float, clearance: int) -> float:
 def _curve(x: float, y: int, end_x: float, end_y: int) -> str:
     half = (y + end_y) // 2
     return f"C{x:.0f} {half} {end_x:.0f} {half} {end_x:.0f} {end_y}"
-
-
-class Label(NamedTuple):
-    name: str
-    size: str
-    notes: str
-    width: int
-
-
-def label_of(module: Module) -> Label:
-    name, half = module.name, _NAME_CHARACTERS // 2
-    if len(name) > _NAME_CHARACTERS:
-        name = f"{name[: half - 1]}…{name[-half:]}"
-    size = {"gone": "gone", "file": "file"}.get(module.kind) or counted(module.files, "file")
-    notes = counted(len(module.notes), "note") if module.notes else ""
-    columns = sum(2 if east_asian_width(character) in "WF" else 1 for character in name)
-    detail = len(f"{size} · {notes}" if notes else size)
-    return Label(
-        name, size, notes, max(_NARROWEST, round(max(columns * _NAME_PIXELS, detail * _DETAIL_PIXELS)) + _PADDING)
-    )

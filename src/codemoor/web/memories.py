@@ -1,12 +1,10 @@
-"""The list of memories, and the page of each."""
+"""The list of memories, with its search and filters."""
 
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple, get_args
-
-from starlette.responses import Response
 
 from codemoor.anchors.records import Status
 from codemoor.core import inputs, limits
@@ -18,21 +16,72 @@ from codemoor.notes.status import Bindings, Memory, as_memory, status_of
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import STOP_WORDS
-from codemoor.web.note import note_details
-from codemoor.web.request import Visit, page
+from codemoor.web.request import Params, View, get_route
 
 _COMPLETING_NOTES = 200
 # Scripts without spaces have no starts of words to look for.
 _SPACED = "0-9a-z\u00df-\u052f"
 _SENTENCE_MARKS = "?!,.;:\"'`()"
 
-PAGE = 30
+_PAGE_SIZE = 30
 _RELATED = 25
 STATUSES = (*get_args(Status), "superseded")
 EVERYWHERE, GLOBAL = "all", "global"
 
 
-def search_notes(context: Context, query: str, notes: list[Note]) -> tuple[list[Note], list[Note]]:
+class MemoryFilters(NamedTuple):
+    """An empty field asks for nothing. The names are those in the page's address."""
+
+    q: str
+    type: str
+    status: str
+    tag: str
+    author: str
+    workspace: str
+    """Another project's id, EVERYWHERE or GLOBAL; empty for this project with the global notes."""
+
+
+class MemoryList(NamedTuple):
+    memories: list[Memory]
+    offset: int
+    total: int
+    literal: int
+    """So many have the typed words. The rest follow them, and are related."""
+    left_out: int
+    """So many more are related, though less closely than those that are listed."""
+    stored: int
+    """Before the search and the filters."""
+    choices: dict[str, dict[str, str]]
+    """For each filter, its values with their labels."""
+    warnings: list[str]
+
+
+def _memories_page(context: Context, params: Params) -> View:
+    filters = MemoryFilters(*(params[name] for name in MemoryFilters._fields))
+    listing = _list_memories(context, filters, params.number("offset"))
+    template = "memory_list.html" if "fragment" in params else "memories.html"
+    values = {"listing": listing, "page_size": _PAGE_SIZE, "query_limit": limits.QUERY_CHARACTERS}
+    return View(template, values, typed={"chosen": filters._asdict()})
+
+
+def _list_memories(context: Context, filters: MemoryFilters, offset: int) -> MemoryList:
+    query = inputs.text("The search", filters.q, limits.QUERY_CHARACTERS)
+    context = context.widened(everywhere=filters.workspace not in ("", GLOBAL), with_messages=False).refreshed()
+    stored = _in_workspace(context.store, filters.workspace)
+    notes = _with_status(_with_labels(stored, filters), filters.status, context)
+    notes.sort(key=lambda note: (note.created_at, note.id), reverse=True)
+    literal, related = _search(context, query, notes) if query else (notes, [])
+    found = literal + related[:_RELATED]
+    offset = min(offset, max(len(found) - 1, 0) // _PAGE_SIZE * _PAGE_SIZE)
+    memories = [as_memory(context, note, explain=False) for note in found[offset : offset + _PAGE_SIZE]]
+    choices = _choices(stored, context.store)
+    left_out = len(related[_RELATED:])
+    return MemoryList(
+        memories, offset, len(found), len(literal), left_out, len(stored), choices, context.notices.take()
+    )
+
+
+def _search(context: Context, query: str, notes: list[Note]) -> tuple[list[Note], list[Note]]:
     """Of the given notes, those in which each typed word starts a word, and then those that are close in meaning."""
     words = [word.strip(_SENTENCE_MARKS) or word for word in query.casefold().split()]
     context.refreshed().service(Bindings).refresh()
@@ -81,48 +130,6 @@ def _ranks(context: Context, query: str) -> dict[str, int]:
     return {entries[position].note.id: rank for rank, position in enumerate(positions)}
 
 
-class Selection(NamedTuple):
-    """An empty field asks for nothing. The names are those in the page's address."""
-
-    q: str
-    type: str
-    status: str
-    tag: str
-    author: str
-    workspace: str
-    """Another project's id, EVERYWHERE or GLOBAL; empty for this project with the global notes."""
-
-
-class Listing(NamedTuple):
-    memories: list[Memory]
-    offset: int
-    total: int
-    literal: int
-    """So many have the typed words. The rest follow them, and are related."""
-    left_out: int
-    """So many more are related, though less closely than those that are listed."""
-    stored: int
-    """Before the search and the filters."""
-    choices: dict[str, dict[str, str]]
-    """For each filter, its values with their labels."""
-    warnings: list[str]
-
-
-def list_memories(context: Context, selection: Selection, offset: int) -> Listing:
-    query = inputs.text("The search", selection.q, limits.QUERY_CHARACTERS)
-    context = context.widened(everywhere=selection.workspace not in ("", GLOBAL), with_messages=False).refreshed()
-    stored = _in_workspace(context.store, selection.workspace)
-    notes = _with_status(_with_labels(stored, selection), selection.status, context)
-    notes.sort(key=lambda note: (note.created_at, note.id), reverse=True)
-    literal, related = search_notes(context, query, notes) if query else (notes, [])
-    found = literal + related[:_RELATED]
-    offset = min(offset, max(len(found) - 1, 0) // PAGE * PAGE)
-    memories = [as_memory(context, note, explain=False) for note in found[offset : offset + PAGE]]
-    choices = _choices(stored, context.store)
-    left_out = len(related[_RELATED:])
-    return Listing(memories, offset, len(found), len(literal), left_out, len(stored), choices, context.notices.take())
-
-
 def _in_workspace(store: NoteStore, workspace: str) -> list[Note]:
     if workspace in ("", EVERYWHERE):
         return [entry.note for entry in store.entries.values()]
@@ -132,13 +139,13 @@ def _in_workspace(store: NoteStore, workspace: str) -> list[Note]:
     return [entry.note for entry in store.entries.values() if entry.file.startswith(folders)]
 
 
-def _with_labels(notes: list[Note], selection: Selection) -> list[Note]:
-    tag = selection.tag.casefold()
+def _with_labels(notes: list[Note], filters: MemoryFilters) -> list[Note]:
+    tag = filters.tag.casefold()
     return [
         note
         for note in notes
-        if (not selection.type or note.memory_type == selection.type)
-        and (not selection.author or note.author == selection.author)
+        if (not filters.type or note.memory_type == filters.type)
+        and (not filters.author or note.author == filters.author)
         and (not tag or tag in map(str.casefold, note.tags))
     ]
 
@@ -171,19 +178,4 @@ def _distinct(values: Iterable[str]) -> list[str]:
     return sorted(set(filter(None, values)), key=lambda value: (value.casefold(), value))
 
 
-def _memories(visit: Visit) -> Response:
-    selection = Selection(*(visit.values.get(name, "") for name in Selection._fields))
-    listing = visit.project.run(list_memories, selection, visit.number("offset"))
-    template = "memory_list.html" if "fragment" in visit.values else "memories.html"
-    return visit.render(
-        template, listing=listing, chosen=selection._asdict(), page_size=PAGE, query_limit=limits.QUERY_CHARACTERS
-    )
-
-
-def _memory(visit: Visit) -> Response:
-    if not (details := visit.project.run(note_details, visit.values["memory_id"])):
-        return visit.failure("No memory has this id. It may have been forgotten; search for it under Memories.", 404)
-    return visit.render("memory.html", details=details, warnings=details.warnings)
-
-
-ROUTES = [page("/memories", _memories), page("/memories/{memory_id}", _memory)]
+ROUTES = [get_route("/memories", _memories_page)]
