@@ -10,7 +10,6 @@ from harness.sandbox import Sandbox, sandbox, write
 
 import codemoor
 from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS, NOTES_TOOLS
-from codemoor.api.parameters import read_arguments
 from fuzzing import samples
 
 BYSTANDER = "The refund rules are set by finance"
@@ -45,7 +44,7 @@ class Scene:
     def call(self, name: str, given: dict[str, Any]) -> Any:
         """As the server does, with both kinds of reply."""
         tool = _TOOLS[name]
-        arguments = read_arguments(name, tool.parameters, given)
+        arguments = tool.read(given)
         result = tool.call(self.project, arguments)
         for as_json in (True, False):
             tool.reply(result, arguments, as_json, "offset=")

@@ -2,10 +2,9 @@
 
 from codemoor.anchors.resolve import resolve, symbols_called
 from codemoor.code.graph.questions import Questions
-from codemoor.code.graph.results import OPERATIONS, GraphResult
+from codemoor.code.graph.results import GraphResult
 from codemoor.code.graph.store import GraphView
-from codemoor.code.search import SearchQuery
-from codemoor.core import inputs, limits
+from codemoor.code.requests import GraphRequest, SearchRequest
 from codemoor.core.errors import InputError
 from codemoor.core.text import shorten
 from codemoor.notes.context import Context
@@ -14,34 +13,16 @@ from codemoor.repo.paths import project_path
 _SEARCHED = 20
 
 
-def ask_graph(
-    context: Context,
-    operation: str,
-    *,
-    query: str | None,
-    node_id: str | None,
-    source_id: str | None,
-    target_id: str | None,
-    max_depth: int,
-    offset: int,
-) -> GraphResult:
-    operation = inputs.choice("operation", operation, OPERATIONS)
-    inputs.number("max_depth", max_depth, 1, limits.GRAPH_DEPTH)
-    inputs.number("offset", offset, 0)
-    needed = {
-        "search": {"query": query},
-        "find-path": {"source_id": source_id, "target_id": target_id},
-        "overview": {},
-    }.get(operation, {"node_id": node_id})
-    given = [_required(operation, name, value) for name, value in needed.items()]
+def ask_graph(context: Context, request: GraphRequest) -> GraphResult:
+    operation = request.operation
     context.graph.refresh()
-    questions = Questions(GraphView(context.graph), operation, offset)
+    questions = Questions(GraphView(context.graph), operation, request.offset)
     if operation == "search":
-        return questions.listing(_search(context, given[0]))
+        return questions.listing(_search(context, request.subjects[0]))
     if operation == "overview":
-        return questions.overview(_folder(context, node_id or ""))
+        return questions.overview(_folder(context, request.node_id or ""))
     nodes = []
-    for written in given:
+    for written in request.subjects:
         if len(candidates := _candidates(context, written)) > 1:
             return questions.listing(candidates)
         nodes += candidates
@@ -51,15 +32,8 @@ def ask_graph(
         case "get-relationships":
             return questions.relationships(nodes[0])
         case "impact":
-            return questions.impact(nodes[0], max_depth)
-    return questions.path(nodes[0], nodes[1], max_depth)
-
-
-def _required(operation: str, name: str, value: str | None) -> str:
-    if text := inputs.text(name, value or "", limits.QUERY_CHARACTERS):
-        return text
-    meaning = "a name, or what the code does" if name == "query" else "a file's path, or a symbol's id or name"
-    raise InputError(f"{operation} needs {name}: {meaning}.")
+            return questions.impact(nodes[0], request.max_depth)
+    return questions.path(nodes[0], nodes[1], request.max_depth)
 
 
 def _candidates(context: Context, written: str) -> list[str]:
@@ -81,7 +55,7 @@ def _candidates(context: Context, written: str) -> list[str]:
 
 
 def _folder(context: Context, written: str) -> str:
-    folder = project_path(context.checkout, inputs.text("node_id", written)) if written else ""
+    folder = project_path(context.checkout, written) if written else ""
     if not context.index.listing.has(folder) or folder in context.index.listing.files:
         raise InputError(f"{shorten(written, 200)} is not a folder here. Leave node_id out for the whole project.")
     return f"{folder}/" if folder else ""
@@ -91,7 +65,7 @@ def _search(context: Context, query: str) -> list[str]:
     """What bears the name, then what a search of the code finds."""
     named = [located.id for located in symbols_called(context.index, query)]
     files = sorted(path for path in context.index.listing.files if f"/{path}".endswith(f"/{query}"))
-    found = context.search.search(SearchQuery(query, _SEARCHED, "signatures", "code"))
+    found = context.search.search(SearchRequest(query, max_results=_SEARCHED, detail_level="signatures", mode="code"))
     for warning in found.warnings:
         context.notices.warn(warning)
     return list(dict.fromkeys((*named, *files, *(hit.symbol or hit.path for hit in found.hits))))

@@ -5,40 +5,15 @@ import io
 import os
 import sys
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import codemoor
-from codemoor.api.operations import (
-    DRIFT,
-    EDIT,
-    FORGET,
-    GRAPHRAG,
-    MEMORIZE,
-    REMEMBER,
-    SEMANTIC_SEARCH,
-    STRUCTURAL_SEARCH,
-    VERIFY,
-    VIEW_SIGNATURES,
-)
-from codemoor.api.parameters import Parameter
-from codemoor.api.render.page import printable
-from codemoor.cli.building import FAILURE, FINDINGS, UNCHECKED, tool_command
-from codemoor.cli.notes import (
-    box,
-    export,
-    index,
-    ingest,
-    knowledge_command,
-    proposals,
-    purge,
-    recent,
-    restore,
-    share,
-    show,
-    status,
-)
+from codemoor.api.operations import COMMANDS, PROPOSALS, Operation
+from codemoor.api.render.notes import decided_page, edited_proposal_page
+from codemoor.api.render.page import as_json, fit, printable
+from codemoor.cli.building import FAILURE, FINDINGS, UNCHECKED, operation_command
 from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
 from codemoor.cli.team import team
 from codemoor.core.errors import CodemoorError, InputError
@@ -47,66 +22,19 @@ from codemoor.core.masking import mask
 if TYPE_CHECKING:
     from codemoor.code.graph.results import GraphResult
     from codemoor.drift.records import Drift
+    from codemoor.ingest.records import Proposals
     from codemoor.notes.verify import Verification
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
-_SINCE = Parameter("since", "string", "Only notes whose code was touched since HEAD left this branch, tag or commit.")
-_VERIFY = replace(VERIFY, parameters=(*VERIFY.parameters, _SINCE))
-_SYNC = replace(_VERIFY, command="sync", summary="Another name for `verify`. For a team's database, see `team sync`.")
-
-
-def _verify_code(result: "Verification", check: bool) -> int:
-    if not check:
-        return 0
-    if any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories):
-        return FINDINGS
-    return UNCHECKED if result.unknown or result.unreadable or not result.bound else 0
-
-
-def _drift_code(result: "Drift", check: bool) -> int:
-    if check and result.alerts:
-        return FINDINGS
-    return UNCHECKED if result.read_nothing or (check and result.checked_nothing) else 0
-
-
-def _graph_code(result: "GraphResult", _check: bool) -> int:
-    return UNCHECKED if result.checked_nothing else 0
-
-
-def _with_whole_summary(command: click.Command) -> click.Command:
-    """Click would cut it at the end of the line."""
-    command.short_help = command.short_help or inspect.cleandoc(command.help or "").partition("\n\n")[0]
-    return command
-
-
-_COMMANDS = (
-    *map(tool_command, (SEMANTIC_SEARCH, STRUCTURAL_SEARCH, VIEW_SIGNATURES)),
-    tool_command(GRAPHRAG, _graph_code),
-    *map(tool_command, (MEMORIZE, REMEMBER, EDIT, FORGET)),
-    tool_command(DRIFT, _drift_code, takes_check=True),
-    tool_command(_VERIFY, _verify_code, takes_check=True),
-    tool_command(_SYNC, _verify_code, takes_check=True),
-    knowledge_command(),
-    *(index, status, recent, show, share, purge, box, ingest, proposals),
-    *(export, restore, team, mcp, hook, ui, setup, doctor, config),
-)
-
-
-@click.group(
-    commands=list(map(_with_whole_summary, _COMMANDS)),
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-@click.version_option(codemoor.__version__, message="codemoor %(version)s")
-def commands() -> None:
-    """A map of the code, and a memory tied to it, for any MCP agent."""
-
-
-def _usage_text(error: click.ClickException) -> str:
-    """Click repeats what was typed, which may be an address with a password."""
-    error.show(shown := io.StringIO())
-    is_extra = "unexpected extra argument" in error.message
-    return mask(shown.getvalue()) + "Put a phrase in quotes, and give any other value after its flag.\n" * is_extra
+_KNOWLEDGE_ARGUMENTS = {
+    "search": ("query", "source"),
+    "match": ("pattern", "source"),
+    "read": ("source",),
+    "store": ("key", "content"),
+    "delete": ("key",),
+    "sync": (),
+}
 
 
 def run(arguments: list[str]) -> int:
@@ -135,3 +63,95 @@ def run(arguments: list[str]) -> int:
         click.echo(f"{mask(traceback.format_exc())}Error: Codemoor failed. Please report the lines above.", err=True)
         return FAILURE
     return 0
+
+
+def _usage_text(error: click.ClickException) -> str:
+    """Click repeats what was typed, which may be an address with a password."""
+    error.show(shown := io.StringIO())
+    if "unexpected extra argument" in error.message:
+        shown.write("Put a phrase in quotes, and give any other value after its flag.\n")
+    return mask(shown.getvalue())
+
+
+def _command(operation: Operation) -> click.Command:
+    """Most commands need nothing but their declaration."""
+    match operation.method:
+        case "verify":
+            return operation_command(operation, _verify_code, takes_check=True)
+        case "drift":
+            return operation_command(operation, _drift_code, takes_check=True)
+        case "graph":
+            return operation_command(operation, _graph_code)
+        case "proposals":
+            return operation_command(operation, reply=_proposals_reply)
+        case "knowledge":
+            return _knowledge_command(operation)
+    return operation_command(operation)
+
+
+def _verify_code(result: "Verification", check: bool) -> int:
+    if not check:
+        return 0
+    if any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories):
+        return FINDINGS
+    return UNCHECKED if result.unknown or result.unreadable or not result.bound else 0
+
+
+def _drift_code(result: "Drift", check: bool) -> int:
+    if check and result.alerts:
+        return FINDINGS
+    return UNCHECKED if result.read_nothing or (check and result.checked_nothing) else 0
+
+
+def _graph_code(result: "GraphResult", _check: bool) -> int:
+    return UNCHECKED if result.checked_nothing else 0
+
+
+def _proposals_reply(result: "Proposals", keywords: dict[str, Any], json: bool) -> str:
+    if json:
+        return as_json(replace(result, proposals=result.proposals[keywords["offset"] :]))
+    if keywords["action"] == "list":
+        return PROPOSALS.reply(result, keywords, json, "--offset ")
+    if keywords["action"] == "edit":
+        return fit(edited_proposal_page(result), result.warnings)
+    return fit(decided_page(result, keywords["action"]), result.warnings)
+
+
+def _knowledge_command(operation: Operation) -> click.Command:
+    """It also takes the main arguments without their flags."""
+    command = operation_command(operation)
+    with_flags = command.callback
+    assert with_flags
+
+    def run(arguments: tuple[str, ...], **given: Any) -> None:
+        names = _KNOWLEDGE_ARGUMENTS.get(given["command"].lower())
+        unset = [name for name in names or () if given[name] is None]
+        if names is not None and len(arguments) > len(unset):
+            raise InputError(f"knowledge {given['command']} got too many arguments. Put quotes around several words.")
+        with_flags(**given | dict(zip(unset, arguments, strict=False)))
+
+    command.params.insert(1, click.Argument(["arguments"], nargs=-1))
+    command.callback = run
+    command.help = (
+        f"{operation.summary}\n\nEach COMMAND has its own ARGUMENTS:\n\n"
+        "\b\nsearch QUERY [SOURCE]\nmatch PATTERN [SOURCE]\nread SOURCE\n"
+        "store KEY CONTENT (a dash reads standard input)\ndelete KEY\nsync"
+    )
+    return command
+
+
+def _with_whole_summary(command: click.Command) -> click.Command:
+    """Click would cut it at the end of the line."""
+    command.short_help = command.short_help or inspect.cleandoc(command.help or "").partition("\n\n")[0]
+    return command
+
+
+@click.group(
+    commands=[
+        _with_whole_summary(one) for one in (*map(_command, COMMANDS), team, mcp, hook, ui, setup, doctor, config)
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(codemoor.__version__, message="codemoor %(version)s")
+def commands() -> None:
+    """A map of the code, and a memory tied to it, for any MCP agent."""

@@ -1,24 +1,27 @@
 """The commands for a team's database."""
 
+from __future__ import annotations
+
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from codemoor.api.render.other import team_page
-from codemoor.cli.building import json_option, opened, path_option, print_reply
+from codemoor.api.render.page import Page, as_json, fit
+from codemoor.cli.building import json_option, opened, path_option
+from codemoor.core.dates import format_time
 from codemoor.core.errors import InputError
+from codemoor.core.text import counted
+from codemoor.team.requests import TeamRequest
 
-_database_option = click.option(
-    "--database",
-    metavar="DSN",
-    help="A libpq connection string or URL. By default the one you joined with, else the PG* variables.",
-)
+if TYPE_CHECKING:
+    from codemoor.team.records import Team
+
+_HELP = {parameter.name: parameter.help for parameter in TeamRequest.parameters}
+_database_option = click.option("--database", metavar="DSN", help=_HELP["database"])
 
 
-@click.group()
-def team() -> None:
-    """Share this project's memories through your team's PostgreSQL."""
+team = click.Group("team", help=TeamRequest.__doc__)
 
 
 @team.command()
@@ -35,7 +38,7 @@ def init(**options: Any) -> None:
 @click.option(
     "--workspace", "workspaces", multiple=True, metavar="NAME", help="By default this project's; * for all. Repeatable."
 )
-@click.option("--read-only", is_flag=True, help="The member receives memories, and uploads none.")
+@click.option("--read-only", is_flag=True, help=_HELP["read_only"])
 @_database_option
 @path_option
 @json_option
@@ -64,7 +67,7 @@ def remove_member(**options: Any) -> None:
 @team.command()
 @click.argument("name", metavar="[WORKSPACE]", required=False)
 @_database_option
-@click.option("--yes", is_flag=True, help="Join without asking.")
+@click.option("--yes", is_flag=True, help=_HELP["confirm"])
 @path_option
 @json_option
 def join(name: str | None, database: str | None, yes: bool, path: str, json: bool) -> None:
@@ -108,4 +111,41 @@ def status(**options: Any) -> None:
 def _run(action: str, path: str, json: bool, **arguments: Any) -> None:
     with opened(path) as project:
         result = project.team(action, **arguments)
-    print_reply(result, team_page, json)
+    click.echo(as_json(result) if json else fit(_page(result), result.warnings))
+
+
+def _page(result: Team) -> Page:
+    database = result.database or "the database that the PG* variables name"
+    place = f"{result.workspace} in {database}"
+    match result.action:
+        case "init":
+            return Page(f"Codemoor's tables are ready in {database}. Next: `codemoor team add-member ROLE`.")
+        case "add-member":
+            created = f"\nThe role is new. Its password, for their ~/.pgpass, is shown this once: {result.password}"
+            added = f"{result.member} is a member of {', '.join(result.workspaces)}."
+            return Page(added + (created if result.password else ""))
+        case "remove-member":
+            left = ", ".join(result.workspaces) or "any workspace"
+            return Page(f"{result.member} is no longer a member of {left}. What they have synced stays with them.")
+        case "join" if not result.joined:
+            return Page(_what_joining_uploads(result, place))
+        case "join" | "sync":
+            opening = "Joined" if result.action == "join" else "Synced"
+            counts = f"{result.sent:,} sent, {result.received:,} received, {len(result.deleted):,} deleted"
+            return Page(f"{opening} {place}: {counts}, {result.pending:,} waiting.")
+        case "leave" if result.workspace:
+            return Page(f"Left {place}. Your memories stay here, and what was uploaded stays there.")
+    if not result.joined:
+        return Page("This project has not joined a team. `codemoor team join` says what that would upload.")
+    last = format_time(result.last_sync) if result.last_sync else "never"
+    return Page(f"Joined to {place}.\nLast sync: {last}. Waiting to be sent: {counted(result.pending, 'change')}.")
+
+
+def _what_joining_uploads(result: Team, place: str) -> str:
+    return (
+        f"Joining {place} uploads this project's {counted(result.pending, 'memory', 'memories')}, and those saved "
+        "later: their text, earlier versions, author, session and vectors, and the paths, names, signatures and "
+        "fingerprints of the code that they are bound to.\n"
+        "Never uploaded: source bodies, captured conversations, global memories, proposals, other workspaces, and "
+        "the notes in the repository's .codemoor/ folder."
+    )

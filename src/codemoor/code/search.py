@@ -1,9 +1,8 @@
-"""Search by meaning and by words: checks the request, has it scored, and makes hits of the best."""
+"""Search by meaning and by words: has the queries scored, and makes hits of the best."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,8 +11,7 @@ from codemoor.code.index import CodeIndex, narrowed
 from codemoor.code.outline import CHUNK_LINES
 from codemoor.code.ranking import read_query
 from codemoor.code.results import Hit, SearchResult, best_part
-from codemoor.core import inputs, limits
-from codemoor.core.errors import InputError
+from codemoor.core import limits
 from codemoor.core.masking import masked_lines
 from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.words import identifiers, stems
@@ -22,25 +20,16 @@ from codemoor.syntax.records import symbol_id
 if TYPE_CHECKING:
     from codemoor.code.cards import CardVectors
     from codemoor.code.commits import CommitSearch
+    from codemoor.code.requests import SearchRequest
     from codemoor.retrieval.embedder import Encoder
     from codemoor.retrieval.keywords import Scores
     from codemoor.retrieval.vectors import VectorStores
 
 _EMBEDDED_AT_ONCE = 200
 _SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
-_MODES = ("code", "docs", "text", "commits", "all")
 
-
-@dataclass(frozen=True)
-class SearchQuery:
-    query: inputs.Strings
-    max_results: int = 5
-    detail_level: str = "partial"
-    mode: str = "all"
-    language: str | None = None
-    paths: inputs.Strings = ()
-    threshold: float = 0.0
-    offset: int = 0
+_Ranking = list[tuple[int, float]]
+"""Positions with their scores, best first."""
 
 
 class CodeSearch:
@@ -63,30 +52,24 @@ class CodeSearch:
 
         return card_stores(self._index)
 
-    def search(self, request: SearchQuery) -> SearchResult:
-        queries = inputs.texts("query", request.query, limits.SEARCH_QUERIES, limits.QUERY_CHARACTERS)
-        if not queries:
-            raise InputError("query is empty. Describe the code that you are looking for.")
-        end = inputs.number("offset", request.offset, 0) + inputs.result_count("max_results", request.max_results)
-        threshold = inputs.number("threshold", request.threshold, 0, 1)
-        length = _SNIPPET_LINES[inputs.choice("detail_level", request.detail_level, _SNIPPET_LINES)]
-        mode = inputs.choice("mode", request.mode, _MODES)
+    def search(self, request: SearchRequest) -> SearchResult:
+        end, length = request.offset + request.max_results, _SNIPPET_LINES[request.detail_level]
         self._embedder.start()
-        if mode == "commits":
-            rankings, pending = self._rank_commits(queries, request, end + 1), 0
+        if request.mode == "commits":
+            rankings, pending = self._rank_commits(request, end + 1), 0
             hit_of = self._commit_hit(length)
         else:
-            rankings, pending = self._rank_code(queries, request, mode, end + 1)
-            hit_of = self._code_hit(queries, length)
-        good = ((position, score) for position, score in _in_turns(rankings) if score >= threshold)
+            rankings, pending = self._rank_code(request, end + 1)
+            hit_of = self._code_hit(request.query, length)
+        good = ((position, score) for position, score in _in_turns(rankings) if score >= request.threshold)
         ranked = list(islice(good, end + 1))
         hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
         return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
 
-    def _rank_code(self, queries: list[str], request: SearchQuery, mode: str, count: int) -> tuple[list[_Ranking], int]:
+    def _rank_code(self, request: SearchRequest, count: int) -> tuple[list[_Ranking], int]:
         self._index.refresh()
         corpus = self._index.corpus
-        allowed = corpus.allowed(mode, narrowed(self._index, request.paths, request.language))
+        allowed = corpus.allowed(request.mode, narrowed(self._index, request.paths, request.language))
         if not allowed.any():
             return [], 0
         from codemoor.code import ranking
@@ -99,7 +82,7 @@ class CodeSearch:
                 ranking.score(read_query(query), corpus, allowed, vectors)
                 if identifiers(query)
                 else ranking.Scored(self._literal(query, allowed), 1)
-                for query in queries
+                for query in request.query
             )
             return [ranking.pick(one, corpus, count) for one in scored], vectors.pending() if vectors else len(corpus)
 
@@ -116,7 +99,7 @@ class CodeSearch:
                 scores[position] = any(query in line for line in lines[chunk.start_line - 1 : chunk.end_line])
         return scores
 
-    def _code_hit(self, queries: list[str], length: int | None) -> Callable[[int, float], Hit]:
+    def _code_hit(self, queries: Sequence[str], length: int | None) -> Callable[[int, float], Hit]:
         read, wanted = cache(self._index.lines), list({stem for query in queries for stem in stems(query)})
 
         def hit(position: int, score: float) -> Hit:
@@ -145,23 +128,17 @@ class CodeSearch:
 
         return CommitSearch(self._index)
 
-    def _rank_commits(self, queries: list[str], request: SearchQuery, count: int) -> list[_Ranking]:
+    def _rank_commits(self, request: SearchRequest, count: int) -> list[_Ranking]:
         from codemoor.retrieval.keywords import best
 
-        if request.language:
-            raise InputError("language does not apply to commits. Use paths, such as *.py.")
         self._commits.refresh()
-        paths = inputs.texts("paths", request.paths)
         scores = self._embedder.attempt(
-            lambda encoder: [self._commits.scores(query, paths, encoder) for query in queries]
+            lambda encoder: [self._commits.scores(query, list(request.paths), encoder) for query in request.query]
         )
         return [[(position, float(one[position])) for position in best(one, count).tolist()] for one in scores]
 
     def _commit_hit(self, length: int | None) -> Callable[[int, float], Hit]:
         return lambda position, score: self._commits.hit(position, score, length)
-
-
-_Ranking = list[tuple[int, float]]
 
 
 def _in_turns(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from codemoor.code.index import CodeIndex, matching_files
 from codemoor.code.outline import Outline
+from codemoor.code.requests import SignaturesRequest
 from codemoor.code.results import BoundNote
-from codemoor.core import inputs, limits
-from codemoor.core.errors import InputError
+from codemoor.core import limits
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import symbol_id
 
@@ -40,10 +40,10 @@ class Signatures:
     """The notes that `memories` name."""
 
 
-def signatures(index: CodeIndex, files: inputs.Strings, offset: int) -> Signatures:
-    end = inputs.number("offset", offset, 0) + limits.SIGNATURES
+def signatures(index: CodeIndex, request: SignaturesRequest) -> Signatures:
+    offset, end = request.offset, request.offset + limits.SIGNATURES
     index.refresh()
-    paths = _select(index, inputs.texts("files", files))
+    paths = _select(index, list(request.files))
     outlines = index.outlines.get_many(paths)
     found, position = [], 0
     for path in paths:
@@ -65,8 +65,7 @@ def signatures(index: CodeIndex, files: inputs.Strings, offset: int) -> Signatur
 
 
 def _select(index: CodeIndex, patterns: list[str]) -> list[str]:
-    if not patterns:
-        raise InputError("files is empty. Give paths or globs, such as src/**/*.py.")
+    """Of what a pattern matches, the files that are parsed; or all, if none is."""
     selections = (
         [path for path in selected if language_of(path)] or selected for selected in matching_files(index, patterns)
     )

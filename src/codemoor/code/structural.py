@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import translate
 from functools import cache, partial
 
 from codemoor.code import file_cache
 from codemoor.code.index import CodeIndex, narrowed
-from codemoor.code.patterns import Match, reference_matches
+from codemoor.code.patterns import Match, Pattern, find_pattern, reference_matches
+from codemoor.code.requests import GrepRequest
 from codemoor.code.results import Hit, SearchResult
-from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask_copy, masked_lines
 from codemoor.syntax.languages import language_of
@@ -23,38 +22,22 @@ _DECLARATION = re.compile(r"(?:\w+ )*(?:class|def|fn|fun|func|function) ")
 _Found = tuple[str, Match, Symbol | None]
 
 
-@dataclass(frozen=True)
-class StructuralQuery:
-    pattern: str | None
-    symbol: str | None
-    references: str | None
-    language: str | None
-    paths: inputs.Strings
-    inside: str | None
-    has: str | None
-    constraints: inputs.Strings
-    context: int
-    max_results: int
-    offset: int
-    rewrite: str | None
-
-
-def structural_search(index: CodeIndex, query: StructuralQuery) -> SearchResult:
-    count = inputs.result_count("max_results", query.max_results, limits.STRUCTURAL_RESULTS)
-    end = inputs.number("offset", query.offset, 0) + count
-    inputs.number("context", query.context, 0, limits.CONTEXT_LINES)
+def structural_search(index: CodeIndex, request: GrepRequest) -> SearchResult:
+    end = request.offset + request.max_results
     index.refresh()
-    allowed = narrowed(index, query.paths, query.language)
+    allowed = narrowed(index, request.paths, request.language)
     files = sorted(
         path for path in (index.listing.files if allowed is None else allowed) if not index.listing.files[path].skipped
     )
-    found = list(_find(index, query, files))
+    found = list(_find(index, request, files))
     lines, hits = cache(index.lines), []
-    for path, match, named in found[query.offset : end]:
+    for path, match, named in found[request.offset : end]:
         symbol = named or _enclosing(index, path, match)
-        first = max(match.start_line - query.context, 1)
-        last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + query.context
-        snippet = "" if named and not query.context else "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
+        first = max(match.start_line - request.context, 1)
+        last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + request.context
+        snippet = (
+            "" if named and not request.context else "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
+        )
         hits.append(
             Hit(
                 path,
@@ -72,33 +55,23 @@ def structural_search(index: CodeIndex, query: StructuralQuery) -> SearchResult:
     return SearchResult(hits, pending=0, total=len(found), next_offset=next_offset, warnings=index.notices.take())
 
 
-def _find(index: CodeIndex, query: StructuralQuery, files: list[str]) -> Iterator[_Found]:
-    given = {name: _text(query, name) for name in ("pattern", "symbol", "references")}
-    if sum(map(bool, given.values())) != 1:
-        raise InputError("Give exactly one of pattern, symbol and references.")
-    constraints = inputs.texts("constraints", query.constraints)
-    if given["pattern"]:
-        from codemoor.code.patterns import Pattern, find_pattern
-
-        rewrite = None if query.rewrite is None else _text(query, "rewrite")
-        pattern = Pattern(given["pattern"], _text(query, "inside"), _text(query, "has"), constraints, rewrite)
-        matches = find_pattern(index, pattern, files, query.language)
-        if not any(matches.values()) and _DECLARATION.match(given["pattern"]):
-            index.notices.warn(
-                "A pattern for a declaration must have all its parts, such as a return type. "
-                "To find one by its name, use symbol."
-            )
-    elif query.inside or query.has or constraints or query.rewrite:
-        raise InputError("inside, has, constraints and rewrite work with pattern alone.")
-    elif given["symbol"]:
-        return _symbols(index, given["symbol"], files)
-    else:
-        matches = _references(index, given["references"], files)
+def _find(index: CodeIndex, request: GrepRequest, files: list[str]) -> Iterator[_Found]:
+    if request.symbol:
+        return _symbols(index, request.symbol, files)
+    matches = _references(index, request.references, files) if request.references else _matches(index, request, files)
     return ((path, match, None) for path in sorted(matches) for match in matches[path])
 
 
-def _text(query: StructuralQuery, name: str) -> str:
-    return inputs.text(name, getattr(query, name) or "", limits.QUERY_CHARACTERS)
+def _matches(index: CodeIndex, request: GrepRequest, files: list[str]) -> dict[str, list[Match]]:
+    written = request.pattern or ""
+    pattern = Pattern(written, request.inside or "", request.has or "", list(request.constraints), request.rewrite)
+    matches = find_pattern(index, pattern, files, request.language)
+    if not any(matches.values()) and _DECLARATION.match(written):
+        index.notices.warn(
+            "A pattern for a declaration must have all its parts, such as a return type. "
+            "To find one by its name, use symbol."
+        )
+    return matches
 
 
 def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Found]:

@@ -3,31 +3,76 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.resolve import symbols_called
 from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
-from codemoor.core.inputs import Strings
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
 from codemoor.ingest.dead_references import Paths, as_path, missing_code, source_folder, written_as_code
 from codemoor.ingest.files import read_files
 from codemoor.ingest.github_threads import names_a_thread, thread_findings
-from codemoor.ingest.records import ACTIONS, Finding, Ingested, Proposals
+from codemoor.ingest.records import Finding, Ingested, Proposals
+from codemoor.ingest.requests import IngestRequest, ProposalsRequest
 from codemoor.ingest.store import ProposalStore, opened_proposals
 from codemoor.notes.context import Context
 from codemoor.notes.derived import ANCHORS_GIVEN, with_tags
-from codemoor.notes.edit import Edit, editor
-from codemoor.notes.model import INFERRED, Link, Note, title_heading, whole_id
-from codemoor.notes.save import Draft, prepare
+from codemoor.notes.edit import editor
+from codemoor.notes.model import Link, Note, title_heading, whole_id
+from codemoor.notes.requests import EditRequest, MemorizeRequest
+from codemoor.notes.save import prepare
 from codemoor.notes.status import Memory, as_memory, seem_to_conflict
 from codemoor.notes.wording import content_words, repeat_key
 from codemoor.retrieval.words import STOP_WORDS
 
 _PLACE = re.compile(r"(file:.*):(\d{1,9})|([^#]*).*", re.DOTALL)
 _COMPARED_NOTES = 20
+
+
+def ingest(context: Context, request: IngestRequest) -> Ingested:
+    context = context.refreshed()
+    store = context.store
+    findings, dead = read_files([source for source in request.sources if not names_a_thread(source)], context)
+    for source in filter(names_a_thread, request.sources):
+        findings += thread_findings(source, store.identity, context.config, context.notices)
+    offered = _keyed(findings)
+    with opened_proposals(store) as proposals:
+        new = [key for key in offered if not proposals.knows(key)]
+    # Grounding may have to index the project, which is too long to keep others from saving.
+    notes = {}
+    for done, key in enumerate(new, start=1):
+        notes[key] = _grounded(offered[key], context)
+        context.notices.progress("Binding", done, len(new))
+    with opened_proposals(store) as proposals:
+        added = [proposals.add(key, note) for key, note in notes.items() if not proposals.knows(key)]
+    return Ingested(_views(added, context), len(offered) - len(added), dead, context.notices.take())
+
+
+def decide(context: Context, request: ProposalsRequest) -> Proposals:
+    action = request.action
+    context = context.refreshed()
+    if action in ("edit", "accept"):
+        context.obstacle()  # Indexes before the lock is taken.
+    accepted, rejected = [], []
+    with opened_proposals(context.store) as proposals:
+        chosen = named(proposals, request.ids) if request.ids else in_order(proposals)
+        if action == "edit":
+            chosen = [edit(chosen[0], request.as_edit(), proposals, context)]
+        elif action == "accept":
+            accepted = accept(chosen, proposals, context)
+        elif action == "reject":
+            rejected = [note.id for note in chosen]
+            for note_id in rejected:
+                proposals.mark(note_id, "rejected")
+        shown = chosen if action in ("list", "edit") else in_order(proposals)
+    missing = missing_code(shown, context) if action in ("list", "edit") else {}
+    return Proposals(_views(shown, context), _views(accepted, context), rejected, context.notices.take(), missing)
+
+
+def _views(notes: list[Note], context: Context) -> list[Memory]:
+    return [as_memory(context, note, explain=done < limits.EXPLAINED_NOTES) for done, note in enumerate(notes)]
 
 
 def in_order(proposals: ProposalStore) -> list[Note]:
@@ -41,7 +86,7 @@ def in_order(proposals: ProposalStore) -> list[Note]:
     return sorted(proposals.waiting.values(), key=place)
 
 
-def named(proposals: ProposalStore, ids: list[str]) -> list[Note]:
+def named(proposals: ProposalStore, ids: Sequence[str]) -> list[Note]:
     ids = list(dict.fromkeys(whole_id(one, proposals.waiting) for one in ids))
     if unknown := [one for one in ids if one not in proposals.waiting]:
         raise InputError(
@@ -51,7 +96,7 @@ def named(proposals: ProposalStore, ids: list[str]) -> list[Note]:
     return [proposals.waiting[one] for one in ids]
 
 
-def edit(note: Note, change: Edit, proposals: ProposalStore, context: Context) -> Note:
+def edit(note: Note, change: EditRequest, proposals: ProposalStore, context: Context) -> Note:
     changed = editor(note, change, context)
     if change.content is None or ANCHORS_GIVEN in note.derived or context.obstacle():
         return proposals.update(note.id, changed)
@@ -124,7 +169,7 @@ def _has_same_subject(note: Note, other: Note) -> bool:
     return len(headings - {None, ""}) < 2
 
 
-def keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
+def _keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
     """By their words, whatever the file, line or heading. A source that says them under two headings has two."""
     found: dict[str, Finding] = {}
     seen: set[tuple[str, str, str | None]] = set()
@@ -138,16 +183,12 @@ def keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
     return found
 
 
-def grounded(finding: Finding, context: Context) -> Note:
-    draft = Draft(
+def _grounded(finding: Finding, context: Context) -> Note:
+    draft = MemorizeRequest(
         content=finding.content,
         title=finding.title and shorten(mask(finding.title), limits.FIELD_CHARACTERS),
         memory_type=finding.memory_type,
-        importance=None,
-        source=INFERRED,
-        tags=(),
         related_files=[str(context.index.checkout.root / path) for path in _likeliest_files(finding, context)],
-        anchors=(),
     )
     note = prepare(draft, context)
     return note._replace(
@@ -166,62 +207,3 @@ def _likeliest_files(finding: Finding, context: Context) -> list[str]:
     names = mentioned_names(finding.content)[: limits.LIST_ITEMS]
     holding = {one.path for name in names for one in symbols_called(context.index, name, files)}
     return sorted(files, key=lambda path: path not in holding)[: limits.AUTOMATIC_ANCHORS]
-
-
-def ingest(context: Context, sources: Strings) -> Ingested:
-    if not (given := inputs.texts("sources", sources, limits.INGESTED_FILES)):
-        raise InputError("There is nothing to ingest. Give a file, a folder, a thread's URL or '#N'.")
-    context = context.refreshed()
-    store = context.store
-    findings, dead = read_files([source for source in given if not names_a_thread(source)], context)
-    for source in filter(names_a_thread, given):
-        findings += thread_findings(source, store.identity, context.config, context.notices)
-    offered = keyed(findings)
-    with opened_proposals(store) as proposals:
-        new = [key for key in offered if not proposals.knows(key)]
-    # Grounding may have to index the project, which is too long to keep others from saving.
-    notes = {}
-    for done, key in enumerate(new, start=1):
-        notes[key] = grounded(offered[key], context)
-        context.notices.progress("Binding", done, len(new))
-    with opened_proposals(store) as proposals:
-        added = [proposals.add(key, note) for key, note in notes.items() if not proposals.knows(key)]
-    return Ingested(_views(added, context), len(offered) - len(added), dead, context.notices.take())
-
-
-def decide(context: Context, action: str, ids: Strings, every: bool, change: Edit) -> Proposals:
-    action, given = inputs.choice("action", action, ACTIONS), inputs.texts("ids", ids, limits.VERIFY_IDS)
-    _check(action, given, every, change)
-    context = context.refreshed()
-    if action in ("edit", "accept"):
-        context.obstacle()  # Indexes before the lock is taken.
-    accepted, rejected = [], []
-    with opened_proposals(context.store) as proposals:
-        chosen = named(proposals, given) if given else in_order(proposals)
-        if action == "edit":
-            chosen = [edit(chosen[0], change, proposals, context)]
-        elif action == "accept":
-            accepted = accept(chosen, proposals, context)
-        elif action == "reject":
-            rejected = [note.id for note in chosen]
-            for note_id in rejected:
-                proposals.mark(note_id, "rejected")
-        shown = chosen if action in ("list", "edit") else in_order(proposals)
-    missing = missing_code(shown, context) if action in ("list", "edit") else {}
-    return Proposals(_views(shown, context), _views(accepted, context), rejected, context.notices.take(), missing)
-
-
-def _check(action: str, ids: list[str], every: bool, change: Edit) -> None:
-    if action == "edit" and (every or len(ids) != 1):
-        raise InputError("edit takes the id of one proposal. `codemoor proposals` lists them.")
-    if action in ("accept", "reject") and bool(ids) == every:
-        raise InputError(f"{action} takes either ids or --all. `codemoor proposals` lists the ids.")
-    fields = [name for name, value in vars(change).items() if value is not None]
-    if action == "edit" and not fields:
-        raise InputError("There is nothing to change. Give one of: content, title, memory_type, tags, anchors.")
-    if action != "edit" and fields:
-        raise InputError(f"{action} does not take {', '.join(fields)}. Change the proposal with edit first.")
-
-
-def _views(notes: list[Note], context: Context) -> list[Memory]:
-    return [as_memory(context, note, explain=done < limits.EXPLAINED_NOTES) for done, note in enumerate(notes)]

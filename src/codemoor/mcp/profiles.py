@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS, NOTES_TOOLS
-from codemoor.api.parameters import Tool
-from codemoor.api.projects import HOW_TO_ADD, describe_choices, known_projects
+from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS, NOTES_TOOLS, Operation
 from codemoor.api.render.page import printable
 from codemoor.core.errors import CodemoorError, InputError
 from codemoor.repo.checkout import is_too_wide
@@ -40,7 +38,7 @@ _NAME_BYTES = 300
 
 
 class Profile(NamedTuple):
-    tools: tuple[Tool, ...]
+    tools: tuple[Operation, ...]
     instructions: str
     reaches_other_projects: bool = True
 
@@ -69,6 +67,8 @@ def project_folder(path: str) -> Path | None:
 
 
 def no_project_instructions() -> str:
+    from codemoor.api.projects import HOW_TO_ADD, known_projects
+
     try:
         names = ", ".join(sorted({name for name, _ in known_projects()})) or "none yet"
     except CodemoorError:
@@ -83,6 +83,8 @@ def no_project_instructions() -> str:
 
 
 def no_project_error(tool: str, roots: Sequence[Path]) -> InputError:
+    from codemoor.api.projects import describe_choices, known_projects
+
     return InputError(
         f"{tool} needs a project, and this server started outside any. Call it again with `project`, a name or "
         f"folder. {describe_choices(known_projects(), roots)}"

@@ -19,55 +19,27 @@ from mcp.shared.message import ServerMessageMetadata
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 import codemoor
-from codemoor.api.operations import MAP_TOOLS
-from codemoor.api.parameters import Parameter, Tool, read_arguments
+from codemoor.api.operations import MAP_TOOLS, Operation
 from codemoor.api.render.page import clip, printable
 from codemoor.core import limits
 from codemoor.core.errors import CodemoorError, InputError
 from codemoor.core.installation import RESTART, Installation
 from codemoor.core.masking import mask
+from codemoor.core.parameters import Parameter
 from codemoor.core.text import shorten
-from codemoor.mcp.profiles import Profile, project_folder
+from codemoor.mcp.profiles import Profile, no_project_error, no_project_instructions, project_folder
 
 if TYPE_CHECKING:
     from codemoor.api.project import Project
 
 _QUESTION = "roots"
 
-_PROJECT = Parameter("project", "string", "Its name or folder.")
+_PROJECT = Parameter("Its name or folder.", name="project", keyword="project")
 _ALWAYS_LOADED = ("remember", "semantic_search", "search_notes")
 """A client that defers tools shows the others only to an agent that searches for them."""
 _ERROR_CHARACTERS = 4_000
 
 _log = logging.getLogger(__name__)
-
-
-async def client_roots(
-    context: ServerRequestContext[Any], call: types.CallToolRequestParams
-) -> list[Path] | types.InputRequiredResult:
-    """The newer protocol has no requests from the server: the call is answered with the question, and comes again."""
-    capabilities = context.session.client_capabilities
-    if capabilities is None or capabilities.roots is None:
-        return []
-    answer: object = None
-    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-        # Over HTTP, the question goes out on this call's own stream, since a client need not open another.
-        on_this_call = ServerMessageMetadata(related_request_id=context.request_id)
-        with anyio.move_on_after(limits.ROOTS_SECONDS), suppress(MCPError, ValueError):
-            answer = await context.session.send_request(
-                types.ListRootsRequest(), types.ListRootsResult, metadata=on_this_call
-            )
-    elif call.input_responses is None and call.request_state is None:
-        return types.InputRequiredResult(input_requests={_QUESTION: types.ListRootsRequest()}, request_state=_QUESTION)
-    else:
-        answer = (call.input_responses or {}).get(_QUESTION)
-    return _folders(answer.roots) if isinstance(answer, types.ListRootsResult) else []
-
-
-def _folders(roots: Sequence[types.Root]) -> list[Path]:
-    addresses = (urlsplit(str(root.uri)) for root in roots)
-    folders = (project_folder(url2pathname(address.path)) for address in addresses if not address.netloc)
-    return list(dict.fromkeys(filter(None, folders)))
 
 
 class ToolHost:
@@ -93,7 +65,7 @@ class ToolHost:
         ) -> types.CallToolResult | types.InputRequiredResult:
             given = call.arguments or {}
             needs_roots = uses_roots and (self._path is None or given.get(_PROJECT.name))
-            roots = await client_roots(context, call) if needs_roots else []
+            roots = await _client_roots(context, call) if needs_roots else []
             if isinstance(roots, types.InputRequiredResult):
                 return roots
             text, failed = await anyio.to_thread.run_sync(self._answer, call.name, given, roots, abandon_on_cancel=True)
@@ -110,8 +82,6 @@ class ToolHost:
     def _instructions(self) -> str:
         if self._path or not self._profile.reaches_other_projects:
             return self._profile.instructions
-        from codemoor.mcp.profiles import no_project_instructions
-
         return f"{no_project_instructions()}\n{self._profile.instructions}"
 
     def _answer(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> tuple[str, bool]:
@@ -130,15 +100,13 @@ class ToolHost:
     def _call(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> str:
         if not (tool := self._tools.get(name)):
             raise InputError(f"There is no tool {shorten(name, 60)}. The tools are: {', '.join(self._tools)}.")
-        arguments = read_arguments(name, (*tool.parameters, *self._shared), given)
+        arguments = tool.read(given, self._shared)
         path = self._path or (str(roots[0]) if len(roots) == 1 else None)
         # With no project, notes go to the home folder's workspace, wherever the client happened to start us.
         project = self._open(path or "~")
         if other := arguments.pop(_PROJECT.name, None):
             project = project.other(other, roots=roots)
         elif path is None and tool in MAP_TOOLS:
-            from codemoor.mcp.profiles import no_project_error
-
             raise no_project_error(name, roots)
         return tool.reply(tool.call(project, arguments), arguments, self._json, "offset=")
 
@@ -160,7 +128,7 @@ def serve_stdio(host: ToolHost) -> None:
     anyio.run(serve)
 
 
-def _describe(tool: Tool, shared: tuple[Parameter, ...]) -> types.Tool:
+def _describe(tool: Operation, shared: tuple[Parameter, ...]) -> types.Tool:
     parameters = (*tool.parameters, *shared)
     schema: dict[str, Any] = {"type": "object", "properties": {one.name: one.schema() for one in parameters}}
     if required := [parameter.name for parameter in parameters if parameter.required]:
@@ -172,3 +140,31 @@ def _describe(tool: Tool, shared: tuple[Parameter, ...]) -> types.Tool:
         annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=tool.destructive),
         _meta={"anthropic/alwaysLoad": True} if tool.name in _ALWAYS_LOADED else None,
     )
+
+
+async def _client_roots(
+    context: ServerRequestContext[Any], call: types.CallToolRequestParams
+) -> list[Path] | types.InputRequiredResult:
+    """The newer protocol has no requests from the server: the call is answered with the question, and comes again."""
+    capabilities = context.session.client_capabilities
+    if capabilities is None or capabilities.roots is None:
+        return []
+    answer: object = None
+    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        # Over HTTP, the question goes out on this call's own stream, since a client need not open another.
+        on_this_call = ServerMessageMetadata(related_request_id=context.request_id)
+        with anyio.move_on_after(limits.ROOTS_SECONDS), suppress(MCPError, ValueError):
+            answer = await context.session.send_request(
+                types.ListRootsRequest(), types.ListRootsResult, metadata=on_this_call
+            )
+    elif call.input_responses is None and call.request_state is None:
+        return types.InputRequiredResult(input_requests={_QUESTION: types.ListRootsRequest()}, request_state=_QUESTION)
+    else:
+        answer = (call.input_responses or {}).get(_QUESTION)
+    return _folders(answer.roots) if isinstance(answer, types.ListRootsResult) else []
+
+
+def _folders(roots: Sequence[types.Root]) -> list[Path]:
+    addresses = (urlsplit(str(root.uri)) for root in roots)
+    folders = (project_folder(url2pathname(address.path)) for address in addresses if not address.netloc)
+    return list(dict.fromkeys(filter(None, folders)))

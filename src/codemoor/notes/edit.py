@@ -1,77 +1,42 @@
 """Changes a note. What it said before stays in its file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from codemoor.anchors.records import REPOSITORY, Anchor
 from codemoor.anchors.resolve import resolve_quietly
-from codemoor.core import inputs, limits
+from codemoor.core import limits
 from codemoor.core.errors import InputError
-from codemoor.core.inputs import Strings
 from codemoor.core.masking import mask
 from codemoor.notes.context import Context
 from codemoor.notes.derived import derived_tags, following_text, has_new_text, unmarked, with_tags
 from codemoor.notes.model import MEMORY_TYPES, Note, Version
-from codemoor.notes.save import Draft, Saved, prepare
+from codemoor.notes.requests import EditRequest, MemorizeRequest
+from codemoor.notes.save import Saved, prepare
 from codemoor.notes.status import as_memory, with_implied_anchors
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.words import text_key
 
 _SPACE = "former anchors"
-
 _SHOWN_CHOICES = 20
 
 
-def former_anchors(note: Note, store: NoteStore) -> list[Anchor]:
-    """Oldest first."""
-    held = {stamp for anchor in note.anchors for stamp in anchor.stamps}
-    return [anchor for anchor in store.cache.get(_SPACE, note.id) or () if anchor.stamps[0] not in held]
-
-
-def record_former_anchors(before: Note, after: Note, store: NoteStore) -> None:
-    refs = {anchor.ref for anchor in after.anchors}
-    if dropped := [anchor for anchor in before.anchors if anchor.stamps and anchor.ref not in refs]:
-        store.cache.put(_SPACE, {after.id: [*former_anchors(before, store), *dropped]})
-
-
-@dataclass(frozen=True)
-class Edit:
-    """None leaves a field as it is."""
-
-    content: str | None = None
-    title: str | None = None
-    memory_type: str | None = None
-    importance: float | None = None
-    source: str | None = None
-    tags: Strings | None = None
-    related_files: Strings | None = None
-    anchors: Strings | None = None
-
-
-def version_of(note: Note) -> str:
-    """Differs whenever what a person can see of the note does. An edit by hand does not raise the revision."""
-    fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
-    lists = (note.tags, note.related_files, [anchor.ref for anchor in note.anchors])
-    return str(text_key(repr((fields, note.importance, note.conflict, lists))))
-
-
-def edit(memory_id: str, change: Edit, context: Context) -> Saved:
+def edit(context: Context, change: EditRequest) -> Saved:
     store = context.store
-    note = store.note(memory_id)
+    note = store.note(change.memory_id)
     edited = store.update(note.id, editor(note, change, context))
     record_former_anchors(note, edited, store)
     return Saved(as_memory(context, edited), False, [], store.notices.take())
 
 
-def editor(note: Note, change: Edit, context: Context) -> Callable[[Note], Note]:
-    """Checks the change, and gives what applies it to the note as its file then has it."""
-    if not (fields := [name for name, value in vars(change).items() if value is not None]):
-        raise InputError(f"There is nothing to change. Give one of: {', '.join(vars(change))}.")
-    refs = inputs.texts("anchors", change.anchors or ())
+def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note], Note]:
+    """The function that makes the change to the note, as its file has it at that moment."""
+    if not change.changes:
+        editable = [parameter.name for parameter in change.parameters if not parameter.required]
+        raise InputError(f"There is nothing to change. Give one of: {', '.join(editable)}.")
     # The fields that stay only help to make the others, so they must cause no refusal and no warning.
     kept_content = mask(note.content or note.title)[: limits.NOTE_CHARACTERS]
     kept_files = [str(context.index.checkout.root / path) for path in note.related_files if change.anchors is not None]
-    draft = Draft(
+    draft = MemorizeRequest(
         content=kept_content if change.content is None else change.content,
         title=change.title,
         memory_type=change.memory_type or (note.memory_type if note.memory_type in MEMORY_TYPES else None),
@@ -79,16 +44,15 @@ def editor(note: Note, change: Edit, context: Context) -> Callable[[Note], Note]
         source=change.source or note.source,
         tags=change.tags or (),
         related_files=kept_files if change.related_files is None else change.related_files,
-        anchors=refs,
-        is_global=context.store.is_global(note),
-        binds_by_itself=not refs and change.anchors is not None,
+        anchors=change.anchors or (),
+        global_=context.store.is_global(note),
     )
-    wanted = prepare(draft, context)
-    if refs:
+    wanted = prepare(draft, context, binds_by_itself=change.anchors == [])
+    if change.anchors:
         require_bound(wanted.anchors, context)
 
     def changed(stored: Note) -> Note:
-        after = stored._replace(**{name: getattr(wanted, name) for name in fields})
+        after = stored._replace(**{name: getattr(wanted, name) for name in change.changes})
         after = following_text(_with_given_values(after, stored, wanted, change))
         if has_new_text(after):
             after = with_implied_anchors(context, after)
@@ -106,7 +70,7 @@ def editor(note: Note, change: Edit, context: Context) -> Callable[[Note], Note]
     return changed
 
 
-def _with_given_values(after: Note, stored: Note, wanted: Note, change: Edit) -> Note:
+def _with_given_values(after: Note, stored: Note, wanted: Note, change: EditRequest) -> Note:
     """What the user gives no longer follows the text. Adding a tag to the automatic ones leaves those automatic."""
     if change.title is not None and after.title != stored.title:
         after = unmarked(after, "title")
@@ -127,3 +91,32 @@ def require_bound(anchors: Sequence[Anchor], context: Context) -> None:
             f"The anchor {unbound[0].ref} does not mean exactly one symbol or file, so nothing was changed. "
             f"{advice}{more}."
         )
+
+
+def former_anchors(note: Note, store: NoteStore) -> list[Anchor]:
+    """Oldest first."""
+    held = {stamp for anchor in note.anchors for stamp in anchor.stamps}
+    return [anchor for anchor in store.cache.get(_SPACE, note.id) or () if anchor.stamps[0] not in held]
+
+
+def record_former_anchors(before: Note, after: Note, store: NoteStore) -> None:
+    refs = {anchor.ref for anchor in after.anchors}
+    if dropped := [anchor for anchor in before.anchors if anchor.stamps and anchor.ref not in refs]:
+        store.cache.put(_SPACE, {after.id: [*former_anchors(before, store), *dropped]})
+
+
+def version_of(note: Note) -> str:
+    """Differs whenever what a person can see of the note does. An edit by hand does not raise the revision."""
+    fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
+    lists = (note.tags, note.related_files, [anchor.ref for anchor in note.anchors])
+    return str(text_key(repr((fields, note.importance, note.conflict, lists))))
+
+
+class Edit(EditRequest):
+    """The former name, for the page."""
+
+    def __init__(self, content: str | None = None, title: str | None = None) -> None:
+        super().__init__("", content=content, title=title)
+
+    def __eq__(self, other: object) -> bool:
+        return vars(self) == vars(other)

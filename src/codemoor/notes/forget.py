@@ -1,16 +1,14 @@
 """Deletes notes that are wrong. Without confirmation it only shows what would go."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
-from codemoor.core.inputs import Strings
 from codemoor.notes.backup.export import SafetyExport
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.recall.filters import note_filter
 from codemoor.notes.recall.index import NOTE_TOKENS, NoteMatcher
+from codemoor.notes.requests import ForgetRequest as ForgetRequest
 from codemoor.notes.status import Memory, as_memory
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import contradicts
@@ -31,28 +29,18 @@ class Forgotten:
     warnings: list[str]
 
 
-class ForgetRequest(NamedTuple):
-    memory_id: str | None
-    query: str | None = None
-    memory_types: Strings = ()
-    tags: Strings = ()
-    is_global: bool = False
-    confirm: bool = False
-
-
-def select(request: ForgetRequest, store: NoteStore, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
-    passes = note_filter(request.memory_types, request.tags)
-    if request.memory_id and not request.query:
+def select(context: Context, request: ForgetRequest) -> list[Note]:
+    """The notes that the request means."""
+    store = context.store
+    if request.memory_id:
         return [store.note(request.memory_id)]
-    if request.query and not request.memory_id:
-        matches = _close_matches(request.query, matcher, embedder)
-        return [note for note in matches if passes(note) and store.is_global(note) == request.is_global]
-    raise InputError("Give either memory_id or query.")
+    passes = note_filter(request.memory_types, request.tags)
+    matches = _close_matches(request.query or "", context.service(NoteMatcher), context.embedder)
+    return [note for note in matches if passes(note) and store.is_global(note) == request.global_]
 
 
 def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
     """The notes that have every content word of the query, or nearly its meaning, and do not contradict it."""
-    query = inputs.text("query", query, limits.QUERY_CHARACTERS)
     if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
         raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
     close = matcher.by_words(query).coverage >= _EVERY_WORD

@@ -1,23 +1,23 @@
 """Saves a note: masked, bound to code, and compared with those that are there."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor
 from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
-from codemoor.core.inputs import Strings
 from codemoor.core.masking import MASK, mask
+from codemoor.core.parameters import Flag
 from codemoor.core.text import shorten
 from codemoor.notes import model
 from codemoor.notes.context import Context
 from codemoor.notes.derived import ANCHORS_GIVEN, binds_from_text, marked, with_tags
 from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, derived_title
-from codemoor.notes.status import EntityRelation, Memory, MemoryLink, as_memory, seem_to_conflict, with_implied_anchors
+from codemoor.notes.requests import MemorizeRequest
+from codemoor.notes.status import Memory, as_memory, seem_to_conflict, with_implied_anchors
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import content_words, may_conflict, overlap, repeat_key
 from codemoor.repo.paths import project_path
@@ -27,12 +27,7 @@ from codemoor.retrieval.models import ModelError
 if TYPE_CHECKING:
     from codemoor.notes.recall.index import NoteMatcher
 
-Links = Sequence[str | MemoryLink | Mapping[str, str]]
-"""Each is an id, or a `target_id` with a `relationship_type`."""
-Relations = Sequence[EntityRelation | Mapping[str, str]]
-
 _CLOSING_GAIN = 1.1
-
 _MODEL_SECONDS = 1.0
 _CANDIDATES = 20
 _AUTOMATIC_LINKS = 5
@@ -42,129 +37,107 @@ _SHOWN_CHOICES = 3
 
 
 @dataclass(frozen=True)
-class Draft:
-    content: str
-    title: str | None
-    memory_type: str | None
-    importance: float | None
-    source: str
-    tags: Strings
-    related_files: Strings
-    anchors: Strings
-    related_to: Links = ()
-    supersedes: Strings = ()
-    session: str | None = None
-    is_global: bool = False
-    rationale: str | None = None
-    cause: str | None = None
-    fix: str | None = None
-    entities: Strings = ()
-    relations: Relations = ()
-    binds_by_itself: bool = True
-    """False keeps the text and the related files from adding anchors."""
+class Saved:
+    memory: Memory
+    created: bool
+    """False when the note repeats `memory`, which was there already."""
+    similar: list[Memory]
+    warnings: list[str]
 
 
-def prepare(draft: Draft, context: Context) -> Note:
+def save(context: Context, request: MemorizeRequest) -> Saved:
+    from codemoor.notes.recall.index import NoteMatcher
+
+    store, matcher, embedder = context.store, context.service(NoteMatcher), context.embedder
+    note = _with_goals(prepare(request, context), request.importance is not None, store)
+    near = _near_matches(note, store, matcher, embedder)
+    repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == request.global_]
+    if private := next((other for other in repeated if not store.is_shared(other.id)), None):
+        merged = store.update(private.id, lambda stored: _merged(stored, note, request))
+        return Saved(as_memory(context, merged), False, [], store.notices.take())
+    # A save never writes to the repository, so a repeat that adds to a shared note becomes a note of its own.
+    if shared := next((other for other in repeated if _merged(other, note, request) == other), None):
+        return Saved(as_memory(context, shared), False, [], store.notices.take())
+    replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
+    similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
+    linked = {link.target_id for link in note.links}
+    links = [
+        Link(other.id, "conflicts" if seem_to_conflict(note, other, context) else "similar")
+        for other in similar
+        if other.id not in linked
+    ]
+    note = with_tags(note._replace(links=(*note.links, *links)))
+    store.add(note, request.global_)
+    _warn_of_superseded(note, store)
+    if not (note.anchors or request.global_ or note.memory_type == "user_preference"):
+        _warn_of_ambiguity(note, context)
+    return Saved(as_memory(context, note), True, [as_memory(context, other) for other in similar], store.notices.take())
+
+
+def prepare(request: MemorizeRequest, context: Context, binds_by_itself: bool = True) -> Note:
+    """The note that the request describes, masked and bound, and not stored yet.
+
+    Without `binds_by_itself`, its text and its related files add no anchors.
+    """
     store = context.store
-    written = {
-        name: inputs.text(name, getattr(draft, name) or "", limits.NOTE_CHARACTERS) for name in ("content", *REASONS)
-    }
-    if not written["content"]:
-        raise InputError("content is empty. Write the conclusion, and the reason for it.")
-    content, rationale, cause, fix = masked = [mask(text) for text in written.values()]
-    if masked != list(written.values()):
+    written = [text or "" for text in (request.content, request.rationale, request.cause, request.fix)]
+    content, rationale, cause, fix = masked = list(map(mask, written))
+    if masked != written:
         store.notices.warn(f"What looked like a secret was replaced by {MASK} before saving.")
-    evident_type = "bug_fix" if cause or fix else "decision" if rationale else model.DEFAULT_TYPE
-    title = shorten(_field("title", draft.title), limits.FIELD_CHARACTERS) or model.derived_title(content)
-    source = inputs.choice("source", draft.source, model.SOURCES)
-    memory_type = inputs.choice(
-        "memory_type", draft.memory_type or evident_type, model.MEMORY_TYPES, model.TYPE_ALIASES
-    )
-    importance = model.DEFAULT_IMPORTANCE[source] if draft.importance is None else draft.importance
     now = datetime.now(UTC)
     note = Note(
         id=model.new_id(),
-        title=title,
+        title=shorten(mask(request.title or ""), limits.FIELD_CHARACTERS) or derived_title(content),
         content=content,
-        memory_type=memory_type,
-        source=source,
-        importance=float(inputs.number("importance", importance, 0, 1)),
+        memory_type=request.memory_type or _evident_type(request),
+        source=request.source,
+        importance=model.DEFAULT_IMPORTANCE[request.source] if request.importance is None else request.importance,
         created_at=now,
         updated_at=now,
-        author=_field("author", store.config.author or store.identity.user_name),
-        session=_field("session", draft.session or store.identity.checkout.head().branch),
+        author=mask(inputs.text("author", store.config.author or store.identity.user_name or "")),
+        session=mask(request.session or inputs.text("session", store.identity.checkout.head().branch or "")),
         origin="memorize",
-        tags=tuple(dict.fromkeys(mask(tag) for tag in inputs.texts("tags", draft.tags))),
-        links=_links(draft, store),
+        tags=tuple(dict.fromkeys(map(mask, request.tags))),
+        links=_links(request, store),
         rationale=rationale,
         cause=cause,
         fix=fix,
-        entities=tuple(dict.fromkeys(mask(entity) for entity in inputs.texts("entities", draft.entities))),
-        relations=_relations(draft.relations),
+        entities=tuple(dict.fromkeys(map(mask, request.entities))),
+        relations=tuple(dict.fromkeys(Relation(*map(mask, relation)) for relation in request.entity_relations)),
+        derived=() if binds_by_itself or request.global_ else (ANCHORS_GIVEN,),
     )
-    return marked(_bound(note, draft, context))
+    return marked(_bound(note, request, context))
 
 
-def _field(name: str, value: str | None) -> str:
-    return mask(inputs.text(name, value or ""))
+def _evident_type(request: MemorizeRequest) -> str:
+    if request.cause or request.fix:
+        return "bug_fix"
+    return "decision" if request.rationale else model.DEFAULT_TYPE
 
 
-def _relations(given: Relations) -> tuple[Relation, ...]:
-    inputs.number("The number of relations", len(given), 0, limits.LIST_ITEMS)
-    relations = []
-    for fields in (vars(one) if isinstance(one, EntityRelation) else one for one in given):
-        if (
-            not isinstance(fields, Mapping)
-            or fields.keys() != set(Relation._fields)
-            or not all(map(str.strip, fields.values()))
-        ):
-            raise InputError("Each of relations needs from_entity, relation_type and to_entity, and nothing else.")
-        relations.append(Relation(*(_field(key, fields[key]) for key in Relation._fields)))
-    return tuple(dict.fromkeys(relations))
-
-
-def _links(draft: Draft, store: NoteStore) -> tuple[Link, ...]:
-    given = [draft.related_to] if isinstance(draft.related_to, str) else draft.related_to
-    inputs.number("The number of links in related_to", len(given), 0, limits.LIST_ITEMS)
-    wanted = [
-        *map(_link, given),
-        *(Link(target, "supersedes") for target in inputs.texts("supersedes", draft.supersedes)),
-    ]
+def _links(request: MemorizeRequest, store: NoteStore) -> tuple[Link, ...]:
     try:
-        return tuple(dict.fromkeys(link._replace(target_id=store.note(link.target_id).id) for link in wanted))
+        return tuple(dict.fromkeys(link._replace(target_id=store.note(link.target_id).id) for link in request.links))
     except InputError as error:
         raise InputError(
             f"{error} Nothing was saved: send the note again with the right id, or without the link."
         ) from error
 
 
-def _link(given: str | MemoryLink | Mapping[str, str]) -> Link:
-    fields = {"target_id": given} if isinstance(given, str) else vars(given) if isinstance(given, MemoryLink) else given
-    if "target_id" not in fields or fields.keys() - set(Link._fields):
-        raise InputError(
-            f"A link in related_to takes target_id and relationship_type, not {', '.join(fields) or 'nothing'}."
-        )
-    relationship = fields.get("relationship_type") or "related_to"
-    return Link(fields["target_id"], inputs.choice("relationship_type", relationship, model.LINK_TYPES))
-
-
-def _bound(note: Note, draft: Draft, context: Context) -> Note:
+def _bound(note: Note, request: MemorizeRequest, context: Context) -> Note:
     notices = context.store.notices
-    refs = [mask(ref) for ref in inputs.texts("anchors", draft.anchors)]
-    given_files = inputs.texts("related_files", draft.related_files)
-    if draft.is_global:
-        if refs or given_files:
+    refs = [mask(ref) for ref in request.anchors]
+    if request.global_:
+        if refs or request.related_files:
             notices.warn("A global memory takes no anchors or files, so they were left out.")
         return note
     files: dict[str, None] = {}
-    for given in given_files:
+    for given in request.related_files:
         try:
             files[mask(project_path(context.index.checkout, given))] = None
         except InputError as error:
             notices.warn(f"Left out a related file: {error}")
     note = note._replace(related_files=tuple(filter(None, files)))
-    if not draft.binds_by_itself:
-        note = note._replace(derived=(ANCHORS_GIVEN,))
     if not (refs or binds_from_text(note)):
         return note
     if obstacle := context.obstacle():
@@ -173,7 +146,7 @@ def _bound(note: Note, draft: Draft, context: Context) -> Note:
     return with_implied_anchors(context, note._replace(anchors=tuple(context.stamper.bind(refs, note.related_files))))
 
 
-def with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:
+def _with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:
     """Checks the note's links to goals. One that closes a goal gets a link to each source that is still open."""
     sources: dict[str, Note] = {}
     for link in (link for link in note.links if link.relationship_type in ("achieves", "closes")):
@@ -203,44 +176,6 @@ def _open_sources(goal: Note, store: NoteStore) -> dict[str, Note]:
         f"The goal {goal.id} cannot be closed: {problem}. Nothing was saved: first memorize the steps, "
         "each linked to the goal with `achieves`."
     )
-
-
-@dataclass(frozen=True)
-class Saved:
-    memory: Memory
-    created: bool
-    """False when the note repeats `memory`, which was there already."""
-    similar: list[Memory]
-    warnings: list[str]
-
-
-def save(draft: Draft, context: Context) -> Saved:
-    from codemoor.notes.recall.index import NoteMatcher
-
-    store, matcher, embedder = context.store, context.service(NoteMatcher), context.embedder
-    note = with_goals(prepare(draft, context), draft.importance is not None, store)
-    near = _near_matches(note, store, matcher, embedder)
-    repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == draft.is_global]
-    if private := next((other for other in repeated if not store.is_shared(other.id)), None):
-        merged = store.update(private.id, lambda stored: _merged(stored, note, draft))
-        return Saved(as_memory(context, merged), False, [], store.notices.take())
-    # A save never writes to the repository, so a repeat that adds to a shared note becomes a note of its own.
-    if shared := next((other for other in repeated if _merged(other, note, draft) == other), None):
-        return Saved(as_memory(context, shared), False, [], store.notices.take())
-    replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
-    similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
-    linked = {link.target_id for link in note.links}
-    links = [
-        Link(other.id, "conflicts" if seem_to_conflict(note, other, context) else "similar")
-        for other in similar
-        if other.id not in linked
-    ]
-    note = with_tags(note._replace(links=(*note.links, *links)))
-    store.add(note, draft.is_global)
-    _warn_of_superseded(note, store)
-    if not (note.anchors or draft.is_global or note.memory_type == "user_preference"):
-        _warn_of_ambiguity(note, context)
-    return Saved(as_memory(context, note), True, [as_memory(context, other) for other in similar], store.notices.take())
 
 
 def _warn_of_superseded(note: Note, store: NoteStore) -> None:
@@ -299,14 +234,15 @@ def _repeats(note: Note, other: Note) -> bool:
     )
 
 
-def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
+def _merged(stored: Note, repeat: Note, request: MemorizeRequest) -> Note:
     """A repeat still brings its links, tags, files, reasons and the user's confirmation."""
     newly_confirmed = repeat.source == CONFIRMED and stored.source != CONFIRMED
+    importance = stored.importance
+    if newly_confirmed or request.importance:
+        importance = max(importance, repeat.importance)
     return stored._replace(
         source=CONFIRMED if newly_confirmed else stored.source,
-        importance=max(stored.importance, repeat.importance)
-        if newly_confirmed or draft.importance
-        else stored.importance,
+        importance=importance,
         tags=tuple(dict.fromkeys((*stored.tags, *repeat.tags))),
         rationale=stored.rationale or repeat.rationale,
         cause=stored.cause or repeat.cause,
@@ -316,3 +252,13 @@ def _merged(stored: Note, repeat: Note, draft: Draft) -> Note:
         related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
         links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
     )
+
+
+class Draft(MemorizeRequest):
+    """The former name, for the page."""
+
+    is_global: Annotated[bool, Flag("")] = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.global_ = self.is_global

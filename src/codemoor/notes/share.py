@@ -1,15 +1,15 @@
 """Copies notes into the repository, where they are reviewed and merged like code."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from codemoor.core import inputs, limits
+from codemoor.core import limits
 from codemoor.core.errors import InputError, StorageError
-from codemoor.core.inputs import Strings
 from codemoor.core.masking import MASK
 from codemoor.core.storage import locked, write_durably
 from codemoor.core.text import shorten
@@ -41,11 +41,9 @@ class _Copy(NamedTuple):
     is_new: bool
 
 
-def share(memory_ids: Strings, context: Context) -> Shared:
+def share(memory_ids: Sequence[str], context: Context) -> Shared:
     store = context.store
-    ids = list(dict.fromkeys(whole_id(one, store.entries) for one in inputs.texts("memory_ids", memory_ids)))
-    if not ids:
-        raise InputError("Name the memories to share. Take their ids from a reply of remember.")
+    ids = list(dict.fromkeys(whole_id(one, store.entries) for one in memory_ids))
     copies = _cleared(ids, context)
     new = [copy for copy in copies if copy.is_new]
     if new and sum(entry.is_shared for entry in store.entries.values()) + len(new) > limits.SHARED_FILES:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from codemoor.anchors.judge import BranchWork
 from codemoor.anchors.records import REPOSITORY, Anchor, Status
-from codemoor.core import inputs, limits
-from codemoor.core.errors import InputError, StorageError
-from codemoor.core.inputs import Strings
+from codemoor.core import limits
+from codemoor.core.errors import StorageError
 from codemoor.notes.backup.export import remove_expired_exports
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
+from codemoor.notes.requests import VerifyRequest
 from codemoor.notes.status import Memory, anchors_of, as_memory, bound_note, judge_note, status_of
 from codemoor.retrieval.words import text_key
 
@@ -38,16 +38,12 @@ class Verification:
         return [memory.id for memory in self.memories if memory.state == "current" and memory.status == "unknown"]
 
 
-def verify(memory_ids: Strings, confirm: bool, since: str | None, context: Context) -> Verification:
-    store = context.store
+def verify(context: Context, request: VerifyRequest) -> Verification:
+    store, since = context.store, request.since
     store.fold_copies()
     remove_expired_exports(store.config)
-    ids = dict.fromkeys(store.note(one).id for one in inputs.texts("memory_ids", memory_ids, limits.VERIFY_IDS))
+    ids = dict.fromkeys(store.note(one).id for one in request.memory_ids)
     asked = list(map(store.note, ids))
-    if confirm and not asked:
-        raise InputError(
-            "confirm needs memory_ids: re-read the code behind each note, then name those that still hold."
-        )
     notes = asked or [entry.note for entry in store.entries.values() if not store.is_history(entry.note)]
     anchors = [anchor for note in notes for anchor in note.anchors]
     if (anchors or since) and not context.obstacle():
@@ -55,9 +51,9 @@ def verify(memory_ids: Strings, confirm: bool, since: str | None, context: Conte
     stored = asked or [entry.note for entry in store.anchored.values()]
     bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in stored)
     if since:
-        work = BranchWork(inputs.text("since", since), context.judge)
+        work = BranchWork(since, context.judge)
         notes = [note for note in notes if any(map(work.touched, judge_note(context, note)))]
-    confirmed = [note.id for note in notes if confirm and _can_confirm(note, context)]
+    confirmed = [note.id for note in notes if request.confirm and _can_confirm(note, context)]
     judged = []
     for done, note in enumerate(notes):
         note = _restamped(note, note.id in confirmed, context)

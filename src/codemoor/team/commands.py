@@ -3,22 +3,20 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
-from codemoor.core import inputs
 from codemoor.core.errors import CodemoorError, InputError
-from codemoor.core.inputs import Strings
 from codemoor.core.masking import mask
 from codemoor.core.storage import delete_durably, locked
 from codemoor.notes.context import Context
-from codemoor.notes.forget import ForgetRequest, Forgotten, forget, select
-from codemoor.notes.recall.index import NoteMatcher
+from codemoor.notes.forget import Forgotten, forget, select
+from codemoor.notes.requests import ForgetRequest
 from codemoor.notes.store.workspaces import team_folder
 from codemoor.repo.identity import normalise_remote
 from codemoor.team import database as admin
 from codemoor.team import exchange
 from codemoor.team.database import connect, is_connection_string, without_password
-from codemoor.team.records import ACTIONS, Member, Team, TeamWorkspace
+from codemoor.team.records import Member, Team, TeamWorkspace
+from codemoor.team.requests import TeamRequest
 from codemoor.team.state import (
     Membership,
     joined_databases,
@@ -31,17 +29,8 @@ from codemoor.team.sync import Sync
 from codemoor.team.working_copy import Outbox, WorkingCopy
 
 
-class TeamRequest(NamedTuple):
-    action: str
-    name: str | None
-    database: str | None
-    workspaces: Strings
-    read_only: bool
-    confirm: bool
-
-
 def run_team(context: Context, request: TeamRequest) -> Team:
-    action = inputs.choice("action", request.action, ACTIONS)
+    action = request.action
     _check_names(request)
     copy = WorkingCopy(context.checkout, context.config, context.notices)
     membership = copy.membership()
@@ -64,12 +53,8 @@ def run_team(context: Context, request: TeamRequest) -> Team:
 
 
 def _check_names(request: TeamRequest) -> None:
-    workspaces = inputs.texts("workspaces", request.workspaces)
-    # Left out, it means this project or all of them, which an unset shell variable must not choose.
-    if request.workspaces and not workspaces:
-        raise InputError("The workspace's name is empty. Give one, or leave it out.")
     # A name is shown, stored and sent to every member, and these may hold a password.
-    for name in (request.name or "", *workspaces):
+    for name in (request.name or "", *request.workspaces):
         if is_connection_string(name):
             raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
         if mask(name) != name and (remote := normalise_remote(name)):
@@ -78,9 +63,7 @@ def _check_names(request: TeamRequest) -> None:
 
 def _administer(action: str, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
     database, shown = _database(copy, membership, request.database)
-    role, workspaces, password = request.name or "", inputs.texts("workspaces", request.workspaces), None
-    if action != "init" and not role:
-        raise InputError(f"{action} needs the member's database role. Give its name.")
+    role, workspaces, password = request.name or "", list(request.workspaces), None
     with connect(database) as connection:
         if action == "init":
             admin.init(connection)
@@ -107,7 +90,7 @@ def _surprises(members: list[Member], role: str, granted: list[str]) -> Iterator
 
 def _join(context: Context, copy: WorkingCopy, membership: Membership | None, request: TeamRequest) -> Team:
     database, stored = _database(copy, membership, request.database)
-    name = inputs.text("workspace", request.name or "") or _default_name(copy, membership)
+    name = request.name or _default_name(copy, membership)
     if membership and membership.workspace != name:
         raise InputError(f"This project has joined {membership.workspace}. Run `codemoor team leave` first.")
     if not request.confirm:
@@ -185,7 +168,7 @@ def _default_name(copy: WorkingCopy, membership: Membership | None) -> str:
 def forget_notes(context: Context, request: ForgetRequest) -> Forgotten:
     context = context.holding(request.memory_id)
     store = context.store
-    notes = select(request, store, context.service(NoteMatcher), context.embedder)
+    notes = select(context, request)
     workspaces = {store.workspace_of(note) for note in notes if store.own_copy(note.id)}
     if membership := membership_of([one for one in workspaces if one and one.id], context.config):
         context.notices.warn(

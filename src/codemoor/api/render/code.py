@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from codemoor.api.render.page import NoteLines, Page, line_range, note_line
 from codemoor.core import limits
 from codemoor.core.text import counted, shorten
-from codemoor.drift.records import Drift, DriftAlert
 
 if TYPE_CHECKING:
     from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult
     from codemoor.code.results import Hit, SearchResult
     from codemoor.code.signatures import Signatures
+    from codemoor.drift.records import Drift, DriftAlert
 
 _PASSIVE = {
     "calls": "Called by",

@@ -5,8 +5,6 @@ from typing import Literal
 
 from codemoor.code.results import BoundNote
 
-OPERATIONS = ("search", "get-node", "get-relationships", "find-path", "impact", "overview")
-
 
 @dataclass(frozen=True)
 class GraphNode:
