@@ -1,16 +1,11 @@
 """The step that every result passes on its way to a front end or a program: its texts are masked."""
 
-from collections.abc import Callable
 from copy import copy
-from functools import wraps
-from types import FunctionType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from codemoor.core.masking import mask
 
-_Arguments = ParamSpec("_Arguments")
 _Value = TypeVar("_Value")
-_Class = TypeVar("_Class", bound=type)
 
 # A caller passes these back, and `password` is the one that `team add-member` has just made for the caller.
 _KEPT_FIELDS = frozenset({"id", "path", "symbol", "file", "password"})
@@ -20,22 +15,6 @@ def masked(result: _Value) -> _Value:
     """The result with every secret in its texts replaced."""
     copy_or_same: _Value = _masked(result, {})
     return copy_or_same
-
-
-def masks_results(owner: _Class) -> _Class:
-    """Covers every public method, so that a new one cannot be forgotten."""
-    for name, member in list(vars(owner).items()):
-        if isinstance(member, FunctionType) and not name.startswith("_"):
-            setattr(owner, name, _masking(member))
-    return owner
-
-
-def _masking(method: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
-    @wraps(method)
-    def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Value:
-        return masked(method(*arguments, **keywords))
-
-    return call
 
 
 def _masked(value: Any, seen: dict[str, str]) -> Any:
@@ -64,6 +43,9 @@ def _masked(value: Any, seen: dict[str, str]) -> Any:
 def _changes(fields: dict[Any, Any], seen: dict[str, str]) -> dict[Any, Any]:
     changes = {}
     for name, old in fields.items():
-        if old and not (name in _KEPT_FIELDS and isinstance(old, str)) and (new := _masked(old, seen)) is not old:
+        if not old or (name in _KEPT_FIELDS and isinstance(old, str)):
+            continue
+        new = _masked(old, seen)
+        if new is not old:
             changes[name] = new
     return changes

@@ -8,7 +8,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
@@ -317,9 +317,6 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _call(self) -> AbstractContextManager[Context]:
-        return call_context(self)
 
 
 @contextmanager

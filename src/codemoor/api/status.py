@@ -8,7 +8,7 @@ from codemoor.core.errors import InputError
 from codemoor.notes.context import Context
 from codemoor.notes.status import Bindings
 from codemoor.retrieval.models import rerank_counts
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import is_parsed, language_name
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def status(context: Context) -> ProjectStatus:
         context.notices.warn(str(error))
     outlines, encoder = index.all_outlines(), context.embedder.encoder()
     workspace = next(iter(store.workspaces.own()), None)
-    languages = Counter(language.name if (language := language_of(path)) else "text" for path in outlines)
+    languages = Counter(language_name(path) if is_parsed(path) else "text" for path in outlines)
     return ProjectStatus(
         root=str(context.checkout.root),
         remote=store.identity.remote,

@@ -14,8 +14,17 @@ from codemoor.code import file_cache
 from codemoor.code.index import CodeIndex
 from codemoor.core.errors import InputError
 from codemoor.core.text import shorten
-from codemoor.syntax.languages import BY_NAME, language_name, language_of, languages_called, modes_of
+from codemoor.syntax.languages import (
+    PARSED_LANGUAGES,
+    declared,
+    language_name,
+    language_named,
+    language_of,
+    languages_called,
+    modes_of,
+)
 from codemoor.syntax.parsing import readable
+from codemoor.syntax.symbols import parse_file
 
 Rule = dict[str, Any]
 
@@ -23,40 +32,8 @@ METAVARIABLE = re.compile(r"\$\$\$(?:[A-Z_][A-Z0-9_]*)?|\$[A-Z_][A-Z0-9_]*(?![a-
 _NODE_KIND = re.compile(r"[a-z][a-z_]*")
 _ONLY_METAVARIABLES = re.compile(r"(?:[\s,;]*_META\w*)+[\s,;]*")
 
-_SCRIPT = ("%s", "class _ { %s }", "_ = { %s }")
-# Many fragments are code only in some surroundings. These are tried in order. Go and C would read a bare call as a
-# conversion or a declaration, so their function body comes first.
-SURROUNDINGS: dict[str, tuple[str, ...]] = {
-    "bash": ("%s",),
-    "c": ("void _() { %s; }", "%s", "%s;"),
-    "cpp": ("void _() { %s; }", "%s", "%s;", "class _ { %s };"),
-    "csharp": ("class _ { void _() { %s; } }", "class _ { %s }", "%s"),
-    "css": ("%s", "_ { %s }"),
-    "elixir": ("%s",),
-    "go": ("func _() {\n%s\n}", "%s\n"),
-    "haskell": ("%s",),
-    "html": ("%s",),
-    "java": ("%s", "%s;", "class _ { %s }", "%s class _ {}"),
-    "javascript": _SCRIPT,
-    "json": ("%s", "{ %s }"),
-    "kotlin": ("%s\n",),
-    "lua": ("%s", "_ = %s"),
-    "php": ("<?php %s;", "<?php class _ { %s }"),
-    "python": ("%s", "%s\ndef _(): pass", "try: pass\n%s", "_(%s)"),
-    "ruby": ("%s",),
-    "rust": ("%s", "fn _() { %s }", "match _ { %s }"),
-    "scala": ("%s",),
-    "swift": ("%s",),
-    "tsx": _SCRIPT,
-    "typescript": _SCRIPT,
-    "yaml": ("%s",),
-}
-
-COMPONENTS = frozenset({"svelte", "vue"})
-"""Their script blocks are searched as JavaScript or TypeScript."""
-
-# In markup any text parses, so a malformed pattern would pass for it. These are searched only when nothing else is.
-_LENIENT = frozenset({"bash", "css", "html", "json", "yaml"})
+# ast-grep reads these too, though Codemoor finds no symbols in them. Almost any text parses as one of them.
+_DATA_CONTEXTS = {"json": ("%s", "{ %s }"), "yaml": ("%s",)}
 _CONSTRAINT = re.compile(r"\$?([A-Z][A-Z0-9_]*)\s*=(.*)", re.DOTALL)
 
 
@@ -65,7 +42,7 @@ def rule_for(written: str, language: str) -> Rule | None:
         return {"kind": written}
     # A metavariable stands where a name could.
     code = METAVARIABLE.sub(lambda match: "_META" + match[0].lstrip("$"), written)
-    for surrounding in SURROUNDINGS[language]:
+    for surrounding in _contexts(language):
         root = SgRoot(surrounding.replace("%s", code), language).root()
         start = surrounding.index("%s")
         if not any(_faults(root)) and (node := _spanning(root, start, start + len(code))):
@@ -120,12 +97,10 @@ class Match(NamedTuple):
 
 def pattern_matches(configs: Mapping[str, Any], rewrite: str | None, path: str, text: str) -> list[Match]:
     """`configs` has a rule for each language."""
-    from ast_grep_py import SgRoot
-
     language = language_name(path)
-    if language in COMPONENTS:
-        scripts, dialect = readable(text.encode(errors="replace"), BY_NAME[language])
-        text, language = scripts.decode(), dialect.name
+    if _embedded(language):
+        scripts, embedded = readable(text.encode(errors="replace"), declared(language))
+        text, language = scripts.decode(), embedded.name
     matches = []
     for node in SgRoot(text, language).root().find_all(configs[language]) if language in configs else ():
         start, end = node.range().start, node.range().end
@@ -136,8 +111,6 @@ def pattern_matches(configs: Mapping[str, Any], rewrite: str | None, path: str, 
 
 def reference_matches(name: re.Pattern[str], path: str, text: str) -> list[Match]:
     """The lines on which the name stands as code: not in a comment or a string, and not where it is defined."""
-    from codemoor.syntax.symbols import parse_file
-
     language = language_of(path)
     if language is None or (parsed := parse_file(text, language)).root is None:
         return []
@@ -153,7 +126,7 @@ def reference_matches(name: re.Pattern[str], path: str, text: str) -> list[Match
     return [Match(line, line) for line in sorted(lines)]
 
 
-def _rewritten(node: "SgNode", rewrite: str, text: str) -> str:
+def _rewritten(node: SgNode, rewrite: str, text: str) -> str:
     def captured(variable: re.Match[str]) -> str:
         name = variable[0].lstrip("$")
         nodes = [single] if (single := node.get_match(name)) else node.get_multiple_matches(name)
@@ -171,23 +144,38 @@ class Pattern(NamedTuple):
 
 
 def find_pattern(index: CodeIndex, pattern: Pattern, files: list[str], language: str | None) -> dict[str, list[Match]]:
-    present = languages_called(language) if language else {language_name(path) for path in files}
-    present = {*present, "javascript", "typescript", "tsx"} if present & COMPONENTS else present
-    languages = sorted(present & SURROUNDINGS.keys())
+    names = {language_name(path) for path in files}
+    present = languages_called(language) if language else names
+    languages = sorted({one for name in present for one in _embedded(name) or (name,) if _contexts(one)})
     if not languages:
-        raise InputError(
-            f"Patterns work in these languages alone: {', '.join(SURROUNDINGS)}. Try symbol or references."
-        )
-    configs = _configs(pattern, sorted(set(languages) - _LENIENT) or languages)
+        supported = ", ".join(filter(_contexts, sorted([*PARSED_LANGUAGES, *_DATA_CONTEXTS])))
+        raise InputError(f"Patterns work in these languages alone: {supported}. Try symbol or references.")
+    configs = _configs(pattern, [name for name in languages if not _parses_any_text(name)] or languages)
     code = {language_name(path) for path in files if modes_of(path)[0] == "code"}
-    if unsupported := sorted(code - SURROUNDINGS.keys() - COMPONENTS):
+    if unsupported := sorted(name for name in code if not _contexts(name) and not _embedded(name)):
         index.notices.warn(f"Patterns do not work in {', '.join(unsupported)}, so those files were left out.")
     is_kind = any("kind" in config["rule"] for config in configs.values())
     words = [] if is_kind else re.findall(r"[^\W\d]\w{2,}", METAVARIABLE.sub(" ", pattern.code))
-    searched = {*configs, *COMPONENTS}
+    searched = {*configs, *filter(_embedded, names)}
     candidates = [path for path in files if language_name(path) in searched and _holds_all(index, path, words)]
     batches = file_cache.apply(partial(pattern_matches, configs, pattern.rewrite), str(index.checkout.root), candidates)
     return {path: matches for batch in batches for path, _, matches in batch}
+
+
+def _contexts(name: str) -> tuple[str, ...]:
+    """Many fragments are code only in some surroundings. Empty for a language that ast-grep does not know."""
+    language = language_named(name)
+    return language.pattern_contexts if language else _DATA_CONTEXTS.get(name, ())
+
+
+def _embedded(name: str) -> tuple[str, ...]:
+    language = language_named(name)
+    return language.embeds if language else ()
+
+
+def _parses_any_text(name: str) -> bool:
+    language = language_named(name)
+    return language is None or language.parses_any_text
 
 
 def _holds_all(index: CodeIndex, path: str, words: list[str]) -> bool:

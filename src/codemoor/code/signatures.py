@@ -7,7 +7,7 @@ from codemoor.code.outline import Outline
 from codemoor.code.requests import SignaturesRequest
 from codemoor.code.results import BoundNote
 from codemoor.core import limits
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import is_parsed
 from codemoor.syntax.records import symbol_id
 
 
@@ -67,7 +67,7 @@ def signatures(index: CodeIndex, request: SignaturesRequest) -> Signatures:
 def _select(index: CodeIndex, patterns: list[str]) -> list[str]:
     """Of what a pattern matches, the files that are parsed; or all, if none is."""
     selections = (
-        [path for path in selected if language_of(path)] or selected for selected in matching_files(index, patterns)
+        [path for path in selected if is_parsed(path)] or selected for selected in matching_files(index, patterns)
     )
     return list(dict.fromkeys(path for selected in selections for path in selected))
 
@@ -77,4 +77,4 @@ def _problem(index: CodeIndex, path: str, outline: Outline | None) -> str | None
         return f"skipped: {index.listing.files[path].skipped or 'unreadable'}"
     if outline.damage:
         return f"syntax error near line {outline.damage[0][0]}; symbols may be missing"
-    return None if language_of(path) else "not a language that Codemoor parses; its text is searchable"
+    return None if is_parsed(path) else "not a language that Codemoor parses; its text is searchable"

@@ -12,7 +12,7 @@ from codemoor.code.requests import GrepRequest
 from codemoor.code.results import Hit, SearchResult
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask_copy, masked_lines
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import is_parsed
 from codemoor.syntax.records import Symbol, plain_name, symbol_id, without_suffix
 
 _SHOWN_LINES = 12
@@ -79,7 +79,7 @@ def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Foun
     forms = dict.fromkeys((written, _dotted(written)))
     matches = re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", form)) for form in forms)).match
     is_qualified = any(mark in form for form in forms for mark in (".", "::", "("))
-    for path, outline in index.outlines.get_many(filter(language_of, files)).items():
+    for path, outline in index.outlines.get_many(filter(is_parsed, files)).items():
         for symbol in sorted(outline.symbols, key=lambda symbol: symbol.start_line):
             if matches(symbol.name) or (is_qualified and any(map(matches, _spellings(path, symbol)))):
                 yield path, Match(symbol.start_line, symbol.end_line), symbol
@@ -110,7 +110,7 @@ def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, l
     middle = "".join(rf"(?>\w*?{part})" for part in heads[1:])
     name = re.compile(rf"(?<!\w){heads[0]}{middle}\w*{tail}(?!\w)" if heads else rf"(?<!\w){tail}(?!\w)")
     part = max(last.split("*"), key=len)
-    candidates = [path for path in files if language_of(path) and part in index.listing.read(path).text]
+    candidates = [path for path in files if is_parsed(path) and part in index.listing.read(path).text]
     batches = file_cache.apply(partial(reference_matches, name), str(index.checkout.root), candidates)
     return {path: matches for batch in batches for path, _, matches in batch}
 

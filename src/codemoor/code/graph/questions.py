@@ -9,8 +9,7 @@ from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult, Unres
 from codemoor.code.graph.store import GraphView
 from codemoor.code.index import by_language, programs, unread_files
 from codemoor.core import limits
-from codemoor.syntax.facts import is_linked
-from codemoor.syntax.languages import language_name, language_of
+from codemoor.syntax.languages import is_linked, is_parsed, language_name
 
 _INHERITANCE = ("extends", "implements")
 
@@ -112,7 +111,7 @@ def overview(view: GraphView, top: str) -> Overview:
     """`top` is the folder to describe, with its closing slash; empty for the whole project."""
     files = view.index.listing.files
     paths = sorted(
-        path for path, file in files.items() if path.startswith(top) and not file.skipped and language_of(path)
+        path for path, file in files.items() if path.startswith(top) and not file.skipped and is_parsed(path)
     )
     folders = _folders(paths, top)
     imports: set[tuple[str, str]] = set()
@@ -267,9 +266,9 @@ class Questions:
     ) -> GraphResult:
         index, end = self._view.index, self._offset + limits.GRAPH_ITEMS
         for path in dict.fromkeys(map(self._view.path_of, subjects)):
-            if not is_linked(path) and (language := language_of(path)):
+            if not is_linked(path) and is_parsed(path):
                 index.notices.warn(
-                    f"The graph holds no calls or imports for {language.name}. Find uses with structural_search."
+                    f"The graph holds no calls or imports for {language_name(path)}. Find uses with structural_search."
                 )
             elif (outline := index.outlines.get(path)) and outline.damage:
                 index.notices.warn(f"{path} has a syntax error near line {outline.damage[0][0]}; edges may be missing.")
