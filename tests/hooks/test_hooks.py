@@ -367,3 +367,32 @@ def test_a_notebook_edit_gets_the_notes_on_its_file(repo, save):
     file = repo.write("report.ipynb", "{}\n")
     note = save("Finance reruns this monthly.", "report.ipynb")
     assert shown(Conversation(repo).tool("NotebookEdit", notebook_path=str(file), new_source="1")) == [note]
+
+
+def test_a_note_on_a_deleted_overload_is_not_taken_for_the_other(repo, project, save):
+    repo.write("Cart.java", OVERLOADS)
+    note = save("Names are unique.", "Cart.java::Cart::addItem(String)")
+    repo.replace("Cart.java", "    void addItem(String name) { names.add(name); }\n", "")
+    agent = Conversation(repo)
+    assert agent.edit("Cart.java", "total += count", "total += 2 * count") == agent.read("Cart.java") == ""
+    assert " 1 needs a look" in agent.start()
+    assert project.verify([note]).memories[0].status == "stale"
+
+
+@pytest.mark.parametrize("ref", ["charge", "billing.py"])
+def test_verify_clears_the_banner_after_a_rename(ref, repo, save):
+    save("Amounts are whole cents.", ref)
+    repo.git("mv", "billing.py", "money.py")
+    repo.replace("money.py", "def charge", "def bill")
+    assert " 1 needs a look (`verify`)" in Conversation(repo).start()
+    repo.text("verify")
+    assert " 0 need a look" in Conversation(repo, name="later").start()
+
+
+def test_followed_code_that_is_edited_is_changed(repo, project, charge):
+    repo.replace("billing.py", "def charge", "def bill")
+    project.verify()
+    agent = Conversation(repo)
+    assert f"{charge} [INFERRED] (billing.py::bill)" in agent.edit(*IN_CHARGE)
+    assert f"{charge} [INFERRED] [code changed since] (billing.py::bill)" in agent.read("billing.py")
+    assert f"1 note: {charge}." in agent.stop()

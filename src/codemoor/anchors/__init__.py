@@ -1,1 +1,1 @@
-"""Stamps and judges a reference to code. Knows nothing of memories."""
+"""Binds a reference to code, and says later what has become of that code. It knows nothing of notes."""

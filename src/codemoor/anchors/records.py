@@ -9,6 +9,10 @@ from codemoor.syntax.records import without_suffix
 
 REPOSITORY = "."
 ALGORITHM = 1
+ABSENT = "absent"
+"""The kind of the stamp that says that a note was confirmed without this code."""
+UNREAD = "-"
+"""The blob of a file that is listed but never read."""
 
 Status = Literal["active", "moved", "changed", "stale", "unknown"]
 
@@ -38,7 +42,7 @@ class Stamp(NamedTuple):
 
     algorithm: int
     kind: str
-    """A symbol's kind, `file`, `folder`, or `absent` when a note was confirmed without this code."""
+    """A symbol's kind, `file`, `folder` or `absent`."""
     path: str
     name: str = ""
     """The symbol's id without the path."""
@@ -104,6 +108,30 @@ class AnchorState:
     """Where the code is as the note knew it, when that branch is not merged here."""
 
 
+class Trail(NamedTuple):
+    """Where following a stamp led."""
+
+    arrived: Stamp | None = None
+    """The code in its present place; None when it is gone."""
+    same_code: bool = False
+    certain: bool = False
+    candidates: tuple[str, ...] = ()
+    last_seen: Stamp | None = None
+    """What the code was before its last step."""
+
+
+class Verdict(NamedTuple):
+    state: AnchorState
+    stamp: Stamp | None = None
+    """The one that the state was judged against."""
+    trail: Trail | None = None
+    """Set when that stamp had to be followed."""
+
+    @property
+    def last_seen(self) -> Stamp | None:
+        return self.trail.last_seen if self.trail else None
+
+
 def local_name(state: AnchorState) -> str:
     """The symbol's id without the path; empty when the state has no symbol."""
     return (state.symbol or "").removeprefix(f"{state.path}::")
@@ -119,7 +147,8 @@ def is_alarm(status: Status) -> bool:
 
 def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> Status:
     """The status of a note. It is stale once all its symbols are gone, or without any, all its files and folders."""
-    statuses, of_symbols = [], []
+    statuses: list[Status] = []
+    of_symbols = []
     for anchor, state in zip(anchors, states, strict=True):
         # Neither the repository nor code that the note was confirmed without can keep it alive.
         if state.path or state.status != "active":
@@ -128,5 +157,5 @@ def overall_status(anchors: Sequence[Anchor], states: Sequence[AnchorState]) -> 
                 of_symbols.append(state.status)
     if set(of_symbols or statuses) == {"stale"}:
         return "stale"
-    worst = max(statuses, key=severity, default="active")
+    worst: Status = max(statuses, key=severity) if statuses else "active"
     return "changed" if worst == "stale" else worst

@@ -44,13 +44,12 @@ def _give_up(*_: object) -> None:
 def answer(client_name: str) -> None:
     """Whatever goes wrong, the agent's own work goes ahead undisturbed."""
     with suppress(BaseException), deadline():
-        from codemoor.hooks.clients import CLIENTS
+        from codemoor.hooks.clients import CLIENTS, read_event
 
         if client_name not in CLIENTS:
             problem = f"There is no client {client_name!r}" if client_name else "The client's name is missing"
             print(f"codemoor hook: {problem}. Give one of: {', '.join(CLIENTS)}.", file=sys.stderr, flush=True)
             return
-        from codemoor.hooks.clients import read_event
         from codemoor.hooks.respond import respond
 
         event = read_event(client_name, json.loads(sys.stdin.buffer.read()))

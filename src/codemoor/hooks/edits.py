@@ -34,7 +34,7 @@ class Save(NamedTuple):
 Action = Read | Edit | Save
 
 
-class Change:
+class ChangedLines:
     def __init__(self, before: str, after: str) -> None:
         self.before = before
         self._lines = before.split("\n")
@@ -55,19 +55,19 @@ class _Hunk(NamedTuple):
     added: list[str]
 
 
-def change_of(edit: Edit, on_disk: str, is_done: bool) -> Change | None:
+def changed_lines(edit: Edit, on_disk: str, is_done: bool) -> ChangedLines | None:
     """None when the edit does not say enough, or does not fit the file."""
     if not is_done and edit.content is not None:
-        return Change(on_disk, edit.content.replace("\r\n", "\n"))
+        return ChangedLines(on_disk, edit.content.replace("\r\n", "\n"))
     if not edit.replacements:
         return None
     if not is_done:
         after = _replaced(on_disk, edit.replacements)
-        return None if after is None else Change(on_disk, after)
+        return None if after is None else ChangedLines(on_disk, after)
     in_order = edit.replacements if edit.replacements[0].below is not None else edit.replacements[::-1]
     undoing = tuple(one._replace(old=one.new, new=one.old) for one in in_order)
     before = _replaced(on_disk, undoing) if not any(one.everywhere for one in undoing) else None
-    return None if before is None else Change(before, on_disk)
+    return None if before is None else ChangedLines(before, on_disk)
 
 
 def _replaced(text: str, replacements: tuple[Replacement, ...]) -> str | None:

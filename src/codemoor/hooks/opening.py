@@ -4,11 +4,12 @@ import os
 import time
 from itertools import islice
 
+from codemoor.anchors.records import is_alarm
 from codemoor.core.config import Config
 from codemoor.core.text import counted
-from codemoor.hooks.notebook import Notebook, Shown, as_data, brief_of, show
+from codemoor.hooks.block import as_data, show
+from codemoor.hooks.notes import CachedNotes
 from codemoor.hooks.session import Session, working_checkout
-from codemoor.hooks.sightings import NEEDING_A_LOOK, WorkingTree
 from codemoor.notes.model import Note
 from codemoor.repo.checkout import find_checkout
 
@@ -27,44 +28,40 @@ _SAVE = (
 
 def opening(folder: str, config: Config, session: Session) -> str:
     session.remove_old_sessions()
-    notebook = Notebook(working_checkout(folder), config)
-    notebook.renew()
-    tree = WorkingTree(notebook)
-    notes = sorted((entry.note for entry in notebook.current), key=lambda one: (one.importance, one.created_at))[::-1]
-    goals = (note for note in notes if note.memory_type == "goal" and _is_open(note, notebook))
-    others = (note for note in notes if note.memory_type != "goal" and tree.state_of(note.id) != "gone")
-    entries = notebook.store.entries
-    shown = [
-        *(Shown(brief_of(entries[note.id]), "open goal", tree.state_of(note.id)) for note in islice(goals, _GOALS)),
-        *(Shown(brief_of(entries[note.id]), "", tree.state_of(note.id)) for note in islice(others, _NOTES)),
-    ]
-    banner = _banner(notebook, tree)
-    text = show(banner, shown, "start", session, len(notes) - len(shown))
-    return text or (session.spend(banner) if len(banner) <= session.room("start") else "")
+    notes = CachedNotes(working_checkout(folder), config)
+    notes.renew()
+    ranked = sorted((entry.note for entry in notes.current), key=lambda one: (one.importance, one.created_at))[::-1]
+    goals = (note for note in ranked if note.memory_type == "goal" and _is_open(note, notes))
+    others = (note for note in ranked if note.memory_type != "goal" and notes.status_of(note.id) != "stale")
+    shown = [notes.shown(note.id, "open goal") for note in islice(goals, _GOALS)]
+    shown += [notes.shown(note.id) for note in islice(others, _NOTES)]
+    banner = _banner(notes)
+    if text := show(banner, shown, "start", session, len(ranked) - len(shown)):
+        return text
+    return session.spend(banner) if len(banner) <= session.room("start") else ""
 
 
-def _is_open(goal: Note, notebook: Notebook) -> bool:
-    return all(link.relationship_type != "closes" for link in notebook.store.incoming(goal))
+def _is_open(goal: Note, notes: CachedNotes) -> bool:
+    return all(link.relationship_type != "closes" for link in notes.store.incoming(goal))
 
 
-def _banner(notebook: Notebook, tree: WorkingTree) -> str:
-    if failure := notebook.store.identity.failure:
+def _banner(notes: CachedNotes) -> str:
+    if failure := notes.store.identity.failure:
         return f"Codemoor cannot tell which notes are this project's. {as_data(failure, _FAILURE_CHARACTERS)}"
-    own = notebook.store.workspaces.own()
-    name = as_data(own[0].name if own else notebook.checkout.home.name, _NAME_CHARACTERS)
-    return (
-        f"Codemoor: {name}, {counted(len(notebook.current), 'memory', 'memories')}, {_needing_a_look(notebook, tree)}."
-    )
+    own = notes.store.workspaces.own()
+    name = as_data(own[0].name if own else notes.checkout.home.name, _NAME_CHARACTERS)
+    return f"Codemoor: {name}, {counted(len(notes.current), 'memory', 'memories')}, {_needing_a_look(notes)}."
 
 
-def _needing_a_look(notebook: Notebook, tree: WorkingTree) -> str:
+def _needing_a_look(notes: CachedNotes) -> str:
     until, count, bound = time.process_time() + _JUDGING_SECONDS, 0, ""
-    for note_id in notebook.sites_by_note:
+    for note_id in notes.places:
         if time.process_time() > until:
             bound = "at least "
             break
-        count += tree.state_of(note_id) in NEEDING_A_LOOK
-    return f"{bound}{count:,} {'needs' if count == 1 else 'need'} a look{' (`verify`)' if count or bound else ''}"
+        count += is_alarm(notes.status_of(note_id))
+    text = f"{bound}{count:,} {'needs' if count == 1 else 'need'} a look"
+    return f"{text} (`verify`)" if count or bound else text
 
 
 def reminder(folder: str, config: Config, session: Session) -> str:
@@ -85,14 +82,17 @@ def _changed_notes(config: Config, session: Session) -> dict[str, str]:
     for root, note_id, ref, hash_before in session.logged("touched"):
         found_as.setdefault((root, note_id, ref), hash_before)
     roots = {root for root, _, _ in found_as if os.path.isdir(root)}
-    trees = {root: WorkingTree(Notebook(find_checkout(root), config)) for root in roots}
+    by_root = {root: CachedNotes(find_checkout(root), config) for root in roots}
     return {
         note_id: root
         for (root, note_id, ref), hash_before in found_as.items()
-        if root in trees
-        for anchor in trees[root].anchors_of(note_id)
-        if anchor.site.ref == ref and anchor.state in NEEDING_A_LOOK and anchor.hash != hash_before
+        if root in by_root and _has_changed(by_root[root], note_id, ref, hash_before)
     }
+
+
+def _has_changed(notes: CachedNotes, note_id: str, ref: str, hash_before: str | None) -> bool:
+    states = [notes.view.judge(anchor).state for anchor in notes.anchors_of(note_id) if anchor.ref == ref]
+    return any(is_alarm(state.status) and notes.view.hash_of(state) != hash_before for state in states)
 
 
 def _edits_of_code(session: Session) -> int:
@@ -113,4 +113,4 @@ def _confirming(changed: dict[str, str], own_root: str) -> str:
 
 
 def _has_saved(folder: str, config: Config, session: Session) -> bool:
-    return session.has("saved") or Notebook(working_checkout(folder), config).last_save > session.began
+    return session.has("saved") or CachedNotes(working_checkout(folder), config).last_save > session.began

@@ -1,4 +1,4 @@
-"""Takes each event to its workflow. A workflow is imported when its event comes."""
+"""Takes each event to the hook that answers it. A hook is imported only when its event comes."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Literal
 from codemoor.core.config import Config, load_config
 from codemoor.core.errors import CodemoorError, Notices
 from codemoor.core.masking import mask
-from codemoor.hooks.clients import Event
+from codemoor.hooks.clients import Event, actions_of
 from codemoor.hooks.session import Session
 
 
@@ -39,7 +39,6 @@ def _texts(event: Event, config: Config, session: Session) -> Iterator[str]:
 
         yield on_prompt(event.text("prompt"), event.folder, config, session)
     elif event.moment in ("before_tool", "after_tool"):
-        from codemoor.hooks.clients import actions_of
         from codemoor.hooks.tools import on_tool
 
         actions = actions_of(event.text("tool_name"), event.fields["tool_input"], event.folder)

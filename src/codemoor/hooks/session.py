@@ -1,4 +1,4 @@
-"""What the hooks of one conversation have said and seen.
+"""What the hooks of one conversation have said and seen, and the checkouts that its agent works in.
 
 Each mark is a small file in the cache: making one needs no lock, and of two hooks that race for it, one wins.
 """
@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from codemoor.core import limits
 from codemoor.core.config import Config
 from codemoor.core.storage import make_private_folder
-from codemoor.repo.checkout import Checkout, find_checkout, git_dir_of, is_too_wide
+from codemoor.repo.checkout import Checkout, find_checkout, git_dir_of, is_too_wide, leads_outside
 
 # Reads and prompts leave room for the notes on edits, and those for the reminder.
 _SHARE_OF_BUDGET = {"start": 0.9, "prompt": 0.7, "read": 0.7, "edit": 0.9, "stop": 1.0}
@@ -124,3 +125,16 @@ def checkouts_holding(file: Path, folder: str) -> list[Checkout]:
     own = working_checkout(folder)
     is_another = file.is_relative_to(own.root) and all(own.home != one.home for one in nearest)
     return [*nearest, own] if is_another else nearest
+
+
+def read_bytes(root: Path, path: str) -> bytes | None:
+    """Empty when the file is not there. None when it cannot be read, is too large, or lies outside the checkout."""
+    file = root / path
+    try:
+        if leads_outside(root, path) or file.stat().st_size > limits.FILE_BYTES or not file.is_file():
+            return None
+        return file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+    except (OSError, ValueError):
+        return None

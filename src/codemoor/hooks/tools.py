@@ -1,130 +1,170 @@
 """The notes on the code that an agent reads or edits."""
 
+from __future__ import annotations
+
 import os
 import re
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.core.config import Config
-from codemoor.hooks.edits import Action, Edit, Read, Save, change_of
-from codemoor.hooks.notebook import Notebook, Shown, Site, show
-from codemoor.hooks.session import Session, checkouts_holding, working_checkout
-from codemoor.hooks.sightings import NEEDING_A_LOOK, Sighting, Source, WorkingTree
+from codemoor.core.text import decode_unicode
+from codemoor.hooks.block import ShownNote, show
+from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Save, changed_lines
+from codemoor.hooks.notes import CachedNotes
+from codemoor.hooks.session import Session, checkouts_holding, read_bytes, working_checkout
+
+if TYPE_CHECKING:
+    from codemoor.anchors.records import Anchor, AnchorState, Verdict
 
 _NOTES = 5
 _HEADINGS = {"read": "Codemoor has notes on the code you read:", "edit": "Codemoor has notes on the code you edit:"}
 
-_Found = list[tuple[Sighting, "_File"]]
+
+class _NoteOnFile(NamedTuple):
+    """Sorts in the order in which notes are shown."""
+
+    is_out_of_view: bool
+    is_on_path: bool
+    unimportance: float
+    note: ShownNote
 
 
 def on_tool(actions: list[Action], is_done: bool, folder: str, config: Config, session: Session) -> str:
-    found: dict[str, _Found] = {"edit": [], "read": []}
-    notebooks: dict[Path, tuple[Notebook, WorkingTree]] = {}
+    found: dict[str, list[_NoteOnFile]] = {"edit": [], "read": []}
+    by_root: dict[Path, CachedNotes] = {}
     for action in actions:
         if isinstance(action, Save):
             if is_done:
                 session.claim("saved")
                 # The next edit should not have to pay for reading the new note.
-                Notebook(working_checkout(folder), config).renew()
+                CachedNotes(working_checkout(folder), config).renew()
             continue
         location = Path(os.path.realpath(action.file))
         for checkout in checkouts_holding(location, folder):
-            if checkout.root not in notebooks:
-                notebook = Notebook(checkout, config)
-                notebooks[checkout.root] = notebook, WorkingTree(notebook)
-            file = _File(*notebooks[checkout.root], location.relative_to(checkout.root).as_posix(), session)
+            if checkout.root not in by_root:
+                by_root[checkout.root] = CachedNotes(checkout, config)
+            file = _OpenedFile(by_root[checkout.root], location.relative_to(checkout.root).as_posix(), session)
             if isinstance(action, Edit):
-                found["edit"] += [(one, file) for one in file.edited(action, is_done)]
+                found["edit"] += file.edited(action, is_done)
             elif "read" not in config.hooks_off:
-                found["read"] += [(one, file) for one in file.read(action)]
+                found["read"] += file.read(action)
     texts = [_text(hook, found[hook], session) for hook in found if found[hook] and hook not in config.hooks_off]
     return "\n\n".join(filter(None, texts))
 
 
-class _File:
-    def __init__(self, notebook: Notebook, tree: WorkingTree, path: str, session: Session) -> None:
-        self.notebook = notebook
-        self.lines_read = range(0)
+def _text(hook: str, found: list[_NoteOnFile], session: Session) -> str:
+    best: dict[str, ShownNote] = {}
+    for one in sorted(found):
+        if not session.has_shown(hook, one.note.id):
+            best.setdefault(one.note.id, one.note)
+    notes = list(best.values())
+    return show(_HEADINGS[hook], notes[:_NOTES], hook, session, len(notes[_NOTES:]))
+
+
+class _OpenedFile:
+    """Nothing is imported for judging until the file turns out to have notes."""
+
+    def __init__(self, notes: CachedNotes, path: str, session: Session) -> None:
+        self._notes = notes
         self._path = path
-        self._tree = tree
+        self._with_folders = {path, *map(str, PurePosixPath(path).parents)}
         self._session = session
+        notes.opened.append(path)
 
-    def read(self, read: Read) -> list[Sighting]:
-        if not os.path.isfile(read.file):
-            return []
-        self.lines_read = range(read.first_line, (read.last_line or 10**9) + 1)
-        sites = [site for site in self._sites() if not self._session.has_shown("read", site.note_id)]
-        return [one for one in map(self._tree.source(self._path).sight, sites) if one.symbol or not one.site.name]
+    def read(self, read: Read) -> list[_NoteOnFile]:
+        found = []
+        for note_id, anchor in self._anchors() if os.path.isfile(read.file) else ():
+            if self._session.has_shown("read", note_id):
+                continue
+            verdict = self._notes.view.judge(anchor)
+            if verdict.state.path in self._with_folders:
+                found.append(self._found(note_id, verdict, is_out_of_view=not self._is_in_view(verdict.state, read)))
+        return found
 
-    def edited(self, edit: Edit, is_done: bool) -> list[Sighting]:
+    def edited(self, edit: Edit, is_done: bool) -> list[_NoteOnFile]:
         """Also logs, for the reminder at stop, what was edited and which notes that touched."""
         if is_done and self._session.claim(f"done {edit}"):
             self._session.log("edits" if edit.replacements or edit.content is not None else "written", self._path)
         if is_done and self._session.has(f"foreseen {edit}"):
             return []
-        if not (sites := [*self._sites(), *(self._removed_below() if is_done else ())]):
+        anchors = self._anchors(with_removed=is_done)
+        if not anchors:
             return []
-        source = self._tree.source(self._path)
-        if source.text is not None and (change := change_of(edit, source.text, is_done)):
-            touched = [
-                one
-                for one in map(Source(self._path, change.before).sight, sites)
-                if not one.site.name or (one.symbol and change.touches(one.symbol.start_line, one.symbol.end_line))
-            ]
+        text = self._notes.view.text(self._path)
+        if text is not None and (change := changed_lines(edit, text, is_done)):
             self._session.claim(f"foreseen {edit}")
-            hashes_before = [one.hash or None for one in touched]
-        elif is_done:
-            # The earlier text is lost, so the notes' own fingerprints have to tell what was touched.
-            touched = [one for one in map(source.sight, sites) if not one.site.name or self._needs_a_look(one)]
-            hashes_before = [None] * len(touched)
-        else:
+            return self._on_changed_lines(anchors, change)
+        return self._differing(anchors) if is_done else []
+
+    def _on_changed_lines(self, anchors: list[tuple[str, Anchor]], change: ChangedLines) -> list[_NoteOnFile]:
+        before, found = self._notes.view.with_text(self._path, change.before), []
+        for note_id, anchor in anchors:
+            verdict = before.judge(anchor)
+            if verdict.state.path in self._with_folders:
+                lines = before.lines_of(verdict.state)
+                if lines is None or change.touches(*lines):
+                    self._log_touched(note_id, anchor, before.hash_of(verdict.state) or None)
+                    found.append(self._found(note_id, verdict))
+        return found
+
+    def _differing(self, anchors: list[tuple[str, Anchor]]) -> list[_NoteOnFile]:
+        """When the earlier text is lost, a symbol counts as touched if it now differs from its note."""
+        from codemoor.anchors.records import is_alarm
+
+        found = []
+        for note_id, anchor in anchors:
+            verdict = self._notes.view.judge(anchor)
+            state = verdict.state
+            is_on_path = state.path in self._with_folders and not state.symbol
+            if is_on_path or (is_alarm(state.status) and state.path in (None, self._path)):
+                self._log_touched(note_id, anchor, None)
+                found.append(self._found(note_id, verdict))
+        return found
+
+    def _anchors(self, with_removed: bool = False) -> list[tuple[str, Anchor]]:
+        """Those that may be on this file, each with its note's id. Only judging them says which are."""
+        if not self._notes.places:
             return []
-        for one, hash_before in zip(touched, hashes_before, strict=True):
-            self._session.log(
-                "touched", [str(self.notebook.checkout.root), one.site.note_id, one.site.ref, hash_before]
-            )
-        return touched
+        root = self._notes.checkout.root
+        was_folder = with_removed and not os.path.lexists(root / self._path)
+        words = set(re.findall(r"\w+", _rough_text(root, self._path) or ""))
+        homes: dict[str, str | None] = {}
 
-    def _needs_a_look(self, sighting: Sighting) -> bool:
-        """The anchor may have moved on to another file."""
-        anchors = self._tree.anchors_of(sighting.site.note_id) if sighting.state in NEEDING_A_LOOK else []
-        return any(one.site == sighting.site and one.state in NEEDING_A_LOOK for one in anchors)
+        def has_left(home: str, name: str) -> bool:
+            if home not in homes:
+                homes[home] = _rough_text(root, home)
+            text = homes[home]
+            return text is not None and name not in text
 
-    def _sites(self) -> list[Site]:
-        if not self.notebook.paths:
-            return []
-        folders = [site for folder in PurePosixPath(self._path).parents for site in self.notebook.sites(str(folder))]
-        own = self.notebook.sites(self._path)
-        return [*own, *self._arrivals({(site.note_id, site.ref) for site in own}), *folders]
+        anchors = []
+        for note_id, places in self._notes.places.items():
+            refs = set()
+            for path, ref, name in places:
+                is_here = path in self._with_folders or (was_folder and path.startswith(f"{self._path}/"))
+                if is_here or (name in words and has_left(path, name)):
+                    refs.add(ref)
+            if refs:
+                anchors += [(note_id, anchor) for anchor in self._notes.anchors_of(note_id) if anchor.ref in refs]
+        return anchors
 
-    def _removed_below(self) -> list[Site]:
-        """What was in it, if this was a folder."""
-        if os.path.lexists(self.notebook.checkout.root / self._path):
-            return []
-        paths = sorted(path for path in self.notebook.paths if path.startswith(f"{self._path}/"))
-        return [site for path in paths for site in self.notebook.sites(path)]
+    def _is_in_view(self, state: AnchorState, read: Read) -> bool:
+        if read.first_line <= 1 and read.last_line is None:
+            return True
+        lines = self._notes.view.lines_of(state)
+        return lines is None or (lines[1] >= read.first_line and lines[0] <= (read.last_line or lines[0]))
 
-    def _arrivals(self, known: set[tuple[str, str]]) -> list[Site]:
-        """Code that has left its own file and is here unchanged, before the map has followed it."""
-        source = self._tree.source(self._path)
-        homeless = [
-            site._replace(path=self._path)
-            for site in self.notebook.sites_named(set(re.findall(r"\w+", source.rough_text or "")))
-            if (site.note_id, site.ref) not in known and not self._is_named_at_home(site)
-        ]
-        return [site for site in homeless if source.sight(site).state == "active"]
+    def _found(self, note_id: str, verdict: Verdict, is_out_of_view: bool = False) -> _NoteOnFile:
+        state = verdict.state
+        place = state.symbol or state.path or (verdict.stamp.id if verdict.stamp else state.ref)
+        note = self._notes.shown(note_id, place, state.status)
+        return _NoteOnFile(is_out_of_view, not (verdict.stamp and verdict.stamp.is_symbol), -note.importance, note)
 
-    def _is_named_at_home(self, site: Site) -> bool:
-        text = self._tree.source(site.path).rough_text
-        return text is None or site.bare_name in text
+    def _log_touched(self, note_id: str, anchor: Anchor, hash_before: str | None) -> None:
+        self._session.log("touched", [str(self._notes.checkout.root), note_id, anchor.ref, hash_before])
 
 
-def _text(hook: str, found: _Found, session: Session) -> str:
-    ranked: dict[str, tuple[tuple[bool, bool, float], Shown]] = {}
-    for sighting, file in found:
-        note_id, symbol, lines = sighting.site.note_id, sighting.symbol, file.lines_read
-        if note_id not in ranked and not session.has_shown(hook, note_id) and (brief := file.notebook.brief(note_id)):
-            is_in_view = not symbol or (symbol.start_line < lines.stop and symbol.end_line >= lines.start)
-            rank = hook == "read" and not is_in_view, not sighting.site.name, -brief.importance
-            ranked[note_id] = rank, Shown(brief, sighting.place, sighting.state)
-    notes = [note for _, note in sorted(ranked.values())]
-    return show(_HEADINGS[hook], notes[:_NOTES], hook, session, len(notes[_NOTES:]))
+def _rough_text(root: Path, path: str) -> str | None:
+    """Good enough to look for a name in, and needs no import."""
+    data = read_bytes(root, path)
+    return None if data is None else decode_unicode(data, "replace")

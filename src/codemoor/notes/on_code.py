@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -21,51 +22,54 @@ if TYPE_CHECKING:
 
 def on_hits(context: Context, result: SearchResult) -> SearchResult:
     """A hit also carries the notes on what encloses it: its class, and its file."""
-    if not (noter := _Noter.of(context)):
+    if not (finder := _NoteFinder.of(context)):
         return result
     hits = [
         hit
         if hit.kind == "commit"
-        else replace(hit, memories=noter.around(hit.path, hit.symbol, hit.start_line, hit.end_line))
+        else replace(hit, memories=finder.around(hit.path, hit.symbol, hit.start_line, hit.end_line))
         for hit in result.hits
     ]
-    return replace(result, hits=hits, notes=noter.notes, warnings=noter.warnings(result.warnings))
+    return replace(result, hits=hits, notes=finder.notes, warnings=finder.warnings(result.warnings))
 
 
 def on_signatures(context: Context, result: Signatures) -> Signatures:
-    if not (noter := _Noter.of(context)):
+    if not (finder := _NoteFinder.of(context)):
         return result
     files = [
         replace(
             file,
-            memories=noter.on(file.path, [None]),
-            symbols=[replace(one, memories=noter.on(file.path, [one.symbol])) for one in file.symbols],
+            memories=finder.on(file.path, [None]),
+            symbols=[replace(one, memories=finder.on(file.path, [one.symbol])) for one in file.symbols],
         )
-        if file.path in noter.bindings.by_path
+        if file.path in finder.bindings.by_path
         else file
         for file in result.files
     ]
-    return replace(result, files=files, notes=noter.notes, warnings=noter.warnings(result.warnings))
+    return replace(result, files=files, notes=finder.notes, warnings=finder.warnings(result.warnings))
 
 
 def on_graph(context: Context, result: GraphResult) -> GraphResult:
     """An impact lists the notes on the changed code itself too, which is not among its nodes."""
-    if not (noter := _Noter.of(context)):
+    if not (finder := _NoteFinder.of(context)):
         return result
     for subject in result.subjects if result.operation == "impact" else ():
         path, _, name = subject.partition("::")
         symbol = context.index.symbol(path, name)
-        noter.around(
-            path, subject if symbol else None, *((symbol.start_line, symbol.end_line) if symbol else (1, 10**9))
-        )
+        if symbol:
+            finder.around(path, subject, symbol.start_line, symbol.end_line)
+        else:
+            finder.around(path, None, 1, sys.maxsize)
     nodes = [
-        replace(node, memories=noter.on(node.path.rstrip("/"), [node.id if "::" in node.id else None]))
+        replace(node, memories=finder.on(node.path.rstrip("/"), [node.id if "::" in node.id else None]))
         for node in result.nodes
     ]
-    return replace(result, nodes=nodes, notes=noter.notes, warnings=noter.warnings(result.warnings))
+    return replace(result, nodes=nodes, notes=finder.notes, warnings=finder.warnings(result.warnings))
 
 
-class _Noter:
+class _NoteFinder:
+    """Collects the notes of one reply. Judging is imported late, so that a project without notes never pays for it."""
+
     def __init__(self, context: Context) -> None:
         from codemoor.notes.status import Bindings
 
@@ -75,8 +79,8 @@ class _Noter:
         self.bindings.refresh()
 
     @classmethod
-    def of(cls, context: Context) -> _Noter | None:
-        """None when there is nothing to add. Somebody without notes does not pay for looking."""
+    def of(cls, context: Context) -> _NoteFinder | None:
+        """None when there is nothing to add."""
         if not os.path.isdir(context.config.memories_dir) and not has_shared_folder(context.checkout.root):
             return None
         try:

@@ -1,4 +1,4 @@
-"""A memory as a reply shows it: judged against this checkout, now."""
+"""Judges notes against this checkout: a note as a reply shows it, and which notes are bound to which code."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -6,12 +6,21 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 from codemoor.anchors.explain import explained
-from codemoor.anchors.judge import Verdict
 from codemoor.anchors.mentions import mentioned_names
-from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Stamp, Status, local_name, overall_status
+from codemoor.anchors.records import (
+    REPOSITORY,
+    Anchor,
+    AnchorState,
+    Stamp,
+    Status,
+    Verdict,
+    is_alarm,
+    overall_status,
+)
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.notes.context import Context
 from codemoor.notes.derived import binds_from_text, has_new_text, marked
+from codemoor.notes.followed import FollowedAnchors
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.folder import Entry
 from codemoor.notes.store.merge import conflict_warning
@@ -21,37 +30,6 @@ from codemoor.notes.wording import content_words, may_conflict
 NoteState = Literal["current", "superseded", "consolidated"]
 
 _CONSOLIDATED = 0.2
-
-
-def seem_to_conflict(note: Note, other: Note, context: "Context") -> bool:
-    """Two functions may well have different limits, so notes on different symbols are no rivals."""
-    if not may_conflict(content_words(note.content), content_words(other.content)):
-        return False
-    ours, theirs = _symbols(note, context), _symbols(other, context)
-    return not (ours and theirs) or any(one.startswith(two) or two.startswith(one) for one in ours for two in theirs)
-
-
-def is_in_conflict(note: Note, other: Note, store: NoteStore) -> bool:
-    """It is settled once either is history, or a person has found that both hold, which makes them `related_to`."""
-    links = {*store.links(note), *store.incoming(note)}
-    is_settled = Link(other.id, "related_to") in links or store.is_history(note) or store.is_history(other)
-    return Link(other.id, "conflicts") in links and not is_settled
-
-
-def shown_links(note: Note, store: NoteStore) -> list[Link]:
-    """Of a settled conflict, all that remains is that the notes are similar."""
-
-    def shown(link: Link) -> Link:
-        if link.relationship_type == "conflicts" and not is_in_conflict(note, store.note(link.target_id), store):
-            return Link(link.target_id, "similar")
-        return link
-
-    return list(dict.fromkeys(map(shown, store.links(note))))
-
-
-def _symbols(note: Note, context: "Context") -> list[str]:
-    """Each ends in a separator, so that a class is the start of its members alone."""
-    return [f"{verdict.state.symbol}::" for verdict in judge_note(context, note) if verdict.state.symbol]
 
 
 @dataclass(frozen=True)
@@ -101,76 +79,6 @@ class Memory:
     """It comes from a file in the repository, so its text, author and source are that file's claims."""
 
 
-def judge_note(context: Context, note: Note) -> list[Verdict]:
-    if note.anchors and context.store.is_foreign(note):
-        return [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
-    return [_verdict(context, anchor) for anchor in anchors_of(context, note)]
-
-
-def status_of(context: Context, note: Note) -> Status:
-    return overall_status(anchors_of(context, note), [verdict.state for verdict in judge_note(context, note)])
-
-
-def importance_of(context: Context, note: Note) -> float:
-    return _importance(note, context.store.parents(note))
-
-
-def with_implied_anchors(context: Context, note: Note) -> Note:
-    """The note, also bound to what its text and files name. The anchors that it has keep their stamps."""
-    if context.store.is_global(note) or not binds_from_text(note):
-        return marked(note)
-    if context.obstacle():
-        return note
-    implied = context.stamper.implied(note.anchors, note.related_files, mentioned_names(note.text))
-    if implied and note.id in context.store.entries:
-        # The code behind an older anchor may have moved to just that name.
-        held = {context.judge.judge(anchor).state.symbol for anchor in note.anchors}
-        implied = [anchor for anchor in implied if anchor.ref not in held]
-    return marked(note._replace(anchors=(*note.anchors, *implied)), implied)
-
-
-def anchors_of(context: Context, note: Note) -> tuple[Anchor, ...]:
-    return bound_note(context, note).anchors
-
-
-def bound_note(context: Context, note: Note) -> Note:
-    """With a stamp on each anchor that has come to match one symbol, and with those of a text edited by hand.
-
-    A recall writes no memory file, so the cache keeps such a stamp until `verify` stores it.
-    """
-    if note.anchors and context.store.is_global(note):
-        return note._replace(anchors=())
-    is_complete = all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
-    if (is_complete and not has_new_text(note)) or context.store.is_foreign(note) or context.obstacle():
-        return note
-    if note not in context.late_bound:
-        context.late_bound[note] = _bind_late(context, note)
-    return context.late_bound[note]
-
-
-def _bind_late(context: Context, note: Note) -> Note:
-    # A shared file may have the id of a note in another project.
-    space = f"late stamps:{context.index.checkout.root.as_uri()}" if context.store.is_shared(note.id) else "late stamps"
-    known = context.store.cache.get(space, note.id) or {}
-    stamped = {anchor.ref for anchor in note.anchors if anchor.stamps} | {REPOSITORY}
-    if has_new_text(note):
-        note = with_implied_anchors(context, note)
-    stamps = {}
-    for anchor in note.anchors:
-        if anchor.ref not in stamped and (stamp := known.get(anchor.ref) or _first_stamp(context, anchor, note)):
-            stamps[anchor.ref] = stamp
-    if stamps != known:
-        context.store.cache.put(space, {note.id: stamps})
-    anchors = (Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
-    return note._replace(anchors=tuple(anchors))
-
-
-def _first_stamp(context: Context, anchor: Anchor, note: Note) -> Stamp | None:
-    if anchor.stamps:
-        return anchor.stamps[0]
-    return context.stamper.stamp(resolve_quietly(context.index, anchor.ref, note.related_files))
-
-
 def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
     """Explaining asks git for diffs and commits. A replaced note raises no alarm, so it is never explained."""
     store = context.store
@@ -205,7 +113,7 @@ def foreign_memory(
         content=note.content,
         memory_type=note.memory_type,
         source=note.source,
-        importance=_importance(note, parents),
+        importance=weighted_importance(note, parents),
         tags=list(note.tags),
         author=note.author,
         created_at=note.created_at,
@@ -228,7 +136,27 @@ def foreign_memory(
     )
 
 
-def _importance(note: Note, parents: list[str]) -> float:
+def judge_note(context: Context, note: Note) -> list[Verdict]:
+    """A verdict for each anchor. Whatever following finds is also left for the hooks."""
+    if note.anchors and context.store.is_foreign(note):
+        return [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
+    anchors = anchors_of(context, note)
+    verdicts = [_verdict(context, anchor) for anchor in anchors]
+    if any(verdict.stamp for verdict in verdicts):
+        followed = context.common(FollowedAnchors, context.store.cache, context.index.checkout.root)
+        followed.record(context.store, note, anchors, verdicts)
+    return verdicts
+
+
+def status_of(context: Context, note: Note) -> Status:
+    return overall_status(anchors_of(context, note), [verdict.state for verdict in judge_note(context, note)])
+
+
+def importance_of(context: Context, note: Note) -> float:
+    return weighted_importance(note, context.store.parents(note))
+
+
+def weighted_importance(note: Note, parents: list[str]) -> float:
     return round(note.importance * _CONSOLIDATED, 4) if parents else note.importance
 
 
@@ -242,22 +170,109 @@ def _verdict(context: Context, anchor: Anchor) -> Verdict:
     return context.judge.judge(anchor)
 
 
+def anchors_of(context: Context, note: Note) -> tuple[Anchor, ...]:
+    return bound_note(context, note).anchors
+
+
+def bound_note(context: Context, note: Note) -> Note:
+    """With a stamp on each anchor that has come to match one symbol, and with those of a text edited by hand.
+
+    A recall writes no memory file, so the cache keeps such a stamp until `verify` stores it.
+    """
+    if note.anchors and context.store.is_global(note):
+        return note._replace(anchors=())
+    is_complete = all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
+    if (is_complete and not has_new_text(note)) or context.store.is_foreign(note) or context.obstacle():
+        return note
+    if note not in context.late_bound:
+        context.late_bound[note] = _bind_late(context, note)
+    return context.late_bound[note]
+
+
+def with_implied_anchors(context: Context, note: Note) -> Note:
+    """The note, also bound to what its text and files name. The anchors that it has keep their stamps."""
+    if context.store.is_global(note) or not binds_from_text(note):
+        return marked(note)
+    if context.obstacle():
+        return note
+    implied = context.stamper.implied(note.anchors, note.related_files, mentioned_names(note.text))
+    if implied and note.id in context.store.entries:
+        # The code behind an older anchor may have moved to just that name.
+        held = {context.judge.judge(anchor).state.symbol for anchor in note.anchors}
+        implied = [anchor for anchor in implied if anchor.ref not in held]
+    return marked(note._replace(anchors=(*note.anchors, *implied)), implied)
+
+
+def _bind_late(context: Context, note: Note) -> Note:
+    # A shared file may have the id of a note in another project.
+    space = f"late stamps:{context.index.checkout.root.as_uri()}" if context.store.is_shared(note.id) else "late stamps"
+    known = context.store.cache.get(space, note.id) or {}
+    stamped = {anchor.ref for anchor in note.anchors if anchor.stamps} | {REPOSITORY}
+    if has_new_text(note):
+        note = with_implied_anchors(context, note)
+    stamps = {}
+    for anchor in note.anchors:
+        if anchor.ref not in stamped and (stamp := known.get(anchor.ref) or _first_stamp(context, anchor, note)):
+            stamps[anchor.ref] = stamp
+    if stamps != known:
+        context.store.cache.put(space, {note.id: stamps})
+    anchors = (Anchor(one.ref, (stamps[one.ref],)) if one.ref in stamps else one for one in note.anchors)
+    return note._replace(anchors=tuple(anchors))
+
+
+def _first_stamp(context: Context, anchor: Anchor, note: Note) -> Stamp | None:
+    if anchor.stamps:
+        return anchor.stamps[0]
+    return context.stamper.stamp(resolve_quietly(context.index, anchor.ref, note.related_files))
+
+
+def seem_to_conflict(note: Note, other: Note, context: Context) -> bool:
+    """Two functions may well have different limits, so notes on different symbols are no rivals."""
+    if not may_conflict(content_words(note.content), content_words(other.content)):
+        return False
+    ours, theirs = _symbols(note, context), _symbols(other, context)
+    return not (ours and theirs) or any(one.startswith(two) or two.startswith(one) for one in ours for two in theirs)
+
+
+def is_in_conflict(note: Note, other: Note, store: NoteStore) -> bool:
+    """It is settled once either is history, or a person has found that both hold, which makes them `related_to`."""
+    links = {*store.links(note), *store.incoming(note)}
+    is_settled = Link(other.id, "related_to") in links or store.is_history(note) or store.is_history(other)
+    return Link(other.id, "conflicts") in links and not is_settled
+
+
+def shown_links(note: Note, store: NoteStore) -> list[Link]:
+    """A conflict that is settled shows as `similar`."""
+
+    def shown(link: Link) -> Link:
+        if link.relationship_type == "conflicts" and not is_in_conflict(note, store.note(link.target_id), store):
+            return Link(link.target_id, "similar")
+        return link
+
+    return list(dict.fromkeys(map(shown, store.links(note))))
+
+
+def _symbols(note: Note, context: Context) -> list[str]:
+    """Each ends in a separator, so that a class is the start of its members alone."""
+    return [f"{verdict.state.symbol}::" for verdict in judge_note(context, note) if verdict.state.symbol]
+
+
 class Binding(NamedTuple):
     path: str
     """A file or a folder."""
     symbol: str | None
 
 
-class _Known(NamedTuple):
+class _BoundEntry(NamedTuple):
     entry: Entry
     bindings: tuple[Binding, ...]
     settled: bool
     """All its code is where a stamp says, so only a change to one of those files can alter this."""
-    followed: dict[str, tuple[str, str, tuple[str, ...]]]
-    """By reference, the code that has moved or was bound late: its path, its local id, and the hashes that hold."""
 
 
 class Bindings:
+    """Where the code of each current note is now. A refresh judges only the notes that a change may concern."""
+
     def __init__(self, context: Context) -> None:
         self._context = context
         self.version = 0
@@ -266,7 +281,7 @@ class Bindings:
         """For each path, the notes bound in it."""
         self.doubtful: dict[str, tuple[Status, list[Verdict]]] = {}
         """The changed and the stale notes, each with the verdicts that make it so."""
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _BoundEntry] = {}
         self._generations = (-1, 0)
 
     def refresh(self) -> None:
@@ -294,7 +309,6 @@ class Bindings:
         for entry in new:
             self._add(entry, context)
         self._generations = generations
-        self._leave_for_hooks(context)
 
     def of_note(self, note_id: str) -> tuple[Binding, ...]:
         return self._known[note_id].bindings if note_id in self._known else ()
@@ -304,26 +318,14 @@ class Bindings:
         bound = self.by_path.get(path, {})
         return [note_id for symbol in symbols for note_id, found in bound.items() if Binding(path, symbol) in found]
 
-    def _leave_for_hooks(self, context: Context) -> None:
-        """A hook has no time to follow code, so it is told of each anchor that is not where a stamp says."""
-        followed = {note_id: known.followed for note_id, known in self._known.items() if known.followed}
-        cache, root = context.store.cache, context.index.checkout.root.as_uri()
-        if followed != (cache.get("followed anchors", root) or {}):
-            cache.put("followed anchors", {root: followed})
-
     def _add(self, entry: Entry, context: Context) -> None:
         verdicts = judge_note(context, entry.note)
         states = [verdict.state for verdict in verdicts]
-        if alarms := [verdict for verdict in verdicts if verdict.state.status in ("changed", "stale")]:
+        if alarms := [verdict for verdict in verdicts if is_alarm(verdict.state.status)]:
             self.doubtful[entry.note.id] = overall_status(anchors_of(context, entry.note), states), alarms
         bindings = tuple(Binding(state.path, state.symbol) for state in states if state.path)
-        settled = all(state.status == "active" and (state.symbol or state.ref == ".") for state in states)
-        followed = {
-            state.ref: _followed(state.path, state, anchor, context)
-            for anchor, state in zip(anchors_of(context, entry.note), states, strict=True)
-            if state.path and (state.moved_from or anchor not in entry.note.anchors)
-        }
-        self._known[entry.note.id] = _Known(entry, bindings, settled, followed)
+        settled = all(state.status == "active" and (state.symbol or state.ref == REPOSITORY) for state in states)
+        self._known[entry.note.id] = _BoundEntry(entry, bindings, settled)
         for binding in bindings:
             self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
         self.version += 1
@@ -335,11 +337,3 @@ class Bindings:
             if not self.by_path[path]:
                 del self.by_path[path]
         self.version += 1
-
-
-def _followed(path: str, state: AnchorState, anchor: Anchor, context: Context) -> tuple[str, str, tuple[str, ...]]:
-    """A new name changes the hash of code that has only moved."""
-    name = local_name(state)
-    prints = context.judge.versions.current(path).prints if name and state.status == "moved" else ()
-    now = [one.hash for one in prints if one.symbol.local_id == name]
-    return path, name, (*now, *(stamp.hash for stamp in anchor.stamps))

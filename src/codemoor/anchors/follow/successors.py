@@ -8,34 +8,32 @@ from typing import NamedTuple
 
 from codemoor.anchors.fingerprints import (
     TWIN,
-    FilePrints,
     Fingerprint,
     as_stamp,
     features,
     has_common_name,
     is_lookalike,
-    is_other_overload,
+    shared_path,
     similarity,
 )
-from codemoor.anchors.follow.versions import Change, shared_path, survives
+from codemoor.anchors.fingerprints import in_place as in_place
+from codemoor.anchors.follow.versions import Change, survives
 from codemoor.anchors.records import Stamp
 from codemoor.retrieval.words import words
-from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
+from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, VALUE_KINDS, Symbol
 
 _ENOUGH, _MARGIN, _WORTH_NAMING = 0.55, 0.1, 0.25
 _LEAST_CODE, _CLEAR_CODE = 0.1, 0.8
 _TRIVIAL_FEATURES, _TELLING_FEATURES = 9, 12
 _CANDIDATES = 3
-_COMPANY = 2
+_ENOUGH_SIBLINGS = 2
 
 _TELLING_NAME, _PLAIN_NAME, _SHARED_WORDS = 0.35, 0.15, 0.2
 _SAME_HOME, _SAME_PARAMETERS, _SAME_NEIGHBOURS, _TRAVELLED, _NEAR_PATH = 0.15, 0.08, 0.12, 0.35, 0.1
 _SAME_OWNER, _MAY_BE_OLD = 0.2, 0.2
 
-_EVIDENT = 0.5
 
-
-class Candidate(NamedTuple):
+class Successor(NamedTuple):
     score: float
     path: str
     fingerprint: Fingerprint
@@ -46,8 +44,8 @@ class Candidate(NamedTuple):
 
 
 class Succession(NamedTuple):
-    found: Candidate | None = None
-    candidates: tuple[Candidate, ...] = ()
+    found: Successor | None = None
+    candidates: tuple[Successor, ...] = ()
 
 
 class _Origin(NamedTuple):
@@ -64,7 +62,7 @@ def successor(stamp: Stamp, change: Change) -> Succession:
     for path, fingerprint in change.near(stamp):
         if not _may_continue(stamp, fingerprint.symbol) or is_lookalike(stamp, path, fingerprint):
             continue
-        candidate = _judge(origin, path, fingerprint, change)
+        candidate = _scored(origin, path, fingerprint, change)
         if candidate.score < _WORTH_NAMING:
             continue
         has_its_place = (path, fingerprint.symbol.qualified) == (stamp.path, stamp.qualified)
@@ -83,7 +81,7 @@ def successor(stamp: Stamp, change: Change) -> Succession:
     )
 
 
-def _doubted(candidate: Candidate, stamp: Stamp) -> Candidate:
+def _doubted(candidate: Successor, stamp: Stamp) -> Successor:
     """Without history, a candidate is known to be new only if the stamp would have named it as a look-alike."""
     same_name = candidate.fingerprint.symbol.name == stamp.bare_name
     if (candidate.path == stamp.path and candidate.code >= TWIN) or (same_name and not has_common_name(stamp)):
@@ -91,7 +89,7 @@ def _doubted(candidate: Candidate, stamp: Stamp) -> Candidate:
     return candidate._replace(score=candidate.score - _MAY_BE_OLD, certain=candidate.certain and candidate.code == 1)
 
 
-def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -> Candidate:
+def _scored(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -> Successor:
     stamp, symbol = origin.stamp, candidate.symbol
     is_same = candidate.hash == stamp.hash
     code = 1.0 if is_same else similarity(stamp.sketch, candidate.sketch)
@@ -108,10 +106,9 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
         name = _SHARED_WORDS * len(old_words & new_words) / (len(old_words | new_words) or 1)
     neighbours = _shared_neighbours(origin, symbol, change.now(path)) if at_home else 0
     # Of code such as `pass` or `= 3`, only a kept name or place says that it is the same thing.
-    if size < _TRIVIAL_FEATURES and not (
-        old_words & new_words or (size and (neighbours or (at_home and not origin.file)))
-    ):
-        return Candidate(min(code, _ENOUGH - _MARGIN), path, candidate, code, False)
+    has_kept_place = size > 0 and (neighbours > 0 or (at_home and not origin.file))
+    if size < _TRIVIAL_FEATURES and not (old_words & new_words or has_kept_place):
+        return Successor(min(code, _ENOUGH - _MARGIN), path, candidate, code, False)
     score = (
         code * weight
         + name
@@ -125,21 +122,21 @@ def _judge(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -
     certain = (
         (at_home and same_name) or code * weight >= _CLEAR_CODE or (same_name and code >= 0.5) or (is_same and at_home)
     )
-    return Candidate(score, path, candidate, code, certain)
+    return Successor(score, path, candidate, code, certain)
 
 
 def _moved_along(origin: _Origin, path: str, symbol: Symbol, change: Change) -> bool:
     """True when the symbol stands in what became of the origin's class or file, or of a part split from it."""
     stamp = origin.stamp
     staying = {one.symbol.name for one in change.now(stamp.path) if one.symbol.owners == stamp.owners}
-    company = {one.symbol.name for one in origin.file if one.symbol.owners == stamp.owners} - {stamp.bare_name}
+    siblings = {one.symbol.name for one in origin.file if one.symbol.owners == stamp.owners} - {stamp.bare_name}
     there = {one.symbol.name for one in change.now(path) if one.symbol.owners == symbol.owners}
     was_there = {one.symbol.name for one in change.then(path) or () if one.symbol.owners == symbol.owners}
-    arrived = len((company - staying) & (there - was_there))
-    # A class that kept its name, or a file that did, needs less company to be recognised.
+    arrived = len((siblings - staying) & (there - was_there))
+    # A class or a file that kept its name is recognised by fewer of its symbols.
     same_file_name = path.rpartition("/")[2] == stamp.path.rpartition("/")[2]
     kept_name = symbol.owners == stamp.owners and (bool(stamp.owners) or same_file_name) and not staying
-    return arrived >= _COMPANY or (kept_name and (arrived > 0 or not was_there))
+    return arrived >= _ENOUGH_SIBLINGS or (kept_name and (arrived > 0 or not was_there))
 
 
 def _shared_neighbours(origin: _Origin, symbol: Symbol, file: tuple[Fingerprint, ...]) -> float:
@@ -153,7 +150,7 @@ def _shared_neighbours(origin: _Origin, symbol: Symbol, file: tuple[Fingerprint,
     return sum(old_names[old + side] == new_names[after.index(symbol) + side] for side in (0, 2)) / 2
 
 
-def _is_claimed(candidate: Candidate, origin: _Origin, change: Change) -> bool:
+def _is_claimed(candidate: Successor, origin: _Origin, change: Change) -> bool:
     """True when another symbol that vanished fits the candidate better."""
     new, least_alike = candidate.fingerprint, max(candidate.code - 0.2, _LEAST_CODE)
     for path in dict.fromkeys((origin.stamp.path, *change.sources_of(candidate.path, new.symbol.name))):
@@ -171,47 +168,19 @@ def _is_claimed(candidate: Candidate, origin: _Origin, change: Change) -> bool:
                 continue
             # Of a file that only the index knew, the names are left: those get the benefit of the doubt.
             rival = rival if old.hash else rival._replace(hash=origin.stamp.hash, sketch=origin.stamp.sketch)
-            if _judge(_Origin(rival, file), candidate.path, new, change).score > candidate.score + 0.02:
+            if _scored(_Origin(rival, file), candidate.path, new, change).score > candidate.score + 0.02:
                 return True
     return False
 
 
 def _may_continue(stamp: Stamp, symbol: Symbol) -> bool:
     """A function may become a constant that wraps it, or a type another kind of type, but then under its own name."""
-    groups = [
-        FUNCTION_KINDS if kind in FUNCTION_KINDS else VALUE_KINDS if kind in VALUE_KINDS else kind == "route"
-        for kind in (stamp.kind, symbol.kind)
-    ]
-    return groups[0] == groups[1] or (symbol.name == stamp.bare_name and "constructor" not in (stamp.kind, symbol.kind))
+    if all((stamp.kind in group) == (symbol.kind in group) for group in (FUNCTION_KINDS, VALUE_KINDS, {ROUTE})):
+        return True
+    return symbol.name == stamp.bare_name and "constructor" not in (stamp.kind, symbol.kind)
 
 
 def _parameters(signature: str) -> str:
     """Empty when there are none that would tell one function from another."""
     inside = signature.partition("(")[2].rpartition(")")[0]
     return "" if inside.strip("&mut ") in ("self", "cls") else inside
-
-
-class InPlace(NamedTuple):
-    found: Fingerprint | None = None
-    certain: bool = False
-    """False when only the name is left of it, so that code elsewhere may have the better claim."""
-
-
-def in_place(stamp: Stamp, file: FilePrints | None) -> InPlace:
-    name, qualified = stamp.bare_name, stamp.qualified
-    prints = file.prints if file else ()
-    namesakes = [one for one in prints if one.symbol.name == name and one.symbol.qualified == qualified]
-    namesakes.sort(key=lambda one: one.symbol.local_id != stamp.name)
-    if same := next((one for one in namesakes if one.hash == stamp.hash), None):
-        return InPlace(same, True)
-    possible = [one for one in namesakes if not is_other_overload(stamp, one)]
-    declared_alike = [one for one in possible if one.symbol.signature == stamp.signature]
-    if len(declared_alike) == 1:
-        return InPlace(declared_alike[0], True)
-    if not possible:
-        return InPlace()
-    best = max(
-        declared_alike or possible,
-        key=lambda one: (one.symbol.local_id == stamp.name != qualified, similarity(stamp.sketch, one.sketch)),
-    )
-    return InPlace(best, bool(declared_alike) or similarity(stamp.sketch, best.sketch) >= _EVIDENT)

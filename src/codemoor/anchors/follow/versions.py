@@ -6,8 +6,15 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from codemoor.anchors.fingerprints import FilePrints, Fingerprint, features, fingerprints_of, sketch_of_text
-from codemoor.anchors.records import Stamp
+from codemoor.anchors.fingerprints import (
+    FilePrints,
+    Fingerprint,
+    features,
+    fingerprints_of,
+    shared_path,
+    sketch_of_text,
+)
+from codemoor.anchors.records import UNREAD, Stamp
 from codemoor.code.index import CodeIndex
 from codemoor.core import limits
 from codemoor.repo.history import History
@@ -20,9 +27,6 @@ if TYPE_CHECKING:
 Tree = Mapping[str, str]
 """Each file's blob."""
 
-UNREAD = "-"
-"""The blob of a file that is listed but never read."""
-
 _FAMILIES = {"cpp": "c", "svelte": "javascript", "tsx": "javascript", "typescript": "javascript", "vue": "javascript"}
 _NEAREST = 40
 _POSSIBLE_SOURCES = 8
@@ -31,6 +35,8 @@ Placed = tuple[str, Fingerprint]
 
 
 class Versions:
+    """Gives the text and the fingerprints of any version of a file."""
+
     def __init__(self, index: CodeIndex) -> None:
         self.index = index
         self.history = History(index.checkout)
@@ -110,7 +116,10 @@ def differences(before: Tree, after: Tree) -> tuple[dict[str, str], dict[str, st
 
 
 class Change:
-    """`before` is None when nothing is known of the earlier moment. Then `after` is all that is worth looking at."""
+    """The files that differ between two moments.
+
+    `before` is None when nothing is known of the earlier one. Then `after` is all that is worth looking at.
+    """
 
     def __init__(self, versions: Versions, before: Tree | None, after: Tree) -> None:
         self.versions = versions
@@ -118,6 +127,10 @@ class Change:
         self.after = after
         self._pools: dict[tuple[str, ...], _Pool] = {}
         self._sketches: dict[str, str] = {}
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return {*(self.before or ()), *self.after}
 
     def near(self, stamp: Stamp) -> list[Placed]:
         """The symbols after the change that share the most with a stamp, its name included."""
@@ -195,6 +208,8 @@ class Change:
 
 
 class _Pool:
+    """Finds the look-alikes of a stamp among the symbols of many files."""
+
     def __init__(self, files: dict[str, FilePrints]) -> None:
         self._files = files
         self._placed = [(path, one) for path, file in files.items() for one in file.prints]
@@ -242,9 +257,3 @@ def survives(one: Fingerprint, own_side: tuple[Fingerprint, ...], other_side: tu
 def _family_of(path: str) -> str:
     language = language_of(path)
     return _FAMILIES.get(language.name, language.name) if language else ""
-
-
-def shared_path(first: str, second: str) -> float:
-    """The share of their folder and file names that two paths have in common."""
-    one, other = set(first.split("/")), set(second.split("/"))
-    return len(one & other) / len(one | other)
