@@ -1,12 +1,11 @@
 """The index of one checkout: its files, and the symbols in them."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from codemoor.code.file_cache import Derived, content_key
 from codemoor.code.outline import Outline, outline_of
-from codemoor.core import inputs
 from codemoor.core.cache import Cache
 from codemoor.core.config import Config
 from codemoor.core.errors import InputError, Notices
@@ -123,7 +122,7 @@ class CodeIndex:
         self.cache.close()
 
 
-def matching_files(index: CodeIndex, patterns: list[str]) -> list[list[str]]:
+def matching_files(index: CodeIndex, patterns: Sequence[str]) -> list[list[str]]:
     """The files of each pattern. A pattern without any is a warning, and all of them without any an error."""
     # A symbol's id stands for its file.
     selections = [select(index.checkout, pattern.partition("::")[0], index.listing.files) for pattern in patterns]
@@ -138,10 +137,9 @@ def matching_files(index: CodeIndex, patterns: list[str]) -> list[list[str]]:
     return selections
 
 
-def narrowed(index: CodeIndex, paths: inputs.Strings, language: str | None) -> set[str] | None:
+def narrowed(index: CodeIndex, paths: Sequence[str], language: str | None) -> set[str] | None:
     """None when neither is given."""
-    patterns = inputs.texts("paths", paths)
-    files = {path for selected in matching_files(index, patterns) for path in selected} if patterns else None
+    files = {path for selected in matching_files(index, paths) for path in selected} if paths else None
     if not language:
         return files
     names = languages_called(language)
