@@ -13,11 +13,17 @@ def parts(node: Node | None) -> list[Node]:
 
 
 def first(node: Node | None) -> Node | None:
-    return next(iter(parts(node)), None)
+    for child in node.named_children if node else ():
+        if not child.is_extra:
+            return child
+    return None
 
 
 def last(node: Node | None) -> Node | None:
-    return next(reversed(parts(node)), None)
+    for child in reversed(node.named_children) if node else ():
+        if not child.is_extra:
+            return child
+    return None
 
 
 def of_type(node: Node | None, *node_types: str) -> list[Node]:

@@ -31,10 +31,13 @@ def parse(source: bytes, language: Language) -> Node | None:
 def _tree(source: bytes, language: Language) -> tree_sitter.Tree:
     """The last is kept, since an edited file is read in turn for its outline, its fingerprints and its calls."""
     deadline = time.monotonic() + limits.PARSE_SECONDS
-    return tree_sitter.Parser(_grammar(language)).parse(
+    parser = tree_sitter.Parser(_grammar(language))
+    tree = parser.parse(
         lambda offset, _point: source[offset : offset + _READ_BYTES],
         progress_callback=lambda _offset, _has_error: time.monotonic() > deadline,
     )
+    # Only a callback can have a deadline, but it makes `node.text` slow. Parsing again reuses the whole tree.
+    return tree if tree.root_node.has_error else parser.parse(source, tree)
 
 
 def matches(root: Node, language: Language) -> list[tuple[int, dict[str, list[Node]]]]:

@@ -3,16 +3,21 @@
 There are three styles: `env` for most libraries, `envconfig`, and `viper` for `mapstructure` tags.
 """
 
+import dataclasses
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from codemoor.core import limits
-from codemoor.drift.env.records import UNKNOWN, Facts, Meaning, Read, Scopes, Struct, StructField, scoped_nodes
-from codemoor.drift.trees import arguments_of, children, field, string_of, text_of, tree_of
-from codemoor.syntax.nodes import descendants, first, line_of, of_type
+from codemoor.drift.env.records import Facts, Read
+from codemoor.drift.trees import arguments_of, children, field, tree_of
+from codemoor.syntax.languages.go.scopes import GoScopes, package_name
+from codemoor.syntax.nodes import first, line_of, of_type
+from codemoor.syntax.scopes import Scopes, text_of
 
 _TAG = re.compile(r'([\w-]+):\\?"([^"\\]*)')
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9_]*")
@@ -28,12 +33,57 @@ _SETTINGS_TYPE = re.compile(r"conf|setting|spec|env|option|^struct at", re.IGNOR
 
 _MARKER = re.compile(r"[eE]nv|\bstruct\b")
 _SETTING = re.compile(r"""["`]([A-Za-z_]\w*)=""")
-_SCOPES = frozenset({"function_declaration", "method_declaration", "func_literal", "block", "for_statement"})
 _GETTERS = frozenset({"os.Getenv", "os.LookupEnv", "syscall.Getenv"})
 
 
-def read_structs(root: Node, scopes: Scopes, facts: Facts) -> None:
-    for node in descendants(root, ("struct_type", "call_expression", "keyed_element")):
+class Struct(NamedTuple):
+    folder: str
+    """The last part of its package's path. Empty for the package of the file that names it."""
+    name: str
+
+
+class StructField(NamedTuple):
+    owner: str
+    line: int
+    is_exported: bool
+    style: str
+    names: tuple[str, ...]
+    holds: Struct
+    prefixes: dict[str, str]
+    """In each style, what it puts before the names of the struct that it holds."""
+
+
+@dataclass
+class GoFacts(Facts):
+    struct_fields: list[StructField] = dataclasses.field(default_factory=list)
+    prefixes: set[tuple[str, str | None]] = dataclasses.field(default_factory=set)
+    """The style of a Go library, and the prefix that it is given: None when that is computed."""
+    uses_viper: bool = False
+
+
+def go_facts(path: str, text: str) -> Facts | None:
+    if not _MARKER.search(text) or not (root := tree_of(path, text)):
+        return None
+    scopes, facts = GoScopes(root), GoFacts()
+    for call in scopes.nodes("call_expression"):
+        function = field(call, "function")
+        name = scopes.string(first(field(call, "arguments")))
+        if scopes.dotted(function) in _GETTERS:
+            facts.read(name, call)
+        elif text_of(field(function, "field")) == "Setenv":
+            facts.write(name)
+        elif text_of(field(function, "field")) == "BindEnv" and len(arguments_of(call)) == 2:
+            facts.read(scopes.string(arguments_of(call)[1]), call)
+    for assignment in scopes.nodes("assignment_statement", "short_var_declaration", "keyed_element"):
+        # What a child process is given: `cmd.Env = append(os.Environ(), "A=1")`.
+        if text_of(first(assignment)).lower().endswith("env"):
+            facts.write(*_SETTING.findall(text_of(assignment)))
+    _read_structs(scopes, facts)
+    return facts
+
+
+def _read_structs(scopes: Scopes, facts: GoFacts) -> None:
+    for node in scopes.nodes("struct_type", "call_expression", "keyed_element"):
         if node.type == "struct_type":
             declared = (one for listed in children(node) for one in of_type(listed, "field_declaration"))
             facts.struct_fields += [_field(_name_of(node), one, scopes) for one in declared]
@@ -43,7 +93,7 @@ def read_structs(root: Node, scopes: Scopes, facts: Facts) -> None:
             facts.prefixes.add(("env", scopes.string(first(children(node)[-1]))))
 
 
-def _call(call: Node, scopes: Scopes, facts: Facts) -> None:
+def _call(call: Node, scopes: Scopes, facts: GoFacts) -> None:
     function, arguments = field(call, "function"), arguments_of(call)
     callee = scopes.dotted(function) or text_of(function)
     if callee.endswith(".AutomaticEnv"):
@@ -93,7 +143,8 @@ def _held(written: Node | None, scopes: Scopes) -> Struct:
     if written and written.type == "struct_type":
         return Struct("", _name_of(written))
     package = field(written, "package")
-    folder = scopes.imported(package).rpartition("/")[2] if package else ""
+    imported = scopes.constant(package) if package else None
+    folder = package_name(imported.module) if imported and imported.module else text_of(package)
     return Struct(folder, text_of(field(written, "name") or written))
 
 
@@ -101,12 +152,12 @@ class Structs:
     """A struct's variables start with the prefix given to the library, then with those of the fields that hold it."""
 
     def __init__(self, facts: Mapping[str, Facts]) -> None:
-        self._facts = facts
-        self._given = {prefix for found in facts.values() for prefix in found.prefixes}
-        self._uses_viper = any(found.uses_viper for found in facts.values())
+        self._facts = {path: found for path, found in facts.items() if isinstance(found, GoFacts)}
+        self._given = {prefix for found in self._facts.values() for prefix in found.prefixes}
+        self._uses_viper = any(found.uses_viper for found in self._facts.values())
         self._holders: dict[Struct, list[tuple[Struct, StructField]]] = {}
         self._tagged: set[Struct] = set()
-        for path, found in facts.items():
+        for path, found in self._facts.items():
             for one in found.struct_fields:
                 if one.is_exported and not path.endswith("_test.go"):
                     self._holders.setdefault(_target(path, one), []).append((_owner(path, one), one))
@@ -114,7 +165,7 @@ class Structs:
                     self._tagged.add(_owner(path, one))
 
     def reads(self, path: str) -> Iterator[Read]:
-        for one in self._facts[path].struct_fields:
+        for one in self._facts[path].struct_fields if path in self._facts else ():
             is_read = one.names and (one.style != "viper" or self._uses_viper)
             # The tag of a nested struct is a prefix.
             is_nested = one.style != "env" and _SETTINGS_TYPE.search(one.holds.name)
@@ -159,41 +210,3 @@ def _owner(path: str, one: StructField) -> Struct:
 
 def _target(path: str, one: StructField) -> Struct:
     return Struct(one.holds.folder or _owner(path, one).folder, one.holds.name)
-
-
-def go_facts(path: str, text: str) -> Facts | None:
-    if not _MARKER.search(text) or not (root := tree_of(path, text)):
-        return None
-    scopes, facts = _scopes(root), Facts()
-    for call in descendants(root, ("call_expression",)):
-        function = field(call, "function")
-        name = scopes.string(first(field(call, "arguments")))
-        if scopes.dotted(function) in _GETTERS:
-            facts.read(name, call)
-        elif text_of(field(function, "field")) == "Setenv":
-            facts.write(name)
-        elif text_of(field(function, "field")) == "BindEnv" and len(arguments_of(call)) == 2:
-            facts.read(scopes.string(arguments_of(call)[1]), call)
-    for assignment in descendants(root, ("assignment_statement", "short_var_declaration", "keyed_element")):
-        # What a child process is given: `cmd.Env = append(os.Environ(), "A=1")`.
-        if text_of(first(assignment)).lower().endswith("env"):
-            facts.write(*_SETTING.findall(text_of(assignment)))
-    read_structs(root, scopes, facts)
-    return facts
-
-
-def _scopes(root: Node) -> Scopes:
-    scopes = Scopes()
-    for node, scope in scoped_nodes(root, _SCOPES):
-        if node.type == "import_spec":
-            package = string_of(field(node, "path")) or ""
-            scopes.bind(scope, text_of(field(node, "name")) or package.rpartition("/")[2], Meaning(path=package))
-        elif node.type in ("const_spec", "var_spec", "parameter_declaration"):
-            values = iter(children(field(node, "value")) if node.type == "const_spec" else ())
-            for name in node.children_by_field_name("name"):
-                if name.is_named:
-                    scopes.bind(scope, text_of(name), Meaning(next(values, None)))
-        elif node.type in ("short_var_declaration", "range_clause"):
-            for name in children(field(node, "left")):
-                scopes.bind(scope, text_of(name), UNKNOWN)
-    return scopes

@@ -1,12 +1,14 @@
-"""gin."""
+"""The routes of gin."""
 
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from codemoor.syntax.languages.go.scopes import GoScopes
 from codemoor.syntax.routes import METHODS, Code, Route, joined, known_methods, registering
 
+BINDER = GoScopes
 _ROUTER = re.compile(r"\bgin\.(?:Default|New|Engine|RouterGroup|IRoute)")
 
 
@@ -33,6 +35,5 @@ def _prefix(code: Code, router: Node) -> str | None:
         elif call.name not in (*METHODS, "Any", "Use"):
             break
         router = call.receiver
-    binding = code.binding(router)
-    is_router = _ROUTER.match(code.text(code.value(router))) or (binding and _ROUTER.search(binding.type))
+    is_router = _ROUTER.match(code.text(code.value(router))) or _ROUTER.search(code.declared_type(router))
     return (prefix or "") if is_router else prefix

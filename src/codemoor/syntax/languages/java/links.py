@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from codemoor.core import limits
+from codemoor.syntax.languages.java.scopes import CLASSES, INTERFACES, METHODS, WILDCARD, JavaScopes
 from codemoor.syntax.links import (
     EXPORTS,
     EXTENDS,
@@ -27,12 +27,9 @@ from codemoor.syntax.links import (
     takes,
 )
 from codemoor.syntax.nodes import first, last, of_type, outermost, parts
-from codemoor.syntax.reader import Place, Reader, visits
+from codemoor.syntax.reader import Place, ScopeReader, visits
+from codemoor.syntax.scopes import Binding
 
-_CLASSES = ("class_declaration", "enum_declaration", "record_declaration")
-_INTERFACES = ("interface_declaration", "annotation_type_declaration")
-_CONSTRUCTORS = ("constructor_declaration", "compact_constructor_declaration")
-_BLOCKS = ("block", "catch_clause", "for_statement", "switch_block", "try_with_resources_statement")
 _LISTS = re.compile(
     r"(Array|Linked)?List|(Hash|LinkedHash|Sorted|Tree)?Set|Collection|Iter(able|ator)|Optional|Stream|Queue|Deque"
 )
@@ -49,39 +46,54 @@ def _method(name: str, arguments: int | None) -> str:
     return f"<any>{name}" if arguments is None else f"{name}/{arguments}"
 
 
-class JavaReader(Reader):
+class JavaReader(ScopeReader):
     dialect = "java"
+    binder = JavaScopes
     has_overloads = True
     item_callbacks = frozenset({"allMatch", "anyMatch", "filter", "flatMap", "forEach", "ifPresent", "map"})
+
+    def _binding(self, name: str, binding: Binding, place: Place) -> None:
+        if binding.kind == "import":
+            self._import(name, binding)
+        elif binding.kind == "class":
+            for scope in (FILE, EXPORTS) if place.scope == FILE else (place.scope,):
+                self.bind(scope, name, Defined(self.inside(binding.site).scope))
+        else:
+            self.bind_variable(place.scope, binding.node, self._declared_value(binding, place))
+
+    def _import(self, name: str, binding: Binding) -> None:
+        module, inside = Module(binding.module), [str(key) for key in binding.keys]
+        imported = members(module, inside)
+        if name == WILDCARD:
+            self.add(FILE, WILDCARDS, imported)
+        else:
+            self.bind(FILE, name, imported)
+            if of_type(binding.site, "static"):
+                imported = members(module, inside[:-1])
+                for method in (_method(name, count) for count in range(_MOST_ARGUMENTS)):
+                    self.bind(FILE, method, Member(imported, method))
+        self.note_import(imported, binding.site)
+
+    def _declared_value(self, binding: Binding, place: Place) -> Expression:
+        site = binding.site
+        if site.type == "enum_constant":
+            return Typed(Defined(place.scope))
+        if site.type == "lambda_expression":
+            return self.passed_item(site) if binding.keys == (0,) else None
+        typed = self.typed(binding.type, self.place_of(binding.type or site))
+        if binding.kind == "item":
+            return typed or Item(self.value(binding.value, self.place_of(site)))
+        value = typed or self.value(binding.value, place)
+        return Holding(value) if site.type == "spread_parameter" or of_type(site, "dimensions") else value
 
     @visits("program")
     def _file(self, node: Node, place: Place) -> None:
         self.facts.package = "".join(self.text(last(one)) for one in of_type(node, "package_declaration"))
         self.add(FILE, WILDCARDS, Module("."))
 
-    @visits("import_declaration")
-    def _import(self, node: Node, place: Place) -> None:
-        names = self.text(first(node)).split(".")
-        split = next((index for index, name in enumerate(names) if name[:1].isupper()), len(names))
-        split = split if of_type(node, "asterisk") else min(split, len(names) - 1)
-        module, inside = Module(".".join(names[:split])), names[split:][: limits.EXPRESSION_DEPTH]
-        imported = members(module, inside)
-        if of_type(node, "asterisk"):
-            self.add(FILE, WILDCARDS, imported)
-        else:
-            self.bind(FILE, names[-1], imported)
-        if of_type(node, "static") and not of_type(node, "asterisk"):
-            imported = members(module, inside[:-1])
-            for method in (_method(names[-1], count) for count in range(_MOST_ARGUMENTS)):
-                self.bind(FILE, method, Member(imported, method))
-        self.note_import(imported, node)
-
-    @visits(*_CLASSES, *_INTERFACES)
-    def _class(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        inside = self.open(node, place, "class" if node.type in _CLASSES else "interface", name)
-        for scope in (FILE, EXPORTS) if place.scope == FILE else (place.scope,):
-            self.bind(scope, self.text(name), Defined(inside.scope))
+    @visits(*CLASSES, *INTERFACES)
+    def _class(self, node: Node, place: Place) -> None:
+        inside = self.inside(node)
         for clause in of_type(node, "superclass", "super_interfaces", "extends_interfaces"):
             for base in parts(clause if clause.type == "superclass" else first(clause)):
                 relation = IMPLEMENTS if clause.type == "super_interfaces" else EXTENDS
@@ -91,30 +103,18 @@ class JavaReader(Reader):
             self.bind(accessor, RETURNS, self.typed(component.child_by_field_name("type"), inside))
             if not any(self.field_text(one, "name") == self.field_text(component, "name") for one in parts(last(node))):
                 self.bind(inside.scope, _method(self.field_text(component, "name"), 0), Defined(accessor))
-        return inside
 
     @visits("class_body")
-    def _anonymous_class(self, node: Node, place: Place) -> Place | None:
-        if not node.parent or node.parent.type in _CLASSES:
-            return None
-        inside, written = self.open(node, place, "class"), node.parent.child_by_field_name("type")
-        self.add(inside.scope, EXTENDS, self.value(written, place) if written else Defined(place.owner or FILE))
-        return inside
+    def _anonymous_class(self, node: Node, place: Place) -> None:
+        if node.parent and self.scopes.opened_by(node):
+            written = node.parent.child_by_field_name("type")
+            base = self.value(written, place) if written else Defined(place.owner or FILE)
+            self.add(self.inside(node).scope, EXTENDS, base)
 
-    @visits("enum_constant")
-    def _constant(self, node: Node, place: Place) -> None:
-        self.bind(place.scope, self.field_text(node, "name"), Typed(Defined(place.scope)))
-
-    @visits("type_parameter")
-    def _type_parameter(self, node: Node, place: Place) -> None:
-        bounds = [self.typed(first(bound), place) for bound in of_type(node, "type_bound")]
-        for name in of_type(node, "type_identifier"):
-            self.bind(place.scope, self.text(name), bounds[0] if bounds else None)
-
-    @visits("method_declaration", *_CONSTRUCTORS)
-    def _declared_method(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        inside = self.open(node, place, "function", name)
+    @visits(*METHODS)
+    def _declared_method(self, node: Node, place: Place) -> None:
+        inside = self.inside(node)
+        name = self.field_text(node, "name") if node.type == "method_declaration" else _CONSTRUCTOR
         self.bind(inside.scope, RETURNS, self.typed(node.child_by_field_name("type"), inside))
         parameters = of_type(node.child_by_field_name("parameters"), "formal_parameter", "spread_parameter")
         for position, parameter in enumerate(parameters):
@@ -123,45 +123,7 @@ class JavaReader(Reader):
         count = len(parameters)
         is_open = bool(parameters) and parameters[-1].type == "spread_parameter"
         for arguments in (None, *(range(count - 1, count + _MOST_ARGUMENTS) if is_open else (count,))):
-            bound = _method(_CONSTRUCTOR if node.type in _CONSTRUCTORS else self.text(name), arguments)
-            self.add(place.scope, bound, Defined(inside.scope))
-        return inside
-
-    @visits("lambda_expression")
-    def _lambda(self, node: Node, place: Place) -> Place:
-        inside, parameters = self.open(node, place, "function"), node.child_by_field_name("parameters")
-        for position, name in enumerate(outermost(parameters, ("identifier",), closed=("formal_parameters",))):
-            self.bind(inside.scope, self.text(name), None if position else self.passed_item(node))
-        return inside
-
-    @visits(*_BLOCKS)
-    def _block(self, node: Node, place: Place) -> Place:
-        return self.open(node, place, "block")
-
-    @visits("enhanced_for_statement")
-    def _loop(self, node: Node, place: Place) -> Place:
-        inside, written = self.open(node, place, "block"), node.child_by_field_name("type")
-        item = Item(self.value(node.child_by_field_name("value"), place))
-        self.bind(inside.scope, self.field_text(node, "name"), self.typed(written, place) or item)
-        return inside
-
-    @visits("field_declaration", "constant_declaration", "local_variable_declaration", "formal_parameter", "resource")
-    def _declaration(self, node: Node, place: Place) -> None:
-        written = self.typed(node.child_by_field_name("type"), place)
-        if node.type == "local_variable_declaration":
-            self.step(place)
-        for declarator in node.children_by_field_name("declarator") or [node]:
-            if name := declarator.child_by_field_name("name"):
-                value = written or self.value(declarator.child_by_field_name("value"), place)
-                self.bind_variable(place.scope, name, Holding(value) if of_type(declarator, "dimensions") else value)
-
-    @visits("spread_parameter", "catch_formal_parameter", "instanceof_expression", "type_pattern")
-    def _other_variable(self, node: Node, place: Place) -> None:
-        *_, written, name = [None, None, *parts(node)]  # Code that does not parse may lack either.
-        if node.type == "spread_parameter":
-            self.bind(place.scope, self.text(first(name)), Holding(self.typed(written, place)))
-        elif name and name.type == "identifier":
-            self.bind(place.scope, self.text(name), self.typed(written, place))
+            self.add(place.scope, _method(name, arguments), Defined(inside.scope))
 
     @visits("method_invocation", "object_creation_expression", "explicit_constructor_invocation", "method_reference")
     def _call(self, node: Node, place: Place) -> None:

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
+from codemoor.syntax.languages.java.scopes import JavaScopes
 from codemoor.syntax.nodes import parts
 from codemoor.syntax.routes import Code, Route, decorating, joined, known_methods
+
+BINDER = JavaScopes
 
 
 def spring_routes(code: Code) -> Iterator[Route]:
