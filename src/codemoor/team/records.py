@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from codemoor.core.errors import StorageError
 
-ACTIONS = ("init", "add-member", "remove-member", "join", "leave", "sync", "status")
-
 
 class TeamUnreachable(StorageError):
     """The database is down, or the connection was lost. Trying again later may work."""

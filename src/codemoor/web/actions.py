@@ -25,10 +25,10 @@ from codemoor.ingest import proposals as deciding
 from codemoor.ingest.store import ProposalStore, opened_proposals
 from codemoor.notes.context import Context
 from codemoor.notes.derived import derived_tags, with_tags
-from codemoor.notes.edit import Edit, editor, record_former_anchors, require_bound, version_of
-from codemoor.notes.forget import ForgetRequest
+from codemoor.notes.edit import editor, record_former_anchors, require_bound, version_of
 from codemoor.notes.model import CONFIRMED, MEMORY_TYPES, Link, Note
-from codemoor.notes.save import Draft, prepare
+from codemoor.notes.requests import EditRequest, ForgetRequest, MemorizeRequest
+from codemoor.notes.save import prepare
 from codemoor.notes.share import share
 from codemoor.notes.status import bound_note, is_in_conflict, judge_note, status_of
 from codemoor.notes.store.store import NoteStore
@@ -102,7 +102,7 @@ def _edit(context: Context, form: Params) -> ActionResult:
     note = _current_note(form["id"], form["version"], context)
     change, confirms = _typed_edit(form), bool(form["also"])
     steps = [_confirmation(note, form, context)] if confirms else []
-    if change != Edit():
+    if change.changes:
         steps.append(editor(note, change, context))
     _update(note, lambda stored: reduce(lambda changed, step: step(changed), steps, stored), context)
     return ActionResult(["Saved and confirmed." if confirms else "Saved."])
@@ -113,11 +113,9 @@ def _supersede(context: Context, form: Params) -> ActionResult:
     store, old = context.store, _current_note(form["id"], form["version"], context)
     _require_same_code(old, form, context)
     states = [verdict.state for verdict in judge_note(context, old)]
-    draft = Draft(
+    request = MemorizeRequest(
         form["content"],
-        title=None,
         memory_type=old.memory_type if old.memory_type in MEMORY_TYPES else None,
-        importance=None,
         source=CONFIRMED,
         tags=[tag for tag in old.tags if tag not in derived_tags(old)],
         related_files=[path for path in old.related_files if context.obstacle() or context.index.listing.has(path)],
@@ -127,12 +125,12 @@ def _supersede(context: Context, form: Params) -> ActionResult:
             if one.path or one.status == "unknown" or one.ref == REPOSITORY
         ],
         supersedes=[old.id],
-        is_global=store.is_global(old),
+        global_=store.is_global(old),
     )
-    new = with_tags(prepare(draft, context))
+    new = with_tags(prepare(request, context))
     with locked(store.config.notes_lock):
         _current_note(form["id"], form["version"], context.refreshed())
-        store.add(new, draft.is_global)
+        store.add(new, request.global_)
     messages = ["Superseded by your new note."]
     if form["also"] and store.is_shared(old.id):
         try:
@@ -286,7 +284,7 @@ def _edit_proposal(context: Context, form: Params) -> ActionResult:
     change, accepts = _typed_edit(form), bool(form["also"])
     with opened_proposals(context.store) as proposals:
         note = _waiting(form, proposals)
-        if change != Edit():
+        if change.changes:
             note = deciding.edit(note, change, proposals, context)
         undo = _save_proposals([note], proposals, context) if accepts else None
     return ActionResult(["Saved and accepted." if accepts else "Saved."], undo)
@@ -315,11 +313,11 @@ def _waiting(form: Params, proposals: ProposalStore) -> Note:
 # Reading a form
 
 
-def _typed_edit(form: Params) -> Edit:
+def _typed_edit(form: Params) -> EditRequest:
     """A field that was left alone is not sent on: it may be derived from the text, or be shown masked."""
     title = None if form["title"].split() == form["shown_title"].split() else form["title"]
     content = None if form["content"].splitlines() == form["shown_content"].splitlines() else form["content"]
-    return Edit(content, title)
+    return EditRequest(form["id"], content=content, title=title)
 
 
 def _current_note(note_id: str, version: str, context: Context) -> Note:

@@ -18,8 +18,7 @@ from codemoor.core.masking import mask
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.status import Binding, Bindings
-from codemoor.syntax.facts import is_linked
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import is_linked, is_parsed
 from codemoor.syntax.modules import folders_above
 from codemoor.syntax.records import Symbol, symbol_id
 from codemoor.web.evidence import SourceLines, source_lines
@@ -332,7 +331,7 @@ def _level(graph: GraphStore, folder: str) -> _Level:
     levels = _LEVELS[graph][1]
     if folder not in levels:
         files = graph.index.listing.files
-        members = _grouped((path for path, file in files.items() if not file.skipped and language_of(path)), folder)
+        members = _grouped((path for path, file in files.items() if not file.skipped and is_parsed(path)), folder)
         module_of = {path: one for one, paths in members.items() for path in paths}
         weights = Counter(
             (module_of[source], module_of[target])

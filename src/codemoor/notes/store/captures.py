@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from codemoor.core import inputs
 from codemoor.core.cache import Cache
 from codemoor.core.config import Config
 from codemoor.core.errors import Notices
@@ -41,7 +40,7 @@ def is_message(note: Note) -> bool:
 
 
 def purge_on_request(older_than: int, config: Config, cache: Cache, notices: Notices) -> Purged:
-    deleted, kept = purge(config, cache, inputs.number("older_than", older_than, 0))
+    deleted, kept = purge(config, cache, older_than)
     return Purged(deleted, kept, notices.take())
 
 
