@@ -1,22 +1,15 @@
 """Finds the symbols that a name or a line means, as the developers of each language write names."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Callable, Collection
 
 from codemoor.code.index import CodeIndex, Located
-from codemoor.syntax.languages import language_name
+from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE_NAME, VALUE_KINDS, plain_name, without_suffix
-
-_DECLARING = frozenset({"c", "cpp", "csharp", "go", "kotlin", "php", "scala"})
-_DECLARATION = r"(?m)^[ \t]*+(?:<\?php |inline )?(?:package|namespace) ++([\w.:\\]+)"
-_CRATE = r"""(?m)^\[(?:package|lib)\].*+\n(?:(?!\[|name\b).*+\n)*+name *= *["']([\w-]+)"""
 
 _SEPARATOR = re.compile(r"::|\.|(?<=\w)\\(?=\w)|(?<=\w)#(?=\D)|->")
 _ELEMENT = r"<([A-Z][\w.]*) ?/?>"
-_WITH_ELEMENTS = frozenset({"javascript", "svelte", "tsx", "typescript", "vue"})
 _COMPONENT_KINDS = FUNCTION_KINDS | VALUE_KINDS | {"class"}
-_STUB_FILES = (".pyi", ".d.ts", ".d.mts", ".d.cts")
 
 _Named = Callable[[str], list[Located]]
 
@@ -61,11 +54,13 @@ def _meant(index: CodeIndex, written: str, named: _Named) -> list[Located]:
 
 
 def _may_be_component(located: Located) -> bool:
-    return located.symbol.kind in _COMPONENT_KINDS and language_name(located.path) in _WITH_ELEMENTS
+    language = language_of(located.path)
+    return located.symbol.kind in _COMPONENT_KINDS and language is not None and language.has_components
 
 
 def _is_written_after_hash(located: Located) -> bool:
-    return located.symbol.kind == "method" and language_name(located.path) in ("java", "ruby")
+    language = language_of(located.path)
+    return located.symbol.kind == "method" and language is not None and language.hash_before_methods
 
 
 def _matching(index: CodeIndex, written: str, named: _Named) -> list[Located]:
@@ -87,7 +82,8 @@ def _matching(index: CodeIndex, written: str, named: _Named) -> list[Located]:
 
 
 def _is_companion(located: Located) -> bool:
-    return located.symbol.is_companion or located.path.endswith(_STUB_FILES)
+    language = language_of(located.path)
+    return located.symbol.is_companion or (language is not None and located.path.endswith(language.stub_suffixes))
 
 
 def _owned_by(located: Located, owners: list[str]) -> bool:
@@ -100,24 +96,12 @@ def _owned_by(located: Located, owners: list[str]) -> bool:
 def _in_namespace(index: CodeIndex, located: Located, owners: list[str]) -> bool:
     """The written owners are all of the symbol's own, after its package, namespace or crate."""
     start = len(owners) - len(located.symbol.owners)
-    is_owned = start > 0 and tuple(owners[start:]) == located.symbol.owners
-    return is_owned and _is_declared_in(index, located.path, owners[:start])
-
-
-def _is_declared_in(index: CodeIndex, path: str, qualifiers: Sequence[str]) -> bool:
-    language = language_name(path)
-    if language == "rust":
-        # A crate exports its items from any module on the way to them.
-        crate, *modules = qualifiers
-        return set(modules) <= set(path.removesuffix(".rs").split("/")) and crate in _crate_names(index, path)
-    if language not in _DECLARING:
+    language = language_of(located.path)
+    if language is None or start <= 0 or tuple(owners[start:]) != located.symbol.owners:
         return False
-    declared = " ".join(re.findall(_DECLARATION, index.listing.read(path).text))
-    return set(qualifiers) <= set(re.findall(r"\w+", declared))
+    from codemoor.syntax.quirks import quirks_of  # It loads the parser, which most names do not need.
 
+    def read(path: str) -> str:
+        return index.listing.read(path).text if path in index.listing.files else ""
 
-def _crate_names(index: CodeIndex, path: str) -> list[str]:
-    for folder in PurePosixPath(path).parents:
-        if (manifest := str(folder / "Cargo.toml")) in index.listing.files:
-            return [name.replace("-", "_") for name in re.findall(_CRATE, index.listing.read(manifest).text)]
-    return []
+    return quirks_of(language).is_in_namespace(located.path, owners[:start], read)

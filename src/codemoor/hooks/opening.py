@@ -97,9 +97,9 @@ def _has_changed(notes: CachedNotes, note_id: str, ref: str, hash_before: str | 
 
 def _edits_of_code(session: Session) -> int:
     """What a shell writes or removes is as often a log or a build's output."""
-    from codemoor.syntax.languages import language_of
+    from codemoor.syntax.languages import is_parsed
 
-    return len(session.logged("edits")) + sum(bool(language_of(path)) for path in session.logged("written"))
+    return len(session.logged("edits")) + sum(is_parsed(path) for path in session.logged("written"))
 
 
 def _confirming(changed: dict[str, str], own_root: str) -> str:

@@ -257,15 +257,18 @@ def _symbols(note: Note, context: Context) -> list[str]:
     return [f"{verdict.state.symbol}::" for verdict in judge_note(context, note) if verdict.state.symbol]
 
 
-class Binding(NamedTuple):
+class BoundCode(NamedTuple):
     path: str
     """A file or a folder."""
     symbol: str | None
 
 
+Binding = BoundCode
+
+
 class _BoundEntry(NamedTuple):
     entry: Entry
-    bindings: tuple[Binding, ...]
+    bindings: tuple[BoundCode, ...]
     settled: bool
     """All its code is where a stamp says, so only a change to one of those files can alter this."""
 
@@ -277,7 +280,7 @@ class Bindings:
         self._context = context
         self.version = 0
         """Goes up whenever a binding comes or goes."""
-        self.by_path: dict[str, dict[str, list[Binding]]] = {}
+        self.by_path: dict[str, dict[str, list[BoundCode]]] = {}
         """For each path, the notes bound in it."""
         self.doubtful: dict[str, tuple[Status, list[Verdict]]] = {}
         """The changed and the stale notes, each with the verdicts that make it so."""
@@ -310,20 +313,20 @@ class Bindings:
             self._add(entry, context)
         self._generations = generations
 
-    def of_note(self, note_id: str) -> tuple[Binding, ...]:
+    def of_note(self, note_id: str) -> tuple[BoundCode, ...]:
         return self._known[note_id].bindings if note_id in self._known else ()
 
     def on(self, path: str, symbols: Collection[str | None]) -> list[str]:
         """The notes bound to any of those symbols of a file; None among them stands for the file itself."""
         bound = self.by_path.get(path, {})
-        return [note_id for symbol in symbols for note_id, found in bound.items() if Binding(path, symbol) in found]
+        return [note_id for symbol in symbols for note_id, found in bound.items() if BoundCode(path, symbol) in found]
 
     def _add(self, entry: Entry, context: Context) -> None:
         verdicts = judge_note(context, entry.note)
         states = [verdict.state for verdict in verdicts]
         if alarms := [verdict for verdict in verdicts if is_alarm(verdict.state.status)]:
             self.doubtful[entry.note.id] = overall_status(anchors_of(context, entry.note), states), alarms
-        bindings = tuple(Binding(state.path, state.symbol) for state in states if state.path)
+        bindings = tuple(BoundCode(state.path, state.symbol) for state in states if state.path)
         settled = all(state.status == "active" and (state.symbol or state.ref == REPOSITORY) for state in states)
         self._known[entry.note.id] = _BoundEntry(entry, bindings, settled)
         for binding in bindings:

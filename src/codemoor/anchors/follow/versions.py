@@ -19,7 +19,7 @@ from codemoor.code.index import CodeIndex
 from codemoor.core import limits
 from codemoor.repo.history import History
 from codemoor.retrieval.words import exact_term, text_key
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import family_of, is_parsed
 
 if TYPE_CHECKING:
     from codemoor.retrieval.keywords import Postings
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 Tree = Mapping[str, str]
 """Each file's blob."""
 
-_FAMILIES = {"cpp": "c", "svelte": "javascript", "tsx": "javascript", "typescript": "javascript", "vue": "javascript"}
 _NEAREST = 40
 _POSSIBLE_SOURCES = 8
 
@@ -175,9 +174,7 @@ class Change:
 
     @cached_property
     def _removed(self) -> Tree:
-        return {
-            path: blob for path, blob in (self.before or {}).items() if path not in self.after and language_of(path)
-        }
+        return {path: blob for path, blob in (self.before or {}).items() if path not in self.after and is_parsed(path)}
 
     @cached_property
     def _removed_texts(self) -> dict[str, str]:
@@ -188,12 +185,12 @@ class Change:
         families: dict[str, list[str]] = {}
         for path, blob in self.after.items():
             if blob != UNREAD:
-                families.setdefault(_family_of(path), []).append(path)
+                families.setdefault(family_of(path), []).append(path)
         return families
 
     def _worth_reading(self, stamp: Stamp) -> list[str]:
         """All of the same language, unless too many: the working tree is parsed on every core, the past on one."""
-        paths, working = self._by_family.get(_family_of(stamp.path), []), self.versions.working_tree
+        paths, working = self._by_family.get(family_of(stamp.path), []), self.versions.working_tree
         past = {path: self.after[path] for path in paths if working.get(path) != self.after[path]}
         if len(paths) <= limits.COMPARED_FILES and len(past) <= limits.COMPARED_OLD_FILES:
             return paths
@@ -252,8 +249,3 @@ def survives(one: Fingerprint, own_side: tuple[Fingerprint, ...], other_side: tu
         for side in (own_side, other_side)
     )
     return len(there) >= len(here) or any(other.symbol.signature == one.symbol.signature for other in there)
-
-
-def _family_of(path: str) -> str:
-    language = language_of(path)
-    return _FAMILIES.get(language.name, language.name) if language else ""
