@@ -16,7 +16,7 @@ from teamwork import corpus
 from teamwork.organisation import DATABASE, MEMBERS, REACHES, Organisation, notes_of, reached
 
 import codemoor
-from codemoor.notes.recall.guests import Guests
+from codemoor.notes.recall.candidates import TeamHits
 from codemoor.notes.recall.index import NOTE_TOKENS
 from codemoor.notes.store.format import format_note
 from codemoor.team.search import FEWEST_CANDIDATES, TeamSearch, search
@@ -24,9 +24,9 @@ from codemoor.team.search import FEWEST_CANDIDATES, TeamSearch, search
 _SYNCED_WORKSPACES = range(50, 55)
 
 
-def ask(database: str, request: TeamSearch) -> Guests:
+def ask(database: str, request: TeamSearch) -> TeamHits:
     (answer,) = search([database], request)
-    if not isinstance(answer, Guests):
+    if not isinstance(answer, TeamHits):
         raise answer
     return answer
 
@@ -40,7 +40,7 @@ def measure_recall(cluster: Organisation, requests: list[TeamSearch]) -> None:
             started = time.perf_counter()
             found = ask(cluster.dsn(member, DATABASE), request).found
             times.append(time.perf_counter() - started)
-            top = sorted(found, key=lambda guest: -guest.meaning[request.queries[0]])[:10]
+            top = sorted(found, key=lambda hit: -hit.similarities[request.queries[0]])[:10]
             tenth = np.partition(similarities[list(reached(step))], -10, axis=None)[-10]
             shares.append(sum(similarities[int(one.note.id[1:4]), int(one.note.id[5:])] >= tenth for one in top) / 10)
         print(f"Reaching 1 in {step}: {np.mean(shares):.3f} of the exact top ten; alone {milliseconds(times)}")

@@ -1,5 +1,7 @@
 """`fast`, `local` and `accurate`: who orders the reply, what leaves the machine, and what happens on a failure."""
 
+import os
+import subprocess
 import sys
 import threading
 import time
@@ -46,6 +48,19 @@ def recalled(folder, query=QUESTION, **options):
 def counts(folder):
     with codemoor.open(folder.root) as project:
         return project.status().reranked
+
+
+def test_the_runtimes_telemetry_is_off_by_the_time_it_is_imported():
+    script = (
+        "import os, sys\n"
+        "def at_import(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'onnxruntime':\n"
+        "        sys.exit(print(os.environ.get('ORT_DISABLE_TELEMETRY')))\n"
+        "sys.addaudithook(at_import)\n"
+        "import codemoor.retrieval.onnx_encoder"
+    )
+    environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1\n"
 
 
 def test_the_converted_model_reproduces_its_card(reranker, tmp_path):

@@ -7,7 +7,10 @@ from datetime import UTC, datetime
 import numpy as np
 import psycopg
 import pytest
+from mock_services import VOYAGE_KEY
+from support import configure
 
+import codemoor
 from codemoor.anchors.records import Anchor
 from codemoor.api.render.notes import recall_page
 from codemoor.core import limits
@@ -100,7 +103,7 @@ def test_queries_are_plain_text_and_need_no_model(team, project):
 
 
 def test_meaning_ranks_local_and_remote_notes_together(model, team, project):
-    encoder = project._parts.embedder.encoder(60)
+    encoder = project._context.embedder.encoder(60)
     team.store(*(note(*pair) for pair in list(NOTES.items())[:4]))
     upload_vectors(team.connection, team.id(), encoder.identity, lambda texts: encoder.encode(texts, 192))
     local = project.memorize("The nightly job that builds the manual runs on a laptop.").memory.id
@@ -159,6 +162,33 @@ def test_a_remote_note_is_labelled_and_cannot_touch_a_local_one(team, project):
     ]
 
 
+def test_a_conflict_among_remote_notes_shows_until_it_is_settled(team, project):
+    def links():
+        memory = project.remember(["tuesday", "release"], scope="global").memories[0]
+        return [(link.target_id, link.relationship_type) for link in memory.links]
+
+    team.store(
+        note("monday", "The release is on Monday."),
+        note("tuesday", "The release is on Tuesday.", links=(Link("monday", "conflicts"),)),
+    )
+    assert links() == [("monday", "conflicts")]
+    team.store(note("neither", "We ship when it is ready.", links=(Link("monday", "supersedes"),)))
+    assert links() == [("monday", "similar")]
+
+
+def test_voyage_gets_remote_notes_only_when_their_workspace_has_opted_in(team, repo, service, monkeypatch):
+    def recalled(*workspaces):
+        configure(f"embedding_model='none'\nvoyage_url='{service.url}'\nvoyage_workspaces={list(workspaces)}")
+        with codemoor.open(repo.root) as project:
+            result = project.remember("backup", scope="global", mode="accurate")
+        return result.reranked, sum('add "team:billing" to voyage_workspaces' in one for one in result.warnings)
+
+    monkeypatch.setenv("VOYAGE_API_KEY", VOYAGE_KEY)
+    team.store(note("host", NOTES["host"]), note("keys", "The backup is encrypted."))
+    assert recalled("repo", "billing") == (False, 1)
+    assert recalled("repo", "team:billing") == (True, 0)
+
+
 def test_vectors_go_with_their_text_and_models_never_mix(team):
     changes = team.store(note("edited", "one"), note("deleted", "two"), note("kept", "three"))
     assert [team.embed(), team.embed(), team.embed("wide", 8)] == [3, 0, 3]
@@ -173,7 +203,7 @@ def test_vectors_go_with_their_text_and_models_never_mix(team):
     for model, width, expected in (("toy", 4, ["kept"]), ("toy", 8, []), ("third", 4, [])):
         request = search.TeamSearch(["unrelated"], model, [np.eye(width)[0]], 10, {})
         (answer,) = search.search([team.database.dsn("ann")], request)
-        assert [guest.note.id for guest in answer.found] == expected
+        assert [hit.note.id for hit in answer.found] == expected
 
 
 def test_raw_sql_learns_nothing_of_other_workspaces(team, project):

@@ -1,20 +1,23 @@
-"""Recalls among the notes that the scope asks for, and in the global scope from the team's databases too."""
-
-from functools import partial
+"""Chooses where `remember` looks: in this project or in all, and in the global scope in the team's databases too."""
 
 from codemoor.notes.context import Context
-from codemoor.notes.recall.recall import Recall, Recaller, RecallQuery
+from codemoor.notes.recall.recall import Recall, recall_notes
+from codemoor.notes.requests import RememberRequest
 
 
-def recall(context: Context, request: RecallQuery) -> Recall:
-    everywhere, sources = request.checked_scope() == "global", request.checked_sources()
-    searched = context.widened(everywhere, with_messages=sources != "records")
-    elsewhere = None
-    if everywhere and sources != "messages":
+def recall(context: Context, request: RememberRequest) -> Recall:
+    everywhere = request.scope == "global"
+    context = context.widened(everywhere, with_messages=request.sources != "records").refreshed()
+    if request.sources == "messages":
+        if not context.config.capture:
+            context.notices.warn(
+                "Capture is off, so no new messages are stored. `codemoor setup --capture` turns it on."
+            )
+    elif everywhere:
         from codemoor.team.state import joined_databases
 
         if databases := joined_databases(context.config):
-            from codemoor.team.search import find_guests
+            from codemoor.team.search import search_teams
 
-            elsewhere = partial(find_guests, context, databases, request)
-    return searched.service(Recaller).recall(request, searched.refreshed(), elsewhere)
+            return recall_notes(context, request, search_teams(context, databases, request))
+    return recall_notes(context, request)

@@ -12,7 +12,7 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.repo.git import git_fields
 from codemoor.repo.paths import project_path
-from codemoor.retrieval.keywords import Postings, Scores, best, bm25, normalised
+from codemoor.retrieval.keywords import Postings, Scores, best, normalised
 from codemoor.retrieval.vectors import MISSING, VectorStores
 from codemoor.retrieval.words import Bags, pack, query_terms, terms, text_key
 
@@ -58,7 +58,7 @@ class CommitSearch:
 
     def scores(self, query: str, paths: list[str], encoder: Encoder | None) -> Scores:
         allowed = self._touching(paths)
-        scores = normalised(bm25(map(self._postings.find, query_terms(query)), self._postings.lengths) * allowed)
+        scores = normalised(self._postings.search(query_terms(query)).scores * allowed)
         if encoder is None or not self._commits:
             return scores
         store = self._stores.of(encoder)
@@ -75,10 +75,9 @@ class CommitSearch:
         files = git_fields(self._index.checkout.root, "diff-tree", *options, commit.id)
         subject, _, body = commit.message.partition("\n")
         more = f" and {len(files) - _NAMED_FILES} more" if len(files) > _NAMED_FILES else ""
-        details = [
-            *body.strip().splitlines()[:lines],
-            *([f"Files: {', '.join(files[:_NAMED_FILES])}{more}"] if files else []),
-        ]
+        details = body.strip().splitlines()[:lines]
+        if files:
+            details.append(f"Files: {', '.join(files[:_NAMED_FILES])}{more}")
         snippet = "" if lines == 0 else "\n".join((subject, *details))
         heading = f"{commit.id[:12]} {commit.byline}: {subject}"
         return Hit(files[0] if files else "", 1, 1, None, "commit", heading, snippet, 1, score)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codemoor.code.outline import Chunk, Outline, Role
-from codemoor.code.paths import Place, place_of
-from codemoor.retrieval.keywords import Positions, Postings, Scores
+from codemoor.code.paths import PathInfo, place_of
+from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch
 from codemoor.syntax.languages import modes_of
 from codemoor.syntax.records import Symbol
 
@@ -59,22 +59,21 @@ class Corpus:
         return Postings([outline.own_names for outline in self.outlines])
 
     @cached_property
-    def places(self) -> list[Place]:
+    def places(self) -> list[PathInfo]:
         return list(map(place_of, self.paths))
 
     @cached_property
     def stems(self) -> Postings:
         return Postings([place.stem for place in self.places])
 
-    @cached_property
-    def file_lengths(self) -> Scores:
-        return np.add.reduceat(self.bodies.lengths, self.starts)
-
-    def by_file(self, match: tuple[Positions, Scores]) -> tuple[Positions, Scores]:
-        """What `Postings.find` gave for chunks, summed for each file."""
-        counts = np.bincount(self.file_of[match[0]], match[1])
-        files = np.flatnonzero(counts)
-        return files, counts[files].astype(np.float32)
+    def by_file(self, in_bodies: WordMatch) -> WordMatch:
+        """The same match, with each file as one document."""
+        matches = []
+        for chunks, counts in in_bodies.matches:
+            totals = np.bincount(self.file_of[chunks], counts)
+            files = np.flatnonzero(totals)
+            matches.append((files, totals[files].astype(np.float32)))
+        return WordMatch(matches, self._file_lengths)
 
     @cached_property
     def is_function(self) -> Scores:
@@ -95,6 +94,10 @@ class Corpus:
         """Those of the chunks, then those of the files' paths."""
         of_chunks = np.frombuffer(b"".join([outline.chunk_keys for outline in self.outlines]), np.int64)
         return np.append(of_chunks, np.array([place.card_key for place in self.places], np.int64))
+
+    @cached_property
+    def _file_lengths(self) -> Scores:
+        return np.add.reduceat(self.bodies.lengths, self.starts)
 
     @cached_property
     def _roles(self) -> NDArray[np.uint8]:

@@ -16,7 +16,7 @@ _VERSION = re.compile(r"(.*/)?v(\d+)/")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "route", "page")
 
 
-class Place(NamedTuple):
+class PathInfo(NamedTuple):
     stem: Bags
     card: str
     card_key: int
@@ -29,14 +29,14 @@ class Place(NamedTuple):
 
 
 @cache
-def place_of(path: str) -> Place:
+def place_of(path: str) -> PathInfo:
     folder, _, name = path.rpartition("/")
     folder_name, folder_words, in_tests, in_sideline, version = _folder(folder)
     stem, stem_words, is_test, is_code = _name(name)
     card = " ".join((*folder_words, *stem_words)) or "file"
     own_name = folder_name if folder_name and stem in _NAMED_BY_FOLDER else stem
     is_test = is_test or in_tests
-    return Place(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version)
+    return PathInfo(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version)
 
 
 @cache

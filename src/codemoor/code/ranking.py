@@ -12,7 +12,7 @@ from codemoor.code.cards import CardVectors
 from codemoor.code.corpus import Corpus
 from codemoor.core import limits
 from codemoor.core.masking import mask
-from codemoor.retrieval.keywords import Scores, best, bm25, coverage, normalised
+from codemoor.retrieval.keywords import Scores, best, normalised
 from codemoor.retrieval.words import STOP_WORDS, exact_term, query_terms, word_terms, words
 from codemoor.syntax.records import ROUTE_NAME
 
@@ -68,15 +68,13 @@ def read_query(text: str) -> Query:
     joined = word_terms(" ".join(first + second for first, second in pairwise(content)))
     lengths = range(_SHORTEST_ABBREVIATION, _LONGEST_ABBREVIATION + 1)
     shortened = word_terms(" ".join(word[:length] for word in content for length in lengths if length < len(word)))
-    one_name = _ONE_NAME.fullmatch(text.strip("`"))
-    name = text if ROUTE_NAME.match(text) else one_name[1] if one_name else ""
     return Query(
         prose=" ".join(words(mask(text, strict=True))),
         length=max(len(content), 1),
         terms=terms,
         name_terms=list(dict.fromkeys((*terms, *joined))),
         path_terms=list(dict.fromkeys((*terms, *joined, *shortened))),
-        exact_name=exact_term(name),
+        exact_name=exact_term(_as_name(text)),
         exactness=0.5 if text.isalpha() and text.islower() else 1.0,
         wants_sidelines=bool(_SIDELINES.search(text)),
     )
@@ -92,9 +90,9 @@ class Scored(NamedTuple):
 def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | None) -> Scored:
     # A short query names a topic, which a file answers. A long one describes what one function does.
     detail = min(query.length, _LONG_QUERY_WORDS) / _LONG_QUERY_WORDS
-    matches = [corpus.bodies.find(term) for term in query.terms]
-    words = normalised(bm25(matches, corpus.bodies.lengths))
-    name = normalised(bm25(map(corpus.names.find, query.name_terms), corpus.names.lengths))
+    in_bodies = corpus.bodies.search(query.terms)
+    words = normalised(in_bodies.scores)
+    name = normalised(corpus.names.search(query.name_terms).scores)
     file_name = corpus.stems.match(query.path_terms)
     of_chunks = (
         WEIGHTS["words"] * detail * words
@@ -106,13 +104,13 @@ def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | 
     )
     of_chunks[corpus.names.find(query.exact_name)[0]] += WEIGHTS["definition"] * query.exactness
     of_files = (
-        WEIGHTS["file words"] * normalised(bm25(map(corpus.by_file, matches), corpus.file_lengths))
+        WEIGHTS["file words"] * normalised(corpus.by_file(in_bodies).scores)
         + WEIGHTS["file name"] * file_name / query.length
         + _UNRELATED * (1 - allowed)
     )
     scores = of_chunks + of_files[corpus.file_of]
     related = (words + name + file_name[corpus.file_of]) > 0
-    confidence = float(coverage(matches, len(corpus)).max())
+    confidence = float(in_bodies.coverage.max())
     if vectors:
         meaning, path_meaning = vectors.similarities(query.prose, best(_positive(scores, related), _CANDIDATES))
         scores += WEIGHTS["meaning"] * meaning + WEIGHTS["path meaning"] * path_meaning[corpus.file_of]
@@ -138,6 +136,14 @@ def pick(scored: Scored, corpus: Corpus, count: int) -> list[tuple[int, float]]:
         repeats[file] += 1
         picked = sorted([*picked, (-value, position)])[:count]
     return [(position, max(value / picked[0][0], 0) * scored.confidence) for value, position in picked]
+
+
+def _as_name(text: str) -> str:
+    """The route or symbol that the whole query names; empty when it is no name."""
+    if ROUTE_NAME.match(text):
+        return text
+    one_name = _ONE_NAME.fullmatch(text.strip("`"))
+    return one_name[1] if one_name else ""
 
 
 def _positive(scores: Scores, related: NDArray[np.bool_]) -> Scores:

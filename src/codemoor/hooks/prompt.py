@@ -1,9 +1,8 @@
-"""The notes that clearly bear on a prompt. There are only keywords to go by, so the bar is high."""
+"""The notes that clearly bear on a prompt. The ranker runs without a model here, so the bar is high."""
 
-import math
 import re
 from array import array
-from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 
 from codemoor.core import limits
@@ -11,12 +10,15 @@ from codemoor.core.config import Config
 from codemoor.hooks.notebook import Notebook, Shown, brief_of, show
 from codemoor.hooks.session import Session, working_checkout
 from codemoor.hooks.sightings import WorkingTree
+from codemoor.notes.model import Link, Note
 from codemoor.notes.store.folder import Entry
 from codemoor.retrieval.words import STOP_WORDS, identifiers, word_terms, words
 
 _NOTES = 3
 _SHARED_WORDS, _SHARE_OF_PROMPT = 2, 0.5
 _SHARED_TITLE_WORDS, _SHARE_OF_TITLE = 3, 0.6
+_UNRELATED_NOTES = 5
+"""Words are weighed as if there were this many more notes. In a tiny store, one that all notes have is still rare."""
 _HOOKS = ("start", "prompt", "read", "edit")
 _LOOKS_LIKE_CODE = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]")
 # What any request may say, whatever it is about.
@@ -29,25 +31,17 @@ _REQUEST_WORDS = STOP_WORDS | set(
 
 def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str:
     prompt = prompt[: limits.QUERY_CHARACTERS]
-    if not (asked := _telling_terms(prompt)):
+    question = _telling_words(prompt)
+    if not question:
         return ""
     notebook = Notebook(working_checkout(folder), config)
     if not notebook.may_have_notes:
         return ""
     notebook.renew()
     named = {site.note_id for site in notebook.sites_named(_code_names(prompt))}
-    shared = [asked.intersection(array("I", entry.bags.terms)) for entry in notebook.current]
-    notes_with = Counter(term for terms in shared for term in terms)
-    # A word that no note has counts as the rarest that one has; else a small store could never clear the bar.
-    weights = {term: math.log(1 + len(shared) / max(notes_with[term], 1)) for term in asked} if shared else {}
-    whole, bearing = sum(weights.values()), []
-    for entry, terms in zip(notebook.current, shared, strict=True):
-        share = sum(weights[term] for term in terms) / whole
-        is_close = len(terms) >= _SHARED_WORDS and (share >= _SHARE_OF_PROMPT or _says_title(terms, entry))
-        if is_close or entry.note.id in named:
-            bearing.append((share + (entry.note.id in named), entry.note.importance, entry.note))
+    bearing = _bearing_on(question, named, notebook.current, notebook.store.incoming)
     tree = WorkingTree(notebook)
-    present = (note for *_, note in sorted(bearing, reverse=True) if tree.state_of(note.id) != "gone")
+    present = (note for note in bearing if tree.state_of(note.id) != "gone")
     notes = [
         Shown(brief_of(notebook.store.entries[note.id]), "", tree.state_of(note.id))
         for note in islice(present, _NOTES)
@@ -56,17 +50,44 @@ def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str
     return show("Codemoor has notes that bear on this request:", notes, "prompt", session)
 
 
-def _telling_terms(text: str) -> set[int]:
-    return set(word_terms(" ".join(word for word in words(text) if word not in _REQUEST_WORDS)))
+def _bearing_on(
+    question: str, named: set[str], entries: list[Entry], incoming: Callable[[Note], list[Link]]
+) -> list[Note]:
+    """The notes that clear the bar, in the ranker's order. `named` has the ids of those whose code is named."""
+    asked = set(word_terms(question))
+    shared = {entry.note.id: asked.intersection(array("I", entry.bags.terms)) for entry in entries}
+    certain = named | {entry.note.id for entry in entries if _says_title(shared[entry.note.id], entry.note)}
+    # Words that no note has weigh the most, so a note with fewer words than those cannot have half of the weight.
+    fewest = max(_SHARED_WORDS, len(asked.difference(*shared.values())))
+    if not certain and all(len(terms) < fewest for terms in shared.values()):
+        return []
+    # The ranker imports numpy, which a prompt pays for only when some note could clear the bar.
+    from codemoor.notes.recall.index import NoteIndex
+    from codemoor.notes.recall.score import score
+    from codemoor.retrieval.keywords import Background
+
+    index = NoteIndex(entries, incoming, Background(_UNRELATED_NOTES, {}))
+    by_words = index.by_words(question)
+    scores = score(question, index, by_words, None, dict.fromkeys(named, 1.0)).scores
+    bearing = []
+    for position, entry in enumerate(entries):
+        note = entry.note
+        if note.id in certain or (len(shared[note.id]) >= fewest and by_words.coverage[position] >= _SHARE_OF_PROMPT):
+            bearing.append((scores[position], note.importance, note))
+    return [note for _, _, note in sorted(bearing, reverse=True)]
+
+
+def _says_title(shared: set[int], note: Note) -> bool:
+    """A long prompt is about much else too, so it is enough that it has most of the note's title."""
+    if len(shared) < _SHARED_TITLE_WORDS:
+        return False
+    title = set(word_terms(_telling_words(note.title)))
+    return len(title & shared) >= max(_SHARED_TITLE_WORDS, _SHARE_OF_TITLE * len(title))
+
+
+def _telling_words(text: str) -> str:
+    return " ".join(word for word in words(text) if word not in _REQUEST_WORDS)
 
 
 def _code_names(prompt: str) -> set[str]:
     return {*filter(_LOOKS_LIKE_CODE.search, identifiers(prompt)), *re.findall(r"(\w+)(?:`|\(\))", prompt)}
-
-
-def _says_title(shared: set[int], entry: Entry) -> bool:
-    """A long prompt is about much else too."""
-    if len(shared) < _SHARED_TITLE_WORDS:
-        return False
-    title = _telling_terms(entry.note.title)
-    return len(title & shared) >= max(_SHARED_TITLE_WORDS, _SHARE_OF_TITLE * len(title))

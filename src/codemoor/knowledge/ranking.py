@@ -13,25 +13,26 @@ import numpy as np
 
 from codemoor.core.cache import Cache
 from codemoor.knowledge.passages import CutText, Passage
-from codemoor.retrieval.keywords import Postings, Scores, best, bm25, coverage, normalised
-from codemoor.retrieval.vectors import MISSING, Rows, VectorStores
+from codemoor.retrieval.hybrid import hybrid, shortlist
+from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch, best, normalised
+from codemoor.retrieval.vectors import MISSING, Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import pack, query_terms, terms
 
 if TYPE_CHECKING:
     from codemoor.retrieval.embedder import Encoder
 
 _TOKENS = 192
-_EMBEDDED_AT_ONCE = _REFINED = 200
-_MEANING, _COVERED, _NAMED = 0.6, 0.1, 0.1
-# A passage's evidence is its similarity plus a share of how much of the query its words cover.
-_COVERAGE_AS_EVIDENCE, _ANSWER, _ANSWER_IN_WORDS = 0.4, 0.3, 0.26
+_EMBEDDED_AT_ONCE = 200
+_MEANING, _NAMED = 0.6, 0.1
+_ANSWER, _ANSWER_IN_WORDS = 0.3, 0.26
+"""A passage is an answer with this much evidence or, when it has no vector, this much coverage."""
 _CHANCE = 0.035
 """Among ten times as many passages, one comes this much closer to any query by chance."""
 _NEAR_THE_BEST = 0.4
 
 
 class Passages:
-    """Those of several sources, numbered in a row."""
+    """The passages of several sources, numbered in a row."""
 
     def __init__(self, texts: Mapping[str, CutText]) -> None:
         self.sources, self.texts = list(texts), list(texts.values())
@@ -50,7 +51,7 @@ class Passages:
     def named_by(self, query: list[int]) -> Scores:
         """For each passage, how much of the query its file's name or its key covers."""
         names = Postings([pack([terms(source.rpartition("/")[2]) for source in self.sources])])
-        return np.repeat(coverage(map(names.find, query), len(names)), np.diff(self._starts))
+        return np.repeat(names.search(query).coverage, np.diff(self._starts))
 
     def _locate(self, position: int) -> tuple[int, int]:
         owner = bisect_right(self._starts, position) - 1
@@ -65,26 +66,30 @@ class Ranker:
         self.stores = VectorStores(cache, f"passages:{_TOKENS}", _TOKENS)
 
     def rank(self, query: str, passages: Passages, count: int, encoder: Encoder | None) -> list[Passage]:
-        postings, asked = Postings([text.bags for text in passages.texts]), query_terms(query)
-        matches = [postings.find(term) for term in asked]
-        scores, covered = normalised(bm25(matches, postings.lengths)), coverage(matches, len(postings))
-        named = passages.named_by(asked)
-        answers = covered >= _ANSWER_IN_WORDS
+        asked = query_terms(query)
+        words = Postings([text.bags for text in passages.texts]).search(asked)
+        answers = words.coverage >= _ANSWER_IN_WORDS
         if encoder and asked:
             vectors = self.stores.of(encoder)
-            found = Rows(vectors, passages.keys)
-            missing = found.missing()
-            likeliest = missing[np.argsort(-scores[missing], kind="stable")[:_EMBEDDED_AT_ONCE]]
-            if not (self.has_background and all(text in self._met for text in passages.texts)):
-                vectors.embed(passages.to_embed(likeliest.tolist()))
-                self._met.update(passages.texts)
-            rows, vector = found.current(), encoder.encode_one(query, _TOKENS)
-            meaning = np.maximum(vectors.similarities(vector, rows, best(scores, _REFINED)), 0)
-            evidence = meaning + _COVERAGE_AS_EVIDENCE * covered - _CHANCE * math.log10(len(rows))
-            answers = np.where(rows == MISSING, answers, evidence >= _ANSWER)
-            scores = (1 - _MEANING) * scores + _MEANING * np.where(rows == MISSING, scores, normalised(meaning))
-        scores = normalised((scores + _COVERED * covered + _NAMED * named) * (answers | (named > 0.99)))
+            rows = self._embed_likeliest(passages, words, vectors)
+            similarities = vectors.similarities(encoder.encode_one(query, _TOKENS), rows, shortlist(words))
+            scores, evidence = hybrid(words, similarities, _MEANING, embedded=rows != MISSING)
+            answers = np.where(rows == MISSING, answers, evidence - _CHANCE * math.log10(len(rows)) >= _ANSWER)
+        else:
+            scores = hybrid(words, None, _MEANING).scores
+        named = passages.named_by(asked)
+        scores = normalised((scores + _NAMED * named) * (answers | (named > 0.99)))
         return [passages.hit(position) for position in best(scores * (scores >= _NEAR_THE_BEST), count).tolist()]
 
     def unembedded(self, passages: Passages, encoder: Encoder, most: int) -> dict[int, str]:
         return passages.to_embed(Rows(self.stores.of(encoder), passages.keys).missing()[:most].tolist())
+
+    def _embed_likeliest(self, passages: Passages, words: WordMatch, vectors: VectorStore) -> Positions:
+        """Embeds the passages with the best words among those without a vector, and returns the rows of all."""
+        rows = Rows(vectors, passages.keys)
+        missing = rows.missing()
+        if not (self.has_background and all(text in self._met for text in passages.texts)):
+            likeliest = missing[np.argsort(-words.scores[missing], kind="stable")[:_EMBEDDED_AT_ONCE]]
+            vectors.embed(passages.to_embed(likeliest.tolist()))
+            self._met.update(passages.texts)
+        return rows.current()

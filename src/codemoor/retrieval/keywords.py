@@ -5,7 +5,9 @@ a fraction of a millisecond.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,17 @@ Vectors = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
+
+
+class Background(NamedTuple):
+    """Documents that are not scored, but count towards how rare each term is."""
+
+    total: int
+    holding: Mapping[int, int]
+    """How many of them have each term."""
+
+
+NO_BACKGROUND = Background(0, {})
 
 
 class Postings:
@@ -45,40 +58,63 @@ class Postings:
         found = (self._terms == term).nonzero()[0]
         return self._ends.searchsorted(found, side="right"), self._counts[found].astype(np.float32)
 
+    def search(self, terms: Sequence[int], background: Background = NO_BACKGROUND) -> "WordMatch":
+        elsewhere = [background.holding.get(term, 0) for term in terms]
+        return WordMatch([self.find(term) for term in terms], self.lengths, background.total, elsewhere)
+
     def match(self, terms: Sequence[int]) -> Scores:
         """For short documents such as names: BM25 from 0 to 1, times the share of the document that the terms spell."""
-        matches = [found for found in map(self.find, terms) if len(found[0])]
+        found = self.search(terms)
         spelled = np.zeros(len(self), np.float32)
-        for documents, counts in matches:
+        for documents, counts in found.matches:
             spelled[documents] += counts / self.lengths[documents]
-        scores = bm25(matches, self.lengths)
-        matched: Scores = spelled * scores / max(float(scores.max(initial=0)), 1e-9)
+        matched: Scores = spelled * found.scores / max(float(found.scores.max(initial=0)), 1e-9)
         return matched
 
 
-def bm25(matches: Iterable[tuple[Positions, Scores]], lengths: Scores) -> Scores:
-    """A score for every document, from what `find` gave for each term."""
-    scores = np.zeros(len(lengths), np.float32)
-    average = max(float(lengths.sum()) / (len(lengths) or 1), 1.0)
-    for documents, counts in matches:
-        if not len(documents):
-            continue
-        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[documents] / average)
-        scores[documents] += _rarity(len(documents), len(lengths)) * counts / (counts + damping)
-    return scores
+class WordMatch:
+    """How well each document matches the terms of a query. `matches` has what `Postings.find` gave for each term."""
 
+    def __init__(
+        self,
+        matches: list[tuple[Positions, Scores]],
+        lengths: Scores,
+        background_total: int = 0,
+        background_holding: Sequence[int] = (),
+    ) -> None:
+        self.matches = matches
+        self._lengths = lengths
+        total = len(lengths) + background_total
+        self._rarities = [
+            _rarity(len(documents) + elsewhere, total)
+            for (documents, _), elsewhere in zip(matches, background_holding or [0] * len(matches), strict=True)
+        ]
 
-def coverage(matches: Iterable[tuple[Positions, Scores]], count: int) -> Scores:
-    """For each document, its share of the terms, with rare terms counting for more."""
-    covered, total = np.zeros(count, np.float32), 0.0
-    for documents, _ in matches:
-        covered[documents] += (weight := _rarity(max(len(documents), 1), max(count, 1)))
-        total += weight
-    return covered / (total or 1)
+    @cached_property
+    def scores(self) -> Scores:
+        """BM25."""
+        lengths = self._lengths
+        scores = np.zeros(len(lengths), np.float32)
+        average = max(float(lengths.sum()) / (len(lengths) or 1), 1.0)
+        for (documents, counts), rarity in zip(self.matches, self._rarities, strict=True):
+            if len(documents):
+                damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths[documents] / average)
+                scores[documents] += rarity * counts / (counts + damping)
+        return scores
+
+    @cached_property
+    def coverage(self) -> Scores:
+        """The share of the terms that each document has, with rare terms counting for more."""
+        covered = np.zeros(len(self._lengths), np.float32)
+        for (documents, _), rarity in zip(self.matches, self._rarities, strict=True):
+            covered[documents] += rarity
+        return covered / (sum(self._rarities) or 1)
 
 
 def _rarity(holding: int, total: int) -> float:
-    return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+    """A term that no document has counts as the rarest that one has."""
+    holding = max(holding, 1)
+    return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
 
 def normalised(scores: Scores) -> Scores:

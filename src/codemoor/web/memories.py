@@ -10,8 +10,7 @@ from codemoor.anchors.records import Status
 from codemoor.core import inputs, limits
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
-from codemoor.notes.recall.index import NoteMatcher
-from codemoor.notes.recall.score import CodeMatcher, score
+from codemoor.notes.recall.candidates import Candidates
 from codemoor.notes.status import Bindings, Memory, as_memory, status_of
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.keywords import best
@@ -121,13 +120,12 @@ def _completed(query: str, last: str, texts: list[str]) -> str:
 
 
 def _ranks(context: Context, query: str) -> dict[str, int]:
+    """By id, the place of each note that answers the query, from 0."""
     # Searching through the bound code would index it anew after each edit, which is too slow between two keys.
-    without_code = CodeMatcher(context.index, Bindings(context))
-    scores, answers = context.embedder.attempt(
-        lambda encoder: score(query, context.service(NoteMatcher), without_code, encoder)
-    )
-    entries, positions = context.service(NoteMatcher).entries, best(scores * answers, len(scores)).tolist()
-    return {entries[position].note.id: rank for rank, position in enumerate(positions)}
+    candidates = Candidates(context)
+    scores, answers = candidates.relevance([query], through_code=False)
+    positions = best(scores * answers, len(scores)).tolist()
+    return {candidates.index.entries[position].note.id: rank for rank, position in enumerate(positions)}
 
 
 def _in_workspace(store: NoteStore, workspace: str) -> list[Note]:
