@@ -28,12 +28,15 @@ _COPIES = re.compile(
 _LAMBDA_SETTINGS = ("serverless.yml", "serverless.yaml", "samconfig.toml", "template.yaml", "template.yml")
 
 
-class Import(NamedTuple):
+class PackageImport(NamedTuple):
     written: str
     line: int
     is_guarded: bool = False
     is_for_types: bool = False
     is_in_function: bool = False
+
+
+Import = PackageImport
 
 
 @dataclass

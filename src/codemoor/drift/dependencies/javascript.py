@@ -6,16 +6,20 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from codemoor.drift.dependencies import common
-from codemoor.drift.dependencies.common import Import, Manifest, word_table, words
-from codemoor.drift.dependencies.javascript_imports import ScriptFacts, read_script_imports
-from codemoor.drift.dependencies.javascript_manifests import Aliases, read_package, settings_aliases
-from codemoor.drift.dependencies.made_modules import MadeModules
+from codemoor.drift.dependencies.common import Manifest, PackageImport, word_table, words
+from codemoor.drift.dependencies.javascript_facts import (
+    Aliases,
+    ScriptFacts,
+    read_package,
+    read_script_imports,
+    settings_aliases,
+)
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import SCRIPTS, Report, Survey
 from codemoor.syntax.languages.javascript.modules import split_package
 from codemoor.syntax.modules import folders_above, join
 
-BUILT_IN = words("""
+_BUILT_IN = words("""
     assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain events
     fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
     string_decoder sys timers tls trace_events tty url util v8 vm wasi worker_threads zlib bun _http_agent _http_client
@@ -23,14 +27,14 @@ BUILT_IN = words("""
     _stream_transform _stream_wrap _stream_writable _tls_common _tls_wrap
 """)
 
-FROM_THE_HOST = words("""
+_FROM_THE_HOST = words("""
     vscode electron original-fs k6 meteor atom pnpapi phantom webpage system sketch uxp photoshop @theme @theme-original
     @theme-init @site @generated @internal @qwik-city-plan @qwik-client-manifest @qwik-router-config @vite
     @react-refresh @sapper @salesforce lwc lightning phoenix phoenix_html phoenix_live_view @odoo wasp
 """)
 
 # A declared package, and the modules that it is documented to bring. A `*` stands for any text.
-SUPPLIED_BY = word_table("""
+_SUPPLIED_BY = word_table("""
     next=server-only,client-only,styled-jsx,@next/env
     nuxt=vue,vue-router,h3,ofetch,nitropack,nitro,ufo,defu,consola,unstorage,vite,@nuxt/kit,@nuxt/schema,@unhead/vue,@vue/*
     nuxt-edge=vue,vuex,vue-router nuxt3=vue,vue-router,h3 @nuxt/kit=@nuxt/schema,vue,h3,nuxt,vue-router,nitropack
@@ -59,9 +63,22 @@ _TEMPLATES = re.compile(r"(?:^|/)(?:_*templates?_*|templates?-[^/]*|boilerplates
 _STARTER = re.compile(r"(?:@[^/]+/)?create(?:-|$)")
 _ALIAS = "path alias that cannot be followed"
 
+_OWN_FOLDERS = words("src generated")
+# Packages whose names most ignore files hold for another reason.
+_OUTPUT_OF_TOOLS = words("config cypress debug playwright storybook temp tmp")
+_SUBMODULE = re.compile(r"^\s*path\s*=\s*(\S+)", re.MULTILINE)
+_SUFFIX = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
+_MOCK = re.compile(r"(?:^|/)__mocks__/((?:@[^/]+/)?[^/]+)")
+# By the ending of a file's path: where it names a module that scripts can import.
+_SCRIPT_NAMES = {
+    ".prisma": re.compile(r'output\s*=\s*"[^"\n]*node_modules/([^"\n]+)'),
+    "Cargo.toml": re.compile(r'^name\s*=\s*"([^"\n]+)', re.MULTILINE),
+    "deno.json": re.compile(r'"name"\s*:\s*"([^"\n]+)'),
+}
+
 
 def check(survey: Survey, report: Report) -> None:
-    packages = _Packages(survey, report)
+    packages = _NpmPackages(survey, report)
     without_manifest = set()
     for path, facts in survey.facts(read_script_imports, survey.selected & set(survey.written_in(*SCRIPTS))).items():
         optional = {split_package(used.written)[0] for used in facts.imports if used.is_guarded}
@@ -70,7 +87,7 @@ def check(survey: Survey, report: Report) -> None:
             if not written or written.startswith((".", "/")):
                 continue
             name, above = split_package(written)[0], packages.above(path)
-            if name in BUILT_IN or written.startswith(("node:", "bun:")):
+            if name in _BUILT_IN or written.startswith(("node:", "bun:")):
                 report.declared()
             elif not above:
                 report.skip(common.NO_MANIFEST)
@@ -89,12 +106,14 @@ def check(survey: Survey, report: Report) -> None:
     common.warn_of_no_manifest(report, "package.json", without_manifest)
 
 
-class _Packages:
+class _NpmPackages:
+    """Where a script can get a package from: the manifests above it, the workspace, its host and its tools."""
+
     def __init__(self, survey: Survey, report: Report) -> None:
         self._survey = survey
         self._report = report
         self._manifest = cache(lambda path: read_package(survey, path) if path in survey.index.listing.files else None)
-        self._made = MadeModules(survey)
+        self._left_out = cache(self._read_left_out)
         self._above: dict[str, list[Manifest]] = {}
 
     def above(self, path: str) -> list[Manifest]:
@@ -105,7 +124,7 @@ class _Packages:
                 common.warn_of_problem(self._report, manifest)
         return self._above[folder]
 
-    def lists(self, path: str, written: str, used: Import) -> bool:
+    def lists(self, path: str, written: str, used: PackageImport) -> bool:
         name = split_package(written)[0]
         wanted = {name, _types_of(name)} if used.is_for_types else {name}
         if any(wanted & manifest.packages or name == manifest.name for manifest in self.above(path)):
@@ -120,11 +139,11 @@ class _Packages:
             return common.SAMPLE
         if name.startswith(("@/", "~", "#")):
             return _ALIAS
-        if not _PACKAGE_NAME.fullmatch(name) or written.partition("/")[0] in FROM_THE_HOST:
+        if not _PACKAGE_NAME.fullmatch(name) or written.partition("/")[0] in _FROM_THE_HOST:
             return common.SUPPLIED
         if any(
             _matches(modules, name) and any(_matches([by], one) for one in listed)
-            for by, modules in SUPPLIED_BY.items()
+            for by, modules in _SUPPLIED_BY.items()
         ):
             return common.SUPPLIED
         if _types_of(name) in listed:
@@ -136,7 +155,7 @@ class _Packages:
             return _ALIAS
         if self._looks_local(path, written, any(one.has_unknown for one in aliases)):
             return _ALIAS
-        return common.MADE if name not in self._listed_anywhere and self._made.has_script(path, written) else None
+        return common.MADE if name not in self._listed_anywhere and self._is_generated(path, written) else None
 
     def _manifests(self, path: str) -> list[Manifest]:
         return [found for folder in folders_above(path) if (found := self._manifest(join(folder, "package.json")))]
@@ -159,19 +178,43 @@ class _Packages:
         is_asset = any(join(root, spelled) in self._survey.index.listing.files for root in roots) and "/" in spelled
         return is_asset or any(files and files != (path,) for files in found)
 
+    def _is_generated(self, importer: str, written: str) -> bool:
+        parts = _SUFFIX.sub("", written).split("/")
+        starts = {"/".join(parts[:length]) for length in range(1, len(parts) + 1)}
+        known = [_OWN_FOLDERS, self._script_names, *map(self._left_out, folders_above(importer))]
+        return any(not starts.isdisjoint(names) for names in known)
+
+    def _read_left_out(self, folder: str) -> set[str]:
+        """What is not in git, under each name that an import could give it."""
+        lines = self._survey.text(join(folder, ".gitignore")).splitlines()
+        lines += _SUBMODULE.findall(self._survey.text(join(folder, ".gitmodules")))
+        paths = [_SUFFIX.sub("", line.strip().strip("/*")).split("/") for line in lines]
+        return {"/".join(parts[start:]) for parts in paths for start in range(len(parts))} - _OUTPUT_OF_TOOLS
+
+    @cached_property
+    def _script_names(self) -> set[str]:
+        names: set[str] = set()
+        for path in self._survey.paths:
+            names.update(_SUFFIX.sub("", name) for name in _MOCK.findall(path))
+            for ending in filter(path.endswith, _SCRIPT_NAMES):
+                names.update(_SCRIPT_NAMES[ending].findall(self._survey.text(path)))
+        return names
+
     @cached_property
     def _facts(self) -> dict[str, ScriptFacts]:
         return self._survey.facts(read_script_imports, self._survey.written_in(*SCRIPTS))
 
     @cached_property
+    def _all_manifests(self) -> list[Manifest]:
+        return list(filter(None, map(self._manifest, self._survey.layout.named("package.json"))))
+
+    @cached_property
     def _workspace(self) -> set[str]:
-        manifests = map(self._manifest, self._survey.layout.named("package.json"))
-        return {manifest.name for manifest in manifests if manifest}
+        return {manifest.name for manifest in self._all_manifests}
 
     @cached_property
     def _listed_anywhere(self) -> set[str]:
-        manifests = map(self._manifest, self._survey.layout.named("package.json"))
-        return {name for manifest in manifests if manifest for name in manifest.packages}
+        return {name for manifest in self._all_manifests for name in manifest.packages}
 
     @cached_property
     def _ambient(self) -> set[str]:
@@ -185,17 +228,12 @@ class _Packages:
     @cached_property
     def _aliases(self) -> dict[str, Aliases]:
         """By the folder of the package whose files set them."""
-        in_scripts = [
-            (path, Aliases(set(facts.aliases), facts.has_unknown_aliases))
-            for path, facts in self._facts.items()
-            if facts.aliases or facts.has_unknown_aliases
-        ]
+        in_scripts = [(path, facts.aliases) for path, facts in self._facts.items() if facts.aliases != Aliases()]
         by_folder: dict[str, Aliases] = {}
         for path, found in (*in_scripts, *settings_aliases(self._survey)):
             folder = next((posixpath.dirname(manifest.path) for manifest in self._manifests(path)), "")
-            aliases = by_folder.setdefault(folder, Aliases())
-            aliases.patterns |= found.patterns
-            aliases.has_unknown |= found.has_unknown
+            known = by_folder.get(folder, Aliases())
+            by_folder[folder] = Aliases(known.patterns | found.patterns, known.has_unknown or found.has_unknown)
         return by_folder
 
 

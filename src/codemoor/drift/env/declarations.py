@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from codemoor.drift.dependencies.javascript_manifests import read_package
+from codemoor.drift.dependencies.javascript_facts import read_package
 from codemoor.drift.env.python import settings_classes, settings_listings
 from codemoor.drift.env.records import Facts, Listing
 from codemoor.drift.survey import SCRIPTS, Report, Survey
@@ -34,88 +34,44 @@ _MANIFESTS = ("package.json", "deno.json", "pyproject.toml", "setup.py", "requir
 _SIDE_CODE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|e2e|fixtures|examples?|docs?|docs_src)/|(?:^|/)test_|[._](?:test|spec)\."
 )
-
-
-def is_example(path: str) -> bool:
-    name = path[path.rfind("/") + 1 :].lower()
-    if "env" not in name and "vars" not in name:
-        return False
-    return bool(_ENV_NAME.search(name) and EXAMPLE_NAME.search(name)) and language_name(name) in ("text", "bash")
-
-
-def example_names(_path: str, text: str) -> Listing | str:
-    """What the file lists, or why it does not parse."""
-    listing, quote, opened = Listing(), "", 0
-    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
-        if _MERGE_MARKER.match(line):
-            return f"line {number} is a merge marker"
-        if quote:
-            if closed := _CLOSING[quote].match(line):
-                # Text after it shows that this quote opens another value.
-                if (closed[1] or "").strip()[:1] not in ("", "#"):
-                    break
-                quote = ""
-        elif commented := _COMMENTED.fullmatch(line):
-            listing.names.add(commented[1])
-        elif entry := _ENTRY.fullmatch(line):
-            listing.names.add(entry[1])
-            value = entry[2] or ""
-            if value[:1] in _CLOSING and not _CLOSING[value[0]].match(value, 1):
-                quote, opened = value[0], number
-    return f"the quote on line {opened} is not closed" if quote else listing
-
-
-def dependencies(survey: Survey) -> dict[str, set[str]]:
-    """For each package's folder, the folders of those that it depends on, directly or not."""
-    folders: dict[tuple[str, str], str] = {}
-    wanted: dict[str, set[tuple[str, str]]] = {}
-    for kind in ("package.json", *_NAMES):
-        for path in survey.layout.named(kind):
-            name, listed = _read(survey, kind, path)
-            folders[kind, name] = folder = posixpath.dirname(path)
-            wanted.setdefault(folder, set()).update((kind, one) for one in listed)
-    direct = {folder: {folders[one] for one in names & folders.keys()} for folder, names in wanted.items()}
-    return {folder: _reached(folder, direct) for folder in direct}
-
-
-def _read(survey: Survey, kind: str, path: str) -> tuple[str, set[str]]:
-    if kind == "package.json":
-        manifest = read_package(survey, path)
-        # A shared tsconfig brings its declarations of the environment.
-        bases = strings(survey.layout.settings(path.removesuffix(kind) + "tsconfig.json").get("extends"))
-        used = {split_package(base)[0] for base in bases}
-        return (manifest.name, manifest.packages | used) if manifest else ("", set())
-    text = survey.text(path).lower().replace("_", "-")
-    name = _NAMES[kind].search(text)
-    return name[1] if name else "", {word.removesuffix(".workspace") for word in _WORD.findall(text)}
-
-
-def _reached(start: str, direct: dict[str, set[str]]) -> set[str]:
-    found = [start]
-    for folder in found:
-        found += direct[folder].difference(found)
-    return set(found[1:])
+_SETTINGS_OF_A_MODE = re.compile(r"(?:^|/)\.env\.(?:test|testing|e2e|ci|dev|development)$")
+_TEST_CODE = re.compile(
+    r"(?:^|/)(?:(?:tests?|__tests__|e2e|cypress)/|test_|conftest\.py$|(?:playwright|vitest|jest|cypress)[.-][^/]*$)"
+    r"|[._](?:test|spec)\."
+)
 
 
 class Placed(NamedTuple):
+    """A listing with the file that holds it."""
+
     path: str
     listing: Listing
     languages: tuple[str, ...] = ()
     """A schema is no baseline for code in another language."""
+    is_for_tests: bool = False
 
     def is_meant_for(self, path: str) -> bool:
+        if self.is_for_tests:
+            return bool(_TEST_CODE.search(path))
         return not self.languages or language_name(path) in self.languages
 
 
 def _lent(placed: Placed) -> Placed:
+    """A copy that still declares its names, but is not expected to list them all."""
     return placed._replace(listing=replace(placed.listing, is_baseline=False))
 
 
 class Baselines:
+    """The examples and schemas of the project, by the folder whose code they serve."""
+
     def __init__(self, survey: Survey, report: Report, facts: Mapping[str, Facts]) -> None:
         self._survey = survey
         self._by_folder: dict[str, list[Placed]] = {}
         self._add_examples(report)
+        # A file such as `.env.test` may hold secrets, so it is never opened. It may set whatever the tests read.
+        for path in filter(_SETTINGS_OF_A_MODE.search, survey.index.listing.files):
+            unread = Listing(is_baseline=False, doubt="may be set by an env file that is not opened")
+            self._by_folder.setdefault(posixpath.dirname(path), []).append(Placed(path, unread, is_for_tests=True))
         for path, found in facts.items():
             for listing in found.listings:
                 self._add_schema(Placed(path, listing, SCRIPTS))
@@ -138,7 +94,7 @@ class Baselines:
     def _shared(self) -> dict[str, list[Placed]]:
         """A library runs in the process of the application that depends on it, so what one lists the other has."""
         shared: dict[str, list[Placed]] = {}
-        for application, libraries in dependencies(self._survey).items():
+        for application, libraries in _dependencies(self._survey).items():
             # What the root lists serves every package already.
             for library in libraries if application else ():
                 shared.setdefault(library, []).extend(map(_lent, self._by_folder.get(application, ())))
@@ -173,3 +129,64 @@ class Baselines:
     def _code_folders(self) -> set[str]:
         code = self._survey.written_in("python", "go", "rust", *SCRIPTS)
         return {folder for path in code for folder in folders_above(path)}
+
+
+def is_example(path: str) -> bool:
+    name = path[path.rfind("/") + 1 :].lower()
+    if "env" not in name and "vars" not in name:
+        return False
+    return bool(_ENV_NAME.search(name) and EXAMPLE_NAME.search(name)) and language_name(name) in ("text", "bash")
+
+
+def example_names(_path: str, text: str) -> Listing | str:
+    """What the file lists, or why it does not parse."""
+    listing, quote, opened = Listing(), "", 0
+    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
+        if _MERGE_MARKER.match(line):
+            return f"line {number} is a merge marker"
+        if quote:
+            if closed := _CLOSING[quote].match(line):
+                # Text after it shows that this quote opens another value.
+                if (closed[1] or "").strip()[:1] not in ("", "#"):
+                    break
+                quote = ""
+        elif commented := _COMMENTED.fullmatch(line):
+            listing.names.add(commented[1])
+        elif entry := _ENTRY.fullmatch(line):
+            listing.names.add(entry[1])
+            value = entry[2] or ""
+            if value[:1] in _CLOSING and not _CLOSING[value[0]].match(value, 1):
+                quote, opened = value[0], number
+    return f"the quote on line {opened} is not closed" if quote else listing
+
+
+def _dependencies(survey: Survey) -> dict[str, set[str]]:
+    """For each package's folder, the folders of those that it depends on, directly or not."""
+    folders: dict[tuple[str, str], str] = {}
+    wanted: dict[str, set[tuple[str, str]]] = {}
+    for kind in ("package.json", *_NAMES):
+        for path in survey.layout.named(kind):
+            name, listed = _read(survey, kind, path)
+            folders[kind, name] = folder = posixpath.dirname(path)
+            wanted.setdefault(folder, set()).update((kind, one) for one in listed)
+    direct = {folder: {folders[one] for one in names & folders.keys()} for folder, names in wanted.items()}
+    return {folder: _reached(folder, direct) for folder in direct}
+
+
+def _read(survey: Survey, kind: str, path: str) -> tuple[str, set[str]]:
+    if kind == "package.json":
+        manifest = read_package(survey, path)
+        # A shared tsconfig brings its declarations of the environment.
+        bases = strings(survey.layout.settings(path.removesuffix(kind) + "tsconfig.json").get("extends"))
+        used = {split_package(base)[0] for base in bases}
+        return (manifest.name, manifest.packages | used) if manifest else ("", set())
+    text = survey.text(path).lower().replace("_", "-")
+    name = _NAMES[kind].search(text)
+    return name[1] if name else "", {word.removesuffix(".workspace") for word in _WORD.findall(text)}
+
+
+def _reached(start: str, direct: dict[str, set[str]]) -> set[str]:
+    found = [start]
+    for folder in found:
+        found += direct[folder].difference(found)
+    return set(found[1:])

@@ -6,7 +6,7 @@ from codemoor.core import limits
 from codemoor.drift.records import Declaration
 from codemoor.drift.schema import javascript_facts as v
 from codemoor.drift.schema.javascript_facts import read_script
-from codemoor.drift.schema.javascript_program import UNRESOLVED, Located, Resolver, Table, Write
+from codemoor.drift.schema.javascript_program import UNRESOLVED, DeclaredTable, PlacedValue, ValueResolver, WriteCheck
 from codemoor.drift.survey import SCRIPTS, Report, Survey
 
 _PACKAGE = "drizzle-orm"
@@ -26,75 +26,75 @@ def check(survey: Survey, report: Report) -> None:
     files = survey.facts(read_drizzle, survey.written_in(*SCRIPTS))
     if not any(names_drizzle for names_drizzle, _ in files.values()):
         return
-    resolver = Resolver(survey)
+    resolver = ValueResolver(survey)
     for path, (_, script) in files.items():
         if script and path in survey.selected:
             for call in script.calls:
-                _check_call(Located(path, script, call), resolver, report)
+                _check_call(PlacedValue(path, script, call), resolver, report)
 
 
-def _check_call(call: Located, resolver: Resolver, report: Report) -> None:
+def _check_call(call: PlacedValue, resolver: ValueResolver, report: Report) -> None:
     match call.value:
-        case v.Call(v.Member(builder, method), (rows,)):
+        case v.Invocation(v.Access(builder, method), (rows,)):
             if not (target := _target(call.at(builder), _STARTED_BY[method], resolver)):
                 return
             origins = resolver.origins(target)
             tables = [table for origin in origins if (table := _table(origin, resolver))]
             if tables and len(tables) == len(origins):
-                written = v.Member(rows, "set") if method in _UPSERTS else rows
-                Write(call, resolver, report).check(call.at(written), tables)
+                written = v.Access(rows, "set") if method in _UPSERTS else rows
+                WriteCheck(call, resolver, report).check(call.at(written), tables)
             elif not any(isinstance(origin.value, v.Text | v.Object | v.Array | v.Function) for origin in origins):
                 report.skip(UNRESOLVED)
 
 
-def _target(builder: Located, start: str, resolver: Resolver) -> Located | None:
+def _target(builder: PlacedValue, start: str, resolver: ValueResolver) -> PlacedValue | None:
     """The argument of the `insert` or `update` that began the chain."""
     for _ in range(limits.DRIFT_DEPTH):
-        if not isinstance(builder.value, v.Call):
+        if not isinstance(builder.value, v.Invocation):
             builder = resolver.sole(builder)
         match builder.value:
-            case v.Call(v.Member(_, method), (table,)) if method == start:
+            case v.Invocation(v.Access(_, method), (table,)) if method == start:
                 return builder.at(table)
-            case v.Call(v.Member(earlier, _)):
+            case v.Invocation(v.Access(earlier, _)):
                 builder = builder.at(earlier)
             case _:
                 break
     return None
 
 
-def _table(origin: Located, resolver: Resolver) -> Table | None:
+def _table(origin: PlacedValue, resolver: ValueResolver) -> DeclaredTable | None:
     match origin.value:
-        case v.Call(v.Member(table, "enableRLS"), ()):
+        case v.Invocation(v.Access(table, "enableRLS"), ()):
             origin = resolver.sole(origin.at(table))
     match origin.value:
-        case v.Call(callee, (table, _)) if _export(origin.at(callee), resolver) == "alias":
+        case v.Invocation(callee, (table, _)) if _export(origin.at(callee), resolver) == "alias":
             origin = resolver.sole(origin.at(table))
     match origin.value:
-        case v.Call(callee, (title, columns, *_), line) if _makes_tables(origin.at(callee), resolver):
+        case v.Invocation(callee, (title, columns, *_), line) if _makes_tables(origin.at(callee), resolver):
             if (entries := resolver.entries(resolver.results(origin.at(columns)))) is not None:
                 name = resolver.sole(origin.at(title)).value
                 label = f"Table {name.text}" if isinstance(name, v.Text) else "The table"
-                return Table(label, entries, Declaration(origin.path, line))
+                return DeclaredTable(label, entries, Declaration(origin.path, line))
     return None
 
 
-def _makes_tables(callee: Located, resolver: Resolver) -> bool:
+def _makes_tables(callee: PlacedValue, resolver: ValueResolver) -> bool:
     maker = resolver.sole(callee)
     match maker.value:
-        case v.Member(plain, "withRLS"):
+        case v.Access(plain, "withRLS"):
             maker = resolver.sole(maker.at(plain))
     match maker.value:
-        case v.Call(creator):
+        case v.Invocation(creator):
             return _export(maker.at(creator), resolver).endswith("TableCreator")
-        case v.Member(owner, "table"):
+        case v.Access(owner, "table"):
             schema = resolver.sole(maker.at(owner))
-            if isinstance(schema.value, v.Call):
+            if isinstance(schema.value, v.Invocation):
                 return _export(schema.at(schema.value.callee), resolver).endswith(("Schema", "Database"))
             return _export(schema, resolver).endswith("Case")
     return _export(maker, resolver).endswith("Table")
 
 
-def _export(start: Located, resolver: Resolver) -> str:
+def _export(start: PlacedValue, resolver: ValueResolver) -> str:
     """Its name, when it is one of Drizzle's exports."""
     value = resolver.sole(start).value
     return value.name if isinstance(value, v.Imported) and _PACKAGE in value.module else ""

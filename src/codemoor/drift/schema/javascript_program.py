@@ -1,4 +1,4 @@
-"""Follows a value through variables, members, calls and imports to what it may be."""
+"""What Prisma and Drizzle share: following a value to what it may be, and checking the rows that a call writes."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -13,26 +13,30 @@ UNRESOLVED = "table not resolved"
 _EXCUSED = "error expected by the author"
 
 
-class Located(NamedTuple):
+class PlacedValue(NamedTuple):
+    """A value with the file that it is written in."""
+
     path: str
     script: v.Script
-    value: v.Value
+    value: v.ScriptValue
 
-    def at(self, value: v.Value) -> "Located":
+    def at(self, value: v.ScriptValue) -> "PlacedValue":
         """Another value of the same file."""
-        return Located(self.path, self.script, value)
+        return PlacedValue(self.path, self.script, value)
 
 
-class Resolver:
-    def __init__(self, survey: Survey, landmarks: Collection[str] = ()) -> None:
-        """An import of one of the `landmarks` is followed no further."""
+class ValueResolver:
+    """Follows values through variables, members, calls and imports."""
+
+    def __init__(self, survey: Survey, stop_at: Collection[str] = ()) -> None:
+        """An import of one of the names in `stop_at` is followed no further."""
         self._survey = survey
-        self._landmarks = landmarks
+        self._stop_at = stop_at
         self._scripts = set(survey.written_in(*SCRIPTS))
-        self._known: dict[tuple[str, v.Value], list[Located]] = {}
+        self._known: dict[tuple[str, v.ScriptValue], list[PlacedValue]] = {}
         self._depth = 0
 
-    def origins(self, start: Located) -> list[Located]:
+    def origins(self, start: PlacedValue) -> list[PlacedValue]:
         """Everything that it may be. What cannot be followed further stands for itself."""
         key = start.path, start.value
         if key not in self._known:
@@ -46,18 +50,18 @@ class Resolver:
             self._depth -= 1
         return self._known[key]
 
-    def sole(self, start: Located) -> Located:
+    def sole(self, start: PlacedValue) -> PlacedValue:
         origins = self.origins(start)
         return origins[0] if len(origins) == 1 else start.at(v.UNKNOWN)
 
-    def results(self, function: Located) -> Located:
+    def results(self, function: PlacedValue) -> PlacedValue:
         """What a function returns. Anything else is left as it is."""
         found = self.sole(function)
         return found.at(found.value.result) if isinstance(found.value, v.Function) else function
 
-    def entries(self, start: Located) -> dict[str, Located] | None:
+    def entries(self, start: PlacedValue) -> dict[str, PlacedValue] | None:
         """An object's properties, with those of its spreads. None unless all are known."""
-        entries: dict[str, Located] = {}
+        entries: dict[str, PlacedValue] = {}
         spread, waiting = set(), [(start, "", True)]
         while waiting:
             found, name, is_spread = waiting.pop()
@@ -72,25 +76,25 @@ class Resolver:
                 waiting += [(found.at(one.value), one.name or "", one.name is None) for one in found.value.entries]
         return entries
 
-    def _step(self, start: Located) -> list[Located] | None:
+    def _step(self, start: PlacedValue) -> list[PlacedValue] | None:
         match start.value:
             case v.Variable(number=int(number)):
                 return [start.at(start.script.variables[number])]
-            case v.Touched(original):
+            case v.Mutated(original):
                 return [one.at(v.UNKNOWN) if _is_data(one.value) else one for one in self.origins(start.at(original))]
-            case v.Either(options):
+            case v.OneOf(options):
                 return [start.at(option) for option in options]
-            case v.Imported(module, name) if name and name not in self._landmarks:
+            case v.Imported(module, name) if name and name not in self._stop_at:
                 return self._exported(start.path, module, name, set()) or None
-            case v.Member(owner, name):
+            case v.Access(owner, name):
                 members = [self._member(one, name) for one in self.origins(start.at(owner))]
                 return [member or start.at(v.UNKNOWN) for member in members] if any(members) else None
-            case v.Call(callee):
+            case v.Invocation(callee):
                 function = self.sole(start.at(callee))
                 return [function.at(function.value.result)] if isinstance(function.value, v.Function) else None
         return None
 
-    def _member(self, owner: Located, name: str, depth: int = 0) -> Located | None:
+    def _member(self, owner: PlacedValue, name: str, depth: int = 0) -> PlacedValue | None:
         if depth > limits.DRIFT_DEPTH:
             return None
         match owner.value:
@@ -108,7 +112,7 @@ class Resolver:
                         return found
         return None
 
-    def _spread_member(self, spread: Located, name: str) -> Located | None:
+    def _spread_member(self, spread: PlacedValue, name: str) -> PlacedValue | None:
         """None when the spread is known to lack it."""
         source = self.sole(spread)
         match source.value:
@@ -117,23 +121,23 @@ class Resolver:
         entries = self.entries(source)
         return spread.at(v.UNKNOWN) if entries is None else entries.get(name)
 
-    def _exported(self, importer: str, module: str, name: str, seen: set[str]) -> list[Located]:
+    def _exported(self, importer: str, module: str, name: str, seen: set[str]) -> list[PlacedValue]:
         paths = [
             path for path in self._survey.module(importer, module) or () if path in self._scripts and path not in seen
         ]
         seen.update(paths)
         found = []
         for path, script in self._survey.facts(read_script, paths).items():
-            file = Located(path, script, v.UNKNOWN)
+            file = PlacedValue(path, script, v.UNKNOWN)
             if name in script.exports:
                 found.append(file.at(script.exports[name]))
             elif whole := script.exports.get(""):
-                found.append(file.at(whole if name == "default" else v.Member(whole, name)))
+                found.append(file.at(whole if name == "default" else v.Access(whole, name)))
             elif name != "default" and self._depth <= limits.DRIFT_DEPTH:
                 found += self._reexported(file, name, seen)
         return found
 
-    def _reexported(self, file: Located, name: str, seen: set[str]) -> list[Located]:
+    def _reexported(self, file: PlacedValue, name: str, seen: set[str]) -> list[PlacedValue]:
         modules = file.script.reexported
         self._depth += 1
         found = [one for module in modules for one in self._exported(file.path, module, name, seen)]
@@ -144,9 +148,9 @@ class Resolver:
         return certain or found[:1] or [file.at(_Guess(module, name)) for module in outside[:1]]
 
 
-def _is_data(value: v.Value) -> bool:
+def _is_data(value: v.ScriptValue) -> bool:
     match value:
-        case v.Object() | v.Array() | v.Call(v.Member(_, "map" | "flatMap" | "filter" | "slice" | "from")):
+        case v.Object() | v.Array() | v.Invocation(v.Access(_, "map" | "flatMap" | "filter" | "slice" | "from")):
             return True
     return False
 
@@ -155,21 +159,21 @@ class _Guess(v.Imported):
     """A name that `export *` may take from a module which is not in the project."""
 
 
-class Table(NamedTuple):
+class DeclaredTable(NamedTuple):
     name: str
     columns: Collection[str]
     declared: Declaration
 
 
-class Write:
-    """One call of a method that writes."""
+class WriteCheck:
+    """Checks the keys in one call of a method that writes."""
 
-    def __init__(self, call: Located, resolver: Resolver, report: Report) -> None:
+    def __init__(self, call: PlacedValue, resolver: ValueResolver, report: Report) -> None:
         self._call = call
         self._resolver = resolver
         self._report = report
 
-    def check(self, rows: Located, tables: Sequence[Table]) -> list[v.Entry]:
+    def check(self, rows: PlacedValue, tables: Sequence[DeclaredTable]) -> list[v.Property]:
         """A key is unknown when every one of the tables lacks it. Returns the entries that are known."""
         objects = self.objects(rows)
         if objects is None or any(entry.name is None for one in objects for entry in one.entries):
@@ -188,8 +192,8 @@ class Write:
                 self._report.undeclared(name, Use(self._call.path, entry.line), tables[0].declared, message)
         return known
 
-    def objects(self, start: Located) -> list[v.Object] | None:
-        """The object literals that a value, or each of its items, may be. Those of another file may be changed."""
+    def objects(self, start: PlacedValue) -> list[v.Object] | None:
+        """The object literals that a value or its items may be. None when one is unknown or is in another file."""
         found, seen, waiting = [], set(), [start]
         while waiting:
             for origin in self._resolver.origins(waiting.pop()):
@@ -206,27 +210,27 @@ class Write:
                     waiting += items
         return found
 
-    def _items(self, array: Located) -> list[Located] | None:
+    def _items(self, array: PlacedValue) -> list[PlacedValue] | None:
         match array.value:
             case v.Array(items) if items:
                 return [array.at(item) for item in items]
-            case v.Call(v.Member(_, "map" | "flatMap"), (mapper,)) | v.Call(
-                v.Member(v.Variable("Array"), "from"), (_, mapper)
+            case v.Invocation(v.Access(_, "map" | "flatMap"), (mapper,)) | v.Invocation(
+                v.Access(v.Variable("Array"), "from"), (_, mapper)
             ):
                 return [self._resolver.results(array.at(mapper))]
-            case v.Call(v.Member(source, "filter" | "slice")):
+            case v.Invocation(v.Access(source, "filter" | "slice")):
                 return [array.at(source)]
         return None
 
-    def _is_excused(self, entry: v.Entry) -> bool:
-        """The compiler blames the key, the call, or the argument that holds the key."""
+    def _is_excused(self, entry: v.Property) -> bool:
+        """Whether a `@ts-expect-error` stands over the key, the call, or the argument that holds the key."""
         lines, value = {entry.line}, self._call.value
-        if isinstance(value, v.Call):
+        if isinstance(value, v.Invocation):
             lines.add(value.line)
             for argument in value.arguments:
                 options = argument.entries if isinstance(argument, v.Object) else ()
                 lines.update(one.line for one in options if self._holds(one, entry))
         return not lines.isdisjoint(self._call.script.excused_lines)
 
-    def _holds(self, option: v.Entry, entry: v.Entry) -> bool:
+    def _holds(self, option: v.Property, entry: v.Property) -> bool:
         return any(entry in one.entries for one in self.objects(self._call.at(option.value)) or ())

@@ -1,8 +1,26 @@
-"""Reads the declarations, imports and calls of JavaScript and TypeScript."""
+"""Reads JavaScript and TypeScript for the graph: what each bound name holds, and the imports, exports and calls."""
+
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from codemoor.core import limits
+from codemoor.syntax.languages.javascript.scopes import (
+    CLASSES,
+    FUNCTION_VALUES,
+    FUNCTIONS,
+    INTERFACES,
+    METHODS,
+    NAMES,
+    REST,
+    SIGNATURES,
+    TYPE,
+    WHOLE,
+    WILDCARD,
+    ScriptScopes,
+    loaded_by,
+    parameters_of,
+)
 from codemoor.syntax.links import (
     EXPORTS,
     EXTENDS,
@@ -16,6 +34,7 @@ from codemoor.syntax.links import (
     Defined,
     Either,
     Expression,
+    Facts,
     Holding,
     Item,
     Member,
@@ -27,50 +46,234 @@ from codemoor.syntax.links import (
     Typed,
     takes,
 )
-from codemoor.syntax.nodes import first, last, of_type, outermost, parts
-from codemoor.syntax.reader import Place, Reader, visits
+from codemoor.syntax.nodes import first, last, of_type, parts
+from codemoor.syntax.reader import Place, ScopeReader, visits
+from codemoor.syntax.scopes import Binding, Keys, Scope, string_of
 from codemoor.syntax.symbols import ParsedFile
 
-FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _LISTS = ("Array", "ArrayLike", "Iterable", "IterableIterator", "ReadonlyArray", "ReadonlySet", "Set")
 _MAPS = ("Map", "ReadonlyMap", "Record", "WeakMap")
 _TRANSPARENT = ("Awaited", "NonNullable", "Omit", "Partial", "Pick", "Promise", "Readonly", "Required")
 _WRAPPERS = ("forwardRef", "freeze", "memo", "observer")
 
-PATTERN_NAMES = ("identifier", "shorthand_property_identifier_pattern")
 
-_DECLARED_FUNCTIONS = ("function_declaration", "generator_function_declaration", "function_signature")
-_METHODS = ("method_definition", "method_signature", "abstract_method_signature")
-_COMMON_EXPORTS = ("exports", "module.exports")
+class ScriptReader(ScopeReader):
+    dialect = "script"
+    binder = ScriptScopes
+    scopes: ScriptScopes
+    item_callbacks = frozenset({"every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "some"})
 
+    def __init__(self, parsed: ParsedFile) -> None:
+        super().__init__(parsed)
+        self._callbacks: dict[int, Expression] = {}
+        """For each function that is written as an argument: the parameter that takes it."""
+        self._objects: dict[int, str] = {}
 
-class ScriptExpressions(Reader):
-    def module(self, literal: Node | None) -> Module | None:
-        return Module(self.text(literal)[1:-1]) if literal and literal.type == "string" else None
+    def read(self) -> Facts:
+        facts = super().read()
+        if self._parsed.root:
+            for imported in self.scopes.imports:
+                self.note_import(Module(imported.module), imported.site)
+            for name, binding in self.scopes.exports:
+                self._export(name, binding)
+            for assignment in self.scopes.nodes("assignment_expression"):
+                self._add_member(assignment)
+        return facts
 
-    def loaded(self, call: Node) -> Module | None:
-        """What `require(…)` or `import(…)` names."""
-        callee = call.child_by_field_name("function")
-        is_loader = callee and callee.type in ("identifier", "import") and self.text(callee) in ("require", "import")
-        return self.module(first(call.child_by_field_name("arguments"))) if is_loader else None
+    def _enter(self, scope: Scope, outer: Place) -> Place:
+        if scope.kind == "block" and not scope.bindings:
+            return outer
+        members = self.scopes.opened_by(scope.node)
+        if members and members is not scope:  # The body of a class.
+            outer = replace(outer, function=None, owner=self._places[members].scope)
+        return super()._enter(scope, outer)
 
-    def named_value(self, name: Node | None, value: Node | None, place: Place) -> Expression:
-        """The value. When it is a function or a class without a name of its own, the name makes it a symbol."""
-        if value and value.type in (*FUNCTIONS, "class"):
-            return Defined(
-                self.key(value, place, name if self.symbol_named(name) else value.child_by_field_name("name"))
-            )
-        return self.value(value, place)
+    # Names
+
+    def _binding(self, name: str, binding: Binding, place: Place) -> None:
+        site = binding.site
+        name = name.removeprefix(TYPE)
+        if name == "this" and binding.kind == "class":
+            owner = self._defined(site)
+            self.bind(place.scope, "this", Typed(owner))
+            self.bind(place.scope, "super", Super(owner.scope))
+        elif binding.kind == "import":
+            self.bind(place.scope, name, self._imported(binding))
+        elif binding.kind in ("class", "function", "type"):
+            if not self._is_overload(binding):
+                self.bind(place.scope, name, self._defined(site))
+        elif binding.kind == "parameter":
+            self._parameter(binding, place)
+        elif binding.kind == "variable":
+            self._variable(binding, place)
+        elif binding.kind == "item":
+            self.bind(place.scope, name, _follow(Item(self._evaluated(binding.value)), binding.keys))
+        elif binding.kind == "alias" or name == "this":
+            self.bind(place.scope, name, None)
+
+    def _is_overload(self, binding: Binding) -> bool:
+        """An overload's signature is no symbol, and leaves the name to its implementation."""
+        site = binding.site
+        if binding.kind != "function" or site.type in FUNCTIONS or self.symbol_named(binding.node):
+            return False
+        return self.scopes.around(site).node.type != "object_type"
+
+    def _variable(self, binding: Binding, place: Place) -> None:
+        name, given = binding.node, binding.value
+        is_function = given is not None and given.type in FUNCTION_VALUES
+        if binding.type and not is_function:
+            self.bind_variable(place.scope, name, _follow(self._annotated(binding.type), binding.keys), declared=True)
+        elif given:
+            is_method = is_function and binding.site.type.endswith("field_definition")
+            self.bind_variable(place.scope, name, _follow(self._evaluated(given), binding.keys), declared=is_method)
+        else:
+            self.facts.bindings.setdefault(place.scope, {}).setdefault(self.text(name), ())
+
+    def _parameter(self, binding: Binding, place: Place) -> None:
+        value = self._annotated(binding.type) if binding.type else self._passed(binding.site)
+        value = _follow(value, binding.keys) or self._evaluated(binding.value)
+        is_field = place.scope == place.owner
+        is_declared = is_field or (binding.type is not None and binding.site.type != "type_parameter")
+        self.bind(place.scope, self.text(binding.node), value, is_declared)
+
+    def _passed(self, parameter: Node) -> Expression:
+        """An argument of a callback, as the function that it is given to declares it."""
+        callback = self.scopes.around(parameter).node
+        declared, parameters = self._callbacks.get(callback.id), parameters_of(callback)
+        if not declared or parameter not in parameters:
+            return None
+        position = parameters.index(parameter)
+        if position == 0 and (item := self.passed_item(callback)):
+            return item
+        return Parameter(declared, position)
+
+    def _imported(self, binding: Binding) -> Expression:
+        imported = _follow(Module(binding.module), binding.keys) if binding.module else None
+        self.note_import(imported, binding.site)
+        return imported
+
+    def _export(self, name: str, binding: Binding) -> None:
+        place = self.place_of(binding.site)
+        is_of_namespace = binding.site.type == "export_statement" and place.scope != FILE
+        exports = place.scope if is_of_namespace else EXPORTS
+        value = self._imported(binding) if binding.module else self.value(binding.value, place)
+        if name == WILDCARD:
+            self.add(exports, WILDCARDS, value)
+        else:
+            self.bind(exports, VALUE if name == WHOLE else name, value)
+
+    # Functions, classes and calls
+
+    @visits(*FUNCTIONS, *METHODS, *SIGNATURES)
+    def _function(self, node: Node, place: Place) -> None:
+        inside, body = self.inside(node), node.child_by_field_name("body")
+        if place.owner and node.type in METHODS and of_type(node, "static"):
+            self.bind(inside.scope, "this", Defined(place.owner))
+        if holder := _object_with(node):
+            self.bind(inside.scope, "this", self._object(holder, place), declared=True)
+        if annotation := node.child_by_field_name("return_type"):
+            self.bind(inside.scope, RETURNS, self.typed(annotation, inside), declared=True)
+        elif body and body.type != "statement_block":
+            self.note_return(self.value(body, inside), inside)
+        for position, parameter in enumerate(parameters_of(node)):
+            if annotation := parameter.child_by_field_name("type"):
+                self.bind(inside.scope, takes(position), self.typed(annotation, inside))
+
+    @visits("return_statement")
+    def _return(self, node: Node, place: Place) -> None:
+        if returned := first(node):
+            self.note_return(self.value(returned, place), place)
+
+    @visits(*CLASSES, *INTERFACES)
+    def _bases(self, node: Node, place: Place) -> None:
+        for heritage in of_type(node, "class_heritage", "extends_type_clause"):
+            for clause in of_type(heritage, "extends_clause", "implements_clause") or [heritage]:
+                relation = IMPLEMENTS if clause.type == "implements_clause" else EXTENDS
+                for base in parts(clause):
+                    if base.type != "type_arguments":
+                        self.add(self.inside(node).scope, relation, self.value(base, place))
+
+    @visits("type_alias_declaration", "enum_declaration")
+    def _alias(self, node: Node, _place: Place) -> None:
+        inside = self.inside(node)
+        self.bind(inside.scope, VALUE, self.typed(node.child_by_field_name("value"), inside))
+
+    def _add_member(self, assignment: Node) -> None:
+        """Reads `Owner.name = value` and `Owner.prototype.name = value`."""
+        target, value = assignment.child_by_field_name("left"), assignment.child_by_field_name("right")
+        if not (target and value and target.type == "member_expression"):
+            return
+        owner, place = self.field_text(target, "object"), self.place_of(assignment)
+        if (key := self._definition(owner.removesuffix(".prototype"), place)) is None:
+            return
+        self.bind(key, self.field_text(target, "property"), self.value(value, place))
+        if value.type == "function_expression":
+            this = Typed(Defined(key)) if owner.endswith(".prototype") else Defined(key)
+            self.bind(self.inside(value).scope, "this", this, declared=True)
+
+    def _definition(self, name: str, place: Place) -> str | None:
+        """The scope of the one class, function or variable that a name means."""
+        scope = self.scope_binding(place.scope, name)
+        if scope is not None:
+            match self.facts.bindings[scope][name]:
+                case (Defined(key),) | (Typed(Defined(key)),):
+                    return key
+        return None
+
+    @visits("call_expression", "new_expression", "decorator", "jsx_opening_element", "jsx_self_closing_element")
+    def _call(self, node: Node, place: Place) -> None:
+        callee = first(node)
+        if not callee or (node.type == "decorator" and callee.type == "call_expression"):
+            return
+        if node.type == "call_expression" and string_of(loaded_by(node)):
+            return
+        if node.type.startswith("jsx") and callee.type != "member_expression" and not self.text(callee)[:1].isupper():
+            return
+        # The grammar reads `await f<T>()` as a call of `await f`.
+        if callee.type in ("await_expression", "non_null_expression"):
+            callee = first(callee) or callee
+        value, name = self.value(callee, place), callee.child_by_field_name("property") or callee
+        if callee.type == "super":
+            value = Member(value, "constructor")
+        arguments = node.child_by_field_name("arguments")
+        self.note_call(value, name, place, arguments)
+        for position, argument in enumerate(parts(arguments)):
+            if value and argument.type in FUNCTION_VALUES:
+                self._callbacks[argument.id] = Parameter(value, position)
+
+    # Expressions and types
+
+    def _evaluated(self, node: Node | None) -> Expression:
+        return self.value(node, self.place_of(node)) if node else None
+
+    def _annotated(self, annotation: Node) -> Expression:
+        return self.typed(annotation, self.place_of(annotation))
+
+    def _defined(self, node: Node) -> Defined:
+        return Defined(self.inside(node).scope)
+
+    def _object(self, node: Node, place: Place) -> Defined:
+        """An object literal binds no names for the code in it. Its scope is made when an expression needs it."""
+        if node.id not in self._objects:
+            key = self._objects[node.id] = self.nested(place, "object").scope
+            for entry in parts(node):
+                name = entry.child_by_field_name("key") or entry.child_by_field_name("name") or entry
+                if entry.type == "spread_element":
+                    self.add(key, WILDCARDS, self.value(first(entry), place))
+                elif name.type.endswith("property_identifier"):
+                    self.bind(key, self.text(name), self.value(entry.child_by_field_name("value") or entry, place))
+        return Defined(self._objects[node.id])
 
     def _value(self, node: Node, place: Place) -> Expression:
         field = node.child_by_field_name
         match node.type:
-            case "identifier" | "type_identifier" | "shorthand_property_identifier" | "this" | "super":
+            case kind if kind in NAMES or kind == "super":
                 return self.name(node, place)
             case "member_expression" | "nested_identifier" | "nested_type_identifier":
                 return Member(self.value(first(node), place), self.text(last(node)))
             case "call_expression":
-                return self.loaded(node) or self._result(node, place)
+                module = string_of(loaded_by(node))
+                return Module(module) if module else self._result(node, place)
             case "new_expression":
                 return self._generic(field("constructor"), field("type_arguments"), place)
             case "await_expression" | "parenthesized_expression" | "assignment_expression":
@@ -87,8 +290,10 @@ class ScriptExpressions(Reader):
                 return Either((self.value(field("consequence"), place), self.value(field("alternative"), place)))
             case "binary_expression" if self.field_text(node, "operator") in ("||", "??"):
                 return Either((self.value(field("left"), place), self.value(field("right"), place)))
-            case "object" | "class" | "arrow_function" | "function_expression" | "generator_function":
-                return Defined(self.key(node, place))
+            case "object":
+                return self._object(node, place)
+            case "class" | "arrow_function" | "function_expression" | "generator_function" | "method_definition":
+                return self._defined(node)
             case "null" | "undefined":
                 return NOTHING
             case "string" | "template_string" | "number" | "array" | "regex":
@@ -115,9 +320,9 @@ class ScriptExpressions(Reader):
             case "union_type" | "intersection_type":
                 return Either(tuple(self.typed(side, place) for side in parts(node)))
             case "object_type":
-                return Typed(Defined(self.key(node, place)))
+                return Typed(self._defined(node))
             case "function_type":
-                return Defined(self.key(node, place))
+                return self._defined(node)
             case "this_type":
                 return Name(place.scope, "this")
             case "type_query":
@@ -141,273 +346,19 @@ class ScriptExpressions(Reader):
         return Typed(named)
 
 
-class ScriptImports(ScriptExpressions):
-    @visits("import_statement")
-    def _import(self, node: Node, place: Place) -> None:
-        clause = first(node)
-        module = self.module(node.child_by_field_name("source") or (clause and clause.child_by_field_name("source")))
-        self.note_import(module, node)
-        for one in outermost(clause, ("identifier", "namespace_import", "import_specifier")):
-            imported: Expression = module
-            if one.type == "import_specifier":
-                imported = Member(module, self.field_text(one, "name"))
-            elif one.type == "identifier" and clause and clause.type == "import_clause":
-                imported = Member(module, "default")
-            self.note_import(imported, node)
-            self.bind(place.scope, self.text(one.child_by_field_name("alias") or first(one) or one), imported)
-
-    @visits("export_statement")
-    def _export(self, node: Node, place: Place) -> None:
-        exports = EXPORTS if place.scope == FILE else place.scope
-        if module := self.module(node.child_by_field_name("source")):
-            self.note_import(module, node)
-            if of_type(node, "*"):
-                self.add(exports, WILDCARDS, module)
-        is_list = of_type(node, "export_clause", "namespace_export")
-        for one in outermost(node, ("export_specifier", "namespace_export")) if is_list else ():
-            name = self.field_text(one, "name")
-            value = (Member(module, name) if name else module) if module else Name(place.scope, name)
-            if module:
-                self.note_import(value, node)
-            self.bind(exports, self.text(one.child_by_field_name("alias") or first(one) or one), value)
-        if exports != EXPORTS:
-            return
-        default = next(iter(of_type(node, "default")), None)
-        if declaration := node.child_by_field_name("declaration"):
-            for name in self._declared_names(declaration):
-                self.bind(exports, "default" if default else name, Name(FILE, name))
-        elif default or of_type(node, "="):
-            exported = node.child_by_field_name("value") or first(node)
-            self.bind(exports, "default" if default else VALUE, self.named_value(default, exported, place))
-
-    def _declared_names(self, declaration: Node) -> list[str]:
-        if declaration.type == "ambient_declaration":
-            declaration = first(declaration) or declaration
-        names = [
-            one.child_by_field_name("name") for one in of_type(declaration, "variable_declarator") or [declaration]
-        ]
-        return [self.text(one) for name in names for one in outermost(name, (*PATTERN_NAMES, "type_identifier"))]
+def _object_with(function: Node) -> Node | None:
+    """The object literal that is `this` in the function."""
+    holder = function.parent if function.type in ("method_definition", "function_expression") else None
+    if holder and holder.type == "pair":
+        holder = holder.parent
+    return holder if holder and holder.type == "object" else None
 
 
-class ScriptReader(ScriptImports):
-    dialect = "script"
-    item_callbacks = frozenset({"every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "some"})
-
-    def __init__(self, parsed: ParsedFile) -> None:
-        super().__init__(parsed)
-        self._callbacks: dict[int, Expression] = {}
-        """For each function that is written as an argument: the parameter that takes it."""
-
-    @visits("statement_block", "for_statement", "switch_body")
-    def _block(self, node: Node, place: Place) -> Place | None:
-        is_body = node.parent and node.parent.type in ("internal_module", "module")
-        return None if is_body else self.open(node, place, "block")
-
-    @visits("internal_module", "module")
-    def _namespace(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        inside = self.open(node, place, "object", name)
-        self.bind(place.scope, self.text(name), Defined(inside.scope))
-        return inside
-
-    @visits("class_declaration", "abstract_class_declaration", "class", "interface_declaration", "object_type")
-    def _class(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        owner = self.open(node, place, "class" if "class" in node.type else "interface", name).scope
-        inside = self.nested(Place(place.scope, owner, None, owner))
-        if name:
-            self.bind(inside.scope if node.type == "class" else place.scope, self.text(name), Defined(owner))
-        self.bind(inside.scope, "this", Typed(Defined(owner)))
-        self.bind(inside.scope, "super", Super(owner))
-        for heritage in of_type(node, "class_heritage", "extends_type_clause"):
-            for clause in of_type(heritage, "extends_clause", "implements_clause") or [heritage]:
-                for base in (one for one in parts(clause) if one.type != "type_arguments"):
-                    relation = IMPLEMENTS if clause.type == "implements_clause" else EXTENDS
-                    self.add(owner, relation, self.value(base, place))
-        return inside
-
-    @visits("type_alias_declaration", "enum_declaration")
-    def _alias(self, node: Node, place: Place) -> Place:
-        name = node.child_by_field_name("name")
-        inside = self.open(node, place, "alias", name)
-        self.bind(place.scope, self.text(name), Defined(inside.scope))
-        self.bind(inside.scope, VALUE, self.typed(node.child_by_field_name("value"), inside))
-        return inside
-
-    @visits("type_parameter")
-    def _type_parameter(self, node: Node, place: Place) -> None:
-        self.bind(place.scope, self.field_text(node, "name"), self.typed(node.child_by_field_name("constraint"), place))
-
-    @visits("object")
-    def _object(self, node: Node, place: Place) -> None:
-        key = self.open(node, place, "object").scope
-        for entry in parts(node):
-            name = entry.child_by_field_name("key") or entry.child_by_field_name("name")
-            if entry.type == "shorthand_property_identifier":
-                self.bind(key, self.text(entry), self.name(entry, place))
-            elif entry.type == "spread_element":
-                self.add(key, WILDCARDS, self.value(first(entry), place))
-            elif name and name.type == "property_identifier":
-                is_method = entry.type == "method_definition"
-                function = entry if is_method else entry.child_by_field_name("value")
-                value = Defined(self.key(entry, place, name)) if is_method else self.named_value(name, function, place)
-                self.bind(key, self.text(name), value)
-                if isinstance(value, Defined) and function and (is_method or function.type == "function_expression"):
-                    self.bind(value.scope, "this", Defined(key), declared=True)
-
-    @visits(*FUNCTIONS, *_DECLARED_FUNCTIONS, *_METHODS, "function_type", "call_signature", "construct_signature")
-    def _function(self, node: Node, place: Place) -> Place:
-        name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        inside = self.open(node, place, "property" if of_type(node, "get") else "function", name)
-        # An overload's signature is no symbol, and leaves the name to its implementation.
-        is_bound = name and name.type.endswith("identifier") and (body or self.symbol_named(name))
-        if node.type in _METHODS:
-            if place.owner and node.parent and node.parent.type != "object":
-                if (is_bound or node.parent.type == "object_type") and not of_type(node, "set"):
-                    self.bind(place.owner, self.text(name), Defined(inside.scope))
-                if of_type(node, "static"):
-                    self.bind(inside.scope, "this", Defined(place.owner))
-        elif node.type != "arrow_function":
-            self.bind(inside.scope, "this", None)
-            if is_bound:
-                self.bind(
-                    inside.scope if node.type in FUNCTIONS else place.scope, self.text(name), Defined(inside.scope)
-                )
-        if annotation := node.child_by_field_name("return_type"):
-            self.bind(inside.scope, RETURNS, self.typed(annotation, inside), declared=True)
-        elif body and body.type != "statement_block":
-            self.note_return(self.value(body, inside), inside)
-        lone = node.child_by_field_name("parameter")
-        for position, parameter in enumerate([lone] if lone else parts(node.child_by_field_name("parameters"))):
-            self._parameter(parameter, position, node, inside)
-        return inside
-
-    def _parameter(self, node: Node, position: int, function: Node, place: Place) -> None:
-        pattern, annotation = node.child_by_field_name("pattern") or node, node.child_by_field_name("type")
-        value = self.typed(annotation, place) if annotation else self._passed(function, position)
-        if annotation:
-            self.bind(place.scope, takes(position), value)
-        self._destructure(pattern, value, place.scope, annotation is not None)
-        if place.owner and of_type(node, "accessibility_modifier", "readonly"):
-            value = value or self.value(node.child_by_field_name("value"), place)
-            self.bind(place.owner, self.text(pattern), value, declared=True)
-
-    def _passed(self, callback: Node, position: int) -> Expression:
-        """An argument of a callback, as the function that it is given to declares it."""
-        if not position and (item := self.passed_item(callback)):
-            return item
-        return Parameter(declared, position) if (declared := self._callbacks.get(callback.id)) else None
-
-    @visits("public_field_definition", "field_definition", "property_signature")
-    def _field(self, node: Node, place: Place) -> None:
-        name = node.child_by_field_name("name") or node.child_by_field_name("property")
-        annotation, initial = node.child_by_field_name("type"), node.child_by_field_name("value")
-        if not (place.owner and name and name.type.endswith("identifier")):
-            return
-        if annotation and not (initial and initial.type in FUNCTIONS):
-            self.bind_variable(place.owner, name, self.typed(annotation, place), declared=True)
-        elif initial:
-            value = self.named_value(name, initial, place)
-            self._declare(place.owner, name, value, declared=initial.type in FUNCTIONS)
-
-    @visits("variable_declarator")
-    def _variable(self, node: Node, place: Place) -> None:
-        name, annotation, initial = map(node.child_by_field_name, ("name", "type", "value"))
-        is_hoisted = node.parent and node.parent.type == "variable_declaration"
-        scope = (place.function or place.scope) if is_hoisted else place.scope
-        value = self.named_value(name, initial, place)
-        if isinstance(value, Defined) and initial and initial.type in (*FUNCTIONS, "class"):
-            self.bind(scope, self.text(name), value)
-        elif name and annotation:
-            self._destructure(name, self.typed(annotation, place), scope, declared=True)
-        elif name and initial:
-            self._destructure(name, value, scope)
-        else:
-            self.facts.bindings.setdefault(scope, {}).setdefault(self.text(name), ())
-
-    def _declare(self, scope: str, name: Node, value: Expression, declared: bool) -> None:
-        if isinstance(value, Defined) and value.scope == self.symbol_named(name):
-            self.bind(scope, self.text(name), value, declared)
-        else:
-            self.bind_variable(scope, name, value, declared)
-
-    def _destructure(self, pattern: Node, value: Expression, scope: str, declared: bool = False) -> None:
-        waiting = [(pattern, value, 0)]
-        while waiting:
-            node, value, depth = waiting.pop()
-            value = value if depth < limits.EXPRESSION_DEPTH else None
-            if node.type == "shorthand_property_identifier_pattern":
-                value = Member(value, self.text(node))
-            if node.type in (*PATTERN_NAMES, "this"):
-                self.bind_variable(scope, node, value, declared)
-            elif node.type == "pair_pattern":
-                key = parts(node)[0]
-                member = Member(value, self.text(key)) if key.type == "property_identifier" else None
-                waiting.append((parts(node)[-1], member, depth + 1))
-            elif node.type.endswith("assignment_pattern"):
-                waiting.append((parts(node)[0], value, depth))
-            elif node.type in ("object_pattern", "array_pattern", "rest_pattern"):
-                waiting += [
-                    (one, Item(value) if node.type == "array_pattern" else value, depth + 1) for one in parts(node)
-                ]
-
-    @visits("for_in_statement", "catch_clause")
-    def _loop_or_catch(self, node: Node, place: Place) -> Place:
-        inside = self.open(node, place, "block")
-        items = Item(self.value(node.child_by_field_name("right"), place)) if of_type(node, "of") else None
-        if pattern := node.child_by_field_name("left") or node.child_by_field_name("parameter"):
-            self._destructure(pattern, items, inside.scope)
-        return inside
-
-    @visits("assignment_expression")
-    def _assignment(self, node: Node, place: Place) -> None:
-        left, right = node.child_by_field_name("left"), node.child_by_field_name("right")
-        if not left or left.type not in ("identifier", "member_expression"):
-            return
-        name, owner = left.child_by_field_name("property"), self.field_text(left, "object")
-        value = self.named_value(name, right, place)
-        if left.type == "identifier":
-            self.reassign(place, self.text(left), value)
-        elif self.text(left) == "module.exports":
-            self.bind(EXPORTS, VALUE, value)
-        elif owner in _COMMON_EXPORTS:
-            self.bind(EXPORTS, self.text(name), value)
-        elif (key := self._definition(owner.removesuffix(".prototype"), place)) is not None:
-            self.bind(key, self.text(name), value)
-            if isinstance(value, Defined) and right and right.type == "function_expression":
-                this = Typed(Defined(key)) if owner.endswith(".prototype") else Defined(key)
-                self.bind(value.scope, "this", this, declared=True)
-
-    def _definition(self, name: str, place: Place) -> str | None:
-        """The scope of the class, function or variable that a name is known to mean at this point."""
-        scope = self.scope_binding(place.scope, name)
-        match () if scope is None else self.facts.bindings[scope][name]:
-            case (Defined(key),) | (Typed(Defined(key)),):
-                return key
+def _follow(value: Expression, keys: Keys) -> Expression:
+    """The part of a value that a pattern takes."""
+    if None in keys or len(keys) >= limits.EXPRESSION_DEPTH:
         return None
-
-    @visits("return_statement")
-    def _return(self, node: Node, place: Place) -> None:
-        if returned := first(node):
-            self.note_return(self.value(returned, place), place)
-
-    @visits("call_expression", "new_expression", "decorator", "jsx_opening_element", "jsx_self_closing_element")
-    def _call(self, node: Node, place: Place) -> None:
-        callee = first(node)
-        if node.type == "call_expression" and (module := self.loaded(node)):
-            self.note_import(module, node)
-            return
-        if not callee or (node.type == "decorator" and callee.type == "call_expression"):
-            return
-        if node.type.startswith("jsx") and callee.type != "member_expression" and not self.text(callee)[:1].isupper():
-            return
-        # The grammar reads `await f<T>()` as a call of `await f`.
-        callee = first(callee) or callee if callee.type in ("await_expression", "non_null_expression") else callee
-        value, name = self.value(callee, place), callee.child_by_field_name("property") or callee
-        if callee.type == "super":
-            value = Member(value, "constructor")
-        arguments = node.child_by_field_name("arguments")
-        self.note_call(value, name, place, arguments)
-        for position, argument in enumerate(parts(arguments)):
-            if value and argument.type in FUNCTIONS:
-                self._callbacks[argument.id] = Parameter(value, position)
+    for key in keys:
+        if key != REST:
+            value = Member(value, key) if isinstance(key, str) else Item(value)
+    return value

@@ -1,13 +1,12 @@
 """Routes of Express, NestJS and Next.js."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
-from codemoor.syntax.frameworks import routed_by_path
-from codemoor.syntax.nodes import parts
+from codemoor.syntax.languages.javascript.scopes import ScriptScopes
 from codemoor.syntax.routes import (
     METHODS,
     Call,
@@ -21,6 +20,7 @@ from codemoor.syntax.routes import (
     pattern_path,
     registering,
 )
+from codemoor.syntax.scopes import Binding, text_of
 
 _VERBS = ("get", "post", "put", "patch", "delete", "options", "head", "all")
 _MADE = re.compile(r"""(?:new )?(?:express|require\(["']express["']\)|(?:[\w.()"']+\.)?\w*Router)\(""")
@@ -30,6 +30,23 @@ _CLIENT = re.compile(r"axios|supertest|request|agent|client|nock|\bky\b|\bgot\b"
 _DATA = ("object", "string", "template_string", "number", "true", "false", "null", "undefined")
 _ERROR_HANDLER = re.compile(r"[\w.]*(?:error_?handler|handle_?errors?)", re.IGNORECASE)
 
+_SCRIPT = r"\.(?:[jt]sx?|mjs)"
+# In a monorepo a package may be called `app` too.
+_APP_ROUTER = re.compile(rf"(?:(?:.*/)?src/|(?:.*?/)??(?<!apps/)(?<!packages/))app/(?P<folders>(?:.*/)?)route{_SCRIPT}")
+_PAGES_ROUTER = re.compile(rf"(?:.*?/)??pages(?P<address>/api(?:/.+?)??)(?:/index)?(?<!\.d){_SCRIPT}")
+
+
+class _RouteScopes(ScriptScopes):
+    """Routers and paths are often kept in properties, so an access such as `this.router` counts as a name here."""
+
+    def reaching(self, use: Node) -> list[Binding]:
+        if use.type != "member_expression":
+            return super().reaching(use)
+        return self.fields(use) or self.properties.get(text_of(use), [])
+
+
+BINDER = _RouteScopes
+
 
 def express_routes(code: Code) -> Iterator[Route]:
     mounts = Mounts(code)
@@ -38,14 +55,15 @@ def express_routes(code: Code) -> Iterator[Route]:
             mounts.add(argument, call)
     for call in code.calls("|".join(_VERBS)):
         router, shared = _chain(code, call)
-        if not (
-            router and _is_router(code, router) and (handler := _handler(code, call.arguments[0 if shared else 1 :]))
-        ):
+        if not router or not _is_router(code, router):
+            continue
+        if not (handler := _handler(code, call.arguments if shared else call.arguments[1:])):
             continue
         prefix = ""
         for _, mount in mounts.upwards(router):
-            prefix = joined(next(iter(_paths(code, mount)), "") if mount else "", prefix)
-        paths = [(path == "/" and prefix) or joined(prefix, path) for path in _paths(code, shared or call)]
+            if mount and (mounted_at := _paths(code, mount)):
+                prefix = joined(mounted_at[0], prefix)
+        paths = [prefix if prefix and path == "/" else joined(prefix, path) for path in _paths(code, shared or call)]
         yield registering(code, call, handler, known_methods([call.name]), paths)
 
 
@@ -69,10 +87,11 @@ def _handler(code: Code, arguments: list[Node]) -> Node | None:
 
 
 def _is_router(code: Code, node: Node) -> bool:
-    value, binding = code.value(node), code.binding(node)
-    if _MADE.match(code.text(value)) or (binding and _TYPE.search(binding.type)):
+    value = code.value(node)
+    assigned = [one.value for one in code.scopes.reaching(node) if one.value] if code.scopes else []
+    if any(_MADE.match(code.text(one)) for one in (value, *assigned)) or _TYPE.search(code.declared_type(node)):
         return True
-    is_client = code.call(value) is not None and _CLIENT.search(code.text(value).partition("(")[0])
+    is_client = any(code.call(one) and _CLIENT.search(code.text(one).partition("(")[0]) for one in (value, *assigned))
     return bool(_USUAL_NAME.search(code.text(node))) and not is_client
 
 
@@ -110,37 +129,36 @@ def _decorator_paths(code: Code, call: Call) -> list[str]:
 
 
 def nextjs_routes(code: Code) -> Iterator[Route]:
-    if not (place := routed_by_path(code.path)):
-        return
-    served = METHODS if place.exports_methods else ("default",)
-    for statement in parts(code.root):
-        if statement.type == "export_statement":
-            for exported, handler in _exports(code, statement):
-                if exported in served:
-                    yield Route(known_methods([exported]), [place.address], handler, statement, [statement])
-
-
-def _exports(code: Code, statement: Node) -> Iterator[tuple[str, str]]:
-    """Each exported name, with the name of the code behind it."""
-    declaration = statement.child_by_field_name("declaration")
-    function = declaration.child_by_field_name("name") if declaration else None
-    if any(child.type == "default" for child in statement.children):
-        yield "default", handler_name(code, function or statement.child_by_field_name("value"))
-    elif function:
-        yield code.text(function), code.text(function)
-    elif declaration:
-        for declarator in parts(declaration):
-            yield from _declared(code, declarator)
+    """The app router exports a function for each method. Under `pages/api` the default export serves them all."""
+    served: Collection[str]
+    if address := _app_router_address(code.path):
+        served = METHODS
+    elif match := _PAGES_ROUTER.fullmatch(code.path):
+        address, served = match["address"], ("default",)
     else:
-        for clause in (child for child in parts(statement) if child.type == "export_clause"):
-            for specifier in parts(clause):
-                local, _, alias = " ".join(code.text(specifier).split()).partition(" as ")
-                yield alias or local, local
+        return
+    scopes = ScriptScopes(code.root)
+    for name, export in scopes.exports:
+        if name in served and export.site.type == "export_statement":
+            handler = _exported_handler(code, scopes, export)
+            yield Route(known_methods([name]), [address], handler, export.site, [export.site])
 
 
-def _declared(code: Code, declarator: Node) -> Iterator[tuple[str, str]]:
-    if target := declarator.child_by_field_name("name"):
-        if target.type == "object_pattern":
-            yield from ((code.text(member), "") for member in parts(target))
-        else:
-            yield code.text(target), handler_name(code, declarator.child_by_field_name("value")) or code.text(target)
+def _app_router_address(path: str) -> str | None:
+    if not (match := _APP_ROUTER.fullmatch(path)):
+        return None
+    folders = match["folders"].split("/")[:-1]
+    if any(folder.startswith("_") for folder in folders):
+        return None
+    return "/" + "/".join(folder for folder in folders if not folder.startswith(("(", "@")))
+
+
+def _exported_handler(code: Code, scopes: ScriptScopes, export: Binding) -> str:
+    """The name of the code behind an export."""
+    if export.node.type == "default":
+        return handler_name(code, export.value)
+    if export.node.type == "shorthand_property_identifier_pattern":
+        return ""
+    is_declared_here = export.site.child_by_field_name("declaration") is not None
+    declared = scopes.constant(export.node) if is_declared_here else None
+    return handler_name(code, declared.value if declared else None) or code.text(export.node)
