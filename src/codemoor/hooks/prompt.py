@@ -7,9 +7,9 @@ from itertools import islice
 
 from codemoor.core import limits
 from codemoor.core.config import Config
-from codemoor.hooks.notebook import Notebook, Shown, brief_of, show
+from codemoor.hooks.block import show
+from codemoor.hooks.notes import CachedNotes
 from codemoor.hooks.session import Session, working_checkout
-from codemoor.hooks.sightings import WorkingTree
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.folder import Entry
 from codemoor.retrieval.words import STOP_WORDS, identifiers, word_terms, words
@@ -34,20 +34,14 @@ def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str
     question = _telling_words(prompt)
     if not question:
         return ""
-    notebook = Notebook(working_checkout(folder), config)
-    if not notebook.may_have_notes:
+    notes = CachedNotes(working_checkout(folder), config)
+    if not notes.may_have_notes:
         return ""
-    notebook.renew()
-    named = {site.note_id for site in notebook.sites_named(_code_names(prompt))}
-    bearing = _bearing_on(question, named, notebook.current, notebook.store.incoming)
-    tree = WorkingTree(notebook)
-    present = (note for note in bearing if tree.state_of(note.id) != "gone")
-    notes = [
-        Shown(brief_of(notebook.store.entries[note.id]), "", tree.state_of(note.id))
-        for note in islice(present, _NOTES)
-        if not any(session.has_shown(hook, note.id) for hook in _HOOKS)
-    ]
-    return show("Codemoor has notes that bear on this request:", notes, "prompt", session)
+    notes.renew()
+    bearing = _bearing_on(question, notes.on_names(_code_names(prompt)), notes.current, notes.store.incoming)
+    best = islice((note.id for note in bearing if notes.status_of(note.id) != "stale"), _NOTES)
+    unseen = [note_id for note_id in best if not any(session.has_shown(hook, note_id) for hook in _HOOKS)]
+    return show("Codemoor has notes that bear on this request:", list(map(notes.shown, unseen)), "prompt", session)
 
 
 def _bearing_on(

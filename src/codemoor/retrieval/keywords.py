@@ -33,7 +33,7 @@ NO_BACKGROUND = Background(0, {})
 
 
 class Postings:
-    """Documents are numbered in the order of the bags."""
+    """The terms of many documents in one array. Documents are numbered in the order of the bags."""
 
     def __init__(self, bags: Sequence[Bags]) -> None:
         self._terms = np.zeros(0, np.uint32)

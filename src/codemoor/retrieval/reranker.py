@@ -25,7 +25,7 @@ class Reranker:
     def rescore(
         self, mode: str, queries: Sequence[str], texts: Sequence[str], first: Sequence[float], private: str | None
     ) -> list[float] | None:
-        """The `first` scores, dealt out anew among the texts; None, with a warning, when no reranker could do so.
+        """A new score for each text, on the scale of `first`; None, with a warning, when no reranker works.
 
         `private` is the reason why the texts must not leave the machine, if there is one.
         """
@@ -48,7 +48,7 @@ class Reranker:
         if gains is None:
             return None
         count_rerank(self._config.state_dir, used)
-        return _dealt(np.array(first), gains.max(axis=0))
+        return _reassigned(np.array(first), gains.max(axis=0))
 
     def close(self) -> None:
         self._local.close()
@@ -61,9 +61,9 @@ class Reranker:
         return _VOYAGE_SHARE * voyage_scores(self._config.voyage, queries, texts)
 
 
-def _dealt(first: Scores, gains: Scores) -> list[float]:
-    """The scale stays that of the first stage, so what was not reranked stays behind and later dampers still fit."""
+def _reassigned(first: Scores, gains: Scores) -> list[float]:
+    """Hands out the first scores again, in the new order. They stay comparable with those that were not reranked."""
     blended = first / max(first.max(), 1e-9) + gains
-    dealt = np.empty_like(first)
-    dealt[np.argsort(-blended, kind="stable")] = np.sort(first)[::-1]
-    return [float(score) for score in dealt]
+    scores = np.empty_like(first)
+    scores[np.argsort(-blended, kind="stable")] = np.sort(first)[::-1]
+    return [float(score) for score in scores]

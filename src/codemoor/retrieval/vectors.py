@@ -26,15 +26,17 @@ _LAST_KEY = 2**63 - 1
 
 
 class VectorStore:
+    """Keeps each vector in the cache, and in a row of an array. Several threads may use it."""
+
     def __init__(self, cache: Cache, purpose: str, encoder: Encoder, most_tokens: int) -> None:
         self.encoder = encoder
         self.space = f"vectors:{purpose}:{encoder.identity}"
         self._cache = cache
         self._most_tokens = most_tokens
         self._guard = threading.Lock()
-        # The keys in order, and their rows. One pair, since it is read while another thread replaces it.
+        # The sorted keys, and their rows. They are one value, since another thread may replace them during a read.
         self._index = np.array([_LAST_KEY], np.int64), np.array([MISSING], np.intp)
-        # A byte for each number ranks as well as a float, and its sign alone tells which few are worth comparing.
+        # A vector is kept as bytes, which rank as well as floats. Its signs are kept too, for a quick estimate.
         self._bytes = np.zeros((1, encoder.width), np.int8)
         self._scales = np.zeros(1, np.float32)
         self._signs = _signs(self._bytes)
@@ -58,7 +60,7 @@ class VectorStore:
         self._append(self._cache.get_many(self.space, set(wanted[self.rows(wanted) == MISSING].tolist())))
 
     def rows(self, keys: Keys, after: int = 0) -> Positions:
-        """`after` spares looking among the rows up to that one."""
+        """The row of each key, or MISSING. With `after`, only the rows beyond that one are searched."""
         known, rows = self._index
         if after:
             later = (rows > after) | (rows == MISSING)

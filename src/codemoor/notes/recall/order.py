@@ -8,7 +8,7 @@ from codemoor.notes.context import Context
 from codemoor.notes.model import CONFIRMED, Note
 from codemoor.notes.recall.candidates import Candidate, Candidates
 from codemoor.notes.recall.index import NoteMatcher
-from codemoor.notes.status import importance_of, status_of
+from codemoor.notes.status import status_of, weighted_importance
 from codemoor.notes.store.captures import is_message
 from codemoor.notes.store.recognition import Workspace
 from codemoor.notes.store.workspaces import GLOBAL_FOLDER
@@ -83,7 +83,7 @@ class Standing:
         elif candidate.team_workspace is None and status_of(self._context, note) == "stale":
             state *= _STALE
         unused = 0 if note.source == CONFIRMED else max(now - self._last_touched(note), 0)
-        importance = importance_of(self._context, note) * 0.5 ** (unused // _DAY * _DAY / _UNUSED_HALF_LIFE)
+        importance = weighted_importance(note, candidate.parents) * 0.5 ** (unused // _DAY * _DAY / _UNUSED_HALF_LIFE)
         recency = 0.5 ** (max(now - note.created_at.timestamp(), 0) / _RECENCY_HALF_LIFE)
         return float(state * (1 - _IMPORTANCE * (1 - importance)) * (1 - recency_bias + recency_bias * recency))
 

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from codemoor.anchors.records import is_alarm
 from codemoor.core.text import shorten
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note, whole_id
@@ -159,5 +160,5 @@ def _as_memory(candidate: Candidate, candidates: Candidates, context: Context) -
 def _summary_line(memory: Memory, wanted: set[int]) -> str:
     sentences = [sentence for sentence in _SENTENCE_END.split(memory.content) if sentence.strip()] or [memory.title]
     nearest = max(sentences, key=lambda sentence: len(wanted.intersection(terms(sentence))))
-    doubt = f" ({memory.status})" if memory.state == "current" and memory.status in ("changed", "stale") else ""
+    doubt = f" ({memory.status})" if memory.state == "current" and is_alarm(memory.status) else ""
     return f"{shorten(nearest, _SENTENCE_CHARACTERS)} [{memory.id}]{doubt}"

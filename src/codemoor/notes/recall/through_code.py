@@ -8,7 +8,7 @@ from codemoor.code.cards import card_stores, cards_of
 from codemoor.code.corpus import Corpus
 from codemoor.code.outline import Outline
 from codemoor.notes.context import Context
-from codemoor.notes.status import Binding, Bindings
+from codemoor.notes.status import Bindings, BoundCode
 from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores, Vectors
 from codemoor.retrieval.vectors import MISSING
@@ -87,7 +87,7 @@ class CodeMatcher:
         return store.similarities(vector, store.rows(keys))
 
 
-def _chunks_of(binding: Binding, outline: Outline) -> list[int]:
+def _chunks_of(binding: BoundCode, outline: Outline) -> list[int]:
     """The symbol's own chunks, or else the chunk that holds it."""
     if binding.symbol is None:
         return []
