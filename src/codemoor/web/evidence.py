@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
-from codemoor.anchors.explain import code_now, code_then
-from codemoor.anchors.judge import Judge, Verdict
-from codemoor.anchors.records import REPOSITORY, AnchorState, is_alarm, local_name
+from codemoor.anchors.excerpts import code_now, code_then
+from codemoor.anchors.follow.versions import Versions
+from codemoor.anchors.records import REPOSITORY, AnchorState, Verdict, is_alarm, local_name
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.code.index import CodeIndex
 from codemoor.core.masking import masked_lines
@@ -75,7 +75,7 @@ class SourceLines(NamedTuple):
 def note_view(note: Note, context: Context) -> NoteView:
     memory, verdicts = as_memory(context, note), judge_note(context, note)
     evidence = [
-        AnchorCode(state, _code_lines(verdict, context.judge))
+        AnchorCode(state, _code_lines(verdict, context.judge.versions))
         for state, verdict in zip(memory.anchors, verdicts, strict=True)
         if state.ref != REPOSITORY
     ]
@@ -132,10 +132,10 @@ def _successors(note: Note, context: Context) -> list[Memory]:
     return [as_memory(context, one, explain=False) for one in line[1:] if not store.is_history(one)]
 
 
-def _code_lines(verdict: Verdict, judge: Judge) -> list[DiffLine]:
+def _code_lines(verdict: Verdict, versions: Versions) -> list[DiffLine]:
     state, stamp = verdict.state, verdict.stamp
-    now = code_now(state.path, local_name(state), judge) if state.path and state.symbol else None
-    then = code_then(stamp, judge) if stamp and stamp.is_symbol and is_alarm(state.status) else None
+    now = code_now(state.path, local_name(state), versions) if state.path and state.symbol else None
+    then = code_then(stamp, versions) if stamp and stamp.is_symbol and is_alarm(state.status) else None
     if then and now and (difference := list(_diff(_split(then), _split(now)))):
         return difference
     kind: _LineKind = "same" if now else "removed"

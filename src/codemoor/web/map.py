@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
-from codemoor.anchors.resolve import resolve, symbols_called
+from codemoor.anchors.names import symbols_called
+from codemoor.anchors.resolve import resolve
 from codemoor.code.graph.edges import Link, LooseCall
 from codemoor.code.graph.store import GraphStore, GraphView
 from codemoor.code.index import CodeIndex
@@ -17,7 +18,7 @@ from codemoor.core import inputs, limits
 from codemoor.core.masking import mask
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
-from codemoor.notes.status import Binding, Bindings
+from codemoor.notes.status import Bindings, BoundCode
 from codemoor.syntax.languages import is_linked, is_parsed
 from codemoor.syntax.modules import folders_above
 from codemoor.syntax.records import Symbol, symbol_id
@@ -143,11 +144,11 @@ class NotePlaces:
             for verdict in verdicts:
                 if not verdict.state.path and (stamp := verdict.last_seen or verdict.stamp):
                     notes = self.by_path.setdefault(stamp.path, {})
-                    notes[note_id] = [*notes.get(note_id, ()), Binding(stamp.path, stamp.id if stamp.name else None)]
+                    notes[note_id] = [*notes.get(note_id, ()), BoundCode(stamp.path, stamp.id if stamp.name else None)]
 
     def on(self, path: str, symbol: str | None) -> set[str]:
         """Without a symbol, on the file itself."""
-        wanted = Binding(path, symbol)
+        wanted = BoundCode(path, symbol)
         return {note_id for note_id, bindings in self.by_path.get(path, {}).items() if wanted in bindings}
 
     def in_paths(self, paths: Iterable[str]) -> set[str]:

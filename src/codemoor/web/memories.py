@@ -4,9 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple, get_args
+from typing import NamedTuple, cast, get_args
 
-from codemoor.anchors.records import Status
+from codemoor.anchors.records import Status, is_alarm
 from codemoor.core import inputs, limits
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
@@ -154,7 +154,7 @@ def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]
     notes = [note for note in notes if context.store.is_history(note) == (status == "superseded")]
     if status in ("", "superseded"):
         return notes
-    if status in ("changed", "stale"):
+    if is_alarm(cast(Status, status)):
         context.service(Bindings).refresh()
         notes = [note for note in notes if note.id in context.service(Bindings).doubtful]
     return [note for note in notes if status_of(context, note) == status]

@@ -6,9 +6,9 @@ from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from codemoor.anchors.explain import explained
-from codemoor.anchors.follow.successors import in_place
+from codemoor.anchors.fingerprints import in_place
 from codemoor.anchors.follow.versions import Versions
-from codemoor.anchors.records import Anchor, AnchorState, Stamp, local_name
+from codemoor.anchors.records import STATUSES, Anchor, AnchorState, Stamp, Status, is_alarm, local_name
 from codemoor.core.text import shorten
 from codemoor.notes.context import Context
 from codemoor.notes.edit import former_anchors
@@ -22,7 +22,7 @@ _ONE_WRITE = timedelta(seconds=5)
 _NOW = datetime.max.replace(tzinfo=UTC)
 _SEARCHED_REVISIONS = 100
 
-_EventKind = Literal["saved", "edited", "bound", "confirmed", "moved", "changed", "stale", "superseded", "consolidated"]
+_EventKind = Status | Literal["saved", "edited", "bound", "confirmed", "superseded", "consolidated"]
 
 _SYMBOL_LINES, _FILE_LINES = 40, 12
 
@@ -39,7 +39,7 @@ class HistoryEvent(NamedTuple):
     other: Note | None = None
 
 
-class BoundCode(NamedTuple):
+class AnchorSource(NamedTuple):
     evidence: AnchorCode
     source: SourceLines | None
     hidden_lines: int
@@ -79,12 +79,12 @@ def _incoming(note: Note, store: NoteStore) -> list[Link]:
     ]
 
 
-def _bound_code(context: Context, evidence: AnchorCode) -> BoundCode:
+def _bound_code(context: Context, evidence: AnchorCode) -> AnchorSource:
     state = evidence.state
     start, last = (state.start_line or 1), (state.end_line if state.symbol and state.end_line else _FILE_LINES)
     end = min(last, start + _SYMBOL_LINES - 1)
     source = source_lines(context.index, state.path, start, end) if state.path else None
-    return BoundCode(evidence, source if source and source.lines else None, last - end)
+    return AnchorSource(evidence, source if source and source.lines else None, last - end)
 
 
 def _history(note: Note, memory: Memory, context: Context) -> list[HistoryEvent]:
@@ -161,7 +161,7 @@ def _changes_since(stamp: Stamp, state: AnchorState | None, versions: Versions |
     events = _commits(stamp, None, versions)
     if state and state.moved_from and state.path:
         events = _as_move(events) + _commits(stamp._replace(path=state.path, name=local_name(state)), None, versions)
-    if state and state.status in ("moved", "changed", "stale") and not state.branch:
+    if state and STATUSES[state.status].differs and not state.branch:
         commit = state.commit or ""
         if not any(event.commit[:12] == commit[:12] for event in events):
             events.append(HistoryEvent(state.status, None, code=state.moved_from or stamp.id, commit=commit))
@@ -170,7 +170,7 @@ def _changes_since(stamp: Stamp, state: AnchorState | None, versions: Versions |
 
 def _uncommitted(anchor: Anchor, context: Context) -> list[HistoryEvent]:
     state = explained(context.judge.judge(anchor), context.judge)
-    if state.status in ("changed", "stale") and not state.commit:
+    if is_alarm(state.status) and not state.commit:
         return [HistoryEvent(state.status, None, code=anchor.stamps[-1].id)]
     return []
 
