@@ -49,6 +49,21 @@ def test_a_cargo_workspace(repo, project):
     }
 
 
+def test_a_rust_where_clause_and_a_loop_variable(repo, project):
+    code = """
+        trait Sink { fn put(&self); }
+        impl<T> Sink for &T where T: Sink { fn put(&self) { (**self).put() } }
+        struct Log;
+        impl Log { fn all(&self) -> Vec<Line> { todo!() } }
+        struct Line;
+        impl Line { fn all(&self) {} fn trim(&self) {} }
+        fn run(one: Log) { for one in one.all() { one.trim() } }
+    """
+    repo.write("src/lib.rs", code)
+    assert callees(project, "T::put") == {"src/lib.rs::Sink::put"}
+    assert callees(project, "run") == {"src/lib.rs::Log::all", "src/lib.rs::Line::trim"}
+
+
 def test_go_modules(repo, project):
     types = """
         package store

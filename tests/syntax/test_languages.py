@@ -1,5 +1,8 @@
 """Each language's fixture has its whole symbol list beside it, in a file that ends in `.expected`."""
 
+import subprocess
+import sys
+
 import pytest
 from support import FIXTURES, symbols
 
@@ -23,6 +26,15 @@ def expected(sample):
 
 def test_every_language_has_a_fixture():
     assert [sample.stem for sample in SAMPLES] == list(PARSED_LANGUAGES)
+
+
+def test_a_file_loads_no_other_language():
+    probe = (
+        "import sys; from codemoor.code.outline import outline_of; outline_of('a.go', 'package a'); "
+        "print(*sorted(name for name in sys.modules if '.languages.' in name or name.startswith('tree_sitter_')))"
+    )
+    loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout
+    assert loaded.split() == ["codemoor.syntax.languages.go", "tree_sitter_go", "tree_sitter_go._binding"]
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.stem)

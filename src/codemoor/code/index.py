@@ -1,4 +1,4 @@
-"""The index of one checkout: its files, and the symbols in them."""
+"""The index of one checkout: its files and the symbols in them, and ways to select and describe those files."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -61,13 +61,12 @@ class CodeIndex:
         self._is_fresh = False
 
     def changed_since(self, generation: int) -> set[str]:
-        return (
-            {path for path, last in self._changed_in.items() if last > generation}
-            if generation < self.generation
-            else set()
-        )
+        if generation >= self.generation:
+            return set()
+        return {path for path, last in self._changed_in.items() if last > generation}
 
     def derived(self, stage: str, function: Callable[[str, str], _Value]) -> Derived[_Value]:
+        """The cached values of `function(path, text)`. `stage` names the work in progress reports."""
         if function not in self._derived:
             self._derived[function] = Derived(self.listing, self.cache, self.notices, stage, function)
         return self._derived[function]
@@ -138,7 +137,7 @@ def matching_files(index: CodeIndex, patterns: Sequence[str]) -> list[list[str]]
 
 
 def narrowed(index: CodeIndex, paths: Sequence[str], language: str | None) -> set[str] | None:
-    """None when neither is given."""
+    """The files that match the paths and the language. None when neither is given."""
     files = {path for selected in matching_files(index, paths) for path in selected} if paths else None
     if not language:
         return files
@@ -171,4 +170,5 @@ def unread_files(index: CodeIndex, paths: Iterable[str], suspects: Iterable[str]
 
 
 def some_of(paths: Collection[str]) -> str:
+    """Such as "a.py and 2 more"."""
     return min(paths) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")

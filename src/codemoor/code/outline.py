@@ -21,67 +21,13 @@ _ROUTE_LINES = 3
 
 
 class Chunk(NamedTuple):
+    """The unit of search: a symbol, a section, or a window of a longer stretch."""
+
     start_line: int
     end_line: int
     symbol: int
     """A position in the file's list of symbols, or NO_SYMBOL."""
     heading: str = ""
-
-
-def cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
-    """Each line goes to the innermost symbol around it, except that a short function keeps what it defines."""
-    owners = [NO_SYMBOL] * len(lines)
-    kept_whole: set[int] = set()
-    for position, symbol in enumerate(symbols):
-        if symbol.kind == ROUTE:
-            yield from _route(lines, symbol, position, owners)
-            continue
-        if symbol.parent in kept_whole:
-            kept_whole.add(position)
-            continue
-        if symbol.kind in FUNCTION_KINDS and symbol.end_line - symbol.doc_line < CHUNK_LINES:
-            kept_whole.add(position)
-        end = min(symbol.end_line, len(lines))
-        owners[symbol.doc_line - 1 : end] = [position] * (end - symbol.doc_line + 1)
-    start = 0
-    for owner, run in groupby(owners):
-        end = start + len(list(run))
-        if owner == NO_SYMBOL or symbols[owner].kind != ROUTE:
-            yield from _windows(lines, start, end, owner)
-        start = end
-
-
-def _route(lines: Sequence[str], route: Symbol, position: int, owners: list[int]) -> Iterator[Chunk]:
-    """A route shares its lines with the symbols there. One that names its handler needs only its declaration."""
-    start, end = route.doc_line - 1, min(route.end_line, len(lines))
-    end = min(end, route.start_line - 1 + _ROUTE_LINES) if route.handler else end
-    owners[start:end] = [position if owner == NO_SYMBOL else owner for owner in owners[start:end]]
-    return _windows(lines, start, end, position)
-
-
-def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator[Chunk]:
-    while start < end and not lines[start].strip():
-        start += 1
-    while start < end and not lines[end - 1].strip():
-        end -= 1
-    if not any(character.isalnum() for index in range(start, end) for character in lines[index]):
-        return
-    count = -(-(end - start) // CHUNK_LINES)
-    for window in range(count):
-        yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)
-
-
-def cut_markdown(lines: Sequence[str]) -> Iterator[Chunk]:
-    """A chunk for each section. A heading with nothing under it goes with the next one."""
-    sections = [Heading(1, ""), *headings(lines), Heading(len(lines) + 1, "")]
-    start = 0
-    for section, following in pairwise(sections):
-        end = following.line - 1
-        if following is sections[-1] or any(
-            line.strip("=- \t") for line in lines[section.line - (not section.trail) : end]
-        ):
-            yield from (chunk._replace(heading=section.trail) for chunk in _windows(lines, start, end, NO_SYMBOL))
-            start = end
 
 
 class Role(IntEnum):
@@ -104,7 +50,9 @@ class Outline:
     roles: bytes
     """A `Role` for each chunk."""
     chunk_keys: bytes
+    """A hash of each chunk's name and text."""
     damage: tuple[tuple[int, int], ...]
+    """The ranges of lines that the parser could not read."""
     # A search reads the symbols of a few files; unpacking those of all would double a command's start.
     packed: bytes
 
@@ -138,33 +86,26 @@ def outline_of(path: str, text: str) -> Outline:
         parsed = with_routes(parse_file(text, language), path)
         symbols, damage = parsed.symbols, parsed.damage
     lines = text.split("\n")
-    chunks = tuple(cut_markdown(lines) if language_name(path) == MARKDOWN else cut(lines, symbols))
-    bodies = ["\n".join(lines[chunk.start_line - 1 : chunk.end_line]) for chunk in chunks]
-    names = [chunk.heading if chunk.symbol == NO_SYMBOL else symbols[chunk.symbol].qualified for chunk in chunks]
-    for position, chunk in enumerate(chunks):
+    chunks = tuple(_cut_markdown(lines) if language_name(path) == MARKDOWN else _cut(lines, symbols))
+    bodies, names, own_names = [], [], []
+    for chunk in chunks:
+        symbol = None if chunk.symbol == NO_SYMBOL else symbols[chunk.symbol]
+        body = "\n".join(lines[chunk.start_line - 1 : chunk.end_line])
         # A route's prefixes are written elsewhere in the file.
-        if chunk.symbol != NO_SYMBOL and symbols[chunk.symbol].kind == ROUTE:
-            bodies[position] += f"\n{names[position]}"
-    own_names = [
-        symbols[chunk.symbol].name
-        if chunk.symbol != NO_SYMBOL and chunk.start_line <= symbols[chunk.symbol].start_line
-        else ""
-        for chunk in chunks
+        bodies.append(f"{body}\n{symbol.qualified}" if symbol and symbol.kind == ROUTE else body)
+        names.append(symbol.qualified if symbol else chunk.heading)
+        own_names.append(symbol.name if symbol and chunk.start_line <= symbol.start_line else "")
+    name_terms = [
+        [*terms(name), exact_term(own)] if own else terms(name) for name, own in zip(names, own_names, strict=True)
     ]
+    chunk_keys = [text_key(f"{name}\n{body}") for name, body in zip(names, bodies, strict=True)]
     return Outline(
         bodies=pack([terms(body) for body in bodies]),
-        names=pack(
-            [
-                [*terms(name), exact_term(own)] if own else terms(name)
-                for name, own in zip(names, own_names, strict=True)
-            ]
-        ),
+        names=pack(name_terms),
         own_names=pack([word_terms(name) for name in own_names]),
         roles=bytes(_role(chunk, symbols) if language else Role.OTHER for chunk in chunks),
         defined=pack([[exact_term(symbol.name) for symbol in symbols]]),
-        chunk_keys=array(
-            "q", [text_key(f"{name}\n{body}") for name, body in zip(names, bodies, strict=True)]
-        ).tobytes(),
+        chunk_keys=array("q", chunk_keys).tobytes(),
         damage=damage,
         packed=pickle.dumps((symbols, chunks), 5),
     )
@@ -177,3 +118,59 @@ def _role(chunk: Chunk, symbols: tuple[Symbol, ...]) -> Role:
     if (*symbol.owners, symbol.name)[0] == "tests":  # Rust keeps them in the same file.
         return Role.TEST
     return Role.FUNCTION if symbol.kind in FUNCTION_KINDS or symbol.kind == ROUTE else Role.OTHER
+
+
+def _cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
+    """Each line goes to the innermost symbol around it, except that a short function keeps what it defines."""
+    owners = [NO_SYMBOL] * len(lines)
+    kept_whole: set[int] = set()
+    for position, symbol in enumerate(symbols):
+        if symbol.kind == ROUTE:
+            yield from _route(lines, symbol, position, owners)
+            continue
+        if symbol.parent in kept_whole:
+            kept_whole.add(position)
+            continue
+        if symbol.kind in FUNCTION_KINDS and symbol.end_line - symbol.doc_line < CHUNK_LINES:
+            kept_whole.add(position)
+        end = min(symbol.end_line, len(lines))
+        owners[symbol.doc_line - 1 : end] = [position] * (end - symbol.doc_line + 1)
+    start = 0
+    for owner, run in groupby(owners):
+        end = start + len(list(run))
+        if owner == NO_SYMBOL or symbols[owner].kind != ROUTE:
+            yield from _windows(lines, start, end, owner)
+        start = end
+
+
+def _route(lines: Sequence[str], route: Symbol, position: int, owners: list[int]) -> Iterator[Chunk]:
+    """A route shares its lines with the symbols there. One that names its handler needs only its declaration."""
+    start, end = route.doc_line - 1, min(route.end_line, len(lines))
+    end = min(end, route.start_line - 1 + _ROUTE_LINES) if route.handler else end
+    owners[start:end] = [position if owner == NO_SYMBOL else owner for owner in owners[start:end]]
+    return _windows(lines, start, end, position)
+
+
+def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator[Chunk]:
+    """The lines without blank ones at their ends, in equal parts of at most CHUNK_LINES."""
+    while start < end and not lines[start].strip():
+        start += 1
+    while start < end and not lines[end - 1].strip():
+        end -= 1
+    if not any(character.isalnum() for index in range(start, end) for character in lines[index]):
+        return
+    count = -(-(end - start) // CHUNK_LINES)
+    for window in range(count):
+        yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)
+
+
+def _cut_markdown(lines: Sequence[str]) -> Iterator[Chunk]:
+    """A chunk for each section. A heading with nothing under it goes with the next one."""
+    sections = [Heading(1, ""), *headings(lines), Heading(len(lines) + 1, "")]
+    start = 0
+    for section, following in pairwise(sections):
+        end = following.line - 1
+        below_heading = lines[section.line if section.trail else section.line - 1 : end]
+        if following is sections[-1] or any(line.strip("=- \t") for line in below_heading):
+            yield from (chunk._replace(heading=section.trail) for chunk in _windows(lines, start, end, NO_SYMBOL))
+            start = end

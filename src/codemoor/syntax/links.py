@@ -1,11 +1,14 @@
-"""One form for the facts of every language. They hold names and import paths, and no other text of the file.
+"""What the graph needs to know of one file, in one form for every language: names and import paths, and no other text.
 
 A file is a set of scopes, and each scope binds names to expressions. A scope that is a symbol has the symbol's local
 id as its key. Neither scopes nor bindings hold a line number, so that an edit changes only the entries that it means.
 """
 
+import importlib
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
+
+from codemoor.syntax.languages import language_of
 
 Dialect = str
 ScopeKind = Literal[
@@ -27,13 +30,15 @@ WILDCARDS = "<wildcards>"
 EXTENDS = "<extends>"
 IMPLEMENTS = "<implements>"
 METHODS = "<methods>"
-"""Of a Go interface or receiver: the names of its methods."""
+"""Where interfaces are implicit, of an interface or an extension: the names of its methods."""
 SHAPE = "<shape>"
-"""Of a Go method: the names of its parameter and result types."""
+"""Where interfaces are implicit, of a method: the names of its parameter and result types."""
 
 
 @dataclass(slots=True)
 class Name:
+    """A name, to be looked up from a scope outwards."""
+
     scope: str
     name: str
 
@@ -46,6 +51,8 @@ class Member:
 
 @dataclass(slots=True)
 class Defined:
+    """The function, type or module whose scope this is."""
+
     scope: str
 
 
@@ -57,6 +64,8 @@ class Module:
 
 @dataclass(slots=True)
 class Result:
+    """What a call returns."""
+
     callee: "Expression"
     position: int = 0
     """Among several results."""
@@ -94,6 +103,8 @@ class Holding:
 
 @dataclass(slots=True)
 class Item:
+    """What a list, an option or a map holds."""
+
     holder: "Expression"
     by_key: bool = False
     """False for iteration, which does not give a map's values in most languages."""
@@ -101,6 +112,8 @@ class Item:
 
 @dataclass(slots=True)
 class Either:
+    """Any one of these."""
+
     options: tuple["Expression", ...]
 
 
@@ -139,6 +152,8 @@ class Import(NamedTuple):
 
 @dataclass
 class Facts:
+    """`bindings` has, for each scope and each name in it, all that the name may stand for."""
+
     dialect: Dialect = ""
     package: str = ""
     submodules: tuple[str, ...] = ()
@@ -147,6 +162,20 @@ class Facts:
     bindings: dict[str, dict[str, tuple[Expression, ...]]] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
+
+
+def facts_of(path: str, text: str) -> Facts:
+    """For a file that `is_linked`."""
+    from codemoor.syntax.symbols import parse_file
+
+    language = language_of(path)
+    assert language is not None
+    reader = getattr(importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader)
+    facts: Facts = reader(parse_file(text, language)).read()
+    return facts
+
+
+# More names that no program can bind.
 
 
 def returns(position: int) -> str:

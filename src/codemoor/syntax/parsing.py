@@ -36,8 +36,10 @@ def _tree(source: bytes, language: Language) -> tree_sitter.Tree:
         lambda offset, _point: source[offset : offset + _READ_BYTES],
         progress_callback=lambda _offset, _has_error: time.monotonic() > deadline,
     )
-    # Only a callback can have a deadline, but it makes `node.text` slow. Parsing again reuses the whole tree.
-    return tree if tree.root_node.has_error else parser.parse(source, tree)
+    if tree.root_node.has_error or not language.reader:
+        return tree
+    # Only a callback can have a deadline, but it slows `node.text`, which binders use. A second parse reuses the tree.
+    return parser.parse(source, tree)
 
 
 def matches(root: Node, language: Language) -> list[tuple[int, dict[str, list[Node]]]]:

@@ -1,38 +1,46 @@
 """The tokens of a definition, without what a formatter or a comment can change.
 
 Stored fingerprints depend on this. Node types only decide what to leave out: the tokens themselves are cut from the
-text by one fixed expression, so a new version of a grammar gives the same tokens.
+text by one fixed expression, so a new version of a grammar gives the same tokens. The public helpers are for the
+languages' quirks.
 """
 
 import re
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
 from codemoor.syntax.nodes import is_comment, text_of
-from codemoor.syntax.normal_form import (
-    BREAK,
-    DEDENT,
-    INDENT,
-    WORD_OR_SIGN,
-    code_of,
-    has_needless_brackets,
-    member_ranks,
-    number,
-    string,
-    verbatim,
-    with_sorted_members,
-    without_brackets,
-)
 from codemoor.syntax.quirks import Pieces, Quirks, quirks_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS
 from codemoor.syntax.symbols import ParsedFile
 
+# Tokens that no source holds.
 OWN_NAME = "\x01"
+_INDENT = "\x02"
+_DEDENT = "\x03"
+_BREAK = "\x04"
+_HOLE = "\x05"
+
+WORD_OR_SIGN = re.compile(r"\w+|\S")
+_PLAIN = re.compile(r"""(["'])((?:(?!#[{@])[^"'\\$])*)\1""")
+_OPENING = re.compile(r"""([A-Za-z]{0,3})("{3}|'{3}|["'`])""")
+_ESCAPE = re.compile(r"\\(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|N\{[\w -]*\}|\r?\n[ \t]*|.)")
+_DECIMAL = re.compile(r"([+-]?)([\d_]*)(?:(\.)([\d_]*))?(?:e\+?(-?)(\d+))?([a-z%]\w*)?")
+
+
+# Not properties and macros: those are set up or expanded in the order that they are written.
+_MOVABLE_KINDS = CONTAINER_KINDS | {"constructor", "function", "method", "prototype", "test"}
+_BINARY = ("binary_expression", "binary_operator", "boolean_operator")
+_ASSOCIATIVE = ("and", "or", "&&", "||", "??", "not")
 _NUMBER_KIND = re.compile("number|int|float|decimal|hex|real|imaginary")
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
+
+_Ranks = Mapping[int, tuple[str, str]]
 
 
 def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
@@ -40,7 +48,7 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
     definition, language = parsed.definitions[position], parsed.language
     members = list(_members(parsed, position))
     left_out = {body.id for member in members for body in _bodies(member)}
-    ranks = member_ranks(definition, members)
+    ranks = _member_ranks(definition, members)
     own_names = {one.name_node.id for one in (definition, *definition.clauses)}
     quirks = quirks_of(language)
     tokens: list[str] = []
@@ -54,13 +62,13 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
             tokens.append(OWN_NAME)
         elif node.id not in left_out and (parts := _expand(node, parent, parsed.source, quirks, definition)):
             if ranks and len(parts) > 1:
-                parts = with_sorted_members(parts, ranks, parsed.source, language)
+                parts = _with_sorted_members(parts, ranks, parsed.source, language)
             if node.type in language.open_ended:
-                parts.append(BREAK)
+                parts.append(_BREAK)
             owner = parent if node.type.startswith("parenthesized") else node
             waiting += [(part, owner) for part in reversed(parts)]
     # A definition is the same with and without a statement around it.
-    while language.open_ended and tokens and tokens[-1] == BREAK:
+    while language.open_ended and tokens and tokens[-1] == _BREAK:
         tokens.pop()
     return _without_optional_commas(quirks.finished(tokens))
 
@@ -100,8 +108,12 @@ def _expand(node: Node, parent: Node, source: bytes, quirks: Quirks, definition:
         return [number(text, language)] if is_number else list(WORD_OR_SIGN.findall(text))
     children = node.children
     if kind in language.indented or (kind in language.indented_if_several and len(code_of(node)) > 1):
-        return [INDENT, *children, DEDENT]
-    if language.precedence and kind.startswith("parenthesized") and has_needless_brackets(node, parent, source, quirks):
+        return [_INDENT, *children, _DEDENT]
+    if (
+        language.precedence
+        and kind.startswith("parenthesized")
+        and _has_needless_brackets(node, parent, source, quirks)
+    ):
         return without_brackets(node)
     # Grammars hide some text, such as a keyword or the inside of a string, between a node's children.
     parts: Pieces = []
@@ -148,3 +160,188 @@ def _without_optional_commas(tokens: list[str]) -> list[str]:
         for index, token in enumerate(tokens)
         if token != "," or not (index + 1 == len(tokens) or tokens[index + 1] in closers)
     ]
+
+
+def with_breaks(nodes: list[Node]) -> Pieces:
+    """For nodes between which a space has a meaning."""
+    return [piece for node in nodes for piece in (node, _BREAK)] + [_BREAK]
+
+
+# Brackets
+
+
+def code_of(node: Node) -> list[Node]:
+    """The children without comments."""
+    return [child for child in node.children if not child.is_extra]
+
+
+def is_bracketed(node: Node) -> bool:
+    children = node.children
+    return bool(children) and (children[0].type, children[-1].type) in (("(", ")"), ("{", "}"))
+
+
+def only_item(node: Node) -> Node | None:
+    """What the node's brackets hold, when that is one thing."""
+    items = [child for child in code_of(node)[1:-1] if child.is_named] if is_bracketed(node) else []
+    return items[0] if len(items) == 1 else None
+
+
+def without_brackets(node: Node) -> Pieces:
+    return [*without_last_comma(code_of(node)[1:-1])]
+
+
+def without_last_comma(nodes: list[Node]) -> list[Node]:
+    return nodes[:-1] if nodes and nodes[-1].type == "," else nodes
+
+
+def _has_needless_brackets(node: Node, outer: Node, source: bytes, quirks: Quirks) -> bool:
+    """For an expression in round brackets. True when the code would mean the same without them."""
+    if not (inner := only_item(node)):
+        return False
+    is_needed = quirks.needs_brackets(node, inner, outer, source)
+    if is_needed is None:
+        is_needed = _change_precedence(node, inner, outer, source, quirks.language)
+    return not is_needed
+
+
+def _change_precedence(brackets: Node, inner: Node, outer: Node, source: bytes, language: Language) -> bool:
+    levels, is_first = _levels(language), comes_first(brackets, outer)
+    operator, outer_operator = _operator(inner, source, language), _operator(outer, source, language)
+    if operator not in levels:
+        return False
+    if outer.type in language.accesses:
+        return is_first
+    if outer_operator not in levels or outer_operator in ("open", "sequence"):
+        return False
+    level, outer_level = levels[operator], levels[outer_operator]
+    if outer_operator == "choice":
+        return level <= outer_level and is_first
+    if (operator, outer_operator) == ("prefix", "**"):
+        return is_first
+    if level != outer_level:
+        return level < outer_level
+    if operator in _ASSOCIATIVE or inner.type in ("union_type", "intersection_type"):
+        return False
+    binds_to_the_right = operator in ("**", "prefix")
+    return operator == "comparison" or is_first == binds_to_the_right
+
+
+def comes_first(brackets: Node, outer: Node) -> bool:
+    # The brackets may lie in further brackets, so this compares ranges and not nodes.
+    first = outer.child(0)
+    return first is not None and brackets.end_byte <= first.end_byte
+
+
+def is_operation(node: Node, source: bytes, language: Language) -> bool:
+    return _operator(node, source, language) in _levels(language)
+
+
+@cache
+def _levels(language: Language) -> dict[str, int]:
+    return {operator: level for level, operators in enumerate(language.precedence) for operator in operators.split()}
+
+
+def _operator(node: Node, source: bytes, language: Language) -> str:
+    if node.type not in _BINARY:
+        return language.operators.get(node.type, "")
+    operator = node.child_by_field_name("operator")
+    return text_of(operator, source) if operator else ""
+
+
+# Literals
+
+
+def verbatim(text: str, language: Language) -> str:
+    if language.either_quote and (plain := _PLAIN.fullmatch(text)):
+        text = f'"{plain[2]}"'
+    return _dedented(text) if language.dedents_literals else text
+
+
+def number(text: str, language: Language) -> str:
+    text = text.lower()
+    if text.startswith(("0x", "0b", "0o")) or not (decimal := _DECIMAL.fullmatch(text)):
+        return text
+    sign, whole, point, fraction, exponent_sign, exponent, suffix = decimal.groups("")
+    fraction, power = fraction.rstrip("0"), exponent.lstrip("0")
+    point = "." if fraction or (language.has_integers and (point or exponent)) else ""
+    return f"{sign}{whole or 0}{point}{fraction}{f'e{exponent_sign}{power}' if power else ''}{suffix}"
+
+
+def string(node: Node, source: bytes, language: Language) -> Pieces | None:
+    """One token for its text, the same in any quotes or pieces, then the code that it holds. None for no string."""
+    is_joined = node.type == "concatenated_string"
+    marks, texts = "", []
+    holes: list[Node] = []
+    for piece in code_of(node) if is_joined else [node]:
+        inside = [child for child in piece.children if child.type in ("interpolation", "template_substitution")]
+        text = _with_holes(piece, inside, source)
+        if not (opening := _OPENING.match(text)) or not text.endswith(opening[2], opening.end()):
+            return None
+        prefix, quote = opening[1].lower(), opening[2]
+        content = text[opening.end() : -len(quote)]
+        if "f" in prefix:
+            content = content.replace("{{", "{").replace("}}", "}")
+        is_raw = "r" in prefix or quote == language.raw_quote
+        texts.append(content.replace("\\", "\\\\") if is_raw else _ESCAPE.sub(_escape, content))
+        is_character = quote == "'" and not language.either_quote
+        marks = prefix.strip("fru") + ("'" if is_character else '"')
+        holes += inside
+    return [marks + _dedented("".join(texts)), *holes]
+
+
+def _with_holes(node: Node, holes: list[Node], source: bytes) -> str:
+    starts = [node.start_byte, *(hole.end_byte for hole in holes)]
+    ends = [*(hole.start_byte for hole in holes), node.end_byte]
+    return _HOLE.join(source[start:end].decode(errors="replace") for start, end in zip(starts, ends, strict=True))
+
+
+def _escape(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if code in ('"', "'"):
+        return code
+    return "" if code[0] in "\r\n" else f"\\{code[0]}{code[1:].lower()}"
+
+
+def _dedented(text: str) -> str:
+    """The lines of a text block move along with the code, but not against each other."""
+    first, line_break, rest = text.replace("\r\n", "\n").partition("\n")
+    return first + line_break + textwrap.dedent(rest) if line_break else first
+
+
+# The order of members
+
+
+def _member_ranks(container: Definition, members: Iterable[Definition]) -> _Ranks:
+    """What to sort by, for each node of a member that can move. Renaming the container leaves the order alone."""
+    if container.kind not in CONTAINER_KINDS:
+        return {}
+    own_name = re.compile(rf"\b{re.escape(container.symbol.name)}\b")
+    return {
+        part.id: (own_name.sub("", member.symbol.name), own_name.sub("", member.symbol.suffix.partition("#")[0]))
+        for member in members
+        if member.kind in _MOVABLE_KINDS
+        for part in member.parts
+    }
+
+
+def _with_sorted_members(parts: Pieces, ranks: _Ranks, source: bytes, language: Language) -> Pieces:
+    """Within each section, such as `private:`, the members that can move come last."""
+    ordered: Pieces = []
+    members: list[Node] = []
+    for part in parts:
+        if isinstance(part, Node) and part.id in ranks:
+            members.append(part)
+            continue
+        if members and _ends_section(part, source, language):
+            ordered += sorted(members, key=lambda member: ranks[member.id])
+            members = []
+        ordered.append(part)
+    return [*ordered, *sorted(members, key=lambda member: ranks[member.id])]
+
+
+def _ends_section(node: Node | str, source: bytes, language: Language) -> bool:
+    if isinstance(node, str):
+        return node == _DEDENT
+    if node.type == "identifier":
+        return text_of(node, source) in language.section_words
+    return node.type in ("}", "end", "#endif", "preproc_else", "preproc_elif", "access_specifier")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from codemoor.code.graph.edges import EdgeType, Link, LooseCall, node_id
-from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Key, ModuleKey, Program, Value, Values, union
+from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Key, ModuleKey, ProjectFacts, Value, Values, union
 from codemoor.code.graph.resolver import Resolver
 from codemoor.syntax.links import (
     EXTENDS,
@@ -38,17 +38,17 @@ class FileLinks(NamedTuple):
     modules: dict[ModuleKey, Files]
 
 
-def link_file(program: Program, path: str, symbols: Sequence[Symbol]) -> FileLinks:
-    return _Linker(program, path, symbols).link()
+def link_file(project: ProjectFacts, path: str, symbols: Sequence[Symbol]) -> FileLinks:
+    return _Linker(project, path, symbols).link()
 
 
 class _Linker:
-    def __init__(self, program: Program, path: str, symbols: Sequence[Symbol]) -> None:
-        self._program = program
+    def __init__(self, project: ProjectFacts, path: str, symbols: Sequence[Symbol]) -> None:
+        self._project = project
         self._path = path
-        self._facts = program.facts[path]
+        self._facts = project.facts[path]
         self._symbols = symbols
-        self._resolver = Resolver(program, path)
+        self._resolver = Resolver(project, path)
         self._lines: dict[tuple[str, str, EdgeType], dict[int, bool]] = {}
         self._loose: list[LooseCall] = []
 
@@ -83,7 +83,7 @@ class _Linker:
                 imported = imported.owner
                 modules = self._resolver.evaluate(self._path, imported)
             files = [file for module in modules for file in module.files]
-        targets = [*filter(self._program.facts.__contains__, files), *self._resolver.ids(values)]
+        targets = [*filter(self._project.facts.__contains__, files), *self._resolver.ids(values)]
         own = f"{self._path}::"
         others = (target for target in targets if not f"{target}::".startswith(own))
         self._add(self._path, others, "imports", True, one.line)

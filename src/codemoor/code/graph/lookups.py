@@ -43,7 +43,7 @@ def union(groups: Iterable[Values]) -> Values:
     return values if len(values) <= _MOST_VALUES else (UNKNOWN,)
 
 
-class Program(NamedTuple):
+class ProjectFacts(NamedTuple):
     """All that linking may read of a project."""
 
     facts: Mapping[str, Facts]
@@ -62,10 +62,10 @@ def scope_key(scope: str) -> Key:
 
 
 class Lookups:
-    def __init__(self, program: Program, path: str) -> None:
+    def __init__(self, project: ProjectFacts, path: str) -> None:
         self.read: set[Key] = set()
         self.modules: dict[ModuleKey, Files] = {}
-        self._program = program
+        self._project = project
         self._path = path
         self._family = family_of(path)
         self.constructors = declared(self._family).constructors
@@ -74,16 +74,16 @@ class Lookups:
     def entry(self, path: str, scope: str, name: str) -> tuple[Expression, ...]:
         if path != self._path:
             self.read.add(entry_key(path, scope, name))
-        facts = self._program.facts.get(path)
+        facts = self._project.facts.get(path)
         names = facts.bindings.get(scope) if facts else None
         return names.get(name, ()) if names else ()
 
     def sharers(self, name: str) -> list[str]:
         self.read.add((SHARED, name))
-        return [path for path in self._program.sharers.get(name, ()) if family_of(path) == self._family]
+        return [path for path in self._project.sharers.get(name, ()) if family_of(path) == self._family]
 
     def module(self, importer: str, written: str) -> Value:
-        files = self.modules[importer, written] = self._program.modules.find(importer, written)
+        files = self.modules[importer, written] = self._project.modules.find(importer, written)
         if files is None:
             return OUTSIDE
         return Value("module", files=files) if files else UNKNOWN
@@ -93,7 +93,7 @@ class Lookups:
             return _NO_SCOPE
         if value.path != self._path:
             self.read.add(scope_key(value.scope))
-        return self._program.facts[value.path].scopes.get(value.scope, _NO_SCOPE)
+        return self._project.facts[value.path].scopes.get(value.scope, _NO_SCOPE)
 
     def kind(self, value: Value) -> str:
         """Of a definition, its scope's."""

@@ -5,7 +5,7 @@ Each file gets a resolver of its own. So what it finds does not depend on the or
 
 from collections.abc import Callable
 
-from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Lookups, Program, Value, Values, union
+from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Lookups, ProjectFacts, Value, Values, union
 from codemoor.core import limits
 from codemoor.syntax import links
 from codemoor.syntax.links import (
@@ -26,8 +26,8 @@ _TYPE_KINDS = ("alias", "class", "interface")
 
 
 class Resolver(Lookups):
-    def __init__(self, program: Program, path: str) -> None:
-        super().__init__(program, path)
+    def __init__(self, project: ProjectFacts, path: str) -> None:
+        super().__init__(project, path)
         self._known: dict[tuple[object, ...], Values] = {}
         self._depth = 0
 

@@ -1,17 +1,16 @@
-"""Keeps every file's edges up to date. After an edit it links again only the files that read what changed."""
+"""The graph of a checkout: the edges that are kept between replies, and the view that one reply has of them."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from codemoor.code.graph.edges import Link, LooseCall, node_id
 from codemoor.code.graph.linking import FileLinks, link_file
-from codemoor.code.graph.lookups import Key, Program, entry_key, scope_key
+from codemoor.code.graph.lookups import Key, ProjectFacts, entry_key, scope_key
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.index import CodeIndex
 from codemoor.core.installation import cache_version
-from codemoor.syntax.facts import facts_of
 from codemoor.syntax.languages import is_linked, language_of
-from codemoor.syntax.links import SHARED, Facts
+from codemoor.syntax.links import SHARED, Facts, facts_of
 from codemoor.syntax.modules import Layout, Membership, is_manifest
 from codemoor.syntax.records import CONTAINER_KINDS, Symbol
 from codemoor.syntax.semantics import ModuleFinder
@@ -21,11 +20,15 @@ _NO_FACTS = Facts()
 
 @dataclass
 class _Linked:
+    """The edges of each file, and the blobs of all files at the time."""
+
     blobs: dict[str, str] = field(default_factory=dict)
     files: dict[str, FileLinks] = field(default_factory=dict)
 
 
 class GraphStore:
+    """Keeps every file's edges up to date. After an edit it links again only the files that read what changed."""
+
     def __init__(self, index: CodeIndex) -> None:
         self.index = index
         self._derived = index.derived("Reading calls", facts_of)
@@ -84,6 +87,7 @@ class GraphStore:
         pairs = {path: ((earlier or {}).get(path, _NO_FACTS), facts.get(path, _NO_FACTS)) for path in edited}
         is_moved = blobs.keys() != before.keys() or any(map(is_manifest, edited))
         finder = self._finder
+        # A file is stale too when one of its imports now finds other files, or an entry that it read has changed.
         if not finder or is_moved or any(_membership(old) != _membership(new) for old, new in pairs.values()):
             finder = self._new_finder(blobs, facts)
             asked = ((path, query, found) for path, file in files.items() for query, found in file.modules.items())
@@ -91,7 +95,7 @@ class GraphStore:
         if len(stale) < len(facts):
             changed = {key for path, (old, new) in pairs.items() for key in _differences(path, old, new)}
             stale.update(path for path, file in files.items() if not changed.isdisjoint(file.read))
-        linked = self._link(Program(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
+        linked = self._link(ProjectFacts(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
         for path in (files.keys() - facts.keys()) | (files.keys() & linked.keys()):
             self._withdraw(path, files.pop(path))
         for path, links in linked.items():
@@ -113,10 +117,10 @@ class GraphStore:
             Layout(listing.checkout.root.name, blobs, memberships, lambda path: listing.read(path).text)
         )
 
-    def _link(self, program: Program, paths: list[str]) -> dict[str, FileLinks]:
+    def _link(self, project: ProjectFacts, paths: list[str]) -> dict[str, FileLinks]:
         outlines, linked = self.index.outlines.get_many(paths), {}
         for done, path in enumerate(paths, 1):
-            linked[path] = link_file(program, path, outlines[path].symbols if path in outlines else ())
+            linked[path] = link_file(project, path, outlines[path].symbols if path in outlines else ())
             if done % 100 == 0 or 100 < done == len(paths):
                 self.index.notices.progress("Linking", done, len(paths))
         return linked
@@ -134,34 +138,9 @@ class GraphStore:
                     del by_node[node]
 
 
-def _sorted(groups: Iterable[list[Link]]) -> list[Link]:
-    return sorted({link for group in groups for link in group})
-
-
-def _membership(facts: Facts) -> Membership:
-    return Membership(facts.package, facts.submodules)
-
-
-def _sharers(facts: dict[str, Facts]) -> dict[str, list[str]]:
-    sharers: dict[str, list[str]] = {}
-    for path in sorted(facts):
-        for name in facts[path].bindings.get(SHARED, ()):
-            sharers.setdefault(name, []).append(path)
-    return sharers
-
-
-def _differences(path: str, old: Facts, new: Facts) -> Iterator[Key]:
-    for scope in old.scopes.keys() | new.scopes.keys():
-        if old.scopes.get(scope) != new.scopes.get(scope) and scope:
-            yield scope_key(scope)
-    for scope in old.bindings.keys() | new.bindings.keys():
-        before, after = old.bindings.get(scope, {}), new.bindings.get(scope, {})
-        if before != after:
-            names = before.keys() | after.keys()
-            yield from (entry_key(path, scope, name) for name in names if before.get(name) != after.get(name))
-
-
 class GraphView:
+    """The stored edges, with the `contains` edges that follow from each file's symbols."""
+
     def __init__(self, store: GraphStore) -> None:
         self.store = store
         self.index = store.index
@@ -242,3 +221,31 @@ class GraphView:
                 children.setdefault(parent, []).append(node)
             self._containment[path] = parents, children
         return self._containment[path]
+
+
+def _sorted(groups: Iterable[list[Link]]) -> list[Link]:
+    return sorted({link for group in groups for link in group})
+
+
+def _membership(facts: Facts) -> Membership:
+    return Membership(facts.package, facts.submodules)
+
+
+def _sharers(facts: dict[str, Facts]) -> dict[str, list[str]]:
+    sharers: dict[str, list[str]] = {}
+    for path in sorted(facts):
+        for name in facts[path].bindings.get(SHARED, ()):
+            sharers.setdefault(name, []).append(path)
+    return sharers
+
+
+def _differences(path: str, old: Facts, new: Facts) -> Iterator[Key]:
+    """The entries that an edit of the file changed."""
+    for scope in old.scopes.keys() | new.scopes.keys():
+        if old.scopes.get(scope) != new.scopes.get(scope) and scope:
+            yield scope_key(scope)
+    for scope in old.bindings.keys() | new.bindings.keys():
+        before, after = old.bindings.get(scope, {}), new.bindings.get(scope, {})
+        if before != after:
+            names = before.keys() | after.keys()
+            yield from (entry_key(path, scope, name) for name in names if before.get(name) != after.get(name))

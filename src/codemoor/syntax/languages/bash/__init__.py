@@ -2,8 +2,8 @@
 
 from tree_sitter import Node
 
-from codemoor.syntax.normal_form import with_breaks
 from codemoor.syntax.quirks import Pieces, Quirks
+from codemoor.syntax.tokens import with_breaks
 
 
 class BashQuirks(Quirks):

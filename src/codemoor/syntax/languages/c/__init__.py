@@ -66,9 +66,12 @@ class CQuirks(Quirks):
 
 @dataclass
 class _Conditional:
+    """An `#if` whose `#endif` is still to come."""
+
     disabled: bool
     branches: list[tuple[int, int]] = field(default_factory=list)
     start: int = 0
+    """Of the branch that is being read."""
 
 
 def without_conditionals(source: bytes) -> bytes:
@@ -96,6 +99,7 @@ def without_conditionals(source: bytes) -> bytes:
 
 
 def _stands_alone(code: bytearray) -> bool:
+    """True for whole statements with balanced brackets."""
     lines = (line.strip() for line in reversed(code.splitlines()))
     last = next((line for line in lines if line), b";")
     is_whole = last.endswith((b";", b"}", b",", b"*/")) or b"#" in code or b"//" in last

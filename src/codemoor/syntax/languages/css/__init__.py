@@ -3,8 +3,8 @@
 from tree_sitter import Node
 
 from codemoor.syntax.nodes import text_of
-from codemoor.syntax.normal_form import number, with_breaks
 from codemoor.syntax.quirks import Pieces, Quirks
+from codemoor.syntax.tokens import number, with_breaks
 
 
 class CssQuirks(Quirks):

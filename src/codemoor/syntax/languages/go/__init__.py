@@ -2,8 +2,8 @@
 
 from tree_sitter import Node
 
-from codemoor.syntax.normal_form import only_item, without_brackets
 from codemoor.syntax.quirks import Pieces, Quirks
+from codemoor.syntax.tokens import only_item, without_brackets
 
 
 class GoQuirks(Quirks):

@@ -6,7 +6,9 @@ from tree_sitter import Node
 
 from codemoor.syntax.languages import Language, declared
 from codemoor.syntax.nodes import text_of
-from codemoor.syntax.normal_form import (
+from codemoor.syntax.parsing import blanked
+from codemoor.syntax.quirks import Pieces, Quirks
+from codemoor.syntax.tokens import (
     WORD_OR_SIGN,
     comes_first,
     is_operation,
@@ -15,8 +17,6 @@ from codemoor.syntax.normal_form import (
     string,
     without_brackets,
 )
-from codemoor.syntax.parsing import blanked
-from codemoor.syntax.quirks import Pieces, Quirks
 
 _SCRIPT_OR_COMMENT = re.compile(
     rb"""<!--|^[ \t]*<script(?=[\s>])((?:"[^"<\n]*"|"[^"\n]*"|'[^'\n]*'|[^<>"'])*+)>""", re.MULTILINE

@@ -3,8 +3,8 @@
 from tree_sitter import Node
 
 from codemoor.syntax.nodes import text_of
-from codemoor.syntax.normal_form import code_of, is_bracketed, without_brackets, without_last_comma
 from codemoor.syntax.quirks import Pieces, Quirks
+from codemoor.syntax.tokens import code_of, is_bracketed, without_brackets, without_last_comma
 
 _ONE_ITEM = "\x06"
 """Stands for the comma that makes a tuple of one item, which is not optional."""
@@ -83,6 +83,7 @@ def _case(clause: Node) -> Pieces:
 
 def _comma_list(node: Node, parent: Node) -> Pieces:
     code = code_of(node)
+    # The items start after `a[`, after `(`, or at once.
     start = {"subscript": 2, "tuple": 1, "tuple_pattern": 1}.get(node.type, 0)
     end = len(code) - bool(start)
     items = without_last_comma(code[start:end])

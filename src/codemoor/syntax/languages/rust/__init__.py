@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from tree_sitter import Node
 
 from codemoor.syntax.nodes import text_of
-from codemoor.syntax.normal_form import only_item, verbatim, without_brackets
 from codemoor.syntax.quirks import Pieces, Quirks
+from codemoor.syntax.tokens import only_item, verbatim, without_brackets
 
 _IMPORT_TOKEN = re.compile(r"//.*|/\*(?s:.*?)\*/|(\w+|\S)")
 _CRATE = r"""(?m)^\[(?:package|lib)\].*+\n(?:(?!\[|name\b).*+\n)*+name *= *["']([\w-]+)"""
