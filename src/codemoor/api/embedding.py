@@ -1,5 +1,7 @@
 """Fills in the vectors that no reply has needed yet: at once for `index`, or quietly behind a server."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,24 +10,23 @@ from typing import TYPE_CHECKING
 from codemoor.core.errors import CodemoorError
 from codemoor.core.storage import try_lock
 from codemoor.core.threads import lower_thread_priority
-from codemoor.knowledge.library import Library
 from codemoor.notes.context import Context
-from codemoor.notes.recall.index import NoteMatcher
 from codemoor.retrieval.models import ModelError
 
 if TYPE_CHECKING:
+    from codemoor.knowledge.library import Library
     from codemoor.retrieval.embedder import Encoder
     from codemoor.retrieval.vectors import VectorStore
 
 _BATCH = 32
 
 
-def embed_everything(context: Context) -> None:
+def embed_everything(context: Context, library: Library) -> None:
     """Waits for the model, which the caller has started, and returns when nothing is left to embed."""
-    context.common(Library, context.index, context.config, context.embedder).read_everything()
+    library.read_everything()
     if encoder := context.embedder.wait():
         try:
-            for store, texts in _missing(context, encoder, 4 * _BATCH, report=True):
+            for store, texts in _missing(context, library, encoder, 4 * _BATCH, report=True):
                 store.embed(texts)
         except ModelError as error:
             context.embedder.fail(error)
@@ -43,6 +44,8 @@ class BackgroundEmbedder:
     """Works after each call and then sleeps, so an idle server uses no processor time."""
 
     def __init__(self, context: Context) -> None:
+        self.library: Library | None = None
+        """The project's documents, once a call has opened them."""
         self._context = context
         self._wanted = threading.Event()
         self._closed = False
@@ -52,9 +55,8 @@ class BackgroundEmbedder:
         threading.Thread(target=self._run, daemon=True).start()
 
     def wake(self) -> None:
-        """Only when something has changed, or the thread would compete with the reply that is going out."""
-        context = self._context
-        library = context.made(Library)
+        """Wakes the thread if anything has changed. Otherwise it would only slow the reply that is going out."""
+        context, library = self._context, self.library
         if library:
             library.expect_background()
         state = (
@@ -71,7 +73,7 @@ class BackgroundEmbedder:
         self._closed = True
         self._context.embedder.close()
         self._wanted.set()
-        with self._working:
+        with self._working:  # Waits for the batch in hand.
             return
 
     def _run(self) -> None:
@@ -82,9 +84,11 @@ class BackgroundEmbedder:
                 with self._working, suppress(CodemoorError):
                     self._fill(encoder)
 
-    def _fill(self, encoder: "Encoder") -> None:
+    def _fill(self, encoder: Encoder) -> None:
         context, state = self._context, self._state
-        for store, texts in () if self._closed else _missing(context, encoder, _BATCH, report=False):
+        if self._closed:
+            return
+        for store, texts in _missing(context, self.library, encoder, _BATCH, report=False):
             # Of several servers on one repository one does the work, and the others read it from the cache.
             with try_lock(context.index.cache.path.with_suffix(".embedding"), 0) as held:
                 if self._closed or not held:
@@ -100,19 +104,19 @@ class BackgroundEmbedder:
 
 
 def _missing(
-    context: Context, encoder: "Encoder", size: int, report: bool
-) -> Iterator[tuple["VectorStore", dict[int, str]]]:
+    context: Context, library: Library | None, encoder: Encoder, size: int, report: bool
+) -> Iterator[tuple[VectorStore, dict[int, str]]]:
     """Batches of texts without a vector, notes first, code last. Other calls can run between two batches."""
+    from codemoor.notes.recall.index import NoteMatcher
+
     while context.has_store:
         with context.guard:
-            store, texts = (
-                context.service(NoteMatcher).vectors(encoder),
-                context.service(NoteMatcher).unembedded(encoder, size),
-            )
+            matcher = context.service(NoteMatcher)
+            store, texts = matcher.vectors(encoder), matcher.unembedded(encoder, size)
         if not texts:
             break
         yield store, texts
-    while library := context.made(Library):
+    while library:
         with context.guard:
             store, texts = library.unembedded(encoder, size)
         if not texts:

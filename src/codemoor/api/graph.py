@@ -1,7 +1,7 @@
 """Reads a question to the graph. Nodes are named as anchors are, and searched for as code is."""
 
 from codemoor.anchors.resolve import resolve, symbols_called
-from codemoor.code.graph.questions import Questions
+from codemoor.code.graph.questions import GraphQuestions
 from codemoor.code.graph.results import GraphResult
 from codemoor.code.graph.store import GraphView
 from codemoor.code.requests import GraphRequest, SearchRequest
@@ -16,14 +16,15 @@ _SEARCHED = 20
 def ask_graph(context: Context, request: GraphRequest) -> GraphResult:
     operation = request.operation
     context.graph.refresh()
-    questions = Questions(GraphView(context.graph), operation, request.offset)
+    questions = GraphQuestions(GraphView(context.graph), operation, request.offset)
     if operation == "search":
         return questions.listing(_search(context, request.subjects[0]))
     if operation == "overview":
         return questions.overview(_folder(context, request.node_id or ""))
     nodes = []
     for written in request.subjects:
-        if len(candidates := _candidates(context, written)) > 1:
+        candidates = _candidates(context, written)
+        if len(candidates) > 1:
             return questions.listing(candidates)
         nodes += candidates
     match operation:
@@ -45,7 +46,8 @@ def _candidates(context: Context, written: str) -> list[str]:
             f"No file or symbol is called {shorten(written, 200)}. Find its id with the operation search, "
             "or list a file's symbols with get-node on its path."
         )
-    if (file := context.index.listing.files.get(resolution.path)) is None:
+    file = context.index.listing.files.get(resolution.path)
+    if file is None:
         raise InputError(f"{written} is a folder. Give it to the operation overview, or name a file or symbol in it.")
     if file.skipped:
         raise InputError(

@@ -41,7 +41,6 @@ from codemoor.notes.requests import (
     SummarizeRequest,
     VerifyRequest,
 )
-from codemoor.notes.status import as_memory
 from codemoor.repo.checkout import find_checkout
 from codemoor.team.requests import TeamRequest
 
@@ -127,7 +126,7 @@ class Project:
         """Returns when the index is complete, and raises when its vectors cannot be made. No other method needs it."""
         from codemoor.api.status import build_index
 
-        return build_index(self._context)
+        return build_index(self._context, self._open_library())
 
     @_takes(StatusRequest)
     def status(self, _request: StatusRequest) -> ProjectStatus:
@@ -204,6 +203,8 @@ class Project:
     @_takes(ShowRequest)
     def show(self, request: ShowRequest) -> Memory:
         """One note, of any project."""
+        from codemoor.notes.status import as_memory
+
         context = self._context.holding(request.memory_id)
         return as_memory(context, context.store.note(request.memory_id))
 
@@ -248,12 +249,12 @@ class Project:
         Without a `session`, scratch text ends with this object. `confined` refuses files outside the project and the
         allowed folders, as over MCP.
         """
-        return _library(self._context).answer(request)
+        return self._open_library().answer(request)
 
     @_takes(BoxRequest)
     def box(self, request: BoxRequest) -> Knowledge:
         """`add` subscribes to a git URL or a folder; `update` and `remove` take a box's id."""
-        return _library(self._context).box(request)
+        return self._open_library().box(request)
 
     @_takes(IngestRequest)
     def ingest(self, request: IngestRequest) -> Ingested:
@@ -318,6 +319,15 @@ class Project:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _open_library(self) -> Library:
+        from codemoor.knowledge.library import Library
+
+        context = self._context
+        library = context.common(Library, context.index, context.config, context.embedder)
+        if self._background:
+            self._background.library = library
+        return library
+
 
 @contextmanager
 def call_context(project: Project) -> Iterator[Context]:
@@ -333,9 +343,3 @@ def call_context(project: Project) -> Iterator[Context]:
         project._background.wake()
     if project._team_sync:
         project._team_sync.wake()
-
-
-def _library(context: Context) -> Library:
-    from codemoor.knowledge.library import Library
-
-    return context.common(Library, context.index, context.config, context.embedder)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from codemoor.api.embedding import embed_everything
 from codemoor.core.errors import InputError
@@ -9,6 +10,9 @@ from codemoor.notes.context import Context
 from codemoor.notes.status import Bindings
 from codemoor.retrieval.models import rerank_counts
 from codemoor.syntax.languages import is_parsed, language_name
+
+if TYPE_CHECKING:
+    from codemoor.knowledge.library import Library
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,12 @@ class ProjectStatus:
     warnings: list[str]
 
 
-def build_index(context: Context) -> ProjectStatus:
+def build_index(context: Context, library: "Library") -> ProjectStatus:
     context.embedder.start_afresh()
     context.index.refresh()
     context.index.prune()
     context.refreshed().service(Bindings).refresh()
-    embed_everything(context)
+    embed_everything(context, library)
     return status(context)
 
 

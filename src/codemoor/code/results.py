@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,14 @@ class SearchResult:
     warnings: list[str]
     notes: list[BoundNote] = field(default_factory=list)
     """The notes that `memories` name."""
+
+
+class LineMatch(NamedTuple):
+    """The lines of one file that a structural search found."""
+
+    start_line: int
+    end_line: int
+    rewrite: str | None = None
 
 
 def best_part(lines: Sequence[str], stems: Sequence[str], length: int) -> int:

@@ -7,23 +7,22 @@ from functools import cache, cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from codemoor.code import ranking
+from codemoor.code.cards import CardVectors, card_stores
 from codemoor.code.index import CodeIndex, narrowed
 from codemoor.code.outline import CHUNK_LINES
-from codemoor.code.ranking import read_query
+from codemoor.code.requests import SearchRequest
 from codemoor.code.results import Hit, SearchResult, best_part
 from codemoor.core import limits
 from codemoor.core.masking import masked_lines
-from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.embedder import Embedder, Encoder
+from codemoor.retrieval.keywords import Scores, best
+from codemoor.retrieval.vectors import VectorStores
 from codemoor.retrieval.words import identifiers, stems
 from codemoor.syntax.records import symbol_id
 
 if TYPE_CHECKING:
-    from codemoor.code.cards import CardVectors
     from codemoor.code.commits import CommitSearch
-    from codemoor.code.requests import SearchRequest
-    from codemoor.retrieval.embedder import Encoder
-    from codemoor.retrieval.keywords import Scores
-    from codemoor.retrieval.vectors import VectorStores
 
 _EMBEDDED_AT_ONCE = 200
 _SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
@@ -37,20 +36,6 @@ class CodeSearch:
         self._index = index
         self._embedder = embedder
         self._vectors: CardVectors | None = None
-
-    def vectors(self, encoder: Encoder) -> CardVectors:
-        from codemoor.code.cards import CardVectors
-
-        store, latest = self._stores.of(encoder), self._vectors
-        if latest is None or latest.rows.store is not store or latest.corpus is not self._index.corpus:
-            latest = self._vectors = CardVectors(self._index, store)
-        return latest
-
-    @cached_property
-    def _stores(self) -> VectorStores:
-        from codemoor.code.cards import card_stores
-
-        return card_stores(self._index)
 
     def search(self, request: SearchRequest) -> SearchResult:
         end, length = request.offset + request.max_results, _SNIPPET_LINES[request.detail_level]
@@ -66,20 +51,31 @@ class CodeSearch:
         hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
         return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
 
+    def vectors(self, encoder: Encoder) -> CardVectors:
+        store, latest = self._stores.of(encoder), self._vectors
+        if latest is None or latest.rows.store is not store or latest.corpus is not self._index.corpus:
+            latest = self._vectors = CardVectors(self._index, store)
+        return latest
+
+    @cached_property
+    def _stores(self) -> VectorStores:
+        return card_stores(self._index)
+
     def _rank_code(self, request: SearchRequest, count: int) -> tuple[list[_Ranking], int]:
         self._index.refresh()
         corpus = self._index.corpus
         allowed = corpus.allowed(request.mode, narrowed(self._index, request.paths, request.language))
         if not allowed.any():
             return [], 0
-        from codemoor.code import ranking
 
         def rank(encoder: Encoder | None) -> tuple[list[_Ranking], int]:
             vectors = self.vectors(encoder) if encoder else None
-            if vectors and len(missing := vectors.rows.missing()) <= _EMBEDDED_AT_ONCE:
-                vectors.embed(missing)
+            if vectors:
+                missing = vectors.rows.missing()
+                if len(missing) <= _EMBEDDED_AT_ONCE:
+                    vectors.embed(missing)
             scored = (
-                ranking.score(read_query(query), corpus, allowed, vectors)
+                ranking.score(ranking.read_query(query), corpus, allowed, vectors)
                 if identifiers(query)
                 else ranking.Scored(self._literal(query, allowed), 1)
                 for query in request.query
@@ -129,8 +125,6 @@ class CodeSearch:
         return CommitSearch(self._index)
 
     def _rank_commits(self, request: SearchRequest, count: int) -> list[_Ranking]:
-        from codemoor.retrieval.keywords import best
-
         self._commits.refresh()
         scores = self._embedder.attempt(
             lambda encoder: [self._commits.scores(query, list(request.paths), encoder) for query in request.query]
@@ -143,7 +137,7 @@ class CodeSearch:
 
 def _in_turns(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
     """Every query's best hit comes before any query's second, so that none crowds the others out."""
-    turns = sorted((turn, -score, position) for ranking in rankings for turn, (position, score) in enumerate(ranking))
+    turns = sorted((turn, -score, position) for one in rankings for turn, (position, score) in enumerate(one))
     seen = set()
     for _, negative_score, position in turns:
         if position not in seen:

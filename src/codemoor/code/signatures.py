@@ -1,5 +1,6 @@
 """What files declare, without the bodies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from codemoor.code.index import CodeIndex, matching_files
@@ -43,7 +44,7 @@ class Signatures:
 def signatures(index: CodeIndex, request: SignaturesRequest) -> Signatures:
     offset, end = request.offset, request.offset + limits.SIGNATURES
     index.refresh()
-    paths = _select(index, list(request.files))
+    paths = _select(index, request.files)
     outlines = index.outlines.get_many(paths)
     found, position = [], 0
     for path in paths:
@@ -64,7 +65,7 @@ def signatures(index: CodeIndex, request: SignaturesRequest) -> Signatures:
     return Signatures(found, end if more else None, index.notices.take())
 
 
-def _select(index: CodeIndex, patterns: list[str]) -> list[str]:
+def _select(index: CodeIndex, patterns: Sequence[str]) -> list[str]:
     """Of what a pattern matches, the files that are parsed; or all, if none is."""
     selections = (
         [path for path in selected if is_parsed(path)] or selected for selected in matching_files(index, patterns)

@@ -7,19 +7,18 @@ from functools import cache, partial
 
 from codemoor.code import file_cache
 from codemoor.code.index import CodeIndex, narrowed
-from codemoor.code.patterns import Match, Pattern, find_pattern, reference_matches
 from codemoor.code.requests import GrepRequest
-from codemoor.code.results import Hit, SearchResult
+from codemoor.code.results import Hit, LineMatch, SearchResult
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask_copy, masked_lines
-from codemoor.syntax.languages import is_parsed
+from codemoor.syntax.languages import is_parsed, language_of
 from codemoor.syntax.records import Symbol, plain_name, symbol_id, without_suffix
 
 _SHOWN_LINES = 12
 _OWNER_MARK = r"(?<=[\w*])#(?=\D)"
 _DECLARATION = re.compile(r"(?:\w+ )*(?:class|def|fn|fun|func|function) ")
 
-_Found = tuple[str, Match, Symbol | None]
+_Found = tuple[str, LineMatch, Symbol | None]
 
 
 def structural_search(index: CodeIndex, request: GrepRequest) -> SearchResult:
@@ -62,11 +61,11 @@ def _find(index: CodeIndex, request: GrepRequest, files: list[str]) -> Iterator[
     return ((path, match, None) for path in sorted(matches) for match in matches[path])
 
 
-def _matches(index: CodeIndex, request: GrepRequest, files: list[str]) -> dict[str, list[Match]]:
-    written = request.pattern or ""
-    pattern = Pattern(written, request.inside or "", request.has or "", list(request.constraints), request.rewrite)
-    matches = find_pattern(index, pattern, files, request.language)
-    if not any(matches.values()) and _DECLARATION.match(written):
+def _matches(index: CodeIndex, request: GrepRequest, files: list[str]) -> dict[str, list[LineMatch]]:
+    from codemoor.code.patterns import find_pattern
+
+    matches = find_pattern(index, request, files)
+    if not any(matches.values()) and _DECLARATION.match(request.pattern or ""):
         index.notices.warn(
             "A pattern for a declaration must have all its parts, such as a return type. "
             "To find one by its name, use symbol."
@@ -82,7 +81,7 @@ def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Foun
     for path, outline in index.outlines.get_many(filter(is_parsed, files)).items():
         for symbol in sorted(outline.symbols, key=lambda symbol: symbol.start_line):
             if matches(symbol.name) or (is_qualified and any(map(matches, _spellings(path, symbol)))):
-                yield path, Match(symbol.start_line, symbol.end_line), symbol
+                yield path, LineMatch(symbol.start_line, symbol.end_line), symbol
 
 
 def _dotted(written: str) -> str:
@@ -99,7 +98,7 @@ def _spellings(path: str, symbol: Symbol) -> Iterator[str]:
         yield from (bare, bare + symbol.suffix)
 
 
-def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, list[Match]]:
+def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, list[LineMatch]]:
     last = re.split(r"::|\.", without_suffix(_dotted(written)))[-1]
     if not last.strip("*"):
         raise InputError("references needs a name, or a part of one with *, such as legacy_*.")
@@ -111,11 +110,31 @@ def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, l
     name = re.compile(rf"(?<!\w){heads[0]}{middle}\w*{tail}(?!\w)" if heads else rf"(?<!\w){tail}(?!\w)")
     part = max(last.split("*"), key=len)
     candidates = [path for path in files if is_parsed(path) and part in index.listing.read(path).text]
-    batches = file_cache.apply(partial(reference_matches, name), str(index.checkout.root), candidates)
+    batches = file_cache.apply(partial(_reference_matches, name), str(index.checkout.root), candidates)
     return {path: matches for batch in batches for path, _, matches in batch}
 
 
-def _enclosing(index: CodeIndex, path: str, match: Match) -> Symbol | None:
+def _reference_matches(name: re.Pattern[str], path: str, text: str) -> list[LineMatch]:
+    """The lines on which the name stands as code: not in a comment or a string, and not where it is defined."""
+    from codemoor.syntax.symbols import parse_file
+
+    language = language_of(path)
+    parsed = parse_file(text, language) if language else None
+    if parsed is None or parsed.root is None:
+        return []
+    defined = {definition.name_node.end_byte for definition in parsed.definitions}
+    lines, characters, offset = set(), 0, 0
+    for found in name.finditer(text):
+        offset += len(text[characters : found.start()].encode(errors="replace"))
+        characters, end = found.start(), offset + len(found[0].encode(errors="replace"))
+        node = parsed.root.descendant_for_byte_range(offset, end)
+        is_token = node is not None and node.end_byte == end and offset - node.start_byte <= 1
+        if node and is_token and end not in defined and not re.search("comment|string|text|content|value", node.type):
+            lines.add(node.start_point[0] + 1)
+    return [LineMatch(line, line) for line in sorted(lines)]
+
+
+def _enclosing(index: CodeIndex, path: str, match: LineMatch) -> Symbol | None:
     around = [
         one for one in index.symbols(path) if one.start_line <= match.start_line and match.end_line <= one.end_line
     ]

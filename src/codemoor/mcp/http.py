@@ -1,10 +1,14 @@
-"""Serves the tools over Streamable HTTP."""
+"""Serves the tools over Streamable HTTP, to requests that carry the bearer token."""
 
 import hmac
 import ipaddress
+import os
 import re
+import secrets
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import anyio
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -13,59 +17,26 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from codemoor.core import limits
-from codemoor.core.errors import InputError
+from codemoor.core.config import load_config
+from codemoor.core.errors import InputError, Notices, StorageError
 from codemoor.core.serving import authority, listen, web_server
+from codemoor.core.storage import durable_file, locked
 from codemoor.mcp.server import ToolHost
-from codemoor.mcp.token import load_token
 
-ENDPOINT = "/mcp"
+_ENDPOINT = "/mcp"
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 _AUTHORITY = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::(?P<port>\d{1,5}))?", re.ASCII)
-
 _HIGHEST_PORT = 65_535
-
-
-def split_authority(written: str) -> tuple[str, str]:
-    """The host and the port of `HOST[:PORT]`. Both are empty when it is anything else."""
-    match = _AUTHORITY.fullmatch(written.lower())
-    return (match["ipv6"] or match["name"], match["port"] or "") if match else ("", "")
-
-
-class Guard:
-    def __init__(self, app: ASGIApp, secret: bytes, hosts: Iterable[str]) -> None:
-        self._app = app
-        self._secret = secret
-        self._hosts = {*_LOOPBACK_NAMES, *hosts}
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await (self._refusal(scope) or self._app)(scope, receive, send)
-
-    def _refusal(self, scope: Scope) -> JSONResponse | None:
-        headers = Headers(scope=scope)
-        # The address that the request came in on is no name that a web page could have pointed here.
-        hosts = {*self._hosts, scope["server"][0]}
-        if split_authority(headers.get("host", ""))[0] not in hosts:
-            return _error(421, "This Host is not allowed. Start the server with --allow-host NAME to allow it.")
-        if any(split_authority(origin.partition("://")[2])[0] not in hosts for origin in headers.getlist("origin")):
-            return _error(403, "This Origin is not allowed. Start the server with --allow-host NAME to allow it.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode("latin-1"), self._secret):
-            advice = "Send `Authorization: Bearer TOKEN`. The server says where its token is when it starts."
-            return _error(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
-        if scope["path"].removesuffix("/") != ENDPOINT:
-            return _error(404, f"There is nothing here. The server is at {ENDPOINT}.")
-        return None
-
-
-def _error(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"error": message}, status, headers)
+_TOKEN_VARIABLE = "CODEMOOR_TOKEN"
+_TOKEN_FILE = ".http-token"
+"""Hidden, because exports leave out hidden names."""
 
 
 def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
     """Returns after SIGINT or SIGTERM."""
     name, port = _bind_address(bind)
     names = [name, *map(_allowed_name, allowed_hosts)]
-    token = load_token()
+    token = _load_token()
     with listen(name, port) as listener:
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback and not allowed_hosts
@@ -75,9 +46,9 @@ def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
             max_request_body_size=limits.HTTP_BODY_BYTES,
             session_idle_timeout=limits.HTTP_IDLE_SECONDS,
         )
-        web = web_server(Guard(sessions.handle_request, token.secret, names))
+        web = web_server(_TokenGuard(sessions.handle_request, token.secret, names))
         lines = [
-            f"Serving MCP at http://{authority(address, port)}{ENDPOINT}",
+            f"Serving MCP at http://{authority(address, port)}{_ENDPOINT}",
             f"Clients send `Authorization: Bearer TOKEN`. The token is in {token.place}",
         ]
         if not is_local:
@@ -95,7 +66,7 @@ def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
 
 
 def _bind_address(bind: str) -> tuple[str, int]:
-    name, port = split_authority(bind)
+    name, port = _split_authority(bind)
     if not port or int(port) > _HIGHEST_PORT:
         raise InputError(
             f"--bind must be HOST:PORT, such as 127.0.0.1:8765 or [::1]:8765, not {bind!r}. "
@@ -105,6 +76,79 @@ def _bind_address(bind: str) -> tuple[str, int]:
 
 
 def _allowed_name(written: str) -> str:
-    if not (name := split_authority(written)[0]):
+    if not (name := _split_authority(written)[0]):
         raise InputError(f"--allow-host must be one host name, such as devbox.example.com, not {written!r}.")
     return name
+
+
+def _split_authority(written: str) -> tuple[str, str]:
+    """The host and the port of `HOST[:PORT]`. Both are empty when it is anything else."""
+    match = _AUTHORITY.fullmatch(written.lower())
+    return (match["ipv6"] or match["name"], match["port"] or "") if match else ("", "")
+
+
+class _TokenGuard:
+    def __init__(self, app: ASGIApp, secret: bytes, hosts: Iterable[str]) -> None:
+        self._app = app
+        self._secret = secret
+        self._hosts = {*_LOOPBACK_NAMES, *hosts}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await (self._refusal(scope) or self._app)(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        # The address that the request came in on is no name that a web page could have pointed here.
+        hosts = {*self._hosts, scope["server"][0]}
+        if _split_authority(headers.get("host", ""))[0] not in hosts:
+            return _error(421, "This Host is not allowed. Start the server with --allow-host NAME to allow it.")
+        if any(_split_authority(origin.partition("://")[2])[0] not in hosts for origin in headers.getlist("origin")):
+            return _error(403, "This Origin is not allowed. Start the server with --allow-host NAME to allow it.")
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode("latin-1"), self._secret):
+            advice = "Send `Authorization: Bearer TOKEN`. The server says where its token is when it starts."
+            return _error(401, f"The token is missing or wrong. {advice}", {"WWW-Authenticate": "Bearer"})
+        if scope["path"].removesuffix("/") != _ENDPOINT:
+            return _error(404, f"There is nothing here. The server is at {_ENDPOINT}.")
+        return None
+
+
+def _error(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
+    return JSONResponse({"error": message}, status, headers)
+
+
+class _BearerToken(NamedTuple):
+    secret: bytes
+    place: str
+
+
+def _load_token() -> _BearerToken:
+    if given := os.environ.get(_TOKEN_VARIABLE, "").strip():
+        token = _BearerToken(os.fsencode(given), _TOKEN_VARIABLE)
+    else:
+        state = load_config(Notices()).state_dir
+        with locked(state / "locks" / "http-token"):
+            token = _BearerToken(
+                _read_token(state / _TOKEN_FILE) or _create_token(state / _TOKEN_FILE), str(state / _TOKEN_FILE)
+            )
+    if not re.fullmatch(rb"[!-~]+", token.secret):
+        raise InputError(f"The token in {token.place} cannot go in an HTTP header. Use ASCII, with no spaces.")
+    return token
+
+
+def _read_token(path: Path) -> bytes:
+    try:
+        return path.read_bytes().strip()
+    except FileNotFoundError:
+        return b""
+    except OSError as error:
+        raise StorageError(
+            f"Cannot read {path}: {error.strerror}. Check that file, or set {_TOKEN_VARIABLE}."
+        ) from error
+
+
+def _create_token(path: Path) -> bytes:
+    secret = secrets.token_urlsafe(32).encode()
+    with durable_file(path, mode=0o600) as file:
+        file.write(secret + b"\n")
+    return secret

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from codemoor.code.index import CodeIndex
-from codemoor.code.search import CodeSearch
 from codemoor.core.config import Config, load_config
 from codemoor.core.errors import InputError, Notices
 from codemoor.repo.checkout import Checkout
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from codemoor.anchors.judge import Judge
     from codemoor.anchors.stamp import Stamper
     from codemoor.code.graph.store import GraphStore
+    from codemoor.code.search import CodeSearch
     from codemoor.notes.model import Note
     from codemoor.notes.store.store import NoteStore
 
@@ -27,7 +27,11 @@ _Service = TypeVar("_Service")
 
 @dataclass(eq=False)
 class Context:
-    """Each part is imported and made when it is first needed, so that a command pays just for what it uses."""
+    """Each service is imported and made when it is first needed, so that a command pays just for what it uses.
+
+    A project has one main context, whose store holds its own notes and the global ones. `widened` gives others that
+    see more notes. They share all that is made by `common`, and each has its own of what is made by `service`.
+    """
 
     checkout: Checkout
     config: Config
@@ -39,16 +43,16 @@ class Context:
     everywhere: bool = False
     """Its store has the notes of all projects."""
     with_messages: bool = False
+    """Its store has the captured messages too."""
     guard: threading.RLock = field(default_factory=threading.RLock)
-    """Held by whoever uses any part."""
+    """The project's lock. A call holds it from start to end, and a background thread for each of its steps."""
     _common: dict[Any, Any] = field(default_factory=dict)
-    """The parts that do not depend on the store, which all the project's contexts share."""
     _services: dict[Any, Any] = field(default_factory=dict, init=False)
     _wider: dict[tuple[bool, bool], Context] = field(default_factory=dict, init=False)
     _looked_at_code: bool = field(default=False, init=False)
     _obstacle: str | None = field(default=None, init=False)
     late_bound: dict[Note, Note] = field(default_factory=dict, init=False)
-    """For this reply: the notes that had anchors to bind, each with its bound form."""
+    """The notes whose anchors were bound only in this call, each with its bound form."""
 
     @classmethod
     def open(cls, checkout: Checkout, notices: Notices, serving: bool = False) -> Context:
@@ -58,6 +62,8 @@ class Context:
 
     @property
     def search(self) -> CodeSearch:
+        from codemoor.code.search import CodeSearch
+
         return self.common(CodeSearch, self.index, self.embedder)
 
     @property
@@ -94,12 +100,8 @@ class Context:
         """The project's one instance of a class, made from those arguments."""
         if kind not in self._common:
             self._common[kind] = kind(*arguments)
-        part: _Service = self._common[kind]
-        return part
-
-    def made(self, kind: Callable[..., _Service]) -> _Service | None:
-        """That instance, if a call has needed it so far."""
-        return self._common.get(kind)
+        service: _Service = self._common[kind]
+        return service
 
     def service(self, kind: Callable[[Context], _Service]) -> _Service:
         """This context's one instance of a class that is made from it, such as the index of its notes."""
@@ -109,7 +111,7 @@ class Context:
         return service
 
     def refreshed(self) -> Context:
-        """Takes in the notes as they are now. The code is looked at when a note needs it, and then once."""
+        """Reads the notes as they are now. The code is read later, by the first call of `obstacle`."""
         self.store.refresh()
         self._looked_at_code, self._obstacle, self.late_bound = False, None, {}
         return self
@@ -124,7 +126,7 @@ class Context:
         return self._wider[reach]
 
     def holding(self, memory_id: str | None) -> Context:
-        """Refreshed, and widened if need be: an id names its note or message in any project."""
+        """A refreshed context whose store has that note or message, whichever project it is in."""
         from codemoor.notes.model import whole_id
 
         entries = self.refreshed().store.entries
@@ -133,7 +135,7 @@ class Context:
         return self
 
     def obstacle(self) -> str | None:
-        """Brings the index up to date; says why, when that cannot be done."""
+        """Brings the index up to date, once after each `refreshed`. Gives the reason if that fails, else None."""
         if not self._looked_at_code:
             self._looked_at_code = True
             try:
@@ -144,15 +146,16 @@ class Context:
         return self._obstacle
 
     def finish_call(self) -> None:
-        for part in list(self._common.values()):
-            if hasattr(part, "finish_call"):
-                part.finish_call()
+        """Lets each common service that has a `finish_call` store what it learnt in this call."""
+        for service in list(self._common.values()):
+            if hasattr(service, "finish_call"):
+                service.finish_call()
 
     def close(self) -> None:
         self.embedder.close()
-        for part in self._common.values():
-            if hasattr(part, "close"):
-                part.close()
+        for service in self._common.values():
+            if hasattr(service, "close"):
+                service.close()
         self._close_notes()
         self.index.close()
 

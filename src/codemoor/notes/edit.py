@@ -33,7 +33,8 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
     if not change.changes:
         editable = [parameter.name for parameter in change.parameters if not parameter.required]
         raise InputError(f"There is nothing to change. Give one of: {', '.join(editable)}.")
-    # The fields that stay only help to make the others, so they must cause no refusal and no warning.
+    # The new values are made as for a new note. The fields that stay are only context for that, so they are masked
+    # and cut here, where it causes no warning or refusal.
     kept_content = mask(note.content or note.title)[: limits.NOTE_CHARACTERS]
     kept_files = [str(context.index.checkout.root / path) for path in note.related_files if change.anchors is not None]
     draft = MemorizeRequest(
@@ -56,8 +57,8 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
         after = following_text(_with_given_values(after, stored, wanted, change))
         if has_new_text(after):
             after = with_implied_anchors(context, after)
-        if after.text != stored.text and derived_tags(after) == set(after.tags) != set():
-            # Tags also name what the note is bound to, which is known just now.
+        if after.text != stored.text and after.tags and derived_tags(after) == set(after.tags):
+            # Automatic tags also name the code that the note is bound to, so they are made after the anchors.
             after = with_tags(unmarked(after._replace(tags=()), "tag"))
         if change.content is not None or change.source is not None:
             after = after._replace(conflict="")
@@ -94,7 +95,7 @@ def require_bound(anchors: Sequence[Anchor], context: Context) -> None:
 
 
 def former_anchors(note: Note, store: NoteStore) -> list[Anchor]:
-    """Oldest first."""
+    """The anchors that edits took off the note, oldest first."""
     held = {stamp for anchor in note.anchors for stamp in anchor.stamps}
     return [anchor for anchor in store.cache.get(_SPACE, note.id) or () if anchor.stamps[0] not in held]
 
@@ -110,13 +111,3 @@ def version_of(note: Note) -> str:
     fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
     lists = (note.tags, note.related_files, [anchor.ref for anchor in note.anchors])
     return str(text_key(repr((fields, note.importance, note.conflict, lists))))
-
-
-class Edit(EditRequest):
-    """The former name, for the page."""
-
-    def __init__(self, content: str | None = None, title: str | None = None) -> None:
-        super().__init__("", content=content, title=title)
-
-    def __eq__(self, other: object) -> bool:
-        return vars(self) == vars(other)

@@ -8,7 +8,7 @@ from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.recall.filters import note_filter
 from codemoor.notes.recall.index import NOTE_TOKENS, NoteMatcher
-from codemoor.notes.requests import ForgetRequest as ForgetRequest
+from codemoor.notes.requests import ForgetRequest
 from codemoor.notes.status import Memory, as_memory
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import contradicts
@@ -39,22 +39,6 @@ def select(context: Context, request: ForgetRequest) -> list[Note]:
     return [note for note in matches if passes(note) and store.is_global(note) == request.global_]
 
 
-def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
-    """The notes that have every content word of the query, or nearly its meaning, and do not contradict it."""
-    if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
-        raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
-    close = matcher.by_words(query).coverage >= _EVERY_WORD
-    if matcher.entries:
-        close |= embedder.attempt(
-            lambda encoder: (
-                encoder is not None
-                and matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
-            )
-        )
-    notes = [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
-    return [note for note in notes if not contradicts(note.text, query)]
-
-
 def forget(notes: list[Note], request: ForgetRequest, context: Context) -> Forgotten:
     store = context.store
     memories, ids = [as_memory(context, note) for note in notes], [note.id for note in notes]
@@ -77,3 +61,19 @@ def _what_remains(note: Note, store: NoteStore) -> str | None:
         file = store.entries[note.id].file
         return f"Removed {file}{own}. Commit the removal; what was committed stays in git's history."
     return f"{note.id} was shared, and stays on the branches that have its file." if note.shared_in else None
+
+
+def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list[Note]:
+    """The notes that have every content word of the query, or nearly its meaning, and do not contradict it."""
+    if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
+        raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
+    close = matcher.by_words(query).coverage >= _EVERY_WORD
+    if matcher.entries:
+        close |= embedder.attempt(
+            lambda encoder: (
+                encoder is not None
+                and matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
+            )
+        )
+    notes = [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
+    return [note for note in notes if not contradicts(note.text, query)]

@@ -1,16 +1,14 @@
 """Saves a note: masked, bound to code, and compared with those that are there."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor
 from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import MASK, mask
-from codemoor.core.parameters import Flag
 from codemoor.core.text import shorten
 from codemoor.notes import model
 from codemoor.notes.context import Context
@@ -21,11 +19,7 @@ from codemoor.notes.status import Memory, as_memory, seem_to_conflict, with_impl
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import content_words, may_conflict, overlap, repeat_key
 from codemoor.repo.paths import project_path
-from codemoor.retrieval.embedder import Embedder
 from codemoor.retrieval.models import ModelError
-
-if TYPE_CHECKING:
-    from codemoor.notes.recall.index import NoteMatcher
 
 _CLOSING_GAIN = 1.1
 _MODEL_SECONDS = 1.0
@@ -46,11 +40,9 @@ class Saved:
 
 
 def save(context: Context, request: MemorizeRequest) -> Saved:
-    from codemoor.notes.recall.index import NoteMatcher
-
-    store, matcher, embedder = context.store, context.service(NoteMatcher), context.embedder
+    store = context.store
     note = _with_goals(prepare(request, context), request.importance is not None, store)
-    near = _near_matches(note, store, matcher, embedder)
+    near = _near_matches(note, context)
     repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == request.global_]
     if private := next((other for other in repeated if not store.is_shared(other.id)), None):
         merged = store.update(private.id, lambda stored: _merged(stored, note, request))
@@ -200,15 +192,18 @@ def _warn_of_ambiguity(note: Note, context: Context) -> None:
             )
 
 
-def _near_matches(note: Note, store: NoteStore, matcher: "NoteMatcher", embedder: Embedder) -> list[Note]:
+def _near_matches(note: Note, context: Context) -> list[Note]:
     """The current notes that say much the same, nearest first."""
+    from codemoor.notes.recall.index import NoteMatcher  # With numpy, which `prepare` alone does not need.
     from codemoor.retrieval.keywords import best
 
+    store, matcher, embedder = context.store, context.service(NoteMatcher), context.embedder
     entries, words = matcher.entries, content_words(note.content)
     closeness: dict[int, float] = {}
     for position in best(matcher.by_words(note.content).scores, _CANDIDATES).tolist():
         other = content_words(entries[position].note.content)
-        if (shared := overlap(words, other)) >= _SIMILAR_WORDS or other == words or may_conflict(words, other):
+        shared = overlap(words, other)
+        if shared >= _SIMILAR_WORDS or other == words or may_conflict(words, other):
             closeness[position] = shared
     if entries and (encoder := embedder.encoder(_MODEL_SECONDS)):
         try:
@@ -252,13 +247,3 @@ def _merged(stored: Note, repeat: Note, request: MemorizeRequest) -> Note:
         related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
         links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
     )
-
-
-class Draft(MemorizeRequest):
-    """The former name, for the page."""
-
-    is_global: Annotated[bool, Flag("")] = field(default=False, kw_only=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.global_ = self.is_global

@@ -63,8 +63,9 @@ def share(memory_ids: Sequence[str], context: Context) -> Shared:
 
 
 def _cleared(ids: list[str], context: Context) -> list[_Copy]:
-    """A note that is held back holds up no other."""
-    copies, held = [_copy(note_id, ids, context) for note_id in ids], {}
+    """The copies that may be shared. One that is refused gives a warning, and the others go ahead."""
+    copies = [_copy(note_id, ids, context) for note_id in ids]
+    held = {}
     for copy in copies:
         entry = context.store.entries[copy.note.id]
         if copy.is_new and (why := check_copy(entry.note, copy.note, entry.file)):
@@ -98,9 +99,10 @@ def _copy(note_id: str, with_ids: list[str], context: Context) -> _Copy:
         raise InputError(f"{root} is a home folder or holds your private notes. Share from a project, with --path.")
     links = tuple(one for one in entry.note.links if one.target_id in with_ids or store.is_shared(one.target_id))
     note = public(from_inside(entry.note._replace(links=links, anchors=anchors_of(context, entry.note)), nested), root)
+    exists = os.path.lexists(file)
     try:
         check_size(note)
-        if (exists := os.path.lexists(file)) and not says_the_same(read_shared(file)[0], note):
+        if exists and not says_the_same(read_shared(file)[0], note):
             raise Unreadable("another note is there; move it away first")
     except Unreadable as problem:
         raise InputError(f"Nothing was shared, because {file} cannot be written: {problem}.") from problem
@@ -139,7 +141,7 @@ def _publish(copy: _Copy, store: NoteStore) -> None:
 
 
 def _publish_links(note: Note, store: NoteStore) -> None:
-    """A successor that was shared first could not name this note then."""
+    """A successor that was shared before this note had to leave out its link to it. This adds that link."""
     for holder, relationship in store.incoming(note):
         if relationship in ("supersedes", CONSOLIDATES) and store.is_shared(holder):
             link = Link(note.id, relationship)

@@ -72,7 +72,8 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
 
 
 def _can_confirm(note: Note, context: Context) -> bool:
-    if is_stale := status_of(context, note) == "stale":
+    is_stale = status_of(context, note) == "stale"
+    if is_stale:
         context.store.notices.warn(
             f"{note.id} was not confirmed: its code is gone. Supersede it, bind it anew with `codemoor edit`, "
             "or forget it if it is wrong."

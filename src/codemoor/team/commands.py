@@ -1,4 +1,4 @@
-"""The actions of the team command."""
+"""Carries out the actions of `team`, and forgets notes in a way that reaches the team."""
 
 import threading
 from collections.abc import Iterator

@@ -43,20 +43,18 @@ def search_page(result: SearchResult) -> Page:
 def matches_page(result: SearchResult) -> Page:
     if not result.total:
         return Page("No matches. The search was valid; semantic_search finds code whose name or shape you do not know.")
-    preview = (
-        " The lines after => are a preview: no file was changed."
-        if result.hits and result.hits[0].rewrite is not None
-        else ""
-    )
-    return Page(
-        f"{counted(result.total, 'match', 'matches')}.{preview}", _noted(_match, result), (), result.next_offset
-    )
+    head = f"{counted(result.total, 'match', 'matches')}."
+    if result.hits and result.hits[0].rewrite is not None:
+        head += " The lines after => are a preview: no file was changed."
+    return Page(head, _noted(_match, result), (), result.next_offset)
 
 
 def signatures_page(result: Signatures) -> Page:
     items, notes = [], NoteLines(result.notes)
     for file in result.files:
-        heading = file.path + (f"  ({file.problem})" if file.problem else "" if file.symbols else "  (no symbols)")
+        heading = file.path
+        if file.problem or not file.symbols:
+            heading += f"  ({file.problem or 'no symbols'})"
         lines = [
             notes.under(
                 f"  {line_range(one.start_line, one.end_line)} {one.symbol.removeprefix(file.path)}  {one.signature}",

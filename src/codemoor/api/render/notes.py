@@ -109,10 +109,13 @@ def verification_page(result: Verification) -> Page:
 
 def _gaps(result: Verification) -> str:
     """What the check could not see. It comes first, since the counts after it may all be zero."""
-    unknown = result.unknown and f"{counted(len(result.unknown), 'memory', 'memories')} of unknown status"
-    unreadable = result.unreadable and counted(len(result.unreadable), "unreadable file")
-    if unknown or unreadable:
-        return f"Could not check {' and '.join(str(gap) for gap in (unknown, unreadable) if gap)}."
+    gaps = []
+    if result.unknown:
+        gaps.append(f"{counted(len(result.unknown), 'memory', 'memories')} of unknown status")
+    if result.unreadable:
+        gaps.append(counted(len(result.unreadable), "unreadable file"))
+    if gaps:
+        return f"Could not check {' and '.join(gaps)}."
     if not (result.bound or result.confirmed):
         return "Nothing was checked against the code: no memory here is bound to any."
     return ""

@@ -1,4 +1,4 @@
-"""Fits a reply under the cap, and ends it with how to get the rest."""
+"""Fits a reply under the cap on its length, and holds the wording that all kinds of reply share."""
 
 from __future__ import annotations
 
@@ -41,11 +41,15 @@ def fit(page: Page, warnings: Sequence[str], offset: int | None = None, offset_f
     room = limits.REPLY_CHARACTERS - len(blocks[0]) - len(notes) - _FOOTER_CHARACTERS
     for item in page.items:
         item = clip(item, ITEM_CHARACTERS if len(blocks) > 1 else min(ITEM_CHARACTERS, room - 1))
-        if (room := room - len(item) - 1) < 0:
+        room -= len(item) + 1
+        if room < 0:
             break
         blocks.append(item)
     shown = len(blocks) - 1
-    blocks += [block for block in page.tail if (room := room - len(block) - 1) >= 0]
+    for block in page.tail:
+        room -= len(block) + 1
+        if room >= 0:
+            blocks.append(block)
     if offset is None:
         more = f"… and {len(page.items) - shown:,} more." if shown < len(page.items) else ""
     else:

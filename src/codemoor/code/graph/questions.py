@@ -1,4 +1,4 @@
-"""Answers each operation, for nodes that are known."""
+"""Answers each question to the graph, once its nodes are known by their ids."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -12,150 +12,13 @@ from codemoor.core import limits
 from codemoor.syntax.languages import is_linked, is_parsed, language_name
 
 _INHERITANCE = ("extends", "implements")
-
 _FOLDERS = 40
 _SMALL_FOLDER = 8
 _MOST_USED = 25
-
-_Item = TypeVar("_Item")
 _LISTED_CALLS = 20
 _TYPE_ORDER = ("calls", "extends", "implements", "imports", "contains")
 
-
-class Reached(NamedTuple):
-    depth: int
-    link: Link
-    previous: str
-
-
-def shortest_path(view: GraphView, source: str, target: str, max_depth: int) -> list[Link]:
-    """A chain of calls if there is one, else of any edges in their direction."""
-
-    def running(node: str) -> Iterator[tuple[str, Link]]:
-        yield from ((link.target, link) for link in view.store.outgoing(node) if link.type == "calls")
-        yield from ((link.source, link) for link in _overrides(view, node, view.store.incoming(node)))
-
-    def forward(node: str) -> Iterator[tuple[str, Link]]:
-        return ((link.target, link) for link in view.outgoing(node))
-
-    for steps in (running, forward):
-        reached, path, node = _spread([source], steps, max_depth, target), [], target
-        while node in reached:
-            path.append(reached[node].link)
-            node = reached[node].previous
-        if path:
-            return path[::-1]
-    return []
-
-
-def impact(view: GraphView, changed: list[str], max_depth: int) -> dict[str, Reached]:
-    """What depends on the changed nodes, nearest first."""
-    starts = set(changed)
-    is_file = view.symbol(changed[0]) is None
-
-    def dependents(node: str) -> Iterator[tuple[str, Link]]:
-        # A file that only uses the changed symbol is not itself changed for those that import it.
-        follows_imports = node in starts or (is_file and view.symbol(node) is None)
-        for link in view.incoming(node):
-            if link.type != "contains" and (link.type != "imports" or follows_imports):
-                yield link.source, link
-
-    def through_bases(node: str) -> Iterator[tuple[str, Link]]:
-        """A call of a base's method may run this one."""
-        bases = [node]
-        for base in bases:
-            for link in _overrides(view, base, view.store.outgoing(base)):
-                if link.target not in bases:
-                    bases.append(link.target)
-                    calls = (one for one in view.store.incoming(link.target) if one.type == "calls")
-                    yield from ((call.source, call) for call in calls if not _is_sibling(view, call))
-
-    return _spread(changed, lambda node: iter((*dependents(node), *through_bases(node))), max_depth)
-
-
-def _is_sibling(view: GraphView, call: Link) -> bool:
-    """An override that calls the method which it overrides does so through `super`."""
-    return any(link.target == call.target for link in _overrides(view, call.source, view.store.outgoing(call.source)))
-
-
-def _overrides(view: GraphView, node: str, links: list[Link]) -> list[Link]:
-    inherited = [link for link in links if link.type in _INHERITANCE]
-    symbol = view.symbol(node) if inherited else None
-    return inherited if symbol and symbol.kind == "method" else []
-
-
-def _spread(
-    starts: list[str], steps: Callable[[str], Iterator[tuple[str, Link]]], max_depth: int, goal: str | None = None
-) -> dict[str, Reached]:
-    reached: dict[str, Reached] = {}
-    seen, frontier = set(starts), starts
-    for depth in range(1, max_depth + 1):
-        found = [(other, Reached(depth, link, node)) for node in frontier for other, link in steps(node)]
-        frontier = []
-        for other, how in sorted(found, key=lambda step: (not step[1].link.is_certain, step[0])):
-            if other not in seen:
-                seen.add(other)
-                frontier.append(other)
-                reached[other] = how
-        if goal in reached:
-            break
-    return reached
-
-
-class Overview(NamedTuple):
-    nodes: list[GraphNode]
-    edges: list[GraphEdge]
-
-
-def overview(view: GraphView, top: str) -> Overview:
-    """`top` is the folder to describe, with its closing slash; empty for the whole project."""
-    files = view.index.listing.files
-    paths = sorted(
-        path for path, file in files.items() if path.startswith(top) and not file.skipped and is_parsed(path)
-    )
-    folders = _folders(paths, top)
-    imports: set[tuple[str, str]] = set()
-    users: dict[str, set[str]] = {}
-    for link in view.store.links():
-        source, target = view.path_of(link.source), view.path_of(link.target)
-        if source != target and target in folders and link.is_certain:
-            if target != link.target and link.type in ("calls", "imports"):
-                users.setdefault(link.target, set()).add(source)
-            if source in folders and folders[source] != folders[target]:
-                imports.add((source, target))
-    sizes = Counter(folders.values())
-    nodes = [GraphNode(one, "folder", one, None, None, None, count=size) for one, size in sorted(sizes.items())]
-    most_used = sorted(users, key=lambda node: (-len(users[node]), node))[:_MOST_USED]
-    nodes += [view.node(node, count=len(users[node])) for node in most_used]
-    outlines = view.index.outlines.get_many(paths)
-    nodes += [
-        view.node(node_id(path, symbol.local_id))
-        for path, outline in outlines.items()
-        for symbol in outline.symbols
-        if symbol.kind == "route"
-    ]
-    pairs = Counter((folders[source], folders[target]) for source, target in imports)
-    ordered = sorted(pairs, key=lambda pair: (pair[0], -pairs[pair], pair[1]))
-    return Overview(nodes, [GraphEdge(*pair, "imports", "certain", [], pairs[pair]) for pair in ordered])
-
-
-def _folders(paths: list[str], top: str) -> dict[str, str]:
-    """The folder that stands for each file. The largest is split for as long as the list stays short."""
-    groups, whole = {top: paths}, set()
-    while splittable := [folder for folder in groups if folder not in whole]:
-        folder = max(splittable, key=lambda one: (len(groups[one]), one))
-        parts: dict[str, list[str]] = {}
-        for path in groups[folder]:
-            name, slash, _ = path[len(folder) :].partition("/")
-            parts.setdefault(folder + name + slash if slash else folder, []).append(path)
-        whole.add(folder)
-        is_wanted = len(groups) + len(parts) <= _FOLDERS and (
-            len(groups[folder]) > _SMALL_FOLDER or len(paths) < _FOLDERS
-        )
-        if len(groups) == 1 or len(parts) == 1 or is_wanted:
-            del groups[folder]
-            groups.update(parts)
-    return {path: folder or "./" for folder, members in groups.items() for path in members}
+_Item = TypeVar("_Item")
 
 
 class _Covered(NamedTuple):
@@ -166,7 +29,7 @@ class _Covered(NamedTuple):
 _WHOLE = _Covered()
 
 
-class Questions:
+class GraphQuestions:
     def __init__(self, view: GraphView, operation: str, offset: int) -> None:
         self._view = view
         self._operation = operation
@@ -199,7 +62,7 @@ class Questions:
 
     def path(self, source: str, target: str, max_depth: int) -> GraphResult:
         view, nodes = self._view, [source]
-        links = shortest_path(view, source, target, max_depth)
+        links = _shortest_path(view, source, target, max_depth)
         for link in links:
             nodes.append(link.target if link.source == nodes[-1] else link.source)
         found = list(map(view.node, nodes)) if links or source == target else []
@@ -210,7 +73,7 @@ class Questions:
     def impact(self, node: str, max_depth: int) -> GraphResult:
         view = self._view
         changed = view.with_descendants(node)
-        reached = impact(view, changed, max_depth)
+        reached = _impact(view, changed, max_depth)
         page = self._page(list(reached))
         nodes = [view.node(one, depth=reached[one].depth) for one in page]
         edges = _edges([reached[one].link for one in page])
@@ -218,7 +81,7 @@ class Questions:
         return self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed), covered)
 
     def overview(self, folder: str) -> GraphResult:
-        nodes, between_folders = overview(self._view, folder)
+        nodes, between_folders = _overview(self._view, folder)
         page = self._page(nodes)
         shown = {node.id for node in page}
         handlers = [link for node in page if node.kind == "route" for link in self._view.store.outgoing(node.id)]
@@ -292,3 +155,134 @@ def _edges(links: Sequence[Link]) -> list[GraphEdge]:
         GraphEdge(link.source, link.target, link.type, "certain" if link.is_certain else "likely", list(link.lines))
         for link in links
     ]
+
+
+class _Reached(NamedTuple):
+    depth: int
+    link: Link
+    previous: str
+
+
+def _shortest_path(view: GraphView, source: str, target: str, max_depth: int) -> list[Link]:
+    """A chain of calls if there is one, else of any edges in their direction."""
+
+    def running(node: str) -> Iterator[tuple[str, Link]]:
+        yield from ((link.target, link) for link in view.store.outgoing(node) if link.type == "calls")
+        yield from ((link.source, link) for link in _overrides(view, node, view.store.incoming(node)))
+
+    def forward(node: str) -> Iterator[tuple[str, Link]]:
+        return ((link.target, link) for link in view.outgoing(node))
+
+    for steps in (running, forward):
+        reached, path, node = _spread([source], steps, max_depth, target), [], target
+        while node in reached:
+            path.append(reached[node].link)
+            node = reached[node].previous
+        if path:
+            return path[::-1]
+    return []
+
+
+def _impact(view: GraphView, changed: list[str], max_depth: int) -> dict[str, _Reached]:
+    """What depends on the changed nodes, nearest first."""
+    starts = set(changed)
+    is_file = view.symbol(changed[0]) is None
+
+    def dependents(node: str) -> Iterator[tuple[str, Link]]:
+        # A file that only uses the changed symbol is not itself changed for those that import it.
+        follows_imports = node in starts or (is_file and view.symbol(node) is None)
+        for link in view.incoming(node):
+            if link.type != "contains" and (link.type != "imports" or follows_imports):
+                yield link.source, link
+
+    def through_bases(node: str) -> Iterator[tuple[str, Link]]:
+        """A call of a base's method may run this one."""
+        bases = [node]
+        for base in bases:
+            for link in _overrides(view, base, view.store.outgoing(base)):
+                if link.target not in bases:
+                    bases.append(link.target)
+                    calls = (one for one in view.store.incoming(link.target) if one.type == "calls")
+                    yield from ((call.source, call) for call in calls if not _is_sibling(view, call))
+
+    return _spread(changed, lambda node: iter((*dependents(node), *through_bases(node))), max_depth)
+
+
+def _is_sibling(view: GraphView, call: Link) -> bool:
+    """An override that calls the method which it overrides does so through `super`."""
+    return any(link.target == call.target for link in _overrides(view, call.source, view.store.outgoing(call.source)))
+
+
+def _overrides(view: GraphView, node: str, links: list[Link]) -> list[Link]:
+    inherited = [link for link in links if link.type in _INHERITANCE]
+    symbol = view.symbol(node) if inherited else None
+    return inherited if symbol and symbol.kind == "method" else []
+
+
+def _spread(
+    starts: list[str], steps: Callable[[str], Iterator[tuple[str, Link]]], max_depth: int, goal: str | None = None
+) -> dict[str, _Reached]:
+    reached: dict[str, _Reached] = {}
+    seen, frontier = set(starts), starts
+    for depth in range(1, max_depth + 1):
+        found = [(other, _Reached(depth, link, node)) for node in frontier for other, link in steps(node)]
+        frontier = []
+        for other, how in sorted(found, key=lambda step: (not step[1].link.is_certain, step[0])):
+            if other not in seen:
+                seen.add(other)
+                frontier.append(other)
+                reached[other] = how
+        if goal in reached:
+            break
+    return reached
+
+
+def _overview(view: GraphView, top: str) -> tuple[list[GraphNode], list[GraphEdge]]:
+    """`top` is the folder to describe, with its closing slash; empty for the whole project."""
+    files = view.index.listing.files
+    paths = sorted(
+        path for path, file in files.items() if path.startswith(top) and not file.skipped and is_parsed(path)
+    )
+    folders = _folders(paths, top)
+    imports: set[tuple[str, str]] = set()
+    users: dict[str, set[str]] = {}
+    for link in view.store.links():
+        source, target = view.path_of(link.source), view.path_of(link.target)
+        if source != target and target in folders and link.is_certain:
+            if target != link.target and link.type in ("calls", "imports"):
+                users.setdefault(link.target, set()).add(source)
+            if source in folders and folders[source] != folders[target]:
+                imports.add((source, target))
+    sizes = Counter(folders.values())
+    nodes = [GraphNode(one, "folder", one, None, None, None, count=size) for one, size in sorted(sizes.items())]
+    most_used = sorted(users, key=lambda node: (-len(users[node]), node))[:_MOST_USED]
+    nodes += [view.node(node, count=len(users[node])) for node in most_used]
+    outlines = view.index.outlines.get_many(paths)
+    nodes += [
+        view.node(node_id(path, symbol.local_id))
+        for path, outline in outlines.items()
+        for symbol in outline.symbols
+        if symbol.kind == "route"
+    ]
+    pairs = Counter((folders[source], folders[target]) for source, target in imports)
+    ordered = sorted(pairs, key=lambda pair: (pair[0], -pairs[pair], pair[1]))
+    return nodes, [GraphEdge(*pair, "imports", "certain", [], pairs[pair]) for pair in ordered]
+
+
+def _folders(paths: list[str], top: str) -> dict[str, str]:
+    """The folder that stands for each file. The largest is split for as long as the list stays short."""
+    groups, whole = {top: paths}, set()
+    while splittable := [folder for folder in groups if folder not in whole]:
+        folder = max(splittable, key=lambda one: (len(groups[one]), one))
+        parts: dict[str, list[str]] = {}
+        for path in groups[folder]:
+            name, slash, _ = path[len(folder) :].partition("/")
+            parts.setdefault(folder + name + slash if slash else folder, []).append(path)
+        whole.add(folder)
+        is_wanted = len(groups) + len(parts) <= _FOLDERS and (
+            len(groups[folder]) > _SMALL_FOLDER or len(paths) < _FOLDERS
+        )
+        if len(groups) == 1 or len(parts) == 1 or is_wanted:
+            del groups[folder]
+            groups.update(parts)
+    return {path: folder or "./" for folder, members in groups.items() for path in members}
