@@ -1,6 +1,7 @@
 """Reads a question to the graph. Nodes are named as anchors are, and searched for as code is."""
 
-from codemoor.anchors.resolve import resolve, symbols_called
+from codemoor.anchors.names import symbols_called
+from codemoor.anchors.resolve import resolve
 from codemoor.code.graph.questions import GraphQuestions
 from codemoor.code.graph.results import GraphResult
 from codemoor.code.graph.store import GraphView

@@ -181,9 +181,8 @@ class Project:
         The scope is `workspace` by default, or `session` when a session is named.
         """
         from codemoor.api.recall import recall
-        from codemoor.notes.recall.recall import RecallQuery
 
-        return recall(self._context, RecallQuery(**vars(request)))
+        return recall(self._context, request)
 
     @_takes(SummarizeRequest)
     def summarize(self, request: SummarizeRequest) -> Summary:

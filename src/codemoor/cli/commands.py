@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import codemoor
+from codemoor.anchors.records import is_alarm
 from codemoor.api.operations import COMMANDS, PROPOSALS, Operation
 from codemoor.api.render.notes import decided_page, edited_proposal_page
 from codemoor.api.render.page import as_json, fit, printable
@@ -92,7 +93,7 @@ def _command(operation: Operation) -> click.Command:
 def _verify_code(result: "Verification", check: bool) -> int:
     if not check:
         return 0
-    if any(memory.state == "current" and memory.status in ("changed", "stale") for memory in result.memories):
+    if any(memory.state == "current" and is_alarm(memory.status) for memory in result.memories):
         return FINDINGS
     return UNCHECKED if result.unknown or result.unreadable or not result.bound else 0
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from codemoor.anchors.mentions import mentioned_names
-from codemoor.anchors.resolve import symbols_called
+from codemoor.anchors.names import symbols_called
 from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from codemoor.anchors.judge import BranchWork
-from codemoor.anchors.records import REPOSITORY, Anchor, Status
+from codemoor.anchors.records import REPOSITORY, Anchor, Status, severity
 from codemoor.core import limits
 from codemoor.core.errors import StorageError
 from codemoor.notes.backup.export import remove_expired_exports
@@ -13,8 +13,6 @@ from codemoor.notes.model import Note
 from codemoor.notes.requests import VerifyRequest
 from codemoor.notes.status import Memory, anchors_of, as_memory, bound_note, judge_note, status_of
 from codemoor.retrieval.words import text_key
-
-_WORST_FIRST: tuple[Status, ...] = ("stale", "changed", "unknown", "moved", "active")
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     flips = _flips(current, set(confirmed), context)
     if not asked:
         judged = [pair for pair in judged if pair[1] != "active"]
-        judged.sort(key=lambda pair: (_WORST_FIRST.index(pair[1]), pair[0].created_at))
+        judged.sort(key=lambda pair: (-severity(pair[1]), pair[0].created_at))
     explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
     memories = [as_memory(context, note, explain=note.id in explained) for note, _ in judged]
     unreadable = [] if asked else store.unreadable()

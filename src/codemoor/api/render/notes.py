@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from codemoor.anchors.records import AnchorState, is_alarm
 from codemoor.api.render.page import Page, clip, labels, line_range, origin_text
 from codemoor.core.text import counted, shorten
 from codemoor.notes.model import opens_with, title_heading
 
 if TYPE_CHECKING:
-    from codemoor.anchors.records import AnchorState
     from codemoor.ingest.records import Ingested, Proposals
     from codemoor.notes.forget import Forgotten
     from codemoor.notes.recall.recall import Recall, Summary
@@ -254,7 +254,7 @@ def _relation(neighbor: Memory, memories: list[Memory]) -> str:
 
 def _advice(memories: list[Memory]) -> list[str]:
     alarmed = any(
-        memory.state == "current" and anchor.status in ("changed", "stale") and not anchor.branch
+        memory.state == "current" and is_alarm(anchor.status) and not anchor.branch
         for memory in memories
         for anchor in memory.anchors
     )

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from codemoor.anchors.records import STATUSES
 from codemoor.core import limits
 from codemoor.core.dates import format_time
 from codemoor.core.text import shorten
@@ -21,6 +22,7 @@ _FOOTER_CHARACTERS = 100
 # Terminal escapes, and the characters that reorder or break a line unseen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+_ALARMS = {status for status, meaning in STATUSES.items() if meaning.is_alarm}
 _NOTES_TO_A_PLACE = 5
 _THREAD = re.compile(r"/(?:issues|pull)/(\d+)(?:[/?#]|$)")
 
@@ -83,7 +85,7 @@ def _plain(value: Any) -> object:
 def labels(source: str, status: str, is_shared: bool) -> str:
     trust = "[CONFIRMED]" if source == "user_confirmed" else "[INFERRED]"
     mark = " [from the repository]" if is_shared else ""
-    return f"{trust} [{status.upper() if status in ('changed', 'stale') else status}]{mark}"
+    return f"{trust} [{status.upper() if status in _ALARMS else status}]{mark}"
 
 
 def origin_text(origin: str) -> str:
