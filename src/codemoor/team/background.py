@@ -1,38 +1,31 @@
-"""Keeps a running server's workspace in step with its team. Without a team there is no thread."""
+"""Keeps a running server's workspace in step with its team.
 
-import math
+Every server loads this module. Without a team there is no thread, and the sync's own modules are never imported.
+"""
+
+from __future__ import annotations
+
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from codemoor.core import limits
-from codemoor.core.cache import Cache
 from codemoor.core.errors import CodemoorError, Notices
 from codemoor.core.freshness import MISSING, signature
 from codemoor.core.storage import try_lock
 from codemoor.core.threads import lower_thread_priority
-from codemoor.notes.backup.format import TEAM_FOLDER
 from codemoor.notes.context import Context
-from codemoor.notes.recall.index import note_stores
-from codemoor.retrieval.keywords import Vectors
-from codemoor.retrieval.models import ModelError
-from codemoor.retrieval.vectors import MISSING as NO_VECTOR
-from codemoor.retrieval.words import text_key
-from codemoor.team.database import connect
-from codemoor.team.exchange import upload_vectors
-from codemoor.team.records import TeamUnreachable, TeamWorkspace
-from codemoor.team.state import Membership
-from codemoor.team.sync import Sync
-from codemoor.team.working_copy import WorkingCopy
+from codemoor.team.records import TeamUnreachable
+from codemoor.team.vectors import send_vectors as send_vectors
+
+if TYPE_CHECKING:
+    from codemoor.team.state import Membership
+    from codemoor.team.working_copy import WorkingCopy
 
 _INTERVAL_SECONDS = 30.0
 _LONGEST_PAUSE_SECONDS = 600.0
 _SHORT_PAUSE_SECONDS = 1.0
 """Gathers a burst of saves into one sync."""
-
-_QUIET_BATCH = 8
 
 
 class _Interrupted(Exception):
@@ -42,7 +35,7 @@ class _Interrupted(Exception):
 class BackgroundSync:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._memberships = str(context.config.state_dir / TEAM_FOLDER)
+        self._memberships = str(context.config.state_dir / "team")
         self._wanted = threading.Event()
         self._closed = threading.Event()
         self._starting = threading.Lock()
@@ -78,6 +71,8 @@ class BackgroundSync:
 
     def _run(self) -> None:
 
+        from codemoor.team.working_copy import WorkingCopy
+
         lower_thread_priority()
         copy, pause = WorkingCopy(self._context.checkout, self._context.config, Notices()), _INTERVAL_SECONDS
         while not self._closed.is_set():
@@ -104,6 +99,7 @@ class BackgroundSync:
 
     def _sync(self, membership: Membership, copy: WorkingCopy) -> bool:
         """False when another process is syncing."""
+        from codemoor.team.sync import Sync
 
         with try_lock(membership.lock, 0) as held:
             if not held:
@@ -129,41 +125,3 @@ class BackgroundSync:
             with self._context.guard:
                 for warning in new:
                     self._context.notices.warn(warning)
-
-
-def send_vectors(
-    context: Context,
-    database: str,
-    workspace: TeamWorkspace,
-    turn: Callable[[], AbstractContextManager[object]] | None = None,
-) -> None:
-    """With `turn`, it embeds a few texts at a time on one core, each time inside that context."""
-    if not workspace.can_write or not (encoder := context.embedder.wait()):
-        return
-    with closing(Cache(context.config.cache_dir / "memories.sqlite", Notices())) as cache:
-        store = note_stores(cache).of(encoder)
-
-        def vectors_of(texts: list[str]) -> Vectors:
-            keys = [text_key(text) for text in texts]
-            store.fetch(keys)
-            new = [
-                (key, text) for key, text, row in zip(keys, texts, store.rows(keys), strict=True) if row == NO_VECTOR
-            ]
-            if turn is None:
-                store.embed(dict(new))
-            else:
-                for start in range(0, len(new), _QUIET_BATCH):
-                    with turn():
-                        store.embed(dict(new[start : start + _QUIET_BATCH]), parallel=False)
-            return np.stack([store.vector(key) for key in keys])
-
-        try:
-            with connect(database) as connection:
-                seconds = math.inf if turn else limits.TEAM_VECTOR_SECONDS
-                if not upload_vectors(connection, workspace.id, encoder.identity, vectors_of, seconds):
-                    context.notices.warn(
-                        "Some vectors are left for a running server or the next sync. "
-                        "Until then, colleagues find those memories by their words."
-                    )
-        except ModelError as error:
-            context.embedder.fail(error)
