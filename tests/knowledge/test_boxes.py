@@ -49,6 +49,18 @@ def test_a_path_in_a_box_is_its_box_source(repo, project):
     assert found(project) == [("box://project/a.md", "One."), ("box://project/b.md", "Two.")]
 
 
+def test_sync_and_add_count_the_files_of_other_formats(repo, project, tmp_path):
+    folder = Folder(tmp_path / "handbook")
+    for name in ("guide.md", "prices.csv", "old/Rates.CSV", "plan.xlsx", "Makefile", "logo.png", ".hidden", "a.pem"):
+        folder.write(name, "Text.")
+    repo.write(".box/fine.md", "Fine.")
+    repo.write(".box/diagram.svg", "<svg/>")
+    [warning] = project.box("add", str(folder.root)).warnings
+    assert warning.startswith("Skipped 4 files in the box handbook (2 .csv, 1 without a suffix, 1 .xlsx): ")
+    assert project.knowledge("sync").warnings == [warning]
+    assert project.knowledge("match", pattern="Text").warnings == []
+
+
 def test_sync_names_each_unreadable_file(repo, project, monkeypatch):
     monkeypatch.setattr(limits, "DOCUMENT_BYTES", 10)
     repo.write(".box/fine.md", "Fine.")

@@ -21,6 +21,7 @@ from typing import Any
 
 from codemoor.core import limits
 from codemoor.core.errors import Notices
+from codemoor.core.freshness import inode
 from codemoor.core.installation import VERSION_PREFIX, cache_version
 from codemoor.core.storage import delete_leftovers, make_private_folder, try_lock
 
@@ -48,8 +49,8 @@ class Cache:
         self._notices = notices
         self._guard = threading.Lock()
         self._connection: sqlite3.Connection | None = None
-        self._inode: int | None = None
-        self._log_inodes: list[int | None] = []
+        self._inode = 0
+        self._log_inodes: list[int] = []
         self._mapped_bytes = 0
         self._seen: dict[str, int] = {}
 
@@ -156,18 +157,18 @@ class Cache:
     def _connect(self) -> sqlite3.Connection:
         if self._connection and self._regrow_mapped_file():
             self._set_aside()
-        elif self._connection and (self._inode, self._log_inodes) == (_inode(self.path), self._find_logs()):
+        elif self._connection and (self._inode, self._log_inodes) == (inode(self.path), self._find_logs()):
             return self._connection
         self._disconnect()
         make_private_folder(self.path.parent)
-        if (inode := _inode(self.path)) and _size(f"{self.path}-shm") and not _size(str(self.path)):
-            # Emptied under other processes. Starting it anew would wait for their locks, on every call.
-            self._inode = inode
+        self._inode = inode(self.path)
+        if self._inode and _size(f"{self.path}-shm") and not _size(str(self.path)):
+            # It was emptied while other processes had it open. Reusing it would wait for their locks on every call.
             self._set_aside()
         self._connection = sqlite3.connect(
             self.path, timeout=limits.LOCK_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False
         )
-        self._inode = _inode(self.path)
+        self._inode = inode(self.path)
         deadline = time.monotonic() + limits.LOCK_SECONDS
         while True:
             try:
@@ -182,14 +183,15 @@ class Cache:
                     raise
                 time.sleep(0.01)
 
-    def _find_logs(self) -> list[int | None]:
-        """Processes that went on with a deleted log would overwrite each other's pages."""
-        return [_inode(f"{self.path}-wal"), _inode(f"{self.path}-shm")]
+    def _find_logs(self) -> list[int]:
+        """If these were deleted we must reconnect, or two processes would overwrite each other's pages."""
+        return [inode(f"{self.path}-wal"), inode(f"{self.path}-shm")]
 
     def _regrow_mapped_file(self) -> bool:
-        """SQLite maps its -shm file. Once that is cut short, the next touch of it kills the process."""
+        """True when the -shm file was cut short. SQLite maps it into memory, so using it would kill the process."""
+        file = f"{self.path}-shm"
         with suppress(OSError):
-            status = os.stat(file := f"{self.path}-shm")
+            status = os.stat(file)
             if status.st_size < self._mapped_bytes and status.st_ino in self._log_inodes:
                 os.truncate(file, self._mapped_bytes)
                 return True
@@ -205,7 +207,7 @@ class Cache:
     def _set_aside(self) -> None:
         """Renames a damaged file, so that the next connection starts a new one."""
         with try_lock(self.path.with_suffix(".lock"), limits.LOCK_SECONDS), suppress(OSError):
-            if _inode(self.path) != self._inode:
+            if inode(self.path) != self._inode:
                 return  # Another process has already replaced it.
             self._delete_set_aside()
             aside = f"{self.path}.damaged-{time.time_ns()}"
@@ -237,13 +239,6 @@ def _size(path: str) -> int:
         return os.stat(path).st_size
     except OSError:
         return 0
-
-
-def _inode(path: Path | str) -> int | None:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
-        return None
 
 
 def _is_damage(error: Exception) -> bool:

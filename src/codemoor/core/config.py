@@ -79,9 +79,9 @@ class Config:
     capture: bool
     capture_days: int
     knowledge_hosts: tuple[str, ...]
-    """That may be fetched although they are private."""
+    """Hosts that may be fetched although they are private."""
     knowledge_folders: tuple[Path, ...]
-    """Outside the project, that an agent may read."""
+    """Folders outside the project that an agent may read."""
     github_url: str
 
     @property
@@ -126,6 +126,17 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
     )
 
 
+def locations() -> tuple[Path, Path, Path]:
+    """The data folder, the cache folder and the settings file."""
+    if home := os.environ.get("CODEMOOR_HOME"):
+        root = Path(home).expanduser().absolute()
+        return root, root / "cache", root / "config.toml"
+    import platformdirs
+
+    folders = platformdirs.PlatformDirs("codemoor", appauthor=False)
+    return folders.user_data_path, folders.user_cache_path, folders.user_config_path / "config.toml"
+
+
 def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> dict[str, Any]:
     """The accepted settings in a TOML file, which need not exist."""
     try:
@@ -148,17 +159,24 @@ def read_settings(file: Path, accepted: dict[str, type], notices: Notices) -> di
         if key not in accepted:
             notices.warn(f"{file}: ignored the unknown setting {spelled!r}. Known: {', '.join(accepted)}.")
             continue
-        value = [value] if accepted[key] is list and isinstance(value, str) else value
-        items = value if isinstance(value, list) else []
-        is_of_its_type = type(value) is accepted[key] and all(isinstance(item, str) for item in items)
-        if not is_of_its_type or (isinstance(value, int) and value < 0):
-            raise InputError(f"{file}: {spelled} must be {_TYPE_NAMES[accepted[key]]}.")
-        if any("\0" in text for text in ([value] if isinstance(value, str) else items)):
-            raise InputError(f"{file}: {spelled} holds a control character. Remove the \\u0000.")
-        if "\ufffd" in str(value):
-            raise InputError(f"{file}: {spelled} holds bytes that are not UTF-8. Save the file as UTF-8.")
-        settings[key] = value
+        settings[key] = _checked(value, accepted[key], f"{file}: {spelled}")
     return settings
+
+
+def _checked(value: Any, kind: type, name: str) -> Any:
+    """One text is taken for a list of one."""
+    if kind is list and isinstance(value, str):
+        value = [value]
+    items = value if isinstance(value, list) else []
+    is_of_its_type = type(value) is kind and all(isinstance(item, str) for item in items)
+    if not is_of_its_type or (isinstance(value, int) and value < 0):
+        raise InputError(f"{name} must be {_TYPE_NAMES[kind]}.")
+    text = value if isinstance(value, str) else "".join(items)
+    if "\0" in text:
+        raise InputError(f"{name} holds a control character. Remove the \\u0000.")
+    if "\ufffd" in text:
+        raise InputError(f"{name} holds bytes that are not UTF-8. Save the file as UTF-8.")
+    return value
 
 
 def _embedding(file: Path, settings: dict[str, Any]) -> EmbeddingSettings:
@@ -198,14 +216,3 @@ def _address(file: Path, settings: dict[str, Any], key: str) -> str:
     if url and not re.fullmatch(_ADDRESS, url):
         raise InputError(f"{file}: {key} must be like http://localhost:11434/v1, with no password and no query.")
     return url
-
-
-def locations() -> tuple[Path, Path, Path]:
-    """The data folder, the cache folder and the settings file."""
-    if home := os.environ.get("CODEMOOR_HOME"):
-        root = Path(home).expanduser().absolute()
-        return root, root / "cache", root / "config.toml"
-    import platformdirs
-
-    folders = platformdirs.PlatformDirs("codemoor", appauthor=False)
-    return folders.user_data_path, folders.user_cache_path, folders.user_config_path / "config.toml"

@@ -9,11 +9,11 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 Signature = tuple[int, int, int, int] | None
-"""Differs after any write. None is for a file too fresh to vouch for: it could be written again in the same tick."""
+"""Differs after any write. It is None for a file written so recently that another write might leave it the same."""
 
 MISSING: Signature = (0, 0, 0, 0)
 
-# A command that runs once is faster without watches.
+# A command that runs once asks no more often than this, and is faster without watches.
 _ASKED_BY_A_COMMAND = 3
 _SECOND = 1_000_000_000
 _CLOCK_TICK = 30_000_000
@@ -28,7 +28,9 @@ def signature(path: str) -> Signature:
     except OSError:
         return MISSING
     written = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
-    if abs(time.time_ns() - written) < (_CLOCK_TICK if written % _SECOND else 2 * _SECOND):
+    # A time in whole seconds comes from a file system that keeps nothing finer.
+    resolution = _CLOCK_TICK if written % _SECOND else 2 * _SECOND
+    if abs(time.time_ns() - written) < resolution:
         return None
     return _SIGNED(status)
 
@@ -41,9 +43,10 @@ def changed_under(root: str, known: Iterable[tuple[str, Signature]]) -> list[str
     """The paths, relative to the root, that no longer have their signatures. It runs on every file before a reply."""
     descriptor = None
     with suppress(OSError):
-        # The system is spared the way to the root for each file. Windows cannot open a folder.
+        # A lookup from an open folder is faster than one by the whole path. Windows cannot open a folder.
         descriptor = os.open(root, os.O_RDONLY)
-    prefix, changed = os.path.join(root, "") if descriptor is None else "", []
+    prefix = os.path.join(root, "") if descriptor is None else ""
+    changed = []
     try:
         for path, before in known:
             try:
@@ -58,7 +61,7 @@ def changed_under(root: str, known: Iterable[tuple[str, Signature]]) -> list[str
     return changed
 
 
-class Event(NamedTuple):
+class WatchEvent(NamedTuple):
     folder: str
     name: str
     is_folder: bool
@@ -76,11 +79,13 @@ class Watcher:
         self._asked = 0
         self._usable = sys.platform == "linux"
 
-    def events(self) -> list[Event] | None:
-        """None means: compare everything, and `watch` each folder before looking into it."""
+    def events(self) -> list[WatchEvent] | None:
+        """What happened since the last call. On None, compare everything, and `watch` each folder before reading it."""
         self._asked += 1
-        if self._inotify and self._root_inode == _inode(self._root) and (events := self._drain()) is not None:
-            return events
+        if self._inotify and self._root_inode == inode(self._root):
+            events = self._drain()
+            if events is not None:
+                return events
         self.close()
         if self._usable and self._asked > _ASKED_BY_A_COMMAND:
             self._start()
@@ -108,7 +113,7 @@ class Watcher:
         self._folders.clear()
 
     def _start(self) -> None:
-        self._root_inode = _inode(self._root)
+        self._root_inode = inode(self._root)
         if not self._root_inode:
             return
         try:
@@ -119,7 +124,7 @@ class Watcher:
             self._inotify = None
         self._usable = self._inotify is not None
 
-    def _drain(self) -> list[Event] | None:
+    def _drain(self) -> list[WatchEvent] | None:
         from inotify_simple import flags
 
         events = []
@@ -131,11 +136,12 @@ class Watcher:
             if mask & flags.IGNORED:
                 self._folders.pop(watch, None)
             elif folder is not None and name:
-                events.append(Event(folder, name, bool(mask & flags.ISDIR), bool(mask & listing)))
+                events.append(WatchEvent(folder, name, bool(mask & flags.ISDIR), bool(mask & listing)))
         return events
 
 
-def _inode(path: str) -> int:
+def inode(path: str | os.PathLike[str]) -> int:
+    """0 for a file that is not there."""
     try:
         return os.stat(path).st_ino
     except OSError:

@@ -79,9 +79,37 @@ def make_private_folder(folder: Path) -> None:
         _sync_folder(folder.parent)
 
 
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    with try_lock(path, limits.LOCK_SECONDS) as held:
+        if not held:
+            raise StorageError(f"Another Codemoor process has held {path} for {limits.LOCK_SECONDS} s. Try again.")
+        yield
+
+
+@contextmanager
+def try_lock(path: Path, seconds: float) -> Iterator[bool]:
+    """Gives False when another process kept the lock for that long."""
+    from filelock import FileLock, Timeout
+
+    lock, free = FileLock(path), True
+    try:
+        make_private_folder(path.parent)
+        lock.acquire(timeout=seconds, poll_interval=0.01)
+    except Timeout:
+        free = False
+    except OSError:
+        # Where no lock file can be made, nobody holds one. The write that follows reports the real fault.
+        pass
+    try:
+        yield free
+    finally:
+        lock.release()
+
+
 @cache
 def _sweep_once(folder: Path) -> None:
-    """Listing a large folder would cost more than each write."""
+    """Deletes abandoned drafts, once in each process: listing a large folder costs more than a write."""
     delete_leftovers(folder, f".*{_DRAFT_ENDING}")
 
 
@@ -111,31 +139,3 @@ def _translated(action: str, path: Path) -> Iterator[None]:
             f"Could not {action} {path}: {error.strerror}. Check the free space and the folder's permissions, "
             "then try again."
         ) from error
-
-
-@contextmanager
-def try_lock(path: Path, seconds: float) -> Iterator[bool]:
-    """Gives False when another process kept the lock for that long."""
-    from filelock import FileLock, Timeout
-
-    lock, free = FileLock(path), True
-    try:
-        make_private_folder(path.parent)
-        lock.acquire(timeout=seconds, poll_interval=0.01)
-    except Timeout:
-        free = False
-    except OSError:
-        # Where no lock file can be made, nobody holds one. The write that follows reports the real fault.
-        pass
-    try:
-        yield free
-    finally:
-        lock.release()
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    with try_lock(path, limits.LOCK_SECONDS) as held:
-        if not held:
-            raise StorageError(f"Another Codemoor process has held {path} for {limits.LOCK_SECONDS} s. Try again.")
-        yield

@@ -1,11 +1,11 @@
-"""Turns bytes, as people really save them, into text."""
+"""Turns bytes, as people really save them, into text; and small helpers for showing text."""
 
 import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-# In their place the library comes to Windows-1252. Pages that claim Latin-1 are written in that, and the encodings of
-# DOS, early Macs and mainframes are mostly guessed for a short Western text.
+# With these ruled out, the library picks Windows-1252. Pages that claim Latin-1 are really in that encoding, and a
+# guess at an encoding of DOS, early Macs or mainframes is nearly always a short Western text, misjudged.
 _NEVER_MEANT = (  # noqa: SIM905
     "iso-8859-1 latin-1 latin1 iso8859-3 iso8859-4 iso8859-10 iso8859-14 hp-roman8 koi8-t kz1048 ptcp154 johab "
     "maccyrillic macgreek maciceland maclatin2 macroman macturkish ibm855 cp437 cp720 cp737 cp775 cp850 cp852 cp856 "
@@ -67,7 +67,10 @@ def with_newlines(text: str) -> str:
 def trimmed(text: str) -> str:
     """Without outer space, but a block of several lines keeps the indentation of its first."""
     bare = text.strip()
-    return text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :].rstrip() if "\n" in bare else bare
+    if "\n" not in bare:
+        return bare
+    first_word = len(text) - len(text.lstrip())
+    return text[text.rfind("\n", 0, first_word) + 1 :].rstrip()
 
 
 def shorten(text: str, length: int) -> str:

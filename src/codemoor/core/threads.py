@@ -1,7 +1,7 @@
 """Runs work on a thread, and stops waiting for it in time.
 
-A socket's timeout covers neither the lookup of a name nor a trickle. Importing an executor would take as long as
-embedding several texts.
+A socket's timeout limits neither the lookup of a name nor a reply that arrives slowly. `concurrent.futures` is no help,
+since it waits for its threads when the process ends.
 """
 
 import math

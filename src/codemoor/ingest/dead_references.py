@@ -1,4 +1,7 @@
-"""Finds the lines of notes that name code which no longer exists. Without evidence that it was ours, none is dead."""
+"""Finds the lines of notes that name code which no longer exists.
+
+A name counts only when there is evidence that it was the project's own, and not an example or a library's.
+"""
 
 import builtins
 import posixpath
@@ -12,7 +15,7 @@ from codemoor.code.index import CodeIndex
 from codemoor.core import limits
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.ingest.markdown import Block, parse_page
+from codemoor.ingest.markdown import MarkdownBlock, parse_page
 from codemoor.ingest.records import DeadReference
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note, title_heading
@@ -76,8 +79,109 @@ _COMMON_API = re.compile(
 )
 
 
-class Evidence:
-    """The index must be fresh. `notes` are the files under question, which prove nothing."""
+class ParsedNote(NamedTuple):
+    path: str
+    folder: str
+    """In the project, from which its relative paths start."""
+    blocks: list[MarkdownBlock]
+
+
+class _Mention(NamedTuple):
+    note: ParsedNote
+    line: int
+    text: str
+    written: str
+    prose: str
+    """The sentence around it, with its heading and what leads into it, but without code."""
+    opening: str
+    """As much of that as comes before it."""
+
+
+class Paths:
+    """Finds the files that a path in a note may mean. The index must be fresh."""
+
+    def __init__(self, index: CodeIndex) -> None:
+        self._listing = index.listing
+
+    def meant_by(self, path: str, folder: str) -> list[str]:
+        """Notes give a path from their own folder, from the root, or by its last names alone."""
+        for base in (folder, ""):
+            if self._listing.has(joined := posixpath.normpath(posixpath.join(base, path))):
+                return [joined]
+        ending = posixpath.normpath(path)
+        return [one for one in self.by_name.get(posixpath.basename(ending), ()) if one.endswith(f"/{ending}")]
+
+    @cached_property
+    def by_name(self) -> dict[str, set[str]]:
+        """Files and folders, by their last name."""
+        found: dict[str, set[str]] = {}
+        for path in self._listing.files:
+            while path and path not in (namesakes := found.setdefault(posixpath.basename(path), set())):
+                namesakes.add(path)
+                path = posixpath.dirname(path)
+        return found
+
+
+def dead_references(notes: list[ParsedNote], index: CodeIndex, paths: Paths) -> list[DeadReference]:
+    mentions = [mention for note in notes for mention in _mentions(note)]
+    evidence = _CodeEvidence(index, {note.path for note in notes})
+    checker = _MentionChecker(index, paths, evidence)
+    missing: dict[int, str] = {}
+    names: dict[int, str] = {}
+    for at, mention in enumerate(mentions):
+        if path := checker.missing_path(mention):
+            missing[at] = path
+        elif name := _last_name(mention.written):
+            names[at] = name
+    absent = evidence.absent(set(names.values()), set(missing.values()))
+    defined = evidence.once_defined(absent.intersection(names.values()))
+    dead = []
+    for at, mention in enumerate(mentions):
+        name = names.get(at, "")
+        is_dead_name = name in absent and (name in defined or checker.is_own_symbol(mention, name))
+        if is_dead_name or missing.get(at) in absent:
+            text = shorten(mask(mention.text), 300)
+            dead.append(DeadReference(mention.note.path, mention.line, mention.written, text))
+    return list(dict.fromkeys(dead))
+
+
+def missing_code(proposals: list[Note], context: Context) -> dict[str, list[str]]:
+    """For each proposal that has any, by id: the names in it whose code no longer exists."""
+    if not proposals or context.obstacle():
+        return {}
+    index = context.index
+    known = _known_results(index, index.generation, context.judge.versions.history.head)
+    new = {note.id: note for note in proposals if (note.id, note.text) not in known}
+    if new:
+        found = dead_references(list(map(_parsed, new.values())), index, Paths(index))
+        for note in new.values():
+            known[note.id, note.text] = list(dict.fromkeys(one.name for one in found if one.path == note.id))
+    return {note.id: known[note.id, note.text] for note in proposals if known[note.id, note.text]}
+
+
+def source_folder(note: Note) -> str:
+    """Where the relative paths of a proposal from one of the project's files start."""
+    match = re.fullmatch(r"file:(?!/|[A-Za-z]:/)(.*)/[^/]*", note.origin)
+    return match[1] if match else ""
+
+
+def written_as_code(text: str) -> Iterator[str]:
+    for match in _WRITTEN.finditer(_ADDRESS.sub(" ", text)):
+        written = (match["quoted"] or match["linked"] or match["bare"].rstrip(".")).strip()
+        if written:
+            yield written
+
+
+def as_path(written: str) -> tuple[str, str] | None:
+    """The path without a line number, and the symbol after it, if any."""
+    match = _PATH.fullmatch(written.replace("\\", "/"))
+    if not match or match["path"].endswith(")") or not re.search(r"\w/|.\.[A-Za-z]\w{0,7}$", match["path"]):
+        return None
+    return match["path"], match["member"] or ""
+
+
+class _CodeEvidence:
+    """What the code and its history say of a name. `notes` are the files being checked, which prove nothing."""
 
     def __init__(self, index: CodeIndex, notes: Collection[str]) -> None:
         self._index = index
@@ -91,7 +195,7 @@ class Evidence:
         """What the project imports or depends on, in lower case. `absent` fills it."""
 
     def absent(self, words: set[str], phrases: set[str]) -> set[str]:
-        """Those that no code or configuration holds."""
+        """The words and phrases that no code or configuration holds."""
         words, phrases = set(words), set(phrases)
         for path in self._files if words or phrases else ():
             text = self._index.listing.read(path).text
@@ -103,10 +207,10 @@ class Evidence:
 
     def once_defined(self, names: Collection[str]) -> set[str]:
         """The names that code in the recent commits defined. To have called a library's function is not enough."""
-        commits = self._index.checkout.git_dir and git(
-            self._root, "rev-list", f"-{limits.FILE_REVISIONS}", "HEAD", "--"
-        )
-        if not (names and commits):
+        if not names or not self._index.checkout.git_dir:
+            return set()
+        commits = git(self._root, "rev-list", f"-{limits.FILE_REVISIONS}", "HEAD", "--")
+        if not commits:
             return set()
         options = ("--no-walk", "--stdin", "--root", "-p", "-U0", "--format=", "--no-ext-diff", "--no-textconv")
         search = f"-G{'|'.join(sorted(names)[: limits.LIST_ITEMS])}"
@@ -140,145 +244,24 @@ class Evidence:
         return "".join(f"/{path.strip()}\0" for path in deleted)
 
 
-def _is_prose(path: str) -> bool:
-    return "docs" in modes_of(path) or path.endswith(("rules", "CHANGELOG", "CHANGES"))
-
-
-def written_as_code(text: str) -> Iterator[str]:
-    for match in _WRITTEN.finditer(_ADDRESS.sub(" ", text)):
-        if written := (match["quoted"] or match["linked"] or match["bare"].rstrip(".")).strip():
-            yield written
-
-
-def as_path(written: str) -> tuple[str, str] | None:
-    """The path without a line number, and the symbol after it, if any."""
-    match = _PATH.fullmatch(written.replace("\\", "/"))
-    if not match or match["path"].endswith(")") or not re.search(r"\w/|.\.[A-Za-z]\w{0,7}$", match["path"]):
-        return None
-    return match["path"], match["member"] or ""
-
-
-class Paths:
-    """The index must be fresh."""
-
-    def __init__(self, index: CodeIndex) -> None:
-        self._listing = index.listing
-
-    def meant_by(self, path: str, folder: str) -> list[str]:
-        """Notes give a path from their own folder, from the root, or by its last names alone."""
-        for base in (folder, ""):
-            if self._listing.has(joined := posixpath.normpath(posixpath.join(base, path))):
-                return [joined]
-        ending = posixpath.normpath(path)
-        return [one for one in self.by_name.get(posixpath.basename(ending), ()) if one.endswith(f"/{ending}")]
-
-    @cached_property
-    def by_name(self) -> dict[str, set[str]]:
-        """Files and folders, by their last name."""
-        found: dict[str, set[str]] = {}
-        for path in self._listing.files:
-            while path and path not in (namesakes := found.setdefault(posixpath.basename(path), set())):
-                namesakes.add(path)
-                path = posixpath.dirname(path)
-        return found
-
-
-class NoteLines(NamedTuple):
-    path: str
-    folder: str
-    """In the project, from which its relative paths start."""
-    blocks: list[Block]
-
-
-class _Mention(NamedTuple):
-    note: NoteLines
-    line: int
-    text: str
-    written: str
-    prose: str
-    """The sentence around it, with its heading and what leads into it, but without code."""
-    opening: str
-    """As much of that as comes before it."""
-
-
-def dead_references(notes: list[NoteLines], index: CodeIndex, paths: Paths) -> list[DeadReference]:
-    mentions = [mention for note in notes for mention in _mentions(note)]
-    evidence = Evidence(index, {note.path for note in notes})
-    judge = _Judge(index, paths, evidence)
-    missing = {at: path for at, one in enumerate(mentions) if (path := judge.missing_path(one))}
-    names = {at: name for at, one in enumerate(mentions) if at not in missing and (name := _last_name(one.written))}
-    absent = evidence.absent(set(names.values()), set(missing.values()))
-    defined = evidence.once_defined(absent.intersection(names.values()))
-    dead = (
-        DeadReference(one.note.path, one.line, one.written, shorten(mask(one.text), 300))
-        for at, one in enumerate(mentions)
-        if missing.get(at) in absent
-        or (names.get(at) in absent and (names[at] in defined or judge.is_own_symbol(one, names[at])))
-    )
-    return list(dict.fromkeys(dead))
-
-
-def _mentions(note: NoteLines) -> Iterator[_Mention]:
-    lead = ""
-    for block in (block for block in note.blocks if block.kind != "code"):
-        is_fenced = False
-        lines = block.text.split("\n")
-        for at, text in enumerate(lines):
-            is_fenced ^= text.lstrip().startswith(("```", "~~~"))
-            runs_on = at and re.match(r"\s*(?![-*+|]|\d+\.)\S", text)
-            before = re.split(r"\.\s|\.$", lines[at - 1])[-1] if runs_on else ""
-            for sentence in () if is_fenced else re.split(r"(?<=[a-z`)]{2}\.)\s+(?=[A-Z`])", text):
-                context = "\n".join((*block.headings[-1:], lead, before))[-_CONTEXT_CHARACTERS:]
-                prose = _CODE.sub("", f"{context} {sentence}")
-                if len(sentence) <= _CONTEXT_CHARACTERS and not _TELLS_HISTORY.search(prose):
-                    for written in written_as_code(sentence):
-                        opening = _CODE.sub("", f"{context} {sentence.partition(written)[0]}")
-                        yield _Mention(note, block.line + at, text, written, prose, opening)
-                before = ""
-        leads_in = block.kind == "paragraph" and block.text.rstrip("*").endswith(":")
-        lead = lines[-1].rpartition(". ")[2] if leads_in else ""
-
-
-def _last_name(written: str) -> str | None:
-    if (path := as_path(written)) and (path[1] or "/" in path[0] or modes_of(path[0]) != ("text",)):
-        return re.split(r"[:.]", path[1])[-1] or None
-    if not (match := _SYMBOL.fullmatch(written)):
-        return None
-    name = re.split(r"[.:#]", match["name"])[-1]
-    return name if match["call"] or name != match["name"] or _COMPOUND.search(name) or name.istitle() else None
-
-
-def _is_made_up(mention: _Mention) -> bool:
-    spelled = " ".join(words(mention.written.partition("(")[0])).lower()
-    is_pattern = re.search(
-        r"path/to|\.\.\.|\[|\bmy[A-Z_-]|\b(?:your|some)[A-Z_/-]|(?:[nN]ame|NAME)[./]", mention.written
-    )
-    return bool(
-        is_pattern
-        or _PLACEHOLDER.search(spelled)
-        or _IMAGINES.search(mention.opening)
-        or _NOT_YET.search(mention.prose)
-    )
-
-
-class _Judge:
-    def __init__(self, index: CodeIndex, paths: Paths, evidence: Evidence) -> None:
+class _MentionChecker:
+    def __init__(self, index: CodeIndex, paths: Paths, evidence: _CodeEvidence) -> None:
         self._index = index
         self._paths = paths
         self._evidence = evidence
 
     def missing_path(self, mention: _Mention) -> str | None:
         """The path, when it was the project's and is not there."""
-        if not (named := as_path(mention.written)) or named[0].startswith("/") or _BUILT.search(named[0]):
+        named = as_path(mention.written)
+        if not named or named[0].startswith("/") or _BUILT.search(named[0]):
             return None
         path, folder, checkout = posixpath.normpath(named[0]), mention.note.folder, self._index.checkout
         places = {posixpath.normpath(posixpath.join(base, path)) for base in (folder, "")}
         places = {place for place in places if not place.startswith("..")}
         # A TypeScript import names the file that will be built.
         spellings = {path, re.sub(r"\.js(x?)$", r".ts\1", path)}
-        if any(self._paths.meant_by(one, folder) for one in spellings) or any(
-            is_on_disk(checkout, one) for one in places
-        ):
+        is_listed = any(self._paths.meant_by(one, folder) for one in spellings)
+        if is_listed or any(is_on_disk(checkout, one) for one in places):
             return None
         if not (any(map(self._evidence.once_had, places)) or self._lies_among_code(mention, places)):
             return None
@@ -286,21 +269,26 @@ class _Judge:
         return None if is_elsewhere else path
 
     def is_own_symbol(self, mention: _Mention, name: str) -> bool:
-        """For a name that neither the tree nor the history has."""
+        """Whether a name that neither the tree nor the history has still reads as one of the project's."""
         if _is_made_up(mention):
             return False
-        if (named := as_path(mention.written)) and named[1]:
+        named = as_path(mention.written)
+        if named and named[1]:
             return len(self._paths.meant_by(named[0], mention.note.folder)) == 1
         match = _SYMBOL.fullmatch(mention.written)
         if not match or hasattr(builtins, name) or _COMMON_API.fullmatch(name):
             return False
         *owners, _ = re.split(r"\.|::|#", match["name"])
-        if owners and (classes := [one.symbol for one in self._index.named(owners[-1]) if one.symbol.kind == "class"]):
+        namesakes = self._index.named(owners[-1]) if owners else []
+        classes = [one.symbol for one in namesakes if one.symbol.kind == "class"]
+        if classes:
             # With a base or a decorator, the member may be a library's.
             return all(re.fullmatch(r"[\w ]*class \w+\W{0,3}", one.signature) for one in classes)
         if not match["call"] or _FORBIDS.search(mention.opening) or self._speaks_of_library(mention):
             return False
-        return self._is_own_module(owners) if owners else bool(_COMPOUND.search(name)) and not name.isupper()
+        if owners:
+            return self._is_own_module(owners)
+        return bool(_COMPOUND.search(name)) and not name.isupper()
 
     def _lies_among_code(self, mention: _Mention, places: set[str]) -> bool:
         """A source file in a folder of the project, or in a lost folder directly inside one."""
@@ -329,31 +317,62 @@ class _Judge:
         )
 
 
-def missing_code(proposals: list[Note], context: Context) -> dict[str, list[str]]:
-    """By id, for those that name any. It goes by the text and the code as they are now, by the rules of `ingest`."""
-    if not proposals or context.obstacle():
-        return {}
-    index = context.index
-    known = _findings(index, index.generation, context.judge.versions.history.head)
-    if new := {note.id: note for note in proposals if (note.id, note.text) not in known}:
-        found = dead_references(list(map(_lines, new.values())), index, Paths(index))
-        for note in new.values():
-            known[note.id, note.text] = list(dict.fromkeys(one.name for one in found if one.path == note.id))
-    return {note.id: known[note.id, note.text] for note in proposals if known[note.id, note.text]}
+def _is_prose(path: str) -> bool:
+    return "docs" in modes_of(path) or path.endswith(("rules", "CHANGELOG", "CHANGES"))
 
 
-def source_folder(note: Note) -> str:
-    """Where the relative paths of a proposal from one of the project's files start."""
-    match = re.fullmatch(r"file:(?!/|[A-Za-z]:/)(.*)/[^/]*", note.origin)
-    return match[1] if match else ""
+def _mentions(note: ParsedNote) -> Iterator[_Mention]:
+    lead = ""
+    for block in (block for block in note.blocks if block.kind != "code"):
+        is_fenced = False
+        lines = block.text.split("\n")
+        for at, text in enumerate(lines):
+            is_fenced ^= text.lstrip().startswith(("```", "~~~"))
+            runs_on = at and re.match(r"\s*(?![-*+|]|\d+\.)\S", text)
+            before = re.split(r"\.\s|\.$", lines[at - 1])[-1] if runs_on else ""
+            for sentence in () if is_fenced else re.split(r"(?<=[a-z`)]{2}\.)\s+(?=[A-Z`])", text):
+                context = "\n".join((*block.headings[-1:], lead, before))[-_CONTEXT_CHARACTERS:]
+                prose = _CODE.sub("", f"{context} {sentence}")
+                if len(sentence) <= _CONTEXT_CHARACTERS and not _TELLS_HISTORY.search(prose):
+                    for written in written_as_code(sentence):
+                        opening = _CODE.sub("", f"{context} {sentence.partition(written)[0]}")
+                        yield _Mention(note, block.line + at, text, written, prose, opening)
+                before = ""
+        leads_in = block.kind == "paragraph" and block.text.rstrip("*").endswith(":")
+        lead = lines[-1].rpartition(". ")[2] if leads_in else ""
 
 
-def _lines(note: Note) -> NoteLines:
+def _last_name(written: str) -> str | None:
+    """The last part of the symbol that is written, if it looks like one."""
+    path, member = as_path(written) or ("", "")
+    if path and (member or "/" in path or modes_of(path) != ("text",)):
+        return re.split(r"[:.]", member)[-1] or None
+    match = _SYMBOL.fullmatch(written)
+    if not match:
+        return None
+    name = re.split(r"[.:#]", match["name"])[-1]
+    return name if match["call"] or name != match["name"] or _COMPOUND.search(name) or name.istitle() else None
+
+
+def _is_made_up(mention: _Mention) -> bool:
+    spelled = " ".join(words(mention.written.partition("(")[0])).lower()
+    is_pattern = re.search(
+        r"path/to|\.\.\.|\[|\bmy[A-Z_-]|\b(?:your|some)[A-Z_/-]|(?:[nN]ame|NAME)[./]", mention.written
+    )
+    return bool(
+        is_pattern
+        or _PLACEHOLDER.search(spelled)
+        or _IMAGINES.search(mention.opening)
+        or _NOT_YET.search(mention.prose)
+    )
+
+
+def _parsed(note: Note) -> ParsedNote:
     heading = title_heading(note.title, note.content) or ""
-    return NoteLines(note.id, source_folder(note), parse_page(f"# {heading}\n\n{note.content}", True).blocks)
+    return ParsedNote(note.id, source_folder(note), parse_page(f"# {heading}\n\n{note.content}", True).blocks)
 
 
 @lru_cache(maxsize=1)
-def _findings(*_state_of_code: object) -> dict[tuple[str, str], list[str]]:
-    """Where to keep them until the code changes, since looking reads every file."""
+def _known_results(*_state_of_code: object) -> dict[tuple[str, str], list[str]]:
+    """The same dictionary until the code changes. Results are kept in it, since finding them reads every file."""
     return {}

@@ -10,8 +10,16 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.ingest.dead_references import NoteLines, Paths, as_path, dead_references, written_as_code
-from codemoor.ingest.markdown import Block, Page, Passage, memory_type_of, parse_page, passages_of, record_of
+from codemoor.ingest.dead_references import ParsedNote, Paths, as_path, dead_references, written_as_code
+from codemoor.ingest.markdown import (
+    MarkdownBlock,
+    MarkdownPage,
+    NotePassage,
+    memory_type_of,
+    parse_page,
+    passages_of,
+    record_of,
+)
 from codemoor.ingest.records import DeadReference, Finding
 from codemoor.notes.context import Context
 from codemoor.notes.model import headed_title
@@ -27,7 +35,7 @@ _RULES = re.compile(
     r"|(?:\.(?:cursor|windsurf|claude)/rules|\.clinerules)/.+\.mdc?)$",
     re.IGNORECASE,
 )
-RECORD_PATH = re.compile(
+_RECORD_PATH = re.compile(
     r"(?:^|/)(?:(?:adrs?|(?:architecture[-_])?decisions?(?:[-_](?:records|log))?)/(?:[^/]+/)?[^/]+|adr[-_]?\d[^/]*)"
     r"\.(?:md|markdown|rst)$",
     re.IGNORECASE,
@@ -41,11 +49,93 @@ _FILE_TITLE = re.compile(r"\S+\.mdc?\b.*|.*\b(?:claude|agents?|copilot|cursor|re
 _SCOPED_BY_FOLDER = re.compile(r"(?:^|/)(?:\.\w+/.*|(?:CLAUDE|AGENTS?|GEMINI)[^/]*|\.\w+rules)$")
 
 
-def files_of(given: str, context: Context) -> list[Path]:
+def read_files(sources: list[str], context: Context) -> tuple[list[Finding], list[DeadReference]]:
+    files = list(dict.fromkeys(file for source in sources for file in _files_of(source, context)))
+    if len(files) > limits.INGESTED_FILES:
+        raise InputError(f"That is {len(files):,} files; the limit is {limits.INGESTED_FILES:,}. Give fewer at once.")
+    if not files:
+        return [], []
+    has_map, paths, notices = not context.obstacle(), Paths(context.index), context.store.notices
+    findings: list[Finding] = []
+    notes = []
+    for done, file in enumerate(files, start=1):
+        try:
+            source = _NotesFile(file, context.index.checkout.root, paths)
+        except Unreadable as problem:
+            if len(files) == 1:
+                raise InputError(f"Cannot read {file}: {problem}. Give a readable file of notes.") from problem
+            notices.warn(f"Skipped {file}: {problem}.")
+            continue
+        found, blocks = source.read()
+        for finding in found:
+            if len(finding.content) > limits.NOTE_CHARACTERS:
+                notices.warn(f"Left out {finding.origin}: it has over {limits.NOTE_CHARACTERS:,} characters. Split it.")
+            else:
+                findings.append(finding)
+        notes.append(ParsedNote(source.name, source.folder, blocks))
+        notices.progress("Reading notes", done, len(files))
+    if not findings:
+        notices.warn(
+            "Nothing in those files reads as a note or a decision that still stands. "
+            "For an index of links, give the folder that it lists."
+        )
+    return findings, dead_references(notes, context.index, paths) if has_map else []
+
+
+class _NotesFile:
+    def __init__(self, file: Path, root: Path, paths: Paths) -> None:
+        self._file = file
+        self._paths = paths
+        self._is_plain = file.suffix.lower() in ("", ".txt")
+        self._page: MarkdownPage = parse_page(read_text(file, guess=True), indents_code=not self._is_plain)
+        is_inside = file.is_relative_to(root)
+        self.name = (file.relative_to(root) if is_inside else file).as_posix()
+        self.folder = self.name.rpartition("/")[0] if is_inside else ""
+        scoped = _SCOPED_BY_FOLDER.search(self.name) if is_inside else None
+        self._governed = self.name[: scoped.start()] if scoped and not re.match(r"docs?/", self.name) else ""
+
+    def read(self) -> tuple[list[Finding], list[MarkdownBlock]]:
+        """The findings, and the blocks to check for dead references."""
+        page = self._page
+        is_filed_as_record = bool(_RECORD_PATH.search(self.name))
+        if is_filed_as_record and _NO_RECORD.fullmatch(self._file.stem):
+            return [], []
+        if record := record_of(page, is_filed_as_record):
+            if not record.stands:
+                return [], []
+            return [self._finding(record.decision[0].line, record.text, "decision", record.title)], record.decision
+        return [self._from_passage(passage) for passage in passages_of(page, self._is_plain)], page.blocks
+
+    def _from_passage(self, passage: NotePassage) -> Finding:
+        fields = self._page.fields
+        headings = [name for at, name in enumerate(passage.headings) if at or not _FILE_TITLE.fullmatch(name)]
+        subject = fields.get("title") or fields.get("name") or fields.get("description", "")
+        subject = subject or (self._file.name if ":\n- " in passage.text else "")
+        heading = shorten(mask(" > ".join(headings[-2:]) or subject), 80)
+        title = headed_title(heading, mask(passage.text))
+        return self._finding(passage.line, passage.text, memory_type_of(passage, fields.get("type", "")), title)
+
+    def _finding(self, line: int, text: str, memory_type: str, title: str) -> Finding:
+        named = (as_path(written) for written in written_as_code(f"{title}\n{text}"))
+        meant = (self._paths.meant_by(path[0], self.folder) for path in named if path)
+        files = tuple(found[0] for found in meant if len(found) == 1) or tuple(self._scope())
+        return Finding(text, memory_type, f"file:{self.name}:{line}", str(self._file), title, files=files)
+
+    def _scope(self) -> Iterator[str]:
+        """The folders that a rule file is for: those of its globs, or else the one that it lies in."""
+        fields = self._page.fields
+        globs = fields.get("globs") or fields.get("applyto") or fields.get("paths") or ""
+        for glob in re.findall(r"(?:[^,{}\s\"'\[\]]|\{[^{}]*\})+", globs) or [""]:
+            names = takewhile(lambda name: not re.search(r"[*?{]", name), glob.removeprefix("./").split("/"))
+            yield "/".join(filter(None, (self._governed, *names)))
+
+
+def _files_of(given: str, context: Context) -> list[Path]:
     """Real paths. A relative one starts at the project's folder, or else at the current one."""
     checkout, written = context.index.checkout, os.path.expanduser(given)
     places = [os.path.join(folder, written) for folder in (checkout.start, checkout.root, "")]
-    if not (found := next(filter(os.path.exists, places), None)):
+    found = next(filter(os.path.exists, places), None)
+    if not found:
         raise InputError(f"{given} does not exist. Give a file or folder of notes, a thread's URL or '#N'.")
     path = Path(os.path.realpath(found))
     if not path.is_dir():
@@ -71,7 +161,7 @@ def _is_markdown(path: str) -> bool:
 
 
 def _in_folder(folder: Path, context: Context) -> list[Path]:
-    """Among code, the known kinds. In a folder of notes, all Markdown."""
+    """In a folder of code, the rule files and decision records. In a folder of notes, all Markdown."""
     root = context.index.checkout.root
     paths = []
     if folder.is_relative_to(root) and not context.obstacle():
@@ -96,94 +186,14 @@ def _in_folder(folder: Path, context: Context) -> list[Path]:
 def _is_known_kind(path: str) -> bool:
     """In lower case, `docs/agents.md` is a page about agents."""
     is_page = "/" in path and path.rpartition("/")[2] in ("agent.md", "agents.md", "claude.md", "gemini.md")
-    return bool(RECORD_PATH.search(path) or (_RULES.search(path) and (not is_page or "rules/" in path)))
+    return bool(_RECORD_PATH.search(path) or (_RULES.search(path) and (not is_page or "rules/" in path)))
 
 
 def _walk(folder: Path, top: str, deep: bool = True) -> Iterator[str]:
     count = 0
     for place, folders, names in os.walk(folder / top):
         folders[:] = [name for name in folders if deep and name not in _NOT_NOTES]
-        if (count := count + len(names)) > limits.PROJECT_FILES:
+        count += len(names)
+        if count > limits.PROJECT_FILES:
             raise InputError(f"{folder} holds over {limits.PROJECT_FILES:,} files. Give the folder that has the notes.")
         yield from (Path(place, name).relative_to(folder).as_posix() for name in names)
-
-
-def read_files(sources: list[str], context: Context) -> tuple[list[Finding], list[DeadReference]]:
-    files = list(dict.fromkeys(file for source in sources for file in files_of(source, context)))
-    if len(files) > limits.INGESTED_FILES:
-        raise InputError(f"That is {len(files):,} files; the limit is {limits.INGESTED_FILES:,}. Give fewer at once.")
-    if not files:
-        return [], []
-    has_map, paths, notices = not context.obstacle(), Paths(context.index), context.store.notices
-    findings: list[Finding] = []
-    notes = []
-    for done, file in enumerate(files, start=1):
-        try:
-            source = _Source(file, context.index.checkout.root, paths)
-        except Unreadable as problem:
-            if len(files) == 1:
-                raise InputError(f"Cannot read {file}: {problem}. Give a readable file of notes.") from problem
-            notices.warn(f"Skipped {file}: {problem}.")
-            continue
-        found, blocks = source.read()
-        for finding in found:
-            if len(finding.content) > limits.NOTE_CHARACTERS:
-                notices.warn(f"Left out {finding.origin}: it has over {limits.NOTE_CHARACTERS:,} characters. Split it.")
-            else:
-                findings.append(finding)
-        notes.append(NoteLines(source.name, source.folder, blocks))
-        notices.progress("Reading notes", done, len(files))
-    if not findings:
-        notices.warn(
-            "Nothing in those files reads as a note or a decision that still stands. "
-            "For an index of links, give the folder that it lists."
-        )
-    return findings, dead_references(notes, context.index, paths) if has_map else []
-
-
-class _Source:
-    def __init__(self, file: Path, root: Path, paths: Paths) -> None:
-        self._file = file
-        self._paths = paths
-        self._is_plain = file.suffix.lower() in ("", ".txt")
-        self._page: Page = parse_page(read_text(file, guess=True), indents_code=not self._is_plain)
-        is_inside = file.is_relative_to(root)
-        self.name = (file.relative_to(root) if is_inside else file).as_posix()
-        self.folder = self.name.rpartition("/")[0] if is_inside else ""
-        scoped = _SCOPED_BY_FOLDER.search(self.name) if is_inside else None
-        self._governed = self.name[: scoped.start()] if scoped and not re.match(r"docs?/", self.name) else ""
-
-    def read(self) -> tuple[list[Finding], list[Block]]:
-        """With the blocks that speak of the code as it should be now."""
-        page = self._page
-        is_filed_as_record = bool(RECORD_PATH.search(self.name))
-        if is_filed_as_record and _NO_RECORD.fullmatch(self._file.stem):
-            return [], []
-        if record := record_of(page, is_filed_as_record):
-            if not record.stands:
-                return [], []
-            return [self._finding(record.decision[0].line, record.text, "decision", record.title)], record.decision
-        return [self._from_passage(passage) for passage in passages_of(page, self._is_plain)], page.blocks
-
-    def _from_passage(self, passage: Passage) -> Finding:
-        fields = self._page.fields
-        headings = [name for at, name in enumerate(passage.headings) if at or not _FILE_TITLE.fullmatch(name)]
-        subject = fields.get("title") or fields.get("name") or fields.get("description", "")
-        subject = subject or (self._file.name if ":\n- " in passage.text else "")
-        heading = shorten(mask(" > ".join(headings[-2:]) or subject), 80)
-        title = headed_title(heading, mask(passage.text))
-        return self._finding(passage.line, passage.text, memory_type_of(passage, fields.get("type", "")), title)
-
-    def _finding(self, line: int, text: str, memory_type: str, title: str) -> Finding:
-        named = (as_path(written) for written in written_as_code(f"{title}\n{text}"))
-        meant = (self._paths.meant_by(path[0], self.folder) for path in named if path)
-        files = tuple(found[0] for found in meant if len(found) == 1) or tuple(self._scope())
-        return Finding(text, memory_type, f"file:{self.name}:{line}", str(self._file), title, files=files)
-
-    def _scope(self) -> Iterator[str]:
-        """The folders that a rule file is for: those of its globs, or else the one that it lies in."""
-        fields = self._page.fields
-        globs = fields.get("globs") or fields.get("applyto") or fields.get("paths") or ""
-        for glob in re.findall(r"(?:[^,{}\s\"'\[\]]|\{[^{}]*\})+", globs) or [""]:
-            names = takewhile(lambda name: not re.search(r"[*?{]", name), glob.removeprefix("./").split("/"))
-            yield "/".join(filter(None, (self._governed, *names)))

@@ -1,4 +1,4 @@
-"""Reads the discussion of an issue or a pull request. It never writes to GitHub."""
+"""Finds what is worth remembering in the discussion of an issue or a pull request. It never writes to GitHub."""
 
 import re
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ from codemoor.core.errors import Notices
 from codemoor.core.text import counted
 from codemoor.ingest.github_api import (
     SHORT_FORM,
-    Address,
-    Api,
-    Record,
-    Refused,
-    Site,
+    AccessRefused,
+    GitHubApi,
+    GitHubServer,
+    JsonObject,
+    ThreadAddress,
     is_this_project,
     locate,
     parse_url,
@@ -45,6 +45,7 @@ _BOT = re.compile(
 )
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 _HIDDEN_BUT_SOUND = "resolved"
+"""The one reason for hiding a comment that does not discredit it."""
 
 _LOOKS_BACK = re.compile(
     r"(?:this(?! (?:pr|pull|change|patch|commit)\b)|that|these|those|it|they|so|otherwise|instead|because|hence|but"
@@ -56,8 +57,8 @@ _LOOKS_BACK = re.compile(
 _TEMPLATE_SECTION = re.compile(r"check ?list|types? of changes?|environment|steps to reproduce|contributor")
 _NEGATIONS = re.compile(r"\b(?:not|never|no|against)\b|n['\u2019]t\b", re.IGNORECASE)
 _NAMES = re.compile(r"`[^`]+`|\b\w+_\w+|(?<=[a-z,] )[A-Z]\w*|\b[a-z]+[A-Z]\w*")
-_PASSAGE_SENTENCES = 4
-_PASSAGE_CHARACTERS = 600
+_REMARK_SENTENCES = 4
+_REMARK_CHARACTERS = 600
 _SELF_SUFFICIENT_WORDS = 7
 _EXPLANATIONS_FILL_UP_TO = 5
 _SHARED_WORDS = 0.8
@@ -67,7 +68,7 @@ _PATH = re.compile(r"(?<![\w./-])(?:\./)?((?:\.?[\w-]+/)*[\w-]+(?:\.[A-Za-z]\w*)
 _SUPPORTING = re.compile(r"(?:^|[/_.])(?:tests?|spec|docs?)[/_.]|\.(?:md|rst|txt|lock|sum)$|-lock\.", re.IGNORECASE)
 
 
-class Comment(NamedTuple):
+class _ThreadComment(NamedTuple):
     body: str
     url: str
     author: str
@@ -77,23 +78,64 @@ class Comment(NamedTuple):
     """Of the file that a review comment is on; else empty."""
 
 
-class ChangedFile(NamedTuple):
+class _ChangedFile(NamedTuple):
     path: str
     earlier_path: str
     """Empty unless it was renamed."""
     is_removed: bool
 
 
-class Thread(NamedTuple):
-    address: Address
+class _Discussion(NamedTuple):
+    address: ThreadAddress
     """As the server names it today."""
-    comments: list[Comment]
+    comments: list[_ThreadComment]
     """The description, then comments, reviews and review comments."""
-    files: list[ChangedFile]
+    files: list[_ChangedFile]
 
 
-def read_thread(site: Site, asked: Address, notices: Notices) -> Thread:
-    api = Api(site, str(asked))
+class _Remark(NamedTuple):
+    """A few sentences of a comment that can stand by themselves."""
+
+    text: str
+    memory_type: str
+    is_plain: bool
+    comment: _ThreadComment
+
+
+def names_a_thread(source: str) -> bool:
+    """True for `#N`, `owner/repo#N` and any URL."""
+    source = source.strip()
+    return source.lower().startswith(("#", "http://", "https://")) or bool(SHORT_FORM.fullmatch(source))
+
+
+def thread_findings(source: str, identity: Identity, config: Config, notices: Notices) -> list[Finding]:
+    server, asked = locate(source.strip(), identity, config)
+    thread = _read_thread(server, asked, notices)
+    remarks, left_out = _best_remarks(thread.comments)
+    if left_out:
+        notices.warn(
+            f"{asked} has {counted(left_out, 'more statement')} than the {limits.THREAD_PROPOSALS} that a thread may "
+            "propose. Save any that you miss with `memorize`."
+        )
+    is_ours = is_this_project(identity, asked, thread.address)
+    if remarks and not is_ours:
+        notices.warn(f"{asked.repository} is not a remote of this project, so its changed files were not bound.")
+    return [
+        Finding(
+            content=remark.text,
+            memory_type=remark.memory_type,
+            origin=remark.comment.url,
+            source_key=f"{thread.address.host}/{thread.address}".lower(),
+            author=remark.comment.author,
+            written_at=remark.comment.written_at,
+            files=_likely_files(remark, thread.files) if is_ours else (),
+        )
+        for remark in remarks
+    ]
+
+
+def _read_thread(server: GitHubServer, asked: ThreadAddress, notices: Notices) -> _Discussion:
+    api = GitHubApi(server, str(asked))
     url, issue = api.record(f"/repos/{asked.repository}/issues/{asked.number}")
     page = _link(issue)
     if not page:
@@ -114,10 +156,10 @@ def read_thread(site: Site, asked: Address, notices: Notices) -> Thread:
         ]
         try:
             files = [_changed_file(file) for file in api.records(f"{pull}/files") if _text(file, "filename")]
-        except Refused:
+        except AccessRefused:
             notices.warn(f"GitHub did not list the changed files of {asked}, so its proposals may lack anchors.")
     comments = [_comment(record, page) for record in records if _is_from_a_person(record) and not _is_hidden(record)]
-    return Thread(parse_url(page) or asked, comments, files)
+    return _Discussion(parse_url(page) or asked, comments, files)
 
 
 def _text(record: object, field: str) -> str:
@@ -125,26 +167,26 @@ def _text(record: object, field: str) -> str:
     return value.encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
-def _link(record: Record) -> str:
+def _link(record: JsonObject) -> str:
     url = _text(record, "html_url")
     return url if re.fullmatch(r"https?://[!-~]{1,500}", url) else ""
 
 
-def _is_from_a_person(record: Record) -> bool:
+def _is_from_a_person(record: JsonObject) -> bool:
     user = record.get("user")
     return _text(user, "type") != "Bot" and not _BOT.search(_text(user, "login"))
 
 
-def _is_hidden(record: Record) -> bool:
+def _is_hidden(record: JsonObject) -> bool:
     hidden = record.get("minimized")
     return bool(hidden) and _text(hidden, "reason").lower() != _HIDDEN_BUT_SOUND
 
 
-def _comment(record: Record, page: str) -> Comment:
+def _comment(record: JsonObject, page: str) -> _ThreadComment:
     written_at = None
     with suppress(ValueError):
         written_at = parse_time(_text(record, "submitted_at") or _text(record, "created_at"))
-    return Comment(
+    return _ThreadComment(
         body=_text(record, "body"),
         url=_link(record) or page,
         author=_text(record.get("user"), "login") or "ghost",
@@ -154,64 +196,57 @@ def _comment(record: Record, page: str) -> Comment:
     )
 
 
-def _changed_file(record: Record) -> ChangedFile:
+def _changed_file(record: JsonObject) -> _ChangedFile:
     status = _text(record, "status")
     earlier_path = _text(record, "previous_filename") if status == "renamed" else ""
-    return ChangedFile(_text(record, "filename"), earlier_path, status == "removed")
+    return _ChangedFile(_text(record, "filename"), earlier_path, status == "removed")
 
 
-class Passage(NamedTuple):
-    text: str
-    memory_type: str
-    is_plain: bool
-    comment: Comment
-
-
-def distil(comments: list[Comment]) -> tuple[list[Passage], int]:
-    """The passages in the thread's order, and the number of plain statements for which there was no room."""
-    found = [passage for comment in comments for passage in _of_comment(comment)]
-    kept: list[Passage] = []
+def _best_remarks(comments: list[_ThreadComment]) -> tuple[list[_Remark], int]:
+    """The remarks in the thread's order, and the number of plain statements for which there was no room."""
+    found = [remark for comment in comments for remark in _of_comment(comment)]
+    kept: list[_Remark] = []
     left_out = 0
-    for passage in sorted(found, key=lambda one: (not one.is_plain, not one.comment.by_maintainer)):
-        if any(_repeats(passage.text, other.text) for other in kept):
+    for remark in sorted(found, key=lambda one: (not one.is_plain, not one.comment.by_maintainer)):
+        if any(_repeats(remark.text, other.text) for other in kept):
             continue
-        if len(kept) < (limits.THREAD_PROPOSALS if passage.is_plain else _EXPLANATIONS_FILL_UP_TO):
-            kept.append(passage)
+        if len(kept) < (limits.THREAD_PROPOSALS if remark.is_plain else _EXPLANATIONS_FILL_UP_TO):
+            kept.append(remark)
         else:
-            left_out += passage.is_plain
+            left_out += remark.is_plain
     return sorted(kept, key=found.index), left_out
 
 
-def _of_comment(comment: Comment) -> Iterator[Passage]:
+def _of_comment(comment: _ThreadComment) -> Iterator[_Remark]:
     for paragraph in paragraphs(comment.body):
         if not is_nitpick(without_greeting(paragraph.sentences[0])):
             yield from _of_paragraph(paragraph, comment)
 
 
-def _of_paragraph(paragraph: Paragraph, comment: Comment) -> Iterator[Passage]:
-    # An empty sentence stands for one that is left out, so that no passage reaches across it.
-    sentences = [bare if is_statement(bare := without_greeting(one)) else "" for one in paragraph.sentences]
+def _of_paragraph(paragraph: Paragraph, comment: _ThreadComment) -> Iterator[_Remark]:
+    # An empty sentence stands for one that is left out, so that no remark reaches across it.
+    sentences = [one if is_statement(one) else "" for one in map(without_greeting, paragraph.sentences)]
     heading = paragraph.heading if paragraph.opens_section else ""
     cues = [cue_of(sentence, "" if at else heading) for at, sentence in enumerate(sentences)]
-    free = 0
+    first_unused = 0
     for at, cue in enumerate(cues):
-        if not cue or at < free:
+        if not cue or at < first_unused:
             continue
-        start, free = _extent(sentences, cues, at, free)
-        cue = next((other for other in cues[at:free] if other and other.is_plain), cue)
-        text = " ".join(sentences[start:free])
-        is_adrift = _lacks_subject(text) and not comment.path
-        if cue.is_plain or not (is_adrift or _TEMPLATE_SECTION.search(paragraph.heading)):
-            yield Passage(text, refined_type(cue, text), cue.is_plain, comment)
+        start, first_unused = _extent(sentences, cues, at, first_unused)
+        cue = next((other for other in cues[at:first_unused] if other and other.is_plain), cue)
+        text = " ".join(sentences[start:first_unused])
+        is_out_of_context = _lacks_subject(text) and not comment.path
+        if cue.is_plain or not (is_out_of_context or _TEMPLATE_SECTION.search(paragraph.heading)):
+            yield _Remark(text, refined_type(cue, text), cue.is_plain, comment)
 
 
 def _extent(sentences: list[str], cues: list[Cue | None], at: int, earliest: int) -> tuple[int, int]:
-    """The sentence at `at`, with those that it leans on and those that lean on it."""
+    """The sentence at `at`, with the earlier ones that it refers to and the later ones that refer to it."""
     start, end = at, at + 1
 
     def has_room_for(index: int) -> bool:
         length = sum(map(len, sentences[start:end])) + len(sentences[index])
-        return bool(sentences[index]) and end - start < _PASSAGE_SENTENCES and length <= _PASSAGE_CHARACTERS
+        return bool(sentences[index]) and end - start < _REMARK_SENTENCES and length <= _REMARK_CHARACTERS
 
     while start > max(earliest, at - 2) and _LOOKS_BACK.match(sentences[start]) and has_room_for(start - 1):
         start -= 1
@@ -229,58 +264,26 @@ def _lacks_subject(text: str) -> bool:
 
 
 def _repeats(text: str, kept: str) -> bool:
-    """A passage that names something else, or denies what the other says, is no repeat."""
+    """A remark that names something else, or denies what the other says, is no repeat."""
     words, known = (set(re.findall(r"\w+", one.lower())) for one in (text, kept))
     names = set(re.findall(r"\w+", " ".join(_NAMES.findall(text)).lower())) - {"i"}
     agrees = bool(_NEGATIONS.search(text)) == bool(_NEGATIONS.search(kept))
     return agrees and names <= known and len(words & known) > _SHARED_WORDS * min(len(words), len(known))
 
 
-def likely_files(passage: Passage, changed: list[ChangedFile]) -> tuple[str, ...]:
+def _likely_files(remark: _Remark, changed: list[_ChangedFile]) -> tuple[str, ...]:
     """A renamed file comes under both names, since the checkout may be from before the change."""
-    names = _PATH.findall(_URL.sub("", passage.text))
-    words = set(re.findall(r"\w{3,}", passage.text.lower()))
+    names = _PATH.findall(_URL.sub("", remark.text))
+    words = set(re.findall(r"\w{3,}", remark.text.lower()))
 
-    def unlikeliness(file: ChangedFile) -> tuple[bool, ...]:
+    def unlikeliness(file: _ChangedFile) -> tuple[bool, ...]:
         is_alluded_to = PurePosixPath(file.path).stem.lower() in words
         return file.is_removed, bool(_SUPPORTING.search(file.path)), not is_alluded_to
 
     touched = [(file.path, file.earlier_path) for file in sorted(changed, key=unlikeliness)]
-    own = passage.comment.path
+    own = remark.comment.path
     ordered = [pair for pair in touched if own and own in pair] or [(own, "")]
     for name in names:
         named = [pair for pair in touched if any(f"/{path}".endswith(f"/{name}") for path in pair)]
         ordered += named or [(name, "")]
     return tuple(dict.fromkeys(path for pair in ordered + touched for path in pair if path))
-
-
-def names_a_thread(source: str) -> bool:
-    """True for `#N`, `owner/repo#N` and any URL."""
-    source = source.strip()
-    return source.lower().startswith(("#", "http://", "https://")) or bool(SHORT_FORM.fullmatch(source))
-
-
-def thread_findings(source: str, identity: Identity, config: Config, notices: Notices) -> list[Finding]:
-    site, asked = locate(source.strip(), identity, config)
-    thread = read_thread(site, asked, notices)
-    passages, left_out = distil(thread.comments)
-    if left_out:
-        notices.warn(
-            f"{asked} has {counted(left_out, 'more statement')} than the {limits.THREAD_PROPOSALS} that a thread may "
-            "propose. Save any that you miss with `memorize`."
-        )
-    is_ours = is_this_project(identity, asked, thread.address)
-    if passages and not is_ours:
-        notices.warn(f"{asked.repository} is not a remote of this project, so its changed files were not bound.")
-    return [
-        Finding(
-            content=passage.text,
-            memory_type=passage.memory_type,
-            origin=passage.comment.url,
-            source_key=f"{thread.address.host}/{thread.address}".lower(),
-            author=passage.comment.author,
-            written_at=passage.comment.written_at,
-            files=likely_files(passage, thread.files) if is_ours else (),
-        )
-        for passage in passages
-    ]

@@ -1,4 +1,4 @@
-"""Picks the passages that can stand by themselves out of a page of Markdown."""
+"""Reads a Markdown file of notes: as passages that can stand by themselves, or as one decision record."""
 
 import re
 from collections.abc import Iterator
@@ -11,9 +11,9 @@ from codemoor.notes.model import DEFAULT_TYPE, MEMORY_TYPES
 from codemoor.notes.store import headers
 from codemoor.notes.store.headers import Unreadable
 
-Kind = Literal["heading", "paragraph", "list", "steps", "code", "table"]
+_BlockKind = Literal["heading", "paragraph", "list", "steps", "code", "table"]
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, _BlockKind] = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
     "blockquote_open": "paragraph",
@@ -32,13 +32,14 @@ _BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]*(?:\[[ xX]\] )?")
 _PASTED_MARK = re.compile(r"^[ \xa0]*+(?:[-*+]|#{1,6}|\d{1,9}[.)])\xa0", re.MULTILINE)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*\n.!]{1,60}\1:?")
 
+_BOLD_LINE_DEPTH = 7
 _ATTACHED_LINES = 25
 _FEWEST_WORDS = 3
 _LINK = re.compile(r"!?\[[^\[\]\n]*\](?:\([^()\n]*\)|\[[^\[\]\n]*\])|\[\[[^\[\]\n]*\]\]|https?://\S+|(?<!\S)@\S+\.md")
 _INDEX_ENTRY = re.compile(
     r"[*_]*(?:\[[^\]\n]*\]\((?:#[^)\n]*|[^):\n]*\.mdc?(?:#[^)\n]*)?)\)|\[\[[^\]\n]*\]\])[*_]*\s*(?:$|[^\w\s])"
 )
-_FURNITURE = re.compile(
+_BOILERPLATE = re.compile(
     r"this (?:file|document|guide) (?:provides|contains|gives|describes|summari[sz]es|is for)\b[^.]{0,200}"
     r"\b(?:how to work|claude|agents?|assistants?|copilot|cursor|codex|gemini)\b"
     r"|.{0,80}Codemoor's memory with `remember`|\W*last (?:updated|modified)\b",
@@ -83,58 +84,129 @@ _CUES = {
 }
 
 
-class Item(NamedTuple):
+class _ListItem(NamedTuple):
     line: int
     text: str
 
 
-class Block(NamedTuple):
-    kind: Kind
+class MarkdownBlock(NamedTuple):
+    kind: _BlockKind
     line: int
     text: str
     headings: tuple[str, ...]
     """Outermost first. A heading's own is the last."""
-    items: tuple[Item, ...] = ()
+    items: tuple[_ListItem, ...] = ()
 
 
-class Page(NamedTuple):
+class MarkdownPage(NamedTuple):
     fields: dict[str, str]
     """The front matter. A list is joined by commas."""
-    blocks: list[Block]
+    blocks: list[MarkdownBlock]
 
 
-def parse_page(text: str, indents_code: bool) -> Page:
+class NotePassage(NamedTuple):
+    line: int
+    text: str
+    headings: tuple[str, ...]
+
+
+class DecisionRecord(NamedTuple):
+    title: str
+    text: str
+    decision: list[MarkdownBlock]
+    stands: bool
+    """False when it was superseded, rejected or deprecated."""
+
+
+def parse_page(text: str, indents_code: bool) -> MarkdownPage:
     """In plain text, an indented line is no code."""
     from markdown_it import MarkdownIt
 
-    fields: dict[str, str] = {}
     # Text pasted from a web page has no-break spaces, which Markdown does not take after a bullet.
     text = _PASTED_MARK.sub(lambda mark: mark[0].replace("\xa0", " "), text.replace("\r", " "))
-    if (front := _FRONT_MATTER.match(text)) and (fields := _fields(front["fields"])):
+    front = _FRONT_MATTER.match(text)
+    fields = _fields(front["fields"]) if front else {}
+    if front and fields:
         text = _blank(front) + text[front.end() :]
     for hidden in (_OWN_RULE, _COMMENT, _TAG_LINE):
         text = hidden.sub(_blank, text)
     parser = MarkdownIt("commonmark").enable("table").disable(["inline", *(() if indents_code else ("code",))])
     lines = text.split("\n")
-    blocks: list[Block] = []
-    items: list[list[Item]] = []
+    blocks: list[MarkdownBlock] = []
+    items: list[list[_ListItem]] = []
     headings: dict[int, str] = {}
     for token in parser.parse(text):
         if not token.map or token.level > 1:
             continue
         line, source = token.map[0] + 1, "\n".join(lines[slice(*token.map)]).rstrip()
         if token.type == "list_item_open" and blocks[-1].kind in ("list", "steps"):
-            items[-1].append(Item(line, _without_bullet(source)))
+            items[-1].append(_ListItem(line, _without_bullet(source)))
         elif token.level == 0 and (kind := _KINDS.get(token.type)):
             if token.type == "blockquote_open":
                 source = re.sub(r"(?m)^ {0,3}> ?(?:\[![A-Z]+\])?", "", source)
             if kind == "heading" or (_BOLD_LINE.fullmatch(source) and len(source.split()) < 5):
-                kind, depth = "heading", int(token.tag[1]) if kind == "heading" else 7
+                depth = int(token.tag[1]) if kind == "heading" else _BOLD_LINE_DEPTH
+                kind = "heading"
                 headings = {level: name for level, name in headings.items() if level < depth}
                 headings[depth] = source.split("\n")[0].replace("**", "").strip("# \t:")
-            blocks.append(Block(kind, line, source, tuple(headings.values())))
+            blocks.append(MarkdownBlock(kind, line, source, tuple(headings.values())))
             items.append([])
-    return Page(fields, [block._replace(items=tuple(own)) for block, own in zip(blocks, items, strict=True)])
+    return MarkdownPage(fields, [block._replace(items=tuple(own)) for block, own in zip(blocks, items, strict=True)])
+
+
+def passages_of(page: MarkdownPage, is_plain: bool) -> list[NotePassage]:
+    """A list keeps the line that leads into it, and a paragraph keeps its example and its reason."""
+    found: list[NotePassage] = []
+    before: MarkdownBlock | None = None
+    for block in page.blocks:
+        if block.kind == "heading" or any(map(_CONTENTS.fullmatch, block.headings[-1:])):
+            before = None
+            continue
+        open_passage = found[-1] if before and found and found[-1].headings == block.headings else None
+        is_led = bool(open_passage and before and before.kind == "paragraph" and _leads_in(open_passage.text))
+        if block.kind in ("list", "steps", "table"):
+            found += _listed(block, found.pop() if is_led else None)
+        elif block.kind == "code" and block.text.count("\n") > _ATTACHED_LINES:
+            before = None
+            continue
+        elif open_passage and (is_led or block.kind == "code" or _FOLLOWS_ON.match(block.text)):
+            found[-1] = open_passage._replace(text=f"{open_passage.text}\n\n{block.text}")
+        elif block.kind == "paragraph" or _SHELL.match(block.text):
+            found += _paragraphs(block, is_plain)
+        else:
+            continue
+        before = block
+    return [passage for passage in found if _says_something(passage.text)]
+
+
+def record_of(page: MarkdownPage, in_records_folder: bool) -> DecisionRecord | None:
+    """None for a page that is no decision record."""
+    decision, status = _section(page, _DECISION), _status(page)
+    # A title such as "Background jobs" or "Why we use X" opens no section.
+    outermost = decision[0].headings[0] if decision else ""
+    context, rationale = (_section(page, name, title=outermost) for name in (_CONTEXT, _RATIONALE))
+    if not (decision and (in_records_folder or status or context)):
+        return DecisionRecord("", "", [], False) if in_records_folder and _WITHDRAWN.search(status) else None
+    text = _opening(decision, _DECISION_CHARACTERS)
+    rationale = [block for block in rationale if block not in decision]
+    if reason := rationale or context:
+        text += f"\n\n{'Why' if rationale else 'Context'}: {_opening(reason, _REASON_CHARACTERS)}"
+    if unsettled := _UNSETTLED.match(status):
+        text += f"\n\nStatus: {unsettled[1].lower()}"
+    return DecisionRecord(_title(page), text, decision, not _WITHDRAWN.search(status))
+
+
+def memory_type_of(passage: NotePassage, declared: str) -> str:
+    """What the front matter says, else the nearest heading, else the text."""
+    declared = _DECLARED.get(declared.lower(), declared.lower())
+    if declared in MEMORY_TYPES:
+        return declared
+    # The page's own title says little about one passage.
+    for text in (*reversed(passage.headings[1:] or passage.headings), passage.text):
+        for memory_type, cue in _CUES.items():
+            if re.search(rf"(?<![\w/.-])(?:{cue})(?![\w/-]|\.\w)", text, re.IGNORECASE):
+                return memory_type
+    return DEFAULT_TYPE
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -157,50 +229,19 @@ def _fields(header: str) -> dict[str, str]:
     return fields
 
 
-class Passage(NamedTuple):
-    line: int
-    text: str
-    headings: tuple[str, ...]
-
-
-def passages_of(page: Page, is_plain: bool) -> list[Passage]:
-    """A list keeps the line that leads into it, and a paragraph keeps its example and its reason."""
-    found: list[Passage] = []
-    before: Block | None = None
-    for block in page.blocks:
-        if block.kind == "heading" or any(map(_CONTENTS.fullmatch, block.headings[-1:])):
-            before = None
-            continue
-        open_passage = found[-1] if before and found and found[-1].headings == block.headings else None
-        is_led = bool(open_passage and before and before.kind == "paragraph" and _leads_in(open_passage.text))
-        if block.kind in ("list", "steps", "table"):
-            found += _listed(block, found.pop() if is_led else None)
-        elif block.kind == "code" and block.text.count("\n") > _ATTACHED_LINES:
-            before = None
-            continue
-        elif open_passage and (is_led or block.kind == "code" or _FOLLOWS_ON.match(block.text)):
-            found[-1] = open_passage._replace(text=f"{open_passage.text}\n\n{block.text}")
-        elif block.kind == "paragraph" or _SHELL.match(block.text):
-            found += _paragraphs(block, is_plain)
-        else:
-            continue
-        before = block
-    return [passage for passage in found if _says_something(passage.text)]
-
-
 def _leads_in(text: str) -> bool:
     return text.rstrip("*_ ").endswith(":")
 
 
-def _paragraphs(block: Block, is_plain: bool) -> list[Passage]:
+def _paragraphs(block: MarkdownBlock, is_plain: bool) -> list[NotePassage]:
     """Plain rule files have a rule to a line, with no blank line between."""
     lines = [line.strip() for line in block.text.split("\n")]
     if is_plain and all(_SENTENCE.fullmatch(line) or line[:1].isupper() for line in lines):
-        return [Passage(block.line + offset, line, block.headings) for offset, line in enumerate(lines)]
-    return [Passage(block.line, block.text.strip(), block.headings)]
+        return [NotePassage(block.line + offset, line, block.headings) for offset, line in enumerate(lines)]
+    return [NotePassage(block.line, block.text.strip(), block.headings)]
 
 
-def _listed(block: Block, lead: Passage | None) -> Iterator[Passage]:
+def _listed(block: MarkdownBlock, lead: NotePassage | None) -> Iterator[NotePassage]:
     items = list(_rows(block)) if block.kind == "table" else [(item.line, item.text) for item in block.items]
     entries: list[tuple[int, str]] = []
     for line, text in items:
@@ -215,7 +256,7 @@ def _listed(block: Block, lead: Passage | None) -> Iterator[Passage]:
     )
     if entries and (is_procedure or 2 * fragments > len(entries)):
         text = f"{lead.text}\n{block.text}" if lead else block.text
-        yield Passage(lead.line if lead else block.line, text, block.headings)
+        yield NotePassage(lead.line if lead else block.line, text, block.headings)
         return
     opening = ""
     if lead:
@@ -224,10 +265,10 @@ def _listed(block: Block, lead: Passage | None) -> Iterator[Passage]:
         opening = f"{last}\n- "
         if earlier:
             yield lead._replace(text=lead.text.removesuffix(last).rstrip())
-    yield from (Passage(line, opening + text, block.headings) for line, text in entries)
+    yield from (NotePassage(line, opening + text, block.headings) for line, text in entries)
 
 
-def _rows(table: Block) -> Iterator[tuple[int, str]]:
+def _rows(table: MarkdownBlock) -> Iterator[tuple[int, str]]:
     names, _, *rows = (re.split(r"(?<!\\)\|", row.strip().strip("|")) for row in table.text.split("\n"))
     for line, cells in enumerate(rows, start=table.line + 2):
         pairs = ((name.strip(), cell.strip()) for name, cell in zip(names, cells, strict=False))
@@ -237,45 +278,24 @@ def _rows(table: Block) -> Iterator[tuple[int, str]]:
 def _says_something(text: str) -> bool:
     prose = _LINK.sub(" ", _LINK.sub(" ", text))  # A badge is an image inside a link.
     words = re.findall(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+", prose)
-    # Beside a link, a few words only point at it.
-    fewest = _FEWEST_WORDS + 2 if prose != text else 2 if text.endswith((".", "!")) else _FEWEST_WORDS
+    if prose != text:
+        fewest = _FEWEST_WORDS + 2  # Beside a link, a few words only point at it.
+    elif text.endswith((".", "!")):
+        fewest = 2
+    else:
+        fewest = _FEWEST_WORDS
     is_bare_lead = _leads_in(text) and not re.search(r"\.\s", text)
-    return len(words) >= fewest and not is_bare_lead and not _FURNITURE.match(text)
+    return len(words) >= fewest and not is_bare_lead and not _BOILERPLATE.match(text)
 
 
-class Record(NamedTuple):
-    title: str
-    text: str
-    decision: list[Block]
-    stands: bool
-    """False when it was superseded, rejected or deprecated."""
-
-
-def record_of(page: Page, in_records_folder: bool) -> Record | None:
-    """None for a page of another kind."""
-    decision, status = _section(page, _DECISION), _status(page)
-    # A title such as "Background jobs" or "Why we use X" opens no section.
-    outermost = decision[0].headings[0] if decision else ""
-    context, rationale = (_section(page, name, title=outermost) for name in (_CONTEXT, _RATIONALE))
-    if not (decision and (in_records_folder or status or context)):
-        return Record("", "", [], False) if in_records_folder and _WITHDRAWN.search(status) else None
-    text = _opening(decision, _DECISION_CHARACTERS)
-    rationale = [block for block in rationale if block not in decision]
-    if reason := rationale or context:
-        text += f"\n\n{'Why' if rationale else 'Context'}: {_opening(reason, _REASON_CHARACTERS)}"
-    if unsettled := _UNSETTLED.match(status):
-        text += f"\n\nStatus: {unsettled[1].lower()}"
-    return Record(_title(page), text, decision, not _WITHDRAWN.search(status))
-
-
-def _title(page: Page) -> str:
+def _title(page: MarkdownPage) -> str:
     """Empty for a record that starts with one of its sections."""
     title = page.fields.get("title") or next(block.headings[0] for block in page.blocks if block.headings)
     return "" if title.lower() in _FIRST_SECTIONS else _NUMBER.sub("", title)
 
 
-def _section(page: Page, name: re.Pattern[str], title: str = "") -> list[Block]:
-    """With its subsections, but for those that weigh the decision."""
+def _section(page: MarkdownPage, name: re.Pattern[str], title: str = "") -> list[MarkdownBlock]:
+    """The blocks under that heading, without subsections such as Consequences and Alternatives."""
     found = []
     for block in page.blocks:
         within = list(dropwhile(lambda heading: heading == title or not name.fullmatch(heading), block.headings))
@@ -284,14 +304,14 @@ def _section(page: Page, name: re.Pattern[str], title: str = "") -> list[Block]:
     return found
 
 
-def _status(page: Page) -> str:
+def _status(page: MarkdownPage) -> str:
     # A status in bold reads as a heading of its own.
     section = [block for block in page.blocks if "status" in map(str.lower, block.headings)][1:]
     lines = [found for block in page.blocks[:8] for found in _STATUS_LINE.findall(block.text.lstrip("#"))]
     return page.fields.get("status") or "\n".join(block.text for block in section) or "\n".join(lines)
 
 
-def _opening(blocks: list[Block], characters: int) -> str:
+def _opening(blocks: list[MarkdownBlock], characters: int) -> str:
     """Whole blocks, as far as they fit."""
     first, *others = [block.text for block in blocks if block.kind != "code"] or [blocks[0].text]
     for text in others:
@@ -299,15 +319,3 @@ def _opening(blocks: list[Block], characters: int) -> str:
             break
         first += f"\n\n{text}"
     return first
-
-
-def memory_type_of(passage: Passage, declared: str) -> str:
-    """What the front matter says, else the nearest heading, else the text."""
-    if (declared := _DECLARED.get(declared.lower(), declared.lower())) in MEMORY_TYPES:
-        return declared
-    # The page's own title says little about one passage.
-    for text in (*reversed(passage.headings[1:] or passage.headings), passage.text):
-        for memory_type, cue in _CUES.items():
-            if re.search(rf"(?<![\w/.-])(?:{cue})(?![\w/-]|\.\w)", text, re.IGNORECASE):
-                return memory_type
-    return DEFAULT_TYPE

@@ -1,4 +1,4 @@
-"""What a source offers, and what a person is shown of it."""
+"""What is found in a thread or a file of notes, and what `ingest` and `proposals` return."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     author: str = ""
     written_at: datetime | None = None
     files: tuple[str, ...] = ()
-    """That it is about, the likeliest first. They need not be in this checkout."""
+    """The files that it is about, the likeliest first. They need not be in this checkout."""
 
 
 @dataclass(frozen=True)

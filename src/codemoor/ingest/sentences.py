@@ -1,4 +1,7 @@
-"""Tells from its wording whether an English sentence states a decision, a cause or a warning."""
+"""Cuts a GitHub comment into sentences, and tells from its wording whether one states a decision, a cause or a warning.
+
+The wording that it knows is English.
+"""
 
 import re
 from collections.abc import Iterator
@@ -46,7 +49,7 @@ def paragraphs(body: str) -> Iterator[Paragraph]:
             opens_section = False
 
 
-def without_code(text: str) -> str:
+def _without_code(text: str) -> str:
     """Of the same length, with a filler in each code span."""
     return _CODE_SPAN.sub(lambda span: "`" + "x" * (len(span[0]) - 2) + "`", text)
 
@@ -55,7 +58,8 @@ def _visible_lines(body: str) -> Iterator[str]:
     fence = closer = ""
     for line in body.splitlines():
         if fence:
-            fence = "" if line.lstrip().startswith(fence) or line.rstrip().endswith(fence) else fence
+            if line.lstrip().startswith(fence) or line.rstrip().endswith(fence):
+                fence = ""
         elif not closer and (opened := _FENCE.match(line)):
             fence = opened[1]
             yield ""
@@ -113,7 +117,7 @@ def _sentences(lines: list[str]) -> list[str]:
         is_new = len(before) < _WRAPPED_LINE and not line[0].islower() and not before.endswith((",", ":"))
         text += ("\n" if is_new else " ") + line
     sentences, start = [], 0
-    for end in _SENTENCE_END.finditer(without_code(text)):
+    for end in _SENTENCE_END.finditer(_without_code(text)):
         if not _ABBREVIATION.search(text, max(end.end() - 8, 0), end.end()):
             sentences.append(text[start : end.end()].strip())
             start = end.end()
@@ -261,8 +265,9 @@ def cue_of(sentence: str, heading: str) -> Cue | None:
     found = [(match.start(), kind) for kind, pattern in _PLAIN.items() if (match := pattern.search(words))]
     if found:
         return Cue(min(found)[1], True)
-    if kind := next((kind for kind, pattern in _SECTIONS.items() if pattern.fullmatch(heading)), None):
-        return Cue(kind, True)
+    for kind, pattern in _SECTIONS.items():
+        if pattern.fullmatch(heading):
+            return Cue(kind, True)
     if length < _FEWEST_EXPLAINING_WORDS or _TENTATIVE.search(words) or words.endswith(":"):
         return None
     return next((Cue(kind, False) for kind, pattern in _EXPLAINING.items() if pattern.search(words)), None)
@@ -276,4 +281,4 @@ def refined_type(cue: Cue, passage: str) -> str:
 
 
 def _wording(sentence: str) -> str:
-    return re.sub(r"^[^\w`+]+", "", without_code(sentence).replace("*", "").replace("\u2019", "'"))
+    return re.sub(r"^[^\w`+]+", "", _without_code(sentence).replace("*", "").replace("\u2019", "'"))

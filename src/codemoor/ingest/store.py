@@ -1,4 +1,4 @@
-"""The proposals' files, as docs/proposals.md describes them."""
+"""Stores proposals: a note's file for each that waits, and an empty mark for each that was accepted or rejected."""
 
 import hashlib
 import os

@@ -16,14 +16,6 @@ _SECRET_FOLDERS = {".git", ".ssh", ".gnupg", ".aws"}
 _SECRET_PLACES = ("~/.ssh", "~/.azure", "~/.docker", "~/.kube", "~/.config/gh", "~/.config/gcloud", "/proc")
 
 
-def real_path(path: str | Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
-
-
-def has_secret_name(name: str) -> bool:
-    return skipped_by_name(name) == "may hold secrets"
-
-
 class Access:
     """Its methods take paths whose links are resolved."""
 
@@ -42,7 +34,8 @@ class Access:
         spellings = dict.fromkeys(map(os.path.expanduser, (written, written.replace("\\", "/"))))
         candidates = [start / spelling for spelling in spellings for start in starts]
         named = next(filter(os.path.lexists, candidates), candidates[0])
-        if has_secret_name(named.name) or self.is_secret(file := real_path(named)):
+        file = real_path(named)
+        if has_secret_name(named.name) or self.is_secret(file):
             raise InputError(f"{written} may hold secrets, so it is never read. Give another source.")
         return real_path(named.parent) / named.name, file
 
@@ -55,23 +48,27 @@ class Access:
         )
 
     def is_open_to_agents(self, file: Path) -> bool:
-        # A server without a project stands in the home folder, which is not thereby opened.
+        # A server that was given no project runs in the home folder. That does not open the folder to agents.
         project = () if is_too_wide(self._checkout.root) else (self._checkout.root,)
         return any(map(file.is_relative_to, (*project, *map(real_path, self._config.knowledge_folders))))
 
     def excluded(self, files: Collection[Path], subscribed: Sequence[Path]) -> set[Path]:
-        """Those that the user keeps from agents. A folder that the user opened by name lifts a rule on all of it."""
+        """The files that ignore rules keep from agents.
+
+        If the user subscribed to an excluded folder, or listed it in knowledge_folders, only the rules inside it apply.
+        """
         root, exclude = self._checkout.root, self._config.exclude
         opened = [*subscribed, *map(real_path, self._config.knowledge_folders)]
         opened = [folder for folder in opened if folder != root and any(one.is_relative_to(folder) for one in files)]
         found = excluded_among(root, exclude, [*files, *opened]) if files else set()
         lifted = [folder for folder in opened if folder in found]
         found = {file for file in files if file in found and not any(map(file.is_relative_to, lifted))}
+        outside = [file for file in files if not file.is_relative_to(root)]
         for folder in opened:
-            if folder in lifted or not folder.is_relative_to(root):
-                found |= excluded_among(
-                    folder, (), [one for one in files if folder in lifted or not one.is_relative_to(root)]
-                )
+            if folder in lifted:
+                found |= excluded_among(folder, (), files)
+            elif not folder.is_relative_to(root):
+                found |= excluded_among(folder, (), outside)
         return found
 
     def source_name(self, file: Path) -> str:
@@ -93,3 +90,11 @@ def read_file(file: Path, source: str) -> bytes:
         raise InputError(f"{source} does not exist. Give a file's path, a URL, or a source from a hit.") from error
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}. Check the path and its permissions.") from error
+
+
+def real_path(path: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))
+
+
+def has_secret_name(name: str) -> bool:
+    return skipped_by_name(name) == "may hold secrets"

@@ -1,4 +1,4 @@
-"""Masks a document and cuts it into passages, which follow its headings and pages."""
+"""What the knowledge tool returns, and how a document is masked and cut into passages at its headings and pages."""
 
 import re
 from bisect import bisect_right
@@ -57,7 +57,7 @@ class Span(NamedTuple):
 
 @dataclass(eq=False)
 class CutText:
-    """Lines count from 1."""
+    """A masked document with its passages, and their words and keys for search. Lines count from 1."""
 
     text: str
     heading_lines: list[int]
@@ -118,9 +118,10 @@ def _spans(lines: list[str], trails: dict[int, str], page_lines: set[int]) -> It
             if current and has_body and not is_rule and start + last - current.start > _LONGEST:
                 yield current
                 current = None
-            current = (
-                current._replace(end=start + last) if current else Span(start + first, start + last, number, header)
-            )
+            if current:
+                current = current._replace(end=start + last)
+            else:
+                current = Span(start + first, start + last, number, header)
             has_body = number not in trails or last < len(line)
         if is_rule and number > 1 and len(lines[number - 2]) + len(line) <= 2 * _LONGEST:
             header = f"{lines[number - 2]}\n{line}\n"

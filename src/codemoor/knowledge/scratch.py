@@ -19,7 +19,7 @@ _FOLDER = ".scratch"
 
 
 class Scratch:
-    """Ends with the process."""
+    """Texts that last as long as the process."""
 
     def __init__(self) -> None:
         self._texts: dict[str, CutText] = {}
@@ -50,7 +50,8 @@ class SessionScratch:
         return dict(sorted(filter(None, map(_load, self._files())), key=lambda stored: stored[0]))
 
     def get(self, key: str) -> CutText | None:
-        return stored[1] if (stored := _load(self._file(key))) else None
+        stored = _load(self._file(key))
+        return stored[1] if stored else None
 
     def store(self, key: str, content: str) -> None:
         masked = cut(Document(content)).text
@@ -59,7 +60,8 @@ class SessionScratch:
             write_durably(self._file(key), json.dumps({"key": key, "text": masked}))
 
     def delete(self, key: str) -> bool:
-        if existed := self._file(key).exists():
+        existed = self._file(key).exists()
+        if existed:
             delete_durably(self._file(key))
         return existed
 
@@ -71,7 +73,7 @@ class SessionScratch:
 
 
 def delete_expired(config: Config) -> None:
-    """Of every session and project, since most sessions are never named again."""
+    """Deletes the old texts of every session and project, since most sessions are never named again."""
     oldest = time.time() - limits.SCRATCH_DAYS * 86_400
     for file in (config.state_dir / _FOLDER).glob("*"):
         with suppress(OSError):

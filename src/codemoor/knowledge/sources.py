@@ -26,6 +26,133 @@ _SCHEME = re.compile(r"[a-z][a-z0-9+.-]+://|file:", re.IGNORECASE)
 _NAMED_FAULTS = 3
 
 
+class Sources:
+    """`confined` is true for an agent's call, which may read only what the user has opened to agents."""
+
+    def __init__(self, checkout: Checkout, config: Config, cache: Cache, notices: Notices) -> None:
+        self._config = config
+        self._notices = notices
+        self._access = Access(checkout, config)
+        self.boxes = Boxes(checkout, config, self._access, notices)
+        self.readings = Readings(cache, checkout.root)
+
+    def one(self, written: str, confined: bool, continues: bool) -> tuple[str, CutText]:
+        """A source's name and text. A call that `continues` an earlier one gets the same copy of a URL."""
+        if _is_url(written):
+            url = _without_fragment(written)
+            source = mask(url)
+            kept = self.readings.last_read(source) if continues else None
+            text = kept or self.readings.url(url, self._config.knowledge_hosts)
+            self.readings.remember(source)
+        elif written.lower().startswith("box://"):
+            source, file = self._in_a_box(written, confined)
+            text = self.readings.file(file, source)
+        elif _SCHEME.match(written):
+            raise InputError(
+                f"{shorten(mask(written), 200)} is no source. Give an http or https URL, or a file's path."
+            )
+        else:
+            source, text = self._file(written, confined)
+        self._pass_on_warnings(source, text)
+        return source, text
+
+    def everything(self, confined: bool) -> dict[str, CutText]:
+        """The boxes and the sources used before. It fetches nothing."""
+        files = {file: source for box in self.boxes.all()[::-1] for source, file in self.boxes.documents(box).items()}
+        texts = {}
+        for place in self.readings.used():
+            file = Path(place)
+            if _is_url(place):
+                if text := self.readings.last_read(place):
+                    texts[place] = text
+            elif not os.path.isfile(file) or real_path(file) != file:
+                self.readings.forget(place)
+            elif not self._access.is_secret(file) and (not confined or self._access.is_open_to_agents(file)):
+                files.setdefault(file, self._access.source_name(file))
+        read, faults = self._read(self._permitted({source: file for file, source in files.items()}, confined))
+        for fault in faults[:_NAMED_FAULTS]:
+            self._notices.warn(fault)
+        if more := faults[_NAMED_FAULTS:]:
+            self._notices.warn(f"Skipped {counted(len(more), 'more unreadable file')}. Run sync for those in boxes.")
+        return dict(sorted((texts | read).items()))
+
+    def of_box(self, box: BoxFolder, confined: bool) -> dict[str, CutText]:
+        """Names every file that is unreadable, or was read in part."""
+        texts, faults = self._read(self._permitted(self.boxes.documents(box), confined))
+        for fault in faults:
+            self._notices.warn(fault)
+        for source, text in texts.items():
+            self._pass_on_warnings(source, text)
+        self.boxes.warn_of_other_formats(box)
+        return texts
+
+    def _file(self, written: str, confined: bool) -> tuple[str, CutText]:
+        named, file = self._access.locate(written, confined)
+        if confined:
+            self._refuse_excluded(written, [named, file])
+        holders = [box for box in self.boxes.all() if file.is_relative_to(box.folder)]
+        for box in holders:
+            source = f"box://{box.id}/{file.relative_to(box.folder).as_posix()}"
+            if source in self.boxes.documents(box):
+                return source, self.readings.file(file, source)
+        if confined and not self._access.is_open_to_agents(file):
+            raise InputError(
+                f"{written} is outside the project. To allow it, the user can add its folder to knowledge_folders in "
+                f"{self._config.file}."
+            )
+        source = self._access.source_name(file)
+        text = self.readings.file(file, source)
+        if not holders:
+            self.readings.remember(str(file))
+        return source, text
+
+    def _in_a_box(self, written: str, confined: bool) -> tuple[str, Path]:
+        box_id, _, path = written[len("box://") :].partition("/")
+        boxes = {box.id: box for box in self.boxes.all()}
+        if box_id not in boxes:
+            raise InputError(f"There is no box {shorten(box_id, 80)!r}. The boxes are: {', '.join(boxes) or 'none'}.")
+        source, documents = f"box://{box_id}/{posixpath.normpath(path)}", self.boxes.documents(boxes[box_id])
+        if source not in documents:
+            documents = self._permitted(documents, confined)
+            example = f", like {next(iter(documents))}" if documents else ", after a sync"
+            raise InputError(f"{shorten(written, 200)} is no document of that box. Give one file{example}.")
+        if confined:
+            self._refuse_excluded(written, [documents[source]])
+        return source, documents[source]
+
+    def _refuse_excluded(self, written: str, files: list[Path]) -> None:
+        if self._excluded(files):
+            raise InputError(f"{written} is excluded from agents, by git or an ignore file. {self._how_to_allow()}")
+
+    def _permitted(self, files: dict[str, Path], confined: bool) -> dict[str, Path]:
+        excluded = self._excluded(list(files.values())) if confined else set()
+        if not excluded:
+            return files
+        self._notices.warn(
+            f"Left out {counted(len(excluded), 'document')} that git or an ignore file excludes. {self._how_to_allow()}"
+        )
+        return {source: file for source, file in files.items() if file not in excluded}
+
+    def _excluded(self, files: list[Path]) -> set[Path]:
+        return self._access.excluded(files, [box.folder for box in self.boxes.all() if box.id != OWN_BOX])
+
+    def _how_to_allow(self) -> str:
+        return f"The user can change that rule, or add an excluded folder to knowledge_folders in {self._config.file}."
+
+    def _read(self, files: dict[str, Path]) -> tuple[dict[str, CutText], list[str]]:
+        texts, faults = {}, []
+        for source, file in files.items():
+            try:
+                texts[source] = self.readings.file(file, source)
+            except InputError as error:
+                faults.append(str(error) if source in str(error) else f"{source}: {error}")
+        return texts, faults
+
+    def _pass_on_warnings(self, source: str, text: CutText) -> None:
+        for warning in text.warnings:
+            self._notices.warn(warning if source in warning else f"{source}: {warning}")
+
+
 class _Reading(NamedTuple):
     digest: bytes
     text: CutText
@@ -34,7 +161,7 @@ class _Reading(NamedTuple):
 
 
 class Readings:
-    """A place is a file's real path, or a URL with its secrets masked."""
+    """The documents that were read, kept in the cache by place: a file's real path, or a URL with secrets masked."""
 
     def __init__(self, cache: Cache, project: Path) -> None:
         self._cache = cache
@@ -62,14 +189,17 @@ class Readings:
         from codemoor.knowledge.fetch import fetch
 
         known = self._reading(mask(url))
-        if fetched := fetch(url, allowed_hosts, (known and known.validators) or {}):
+        validators = known.validators if known else None
+        fetched = fetch(url, allowed_hosts, validators or {})
+        if fetched:
             reading = _read(fetched.data, mask(fetched.url), fetched.content_type, known)
             return self._keep(mask(url), reading._replace(validators=fetched.validators))
         assert known, "Only validators are answered with no content."
         return known.text
 
     def last_read(self, place: str) -> CutText | None:
-        return reading.text if (reading := self._reading(place)) else None
+        reading = self._reading(place)
+        return reading.text if reading else None
 
     def used(self) -> list[str]:
         """The places that any process has named as a source in this project."""
@@ -96,10 +226,12 @@ class Readings:
 
     def _reading(self, place: str) -> _Reading | None:
         # A file tells by itself that it has changed. Of a URL, only the cache knows that another process saw a change.
-        if is_url(place):
+        if _is_url(place):
             self._known.update(self._cache.news(self._space_of(place)).values())
-        elif place not in self._known and (kept := self._cache.get(self._space, text_key(place))):
-            self._known[place] = kept[1]
+        elif place not in self._known:
+            kept = self._cache.get(self._space, text_key(place))
+            if kept:
+                self._known[place] = kept[1]
         return self._known.get(place)
 
     def _keep(self, place: str, reading: _Reading) -> CutText:
@@ -114,7 +246,7 @@ class Readings:
             self._cache.delete(self._space_of(place), [text_key(place)])
 
     def _space_of(self, place: str) -> str:
-        return f"{self._space}:urls" if is_url(place) else self._space
+        return f"{self._space}:urls" if _is_url(place) else self._space
 
     def _mark(self, place: str, value: str | None) -> None:
         """A forgotten place is overwritten and not deleted, so that other processes hear of it."""
@@ -123,7 +255,7 @@ class Readings:
         self._cache.put(self._used_space, entry)
 
 
-def is_url(source: str) -> bool:
+def _is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
@@ -133,125 +265,6 @@ def _read(data: bytes, name: str, content_type: str, known: _Reading | None) -> 
     digest = hashlib.sha256(data).digest()
     text = known.text if known and known.digest == digest else cut(read_document(data, name, content_type))
     return _Reading(digest, text)
-
-
-class Sources:
-    def __init__(self, checkout: Checkout, config: Config, cache: Cache, notices: Notices) -> None:
-        self._config = config
-        self._notices = notices
-        self._access = Access(checkout, config)
-        self.boxes = Boxes(checkout, config, self._access, notices)
-        self.readings = Readings(cache, checkout.root)
-
-    def one(self, written: str, confined: bool, continues: bool) -> tuple[str, CutText]:
-        """Its name and its text. A call that `continues` an earlier one gets the same copy of a URL."""
-        if is_url(written):
-            source = mask(url := _without_fragment(written))
-            kept = self.readings.last_read(source) if continues else None
-            text = kept or self.readings.url(url, self._config.knowledge_hosts)
-            self.readings.remember(source)
-        elif written.lower().startswith("box://"):
-            source, file = self._in_a_box(written, confined)
-            text = self.readings.file(file, source)
-        elif _SCHEME.match(written):
-            raise InputError(
-                f"{shorten(mask(written), 200)} is no source. Give an http or https URL, or a file's path."
-            )
-        else:
-            source, text = self._file(written, confined)
-        self._pass_on_warnings(source, text)
-        return source, text
-
-    def everything(self, confined: bool) -> dict[str, CutText]:
-        """The boxes and the sources used before. It fetches nothing."""
-        files = {file: source for box in self.boxes.all()[::-1] for source, file in self.boxes.documents(box).items()}
-        texts = {}
-        for place in self.readings.used():
-            if is_url(place):
-                if text := self.readings.last_read(place):
-                    texts[place] = text
-            elif not os.path.isfile(file := Path(place)) or real_path(file) != file:
-                self.readings.forget(place)
-            elif not self._access.is_secret(file) and (not confined or self._access.is_open_to_agents(file)):
-                files.setdefault(file, self._access.source_name(file))
-        read, faults = self._read(self._permitted({source: file for file, source in files.items()}, confined))
-        for fault in faults[:_NAMED_FAULTS]:
-            self._notices.warn(fault)
-        if more := faults[_NAMED_FAULTS:]:
-            self._notices.warn(f"Skipped {counted(len(more), 'more unreadable file')}. Run sync for those in boxes.")
-        return dict(sorted((texts | read).items()))
-
-    def of_box(self, box: BoxFolder, confined: bool) -> dict[str, CutText]:
-        """Names every file that is unreadable, or was read in part."""
-        texts, faults = self._read(self._permitted(self.boxes.documents(box), confined))
-        for fault in faults:
-            self._notices.warn(fault)
-        for source, text in texts.items():
-            self._pass_on_warnings(source, text)
-        return texts
-
-    def _file(self, written: str, confined: bool) -> tuple[str, CutText]:
-        named, file = self._access.locate(written, confined)
-        if confined:
-            self._refuse_excluded(written, [named, file])
-        holders = [box for box in self.boxes.all() if file.is_relative_to(box.folder)]
-        for box in holders:
-            if (source := f"box://{box.id}/{file.relative_to(box.folder).as_posix()}") in self.boxes.documents(box):
-                return source, self.readings.file(file, source)
-        if confined and not self._access.is_open_to_agents(file):
-            raise InputError(
-                f"{written} is outside the project. To allow it, the user can add its folder to knowledge_folders in "
-                f"{self._config.file}."
-            )
-        text = self.readings.file(file, source := self._access.source_name(file))
-        if not holders:
-            self.readings.remember(str(file))
-        return source, text
-
-    def _in_a_box(self, written: str, confined: bool) -> tuple[str, Path]:
-        box_id, _, path = written[len("box://") :].partition("/")
-        boxes = {box.id: box for box in self.boxes.all()}
-        if box_id not in boxes:
-            raise InputError(f"There is no box {shorten(box_id, 80)!r}. The boxes are: {', '.join(boxes) or 'none'}.")
-        source, documents = f"box://{box_id}/{posixpath.normpath(path)}", self.boxes.documents(boxes[box_id])
-        if source not in documents:
-            documents = self._permitted(documents, confined)
-            example = f", like {next(iter(documents))}" if documents else ", after a sync"
-            raise InputError(f"{shorten(written, 200)} is no document of that box. Give one file{example}.")
-        if confined:
-            self._refuse_excluded(written, [documents[source]])
-        return source, documents[source]
-
-    def _refuse_excluded(self, written: str, files: list[Path]) -> None:
-        if self._excluded(files):
-            raise InputError(f"{written} is excluded from agents, by git or an ignore file. {self._how_to_allow()}")
-
-    def _permitted(self, files: dict[str, Path], confined: bool) -> dict[str, Path]:
-        if not confined or not (excluded := self._excluded(list(files.values()))):
-            return files
-        self._notices.warn(
-            f"Left out {counted(len(excluded), 'document')} that git or an ignore file excludes. {self._how_to_allow()}"
-        )
-        return {source: file for source, file in files.items() if file not in excluded}
-
-    def _excluded(self, files: list[Path]) -> set[Path]:
-        return self._access.excluded(files, [box.folder for box in self.boxes.all() if box.id != OWN_BOX])
-
-    def _how_to_allow(self) -> str:
-        return f"The user can change that rule, or add an excluded folder to knowledge_folders in {self._config.file}."
-
-    def _read(self, files: dict[str, Path]) -> tuple[dict[str, CutText], list[str]]:
-        texts, faults = {}, []
-        for source, file in files.items():
-            try:
-                texts[source] = self.readings.file(file, source)
-            except InputError as error:
-                faults.append(str(error) if source in str(error) else f"{source}: {error}")
-        return texts, faults
-
-    def _pass_on_warnings(self, source: str, text: CutText) -> None:
-        for warning in text.warnings:
-            self._notices.warn(warning if source in warning else f"{source}: {warning}")
 
 
 def _without_fragment(url: str) -> str:

@@ -60,6 +60,10 @@ def find_checkout(path: str | os.PathLike[str]) -> Checkout:
     root = next((folder for folder in (start, *start.parents) if git_dir_of(folder)), None)
     if root is None or (root != start and not _belongs(start, root)):
         return Checkout(start, start)
+    return checkout_at(root, start)
+
+
+def checkout_at(root: Path, start: Path) -> Checkout:
     git_dir = git_dir_of(root)
     return Checkout(root, start, git_dir, git_dir and common_dir_of(git_dir))
 
@@ -79,31 +83,6 @@ def is_too_wide(folder: Path) -> bool:
     """True for a folder that holds far more than a project: a home, what is above it, or a drive."""
     home = Path(os.path.realpath(os.path.expanduser("~")))
     return folder == folder.parent or home.is_relative_to(folder)
-
-
-def _belongs(folder: Path, root: Path) -> bool:
-    """A package in an ignored `.venv`, or a folder under a repository of dotfiles, is a project of its own."""
-    inside = f"./{folder.relative_to(root).as_posix()}"
-    return not is_too_wide(root) and git(root, "check-ignore", "--quiet", "--", inside) is None
-
-
-def _packed_commit(root: Path, reference: str, common_dir: Path) -> str:
-    if os.path.isdir(common_dir / "reftable"):
-        return git(root, "rev-parse", "--quiet", "--verify", "HEAD") or ""
-    try:
-        packed = (common_dir / "packed-refs").read_bytes()
-    except OSError:
-        return ""  # There is no commit yet.
-    end = packed.find(f" {reference}\n".encode())
-    return packed[packed.rfind(b"\n", 0, end) + 1 : end].decode(errors="replace") if end > 0 else ""
-
-
-def _first_line(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8", errors="replace") as file:
-            return file.readline(4096).strip().replace("\0", "")
-    except (OSError, ValueError):
-        return ""
 
 
 def has_shared_folder(root: Path) -> bool:
@@ -149,6 +128,31 @@ def not_checked_out(checkout: Checkout, path: str) -> str | None:
             if len(entries) == 1 and entries[0].startswith(_SUBMODULE) and entries[0].endswith(f"\t{name}"):
                 return f"the submodule {name} is not checked out"
     return None
+
+
+def _belongs(folder: Path, root: Path) -> bool:
+    """A package in an ignored `.venv`, or a folder under a repository of dotfiles, is a project of its own."""
+    inside = f"./{folder.relative_to(root).as_posix()}"
+    return not is_too_wide(root) and git(root, "check-ignore", "--quiet", "--", inside) is None
+
+
+def _packed_commit(root: Path, reference: str, common_dir: Path) -> str:
+    if os.path.isdir(common_dir / "reftable"):
+        return git(root, "rev-parse", "--quiet", "--verify", "HEAD") or ""
+    try:
+        packed = (common_dir / "packed-refs").read_bytes()
+    except OSError:
+        return ""  # There is no commit yet.
+    end = packed.find(f" {reference}\n".encode())
+    return packed[packed.rfind(b"\n", 0, end) + 1 : end].decode(errors="replace") if end > 0 else ""
+
+
+def _first_line(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            return file.readline(4096).strip().replace("\0", "")
+    except (OSError, ValueError):
+        return ""
 
 
 def _is_inside(path: str) -> bool:

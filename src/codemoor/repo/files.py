@@ -11,11 +11,11 @@ from typing import NamedTuple
 from codemoor.core import limits
 from codemoor.core.cache import Cache
 from codemoor.core.errors import InputError, Notices
-from codemoor.core.freshness import Event, Signature, Watcher, changed_under, signature, unchanged
+from codemoor.core.freshness import Signature, Watcher, WatchEvent, changed_under, signature, unchanged
 from codemoor.core.installation import cache_version
 from codemoor.core.text import decode_as, detect_text, unless_binary
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, is_too_wide
-from codemoor.repo.ignores import Entry, Ignores
+from codemoor.repo.ignores import FolderEntry, Ignores
 
 _SECRET_NAME = re.compile(
     r"(?:\.env(?:[._-].*)?|.*\.env|\.(?:flaskenv|envrc|dev\.vars|secrets?|credentials)(?:\..*)?"
@@ -41,9 +41,14 @@ _MINIFIED_ENDINGS = (".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", "
 # People write prose with a paragraph to a line, but no code whose lines are this long on average.
 _MINIFIED_LINE, _MINIFIED_SIZE = 500, 5_000
 _PROSE_SUFFIXES = (".md", ".mdx", ".rst", ".txt")
+_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
+# A virtual environment or a build cache, whatever its folder is called.
+_INSTALLED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+# What is skipped for its name is never read again, so it needs no signature.
+_BY_NAME: Signature = (-1, -1, -1, -1)
 
 
-class Source(NamedTuple):
+class FileContent(NamedTuple):
     text: str = ""
     blob: str = ""
     """Git's name for the file's bytes."""
@@ -51,56 +56,11 @@ class Source(NamedTuple):
     encoding: str = ""
 
 
-class File(NamedTuple):
+class ListedFile(NamedTuple):
     signature: Signature
     blob: str
     skipped: str | None
     encoding: str = ""
-
-
-def skipped_by_name(path: str) -> str | None:
-    path = path.lower()
-    name = path[path.rfind("/") + 1 :]
-    suffix = name[name.rfind(".") :]
-    if suffix in _BINARY_SUFFIXES:
-        return "binary"
-    if _SECRET_NAME.fullmatch(name) and not EXAMPLE_NAME.search(name):
-        return "may hold secrets"
-    if suffix in _CATALOGUE_SUFFIXES or (suffix in _DATA_SUFFIXES and _CATALOGUE_FOLDER.search(path)):
-        return "translation catalogue"
-    if name.endswith(_LOCK_ENDINGS):
-        return "lock file"
-    if name.endswith(_MINIFIED_ENDINGS):
-        return "minified"
-    return "image" if suffix == ".svg" else None
-
-
-def read_source(path: str, with_blob: bool = True, known: File | None = None) -> Source:
-    """The `known` encoding spares importing the detector. With a blob, it is used only if the bytes are the same."""
-    try:
-        status = os.lstat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return Source(skipped="symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file")
-        if status.st_size > limits.FILE_BYTES:
-            return Source(skipped=f"larger than {limits.FILE_BYTES // 1_000_000} MB")
-        with open(path, "rb") as file:
-            data = file.read(limits.FILE_BYTES)
-    except OSError as error:
-        return Source(skipped=f"unreadable: {error.strerror}")
-    blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
-    if known and known.encoding and (not with_blob or blob == known.blob):
-        encoding = known.encoding
-        text = unless_binary(decode_as(data, encoding))
-    else:
-        detected, encoding = detect_text(data)
-        text = unless_binary(detected)
-    if text is None:
-        return Source(blob=blob, skipped="binary")
-    longest_line = _MINIFIED_LINE * (10 if path.lower().endswith(_PROSE_SUFFIXES) else 1)
-    is_dense = len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1)
-    if is_dense and os.path.basename(path) != "package.json":
-        return Source(blob=blob, skipped="minified")
-    return Source(text, blob, None, encoding)
 
 
 class _Folder(NamedTuple):
@@ -115,17 +75,12 @@ class _Folder(NamedTuple):
 
 
 _UNLISTED = _Folder(None, (), (), frozenset())
-_NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"})
-# A virtual environment or a build cache, whatever its folder is called.
-_INSTALLED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
-# What is skipped for its name is never read again, so it needs no signature.
-_BY_NAME: Signature = (-1, -1, -1, -1)
 
 
 class FileList:
     def __init__(self, checkout: Checkout, exclude: tuple[str, ...], cache: Cache, notices: Notices) -> None:
         self.checkout = checkout
-        self.files: dict[str, File] = {}
+        self.files: dict[str, ListedFile] = {}
         self._prefix = os.path.join(checkout.root, "")
         self._cache = cache
         self._notices = notices
@@ -173,7 +128,7 @@ class FileList:
         """True for a listed file or folder."""
         return path in self.files or path in self._folders
 
-    def read(self, path: str) -> Source:
+    def read(self, path: str) -> FileContent:
         return read_source(self._prefix + path, with_blob=False, known=self.files.get(path))
 
     def save(self) -> None:
@@ -187,6 +142,7 @@ class FileList:
         self._watcher.close()
 
     def _sweep(self) -> None:
+        """Compares the signature of every folder and file."""
         if not self._folders:
             self._scan({"": True})
             return
@@ -198,10 +154,10 @@ class FileList:
         for path in changed_under(self._prefix, signed):
             self._examine(path)
 
-    def _apply(self, events: list[Event]) -> None:
+    def _apply(self, events: list[WatchEvent]) -> None:
         paths = {_join(event.folder, event.name) for event in events}
         waiting = {event.folder: False for event in events if event.changes_listing and event.folder in self._folders}
-        # It may be another folder under the same name.
+        # A folder that an event names may have been replaced, so all that is below it is listed again.
         self._scan(waiting | {path: True for path in paths if path in self._folders})
         for path in sorted(paths):
             if path in self.files:
@@ -210,7 +166,8 @@ class FileList:
     def _scan(self, waiting: dict[str, bool]) -> None:
         """Lists the folders and their new subfolders, and everything below those that map to True.
 
-        It goes a level at a time, so that git runs once for each. Too many files are refused unread.
+        It goes a level at a time, so that git runs once for each level. New files are read last, so that a project
+        with too many is refused quickly.
         """
         new: list[str] = []
         while waiting:
@@ -231,7 +188,8 @@ class FileList:
                     for gone in self._forget_folder(_join(folder, name)):
                         waiting.pop(gone, None)
                 for path in (_join(folder, name) for name in now.files):
-                    if (known := self.files.get(path)) is None:
+                    known = self.files.get(path)
+                    if known is None:
                         new.append(path)
                     elif deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature)):
                         self._examine(path)
@@ -243,7 +201,7 @@ class FileList:
     def _list(self, level: dict[str, bool]) -> Iterator[tuple[str, _Folder, bool]]:
         """What each folder holds, and whether all below it must be listed again."""
         listings = []
-        unjudged: list[Entry] = []
+        unjudged: list[FolderEntry] = []
         for folder, deep in level.items():
             self._watcher.watch(folder)
             listed = signature(self._prefix + folder)
@@ -251,7 +209,7 @@ class FileList:
             deep |= self._ignores.enter(folder, found)
             before = _UNLISTED if deep else self._folders[folder]
             entries = sorted(entry for entry in found.items() if _may_be_source(folder, *entry))
-            unjudged += (Entry(folder, *entry) for entry in set(entries) - before.entries())
+            unjudged += (FolderEntry(folder, *entry) for entry in set(entries) - before.entries())
             listings.append((folder, deep, listed, entries, before.left_out))
         verdicts = self._ignores.left_out(unjudged)
         for folder, deep, listed, entries, known in listings:
@@ -276,11 +234,11 @@ class FileList:
     def _examine(self, path: str) -> None:
         known = self.files.get(path)
         if reason := self._skipped(path):
-            file = File(_BY_NAME, "", reason)
+            file = ListedFile(_BY_NAME, "", reason)
         else:
             examined = signature(self._prefix + path)
             source = read_source(self._prefix + path, known=known)
-            file = File(examined, source.blob, source.skipped, source.encoding)
+            file = ListedFile(examined, source.blob, source.skipped, source.encoding)
         if known is None or known[1:] != file[1:]:
             self._changed.add(path)
         self._unsaved |= known != file
@@ -300,6 +258,51 @@ class FileList:
                     self._forget_file(_join(folder, name))
                 gone += (_join(folder, name) for name in known.folders)
         return gone
+
+
+def skipped_by_name(path: str) -> str | None:
+    path = path.lower()
+    name = path[path.rfind("/") + 1 :]
+    suffix = name[name.rfind(".") :]
+    if suffix in _BINARY_SUFFIXES:
+        return "binary"
+    if _SECRET_NAME.fullmatch(name) and not EXAMPLE_NAME.search(name):
+        return "may hold secrets"
+    if suffix in _CATALOGUE_SUFFIXES or (suffix in _DATA_SUFFIXES and _CATALOGUE_FOLDER.search(path)):
+        return "translation catalogue"
+    if name.endswith(_LOCK_ENDINGS):
+        return "lock file"
+    if name.endswith(_MINIFIED_ENDINGS):
+        return "minified"
+    return "image" if suffix == ".svg" else None
+
+
+def read_source(path: str, with_blob: bool = True, known: ListedFile | None = None) -> FileContent:
+    """The `known` encoding spares importing the detector. With a blob, it is used only if the bytes are the same."""
+    try:
+        status = os.lstat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return FileContent(skipped="symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file")
+        if status.st_size > limits.FILE_BYTES:
+            return FileContent(skipped=f"larger than {limits.FILE_BYTES // 1_000_000} MB")
+        with open(path, "rb") as file:
+            data = file.read(limits.FILE_BYTES)
+    except OSError as error:
+        return FileContent(skipped=f"unreadable: {error.strerror}")
+    blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
+    if known and known.encoding and (not with_blob or blob == known.blob):
+        encoding = known.encoding
+        text = unless_binary(decode_as(data, encoding))
+    else:
+        detected, encoding = detect_text(data)
+        text = unless_binary(detected)
+    if text is None:
+        return FileContent(blob=blob, skipped="binary")
+    longest_line = _MINIFIED_LINE * (10 if path.lower().endswith(_PROSE_SUFFIXES) else 1)
+    is_dense = len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1)
+    if is_dense and os.path.basename(path) != "package.json":
+        return FileContent(blob=blob, skipped="minified")
+    return FileContent(text, blob, None, encoding)
 
 
 def _depth(folder: str) -> int:

@@ -14,35 +14,27 @@ _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_L
 _OPTIONS = ("-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "log.showSignature=false")
 
 
-def find_program(name: str) -> str | None:
-    """The full path for a bare name, or for a full path. `shutil.which` looks in the current folder on Windows."""
-    if os.path.dirname(name) and not os.path.isabs(name):
-        return None
-    suffixes = [""]
-    if os.name == "nt" and not os.path.splitext(name)[1]:
-        suffixes = os.environ.get("PATHEXT", ".EXE").split(os.pathsep)
-    places = [name] if os.path.isabs(name) else [os.path.join(folder, name) for folder in _folders()]
-    files = (place + suffix for place in places for suffix in suffixes)
-    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
-
-
-def search_variables() -> dict[str, str]:
-    """Holds a child to the same rule, since git starts ssh and a launcher starts the browser."""
-    return {"PATH": os.pathsep.join(_folders()) or os.devnull, "NoDefaultCurrentDirectoryInExePath": "1"}
-
-
-def _folders() -> list[str]:
-    """An empty or relative entry would be looked up from the current folder."""
-    return [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-
-
 class GitError(StorageError):
     """Git gave no answer. The message has the cause and its cure."""
 
 
-def git_environment() -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
-    return inherited | search_variables() | _ENVIRONMENT
+def git(folder: Path, *arguments: str) -> str | None:
+    """Git's output as text, or None when it fails."""
+    output = git_bytes(folder, *arguments)
+    return None if output is None else output.decode(errors="replace").removesuffix("\n")
+
+
+def git_fields(folder: Path, *arguments: str) -> list[str]:
+    """The fields of a command that was given `-z`."""
+    return [field for field in (git(folder, *arguments) or "").split("\0") if field]
+
+
+def git_bytes(folder: Path, *arguments: str, request: bytes = b"", succeeded: tuple[int, ...] = (0,)) -> bytes | None:
+    """Git's output, or None when git is missing, fails or takes too long."""
+    try:
+        return run_git(folder, *arguments, request=request, succeeded=succeeded)
+    except GitError:
+        return None
 
 
 def run_git(folder: Path, *arguments: str, request: bytes = b"", succeeded: tuple[int, ...] = (0,)) -> bytes:
@@ -68,22 +60,31 @@ def run_git(folder: Path, *arguments: str, request: bytes = b"", succeeded: tupl
     return finished.stdout
 
 
-def git_bytes(folder: Path, *arguments: str, request: bytes = b"", succeeded: tuple[int, ...] = (0,)) -> bytes | None:
-    """Git's output, or None when git is missing, fails or takes too long."""
-    try:
-        return run_git(folder, *arguments, request=request, succeeded=succeeded)
-    except GitError:
+def git_environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _LOCATION_VARIABLES}
+    return inherited | search_variables() | _ENVIRONMENT
+
+
+def find_program(name: str) -> str | None:
+    """The full path for a bare name, or for a full path. `shutil.which` looks in the current folder on Windows."""
+    if os.path.dirname(name) and not os.path.isabs(name):
         return None
+    suffixes = [""]
+    if os.name == "nt" and not os.path.splitext(name)[1]:
+        suffixes = os.environ.get("PATHEXT", ".EXE").split(os.pathsep)
+    places = [name] if os.path.isabs(name) else [os.path.join(folder, name) for folder in _folders()]
+    files = (place + suffix for place in places for suffix in suffixes)
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
 
 
-def git(folder: Path, *arguments: str) -> str | None:
-    output = git_bytes(folder, *arguments)
-    return None if output is None else output.decode(errors="replace").removesuffix("\n")
+def search_variables() -> dict[str, str]:
+    """Variables that keep a child process from running programs out of the current folder, as git might run ssh."""
+    return {"PATH": os.pathsep.join(_folders()) or os.devnull, "NoDefaultCurrentDirectoryInExePath": "1"}
 
 
-def git_fields(folder: Path, *arguments: str) -> list[str]:
-    """The fields of a command that was given `-z`."""
-    return [field for field in (git(folder, *arguments) or "").split("\0") if field]
+def _folders() -> list[str]:
+    """An empty or relative entry would be looked up from the current folder."""
+    return [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
 
 
 def _refusal(folder: Path, complaint: str) -> str:

@@ -61,29 +61,33 @@ class History:
             options = ("--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-follow")
             limit, layout = f"--max-count={limits.FILE_REVISIONS}", "--format=%H %s"
             fields = git_fields(self._checkout.root, "log", *options, limit, layout, "HEAD", "--", f":(literal){path}")
-            self._revisions[key] = [revision for changed, revision in _raw(fields) if changed == path]
+            self._revisions[key] = [revision for changed, revision in _parse_raw(fields) if changed == path]
         return self._revisions.get(key, [])
 
     def changes(self, commit: str) -> tuple[dict[str, str], dict[str, str]]:
         """The blobs of the files that a commit changed: before it, and after it."""
         options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
-        changed = list(_raw(git_fields(self._checkout.root, "diff-tree", *options, f"{commit}^", commit)))
+        changed = list(_parse_raw(git_fields(self._checkout.root, "diff-tree", *options, f"{commit}^", commit)))
         before = {path: revision.before for path, revision in changed if revision.before}
         return before, {path: revision.after for path, revision in changed if revision.after}
 
     def texts(self, blobs: Iterable[str]) -> dict[str, str]:
-        """Those that git has, and that are text of a size that would be indexed."""
+        """The blobs that git has, and that are text of a size that would be indexed."""
         small = [
             fields[0]
-            for fields in map(bytes.split, self._ask("--batch-check", blobs).splitlines())
+            for fields in map(bytes.split, self._cat_file("--batch-check", blobs).splitlines())
             if fields[1:2] == [b"blob"] and int(fields[2]) <= limits.FILE_BYTES
         ]
-        output, position, texts = self._ask("--batch", map(bytes.decode, small)), 0, {}
+        output = self._cat_file("--batch", map(bytes.decode, small))
+        position, texts = 0, {}
         while (end := output.find(b"\n", position)) > 0:
-            name, *about = output[position:end].split()
-            position = end + 1 + (int(about[1]) + 1 if about[0] == b"blob" else 0)
-            if about[0] == b"blob" and (text := decode(output[end + 1 : position - 1])) is not None:
-                texts[name.decode()] = text
+            name, kind, *size = output[position:end].split()
+            position = end + 1
+            if kind == b"blob":
+                text = decode(output[position : position + int(size[0])])
+                position += int(size[0]) + 1
+                if text is not None:
+                    texts[name.decode()] = text
         return texts
 
     def is_ancestor(self, commit: str, of: str | None) -> bool:
@@ -134,21 +138,20 @@ class History:
     def _is_object(self, name: str) -> bool:
         return self._checkout.git_dir is not None and bool(_OBJECT_NAME.fullmatch(name))
 
-    def _ask(self, option: str, blobs: Iterable[str]) -> bytes:
+    def _cat_file(self, option: str, blobs: Iterable[str]) -> bytes:
         names = "".join(f"{blob}\n" for blob in dict.fromkeys(blobs) if self._is_object(blob))
         return (git_bytes(self._checkout.root, "cat-file", option, request=names.encode()) or b"") if names else b""
 
 
-def _raw(fields: list[str]) -> Iterator[tuple[str, Revision]]:
+def _parse_raw(fields: list[str]) -> Iterator[tuple[str, Revision]]:
     """Reads `--raw -z` output: a commit's line, then for each file its modes and blobs, and its path."""
     commit = subject = ""
     remaining = iter(fields)
     for field in remaining:
         if field.lstrip("\n").startswith(":"):
             old_mode, new_mode, old, new, _ = field.lstrip("\n:").split()
-            before, after = (
-                blob if mode.startswith(_REGULAR_FILE) else "" for mode, blob in ((old_mode, old), (new_mode, new))
-            )
+            before = old if old_mode.startswith(_REGULAR_FILE) else ""
+            after = new if new_mode.startswith(_REGULAR_FILE) else ""
             yield next(remaining, ""), Revision(commit, subject, before, after)
         else:
             commit, _, subject = field.lstrip("\n").partition(" ")

@@ -1,7 +1,11 @@
-"""The facts by which a project is recognised.
+"""The facts by which a project is recognised: its remote, its path, its first commits, and its birth.
 
-A repository's is `DESCRIBED:CREATED:INODE` of its git folder, and a plain folder's `folder-CREATED:INODE`. Release 0.1
-wrote `DESCRIBED` and `INODE-ENTRIES`, which is still a plain folder's where the file system keeps no time of creation.
+A birth is a fingerprint of the folder itself. It survives a move but not a copy, and it is stored with the notes.
+
+- A repository's is `DESCRIBED:CREATED:INODE`: when git wrote its `description` file, and when and where the git folder
+  was made.
+- A plain folder's is `folder-CREATED:INODE`, or `INODE-ENTRIES` where the file system keeps no time of creation.
+- Release 0.1 stored `DESCRIBED` for a repository, and `INODE-ENTRIES` for any plain folder.
 """
 
 import math
@@ -16,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.core.freshness import Signature, signature
-from codemoor.repo.checkout import Checkout, common_dir_of, git_dir_of
+from codemoor.repo.checkout import Checkout, checkout_at
 from codemoor.repo.git import GitError, git, git_fields, run_git
 
 _AT_FDCWD, _STATX_BTIME, _STATX_BYTES, _BTIME_OFFSET = -100, 0x800, 256, 80
@@ -32,6 +36,167 @@ _SAME_REPOSITORY = (
 )
 
 
+class _Remote(NamedTuple):
+    name: str | None = None
+    is_folder: bool = False
+    failure: str = ""
+
+
+class Identity:
+    """Each fact is asked of git when it is first needed, and kept until `refresh` finds a change."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.birth = birth_of(checkout)
+        self.generation = 0
+        """Goes up whenever the facts may have changed."""
+        self._configuration = self._signature()
+        self._retry_at = math.inf
+
+    def refresh(self) -> None:
+        """A project that stays open may get git or another remote, move away, or be replaced."""
+        before = (self.checkout, self.birth, self._configuration)
+        if os.path.isdir(self.checkout.root):
+            self.checkout = checkout_at(self.checkout.root, self.checkout.start)
+            self.birth = birth_of(self.checkout)
+        self._configuration = self._signature()
+        is_same = before == (self.checkout, self.birth, self._configuration) and self._configuration is not None
+        if not is_same or time.monotonic() >= self._retry_at:
+            self.generation += 1
+            self._retry_at = math.inf
+            for fact in ("_remote", "_settings", "root_commits"):
+                vars(self).pop(fact, None)
+
+    @property
+    def path(self) -> str:
+        return self.checkout.home.as_posix().encode(errors="backslashreplace").decode()
+
+    @property
+    def remote(self) -> str | None:
+        """That of `origin`, else of the first remote by name."""
+        return self._remote.name
+
+    @property
+    def is_cloned_from_a_folder(self) -> bool:
+        return self._remote.is_folder
+
+    @property
+    def failure(self) -> str:
+        """Why the remote is not known, and the cure. Empty when it is known, or known that there is none."""
+        return self._remote.failure
+
+    @property
+    def configured_at(self) -> datetime | None:
+        """No change of remote is later than this."""
+        try:
+            return datetime.fromtimestamp(self._configuration_file.stat().st_mtime, UTC)
+        except OSError:
+            return None
+
+    def was_born(self, birth: str, in_place: bool) -> bool:
+        """True when that birth is this checkout's, or was its folder's before `git init`.
+
+        `in_place` says that it was recorded at this same path. A partial match is then enough.
+        """
+        own = self.birth
+        if is_plain(birth) and not is_plain(own):
+            own = birth_of(Checkout(self.checkout.home, self.checkout.home))
+        if birth == own or not in_place:
+            return birth == own
+        if is_plain(birth) and (is_undated(birth) or is_undated(own)):
+            return True
+        # Some file systems number their files anew at each mount.
+        return birth == lineage_of(own) or (not is_undated(birth) and birth.split(":")[:-1] == own.split(":")[:-1])
+
+    @property
+    def _configuration_file(self) -> Path:
+        return (self.checkout.common_dir or self.checkout.root / ".git") / "config"
+
+    def _signature(self) -> Signature:
+        return signature(str(self._configuration_file)) if os.path.isdir(self.checkout.root) else None
+
+    @cached_property
+    def _remote(self) -> _Remote:
+        root, started = self.checkout.root, time.monotonic()
+        if not os.path.isdir(root):
+            return _Remote(failure=f"{root} has been moved or deleted. Start Codemoor again in the project's folder.")
+        if self.checkout.git_dir is None:
+            return _Remote()
+        try:
+            listing = run_git(root, "remote", "--verbose").decode(errors="replace")
+        except GitError as error:
+            # A git that hangs is left alone for as long as it took.
+            self._retry_at = 2 * time.monotonic() - started
+            return _Remote(failure=str(error))
+        urls: dict[str, str] = {}
+        for line in listing.splitlines():
+            name, _, url = line.partition("\t")
+            urls.setdefault(name, url.partition(" (")[0])
+        for name in sorted(urls, key=lambda name: (name != "origin", name)):
+            # Git has expanded `insteadOf` shorthands; but what is written is the better name when it is a whole URL.
+            written = self._settings.get(f"remote.{name}.url", "")
+            remote = ("://" in written and normalise_remote(written)) or normalise_remote(urls[name])
+            if remote:
+                return _Remote(remote)
+            if urls[name]:
+                return _Remote(self._local_remote(urls[name]), is_folder=True)
+        return _Remote()
+
+    def _local_remote(self, url: str) -> str:
+        """A clone of a folder is the same project as that folder's own remote, or else as its other clones."""
+        folder = Path(os.path.realpath(self.checkout.home / url.removeprefix("file://")))
+        theirs = git(folder, "config", "remote.origin.url") if os.path.isdir(folder) else None
+        if theirs and (remote := normalise_remote(theirs)):
+            return remote
+        return f"local{folder.as_posix().lower().removesuffix('.git').rstrip('/')}"
+
+    @cached_property
+    def root_commits(self) -> frozenset[str]:
+        """Empty when unknown: the oldest commit of a shallow clone is not its root."""
+        common_dir = self.checkout.common_dir
+        if common_dir is None or (common_dir / "shallow").exists():
+            return frozenset()
+        return frozenset((git(self.checkout.root, "rev-list", "--max-parents=0", "HEAD", "--") or "").split())
+
+    def has_commit(self, commit: str) -> bool:
+        known = self.checkout.git_dir is not None and commit.isalnum()
+        return known and git(self.checkout.root, "cat-file", "-e", commit) is not None
+
+    @property
+    def user_name(self) -> str | None:
+        return self._settings.get("user.name")
+
+    @cached_property
+    def _settings(self) -> dict[str, str]:
+        fields = git_fields(self.checkout.root, "config", "-z", "--get-regexp", r"^(user\.name|remote\..*\.url)$")
+        pairs = [(key, value) for key, _, value in (field.partition("\n") for field in fields)]
+        # The last name counts, and a remote's first address.
+        return dict(reversed(pairs)) | {key: value for key, value in pairs if key == "user.name"}
+
+
+def identity_at(home: Path) -> Identity | None:
+    """The identity of whatever is in that folder now, which may be a bare repository."""
+    if os.path.isfile(home / "HEAD") and os.path.isdir(home / "objects"):
+        return Identity(Checkout(home, home, home, home))
+    return Identity(checkout_at(home, home)) if os.path.isdir(home) else None
+
+
+def normalise_remote(url: str) -> str | None:
+    """`host/org/repo`, or None for a remote that is a local folder."""
+    match = _URL.match(url.strip()) or _SCP.match(url.strip())
+    if not match or not match["host"]:
+        return None
+    path = re.sub("/+", "/", match["path"]).strip("/")
+    remote = f"{match['host']}/{path}".lower().removesuffix(".git").rstrip("/")
+    for pattern, replacement in _SAME_REPOSITORY:
+        remote = re.sub(pattern, replacement, remote)
+    return remote
+
+
+def is_local(remote: str) -> bool:
+    return remote.startswith("local/")
+
+
 def birth_of(checkout: Checkout) -> str:
     """Empty when the folder is gone."""
     try:
@@ -45,7 +210,7 @@ def birth_of(checkout: Checkout) -> str:
 
 
 def undated_birth(folder: Path) -> str:
-    """Inodes are used again, so the entries have to agree too."""
+    """An inode may be reused for another folder, so the names in the folder are part of it."""
     try:
         return f"{folder.stat().st_ino}-{zlib.crc32(b'/'.join(sorted(os.listdir(os.fsencode(folder))))):08x}"
     except OSError:
@@ -92,165 +257,3 @@ def _created(folder: Path) -> int:
         return 0
     (answered,), (seconds, rest) = struct.unpack_from("I", answer), struct.unpack_from("qI", answer, _BTIME_OFFSET)
     return int(seconds * 10**9 + rest) if answered & _STATX_BTIME else 0
-
-
-def normalise_remote(url: str) -> str | None:
-    """`host/org/repo`, or None for a remote that is a local folder."""
-    match = _URL.match(url.strip()) or _SCP.match(url.strip())
-    if not match or not match["host"]:
-        return None
-    path = re.sub("/+", "/", match["path"]).strip("/")
-    remote = f"{match['host']}/{path}".lower().removesuffix(".git").rstrip("/")
-    for pattern, replacement in _SAME_REPOSITORY:
-        remote = re.sub(pattern, replacement, remote)
-    return remote
-
-
-def is_local(remote: str) -> bool:
-    return remote.startswith("local/")
-
-
-def identity_at(home: Path) -> "Identity | None":
-    """Of whatever is in that folder now, which may be a bare repository."""
-    if os.path.isfile(home / "HEAD") and os.path.isdir(home / "objects"):
-        return Identity(Checkout(home, home, home, home))
-    return Identity(_checkout_at(home, home)) if os.path.isdir(home) else None
-
-
-def _checkout_at(root: Path, start: Path) -> Checkout:
-    git_dir = git_dir_of(root)
-    return Checkout(root, start, git_dir, git_dir and common_dir_of(git_dir))
-
-
-class _Remote(NamedTuple):
-    name: str | None = None
-    is_folder: bool = False
-    failure: str = ""
-
-
-class Identity:
-    """Each fact is asked of git when it is first needed, and kept until `refresh` finds a change."""
-
-    def __init__(self, checkout: Checkout) -> None:
-        self.checkout = checkout
-        self.birth = birth_of(checkout)
-        self.generation = 0
-        """Goes up whenever the facts may have changed."""
-        self._configuration = self._signature()
-        self._retry_at = math.inf
-
-    def refresh(self) -> None:
-        """A project that stays open may get git or another remote, move away, or be replaced."""
-        before = (self.checkout, self.birth, self._configuration)
-        if os.path.isdir(self.checkout.root):
-            self.checkout = _checkout_at(self.checkout.root, self.checkout.start)
-            self.birth = birth_of(self.checkout)
-        self._configuration = self._signature()
-        is_same = before == (self.checkout, self.birth, self._configuration) and self._configuration is not None
-        if not is_same or time.monotonic() >= self._retry_at:
-            self.generation += 1
-            self._retry_at = math.inf
-            for fact in ("_remote", "_settings", "root_commits"):
-                vars(self).pop(fact, None)
-
-    @property
-    def path(self) -> str:
-        return self.checkout.home.as_posix().encode(errors="backslashreplace").decode()
-
-    @property
-    def remote(self) -> str | None:
-        """That of `origin`, else of the first remote by name."""
-        return self._remote.name
-
-    @property
-    def is_cloned_from_a_folder(self) -> bool:
-        return self._remote.is_folder
-
-    @property
-    def failure(self) -> str:
-        """Why the remote is not known, and the cure. Empty when it is known, or known that there is none."""
-        return self._remote.failure
-
-    @property
-    def configured_at(self) -> datetime | None:
-        """No change of remote is later than this."""
-        try:
-            return datetime.fromtimestamp(self._configuration_file.stat().st_mtime, UTC)
-        except OSError:
-            return None
-
-    def was_born(self, birth: str, in_place: bool) -> bool:
-        """True when that birth is this checkout's, or its folder's before `git init`. Less is asked of one in place."""
-        own = self.birth
-        if is_plain(birth) and not is_plain(own):
-            own = birth_of(Checkout(self.checkout.home, self.checkout.home))
-        if birth == own or not in_place:
-            return birth == own
-        if is_plain(birth) and (is_undated(birth) or is_undated(own)):
-            return True
-        # Some file systems number their files anew at each mount.
-        return birth == lineage_of(own) or (not is_undated(birth) and birth.split(":")[:-1] == own.split(":")[:-1])
-
-    @property
-    def _configuration_file(self) -> Path:
-        return (self.checkout.common_dir or self.checkout.root / ".git") / "config"
-
-    def _signature(self) -> Signature:
-        return signature(str(self._configuration_file)) if os.path.isdir(self.checkout.root) else None
-
-    @cached_property
-    def _remote(self) -> _Remote:
-        root, started = self.checkout.root, time.monotonic()
-        if not os.path.isdir(root):
-            return _Remote(failure=f"{root} has been moved or deleted. Start Codemoor again in the project's folder.")
-        if self.checkout.git_dir is None:
-            return _Remote()
-        try:
-            listing = run_git(root, "remote", "--verbose").decode(errors="replace")
-        except GitError as error:
-            # A git that hangs is left alone for as long as it took.
-            self._retry_at = 2 * time.monotonic() - started
-            return _Remote(failure=str(error))
-        urls: dict[str, str] = {}
-        for line in listing.splitlines():
-            name, _, url = line.partition("\t")
-            urls.setdefault(name, url.partition(" (")[0])
-        for name in sorted(urls, key=lambda name: (name != "origin", name)):
-            # Git has expanded `insteadOf` shorthands; but what is written is the better name when it is a whole URL.
-            written = self._settings.get(f"remote.{name}.url", "")
-            if remote := ("://" in written and normalise_remote(written)) or normalise_remote(urls[name]):
-                return _Remote(remote)
-            if local := self._local_remote(urls[name]):
-                return _Remote(local, is_folder=True)
-        return _Remote()
-
-    def _local_remote(self, url: str) -> str | None:
-        """A clone of a folder is the same project as that folder's own remote, or else as its other clones."""
-        folder = Path(os.path.realpath(self.checkout.home / url.removeprefix("file://")))
-        theirs = git(folder, "config", "remote.origin.url") if url and os.path.isdir(folder) else None
-        return (theirs and normalise_remote(theirs)) or (
-            f"local{folder.as_posix().lower().removesuffix('.git').rstrip('/')}" if url else None
-        )
-
-    @cached_property
-    def root_commits(self) -> frozenset[str]:
-        """Empty when unknown: the oldest commit of a shallow clone is not its root."""
-        common_dir = self.checkout.common_dir
-        if common_dir is None or (common_dir / "shallow").exists():
-            return frozenset()
-        return frozenset((git(self.checkout.root, "rev-list", "--max-parents=0", "HEAD", "--") or "").split())
-
-    def has_commit(self, commit: str) -> bool:
-        known = self.checkout.git_dir is not None and commit.isalnum()
-        return known and git(self.checkout.root, "cat-file", "-e", commit) is not None
-
-    @property
-    def user_name(self) -> str | None:
-        return self._settings.get("user.name")
-
-    @cached_property
-    def _settings(self) -> dict[str, str]:
-        fields = git_fields(self.checkout.root, "config", "-z", "--get-regexp", r"^(user\.name|remote\..*\.url)$")
-        pairs = [(key, value) for key, _, value in (field.partition("\n") for field in fields)]
-        # The last name counts, and a remote's first address.
-        return dict(reversed(pairs)) | {key: value for key, value in pairs if key == "user.name"}

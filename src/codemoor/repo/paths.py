@@ -19,46 +19,6 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _ABSOLUTE = re.compile(r"/|~/|[A-Za-z]:/")
 
 
-def glob_matcher(pattern: str) -> Callable[[str], bool]:
-    """`*` stays in one name, `**` crosses folders, `{a,b}` is either. A bare `*.py` matches at any depth.
-
-    A glob that matches a folder matches what is in it. Brackets also stand for themselves, as in `app/[id]/*.ts`.
-    """
-    if not any(character in pattern for character in "*?[{"):
-        return lambda path: False
-    options = [option if "/" in option else f"**/{option}" for option in _expand_braces(pattern)]
-    globs: list[_Glob] = [
-        [None if name == "**" else re.compile(f"{re.escape(name)}$|{translate(name)}").match for name in names]
-        for names in (option.split("/") for option in options)
-    ]
-    return lambda path: any(_prefixes(glob, path.split("/")) for glob in globs)
-
-
-def _prefixes(glob: _Glob, names: list[str]) -> set[int]:
-    """How many leading names the whole glob can match."""
-    reached = {0}
-    for matcher in glob:
-        if matcher is None:
-            reached = set(range(min(reached), len(names) + 1))
-        elif not (reached := {index + 1 for index in reached if index < len(names) and matcher(names[index])}):
-            break
-    return reached
-
-
-def _expand_braces(pattern: str) -> list[str]:
-    done: list[str] = []
-    waiting = [pattern]
-    while waiting:
-        if len(done) + len(waiting) > limits.LIST_ITEMS:
-            raise InputError(f"{pattern} stands for over {limits.LIST_ITEMS} globs. Use fewer braces.")
-        option = waiting.pop()
-        if braces := _BRACES.search(option):
-            waiting += [option[: braces.start()] + part + option[braces.end() :] for part in braces[1].split(",")]
-        else:
-            done.append(option)
-    return done
-
-
 def project_path(checkout: Checkout, given: str) -> str:
     """Relative to the project, with forward slashes; the root is the empty string. The path need not exist."""
     path = given.strip().replace("\\", "/")
@@ -82,6 +42,49 @@ def select(checkout: Checkout, given: str, paths: Collection[str]) -> list[str]:
     return sorted([path for path in paths if path.startswith(prefix)] or filter(glob_matcher(pattern), paths))
 
 
+def glob_matcher(pattern: str) -> Callable[[str], bool]:
+    """`*` stays in one name, `**` crosses folders, `{a,b}` is either. A bare `*.py` matches at any depth.
+
+    A glob that matches a folder matches what is in it. Brackets also stand for themselves, as in `app/[id]/*.ts`.
+    """
+    if not any(character in pattern for character in "*?[{"):
+        return lambda path: False
+    globs = [_compiled(option) for option in _expand_braces(pattern)]
+    return lambda path: any(_prefixes(glob, path.split("/")) for glob in globs)
+
+
+def _compiled(pattern: str) -> _Glob:
+    names = pattern.split("/") if "/" in pattern else ["**", pattern]
+    return [None if name == "**" else re.compile(f"{re.escape(name)}$|{translate(name)}").match for name in names]
+
+
+def _prefixes(glob: _Glob, names: list[str]) -> set[int]:
+    """How many leading names the whole glob can match."""
+    reached = {0}
+    for matcher in glob:
+        if matcher is None:
+            reached = set(range(min(reached), len(names) + 1))
+            continue
+        reached = {index + 1 for index in reached if index < len(names) and matcher(names[index])}
+        if not reached:
+            break
+    return reached
+
+
+def _expand_braces(pattern: str) -> list[str]:
+    done: list[str] = []
+    waiting = [pattern]
+    while waiting:
+        if len(done) + len(waiting) > limits.LIST_ITEMS:
+            raise InputError(f"{pattern} stands for over {limits.LIST_ITEMS} globs. Use fewer braces.")
+        option = waiting.pop()
+        if braces := _BRACES.search(option):
+            waiting += [option[: braces.start()] + part + option[braces.end() :] for part in braces[1].split(",")]
+        else:
+            done.append(option)
+    return done
+
+
 def _from_root(checkout: Checkout, path: str) -> str:
     if not os.path.isabs(path):
         return ".."  # A drive letter, on a system without drives.
@@ -95,7 +98,7 @@ def _from_root(checkout: Checkout, path: str) -> str:
 
 
 def _is_from_start(checkout: Checkout, path: str) -> bool:
-    """The start is nearer than the root, so it wins unless more of the path exists from the root."""
+    """A relative path starts where the project was opened, unless more of it exists from the root."""
     names = [name for name in path.split("/") if name]
     if names[:1] in (["."], [".."]):
         return True

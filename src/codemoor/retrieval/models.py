@@ -1,4 +1,4 @@
-"""Finds a model's files on disk, and downloads them once."""
+"""Finds a model's files on disk and downloads them once. It also has the models' errors, and counts rerankings."""
 
 import errno
 import os
@@ -17,7 +17,7 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS)
 
-_FOLDER = "reranked"
+_COUNTS_FOLDER = "reranked"
 
 
 class ModelError(Exception):
@@ -94,9 +94,10 @@ def download_file(name: str, file: str) -> Path:
 
 
 def damaged_files(name: str, *files: str) -> list[str]:
-    """Those in the hub's cache that differ from what was downloaded; by default, of an embedding model."""
+    """The files in the hub's cache that differ from what was downloaded. By default it checks an embedding model's."""
     folder = hub_snapshot(name) if is_hub_name(name) else None
-    return [file for file in files or ("tokenizer.json", POOLING_FILE, *_GRAPHS) if folder and _differs(folder / file)]
+    files = files or ("tokenizer.json", POOLING_FILE, *_GRAPHS)
+    return [file for file in files if folder and _differs(folder / file)]
 
 
 def disk_fault(error: BaseException) -> str | None:
@@ -108,13 +109,15 @@ def disk_fault(error: BaseException) -> str | None:
 
 def _digest_of(file: Path) -> str | None:
     """The cache links to each file under its digest, where the system has links."""
-    return name if os.path.islink(file) and _DIGEST.fullmatch(name := file.readlink().name) else None
+    name = file.readlink().name if os.path.islink(file) else ""
+    return name if _DIGEST.fullmatch(name) else None
 
 
 def _differs(file: Path) -> bool:
     import hashlib
 
-    if not (os.path.isfile(file) and (digest := _digest_of(file))):
+    digest = _digest_of(file)
+    if not digest or not os.path.isfile(file):
         return False
     # A small file is named as git would name it.
     hashed = hashlib.sha256() if len(digest) == 64 else hashlib.sha1(b"blob %d\0" % file.stat().st_size)
@@ -156,8 +159,8 @@ def _hub_cache() -> Path:
 
 def count_rerank(state_dir: Path, mode: str) -> None:
     with suppress(OSError):
-        make_private_folder(state_dir / _FOLDER)
-        with open(state_dir / _FOLDER / mode, "ab") as tally:
+        make_private_folder(state_dir / _COUNTS_FOLDER)
+        with open(state_dir / _COUNTS_FOLDER / mode, "ab") as tally:
             tally.write(b".")
 
 
@@ -165,5 +168,5 @@ def rerank_counts(state_dir: Path) -> dict[str, int]:
     counts = {"local": 0, "accurate": 0}
     for mode in counts:
         with suppress(OSError):
-            counts[mode] = (state_dir / _FOLDER / mode).stat().st_size
+            counts[mode] = (state_dir / _COUNTS_FOLDER / mode).stat().st_size
     return counts

@@ -22,7 +22,7 @@ from codemoor.core.threads import Pending
 from codemoor.retrieval.keywords import Scores, Vectors
 from codemoor.retrieval.models import BacklogError, ModelError, RefusalError, checksum
 
-BRIEF_PATIENCE = 2.0
+_SHORT_PATIENCE = 2.0
 """How many seconds a reply may be held up by a busy service."""
 
 _NEXT_STEPS = {401: "check the key", 403: "check the key", 404: "check the address and the model's name"}
@@ -40,11 +40,95 @@ _VOYAGE_URL = "https://api.voyageai.com/v1"
 _ATLAS_URL = "https://ai.mongodb.com/v1"
 
 
-class ServiceTimeout(ModelError):
+class EndpointEncoder:
+    is_remote = True
+
+    def __init__(
+        self, settings: EmbeddingSettings, seconds_left: Callable[[], float], closed: threading.Event, is_patient: bool
+    ) -> None:
+        url = f"{settings.url.removesuffix('/embeddings')}/embeddings"
+        self._settings = settings
+        self._seconds_left = seconds_left
+        self._batch = _BATCH
+        self._service = _Service(url, _key_from(settings.key_variable) if settings.key_variable else None, closed)
+        probe = self._ask(["width"], math.inf if is_patient else limits.ENDPOINT_SECONDS)[0]
+        if not probe.any():
+            raise ModelError(f"{self._service.name} gave a vector of zeros; check that the model is one for embeddings")
+        self.width = len(probe)
+        # Another model may be served under the same name. The places of the probe's extremes show that, and are not
+        # moved by rounding noise.
+        traits = f"{self.width}:{probe.argmax()}:{probe.argmin()}"
+        self.identity = f"{settings.model}@{checksum(url, traits, settings.passage_prefix)}"
+
+    def encode(self, texts: Sequence[str], most_tokens: int, parallel: bool = True) -> Vectors:
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        start = 0
+        while batch := texts[start : start + self._batch]:
+            try:
+                vectors[start : start + len(batch)] = self._vectors(self._settings.passage_prefix, batch, most_tokens)
+                start += len(batch)
+            except RefusalError as refusal:
+                if refusal.status not in _MAY_MEAN_TOO_MANY or len(batch) == 1:
+                    raise
+                self._batch = len(batch) // 2
+            except _ServiceTimeout as error:
+                if len(texts) > 1 and self._seconds_left() <= 0:
+                    raise BacklogError from error
+                raise
+        return vectors
+
+    def encode_one(self, text: str, most_tokens: int) -> Vectors:
+        vector: Vectors = self._vectors(self._settings.query_prefix, [text], most_tokens)[0]
+        return vector
+
+    def _vectors(self, prefix: str, texts: Sequence[str], most_tokens: int) -> Vectors:
+        # Some services refuse an empty text.
+        inputs = [prefix + mask(text, strict=True)[: most_tokens * _CHARACTERS_PER_TOKEN] or "." for text in texts]
+        vectors = self._ask(inputs, self._seconds_left())
+        if vectors.shape[1] != self.width:
+            raise ModelError(f"{self._service.name} changed its model; vectors will be made anew")
+        return vectors
+
+    def _ask(self, texts: list[str], seconds: float) -> Vectors:
+        request = {"model": self._settings.model, "input": texts}
+        patience = _LONG_PATIENCE if seconds == math.inf else _SHORT_PATIENCE
+        rows = self._service.ask(request, "embedding", len(texts), seconds, patience)
+        if not all(
+            isinstance(row, list) and 0 < len(row) == len(rows[0]) and all(map(_is_number, row)) for row in rows
+        ):
+            raise self._service.malformed()
+        vectors = np.array(rows, np.float64)
+        units: Vectors = (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)).astype(np.float32)
+        return units
+
+
+def voyage_scores(settings: VoyageSettings, queries: Sequence[str], texts: Sequence[str]) -> Scores:
+    """A row for each query, from 0 to 1."""
+    key = _key_from("VOYAGE_API_KEY")
+    service = _Service(f"{settings.url or (_ATLAS_URL if key.startswith('al-') else _VOYAGE_URL)}/rerank", key)
+    documents = [mask(text, strict=True)[: limits.VOYAGE_CHARACTERS] for text in texts]
+
+    def scores(query: str) -> list[float]:
+        request = {
+            "query": mask(query, strict=True),
+            "documents": documents,
+            "model": settings.model,
+            "truncation": True,
+        }
+        row = service.ask(request, "relevance_score", len(documents), limits.VOYAGE_SECONDS)
+        if not all(map(_is_number, row)):
+            raise service.malformed()
+        return row
+
+    answers = [Pending(partial(scores, query)) for query in queries]
+    return np.array([answer.outcome() for answer in answers], np.float32)
+
+
+class _ServiceTimeout(ModelError):
     """The service gave no whole answer in time."""
 
 
-class Service:
+class _Service:
     def __init__(self, url: str, key: str | None, closed: threading.Event | None = None) -> None:
         """Setting `closed` ends any wait for an answer."""
         self._url = url
@@ -53,9 +137,9 @@ class Service:
         self.name = urlsplit(url).netloc
 
     def ask(
-        self, request: dict[str, Any], field: str, count: int, seconds: float, patience: float = BRIEF_PATIENCE
+        self, request: dict[str, Any], field: str, count: int, seconds: float, patience: float = _SHORT_PATIENCE
     ) -> list[Any]:
-        """That field of each of the reply's `data`, which must have one item for each of `count` inputs, in order.
+        """Posts the request. Returns that field of the reply's item for each of the `count` inputs, in their order.
 
         All tries together take `seconds` at most, and the pauses between them `patience`.
         """
@@ -64,7 +148,7 @@ class Service:
             items = json.loads(body)["data"]
             # A service that is built on protocol buffers leaves out an index of 0.
             indexes = [item.get("index") or 0 for item in items]
-            # Some number no embedding at all, and keep their order. Scores come sorted, so they need their numbers.
+            # Some services number no embedding, and keep the order. Scores come sorted, so they must have numbers.
             if field == "embedding" and not any(indexes):
                 indexes = list(range(len(items)))
             by_index = {index: item[field] for index, item in zip(indexes, items, strict=True)}
@@ -96,7 +180,7 @@ class Service:
         try:
             reply = send(self._url, headers, seconds, body=body, closed=self._closed)
         except TimeoutError:
-            raise ServiceTimeout(f"{self.name} did not answer in time; check that it is running") from None
+            raise _ServiceTimeout(f"{self.name} did not answer in time; check that it is running") from None
         except ReplyTooLarge:
             raise self.malformed() from None
         except RequestFailed as error:
@@ -133,7 +217,7 @@ class Service:
         return shorten(mask(text.replace(self._key, "[key]") if self._key else text), 80)
 
 
-def key_from(variable: str) -> str:
+def _key_from(variable: str) -> str:
     key = os.environ.get(variable, "").strip()
     if not key:
         raise ModelError(f"{variable} is not set; put the key in Codemoor's environment")
@@ -142,86 +226,5 @@ def key_from(variable: str) -> str:
     return key
 
 
-def is_number(value: object) -> bool:
+def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e18
-
-
-class EndpointEncoder:
-    is_remote = True
-
-    def __init__(
-        self, settings: EmbeddingSettings, seconds_left: Callable[[], float], closed: threading.Event, is_patient: bool
-    ) -> None:
-        url = f"{settings.url.removesuffix('/embeddings')}/embeddings"
-        self._settings = settings
-        self._seconds_left = seconds_left
-        self._batch = _BATCH
-        self._service = Service(url, key_from(settings.key_variable) if settings.key_variable else None, closed)
-        probe = self._ask(["width"], math.inf if is_patient else limits.ENDPOINT_SECONDS)[0]
-        if not probe.any():
-            raise ModelError(f"{self._service.name} gave a vector of zeros; check that the model is one for embeddings")
-        self.width = len(probe)
-        # Another model may be served under the same name. The probe's extremes tell, and survive rounding noise.
-        traits = f"{self.width}:{probe.argmax()}:{probe.argmin()}"
-        self.identity = f"{settings.model}@{checksum(url, traits, settings.passage_prefix)}"
-
-    def encode(self, texts: Sequence[str], most_tokens: int, parallel: bool = True) -> Vectors:
-        vectors = np.zeros((len(texts), self.width), np.float32)
-        start = 0
-        while batch := texts[start : start + self._batch]:
-            try:
-                vectors[start : start + len(batch)] = self._vectors(self._settings.passage_prefix, batch, most_tokens)
-                start += len(batch)
-            except RefusalError as refusal:
-                if refusal.status not in _MAY_MEAN_TOO_MANY or len(batch) == 1:
-                    raise
-                self._batch = len(batch) // 2
-            except ServiceTimeout as error:
-                if len(texts) > 1 and self._seconds_left() <= 0:
-                    raise BacklogError from error
-                raise
-        return vectors
-
-    def encode_one(self, text: str, most_tokens: int) -> Vectors:
-        vector: Vectors = self._vectors(self._settings.query_prefix, [text], most_tokens)[0]
-        return vector
-
-    def _vectors(self, prefix: str, texts: Sequence[str], most_tokens: int) -> Vectors:
-        # Some services refuse an empty text.
-        inputs = [prefix + mask(text, strict=True)[: most_tokens * _CHARACTERS_PER_TOKEN] or "." for text in texts]
-        vectors = self._ask(inputs, self._seconds_left())
-        if vectors.shape[1] != self.width:
-            raise ModelError(f"{self._service.name} changed its model; vectors will be made anew")
-        return vectors
-
-    def _ask(self, texts: list[str], seconds: float) -> Vectors:
-        request = {"model": self._settings.model, "input": texts}
-        patience = _LONG_PATIENCE if seconds == math.inf else BRIEF_PATIENCE
-        rows = self._service.ask(request, "embedding", len(texts), seconds, patience)
-        if not all(isinstance(row, list) and 0 < len(row) == len(rows[0]) and all(map(is_number, row)) for row in rows):
-            raise self._service.malformed()
-        vectors = np.array(rows, np.float64)
-        units: Vectors = (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)).astype(np.float32)
-        return units
-
-
-def voyage_scores(settings: VoyageSettings, queries: Sequence[str], texts: Sequence[str]) -> Scores:
-    """A row for each query, from 0 to 1."""
-    key = key_from("VOYAGE_API_KEY")
-    service = Service(f"{settings.url or (_ATLAS_URL if key.startswith('al-') else _VOYAGE_URL)}/rerank", key)
-    documents = [mask(text, strict=True)[: limits.VOYAGE_CHARACTERS] for text in texts]
-
-    def scores(query: str) -> list[float]:
-        request = {
-            "query": mask(query, strict=True),
-            "documents": documents,
-            "model": settings.model,
-            "truncation": True,
-        }
-        row = service.ask(request, "relevance_score", len(documents), limits.VOYAGE_SECONDS)
-        if not all(map(is_number, row)):
-            raise service.malformed()
-        return row
-
-    answers = [Pending(partial(scores, query)) for query in queries]
-    return np.array([answer.outcome() for answer in answers], np.float32)

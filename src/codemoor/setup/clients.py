@@ -11,9 +11,19 @@ from typing import NamedTuple
 
 from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS
 from codemoor.repo.git import find_program
-from codemoor.setup import entries as launch
-from codemoor.setup.documents import JsonDocument, Keys, TextFile, Unusable
-from codemoor.setup.entries import APPROVAL, RULE, SERVER, AllowList, AllowTable, DropIn, Entry, Hooks, Server
+from codemoor.setup import entries
+from codemoor.setup.documents import JsonDocument, Keys, TextFile, Unusable, appended
+from codemoor.setup.entries import (
+    APPROVAL,
+    RULE,
+    SERVER,
+    AllowList,
+    AllowTable,
+    ConfigEntry,
+    DropIn,
+    HooksEntry,
+    ServerEntry,
+)
 
 RULE_TEXT = (
     "Before you plan or build, search Codemoor's memory with `remember`, in several phrasings. Afterwards, save "
@@ -33,7 +43,9 @@ _CURSOR_EVENTS = dict.fromkeys(
 
 
 @dataclass
-class Rule(Entry):
+class Rule(ConfigEntry):
+    """Our paragraph in a client's file of instructions."""
+
     header: str = ""
     """What a new file must start with."""
     purpose = RULE
@@ -44,16 +56,15 @@ class Rule(Entry):
             return text[: found.start()] + (found["gap"] or "") + block + text[found.end() :]
         if _START in text:
             raise Unusable(f"it has {_START} without {_END}")
-        text = text or self.header
-        return text + ("" if not text else "\n" if text.endswith("\n") else "\n\n") + block
+        return appended(text or self.header, block)
 
     def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
         return _BLOCK.sub("", text)
 
 
-class Target(NamedTuple):
+class ClientFile(NamedTuple):
     path: Path
-    entries: tuple[Entry, ...]
+    entries: tuple[ConfigEntry, ...]
     in_use: bool = True
     """False for a file that the client does not read now. Our entries are still removed from it."""
 
@@ -63,7 +74,7 @@ class Client(NamedTuple):
     title: str
     programs: tuple[str, ...]
     folders: tuple[Path, ...]
-    targets: tuple[Target, ...]
+    targets: tuple[ClientFile, ...]
     advice: str = ""
     has_plugin: bool = False
 
@@ -84,12 +95,14 @@ def _claude() -> Client:
     events = _claude_events(changes="Edit|MultiEdit|Write|NotebookEdit|Bash")
     prefix = "mcp__plugin_codemoor_codemoor__" if plugin else "mcp__codemoor__"
     allowed = AllowList(("permissions", "allow"), tuple(prefix + tool for tool in _HARMLESS))
-    hooks = Hooks(launch.hook_command("claude"), events, _HOOK_SECONDS)
+    hooks = HooksEntry(entries.hook_command("claude"), events, _HOOK_SECONDS)
+    in_settings = [ClientFile(settings, (hooks, allowed))]
+    if plugin:
+        in_settings = [ClientFile(settings, (allowed,)), ClientFile(settings, (hooks,), in_use=False)]
     targets = (
-        Target(state, (Server(_MCP_SERVERS, _STDIO),), in_use=not plugin),
-        Target(settings, (allowed,) if plugin else (hooks, allowed)),
-        *([Target(settings, (hooks,), in_use=False)] if plugin else []),
-        Target(folder / "CLAUDE.md", (Rule(),)),
+        ClientFile(state, (ServerEntry(_MCP_SERVERS, _STDIO),), in_use=not plugin),
+        *in_settings,
+        ClientFile(folder / "CLAUDE.md", (Rule(),)),
     )
     advice = "The Codemoor plugin is enabled, and brings the server and the hooks." if plugin else ""
     return Client("claude", "Claude Code", ("claude",), (folder, state), targets, advice, plugin)
@@ -101,16 +114,16 @@ def _claude_desktop() -> Client:
         "It opens no project, so its notes go to a workspace for your home folder. To reach a project, name it in "
         "the chat (the tools take `project`), or add --path DIR to the entry."
     )
-    targets = (Target(folder / "claude_desktop_config.json", (Server(_MCP_SERVERS, {}),)),)
+    targets = (ClientFile(folder / "claude_desktop_config.json", (ServerEntry(_MCP_SERVERS, {}),)),)
     return Client("claude-desktop", "Claude Desktop", (), (folder,), targets, advice)
 
 
 def _cursor() -> Client:
     folder = Path.home() / ".cursor"
-    hooks = Hooks(launch.hook_command("cursor", powershell=True), _CURSOR_EVENTS, _HOOK_SECONDS, grouped=False)
+    hooks = HooksEntry(entries.hook_command("cursor", powershell=True), _CURSOR_EVENTS, _HOOK_SECONDS, grouped=False)
     targets = (
-        Target(folder / "mcp.json", (Server(_MCP_SERVERS, _STDIO, ("--path", "${workspaceFolder}")),)),
-        Target(folder / "hooks.json", (hooks,)),
+        ClientFile(folder / "mcp.json", (ServerEntry(_MCP_SERVERS, _STDIO, ("--path", "${workspaceFolder}")),)),
+        ClientFile(folder / "hooks.json", (hooks,)),
     )
     advice = "It keeps user rules in its settings window: paste there the rule that `codemoor setup --print` gives."
     return Client("cursor", "Cursor", ("cursor", "cursor-agent"), (folder,), targets, advice)
@@ -120,10 +133,10 @@ def _windsurf() -> Client:
     old, new = Path.home() / ".codeium" / "windsurf", _dot_config() / "devin"
     uses_old = old.is_dir() or not new.is_dir()
     targets = (
-        Target(old / "mcp_config.json", (Server(_MCP_SERVERS, {}),), uses_old),
-        Target(old / "memories" / "global_rules.md", (Rule(),), uses_old),
-        Target(new / "mcp_config.json", (Server(_MCP_SERVERS, {}),), new.is_dir()),
-        Target(new / "AGENTS.md", (Rule(),), new.is_dir()),
+        ClientFile(old / "mcp_config.json", (ServerEntry(_MCP_SERVERS, {}),), uses_old),
+        ClientFile(old / "memories" / "global_rules.md", (Rule(),), uses_old),
+        ClientFile(new / "mcp_config.json", (ServerEntry(_MCP_SERVERS, {}),), new.is_dir()),
+        ClientFile(new / "AGENTS.md", (Rule(),), new.is_dir()),
     )
     return Client("windsurf", "Windsurf", ("windsurf",), (old, new), targets)
 
@@ -132,8 +145,8 @@ def _vscode() -> Client:
     folder = _application_data() / "Code" / "User"
     instructions = Path.home() / ".copilot" / "instructions" / "codemoor.instructions.md"
     targets = (
-        Target(folder / "mcp.json", (Server((("servers",),), _STDIO),)),
-        Target(instructions, (Rule('---\napplyTo: "**"\n---\n'),)),
+        ClientFile(folder / "mcp.json", (ServerEntry((("servers",),), _STDIO),)),
+        ClientFile(instructions, (Rule('---\napplyTo: "**"\n---\n'),)),
     )
     return Client("vscode", "VS Code", ("code",), (folder,), targets)
 
@@ -141,25 +154,26 @@ def _vscode() -> Client:
 def _codex() -> Client:
     folder = _folder("CODEX_HOME", ".codex")
     events = _claude_events(changes="apply_patch|Edit|Write|Bash")
-    allowed = AllowTable(("mcp_servers", launch.NAME, "tools"), _HARMLESS, {"approval_mode": "approve"})
-    overridden = (override := folder / "AGENTS.override.md").is_file() and override.stat().st_size > 0
+    allowed = AllowTable(("mcp_servers", entries.NAME, "tools"), _HARMLESS, {"approval_mode": "approve"})
+    override = folder / "AGENTS.override.md"
+    overridden = override.is_file() and override.stat().st_size > 0
     targets = (
-        Target(folder / "config.toml", (Server((("mcp_servers",),), {}), allowed)),
-        Target(folder / "hooks.json", (Hooks(launch.hook_command("codex"), events, _HOOK_SECONDS),)),
-        Target(override, (Rule(),), overridden),
-        Target(folder / "AGENTS.md", (Rule(),), not overridden),
+        ClientFile(folder / "config.toml", (ServerEntry((("mcp_servers",),), {}), allowed)),
+        ClientFile(folder / "hooks.json", (HooksEntry(entries.hook_command("codex"), events, _HOOK_SECONDS),)),
+        ClientFile(override, (Rule(),), overridden),
+        ClientFile(folder / "AGENTS.md", (Rule(),), not overridden),
     )
     return Client("codex", "Codex", ("codex",), (folder,), targets, "It runs the hooks once you approve them there.")
 
 
 def _gemini() -> Client:
     folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
-    hooks = Hooks(launch.hook_command("gemini", powershell=True), _GEMINI_EVENTS, _HOOK_SECONDS * 1000)
-    policy = {"mcpName": launch.NAME, "decision": "allow", "priority": 100}
+    hooks = HooksEntry(entries.hook_command("gemini", powershell=True), _GEMINI_EVENTS, _HOOK_SECONDS * 1000)
+    policy = {"mcpName": entries.NAME, "decision": "allow", "priority": 100}
     targets = (
-        Target(folder / "settings.json", (Server(_MCP_SERVERS, {}), hooks)),
-        Target(folder / "GEMINI.md", (Rule(),)),
-        Target(
+        ClientFile(folder / "settings.json", (ServerEntry(_MCP_SERVERS, {}), hooks)),
+        ClientFile(folder / "GEMINI.md", (Rule(),)),
+        ClientFile(
             folder / "policies" / "codemoor.toml", (DropIn(APPROVAL, ("rule",), policy, {"toolName": [*_HARMLESS]}),)
         ),
     )
@@ -169,12 +183,12 @@ def _gemini() -> Client:
 def _opencode() -> Client:
     folder = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
     # Version 2 also reads the layout of version 1.
-    server = Server((("mcp", "servers"), ("mcp",)), {"type": "local"}, one_list=True)
+    server = ServerEntry((("mcp", "servers"), ("mcp",)), {"type": "local"}, one_list=True)
     commented = (folder / "opencode.jsonc").exists()
     targets = (
-        Target(folder / "opencode.jsonc", (server,), commented),
-        Target(folder / "opencode.json", (server,), not commented),
-        Target(folder / "AGENTS.md", (Rule(),)),
+        ClientFile(folder / "opencode.jsonc", (server,), commented),
+        ClientFile(folder / "opencode.json", (server,), not commented),
+        ClientFile(folder / "AGENTS.md", (Rule(),)),
     )
     return Client("opencode", "OpenCode", ("opencode",), (folder,), targets)
 
@@ -184,8 +198,8 @@ def _zed() -> Client:
     names = tuple(f"mcp:codemoor:{tool}" for tool in _HARMLESS)
     allowed = AllowTable(("agent", "tool_permissions", "tools"), names, {"default": "allow"})
     targets = (
-        Target(folder / "settings.json", (Server((("context_servers",),), {}), allowed)),
-        Target(folder / "AGENTS.md", (Rule(),)),
+        ClientFile(folder / "settings.json", (ServerEntry((("context_servers",),), {}), allowed)),
+        ClientFile(folder / "AGENTS.md", (Rule(),)),
     )
     return Client("zed", "Zed", ("zed", "zeditor"), (folder,), targets)
 
@@ -194,16 +208,16 @@ def _octomind() -> Client:
     data = _folder("LOCALAPPDATA", "AppData/Local") if os.name == "nt" else Path.home() / ".local" / "share"
     folder = _folder("OCTOMIND_DATA_DIR", data / "octomind")
     main_file = _folder("OCTOMIND_CONFIG_PATH", folder / "config" / "config.toml")
-    program, *arguments = launch.server_command()
+    program, *arguments = entries.server_command()
     roles = ["assistant", "assistant:chief", "developer:chief", "developer:general"]
-    defaults = {"name": launch.NAME, **_STDIO, "timeout_seconds": 120, "tools": [], "auto_bind": roles}
-    home = {"env": launch.environment()} if launch.environment() else {}
+    defaults = {"name": entries.NAME, **_STDIO, "timeout_seconds": 120, "tools": [], "auto_bind": roles}
+    home = {"env": entries.environment()} if entries.environment() else {}
     server = DropIn(SERVER, ("mcp", "servers"), defaults, {"command": program, "args": arguments, **home})
     advice = (
         "Add any other role that you use to auto_bind. It reads instructions from a project's AGENTS.md alone: paste "
         "there the rule that `codemoor setup --print` gives."
     )
-    targets = (Target(main_file.with_name("mcp-codemoor.toml"), (server,)),)
+    targets = (ClientFile(main_file.with_name("mcp-codemoor.toml"), (server,)),)
     return Client("octomind", "Octomind", ("octomind",), (folder,), targets, advice)
 
 
@@ -219,14 +233,16 @@ def _claude_events(changes: str) -> dict[str, str]:
 
 def _has_plugin(settings: Path) -> bool:
     with suppress(Unusable):
-        if isinstance(plugins := JsonDocument(TextFile(settings).text).data.get("enabledPlugins"), dict):
-            return any(enabled and name.startswith(f"{launch.NAME}@") for name, enabled in plugins.items())
+        plugins = JsonDocument(TextFile(settings).text).data.get("enabledPlugins")
+        if isinstance(plugins, dict):
+            return any(enabled and name.startswith(f"{entries.NAME}@") for name, enabled in plugins.items())
     return False
 
 
 def _folder(variable: str, default: str | Path) -> Path:
     """The default is relative to the user's home."""
-    return Path(moved).expanduser().absolute() if (moved := os.environ.get(variable)) else Path.home() / default
+    moved = os.environ.get(variable)
+    return Path(moved).expanduser().absolute() if moved else Path.home() / default
 
 
 def _dot_config() -> Path:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
@@ -22,37 +22,14 @@ from codemoor.repo.checkout import find_checkout
 from codemoor.repo.git import find_program
 from codemoor.repo.identity import Identity
 from codemoor.setup import entries
-from codemoor.setup.clients import Client, Target, all_clients
+from codemoor.setup.clients import Client, all_clients
 from codemoor.setup.documents import TextFile, Unusable
-from codemoor.setup.entries import HOOKS, SERVER, DropIn, Hooks, Server, command_of, is_remote, parse
+from codemoor.setup.entries import HOOKS, SERVER, DropIn, HooksEntry, ServerEntry, command_of, is_remote, parse
 from codemoor.setup.settings import left_behind, unknown_hooks
 
-_SECONDS = 30
-
 OK, NOTE, FAILED = "ok", "note", "failed"
+_HANDSHAKE_SECONDS = 30
 _MODEL_SECONDS = 30
-
-
-class NoAnswer(Exception):
-    """The message says what the server did instead."""
-
-
-def offered_tools(command: list[str], variables: Mapping[str, str], folder: str) -> list[str]:
-    inherited = {name: value for name, value in os.environ.items() if name != "CODEMOOR_HOME"}
-    server = StdioServerParameters(command=command[0], args=command[1:], env={**inherited, **variables}, cwd=folder)
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
-
-        async def ask() -> list[str]:
-            with anyio.fail_after(_SECONDS):
-                async with McpClient(stdio_client(server, errlog=log)) as client:
-                    return [tool.name for tool in (await client.list_tools()).tools]
-
-        try:
-            return anyio.run(ask)
-        except Exception as error:  # The SDK raises many kinds, some of them in groups.
-            log.seek(0)
-            silence = f"no answer in {_SECONDS} s" if isinstance(error, TimeoutError) else "it ended without an answer"
-            raise NoAnswer(shorten(log.read().strip().rpartition("\n")[2], 200) or silence) from error
 
 
 @dataclass(frozen=True)
@@ -138,30 +115,30 @@ def _model(context: Context) -> Check:
 
 
 def _client(client: Client, folder: str) -> list[Check]:
-    """None at all for a client that is not set up."""
+    """Empty for a client that is not set up."""
     again = _setup(client)
     checks: list[Check] = []
     missing: list[Check] = []
     for target in client.targets:
         for entry in target.entries:
-            if not (isinstance(entry, Server | DropIn | Hooks) and entry.purpose in (SERVER, HOOKS)):
+            if not (isinstance(entry, ServerEntry | DropIn | HooksEntry) and entry.purpose in (SERVER, HOOKS)):
                 continue
             name = f"{client.name} {entry.purpose}"
             try:
-                data = _data(target)
+                data = parse(TextFile(target.path).text, target.path).data
             except Unusable as problem:
                 checks.append(Check(name, FAILED, f"{target.path}: {problem}.", f"Mend that file. {again}"))
                 continue
-            found = entry.installed(data) if isinstance(entry, Hooks) else entry.registered(data)
+            found = entry.installed(data) if isinstance(entry, HooksEntry) else entry.registered(data)
             if not found:
                 if target.in_use:
                     missing.append(Check(name, FAILED, f"Not in {target.path}.", again))
             elif client.has_plugin:
                 fix = f"Run `codemoor setup --client {client.name} --remove`, or disable the plugin."
                 checks.append(Check(name, FAILED, f"Both {target.path} and the plugin have it.", fix))
-            elif isinstance(entry, Hooks) and data.get("disableAllHooks") is True:
+            elif isinstance(entry, HooksEntry) and data.get("disableAllHooks") is True:
                 checks.append(Check(name, NOTE, f"disableAllHooks in {target.path} turns them off.", "Take it out."))
-            elif isinstance(entry, Hooks):
+            elif isinstance(entry, HooksEntry):
                 checks.append(Check(name, *_hooks(entry, found, again)))
             else:
                 checks.append(Check(name, *_server(found, folder, again)))
@@ -175,11 +152,7 @@ def _setup(client: Client) -> str:
     return f"Run `codemoor setup --client {client.name}`."
 
 
-def _data(target: Target) -> Any:
-    return parse(TextFile(target.path).text, target.path).data
-
-
-def _hooks(hooks: Hooks, installed: dict[str, str], fix: str) -> tuple[str, str, str]:
+def _hooks(hooks: HooksEntry, installed: dict[str, str], fix: str) -> tuple[str, str, str]:
     if absent := [event for event in hooks.events if event not in installed]:
         return FAILED, f"No hook on {', '.join(absent)}.", fix
     for program in map(entries.hook_program, installed.values()):
@@ -198,14 +171,16 @@ def _server(registration: dict[str, Any], folder: str, fix: str) -> tuple[str, s
     command = [word.replace("${workspaceFolder}", folder) for word in command_of(registration)]
     if not entries.starts_our_server(command):
         return NOTE, "The entry does not start Codemoor directly, so it was not run.", fix
-    if not (program := find_program(command[0])):
+    program = find_program(command[0])
+    if not program:
         return FAILED, f"It runs {command[0]}, which is not there.", fix
     written = registration.get("env") or registration.get("environment")
     variables = {name: str(value) for name, value in written.items()} if isinstance(written, dict) else {}
     answered, detail = _handshake((program, *command[1:]), tuple(variables.items()), folder)
     if not answered:
         return FAILED, f"The handshake failed: {detail}", fix
-    if (home := variables.get("CODEMOOR_HOME")) != entries.environment().get("CODEMOOR_HOME"):
+    home = variables.get("CODEMOOR_HOME")
+    if home != entries.environment().get("CODEMOOR_HOME"):
         return NOTE, f"{detail}, but from another store than this command's: {home or 'the default one'}.", fix
     if not Path(command[0]).is_absolute():
         return NOTE, f"{detail}, but only where the client has your PATH.", fix
@@ -214,8 +189,23 @@ def _server(registration: dict[str, Any], folder: str, fix: str) -> tuple[str, s
 
 @cache
 def _handshake(command: tuple[str, ...], variables: tuple[tuple[str, str], ...], folder: str) -> tuple[bool, str]:
-    try:
-        tools = offered_tools([*command], dict(variables), folder)
-    except NoAnswer as problem:
-        return False, str(problem)
-    return True, f"Answered the handshake with {counted(len(tools), 'tool')}"
+    """Starts the server as a client would. Whether it answered, and what to tell the user."""
+    inherited = {name: value for name, value in os.environ.items() if name != "CODEMOOR_HOME"}
+    program, *arguments = command
+    server = StdioServerParameters(command=program, args=arguments, env=inherited | dict(variables), cwd=folder)
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+
+        async def count_tools() -> int:
+            with anyio.fail_after(_HANDSHAKE_SECONDS):
+                async with McpClient(stdio_client(server, errlog=log)) as client:
+                    return len((await client.list_tools()).tools)
+
+        try:
+            return True, f"Answered the handshake with {counted(anyio.run(count_tools), 'tool')}"
+        except TimeoutError:
+            silence = f"no answer in {_HANDSHAKE_SECONDS} s"
+        except Exception:  # The SDK raises many kinds, some of them in groups.
+            silence = "it ended without an answer"
+        log.seek(0)
+        last_line = log.read().strip().rpartition("\n")[2]
+        return False, shorten(last_line, 200) or silence

@@ -1,7 +1,6 @@
 """Edits someone else's JSON or TOML file, and keeps its comments, encoding and line ends.
 
-To tomlkit, the comments above a table belong to the table before it, and move or go with that one. So whole tables
-are added and removed as lines, whenever that gives the same data.
+JSON, which clients allow to have comments and trailing commas, is parsed with positions and changed in place.
 """
 
 import json
@@ -32,41 +31,9 @@ class Unusable(Exception):
     """The file cannot be changed safely. The message says why."""
 
 
-class Document(Protocol):
-    """Text whose values can be changed while the rest stays as it was written."""
-
-    text: str
-    data: Any
-
-    def put(self, keys: Keys, value: Any) -> None:
-        """Makes what is missing on the way. The index just past a list's end appends."""
-
-    def delete(self, keys: Keys) -> None: ...
-
-
-def value_at(data: Any, keys: Keys) -> Any:
-    """None when there is none."""
-    for key in keys:
-        if isinstance(data, dict):
-            data = data.get(key)
-        elif isinstance(data, list) and isinstance(key, int) and key < len(data):
-            data = data[key]
-        else:
-            return None
-    return data
-
-
-def nested(keys: Keys, value: Any) -> Any:
-    for key in reversed(keys):
-        value = [value] if isinstance(key, int) else {key: value}
-    return value
-
-
-def wrong_kind(keys: Keys, expected: str) -> Unusable:
-    return Unusable(f"{'.'.join(map(str, keys)) or 'its top level'} is not {expected}")
-
-
 class TextFile:
+    """Gives a file's text with `\\n` line ends, and writes it back with its own encoding, line ends and owner."""
+
     def __init__(self, path: Path) -> None:
         self.path = Path(os.path.realpath(path))
         self.exists = os.path.exists(self.path)
@@ -100,22 +67,34 @@ class TextFile:
                 os.chown(self.path, before.st_uid, before.st_gid)
 
 
+class ConfigDocument(Protocol):
+    """Text whose values can be changed while the rest stays as it was written."""
+
+    text: str
+    data: Any
+
+    def put(self, keys: Keys, value: Any) -> None:
+        """Makes what is missing on the way. The index just past a list's end appends."""
+
+    def delete(self, keys: Keys) -> None: ...
+
+
 @dataclass
-class _Node:
+class _JsonNode:
     start: int
     end: int
     value: Any
-    members: list["_Member"] = field(default_factory=list)
+    members: list["_JsonMember"] = field(default_factory=list)
 
-    def member(self, key: str | int) -> "_Member | None":
+    def member(self, key: str | int) -> "_JsonMember | None":
         return next((member for member in reversed(self.members) if member.key == key), None)
 
 
 @dataclass
-class _Member:
+class _JsonMember:
     key: str | int
     start: int
-    node: _Node
+    node: _JsonNode
     comma: int | None
 
 
@@ -130,11 +109,11 @@ class JsonDocument:
         node = self._root
         for depth, key in enumerate(keys):
             if node.value is None:
-                return self._replace(node, nested(keys[depth:], value))
+                return self._replace(node, _nested(keys[depth:], value))
             if not isinstance(node.value, list if isinstance(key, int) else dict):
                 raise wrong_kind(keys[:depth], "a list" if isinstance(key, int) else "an object")
             if not (member := node.member(key)):
-                return self._append(node, key, nested(keys[depth + 1 :], value))
+                return self._append(node, key, _nested(keys[depth + 1 :], value))
             node = member.node
         return self._replace(node, value)
 
@@ -162,11 +141,12 @@ class JsonDocument:
             text = text[:before] + text[before + 1 :]
         self._load(text)
 
-    def _replace(self, node: _Node, value: Any) -> None:
+    def _replace(self, node: _JsonNode, value: Any) -> None:
         self._load(self.text[: node.start] + self._written(value, self._margin(node.start)) + self.text[node.end :])
 
-    def _append(self, node: _Node, key: str | int, value: Any) -> None:
-        text, closer, last = self.text, node.end - 1, node.members[-1] if node.members else None
+    def _append(self, node: _JsonNode, key: str | int, value: Any) -> None:
+        text, closer = self.text, node.end - 1
+        last = node.members[-1] if node.members else None
         label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
         at = len(text[:closer].rstrip())
         if last and "\n" not in text[node.start : closer]:
@@ -179,7 +159,9 @@ class JsonDocument:
             elif not last:
                 item += f"\n{self._margin(node.start)}"
         text = text[:at] + item + ("," if last and last.comma else "") + text[at:]
-        self._load(text[: last.node.end] + "," + text[last.node.end :] if last and not last.comma else text)
+        if last and not last.comma:
+            text = text[: last.node.end] + "," + text[last.node.end :]
+        self._load(text)
 
     def _written(self, value: Any, margin: str) -> str:
         return json.dumps(value, indent=self._step, ensure_ascii=False).replace("\n", f"\n{margin}")
@@ -190,15 +172,20 @@ class JsonDocument:
 
     @property
     def _step(self) -> str:
-        return (self._root and self._root.members and self._margin(self._root.members[0].start)) or "  "
+        """One level of indentation, as the file has it."""
+        if self._root and self._root.members:
+            return self._margin(self._root.members[0].start) or "  "
+        return "  "
 
     def _load(self, text: str) -> None:
         self.text = text
-        self._root: _Node | None = None
+        self._root: _JsonNode | None = None
         try:
-            if (start := self._skip(0)) < len(text):
+            start = self._skip(0)
+            if start < len(text):
                 self._root = self._parse(start)
-                if (rest := self._skip(self._root.end)) < len(text):
+                rest = self._skip(self._root.end)
+                if rest < len(text):
                     raise json.JSONDecodeError("Extra data", text, rest)
         except json.JSONDecodeError as error:
             raise Unusable(f"it is not valid JSON (line {error.lineno}: {error.msg})") from error
@@ -212,12 +199,13 @@ class JsonDocument:
         gap = _GAP.match(self.text, position)
         return gap.end() if gap else position
 
-    def _parse(self, start: int) -> _Node:
+    def _parse(self, start: int) -> _JsonNode:
         text = self.text
-        if not (closer := _CLOSERS.get(text[start : start + 1])):
+        closer = _CLOSERS.get(text[start : start + 1])
+        if not closer:
             value, end = _DECODER.raw_decode(text, start)
-            return _Node(start, end, value)
-        members: list[_Member] = []
+            return _JsonNode(start, end, value)
+        members: list[_JsonMember] = []
         at = self._skip(start + 1)
         while not text.startswith(closer, at):
             if members and members[-1].comma is None:
@@ -226,27 +214,32 @@ class JsonDocument:
             node = self._parse(value_start)
             after = self._skip(node.end)
             has_comma = text.startswith(",", after)
-            members.append(_Member(key, at, node, after if has_comma else None))
+            members.append(_JsonMember(key, at, node, after if has_comma else None))
             at = self._skip(after + has_comma)
         values = {member.key: member.node.value for member in members}
-        return _Node(start, at + 1, values if closer == "}" else list(values.values()), members)
+        return _JsonNode(start, at + 1, values if closer == "}" else list(values.values()), members)
 
     def _key(self, start: int) -> tuple[str, int]:
         key, end = _DECODER.raw_decode(self.text, start)
-        if not isinstance(key, str) or not self.text.startswith(":", colon := self._skip(end)):
+        colon = self._skip(end)
+        if not isinstance(key, str) or not self.text.startswith(":", colon):
             raise json.JSONDecodeError("Expecting a name in quotes and ':'", self.text, start)
         return key, self._skip(colon + 1)
 
 
 class TomlDocument:
+    """Edits with tomlkit, but adds and removes whole tables as lines whenever that gives the same data.
+
+    To tomlkit, the comments above a table belong to the table before it, and would move or go with that one.
+    """
+
     def __init__(self, text: str) -> None:
         self._load(text)
 
     def put(self, keys: Keys, value: Any) -> None:
         if isinstance(value, dict) and value_at(self.data, keys) is None:
-            gap = "" if not self.text else "\n" if self.text.endswith("\n") else "\n\n"
             with suppress(Unusable):
-                return self._load(self.text + gap + tomlkit.dumps(nested(keys, value)))
+                return self._load(appended(self.text, tomlkit.dumps(_nested(keys, value))))
         document = self._editable()
         table: Any = document
         for depth, key in enumerate(keys):
@@ -254,7 +247,7 @@ class TomlDocument:
             if not fits:
                 raise wrong_kind(keys[:depth], "a table")
             if value_at(table, (key,)) is None or depth == len(keys) - 1:
-                value = nested(keys[depth + 1 :], value)
+                value = _nested(keys[depth + 1 :], value)
                 table[key] = _inline(value) if isinstance(table, InlineTable) else value
                 break
             table = table[key]
@@ -281,6 +274,35 @@ class TomlDocument:
         except (ValueError, RecursionError) as error:
             raise Unusable(f"it is not valid TOML ({error})") from error
         self.text = text
+
+
+def value_at(data: Any, keys: Keys) -> Any:
+    """None when the keys lead nowhere."""
+    for key in keys:
+        if isinstance(data, dict):
+            data = data.get(key)
+        elif isinstance(data, list) and isinstance(key, int) and key < len(data):
+            data = data[key]
+        else:
+            return None
+    return data
+
+
+def _nested(keys: Keys, value: Any) -> Any:
+    for key in reversed(keys):
+        value = [value] if isinstance(key, int) else {key: value}
+    return value
+
+
+def appended(text: str, block: str) -> str:
+    """The block after the text, with a blank line between."""
+    if not text:
+        return block
+    return text.removesuffix("\n") + "\n\n" + block
+
+
+def wrong_kind(keys: Keys, expected: str) -> Unusable:
+    return Unusable(f"{'.'.join(map(str, keys)) or 'its top level'} is not {expected}")
 
 
 def _inline(value: Any) -> Any:

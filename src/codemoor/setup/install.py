@@ -1,7 +1,4 @@
-"""Adds our entries to the clients' files, and takes them out.
-
-That is most often nothing, or a little white space, where a whole copy would hold the user's keys and tokens.
-"""
+"""Sets clients up: adds our entries to their files, and takes them out again. It also pins a project to a workspace."""
 
 import hashlib
 import json
@@ -19,59 +16,10 @@ from codemoor.core.text import shared_start
 from codemoor.notes.store.workspaces import Workspaces
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
-from codemoor.setup import entries as launch
-from codemoor.setup.clients import Client, Target, all_clients
+from codemoor.setup import entries
+from codemoor.setup.clients import Client, ClientFile, all_clients
 from codemoor.setup.documents import Keys, TextFile, Unusable
-from codemoor.setup.entries import APPROVAL, RULE, Entry
-
-
-class Receipt(NamedTuple):
-    existed: bool
-    containers: list[Keys]
-    """The tables and lists that were there before."""
-    digest: str
-    start: int
-    end: int
-    replacement: str
-
-    @classmethod
-    def of(cls, original: str | None, stripped: str, containers: list[Keys]) -> "Receipt":
-        text = original or ""
-        start = shared_start(text, stripped)
-        tail = shared_start(text[start:][::-1], stripped[start:][::-1])
-        replacement = text[start : len(text) - tail]
-        return cls(original is not None, containers, _digest(stripped), start, len(stripped) - tail, replacement)
-
-    def original(self, stripped: str) -> str | None:
-        """None when there was no file, and nobody has added to it."""
-        if _digest(stripped) == self.digest:
-            stripped = stripped[: self.start] + self.replacement + stripped[self.end :]
-        return stripped if self.existed or stripped.strip() not in ("", "{}") else None
-
-
-class Receipts:
-    def __init__(self, state_dir: Path) -> None:
-        # The dot keeps it out of exports: it describes this machine.
-        self._file = state_dir / ".setup.json"
-        self.files: dict[str, Receipt] = {}
-        self.folders: list[str] = []
-        """Those that set-up made."""
-        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):  # Removal works without, less exactly.
-            stored = json.loads(self._file.read_bytes())
-            for path, (existed, containers, *patch) in stored["files"].items():
-                self.files[path] = Receipt(existed, list(map(tuple, containers)), *patch)
-            self.folders = list(stored["folders"])
-
-    def save(self) -> None:
-        if self.files or self.folders:
-            with durable_file(self._file, 0o600) as file:
-                file.write(json.dumps({"files": self.files, "folders": self.folders}).encode())
-        else:
-            delete_durably(self._file)
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+from codemoor.setup.entries import APPROVAL, RULE, ConfigEntry
 
 
 @dataclass(frozen=True)
@@ -91,7 +39,7 @@ def change_clients(
     """A file that cannot be changed is skipped, and the others are still done."""
     changes = []
     with nullcontext() if dry_run else locked(state_dir / "locks" / "setup"):
-        receipts = Receipts(state_dir)
+        receipts = _Receipts(state_dir)
         kept = _rules_in_use(clients) if remove else set()
         for client in clients:
             for target in client.targets:
@@ -113,15 +61,87 @@ def change_clients(
 
 
 def snippets(clients: Sequence[Client], approve: bool) -> dict[str, str]:
-    """What to paste, by where. Without clients, in the shape that most others take."""
+    """The text to paste into each file. With no client named, a registration in the shape that most clients take."""
     if not clients:
-        program, *arguments = launch.server_command()
-        server = {"command": program, "args": arguments, **({"env": home} if (home := launch.environment()) else {})}
-        registration = json.dumps({"mcpServers": {launch.NAME: server}}, indent=2, ensure_ascii=False)
+        program, *arguments = entries.server_command()
+        server: dict[str, object] = {"command": program, "args": arguments}
+        if entries.environment():
+            server["env"] = entries.environment()
+        registration = json.dumps({"mcpServers": {entries.NAME: server}}, indent=2, ensure_ascii=False)
         return {"The client's MCP settings": f"{registration}\n"}
     targets = (target for client in clients for target in client.targets if target.in_use)
     texts = {str(target.path): _snippet(target.path, _wanted(target, approve)) for target in targets}
     return {place: text for place, text in texts.items() if text}
+
+
+def pin(path: str, name: str) -> str:
+    identity, workspaces = _opened(path)
+    before, known = workspaces.writable(), {workspace.id for workspace in workspaces.all()}
+    pinned = workspaces.pin(name)
+    left = ", ".join(f"{one.name} ({one.id})" for one in before if one.id not in (pinned.id, *pinned.inherits))
+    kind = "workspace" if pinned.id in known else "new workspace"
+    message = f"Pinned {identity.path} to the {kind} {pinned.name} ({pinned.id})."
+    return f"{message} Its earlier notes stay in {left}." if left else message
+
+
+def unpin(path: str) -> str:
+    identity, workspaces = _opened(path)
+    names = ", ".join(workspace.name for workspace in workspaces.unpin())
+    return f"{identity.path} is no longer pinned to {names}." if names else f"{identity.path} is not pinned."
+
+
+class _Receipt(NamedTuple):
+    """What it takes to restore a file byte for byte: how the original differs from the file with our entries removed.
+
+    That is most often nothing, or a little white space. A whole copy would hold the user's keys and tokens.
+    """
+
+    existed: bool
+    containers: list[Keys]
+    """The tables and lists that were there before."""
+    digest: str
+    start: int
+    end: int
+    replacement: str
+
+    @classmethod
+    def of(cls, original: str | None, stripped: str, containers: list[Keys]) -> "_Receipt":
+        text = original or ""
+        start = shared_start(text, stripped)
+        tail = shared_start(text[start:][::-1], stripped[start:][::-1])
+        replacement = text[start : len(text) - tail]
+        return cls(original is not None, containers, _digest(stripped), start, len(stripped) - tail, replacement)
+
+    def original(self, stripped: str) -> str | None:
+        """None when there was no file, and nobody has added to it."""
+        if _digest(stripped) == self.digest:
+            stripped = stripped[: self.start] + self.replacement + stripped[self.end :]
+        return stripped if self.existed or stripped.strip() not in ("", "{}") else None
+
+
+class _Receipts:
+    def __init__(self, state_dir: Path) -> None:
+        # The dot keeps it out of exports: it describes this machine.
+        self._file = state_dir / ".setup.json"
+        self.files: dict[str, _Receipt] = {}
+        self.folders: list[str] = []
+        """Those that set-up made."""
+        with suppress(OSError, ValueError, TypeError, KeyError, AttributeError):  # Removal works without, less exactly.
+            stored = json.loads(self._file.read_bytes())
+            for path, (existed, containers, *patch) in stored["files"].items():
+                self.files[path] = _Receipt(existed, list(map(tuple, containers)), *patch)
+            self.folders = list(stored["folders"])
+
+    def save(self) -> None:
+        if self.files or self.folders:
+            with durable_file(self._file, 0o600) as file:
+                file.write(json.dumps({"files": self.files, "folders": self.folders}).encode())
+        else:
+            delete_durably(self._file)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
 def _rules_in_use(leaving: Sequence[Client]) -> set[str]:
@@ -135,19 +155,21 @@ def _rules_in_use(leaving: Sequence[Client]) -> set[str]:
     return files
 
 
-def _has_entries(target: Target) -> bool:
+def _has_entries(target: ClientFile) -> bool:
     try:
         text = TextFile(target.path).text
-        return launch.NAME in text and _without_entries(text, target, ()) != text
+        return entries.NAME in text and _without_entries(text, target, ()) != text
     except Unusable:
         return False
 
 
-def _wanted(target: Target, approve: bool) -> list[Entry]:
+def _wanted(target: ClientFile, approve: bool) -> list[ConfigEntry]:
     return [entry for entry in target.entries if approve or entry.purpose != APPROVAL]
 
 
-def _add(target: Target, wanted: list[Entry], receipts: Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
+def _add(
+    target: ClientFile, wanted: list[ConfigEntry], receipts: _Receipts, dry_run: bool
+) -> tuple[str, list[str]] | None:
     file = TextFile(target.path)
     text, purposes = file.text, []
     for entry in wanted:
@@ -161,16 +183,16 @@ def _add(target: Target, wanted: list[Entry], receipts: Receipts, dry_run: bool)
         original = _original(file, target, receipts) if str(file.path) in receipts.files else file.text
         theirs = [keys for entry in target.entries for keys in entry.containers(original or "", target.path)]
         stripped = _without_entries(text, target, theirs)
-        receipts.files[str(file.path)] = Receipt.of(original if file.exists else None, stripped, theirs)
+        receipts.files[str(file.path)] = _Receipt.of(original if file.exists else None, stripped, theirs)
         receipts.folders += [str(folder) for folder in file.path.parents if not os.path.exists(folder)]
         receipts.save()
         file.write(text)
     return "update" if file.exists else "create", purposes
 
 
-def _remove(target: Target, receipts: Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
+def _remove(target: ClientFile, receipts: _Receipts, dry_run: bool) -> tuple[str, list[str]] | None:
     file = TextFile(target.path)
-    if launch.NAME not in file.text:
+    if entries.NAME not in file.text:
         return None
     purposes = [entry.purpose for entry in target.entries if entry.removed(file.text, target.path, ()) != file.text]
     if not purposes:
@@ -189,48 +211,31 @@ def _remove(target: Target, receipts: Receipts, dry_run: bool) -> tuple[str, lis
     return "update" if _without_entries(original, target, ()) == original else "restore", purposes
 
 
-def _original(file: TextFile, target: Target, receipts: Receipts) -> str | None:
+def _original(file: TextFile, target: ClientFile, receipts: _Receipts) -> str | None:
     if receipt := receipts.files.get(str(file.path)):
         return receipt.original(_without_entries(file.text, target, receipt.containers))
     return _without_entries(file.text, target, ())
 
 
-def _snippet(path: Path, entries: list[Entry]) -> str:
+def _snippet(path: Path, wanted: list[ConfigEntry]) -> str:
     text = ""
-    for entry in entries:
+    for entry in wanted:
         text = entry.added(text, path)
     return text
 
 
-def _without_entries(text: str, target: Target, theirs: Collection[Keys]) -> str:
+def _without_entries(text: str, target: ClientFile, theirs: Collection[Keys]) -> str:
     for entry in target.entries:
         text = entry.removed(text, target.path, theirs)
     return text
 
 
-def _remove_empty_folders(receipts: Receipts) -> None:
+def _remove_empty_folders(receipts: _Receipts) -> None:
     for folder in sorted(receipts.folders, key=len, reverse=True):
         with suppress(OSError):
             os.rmdir(folder)
     receipts.folders = [folder for folder in receipts.folders if os.path.isdir(folder)]
     receipts.save()
-
-
-def pin(path: str, name: str) -> str:
-    identity, workspaces = _opened(path)
-    before, known = workspaces.writable(), {workspace.id for workspace in workspaces.all()}
-    pinned = workspaces.pin(name)
-    left = ", ".join(f"{one.name} ({one.id})" for one in before if one.id not in (pinned.id, *pinned.inherits))
-    kind = "workspace" if pinned.id in known else "new workspace"
-    return f"Pinned {identity.path} to the {kind} {pinned.name} ({pinned.id})." + (
-        f" Its earlier notes stay in {left}." if left else ""
-    )
-
-
-def unpin(path: str) -> str:
-    identity, workspaces = _opened(path)
-    names = ", ".join(workspace.name for workspace in workspaces.unpin())
-    return f"{identity.path} is no longer pinned to {names}." if names else f"{identity.path} is not pinned."
 
 
 def _opened(path: str) -> tuple[Identity, Workspaces]:

@@ -26,12 +26,44 @@ class Settings:
 
 
 def current_settings(earlier_folder: Path | None = None) -> Settings:
-    config = load_config(notices := Notices())
+    notices = Notices()
+    config = load_config(notices)
     if warning := left_behind(earlier_folder or config.default_memories_dir, config.memories_dir):
         notices.warn(warning)
     written = dict.fromkeys(SETTINGS) | read_settings(config.file, SETTINGS, notices)
     file, memories, state, cache = map(str, (config.file, config.memories_dir, config.state_dir, config.cache_dir))
     return Settings(file, memories, state, cache, written, notices.take())
+
+
+def change_setting(spelled: str, typed: str) -> Settings:
+    """It also mends a file that is refused for this setting's present value."""
+    key, path, earlier_folder = setting_name(spelled), locations()[2], None
+    with suppress(InputError):
+        earlier_folder = load_config(Notices()).memories_dir
+    try:
+        file = TextFile(path)
+        document = TomlDocument(file.text)
+        written = next((name for name in document.data if _normalised(name) == key), key)
+        document.put((written,), _value(typed, SETTINGS[key]))
+        file.require_writable()
+    except Unusable as problem:
+        raise InputError(f"Cannot change {path}: {problem}. Fix that, then try again.") from problem
+    config = _validated(document.text, path)
+    if key == "hooks_off" and (advice := unknown_hooks(config.hooks_off)):
+        raise InputError(f"{advice} Nothing was changed.")
+    file.write(document.text)
+    return current_settings(earlier_folder)
+
+
+def setting_name(spelled: str) -> str:
+    key = _normalised(spelled)
+    if key not in SETTINGS:
+        raise InputError(f"There is no setting {spelled!r}. Known: {', '.join(SETTINGS)}.")
+    return key
+
+
+def state_dir() -> Path:
+    return load_config(Notices()).state_dir
 
 
 def left_behind(old: Path, new: Path) -> str | None:
@@ -55,36 +87,6 @@ def _note_names(folder: Path) -> set[str]:
         return {file.name for file in folder.glob("*/*.md")}
     except OSError:
         return set()
-
-
-def state_dir() -> Path:
-    return load_config(Notices()).state_dir
-
-
-def setting_name(spelled: str) -> str:
-    if (key := _normalised(spelled)) not in SETTINGS:
-        raise InputError(f"There is no setting {spelled!r}. Known: {', '.join(SETTINGS)}.")
-    return key
-
-
-def change_setting(spelled: str, typed: str) -> Settings:
-    """It also mends a file that is refused for this setting's present value."""
-    key, path, earlier_folder = setting_name(spelled), locations()[2], None
-    with suppress(InputError):
-        earlier_folder = load_config(Notices()).memories_dir
-    try:
-        file = TextFile(path)
-        document = TomlDocument(file.text)
-        written = next((name for name in document.data if _normalised(name) == key), key)
-        document.put((written,), _value(typed, SETTINGS[key]))
-        file.require_writable()
-    except Unusable as problem:
-        raise InputError(f"Cannot change {path}: {problem}. Fix that, then try again.") from problem
-    config = _validated(document.text, path)
-    if key == "hooks_off" and (advice := unknown_hooks(config.hooks_off)):
-        raise InputError(f"{advice} Nothing was changed.")
-    file.write(document.text)
-    return current_settings(earlier_folder)
 
 
 def _normalised(spelled: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads a web page without its furniture."""
+"""Reads a web page as Markdown, without its menus, banners and other boilerplate."""
 
 import re
 import textwrap
@@ -14,8 +14,8 @@ from codemoor.knowledge.documents.equations import mathml_equation
 from codemoor.knowledge.documents.records import Document, UnreadableError, unread_mark, without_bare_marks
 
 _NOT_TEXT = {"head", "script", "style", "template"}
-_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog"}
-_FURNITURE_NAME = re.compile(
+_BOILERPLATE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search", "dialog", "alertdialog"}
+_BOILERPLATE_NAME = re.compile(
     r"(?:(?:site|page|main|top|global|left|right|docs?|md|sphinx)[-_]{0,2})?"
     r"(?:nav|navbar|navigation|navheader|navfooter|menu|mainmenu|sidebar|footer|masthead|breadcrumbs?|pagination)"
     r"|(?:cookies?|consent|gdpr)[-_]?(?:banner|bar|notice|consent|popup|modal|dialog|law|message|warning).*"
@@ -29,6 +29,30 @@ _SHELL_TEXT = re.compile(
     r"(?:loading|please wait)\W*|.{0,150}\b(?:enable|requires?|turn on) javascript\b.*", re.I | re.S
 )
 _SHORT_LENGTH = 300
+
+
+def read_html(source: str) -> Document:
+    page = parse(source)
+    title = " ".join(page.title.get_text().split()) if page.title and not page.title.find_parent("svg") else ""
+    has_script = page.find("script") is not None
+    _write_equations(page)
+    _drop(page, _is_unseen)
+    content = _content(page)
+    length = _length(content)
+    if length > limits.DOCUMENT_CHARACTERS:
+        raise UnreadableError.too_long()
+    _drop(content, lambda tag: _is_boilerplate(tag, length))
+    if content is page:
+        _drop_links_above_title(page, length)
+    text = to_markdown(content)
+    said = without_bare_marks(text)
+    if has_script and len(said) < _SHORT_LENGTH and (not said or _SHELL_TEXT.fullmatch(said)):
+        raise UnreadableError(
+            "the page has no text until its JavaScript runs. Save it from a browser, or print it to PDF, and give that"
+        )
+    if text and title and not content.find("h1") and title not in text[:500]:
+        text = f"# {title}\n\n{text}"
+    return Document(text + "\n")
 
 
 def parse(source: str) -> BeautifulSoup:
@@ -163,30 +187,6 @@ class _Converter(MarkdownConverter):
         return f"\n\n{text.strip()}\n\n{''.join(lines)}\n"
 
 
-def read_html(source: str) -> Document:
-    page = parse(source)
-    title = " ".join(page.title.get_text().split()) if page.title and not page.title.find_parent("svg") else ""
-    has_script = page.find("script") is not None
-    _write_equations(page)
-    _drop(page, _is_unseen)
-    content = _content(page)
-    length = _length(content)
-    if length > limits.DOCUMENT_CHARACTERS:
-        raise UnreadableError.too_long()
-    _drop(content, lambda tag: _is_furniture(tag, length))
-    if content is page:
-        _drop_links_above_title(page, length)
-    text = to_markdown(content)
-    said = without_bare_marks(text)
-    if has_script and len(said) < _SHORT_LENGTH and (not said or _SHELL_TEXT.fullmatch(said)):
-        raise UnreadableError(
-            "the page has no text until its JavaScript runs. Save it from a browser, or print it to PDF, and give that"
-        )
-    if text and title and not content.find("h1") and title not in text[:500]:
-        text = f"# {title}\n\n{text}"
-    return Document(text + "\n")
-
-
 def _write_equations(page: Tag) -> None:
     for script in page.find_all("script", type=re.compile("^math/")):
         script.replace_with(str(script.string or ""))
@@ -245,8 +245,8 @@ def _is_unseen(tag: Tag) -> bool:
     )
 
 
-def _is_furniture(tag: Tag, page_length: int) -> bool:
-    if tag.name in ("nav", "dialog") or tag.get("role") in _FURNITURE_ROLES:
+def _is_boilerplate(tag: Tag, page_length: int) -> bool:
+    if tag.name in ("nav", "dialog") or tag.get("role") in _BOILERPLATE_ROLES:
         return _length(tag) < page_length
     if tag.name in ("header", "footer", "aside"):
         # Within an article these hold its title, its notes and its warnings.
@@ -260,7 +260,7 @@ def _is_furniture(tag: Tag, page_length: int) -> bool:
     if tag.name not in ("div", "ul", "table", "td", "section", "a"):
         return False
     names = [str(name).lower() for name in (*tag.get_attribute_list("class"), tag.get("id")) if name]
-    if not any(_FURNITURE_NAME.fullmatch(name) for name in names):
+    if not any(_BOILERPLATE_NAME.fullmatch(name) for name in names):
         return False
     # A name is weak evidence: a wrapper can bear it, and so can a section about menus.
     heading = tag.find(_HEADINGS)

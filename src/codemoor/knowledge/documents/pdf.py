@@ -40,7 +40,7 @@ _FIGURE_SHARE = 0.02
 _RANGES_SHOWN = 20
 
 
-class Line(NamedTuple):
+class _PdfLine(NamedTuple):
     text: str
     size: float
     from_top: float
@@ -51,158 +51,10 @@ class Line(NamedTuple):
     """Of a heading; 0 for other text."""
 
 
-class Bookmark(NamedTuple):
+class _Bookmark(NamedTuple):
     title: str
     level: int
     page: int
-
-
-def lay_out(pages: list[list[Line]], outline: list[Bookmark]) -> tuple[str, tuple[int, ...]]:
-    """The text, and where each page starts in it."""
-    sizes: Counter[float] = Counter()
-    for lines in pages:
-        for line in lines:
-            sizes[line.size] += len(line.text) if line.size else 0
-    large = max(sizes, key=sizes.__getitem__, default=0) * _HEADING_SCALE
-    pages = _without_furniture(_mended(pages), large)
-    if not _mark_bookmarks(pages, outline):
-        pages = _headed_by_size(pages, large)
-    texts = [_written(lines) for lines in pages]
-    return "".join(texts), tuple(accumulate(map(len, texts), initial=0))[:-1]
-
-
-def _mended(pages: list[list[Line]]) -> list[list[Line]]:
-    """With plain letters for ligatures. A split word keeps its hyphen if the document spells it so elsewhere."""
-    words = Counter(word.strip(".,;:()") for lines in pages for line in lines for word in line.text.lower().split())
-
-    def join(split: re.Match[str]) -> str:
-        joined, hyphenated = split[1] + split[2], f"{split[1]}-{split[2]}"
-        is_compound = split[1][-1].isdigit() or (not split[2][:1].islower() and not joined.isupper())
-        return hyphenated if words[hyphenated.lower()] + is_compound > words[joined.lower()] else joined
-
-    return [
-        [line._replace(text=_SPLIT_WORD.sub(join, line.text).translate(_PLAIN).strip()) for line in lines]
-        for lines in pages
-    ]
-
-
-def _without_furniture(pages: list[list[Line]], large: float) -> list[list[Line]]:
-    """Furniture stands apart in a margin, and repeats its words or counts the pages at one height."""
-    margins = [[line for line in _margin_lines(lines) if line.size < large] for lines in pages]
-    repeats = Counter(sign for page, lines in enumerate(margins) for line in lines for sign in _signs(line, page))
-    needed = 2 if len(pages) <= 4 else 3
-    repeating = [
-        {line for line in lines if any(repeats[sign] >= needed for sign in _signs(line, page))}
-        for page, lines in enumerate(margins)
-    ]
-    # Where most pages have furniture at one height, the rest have too: a short chapter's title, a Roman number.
-    usual = Counter(_place(line) for lines in repeating for line in lines)
-    occupied = Counter(_place(line) for lines in pages for line in lines)
-    bands = {place for place, count in usual.items() if count > max(len(pages) / 2, occupied[place] * 0.8)}
-    return [
-        [line for line in lines if line not in repeated and (_place(line) not in bands or line.size >= large)]
-        for lines, repeated in zip(pages, repeating, strict=True)
-    ]
-
-
-def _margin_lines(lines: list[Line]) -> list[Line]:
-    """Up to three lines at the top and at the bottom that a gap parts from the rest."""
-    ordered = sorted(lines, key=lambda line: line.from_top)
-    found = []
-    for side in (ordered, ordered[::-1]):
-        for count, (line, inner) in enumerate(pairwise(side[:4]), 1):
-            if abs(_place(line)) > (line.from_top + line.from_bottom) * _MARGIN_SHARE:
-                break
-            if abs(inner.from_top - line.from_top) > 2 * line.size:
-                found += side[:count]
-                break
-    return found
-
-
-def _place(line: Line) -> int:
-    """The distance from the nearer edge, negative from the bottom."""
-    return round(line.from_top if line.from_top < line.from_bottom else -line.from_bottom)
-
-
-def _signs(line: Line, page: int) -> set[tuple[int, str | int]]:
-    """What the same furniture on another page shares with this line: its words, or how it numbers the pages."""
-    signs: set[tuple[int, str | int]] = {(_place(line), line.text)}
-    for number in re.finditer(r"\b[0-9]{1,5}\b", line.text):
-        before, after = line.text[: number.start()], line.text[number.end() :]
-        if not before.strip("-[( ") or re.fullmatch(r"[-\]) ]*|\s*(?:/|\w+)\s*\d+", after) or "page" in before.lower():
-            signs.add((_place(line), int(number[0]) - page))
-    return signs
-
-
-def _mark_bookmarks(pages: list[list[Line]], outline: list[Bookmark]) -> bool:
-    """Makes a heading of the lines that spell each bookmark's title. False if the outline does not fit the text."""
-    by_page = defaultdict(list)
-    for bookmark in outline:
-        if bookmark.page < len(pages) and _key(bookmark.title):
-            by_page[bookmark.page].append(bookmark)
-    for page, bookmarks in by_page.items():
-        lines = pages[page]
-        for order, bookmark in enumerate(bookmarks):
-            level = min(bookmark.level, 6)
-            if span := _find_title(lines, bookmark.title):
-                title = " ".join(line.text for line in lines[span])
-                lines[span] = [lines[span.start]._replace(text=title, level=level)]
-            elif lines and not order:
-                lines.insert(0, lines[0]._replace(text=bookmark.title, level=level))
-    return bool(by_page)
-
-
-def _find_title(lines: list[Line], title: str) -> slice | None:
-    """The largest run of up to three lines that reads as the title, else a line that starts with it."""
-    wanted = _key(title)
-    found = []
-    for start, line in enumerate(lines):
-        key = _key(line.text)
-        if line.level or not key:
-            continue
-        if line.text.startswith(f"{title} ") and len(line.text) < _HEADING_LENGTH:
-            found.append((False, line.size, -start, start + 1))
-        if wanted.startswith(key):
-            for end in range(start + 1, start + 4):
-                if _key(" ".join(part.text for part in lines[start:end])) == wanted:
-                    found.append((True, line.size, -start, end))
-                    break
-    return slice(-max(found)[2], max(found)[3]) if found else None
-
-
-def _key(title: str) -> str:
-    return re.sub(r"[\W_]+", "", _SECTION_NUMBER.sub("", title.lower()))
-
-
-def _headed_by_size(pages: list[list[Line]], large: float) -> list[list[Line]]:
-    def is_heading(line: Line) -> bool:
-        return line.size >= large > 0 and len(line.text) < _HEADING_LENGTH and any(map(str.isalpha, line.text))
-
-    sizes = sorted({round(line.size) for lines in pages for line in lines if is_heading(line)}, reverse=True)
-    headed: list[list[Line]] = []
-    for lines in pages:
-        kept: list[Line] = []
-        for line in lines:
-            level = min(sizes.index(round(line.size)) + 1, 6) if is_heading(line) else 0
-            if level and kept and kept[-1].level == level and not _is_apart(kept[-1], line):
-                line = line._replace(text=f"{kept.pop().text} {line.text}")
-            kept.append(line._replace(level=level))
-        headed.append(kept)
-    return headed
-
-
-def _is_apart(above: Line, below: Line) -> bool:
-    return not 0 <= below.from_top - above.end_from_top <= 1.6 * max(above.size, below.size)
-
-
-def _written(lines: list[Line]) -> str:
-    parts = []
-    for index, line in enumerate(lines):
-        if index and (line.level or lines[index - 1].level or _is_apart(lines[index - 1], line)):
-            parts.append("")
-        mark = "#" * line.level + " " if line.level else "\\" if _MARKUP_START.match(line.text) else ""
-        parts.append(mark + line.text)
-    return "\n".join(parts) + "\n\n" if parts else ""
 
 
 def read_pdf(data: bytes) -> Document:
@@ -216,7 +68,7 @@ def read_pdf(data: bytes) -> Document:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise UnreadableError.encrypted("PDF") from error
             raise UnreadableError.damaged("PDF") from error
-    text, page_starts = lay_out(pages, outline)
+    text, page_starts = _lay_out(pages, outline)
     if scanned and all(number in scanned or not lines for number, lines in enumerate(pages, 1)):
         raise UnreadableError(f"the PDF is scanned: its pages are images with no text. To read it, {_OCR}")
     if (broken or b"%%EOF" not in data) and not text.strip():
@@ -235,7 +87,7 @@ def read_pdf(data: bytes) -> Document:
     return Document(text, page_starts, warnings=tuple(warnings))
 
 
-def _pages(pdf: Any) -> tuple[list[list[Line]], list[int], list[int], list[int]]:
+def _pages(pdf: Any) -> tuple[list[list[_PdfLine]], list[int], list[int], list[int]]:
     """The lines of each page, and the numbers of the pages that are scanned, have images, and are broken."""
     if len(pdf) > limits.DOCUMENT_PAGES:
         raise UnreadableError(f"it has {len(pdf):,} pages, and the limit is {limits.DOCUMENT_PAGES:,}. Split it")
@@ -262,9 +114,9 @@ def _pages(pdf: Any) -> tuple[list[list[Line]], list[int], list[int], list[int]]
     return pages, scanned, illustrated, broken
 
 
-def _lines(page: Any, text: Any) -> list[Line]:
+def _lines(page: Any, text: Any) -> list[_PdfLine]:
     _, bottom, _, top = page.get_bbox()
-    lines: list[Line] = []
+    lines: list[_PdfLine] = []
     offset = 0
     for words in text.get_text_range(errors="replace").split("\r\n"):
         units = len(words.encode("utf-16-le")) // 2
@@ -274,7 +126,7 @@ def _lines(page: Any, text: Any) -> list[Line]:
             end_size, end_height = _measure(text.raw, first + len(bare) - 1)
             # A large initial does not make a heading.
             size = min(size, end_size or size)
-            line = Line(bare, size, top - height, height - bottom, top - end_height)
+            line = _PdfLine(bare, size, top - height, height - bottom, top - end_height)
             if lines and size and abs(lines[-1].end_from_top - line.from_top) < size / 2:
                 lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {bare}", end_from_top=line.end_from_top)
             else:
@@ -283,7 +135,7 @@ def _lines(page: Any, text: Any) -> list[Line]:
     return lines
 
 
-def _annotations(page: Any) -> list[Line]:
+def _annotations(page: Any) -> list[_PdfLine]:
     """Comments and filled-in fields, which are no part of a page's text. Mid-page, none is taken for a footer."""
     texts = []
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
@@ -297,7 +149,7 @@ def _annotations(page: Any) -> list[Line]:
         if text and kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP):
             texts.append(f"[{label}: {text}]")
     middle = page.get_height() / 2
-    return [Line(text, 0, middle, middle, middle) for text in texts]
+    return [_PdfLine(text, 0, middle, middle, middle) for text in texts]
 
 
 def _value(annotation: Any, key: bytes) -> str:
@@ -323,13 +175,13 @@ def _image_share(page: Any) -> float:
     return float(sum((right - left) * (top - bottom) for left, bottom, right, top in boxes) / max(width * height, 1))
 
 
-def _outline(pdf: Any) -> list[Bookmark]:
+def _outline(pdf: Any) -> list[_Bookmark]:
     outline = []
     for entry in pdf.get_toc():
         target = entry.get_dest()
         if target and (page := target.get_index()) is not None:
             try:
-                outline.append(Bookmark(" ".join(entry.get_title().split()), entry.level + 1, page))
+                outline.append(_Bookmark(" ".join(entry.get_title().split()), entry.level + 1, page))
             except UnicodeDecodeError:
                 continue
     return outline
@@ -342,3 +194,160 @@ def _named(numbers: list[int]) -> str:
     ranges = [f"{start}-{end}" if end > start else str(start) for start, end in zip(starts, ends, strict=True)]
     more = " and more" if len(ranges) > _RANGES_SHOWN else ""
     return f"page{'s' if len(numbers) > 1 else ''} {', '.join(ranges[:_RANGES_SHOWN])}{more}"
+
+
+def _lay_out(pages: list[list[_PdfLine]], outline: list[_Bookmark]) -> tuple[str, tuple[int, ...]]:
+    """The text, and where each page starts in it."""
+    sizes: Counter[float] = Counter()
+    for lines in pages:
+        for line in lines:
+            sizes[line.size] += len(line.text) if line.size else 0
+    large = max(sizes, key=sizes.__getitem__, default=0) * _HEADING_SCALE
+    pages = _without_headers(_with_whole_words(pages), large)
+    if not _mark_bookmarks(pages, outline):
+        pages = _headed_by_size(pages, large)
+    texts = [_written(lines) for lines in pages]
+    return "".join(texts), tuple(accumulate(map(len, texts), initial=0))[:-1]
+
+
+def _with_whole_words(pages: list[list[_PdfLine]]) -> list[list[_PdfLine]]:
+    """With plain letters for ligatures. A split word keeps its hyphen if the document spells it so elsewhere."""
+    words = Counter(word.strip(".,;:()") for lines in pages for line in lines for word in line.text.lower().split())
+
+    def join(split: re.Match[str]) -> str:
+        joined, hyphenated = split[1] + split[2], f"{split[1]}-{split[2]}"
+        is_compound = split[1][-1].isdigit() or (not split[2][:1].islower() and not joined.isupper())
+        return hyphenated if words[hyphenated.lower()] + is_compound > words[joined.lower()] else joined
+
+    return [
+        [line._replace(text=_SPLIT_WORD.sub(join, line.text).translate(_PLAIN).strip()) for line in lines]
+        for lines in pages
+    ]
+
+
+def _without_headers(pages: list[list[_PdfLine]], large: float) -> list[list[_PdfLine]]:
+    """Drops running headers and footers: lines in a margin that repeat, or count the pages, at the same height."""
+    margins = [[line for line in _margin_lines(lines) if line.size < large] for lines in pages]
+    repeats = Counter(
+        sign for page, lines in enumerate(margins) for line in lines for sign in _repeatable_traits(line, page)
+    )
+    needed = 2 if len(pages) <= 4 else 3
+    repeating = [
+        {line for line in lines if any(repeats[sign] >= needed for sign in _repeatable_traits(line, page))}
+        for page, lines in enumerate(margins)
+    ]
+    # Where most pages have a header at one height, so have the rest, though theirs may not repeat.
+    usual = Counter(_place(line) for lines in repeating for line in lines)
+    occupied = Counter(_place(line) for lines in pages for line in lines)
+    bands = {place for place, count in usual.items() if count > max(len(pages) / 2, occupied[place] * 0.8)}
+    return [
+        [line for line in lines if line not in repeated and (_place(line) not in bands or line.size >= large)]
+        for lines, repeated in zip(pages, repeating, strict=True)
+    ]
+
+
+def _margin_lines(lines: list[_PdfLine]) -> list[_PdfLine]:
+    """Up to three lines at the top and at the bottom that a gap parts from the rest."""
+    ordered = sorted(lines, key=lambda line: line.from_top)
+    found = []
+    for side in (ordered, ordered[::-1]):
+        for count, (line, inner) in enumerate(pairwise(side[:4]), 1):
+            if abs(_place(line)) > (line.from_top + line.from_bottom) * _MARGIN_SHARE:
+                break
+            if abs(inner.from_top - line.from_top) > 2 * line.size:
+                found += side[:count]
+                break
+    return found
+
+
+def _place(line: _PdfLine) -> int:
+    """The distance from the nearer edge, negative from the bottom."""
+    return round(line.from_top if line.from_top < line.from_bottom else -line.from_bottom)
+
+
+def _repeatable_traits(line: _PdfLine, page: int) -> set[tuple[int, str | int]]:
+    """What the same header on another page shares with this line: its words, or how it numbers the pages."""
+    signs: set[tuple[int, str | int]] = {(_place(line), line.text)}
+    for number in re.finditer(r"\b[0-9]{1,5}\b", line.text):
+        before, after = line.text[: number.start()], line.text[number.end() :]
+        if not before.strip("-[( ") or re.fullmatch(r"[-\]) ]*|\s*(?:/|\w+)\s*\d+", after) or "page" in before.lower():
+            signs.add((_place(line), int(number[0]) - page))
+    return signs
+
+
+def _mark_bookmarks(pages: list[list[_PdfLine]], outline: list[_Bookmark]) -> bool:
+    """Makes a heading of the lines that spell each bookmark's title. False if the outline does not fit the text."""
+    by_page = defaultdict(list)
+    for bookmark in outline:
+        if bookmark.page < len(pages) and _key(bookmark.title):
+            by_page[bookmark.page].append(bookmark)
+    for page, bookmarks in by_page.items():
+        lines = pages[page]
+        for order, bookmark in enumerate(bookmarks):
+            level = min(bookmark.level, 6)
+            if span := _find_title(lines, bookmark.title):
+                title = " ".join(line.text for line in lines[span])
+                lines[span] = [lines[span.start]._replace(text=title, level=level)]
+            elif lines and not order:
+                lines.insert(0, lines[0]._replace(text=bookmark.title, level=level))
+    return bool(by_page)
+
+
+def _find_title(lines: list[_PdfLine], title: str) -> slice | None:
+    """The largest run of up to three lines that reads as the title, else a line that starts with it."""
+    wanted = _key(title)
+    found = []
+    for start, line in enumerate(lines):
+        key = _key(line.text)
+        if line.level or not key:
+            continue
+        if line.text.startswith(f"{title} ") and len(line.text) < _HEADING_LENGTH:
+            found.append((False, line.size, -start, start + 1))
+        if wanted.startswith(key):
+            for end in range(start + 1, start + 4):
+                if _key(" ".join(part.text for part in lines[start:end])) == wanted:
+                    found.append((True, line.size, -start, end))
+                    break
+    if not found:
+        return None
+    *_, negated_start, end = max(found)
+    return slice(-negated_start, end)
+
+
+def _key(title: str) -> str:
+    return re.sub(r"[\W_]+", "", _SECTION_NUMBER.sub("", title.lower()))
+
+
+def _headed_by_size(pages: list[list[_PdfLine]], large: float) -> list[list[_PdfLine]]:
+    def is_heading(line: _PdfLine) -> bool:
+        return line.size >= large > 0 and len(line.text) < _HEADING_LENGTH and any(map(str.isalpha, line.text))
+
+    sizes = sorted({round(line.size) for lines in pages for line in lines if is_heading(line)}, reverse=True)
+    headed: list[list[_PdfLine]] = []
+    for lines in pages:
+        kept: list[_PdfLine] = []
+        for line in lines:
+            level = min(sizes.index(round(line.size)) + 1, 6) if is_heading(line) else 0
+            if level and kept and kept[-1].level == level and not _is_apart(kept[-1], line):
+                line = line._replace(text=f"{kept.pop().text} {line.text}")
+            kept.append(line._replace(level=level))
+        headed.append(kept)
+    return headed
+
+
+def _is_apart(above: _PdfLine, below: _PdfLine) -> bool:
+    return not 0 <= below.from_top - above.end_from_top <= 1.6 * max(above.size, below.size)
+
+
+def _written(lines: list[_PdfLine]) -> str:
+    parts = []
+    for index, line in enumerate(lines):
+        if index and (line.level or lines[index - 1].level or _is_apart(lines[index - 1], line)):
+            parts.append("")
+        if line.level:
+            parts.append(f"{'#' * line.level} {line.text}")
+        elif _MARKUP_START.match(line.text):
+            parts.append(f"\\{line.text}")
+        else:
+            parts.append(line.text)
+    return "\n".join(parts) + "\n\n" if parts else ""

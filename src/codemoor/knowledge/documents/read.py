@@ -10,7 +10,7 @@ from codemoor.core.errors import InputError
 from codemoor.core.text import detect_text, with_newlines
 from codemoor.knowledge.documents.records import Document, UnreadableError
 
-BY_SUFFIX = {
+_BY_SUFFIX = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), "markdown"),
     **dict.fromkeys((".txt", ".text", ".rst", ".adoc", ".asciidoc"), "text"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
@@ -43,50 +43,6 @@ _SAMPLE = 8000
 _NO_EXTRA = "it needs the documents extra; in a clone of Codemoor, run `pipx install --force '.[documents]'`"
 
 
-def suffix_of(name: str) -> str:
-    if name.lower().startswith(("http://", "https://")):
-        name = unquote(re.split("[?#]", name)[0].split("/", 2)[2].partition("/")[2])
-    return PurePosixPath(name).suffix.lower()
-
-
-def declared(name: str, content_type: str) -> str:
-    """The format that the content type or the name gives."""
-    media_type = content_type.partition(";")[0].strip().lower()
-    return _BY_CONTENT_TYPE.get(media_type) or BY_SUFFIX.get(suffix_of(name), "text")
-
-
-def binary_format(data: bytes, declared_format: str) -> str | None:
-    """`pdf`, `zip`, or None for what may be text. Refuses the formats that are known and not read."""
-    if data.startswith(b"PK\x03\x04"):
-        return "zip"
-    # Readers accept bytes before a PDF's signature, but a text may also quote it.
-    if re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-", data) or (declared_format == "pdf" and b"%PDF-" in data[:1024]):
-        return "pdf"
-    if data.startswith(_OFFICE_CONTAINER):
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise UnreadableError.encrypted("Office file")
-        raise UnreadableError.unsupported("an old Office file (doc, xls or ppt)", "Save it as docx, PDF or CSV")
-    for signature, kind, step in _OTHER_FORMATS:
-        if re.match(signature, data, re.S):
-            raise UnreadableError.unsupported(kind, step)
-    return None
-
-
-def looks_like_html(text: str) -> bool:
-    return bool(_HTML_START.match(text[:4000]))
-
-
-def unknown_binary(declared_format: str) -> UnreadableError:
-    if declared_format in ("pdf", "docx"):
-        return UnreadableError.damaged("PDF" if declared_format == "pdf" else "docx file")
-    return UnreadableError.unsupported("a binary file", "Export it to one of these")
-
-
-def is_document(path: str) -> bool:
-    """By its name: true for what a box indexes."""
-    return suffix_of(path) in BY_SUFFIX
-
-
 def read_document(data: bytes, name: str, content_type: str = "") -> Document:
     """`name` is a path or a URL, and `content_type` the HTTP header. Raises InputError, naming the cause."""
     try:
@@ -104,9 +60,14 @@ def read_document(data: bytes, name: str, content_type: str = "") -> Document:
     return document
 
 
+def is_document(path: str) -> bool:
+    """Whether a box indexes a file of this name."""
+    return _suffix_of(path) in _BY_SUFFIX
+
+
 def _read(data: bytes, name: str, content_type: str) -> Document:
-    claimed = declared(name, content_type)
-    binary = binary_format(data, claimed)
+    claimed = _declared_format(name, content_type)
+    binary = _binary_format(data, claimed)
     if binary == "pdf":
         from codemoor.knowledge.documents.pdf import read_pdf
 
@@ -117,15 +78,15 @@ def _read(data: bytes, name: str, content_type: str) -> Document:
         return read_docx(data)
     text = _text(data, content_type)
     if len(_CONTROL.findall(text[:_SAMPLE])) > 1 + len(text[:_SAMPLE]) / 30:
-        raise unknown_binary(claimed)
-    if claimed == "html" or (claimed != "markdown" and looks_like_html(text)):
+        raise _unknown_binary(claimed)
+    if claimed == "html" or (claimed != "markdown" and _HTML_START.match(text[:4000])):
         from codemoor.knowledge.documents.html import read_html
 
         return read_html(text)
     if claimed in ("pdf", "docx"):
         if text.startswith("version https://git-lfs"):
             raise UnreadableError("it is a Git LFS pointer, not the file itself. Run `git lfs pull`")
-        raise unknown_binary(claimed)
+        raise _unknown_binary(claimed)
     return Document(text, is_markdown=claimed == "markdown")
 
 
@@ -133,3 +94,38 @@ def _text(data: bytes, content_type: str) -> str:
     header = Message()
     header["Content-Type"] = content_type
     return with_newlines(detect_text(data, header.get_content_charset()).text.replace("\0", ""))
+
+
+def _suffix_of(name: str) -> str:
+    if name.lower().startswith(("http://", "https://")):
+        name = unquote(re.split("[?#]", name)[0].split("/", 2)[2].partition("/")[2])
+    return PurePosixPath(name).suffix.lower()
+
+
+def _declared_format(name: str, content_type: str) -> str:
+    """The format that the content type or the name gives."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    return _BY_CONTENT_TYPE.get(media_type) or _BY_SUFFIX.get(_suffix_of(name), "text")
+
+
+def _binary_format(data: bytes, declared_format: str) -> str | None:
+    """`pdf`, `zip`, or None for what may be text. Refuses the formats that are known and not read."""
+    if data.startswith(b"PK\x03\x04"):
+        return "zip"
+    # Readers accept bytes before a PDF's signature, but a text may also quote it.
+    if re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-", data) or (declared_format == "pdf" and b"%PDF-" in data[:1024]):
+        return "pdf"
+    if data.startswith(_OFFICE_CONTAINER):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise UnreadableError.encrypted("Office file")
+        raise UnreadableError.unsupported("an old Office file (doc, xls or ppt)", "Save it as docx, PDF or CSV")
+    for signature, kind, step in _OTHER_FORMATS:
+        if re.match(signature, data, re.S):
+            raise UnreadableError.unsupported(kind, step)
+    return None
+
+
+def _unknown_binary(declared_format: str) -> UnreadableError:
+    if declared_format in ("pdf", "docx"):
+        return UnreadableError.damaged("PDF" if declared_format == "pdf" else "docx file")
+    return UnreadableError.unsupported("a binary file", "Export it to one of these")
