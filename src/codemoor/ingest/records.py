@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from codemoor.notes.status import Memory
 
-ACTIONS = ("list", "edit", "accept", "reject")
-
 
 class Finding(NamedTuple):
     """Something worth remembering, in its author's own words."""

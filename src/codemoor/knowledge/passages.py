@@ -12,8 +12,6 @@ from codemoor.knowledge.documents.records import Document
 from codemoor.retrieval.words import Bags, pack, terms, text_key
 from codemoor.syntax.markdown import headings
 
-COMMANDS = ("search", "store", "delete", "read", "match", "sync")
-BOX_ACTIONS = ("add", "list", "update", "remove")
 
 # A passage ends at the first blank line after the one length, or else at the last line within the other.
 _ENOUGH, _LONGEST = 500, 1_000
