@@ -2,7 +2,7 @@ import pytest
 from support import Folder
 
 from codemoor.core.errors import InputError
-from codemoor.setup.clients import RULE_TEXT, Rule
+from codemoor.setup.clients import RULE_TEXT, RuleEntry
 
 GUIDE = """\
 # CLAUDE.md
@@ -108,7 +108,7 @@ def proposed(project, source="."):
 
 @pytest.mark.parametrize(("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
 def test_a_guide_becomes_passages_that_stand_alone(repo, project, encoding, line_end):
-    text = Rule().added(GUIDE, repo.root) + f"\n{RULE_TEXT}\n"
+    text = RuleEntry().added(GUIDE, repo.root) + f"\n{RULE_TEXT}\n"
     file = repo.write("CLAUDE.md", data := text.replace("\n", line_end).encode(encoding))
     assert [
         (int(one.origin.rpartition(":")[2]), one.memory_type, one.title, one.content)

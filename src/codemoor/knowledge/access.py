@@ -16,7 +16,7 @@ _SECRET_FOLDERS = {".git", ".ssh", ".gnupg", ".aws"}
 _SECRET_PLACES = ("~/.ssh", "~/.azure", "~/.docker", "~/.kube", "~/.config/gh", "~/.config/gcloud", "/proc")
 
 
-class Access:
+class FileAccess:
     """Its methods take paths whose links are resolved."""
 
     def __init__(self, checkout: Checkout, config: Config) -> None:

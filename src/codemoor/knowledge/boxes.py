@@ -24,7 +24,7 @@ from codemoor.core.errors import CodemoorError, InputError, Notices, StorageErro
 from codemoor.core.masking import mask
 from codemoor.core.storage import delete_durably, leftovers, locked, make_private_folder, write_durably
 from codemoor.core.text import counted, shorten
-from codemoor.knowledge.access import Access, has_secret_name, real_path
+from codemoor.knowledge.access import FileAccess, has_secret_name, real_path
 from codemoor.repo.checkout import Checkout, is_too_wide
 from codemoor.repo.git import find_program, git_environment
 from codemoor.repo.identity import Identity, normalise_remote
@@ -65,7 +65,7 @@ class Subscription(NamedTuple):
 
 
 class Boxes:
-    def __init__(self, checkout: Checkout, config: Config, access: Access, notices: Notices) -> None:
+    def __init__(self, checkout: Checkout, config: Config, access: FileAccess, notices: Notices) -> None:
         self._checkout = checkout
         self._access = access
         self._notices = notices

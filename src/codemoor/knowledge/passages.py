@@ -12,8 +12,7 @@ from codemoor.knowledge.documents.records import Document
 from codemoor.retrieval.words import Bags, pack, terms, text_key
 from codemoor.syntax.markdown import headings
 
-
-# A passage ends at the first blank line after the one length, or else at the last line within the other.
+# A passage ends at the first blank line once it is long enough, or else at the last line that fits.
 _ENOUGH, _LONGEST = 500, 1_000
 _TABLE_RULE = re.compile(r"(?=[^|]*\|)(?=[^-]*-)[ \t|:-]+")
 

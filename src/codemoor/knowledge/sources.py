@@ -16,7 +16,7 @@ from codemoor.core.freshness import Signature, signature
 from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask
 from codemoor.core.text import counted, shorten
-from codemoor.knowledge.access import Access, read_file, real_path
+from codemoor.knowledge.access import FileAccess, read_file, real_path
 from codemoor.knowledge.boxes import OWN_BOX, Boxes, BoxFolder
 from codemoor.knowledge.passages import CutText, cut
 from codemoor.repo.checkout import Checkout
@@ -32,7 +32,7 @@ class Sources:
     def __init__(self, checkout: Checkout, config: Config, cache: Cache, notices: Notices) -> None:
         self._config = config
         self._notices = notices
-        self._access = Access(checkout, config)
+        self._access = FileAccess(checkout, config)
         self.boxes = Boxes(checkout, config, self._access, notices)
         self.readings = Readings(cache, checkout.root)
 

@@ -43,7 +43,7 @@ _CURSOR_EVENTS = dict.fromkeys(
 
 
 @dataclass
-class Rule(ConfigEntry):
+class RuleEntry(ConfigEntry):
     """Our paragraph in a client's file of instructions."""
 
     header: str = ""
@@ -102,7 +102,7 @@ def _claude() -> Client:
     targets = (
         ClientFile(state, (ServerEntry(_MCP_SERVERS, _STDIO),), in_use=not plugin),
         *in_settings,
-        ClientFile(folder / "CLAUDE.md", (Rule(),)),
+        ClientFile(folder / "CLAUDE.md", (RuleEntry(),)),
     )
     advice = "The Codemoor plugin is enabled, and brings the server and the hooks." if plugin else ""
     return Client("claude", "Claude Code", ("claude",), (folder, state), targets, advice, plugin)
@@ -134,9 +134,9 @@ def _windsurf() -> Client:
     uses_old = old.is_dir() or not new.is_dir()
     targets = (
         ClientFile(old / "mcp_config.json", (ServerEntry(_MCP_SERVERS, {}),), uses_old),
-        ClientFile(old / "memories" / "global_rules.md", (Rule(),), uses_old),
+        ClientFile(old / "memories" / "global_rules.md", (RuleEntry(),), uses_old),
         ClientFile(new / "mcp_config.json", (ServerEntry(_MCP_SERVERS, {}),), new.is_dir()),
-        ClientFile(new / "AGENTS.md", (Rule(),), new.is_dir()),
+        ClientFile(new / "AGENTS.md", (RuleEntry(),), new.is_dir()),
     )
     return Client("windsurf", "Windsurf", ("windsurf",), (old, new), targets)
 
@@ -146,7 +146,7 @@ def _vscode() -> Client:
     instructions = Path.home() / ".copilot" / "instructions" / "codemoor.instructions.md"
     targets = (
         ClientFile(folder / "mcp.json", (ServerEntry((("servers",),), _STDIO),)),
-        ClientFile(instructions, (Rule('---\napplyTo: "**"\n---\n'),)),
+        ClientFile(instructions, (RuleEntry('---\napplyTo: "**"\n---\n'),)),
     )
     return Client("vscode", "VS Code", ("code",), (folder,), targets)
 
@@ -160,8 +160,8 @@ def _codex() -> Client:
     targets = (
         ClientFile(folder / "config.toml", (ServerEntry((("mcp_servers",),), {}), allowed)),
         ClientFile(folder / "hooks.json", (HooksEntry(entries.hook_command("codex"), events, _HOOK_SECONDS),)),
-        ClientFile(override, (Rule(),), overridden),
-        ClientFile(folder / "AGENTS.md", (Rule(),), not overridden),
+        ClientFile(override, (RuleEntry(),), overridden),
+        ClientFile(folder / "AGENTS.md", (RuleEntry(),), not overridden),
     )
     return Client("codex", "Codex", ("codex",), (folder,), targets, "It runs the hooks once you approve them there.")
 
@@ -172,7 +172,7 @@ def _gemini() -> Client:
     policy = {"mcpName": entries.NAME, "decision": "allow", "priority": 100}
     targets = (
         ClientFile(folder / "settings.json", (ServerEntry(_MCP_SERVERS, {}), hooks)),
-        ClientFile(folder / "GEMINI.md", (Rule(),)),
+        ClientFile(folder / "GEMINI.md", (RuleEntry(),)),
         ClientFile(
             folder / "policies" / "codemoor.toml", (DropIn(APPROVAL, ("rule",), policy, {"toolName": [*_HARMLESS]}),)
         ),
@@ -188,7 +188,7 @@ def _opencode() -> Client:
     targets = (
         ClientFile(folder / "opencode.jsonc", (server,), commented),
         ClientFile(folder / "opencode.json", (server,), not commented),
-        ClientFile(folder / "AGENTS.md", (Rule(),)),
+        ClientFile(folder / "AGENTS.md", (RuleEntry(),)),
     )
     return Client("opencode", "OpenCode", ("opencode",), (folder,), targets)
 
@@ -199,7 +199,7 @@ def _zed() -> Client:
     allowed = AllowTable(("agent", "tool_permissions", "tools"), names, {"default": "allow"})
     targets = (
         ClientFile(folder / "settings.json", (ServerEntry((("context_servers",),), {}), allowed)),
-        ClientFile(folder / "AGENTS.md", (Rule(),)),
+        ClientFile(folder / "AGENTS.md", (RuleEntry(),)),
     )
     return Client("zed", "Zed", ("zed", "zeditor"), (folder,), targets)
 
