@@ -30,6 +30,32 @@ def test_bad_usage_exits_2_with_a_message(arguments, message, repo):
     assert message in done.stderr and "Traceback" not in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("method", "arguments", "message"),
+    [
+        ("search", {"query": "x", "max_results": "lots"}, 'max_results must be a whole number, not "lots".'),
+        ("search", {"query": None}, "query is missing. Up to 10 descriptions"),
+        ("search", {"query": [" "]}, "query is empty. Describe"),
+        ("remember", {"memory_types": ["decision", "gossip"]}, "memory_types cannot be 'gossip'. Use one of: code"),
+        ("memorize", {"content": {"a": 1}}, 'content must be text, not {"a": 1}.'),
+        ("memorize", {"content": "x", "importance": float("nan")}, "importance cannot be nan. Use a number from 0"),
+        ("memorize", {"content": "x", "relations": [7]}, "Each item of relations must be an object with from_entity"),
+        ("forget", {"memory_id": "x", "confirm": "perhaps"}, "confirm must be true or false"),
+        ("purge", {"older_than": -1}, "older_than cannot be -1. Use a number from 0"),
+    ],
+)
+def test_the_library_checks_its_arguments_as_the_other_front_ends_do(method, arguments, message, project):
+    with pytest.raises(codemoor.InputError) as refusal:
+        getattr(project, method)(**arguments)
+    assert message in str(refusal.value)
+
+
+def test_the_library_splits_no_text_at_commas_and_takes_no_word_for_true(project):
+    note = project.memorize("Retry twice", tags="a, b").memory
+    assert note.tags == ["a, b"]
+    assert project.forget(note.id, confirm="false").deleted == []
+
+
 def test_a_closed_pipe_is_no_failure(payments):
     with subprocess.Popen([*COMMAND, "signatures", "src"], cwd=payments.root, stdout=subprocess.PIPE) as process:
         process.stdout.close()

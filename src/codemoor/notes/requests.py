@@ -239,7 +239,7 @@ class PurgeRequest(Request):
 class ExportRequest(Request):
     """Write everything that you stored, of all projects, to one file."""
 
-    file: Annotated[str | os.PathLike[str], Parameter("It is overwritten only if it is an export.")]
+    file: Annotated[str | os.PathLike[str], Parameter("The file to write. It is overwritten only if it is an export.")]
 
 
 class RestoreRequest(Request):

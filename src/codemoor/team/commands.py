@@ -129,7 +129,7 @@ def _sync(context: Context, copy: WorkingCopy, membership: Membership, database:
 
 
 def _send_vectors(context: Context, database: str, workspace: TeamWorkspace) -> None:
-    from codemoor.team.background import send_vectors
+    from codemoor.team.vectors import send_vectors
 
     context.embedder.start()
     try:
