@@ -2,12 +2,11 @@
 
 import importlib
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from codemoor.code.index import CodeIndex, by_language, matching_files, programs, unread_files
-from codemoor.core import inputs
 from codemoor.core.text import shorten
 from codemoor.drift.records import AXES, Drift, DriftAlert
 from codemoor.drift.survey import SCRIPTS, Report, Survey
@@ -26,13 +25,12 @@ _LANGUAGES = {
     "env": ("python", "go", "rust", *SCRIPTS),
     "dependencies": ("python", *SCRIPTS),
 }
-_ALIASES = {"deps": "dependencies", "dependency": "dependencies", "environment": "env", "schemas": "schema"}
 
 
-def find_drift(index: CodeIndex, axes: inputs.Strings, paths: inputs.Strings) -> Drift:
-    wanted = {inputs.choice("axes", axis, AXES, _ALIASES) for axis in inputs.texts("axes", axes)} or AXES
+def find_drift(index: CodeIndex, axes: Sequence[str], paths: Sequence[str]) -> Drift:
+    wanted = axes or AXES
     index.refresh()
-    patterns = inputs.texts("paths", paths)
+    patterns = list(paths)
     matches = matching_files(index, patterns) if patterns else []
     selected = {path for matched in matches for path in matched} if patterns else set(index.listing.files)
     survey = Survey(index, selected)

@@ -6,14 +6,13 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import TypeVar
 
-from codemoor.code.graph.lookups import ModuleFinder, ModuleQuery
 from codemoor.code.index import CodeIndex
 from codemoor.drift.records import Declaration, DriftAlert, Use
-from codemoor.syntax.languages import LANGUAGES, language_name
-from codemoor.syntax.links import Dialect
+from codemoor.syntax.languages import language_name
 from codemoor.syntax.modules import Files, Layout, Membership, folders_above, join
+from codemoor.syntax.semantics import ModuleFinder
 
-SCRIPTS = tuple(language.name for language in LANGUAGES if language.is_script)
+SCRIPTS = ("javascript", "svelte", "tsx", "typescript", "vue")
 
 _Facts = TypeVar("_Facts")
 
@@ -41,8 +40,7 @@ class Survey:
 
     def module(self, importer: str, written: str) -> Files:
         """The project's files that an import in Python or a script names."""
-        dialect: Dialect = "python" if language_name(importer) == "python" else "script"
-        return self._finder.find(ModuleQuery(dialect, importer, written))
+        return self._finder.find(importer, written)
 
     def package_of(self, path: str, *manifests: str) -> str:
         """The nearest folder above it that holds one of these files, or else the root."""

@@ -19,10 +19,10 @@ def with_routes(parsed: "ParsedFile", path: str) -> "ParsedFile":
             frameworks.add(name)
     if not frameworks or parsed.root is None:
         return parsed
-    from codemoor.syntax.routes import Code, definitions_of
+    from codemoor.syntax.routes import RouteFile, definitions_of
 
-    code = Code(parsed, parsed.root, path)
     module = importlib.import_module(f"codemoor.syntax.languages.{language.family}.routes")
+    code = RouteFile(parsed, parsed.root, path, module.SYNTAX)
     routes = [route for name in sorted(frameworks) for route in getattr(module, f"{name}_routes")(code)]
     return parsed._replace(definitions=[*parsed.definitions, *definitions_of(routes, parsed.root)])
 

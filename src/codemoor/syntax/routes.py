@@ -1,6 +1,5 @@
 """What the web frameworks share: reading calls and constants, and turning a route into a symbol."""
 
-import importlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,16 +20,23 @@ from codemoor.syntax.symbols import ParsedFile
 ANY = "ANY"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS", "HEAD", "TRACE", "CONNECT")
 
-_CALLS = ("call", "call_expression", "new_expression")
-_MEMBERS = ("attribute", "member_expression", "selector_expression")
-_LISTS = ("list", "tuple", "set", "array", "element_value_array_initializer", "literal_value")
-_PAIRS = ("keyword_argument", "pair", "element_value_pair")
-_SCOPE = re.compile(r"function|method_de|func_literal|lambda|^class(?:_de|$)")
 _STEPS = 8
 
 _DOTTED = re.compile(r"[^\W\d][\w$]*(?:\.[\w$#]+)*")
-_INLINE = ("arrow_function", "function_expression", "func_literal", "lambda")
 _WRAPPER = re.compile(r"(?i:async|catch|wrap)|^with[A-Z_]|^require_|_required|_exempt|_protect|cache_|_cache|_view\b")
+
+
+class RouteSyntax(NamedTuple):
+    """A language's binder, and its types of node. Each `languages/NAME/routes.py` has one, as `SYNTAX`."""
+
+    binder: type[Scopes]
+    calls: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()
+    pairs: tuple[str, ...] = ()
+    """A name with its value, such as a keyword argument."""
+    functions: tuple[str, ...] = ()
+    """Those that are written in place."""
 
 
 class Route(NamedTuple):
@@ -82,7 +88,7 @@ def _names(route: Route) -> Iterable[str]:
     return dict.fromkeys(shorten(mask(name), limits.NAME_CHARACTERS) for name in names)
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     node: Node
     receiver: Node | None
     name: str
@@ -96,35 +102,22 @@ class Call(NamedTuple):
         return self.arguments[position] if position < len(self.arguments) else self.keywords.get(keyword)
 
 
-class Binding(NamedTuple):
-    name: Node
-    scope: Node
-    value: Node | None
-    type: str
+class RouteFile:
+    """One file, as a framework's reader sees it."""
 
-
-def _holds(outer: Node, inner: Node) -> bool:
-    return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
-
-
-class Code:
-    def __init__(self, parsed: ParsedFile, root: Node, path: str) -> None:
+    def __init__(self, parsed: ParsedFile, root: Node, path: str, syntax: RouteSyntax) -> None:
+        self.syntax = syntax
         self.parsed = parsed
         self.root = root
         self.path = path
-        self._bindings: dict[str, list[Binding]] = {}
 
     @cached_property
-    def scopes(self) -> Scopes | None:
-        package = "javascript" if self.parsed.language.is_script else self.parsed.language.name
-        routes = importlib.import_module(f"codemoor.syntax.languages.{package}.routes")
-        return routes.BINDER(self.root) if hasattr(routes, "BINDER") else None
+    def scopes(self) -> Scopes:
+        return self.syntax.binder(self.root)
 
     def declared_type(self, use: Node) -> str:
         """The type that a variable is declared with, as it is written."""
-        if self.scopes:
-            return next((self.text(one.type) for one in self.scopes.reaching(use) if one.type), "")
-        return binding.type if (binding := self.binding(use)) else ""
+        return next((self.text(one.type) for one in self.scopes.reaching(use) if one.type), "")
 
     def text(self, node: Node) -> str:
         return text_of(node, self.parsed.source)
@@ -133,29 +126,31 @@ class Code:
         """The names that match. What merely looks like one, in a comment or a string, is no node of its own."""
         for match in re.finditer(rf"(?<![\w$])(?:{pattern})(?![\w$])".encode(), self.parsed.source):
             node = self.root.descendant_for_byte_range(*match.span())
-            if node and node.byte_range == match.span() and (node.type.endswith("identifier") or node.type in _MEMBERS):
+            if node and node.byte_range == match.span() and node.type.endswith("identifier"):
                 yield node
 
-    def calls(self, pattern: str) -> Iterator[Call]:
+    def calls(self, pattern: str) -> Iterator[Invocation]:
         """The calls of the functions and methods whose name matches."""
         for name in self.names(rf"(?:{pattern})(?=\s*[(<])"):
-            callee = name.parent if name.parent and name.parent.type in _MEMBERS else name
+            callee = name.parent if name.parent and name.parent.type in self.syntax.members else name
             if (call := self.call(callee.parent)) and call.own_parts[0] == name:
                 yield call
 
-    def call(self, node: Node | None) -> Call | None:
-        if node is None or (node := unwrapped(node)).type not in _CALLS:
+    def call(self, node: Node | None) -> Invocation | None:
+        node = node and unwrapped(node)
+        if node is None or node.type not in self.syntax.calls:
             return None
-        if not (listed := node.child_by_field_name("arguments")):
+        listed = node.child_by_field_name("arguments")
+        if not listed:
             return None
         callee = parts(node)[0]
-        receiver, name = (parts(callee)[0], parts(callee)[-1]) if callee.type in _MEMBERS else (None, callee)
-        arguments = [child for child in parts(listed) if child.type not in _PAIRS]
-        return Call(node, receiver, self.text(name), arguments, self.keywords(listed), [name, listed])
+        receiver, name = (parts(callee)[0], parts(callee)[-1]) if callee.type in self.syntax.members else (None, callee)
+        arguments = [child for child in parts(listed) if child.type not in self.syntax.pairs]
+        return Invocation(node, receiver, self.text(name), arguments, self.keywords(listed), [name, listed])
 
     def keywords(self, node: Node) -> dict[str, Node]:
         """Keyword arguments, an object's properties, or an annotation's elements."""
-        pairs = [parts(child) for child in parts(node) if child.type in _PAIRS]
+        pairs = [parts(child) for child in parts(node) if child.type in self.syntax.pairs]
         return {self.text(pair[0]): pair[-1] for pair in pairs}
 
     def enclosing(self, node: Node) -> Definition | None:
@@ -164,41 +159,14 @@ class Code:
         definitions = reversed(self.parsed.definitions)
         return next((one for one in definitions if one.parts[0].start_byte <= start < one.parts[-1].end_byte), None)
 
-    def binding(self, use: Node) -> Binding | None:
-        """The assignment or parameter that a variable stands for: the last before it, in the innermost scope."""
-        if use.type != "identifier" and use.type not in _MEMBERS:
-            return None
-        name = self.text(use)
-        if name not in self._bindings:
-            self._bindings[name] = [bound for node in self.names(re.escape(name)) if (bound := self._bound_at(node))]
-        visible = [
-            one for one in self._bindings[name] if _holds(one.scope, use) and not (one.value and _holds(one.value, use))
-        ]
-        return max(
-            visible,
-            key=lambda one: (
-                one.scope.start_byte,
-                one.name.start_byte if one.name.start_byte <= use.start_byte else -1,
-            ),
-            default=None,
-        )
-
     def value(self, node: Node) -> Node:
-        """What a variable was given. Any other expression is its own value."""
-        if self.scopes:
-            return self.scopes.value(node)
-        for _ in range(_STEPS):
-            node = unwrapped(node)
-            if not (binding := self.binding(node)) or not binding.value:
-                break
-            node = binding.value
-        return node
+        """What a constant was given. Any other expression is its own value."""
+        return self.scopes.value(node)
 
     def items(self, node: Node) -> list[Node]:
         """The members of a list. Anything else is a list of one."""
         value = self.value(node)
-        value = parts(value)[-1] if value.type == "composite_literal" else value
-        return parts(value) if value.type in _LISTS else [node]
+        return parts(value.child_by_field_name("body") or value) if value.type in self.syntax.lists else [node]
 
     def strings(self, node: Node | None) -> list[str]:
         return [text for item in (self.items(node) if node else ()) if (text := self.string(item)) is not None]
@@ -214,11 +182,8 @@ class Code:
         if kind in ("string_fragment", "escape_sequence") or kind.endswith("_content"):
             return self.text(node)
         operator = node.child_by_field_name("operator")
-        if not (
-            "string" in kind
-            or kind in ("interpolation", "template_substitution")
-            or (operator and operator.type == "+")
-        ):
+        is_sum = operator is not None and operator.type == "+"
+        if not (is_sum or "string" in kind or kind in ("interpolation", "template_substitution")):
             return None
         pieces = []
         for child in inside:
@@ -227,34 +192,12 @@ class Code:
             pieces.append(piece)
         return "".join(pieces)
 
-    def _bound_at(self, name: Node) -> Binding | None:
-        target = name.parent if name.parent and name.parent.type == "expression_list" else name
-        if not (site := target.parent):
-            return None
-        value = site.child_by_field_name("right") or site.child_by_field_name("value")
-        if value and _holds(value, name):
-            return None
-        if "parameter" in site.type:
-            value = None
-        elif not re.search("^assignment|declarator|var_declaration|(?:var|const)_spec", site.type):
-            return None
-        if value and value.type == "expression_list":
-            value = parts(value)[0] if len(parts(value)) == 1 else None
-        # `self.router` is shared by the methods of its class.
-        scopes = (
-            one
-            for one in ancestors(site)
-            if _SCOPE.search(one.type) and (name.type == "identifier" or one.type.startswith("class"))
-        )
-        declared = site.child_by_field_name("type")
-        return Binding(name, next(scopes, self.root), value, self.text(declared) if declared else "")
 
-
-def registering(code: Code, call: Call, handler: Node | None, methods: list[str], paths: list[str]) -> Route:
+def registering(code: RouteFile, call: Invocation, handler: Node | None, methods: list[str], paths: list[str]) -> Route:
     return Route(methods, paths, handler_name(code, handler), call.own_parts[0], call.own_parts)
 
 
-def handler_name(code: Code, node: Node | None) -> str:
+def handler_name(code: RouteFile, node: Node | None) -> str:
     """Looks through wrappers. Any other call makes the handler, so what it calls is the code that serves."""
     while call := code.call(node):
         first = call.arguments[0] if call.arguments else None
@@ -273,22 +216,24 @@ def handler_name(code: Code, node: Node | None) -> str:
     return name
 
 
-def _is_function(code: Code, node: Node) -> bool:
+def _is_function(code: RouteFile, node: Node) -> bool:
     written = code.text(node)
     defined = (one.symbol.name for one in code.parsed.definitions if one.kind in FUNCTION_KINDS)
-    return node.type in _INLINE or ".as_view(" in written or written in defined
+    return node.type in code.syntax.functions or ".as_view(" in written or written in defined
 
 
 class Mounts:
-    def __init__(self, code: Code) -> None:
-        self._code = code
-        self._calls: dict[Node | str, Call] = {}
+    """Which router is mounted on which."""
 
-    def add(self, router: Node, call: Call) -> None:
+    def __init__(self, code: RouteFile) -> None:
+        self._code = code
+        self._calls: dict[Node | str, Invocation] = {}
+
+    def add(self, router: Node, call: Invocation) -> None:
         """A router that is mounted twice keeps its first place."""
         self._calls.setdefault(self._identity(router), call)
 
-    def upwards(self, router: Node) -> Iterator[tuple[Node, Call | None]]:
+    def upwards(self, router: Node) -> Iterator[tuple[Node, Invocation | None]]:
         """A router and those above it, each with the call that mounts it."""
         seen = set()
         while (identity := self._identity(router)) not in seen:
@@ -300,8 +245,5 @@ class Mounts:
             router = call.receiver
 
     def _identity(self, router: Node) -> Node | str:
-        if self._code.scopes:
-            bindings = self._code.scopes.reaching(router)
-            return bindings[0].node if bindings else self._code.text(router)
-        binding = self._code.binding(router)
-        return binding.name if binding else self._code.text(router)
+        bindings = self._code.scopes.reaching(router)
+        return bindings[0].node if bindings else self._code.text(router)

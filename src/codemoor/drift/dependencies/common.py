@@ -36,9 +36,6 @@ class PackageImport(NamedTuple):
     is_in_function: bool = False
 
 
-Import = PackageImport
-
-
 @dataclass
 class Manifest:
     path: str

@@ -2,13 +2,13 @@
 
 import posixpath
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from codemoor.drift.dependencies import common
-from codemoor.drift.dependencies.common import Import, words
+from codemoor.drift.dependencies.common import PackageImport, words
 from codemoor.drift.dependencies.distributions import (
     FROM_THE_HOST,
     RUN_BY,
@@ -20,7 +20,6 @@ from codemoor.drift.dependencies.distributions import (
     plain,
     usual_distribution,
 )
-from codemoor.drift.dependencies.made_modules import MadeModules
 from codemoor.drift.dependencies.python_manifests import Requirements, find_manifests, script_manifest
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import Report, Survey
@@ -41,9 +40,17 @@ _TEMPLATES = re.compile(r"(?:^|/)(?:\w+_)?templates?/")
 _CHANGES_SEARCH = re.compile(r"sys\.(?:path|modules|meta_path)\b|syspath_prepend|addsitedir")
 _MODULE_SUFFIXES = tuple(common.words(".py .pyi .pyx .so .pyd .c .cc .cpp .rs .i .in .example .sample"))
 
+_BUILD_FILES = words("pyproject.toml setup.py setup.cfg pytest.ini tox.ini conftest.py Makefile justfile")
+_PYTHON_NAME = re.compile(
+    r"""(?:module-name\s*=\s*|Extension\(\s*(?:name\s*=\s*)?|sys\.modules(?:\[|\.setdefault\())["'](\w+)"""
+    r"|(?: -o|--output[\w-]*|--\w+_out|--package-name|packageName)[ =](?:[\w.-]*/)*(\w+)"
+)
+_PACKAGE_FOLDERS = re.compile(r"package[-_]dir\s*=\s*\{([^}]*)")
+_SEARCH_PATH = re.compile(r"(?i:pythonpath)\s*[:?]?=.*|sys\.path\.(?:insert|append).*")
+
 
 class PythonImports(NamedTuple):
-    imports: tuple[Import, ...] = ()
+    imports: tuple[PackageImport, ...] = ()
     optional: frozenset[str] = frozenset()
     """The top-level names that the file finds it may have to do without."""
     script_block: str | None = None
@@ -93,7 +100,7 @@ class _PythonProject:
         self._report = report
         self.facts = survey.facts(_read_imports, survey.written_in("python"))
         self._manifests, self._whole = find_manifests(survey) if self.facts else ({}, set())
-        self._made = MadeModules(survey)
+        self._build_text = cache(lambda folder: "\n".join(survey.text(join(folder, name)) for name in _BUILD_FILES))
         self._listed: dict[tuple[str, ...], _Listed | None] = {}
 
     def listed(self, path: str) -> _Listed | None:
@@ -113,7 +120,7 @@ class _PythonProject:
         files = self._survey.paths.intersection(self._survey.module(path, top) or ())
         return any(file != path or file.endswith("__init__.py") for file in files)
 
-    def doubt(self, path: str, used: Import, listed: _Listed) -> str | None:
+    def doubt(self, path: str, used: PackageImport, listed: _Listed) -> str | None:
         """Why a name that no manifest lists may be there all the same."""
         top = used.written.partition(".")[0]
         if common.is_sample(path, listed.folder) or self._is_template(path, listed):
@@ -136,11 +143,30 @@ class _PythonProject:
             return "computed dependencies"
         if listed.distributions.may_give(used.written):
             return "unknown distribution"
-        if self._made.has_python(path, used.written):
+        if self._is_made(path, used.written):
             return common.MADE
         return common.MADE if not is_known(top) and self._may_appear(path, top, used) else None
 
-    def _may_appear(self, path: str, top: str, used: Import) -> bool:
+    def _is_made(self, importer: str, dotted: str) -> bool:
+        """True when the project builds the module, or puts it on the search path."""
+        top = dotted.partition(".")[0]
+        text = "\n".join(map(self._build_text, folders_above(importer)))
+        if any(top in names for names in _PYTHON_NAME.findall(text)):
+            return True
+        if any(top in re.findall(r"""(\w+)["']?\s*[:=]""", listed) for listed in _PACKAGE_FOLDERS.findall(text)):
+            return True
+        if member := member_of(dotted):
+            return bool(self._folders_with(member.module))
+        searched = " ".join(_SEARCH_PATH.findall(f"{text}\n{self._survey.text(importer)}"))
+        return bool(searched) and not self._folders_with(top).isdisjoint(re.findall(r"[\w-]+", searched))
+
+    def _folders_with(self, module: str) -> set[str]:
+        """The names of the folders from which it can be imported."""
+        inside = re.compile(rf"(?:^|/){module.replace('.', '/')}(?:/|\.pyi?$)")
+        found = filter(None, map(inside.search, self._survey.written_in("python")))
+        return {posixpath.basename(one.string[: one.start()]) for one in found}
+
+    def _may_appear(self, path: str, top: str, used: PackageImport) -> bool:
         """Built, written by a test, kept out of git, or reached by a change to the search path."""
         if top.startswith("_") or top.endswith(("_pb2", "_pb2_grpc")) or (used.is_in_function and "test" in path):
             return True
@@ -190,7 +216,7 @@ class _PythonProject:
 def _read_imports(path: str, text: str) -> PythonImports:
     if "import" not in text or not (root := tree_of(path, text)):
         return PythonImports()
-    imports: list[Import] = []
+    imports: list[PackageImport] = []
     optional = _probed(root) if _PROBES.search(text) else set()
     guards_calls = "ImportError" in text and _guards_calls(root)
     excused = _excused_lines(text, root)
@@ -200,7 +226,7 @@ def _read_imports(path: str, text: str) -> PythonImports:
         is_in_function = any(ancestor.type == "function_definition" for ancestor in ancestors(node))
         is_lazy_option = is_in_function and (guards_calls or line_of(node) in excused)
         is_guarded = is_tried or is_lazy_option or _is_conditional(node)
-        imports += [Import(name, line_of(node), is_guarded, is_in_function=is_in_function) for name in names]
+        imports += [PackageImport(name, line_of(node), is_guarded, is_in_function=is_in_function) for name in names]
         optional.update(name.partition(".")[0] for name in names if is_tried)
     block = _SCRIPT_BLOCK.search(text)
     script_block = "\n".join(line[2:] for line in block[1].splitlines()) if block else None

@@ -6,7 +6,7 @@ from codemoor.drift.env.go import Structs, go_facts
 from codemoor.drift.env.javascript import script_facts
 from codemoor.drift.env.launchers import Launchers
 from codemoor.drift.env.python import python_facts
-from codemoor.drift.env.records import Facts, Read
+from codemoor.drift.env.records import EnvFacts, EnvRead
 from codemoor.drift.env.rust import rust_facts
 from codemoor.drift.records import Declaration, Use
 from codemoor.drift.survey import SCRIPTS, Report, Survey, suggestion
@@ -119,12 +119,12 @@ def _is_set_by_platform(name: str, path: str) -> bool:
     return name in _NAMES or name.startswith(_STARTS)
 
 
-def _may_be_listed(read: Read, above: list[Placed]) -> bool:
+def _may_be_listed(read: EnvRead, above: list[Placed]) -> bool:
     ends = tuple(f"_{name}" for name in read.alternatives)
     return any(name.endswith(ends) for placed in above for name in placed.listing.names)
 
 
-def _facts(survey: Survey) -> dict[str, Facts]:
+def _facts(survey: Survey) -> dict[str, EnvFacts]:
     return {
         path: found
         for languages, read in _READERS.items()

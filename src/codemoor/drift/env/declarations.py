@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from codemoor.drift.dependencies.javascript_facts import read_package
 from codemoor.drift.env.python import settings_classes, settings_listings
-from codemoor.drift.env.records import Facts, Listing
+from codemoor.drift.env.records import EnvFacts, Listing
 from codemoor.drift.survey import SCRIPTS, Report, Survey
 from codemoor.repo.files import EXAMPLE_NAME
 from codemoor.syntax.languages import language_name
@@ -64,7 +64,7 @@ def _lent(placed: Placed) -> Placed:
 class Baselines:
     """The examples and schemas of the project, by the folder whose code they serve."""
 
-    def __init__(self, survey: Survey, report: Report, facts: Mapping[str, Facts]) -> None:
+    def __init__(self, survey: Survey, report: Report, facts: Mapping[str, EnvFacts]) -> None:
         self._survey = survey
         self._by_folder: dict[str, list[Placed]] = {}
         self._add_examples(report)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codemoor.core import limits
-from codemoor.drift.env.records import Facts, Read
+from codemoor.drift.env.records import EnvFacts, EnvRead
 from codemoor.drift.trees import arguments_of, children, field, tree_of
 from codemoor.syntax.languages.go.scopes import GoScopes, package_name
 from codemoor.syntax.nodes import first, line_of, of_type
@@ -54,14 +54,14 @@ class StructField(NamedTuple):
 
 
 @dataclass
-class GoFacts(Facts):
+class GoFacts(EnvFacts):
     struct_fields: list[StructField] = dataclasses.field(default_factory=list)
     prefixes: set[tuple[str, str | None]] = dataclasses.field(default_factory=set)
     """The style of a Go library, and the prefix that it is given: None when that is computed."""
     uses_viper: bool = False
 
 
-def go_facts(path: str, text: str) -> Facts | None:
+def go_facts(path: str, text: str) -> EnvFacts | None:
     if not _MARKER.search(text) or not (root := tree_of(path, text)):
         return None
     scopes, facts = GoScopes(root), GoFacts()
@@ -151,7 +151,7 @@ def _held(written: Node | None, scopes: Scopes) -> Struct:
 class Structs:
     """A struct's variables start with the prefix given to the library, then with those of the fields that hold it."""
 
-    def __init__(self, facts: Mapping[str, Facts]) -> None:
+    def __init__(self, facts: Mapping[str, EnvFacts]) -> None:
         self._facts = {path: found for path, found in facts.items() if isinstance(found, GoFacts)}
         self._given = {prefix for found in self._facts.values() for prefix in found.prefixes}
         self._uses_viper = any(found.uses_viper for found in self._facts.values())
@@ -164,7 +164,7 @@ class Structs:
                 if one.names:
                     self._tagged.add(_owner(path, one))
 
-    def reads(self, path: str) -> Iterator[Read]:
+    def reads(self, path: str) -> Iterator[EnvRead]:
         for one in self._facts[path].struct_fields if path in self._facts else ():
             is_read = one.names and (one.style != "viper" or self._uses_viper)
             # The tag of a nested struct is a prefix.
@@ -172,7 +172,7 @@ class Structs:
             if is_read and not is_nested and _target(path, one) not in self._tagged:
                 yield from self._reads(_owner(path, one), one)
 
-    def _reads(self, owner: Struct, one: StructField) -> Iterator[Read]:
+    def _reads(self, owner: Struct, one: StructField) -> Iterator[EnvRead]:
         given = {prefix for style, prefix in self._given if style == one.style}
         # With several prefixes, which struct gets which is not known.
         start = (given.pop() or "") if len(given) == 1 and None not in given else ""
@@ -180,11 +180,11 @@ class Structs:
         if one.style == "envconfig":
             # It takes the bare name too. Any field is a prefix to it, so those of holders are a guess.
             name, *others = (start + prefix + one.names[0] for prefix in nested)
-            yield Read(name, one.line, (*others, *one.names), has_unknown_start=bool(given) or nested != [""])
+            yield EnvRead(name, one.line, (*others, *one.names), has_unknown_start=bool(given) or nested != [""])
             return
         for prefix in nested:
             names = tuple(prefix + name for name in one.names)
-            yield Read(start + names[0], one.line, (*(start + name for name in names[1:]), *names), bool(given))
+            yield EnvRead(start + names[0], one.line, (*(start + name for name in names[1:]), *names), bool(given))
 
     def _prefixes(self, struct: Struct, style: str) -> list[str]:
         found, waiting = set(), [(struct, "")]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codemoor.drift.env.launchers import set_by_script
-from codemoor.drift.env.records import UNRESOLVED, Facts, Listing
+from codemoor.drift.env.records import UNRESOLVED, EnvFacts, Listing
 from codemoor.drift.trees import arguments_of, children, field, tree_of
 from codemoor.syntax.languages.javascript.scopes import ScriptScopes
 from codemoor.syntax.nodes import descendants, first, line_of, of_type, unwrapped
@@ -36,7 +36,7 @@ _OBJECT_MEMBERS = frozenset({"hasOwnProperty", "toString", "valueOf", "construct
 _BUNDLER_NAMES = frozenset({"MODE", "DEV", "PROD", "SSR", "BASE_URL", "SITE", "ASSETS_PREFIX", "LEGACY", "TEST"})
 
 
-def script_facts(path: str, text: str) -> Facts | None:
+def script_facts(path: str, text: str) -> EnvFacts | None:
     if not _MARKER.search(text) or not (root := tree_of(path, text)):
         return None
     return _UseReader(ScriptScopes(root)).read()
@@ -45,9 +45,9 @@ def script_facts(path: str, text: str) -> Facts | None:
 class _UseReader(Visitor):
     def __init__(self, scopes: ScriptScopes) -> None:
         self._scopes = scopes
-        self._facts = Facts(listings=list(_schemas(scopes)))
+        self._facts = EnvFacts(listings=list(_schemas(scopes)))
 
-    def read(self) -> Facts:
+    def read(self) -> EnvFacts:
         for node in self._scopes.nodes(*self.visitors):
             self.visitors[node.type](self, node)
         return self._facts

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from codemoor.drift.env.launchers import set_by_script
-from codemoor.drift.env.records import UNRESOLVED, Facts, Listing
+from codemoor.drift.env.records import UNRESOLVED, EnvFacts, Listing
 from codemoor.drift.trees import arguments_of, children, field, tree_of
 from codemoor.syntax.languages.python.scopes import PythonScopes
 from codemoor.syntax.nodes import descendants, line_of, of_type
@@ -45,10 +45,10 @@ class _EnvScopes(PythonScopes):
         return f"os.{path}" if is_from_os else path
 
 
-def python_facts(path: str, text: str) -> Facts | None:
+def python_facts(path: str, text: str) -> EnvFacts | None:
     if not _MARKER.search(text) or not (root := tree_of(path, text)):
         return None
-    scopes, facts = _EnvScopes(root), Facts(has_settings_class="BaseSettings" in text)
+    scopes, facts = _EnvScopes(root), EnvFacts(has_settings_class="BaseSettings" in text)
     has_prefix = bool(_LIBRARY_PREFIX.search(text))
     for node in scopes.nodes("subscript", "call", "comparison_operator", "dictionary", *_UNIONS):
         if node.type == "subscript":
@@ -62,7 +62,7 @@ def python_facts(path: str, text: str) -> Facts | None:
     return facts
 
 
-def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
+def _subscript(node: Node, scopes: Scopes, facts: EnvFacts) -> None:
     table = field(node, "value")
     if not (_NAMED_ENV.search(text_of(table)) or _is_environment_or_copy(table, scopes)):
         return
@@ -76,7 +76,7 @@ def _subscript(node: Node, scopes: Scopes, facts: Facts) -> None:
         facts.read(name, node)
 
 
-def _call(node: Node, scopes: Scopes, facts: Facts, has_prefix: bool) -> None:
+def _call(node: Node, scopes: Scopes, facts: EnvFacts, has_prefix: bool) -> None:
     function, arguments = field(node, "function"), field(node, "arguments")
     callee, given, named = scopes.dotted(function), _positional(arguments), _keywords(arguments)
     first = given[0] if given else named.get("key") or named.get("var") or named.get("name")
@@ -94,7 +94,7 @@ def _call(node: Node, scopes: Scopes, facts: Facts, has_prefix: bool) -> None:
         facts.write(*_entries(named[holder], scopes))
 
 
-def _extension(node: Node, scopes: Scopes, facts: Facts) -> None:
+def _extension(node: Node, scopes: Scopes, facts: EnvFacts) -> None:
     """`{**os.environ, "A": "1"}` and `os.environ | {"A": "1"}`, as a child process is given."""
     if _is_environment_or_copy(node, scopes):
         facts.write(*_entries(node if node.type == "dictionary" else field(node, "right"), scopes))

@@ -4,7 +4,7 @@ import re
 
 from tree_sitter import Node
 
-from codemoor.drift.env.records import Facts
+from codemoor.drift.env.records import EnvFacts
 from codemoor.drift.trees import field, tree_of
 from codemoor.syntax.languages.rust.scopes import RustScopes
 from codemoor.syntax.nodes import first
@@ -16,10 +16,10 @@ _MACROS = frozenset({"env", "option_env", "dotenv"})
 _BUILD_OUTPUT = re.compile(r"cargo::?rustc-env=(\w+)=")
 
 
-def rust_facts(path: str, text: str) -> Facts | None:
+def rust_facts(path: str, text: str) -> EnvFacts | None:
     if not _MARKER.search(text) or not (root := tree_of(path, text)):
         return None
-    scopes, facts = RustScopes(root), Facts()
+    scopes, facts = RustScopes(root), EnvFacts()
     for node in scopes.nodes("call_expression", "macro_invocation", "token_tree", "string_literal"):
         if node.type == "call_expression":
             function = field(node, "function")
@@ -35,7 +35,7 @@ def rust_facts(path: str, text: str) -> Facts | None:
     return facts
 
 
-def _in_macro(node: Node, scopes: Scopes, facts: Facts) -> None:
+def _in_macro(node: Node, scopes: Scopes, facts: EnvFacts) -> None:
     """A macro's arguments are loose tokens, so a call is known by those before its brackets."""
     tokens = node.children
     for end, brackets in enumerate(tokens):

@@ -29,16 +29,15 @@ from codemoor.syntax.links import (
     returns,
 )
 from codemoor.syntax.nodes import first, last, of_type, outermost, parts
-from codemoor.syntax.reader import Place, ScopeReader, visits
-from codemoor.syntax.scopes import Binding
+from codemoor.syntax.reader import Place, Reader
+from codemoor.syntax.scopes import Binding, visits
 from codemoor.syntax.symbols import ParsedFile
 
 _OWN_PACKAGE = Module(".")
 _PACKAGE_NAME = "<package>"
 
 
-class GoReader(ScopeReader):
-    dialect = "go"
+class GoReader(Reader):
     binder = GoScopes
 
     def __init__(self, parsed: ParsedFile) -> None:
@@ -131,7 +130,7 @@ class GoReader(ScopeReader):
     def _extension(self, type_name: str, place: Place) -> str:
         """The scope of the methods that this file gives the type."""
         if type_name not in self._extensions:
-            key = self._extensions[type_name] = self.nested(Place(FILE, FILE, owner=type_name), "extension").scope
+            key = self._extensions[type_name] = self.nested(Place(FILE, owner=type_name), "extension").scope
             self.bind(key, VALUE, Name(place.scope, type_name))
             self.add(SHARED, extensions_of(type_name), Defined(key))
         return self._extensions[type_name]

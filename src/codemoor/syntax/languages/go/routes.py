@@ -6,13 +6,19 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codemoor.syntax.languages.go.scopes import GoScopes
-from codemoor.syntax.routes import METHODS, Code, Route, joined, known_methods, registering
+from codemoor.syntax.routes import METHODS, Route, RouteFile, RouteSyntax, joined, known_methods, registering
 
-BINDER = GoScopes
+SYNTAX = RouteSyntax(
+    GoScopes,
+    calls=("call_expression",),
+    members=("selector_expression",),
+    lists=("composite_literal",),
+    functions=("func_literal",),
+)
 _ROUTER = re.compile(r"\bgin\.(?:Default|New|Engine|RouterGroup|IRoute)")
 
 
-def gin_routes(code: Code) -> Iterator[Route]:
+def gin_routes(code: RouteFile) -> Iterator[Route]:
     for call in code.calls("|".join((*METHODS, "Any", "Handle", "Match"))):
         methods, arguments = [call.name], call.arguments
         if call.name in ("Handle", "Match") and arguments:
@@ -25,7 +31,7 @@ def gin_routes(code: Code) -> Iterator[Route]:
             yield registering(code, call, arguments[-1], known_methods(methods), [joined(prefix or "", path)])
 
 
-def _prefix(code: Code, router: Node) -> str | None:
+def _prefix(code: RouteFile, router: Node) -> str | None:
     """None when nothing shows that this is a router."""
     prefix, seen = None, set()
     while (call := code.call(code.value(router))) and call.receiver and call.node not in seen:

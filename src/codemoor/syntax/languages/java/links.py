@@ -27,8 +27,8 @@ from codemoor.syntax.links import (
     takes,
 )
 from codemoor.syntax.nodes import first, last, of_type, outermost, parts
-from codemoor.syntax.reader import Place, ScopeReader, visits
-from codemoor.syntax.scopes import Binding
+from codemoor.syntax.reader import Place, Reader
+from codemoor.syntax.scopes import Binding, visits
 
 _LISTS = re.compile(
     r"(Array|Linked)?List|(Hash|LinkedHash|Sorted|Tree)?Set|Collection|Iter(able|ator)|Optional|Stream|Queue|Deque"
@@ -46,8 +46,7 @@ def _method(name: str, arguments: int | None) -> str:
     return f"<any>{name}" if arguments is None else f"{name}/{arguments}"
 
 
-class JavaReader(ScopeReader):
-    dialect = "java"
+class JavaReader(Reader):
     binder = JavaScopes
     has_overloads = True
     item_callbacks = frozenset({"allMatch", "anyMatch", "filter", "flatMap", "forEach", "ifPresent", "map"})

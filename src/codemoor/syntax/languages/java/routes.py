@@ -7,12 +7,12 @@ from tree_sitter import Node
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages.java.scopes import JavaScopes
 from codemoor.syntax.nodes import parts
-from codemoor.syntax.routes import Code, Route, decorating, joined, known_methods
+from codemoor.syntax.routes import Route, RouteFile, RouteSyntax, decorating, joined, known_methods
 
-BINDER = JavaScopes
+SYNTAX = RouteSyntax(JavaScopes, lists=("element_value_array_initializer",), pairs=("element_value_pair",))
 
 
-def spring_routes(code: Code) -> Iterator[Route]:
+def spring_routes(code: RouteFile) -> Iterator[Route]:
     mappings = list(_annotations(code, "(?:Request|Get|Post|Put|Patch|Delete)Mapping"))
     shared = {owner.node: elements for _, owner, elements in mappings if owner.kind != "method"}
     # A Feign client has the same annotations, for the requests that it sends.
@@ -29,7 +29,7 @@ def spring_routes(code: Code) -> Iterator[Route]:
             yield decorating(handler, name, known_methods(methods), paths)
 
 
-def _annotations(code: Code, pattern: str) -> Iterator[tuple[Node, Definition, dict[str, Node]]]:
+def _annotations(code: RouteFile, pattern: str) -> Iterator[tuple[Node, Definition, dict[str, Node]]]:
     """Each one's name, what it annotates, and its elements."""
     for name in code.names(pattern):
         if name.parent and name.parent.type.endswith("annotation") and (annotated := code.enclosing(name)):
@@ -40,10 +40,10 @@ def _annotations(code: Code, pattern: str) -> Iterator[tuple[Node, Definition, d
                 yield name, annotated, {}
 
 
-def _methods(code: Code, elements: dict[str, Node]) -> list[str]:
+def _methods(code: RouteFile, elements: dict[str, Node]) -> list[str]:
     return [code.text(item) for item in code.items(elements["method"])] if "method" in elements else []
 
 
-def _paths(code: Code, elements: dict[str, Node]) -> list[str]:
+def _paths(code: RouteFile, elements: dict[str, Node]) -> list[str]:
     written = elements.get("value") or elements.get("path")
     return code.strings(written) if written else [""]

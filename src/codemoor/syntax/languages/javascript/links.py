@@ -47,8 +47,8 @@ from codemoor.syntax.links import (
     takes,
 )
 from codemoor.syntax.nodes import first, last, of_type, parts
-from codemoor.syntax.reader import Place, ScopeReader, visits
-from codemoor.syntax.scopes import Binding, Keys, Scope, string_of
+from codemoor.syntax.reader import Place, Reader
+from codemoor.syntax.scopes import Binding, Keys, Scope, string_of, visits
 from codemoor.syntax.symbols import ParsedFile
 
 _LISTS = ("Array", "ArrayLike", "Iterable", "IterableIterator", "ReadonlyArray", "ReadonlySet", "Set")
@@ -57,8 +57,7 @@ _TRANSPARENT = ("Awaited", "NonNullable", "Omit", "Partial", "Pick", "Promise", 
 _WRAPPERS = ("forwardRef", "freeze", "memo", "observer")
 
 
-class ScriptReader(ScopeReader):
-    dialect = "script"
+class ScriptReader(Reader):
     binder = ScriptScopes
     scopes: ScriptScopes
     item_callbacks = frozenset({"every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "some"})

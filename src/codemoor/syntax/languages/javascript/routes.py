@@ -9,10 +9,11 @@ from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages.javascript.scopes import ScriptScopes
 from codemoor.syntax.routes import (
     METHODS,
-    Call,
-    Code,
+    Invocation,
     Mounts,
     Route,
+    RouteFile,
+    RouteSyntax,
     decorating,
     handler_name,
     joined,
@@ -45,10 +46,17 @@ class _RouteScopes(ScriptScopes):
         return self.fields(use) or self.properties.get(text_of(use), [])
 
 
-BINDER = _RouteScopes
+SYNTAX = RouteSyntax(
+    _RouteScopes,
+    calls=("call_expression", "new_expression"),
+    members=("member_expression",),
+    lists=("array",),
+    pairs=("pair",),
+    functions=("arrow_function", "function_expression"),
+)
 
 
-def express_routes(code: Code) -> Iterator[Route]:
+def express_routes(code: RouteFile) -> Iterator[Route]:
     mounts = Mounts(code)
     for call in code.calls("use"):
         for argument in call.arguments:
@@ -67,7 +75,7 @@ def express_routes(code: Code) -> Iterator[Route]:
         yield registering(code, call, handler, known_methods([call.name]), paths)
 
 
-def _chain(code: Code, call: Call) -> tuple[Node | None, Call | None]:
+def _chain(code: RouteFile, call: Invocation) -> tuple[Node | None, Invocation | None]:
     """What a chain of registrations starts from, and the `route(path)` in it."""
     receiver = call.receiver
     while (earlier := code.call(receiver)) and earlier.name in (*_VERBS, "use", "route"):
@@ -77,7 +85,7 @@ def _chain(code: Code, call: Call) -> tuple[Node | None, Call | None]:
     return receiver, None
 
 
-def _handler(code: Code, arguments: list[Node]) -> Node | None:
+def _handler(code: RouteFile, arguments: list[Node]) -> Node | None:
     """Middleware comes before it, and only an error handler after it."""
     functions = [item for argument in arguments for item in code.items(argument)]
     if not functions or code.value(functions[-1]).type in _DATA:
@@ -86,23 +94,23 @@ def _handler(code: Code, arguments: list[Node]) -> Node | None:
     return earlier[-1] if earlier and _ERROR_HANDLER.fullmatch(code.text(last)) else last
 
 
-def _is_router(code: Code, node: Node) -> bool:
+def _is_router(code: RouteFile, node: Node) -> bool:
     value = code.value(node)
-    assigned = [one.value for one in code.scopes.reaching(node) if one.value] if code.scopes else []
+    assigned = [one.value for one in code.scopes.reaching(node) if one.value]
     if any(_MADE.match(code.text(one)) for one in (value, *assigned)) or _TYPE.search(code.declared_type(node)):
         return True
     is_client = any(code.call(one) and _CLIENT.search(code.text(one).partition("(")[0]) for one in (value, *assigned))
     return bool(_USUAL_NAME.search(code.text(node))) and not is_client
 
 
-def _paths(code: Code, call: Call) -> list[str]:
+def _paths(code: RouteFile, call: Invocation) -> list[str]:
     written = call.argument(0, "path")
     if written and written.type == "regex":
         return [pattern_path(code.text(written.named_children[0]))]
     return [path for path in code.strings(written) if path.startswith(("/", "*"))]
 
 
-def nestjs_routes(code: Code) -> Iterator[Route]:
+def nestjs_routes(code: RouteFile) -> Iterator[Route]:
     prefixes = {owner.node: _decorator_paths(code, call) or [""] for call, owner in _decorators(code, "Controller")}
     for call, handler in _decorators(code, "Get|Post|Put|Patch|Delete|Options|Head|All"):
         if handler.symbol.parent >= 0:
@@ -116,19 +124,19 @@ def nestjs_routes(code: Code) -> Iterator[Route]:
             yield decorating(handler, call.node, known_methods([call.name]), [path.rstrip("/") for path in paths])
 
 
-def _decorators(code: Code, names: str) -> Iterator[tuple[Call, Definition]]:
+def _decorators(code: RouteFile, names: str) -> Iterator[tuple[Invocation, Definition]]:
     for call in code.calls(names):
         if call.node.parent and call.node.parent.type == "decorator" and (decorated := code.enclosing(call.node)):
             yield call, decorated
 
 
-def _decorator_paths(code: Code, call: Call) -> list[str]:
+def _decorator_paths(code: RouteFile, call: Invocation) -> list[str]:
     if not call.arguments:
         return [""]
     return code.strings(code.keywords(call.arguments[0]).get("path", call.arguments[0]))
 
 
-def nextjs_routes(code: Code) -> Iterator[Route]:
+def nextjs_routes(code: RouteFile) -> Iterator[Route]:
     """The app router exports a function for each method. Under `pages/api` the default export serves them all."""
     served: Collection[str]
     if address := _app_router_address(code.path):
@@ -153,7 +161,7 @@ def _app_router_address(path: str) -> str | None:
     return "/" + "/".join(folder for folder in folders if not folder.startswith(("(", "@")))
 
 
-def _exported_handler(code: Code, scopes: ScriptScopes, export: Binding) -> str:
+def _exported_handler(code: RouteFile, scopes: ScriptScopes, export: Binding) -> str:
     """The name of the code behind an export."""
     if export.node.type == "default":
         return handler_name(code, export.value)

@@ -27,7 +27,7 @@ from codemoor.syntax.links import (
     members,
 )
 from codemoor.syntax.nodes import first, last, of_type, parts
-from codemoor.syntax.reader import Place, ScopeReader
+from codemoor.syntax.reader import Place, Reader
 from codemoor.syntax.scopes import Binding, Scope, visits
 
 _LISTS = re.compile(
@@ -41,8 +41,7 @@ _LITERALS = ("string", "concatenated_string", "integer", "float", "list", "dicti
 _QUOTED_TYPE = re.compile(r"""["'](?:Optional\[)?([A-Za-z_][\w.]*)(?:\[.*|\]| \| None)?["']""")
 
 
-class PythonReader(ScopeReader):
-    dialect = "python"
+class PythonReader(Reader):
     binder = PythonScopes
     scopes: PythonScopes
 

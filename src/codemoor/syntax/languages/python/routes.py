@@ -9,10 +9,11 @@ from codemoor.syntax.languages.python.scopes import PythonScopes
 from codemoor.syntax.nodes import ancestors
 from codemoor.syntax.routes import (
     ANY,
-    Call,
-    Code,
+    Invocation,
     Mounts,
     Route,
+    RouteFile,
+    RouteSyntax,
     decorating,
     joined,
     known_methods,
@@ -20,14 +21,41 @@ from codemoor.syntax.routes import (
     registering,
 )
 
-BINDER = PythonScopes
+SYNTAX = RouteSyntax(
+    PythonScopes,
+    calls=("call",),
+    members=("attribute",),
+    lists=("list", "tuple", "set"),
+    pairs=("keyword_argument",),
+    functions=("lambda",),
+)
 
 _MOCKS = ("mock", "mocker", "responses", "respx", "respx_mock", "pook")
 
 _MOUNTED = re.compile(r"(?:\w+\.)*include\(|[(\[]|.*\.urls$")
 
 
-def decorated(code: Code, names: str, default: Callable[[Call], str]) -> Iterator[Route]:
+def fastapi_routes(code: RouteFile) -> Iterator[Route]:
+    yield from _decorated(code, "get|post|put|patch|delete|options|head|trace", lambda call: call.name)
+    yield from _decorated(code, "api_route", lambda _call: "GET")
+    yield from _registered(code, "add_api_route", lambda call: call.argument(1, "endpoint"))
+
+
+def flask_routes(code: RouteFile) -> Iterator[Route]:
+    yield from _decorated(code, "route", lambda _call: "GET")
+    yield from _registered(code, "add_url_rule", lambda call: call.argument(2, "view_func"))
+
+
+def django_routes(code: RouteFile) -> Iterator[Route]:
+    patterns = [call for call in code.calls("path|re_path|url") if _is_pattern(code, call)]
+    mounts = {included: call for call in patterns for included in _included(code, call)}
+    for call in patterns:
+        view = call.argument(1, "view")
+        if view and not _MOUNTED.match(code.text(view)) and (path := _path(code, call)) is not None:
+            yield registering(code, call, view, [ANY], [_included_prefix(code, call, mounts) + path])
+
+
+def _decorated(code: RouteFile, names: str, default: Callable[[Invocation], str]) -> Iterator[Route]:
     mounts = _mounts(code)
     for call in code.calls(names):
         decorator = call.node.parent
@@ -36,7 +64,7 @@ def decorated(code: Code, names: str, default: Callable[[Call], str]) -> Iterato
             yield decorating(handler, decorator, methods, _paths(code, call, mounts))
 
 
-def registered(code: Code, name: str, handler_of: Callable[[Call], Node | None]) -> Iterator[Route]:
+def _registered(code: RouteFile, name: str, handler_of: Callable[[Invocation], Node | None]) -> Iterator[Route]:
     mounts = _mounts(code)
     for call in code.calls(name):
         if handler := handler_of(call):
@@ -44,12 +72,12 @@ def registered(code: Code, name: str, handler_of: Callable[[Call], Node | None])
             yield registering(code, call, handler, _methods(code, call, default), _paths(code, call, mounts))
 
 
-def _methods(code: Code, call: Call, default: str) -> list[str]:
+def _methods(code: RouteFile, call: Invocation, default: str) -> list[str]:
     listed = call.keywords.get("methods")
     return known_methods(map(code.text, code.items(listed)) if listed else [default])
 
 
-def _paths(code: Code, call: Call, mounts: Mounts) -> list[str]:
+def _paths(code: RouteFile, call: Invocation, mounts: Mounts) -> list[str]:
     path = code.string(call.argument(0, "path") or call.keywords.get("rule"))
     if call.receiver is None or code.text(call.receiver) in _MOCKS or path is None or path[:1] not in ("", "/"):
         return []
@@ -61,14 +89,14 @@ def _paths(code: Code, call: Call, mounts: Mounts) -> list[str]:
     return [path]
 
 
-def _prefix(code: Code, call: Call | None) -> str:
+def _prefix(code: RouteFile, call: Invocation | None) -> str:
     if call is None:
         return ""
     keyword = call.keywords.get("url_prefix") or call.keywords.get("prefix")
     return code.string(call.argument(0, "path") if call.name == "mount" else keyword) or ""
 
 
-def _mounts(code: Code) -> Mounts:
+def _mounts(code: RouteFile) -> Mounts:
     mounts = Mounts(code)
     for call in code.calls("register_blueprint|include_router|mount"):
         if router := call.argument(1, "app") if call.name == "mount" else call.argument(0, "router"):
@@ -76,31 +104,11 @@ def _mounts(code: Code) -> Mounts:
     return mounts
 
 
-def fastapi_routes(code: Code) -> Iterator[Route]:
-    yield from decorated(code, "get|post|put|patch|delete|options|head|trace", lambda call: call.name)
-    yield from decorated(code, "api_route", lambda _call: "GET")
-    yield from registered(code, "add_api_route", lambda call: call.argument(1, "endpoint"))
-
-
-def flask_routes(code: Code) -> Iterator[Route]:
-    yield from decorated(code, "route", lambda _call: "GET")
-    yield from registered(code, "add_url_rule", lambda call: call.argument(2, "view_func"))
-
-
-def django_routes(code: Code) -> Iterator[Route]:
-    patterns = [call for call in code.calls("path|re_path|url") if _is_pattern(code, call)]
-    mounts = {included: call for call in patterns for included in _included(code, call)}
-    for call in patterns:
-        view = call.argument(1, "view")
-        if view and not _MOUNTED.match(code.text(view)) and (path := _path(code, call)) is not None:
-            yield registering(code, call, view, [ANY], [_included_prefix(code, call, mounts) + path])
-
-
-def _is_pattern(code: Code, call: Call) -> bool:
+def _is_pattern(code: RouteFile, call: Invocation) -> bool:
     return call.receiver is None or code.text(call.receiver).endswith("urls")
 
 
-def _path(code: Code, call: Call) -> str | None:
+def _path(code: RouteFile, call: Invocation) -> str | None:
     written = call.argument(0, "route")
     if (translated := code.call(written)) and translated.name in ("_", "gettext_lazy"):
         written = translated.argument(0, "message")
@@ -108,7 +116,7 @@ def _path(code: Code, call: Call) -> str | None:
     return path if path is None or call.name == "path" else pattern_path(path)
 
 
-def _included(code: Code, call: Call) -> list[Node]:
+def _included(code: RouteFile, call: Invocation) -> list[Node]:
     """The lists behind `include(patterns)` or `include((patterns, "app"))`, with those that `+=` adds."""
     include = code.call(call.argument(1, "view"))
     if not include or include.name != "include" or not include.arguments:
@@ -117,11 +125,10 @@ def _included(code: Code, call: Call) -> list[Node]:
     if code.value(patterns).type == "tuple":
         patterns = next(iter(code.items(patterns)), patterns)
     patterns = code.value(patterns)
-    assert code.scopes
     return [binding.value for binding in code.scopes.reaching(patterns) if binding.value] or [patterns]
 
 
-def _included_prefix(code: Code, call: Call, mounts: dict[Node, Call]) -> str:
+def _included_prefix(code: RouteFile, call: Invocation, mounts: dict[Node, Invocation]) -> str:
     prefix, seen = "", set()
     while (patterns := next((one for one in ancestors(call.node) if one in mounts), None)) and patterns not in seen:
         seen.add(patterns)

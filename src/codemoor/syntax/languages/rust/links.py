@@ -28,8 +28,8 @@ from codemoor.syntax.links import (
     extensions_of,
 )
 from codemoor.syntax.nodes import first, last, of_type, parts
-from codemoor.syntax.reader import Place, ScopeReader, visits
-from codemoor.syntax.scopes import Binding, Scope
+from codemoor.syntax.reader import Place, Reader
+from codemoor.syntax.scopes import Binding, Scope, visits
 from codemoor.syntax.symbols import ParsedFile
 
 _POINTERS = ("Arc", "Box", "Cow", "MutexGuard", "Pin", "Rc", "Ref", "RefMut")
@@ -44,8 +44,7 @@ _WORDS = ("identifier", "self", "super", "crate")
 _SAME_VALUE = ("mut_pattern", "ref_pattern", "reference_pattern", "or_pattern")
 
 
-class RustReader(ScopeReader):
-    dialect = "rust"
+class RustReader(Reader):
     binder = RustScopes
     item_callbacks = frozenset({"all", "and_then", "any", "filter", "filter_map", "find", "for_each", "map"})
 
@@ -63,7 +62,7 @@ class RustReader(ScopeReader):
         self._outer_modules[place.scope] = self._module_of(outer)
         # A module sees none of the names around it.
         self.facts.scopes[place.scope] = self.facts.scopes[place.scope]._replace(parent=None)
-        return Place(place.scope, place.scope)
+        return Place(place.scope)
 
     def _binding(self, name: str, binding: Binding, place: Place) -> None:
         site = binding.site
