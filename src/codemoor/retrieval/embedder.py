@@ -1,15 +1,16 @@
 """Has the model loaded or downloaded on a thread, so that no reply has to wait long for it."""
 
+from __future__ import annotations
+
 import math
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from codemoor.core.config import DEFAULT_MODEL, EmbeddingSettings
 from codemoor.core.errors import Notices
 from codemoor.core.text import shorten
-from codemoor.retrieval.keywords import Vectors
 from codemoor.retrieval.models import (
     BacklogError,
     ModelError,
@@ -21,6 +22,9 @@ from codemoor.retrieval.models import (
     is_hub_name,
     is_hub_offline,
 )
+
+if TYPE_CHECKING:
+    from codemoor.retrieval.keywords import Vectors
 
 _Result = TypeVar("_Result")
 
@@ -94,7 +98,7 @@ class Embedder:
                 # model load beside the caller's work, and not after it.
                 self._imported.wait(_IMPORT_SECONDS if at_hand else 0)
 
-    def encoder(self, seconds: float = LOAD_SECONDS) -> "Encoder | None":
+    def encoder(self, seconds: float = LOAD_SECONDS) -> Encoder | None:
         """Waits that long for a model on disk to load; not for a download, nor again for a load that is this slow."""
         self.start()
         if self._thread and not self._downloading and seconds > self._waited:
@@ -103,14 +107,14 @@ class Embedder:
         self._caller.deadline = time.monotonic() + _ENDPOINT_PATIENCE * seconds
         return self._encoder
 
-    def wait(self) -> "Encoder | None":
+    def wait(self) -> Encoder | None:
         """Waits for the download or load that is under way. This caller is in no hurry afterwards, either."""
         self._caller.deadline = math.inf
         if self._thread:
             self._thread.join()
         return self._encoder
 
-    def attempt(self, search: "Callable[[Encoder | None], _Result]") -> _Result:
+    def attempt(self, search: Callable[[Encoder | None], _Result]) -> _Result:
         """Searches with the model. When that is absent or fails, searches without it and says so."""
         backlog = None
         if encoder := self.encoder():
@@ -160,7 +164,7 @@ class Embedder:
                 if may_download:
                     self._load(may_download=False)
 
-    def _from_disk(self) -> "Encoder":
+    def _from_disk(self) -> Encoder:
         if not (files := find_model(self.model)):
             raise ModelError(f"{self.model} has no ONNX graph; choose a model that has onnx/model.onnx")
         from codemoor.retrieval.onnx_encoder import OnnxEncoder
@@ -168,7 +172,7 @@ class Embedder:
         self._imported.set()
         return OnnxEncoder(files, self._settings)
 
-    def _at_endpoint(self, is_patient: bool) -> "Encoder":
+    def _at_endpoint(self, is_patient: bool) -> Encoder:
         from codemoor.retrieval.services import EndpointEncoder
 
         self._imported.set()

@@ -21,8 +21,6 @@ from codemoor.notes.status import Bindings, Memory, as_memory, foreign_memory
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import query_terms, terms
 
-RecallQuery = RememberRequest
-
 NOTES = 10
 """How many notes a summary is made from."""
 _FEWEST_CANDIDATES = 100
