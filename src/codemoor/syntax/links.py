@@ -10,7 +10,6 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from codemoor.syntax.languages import language_of
 
-Dialect = str
 ScopeKind = Literal[
     "alias", "block", "class", "extension", "function", "interface", "module", "object", "property", "variable"
 ]
@@ -154,7 +153,6 @@ class Import(NamedTuple):
 class Facts:
     """`bindings` has, for each scope and each name in it, all that the name may stand for."""
 
-    dialect: Dialect = ""
     package: str = ""
     submodules: tuple[str, ...] = ()
     """The paths of the modules that the file declares as its children."""

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from codemoor.code.graph.edges import node_id
-from codemoor.syntax import semantics
 from codemoor.syntax.languages import declared, family_of
 from codemoor.syntax.links import SHARED, WILDCARDS, Expression, Facts, Scope
-from codemoor.syntax.modules import Files, Layout
-from codemoor.syntax.semantics import semantics_of
+from codemoor.syntax.modules import Files
+from codemoor.syntax.semantics import ModuleFinder, semantics_of
 
 ModuleKey = tuple[str, str]
 """The importer, and the module as it is written there."""
@@ -49,7 +48,7 @@ class ProjectFacts(NamedTuple):
     facts: Mapping[str, Facts]
     sharers: Mapping[str, list[str]]
     """The files that bind each name of the shared scope."""
-    modules: semantics.ModuleFinder
+    modules: ModuleFinder
 
 
 def entry_key(path: str, scope: str, name: str) -> Key:
@@ -108,17 +107,3 @@ class Lookups:
     def without(self, values: Values, *kinds: str) -> Values:
         """A type, a module and a function may share a name. The use tells which is meant."""
         return values if len(values) < 2 else tuple(one for one in values if self.kind(one) not in kinds) or values
-
-
-class ModuleQuery(NamedTuple):
-    dialect: str
-    importer: str
-    written: str
-
-
-class ModuleFinder:
-    def __init__(self, layout: Layout) -> None:
-        self._finder = semantics.ModuleFinder(layout)
-
-    def find(self, query: ModuleQuery) -> Files:
-        return self._finder.find(query.importer, query.written)

@@ -174,10 +174,6 @@ class Language(NamedTuple):
     frameworks_by_path: Mapping[str, str] = {}
     """The same, for an expression that is found in the file's path."""
 
-    @property
-    def is_script(self) -> bool:
-        return self.family == "javascript"
-
     def __hash__(self) -> int:
         return hash(self.name)
 
@@ -203,6 +199,7 @@ def language_named(name: str) -> Language | None:
 
 @cache
 def declared(name: str) -> Language:
+    """Reads the declaration of a language that is parsed."""
     import tomllib
 
     with open(os.path.join(FOLDER, name, "language.toml"), "rb") as file:
@@ -249,10 +246,3 @@ def languages_called(written: str) -> frozenset[str]:
     aliases = {alias: name for name, file_type in _FILE_TYPES.items() for alias in file_type.aliases.split()}
     name = inputs.choice("language", written, sorted([*_FILE_TYPES, "text"]), aliases)
     return frozenset({name, "tsx"} if name == "typescript" else {name})
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("BY_NAME", "LANGUAGES"):
-        raise AttributeError(name)
-    by_name = {one: declared(one) for one in _PARSED}
-    return by_name if name == "BY_NAME" else list(by_name.values())
