@@ -16,7 +16,6 @@ from codemoor.core.storage import try_lock
 from codemoor.core.threads import lower_thread_priority
 from codemoor.notes.context import Context
 from codemoor.team.records import TeamUnreachable
-from codemoor.team.vectors import send_vectors as send_vectors
 
 if TYPE_CHECKING:
     from codemoor.team.state import Membership
@@ -100,6 +99,7 @@ class BackgroundSync:
     def _sync(self, membership: Membership, copy: WorkingCopy) -> bool:
         """False when another process is syncing."""
         from codemoor.team.sync import Sync
+        from codemoor.team.vectors import send_vectors
 
         with try_lock(membership.lock, 0) as held:
             if not held:
