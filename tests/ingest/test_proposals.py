@@ -169,7 +169,6 @@ def test_a_thread_is_bound_to_what_it_names_and_then_to_its_files(repo, project,
     address = "https://github.com/acme/pay/pull/12#issuecomment-3"
     finding = Finding(SETTLE, "decision", address, "acme/pay#12", author="ada", files=("not/here.py", "../up", *files))
     monkeypatch.setattr("codemoor.ingest.github_threads.thread_findings", lambda *_: [finding])
-    monkeypatch.setattr("codemoor.ingest.proposals.thread_findings", lambda *_: [finding], raising=False)
     (proposal,) = project.ingest("#12").proposals
     assert [one.ref for one in proposal.anchors] == [
         f"{files[-1]}::settle_batch",

@@ -164,7 +164,7 @@ class Project:
         """Columns, environment variables and packages that are used and not declared. It never runs the code."""
         from codemoor.drift.check import find_drift
 
-        return find_drift(self._context.index, request.axes, request.paths)
+        return find_drift(self._context.index, request)
 
     @_takes(MemorizeRequest)
     def memorize(self, request: MemorizeRequest) -> Saved:

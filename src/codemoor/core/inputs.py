@@ -1,14 +1,11 @@
-"""Checks arguments, the same way for every front end."""
+"""Checks one value. `parameters.py` applies these to an operation's arguments; the page, to what an address holds."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 
 from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.text import shorten, trimmed
-
-Strings = str | Sequence[str]
-"""A list of strings, or one string that stands for a list of one."""
 
 _Number = TypeVar("_Number", int, float)
 
@@ -19,15 +16,6 @@ def text(name: str, value: str, limit: int = limits.FIELD_CHARACTERS) -> str:
         raise InputError(f"{name} has {len(value):,} characters; the limit is {limit:,}. Shorten or split it.")
     storable = value.encode(errors="replace").decode().replace("\0", " ")
     return trimmed(storable.replace("\r\n", "\n").replace("\r", "\n"))
-
-
-def texts(name: str, values: Strings, most: int = limits.LIST_ITEMS, limit: int = limits.FIELD_CHARACTERS) -> list[str]:
-    """The distinct values that are not blank, in order."""
-    values = [values] if isinstance(values, str) else values
-    if len(values) > most:
-        quotes = ", or put a phrase in quotes" if name == "query" and " " not in "".join(values) else ""
-        raise InputError(f"{name} has {len(values):,} items; the limit is {most:,}. Send fewer in one call{quotes}.")
-    return list(dict.fromkeys(filter(None, (text(name, value, limit) for value in values))))
 
 
 def choice(name: str, value: str, accepted: Collection[str], aliases: Mapping[str, str] | None = None) -> str:

@@ -2,13 +2,14 @@
 
 import importlib
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from codemoor.code.index import CodeIndex, by_language, matching_files, programs, unread_files
 from codemoor.core.text import shorten
-from codemoor.drift.records import AXES, Drift, DriftAlert
+from codemoor.drift.records import Drift, DriftAlert
+from codemoor.drift.requests import AXES, DriftRequest
 from codemoor.drift.survey import SCRIPTS, Report, Survey
 from codemoor.repo.ignores import PROJECT_SETTINGS, project_settings
 from codemoor.repo.paths import glob_matcher
@@ -27,10 +28,10 @@ _LANGUAGES = {
 }
 
 
-def find_drift(index: CodeIndex, axes: Sequence[str], paths: Sequence[str]) -> Drift:
-    wanted = axes or AXES
+def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
+    wanted = request.axes or AXES
     index.refresh()
-    patterns = list(paths)
+    patterns = request.paths
     matches = matching_files(index, patterns) if patterns else []
     selected = {path for matched in matches for path in matched} if patterns else set(index.listing.files)
     survey = Survey(index, selected)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-AXES = ("schema", "env", "dependencies")
-
 
 @dataclass(frozen=True)
 class Use:

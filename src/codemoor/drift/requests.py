@@ -5,8 +5,8 @@ from dataclasses import KW_ONLY
 from typing import Annotated
 
 from codemoor.core.parameters import Request, Texts
-from codemoor.drift.records import AXES
 
+AXES = ("schema", "env", "dependencies")
 _SYNONYMS = {"deps": "dependencies", "dependency": "dependencies", "environment": "env", "schemas": "schema"}
 
 

@@ -13,7 +13,6 @@ from codemoor.core.masking import mask
 from codemoor.core.text import shorten
 from codemoor.ingest.dead_references import Paths, as_path, missing_code, source_folder, written_as_code
 from codemoor.ingest.files import read_files
-from codemoor.ingest.github_threads import names_a_thread, thread_findings
 from codemoor.ingest.records import Finding, Ingested, Proposals
 from codemoor.ingest.requests import IngestRequest, ProposalsRequest
 from codemoor.ingest.store import ProposalStore, opened_proposals
@@ -32,6 +31,8 @@ _COMPARED_NOTES = 20
 
 
 def ingest(context: Context, request: IngestRequest) -> Ingested:
+    from codemoor.ingest.github_threads import names_a_thread, thread_findings  # With the HTTP client.
+
     context = context.refreshed()
     store = context.store
     findings, dead = read_files([source for source in request.sources if not names_a_thread(source)], context)

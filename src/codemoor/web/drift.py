@@ -11,7 +11,8 @@ from codemoor.code.index import CodeIndex
 from codemoor.core import inputs
 from codemoor.drift.check import find_drift
 from codemoor.drift.env.declarations import example_names, is_example
-from codemoor.drift.records import AXES, DriftAlert
+from codemoor.drift.records import DriftAlert
+from codemoor.drift.requests import AXES, DriftRequest
 from codemoor.notes.context import Context
 from codemoor.web.evidence import SourceLines, source_lines
 from codemoor.web.request import Params, View, get_route
@@ -48,7 +49,7 @@ class AlertView(NamedTuple):
 
 def _drift_page(context: Context, params: Params) -> View:
     axis = params["axis"] and inputs.choice("axis", params["axis"], AXES)
-    result = find_drift(context.index, (), ())
+    result = find_drift(context.index, DriftRequest())
     chosen = [alert for alert in result.alerts if axis in ("", alert.axis)]
     # After the last page's alerts are fixed, its offset is past the end.
     offset = min(params.number("offset"), max(len(chosen) - 1, 0) // _PAGE_SIZE * _PAGE_SIZE)
