@@ -332,10 +332,13 @@ def test_a_hook_gives_up_on_an_event_that_never_comes(monkeypatch):
         assert (hook.wait(60), hook.stdout.read()) == (0, b"")
 
 
-def test_a_file_without_notes_costs_no_heavy_import(repo, charge):
-    file = repo.write("other.py", "x = 1\n")
+@pytest.mark.parametrize(("path", "spared"), [("other.py", {"tree_sitter"}), ("billing.py", {"codemoor.code.index"})])
+def test_an_edit_costs_no_heavy_import(path, spared, repo, charge):
+    repo.write("other.py", "RATE = 3\n")
+    repo.replace(*IN_CHARGE)
     Conversation(repo).start()
-    arguments = {"file_path": str(file), "old_string": "1", "new_string": "2"}
+    repo.replace(path, "RATE = 3", "RATE = 4")
+    arguments = {"file_path": str(repo.root / path), "old_string": "4", "new_string": "5"}
     event = {"session_id": "one", "cwd": str(repo.root), "hook_event_name": "PreToolUse", "tool_name": "Edit"}
     done = subprocess.run(
         [sys.executable, *COMMAND[1:], "hook", "claude"],
@@ -346,7 +349,7 @@ def test_a_file_without_notes_costs_no_heavy_import(repo, charge):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "codemoor.hooks.tools" in imported
-    assert imported.isdisjoint({"click", "numpy", "subprocess", "tree_sitter", "yaml"})
+    assert imported.isdisjoint({"bs4", "click", "numpy", "subprocess", "yaml", *spared})
 
 
 @pytest.mark.parametrize("client", CLIENTS)
@@ -396,3 +399,12 @@ def test_followed_code_that_is_edited_is_changed(repo, project, charge):
     assert f"{charge} [INFERRED] (billing.py::bill)" in agent.edit(*IN_CHARGE)
     assert f"{charge} [INFERRED] [code changed since] (billing.py::bill)" in agent.read("billing.py")
     assert f"1 note: {charge}." in agent.stop()
+
+
+def test_a_file_that_changes_its_encoding_raises_no_alarm(repo, save):
+    code = "def greet():\n    return 'Grüß dich, Müller'\n"
+    repo.write("hello.py", code.encode())
+    note = save("Stay informal.", "greet")
+    for encoding in ("utf-8", "cp1252", "utf-16"):
+        repo.write("hello.py", f"{code}x = 1\n".encode(encoding))
+        assert f"{note} [INFERRED] (hello.py::greet)" in Conversation(repo, name=encoding).read("hello.py")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from codemoor.anchors import excerpts
 from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.judge import Judge
 from codemoor.anchors.kinds import kind_of
@@ -41,14 +40,6 @@ def branch_of(verdict: Verdict, judge: Judge) -> str | None:
         return None
     may_be = _unmerged_branch(stamp, versions) or (verdict.state.status == "stale" and _branch_holding(stamp, versions))
     return explained(verdict, judge).branch if may_be else None
-
-
-def code_now(path: str, name: str, judge: Judge) -> str | None:
-    return excerpts.code_now(path, name, judge.versions)
-
-
-def code_then(stamp: Stamp, judge: Judge) -> str | None:
-    return excerpts.code_then(stamp, judge.versions)
 
 
 def _of_change(state: AnchorState, stamp: Stamp, branch: str | None, versions: Versions) -> dict[str, Any]:

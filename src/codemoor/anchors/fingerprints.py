@@ -1,7 +1,7 @@
 """Fingerprints of symbols. A hash says whether two pieces of code are the same, and a sketch how alike they are.
 
 Both are stored in users' notes, so changing what goes into either needs a new algorithm number. Hooks import this
-module, so the parser is loaded only when a file is parsed.
+module, so the parser and the stemmer are loaded only where they are used.
 """
 
 import base64
@@ -13,12 +13,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.anchors.records import ALGORITHM, Stamp
-from codemoor.retrieval.words import Bags, exact_term, pack
 from codemoor.syntax.frameworks import with_routes
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import FUNCTION_KINDS, Symbol, symbol_id
 
 if TYPE_CHECKING:
+    from codemoor.retrieval.words import Bags
     from codemoor.syntax.symbols import ParsedFile
 
 _SKETCH_SIZE = 64
@@ -51,7 +51,7 @@ class Fingerprint(NamedTuple):
 class FilePrints(NamedTuple):
     prints: tuple[Fingerprint, ...] = ()
     damage: tuple[tuple[int, int], ...] = ()
-    bags: Bags = Bags(b"", b"", b"", b"")
+    bags: "Bags | None" = None
     """For each symbol its features and its name, to find look-alikes among many files."""
 
     def find(self, local_id: str) -> Fingerprint | None:
@@ -65,6 +65,8 @@ class InPlace(NamedTuple):
 
 
 def fingerprints_of(path: str, text: str) -> FilePrints:
+    from codemoor.retrieval.words import exact_term, pack
+
     parsed = parsed_code(path, text)
     if parsed is None:
         return FilePrints()

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from codemoor.anchors.fingerprints import FilePrints
 from codemoor.anchors.follow.trails import KnownTrails
-from codemoor.anchors.follow.versions import Change, Versions, differences
+from codemoor.anchors.follow.versions import TreeChange, Versions, differences
 from codemoor.anchors.kinds import kind_of
-from codemoor.anchors.records import UNREAD, Anchor, Stamp, Trail
-from codemoor.anchors.records import Verdict as Verdict
+from codemoor.anchors.records import UNREAD, Anchor, Stamp, Trail, Verdict
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.verdicts import judge_anchor, with_lines
 from codemoor.code.index import CodeIndex
@@ -117,7 +116,7 @@ class BranchWork:
                 f"since cannot be {shorten(reference, 80)!r}: git finds no commit that it shares with HEAD. "
                 "Name a branch, tag or commit; in a shallow clone, fetch more history first."
             )
-        self._change = Change(judge.versions, *differences(tree, judge.versions.working_tree))
+        self._change = TreeChange(judge.versions, *differences(tree, judge.versions.working_tree))
 
     def touched(self, verdict: Verdict) -> bool:
         stamp, change = verdict.stamp, self._change

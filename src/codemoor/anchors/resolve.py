@@ -7,7 +7,6 @@ from itertools import product
 
 from codemoor.anchors.kinds import KINDS
 from codemoor.anchors.kinds.base import Reference, Resolution
-from codemoor.anchors.names import symbols_called as symbols_called
 from codemoor.code.index import CodeIndex
 from codemoor.core.errors import InputError
 from codemoor.repo.checkout import Checkout

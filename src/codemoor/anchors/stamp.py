@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.kinds import kind_of
-from codemoor.anchors.kinds.base import Resolution, Target
+from codemoor.anchors.kinds.base import Resolution, StampTarget
 from codemoor.anchors.kinds.paths import FileKind, FolderKind
 from codemoor.anchors.kinds.symbol import SymbolKind
 from codemoor.anchors.names import symbols_called
@@ -57,7 +57,7 @@ class Stamper:
             stamp = self._dated(Stamp(ALGORITHM, ABSENT, anchor.stamps[-1].path))._replace(blob="")
         elif STATUSES[state.status].differs and state.path:
             kind = kind_of(next(one for one in reversed(anchor.stamps) if one.kind != ABSENT))
-            stamp = self._stamp(Target(kind, state.path, local_name(state)))
+            stamp = self._stamp(StampTarget(kind, state.path, local_name(state)))
         elif state.status == "unknown":
             self._index.notices.warn(f"{anchor.ref} could not be confirmed: {state.reason}.")
         return Anchor(anchor.ref, (*anchor.stamps, stamp)) if stamp else anchor
@@ -67,9 +67,9 @@ class Stamper:
         return self._stamp(resolution.target) if resolution.target else None
 
     def stamp_symbol(self, located: Located) -> Stamp | None:
-        return self._stamp(Target(SymbolKind(), located.path, located.symbol.local_id))
+        return self._stamp(StampTarget(SymbolKind(), located.path, located.symbol.local_id))
 
-    def _stamp(self, target: Target) -> Stamp | None:
+    def _stamp(self, target: StampTarget) -> Stamp | None:
         stamp = target.kind.stamp(target.path, target.name, self._versions)
         return self._dated(stamp) if stamp else None
 
@@ -96,7 +96,7 @@ class Stamper:
 
     def _file_anchor(self, path: str) -> Anchor:
         kind = FolderKind() if os.path.isdir(self._index.checkout.root / path) else FileKind()
-        stamp = self._stamp(Target(kind, path)) if is_on_disk(self._index.checkout, path) else None
+        stamp = self._stamp(StampTarget(kind, path)) if is_on_disk(self._index.checkout, path) else None
         return Anchor(path, (stamp,) if stamp else ())
 
     def _mentioned(self, names: Sequence[str], files: Sequence[str]) -> list[Anchor]:

@@ -17,7 +17,7 @@ _PATH_FIELDS = ("file_path", "absolute_path", "notebook_path", "path", "target_f
 _SAVING = re.compile(r"(codemoor.*|^mcp:)(memorize|save_note)$")
 
 
-class Client(NamedTuple):
+class HookClient(NamedTuple):
     moments: Mapping[str, Moment]
     """By the event's name in lower case."""
     reply_field: str
@@ -33,7 +33,7 @@ class Client(NamedTuple):
         return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
 
 
-_CLAUDE = Client(
+_CLAUDE = HookClient(
     {
         "sessionstart": "start",
         "userpromptsubmit": "prompt",
@@ -44,7 +44,7 @@ _CLAUDE = Client(
     "last_assistant_message",
     "block",
 )
-_GEMINI = Client(
+_GEMINI = HookClient(
     {
         "sessionstart": "start",
         "beforeagent": "prompt",
@@ -55,7 +55,7 @@ _GEMINI = Client(
     "prompt_response",
     "deny",
 )
-CURSOR = Client(
+CURSOR = HookClient(
     {
         "sessionstart": "start",
         "beforesubmitprompt": "prompt",
@@ -75,8 +75,8 @@ def native_path(path: str) -> str:
     return path[1:] if path[:1] == "/" and path[1:2].isalpha() and path[2:4] == ":/" else path
 
 
-class Event(NamedTuple):
-    client: Client
+class HookEvent(NamedTuple):
+    client: HookClient
     name: str
     moment: Moment
     conversation: str
@@ -100,7 +100,7 @@ class Event(NamedTuple):
         return not is_repeat and self.fields.get("status", "completed") == "completed"
 
 
-def read_event(client_name: str, fields: dict[str, Any]) -> Event:
+def read_event(client_name: str, fields: dict[str, Any]) -> HookEvent:
     client = CLIENTS[client_name]
     if "cursor_version" in fields:
         client = CURSOR
@@ -109,7 +109,7 @@ def read_event(client_name: str, fields: dict[str, Any]) -> Event:
     folder = native_path(fields.get("cwd") or fields["workspace_roots"][0])
     if not os.path.isdir(folder):
         raise NotADirectoryError(folder)
-    return Event(client, name, client.moments[name.lower()], str(conversation), os.path.realpath(folder), fields)
+    return HookEvent(client, name, client.moments[name.lower()], str(conversation), os.path.realpath(folder), fields)
 
 
 def actions_of(tool: str, arguments: Any, folder: str) -> list[Action]:

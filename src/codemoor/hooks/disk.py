@@ -77,7 +77,7 @@ class DiskView:
         return self._left_out[top]
 
     def why_unread(self, path: str) -> str | None:
-        return f"{path} cannot be read" if self._file(path).data is None else None
+        return f"{path} cannot be read" if self.text(path) is None else None
 
     def is_intact(self, stamp: Stamp) -> bool:
         return self._file(stamp.path).blob == stamp.blob
@@ -124,7 +124,7 @@ class DiskView:
 
 class _FileVersion:
     def __init__(self, path: str, data: bytes | None, cache: Cache) -> None:
-        self.data = data
+        self._data = data
         self.prints: dict[str, FilePrints] = {}
         """By the name that was asked for."""
         self._path = path
@@ -132,17 +132,17 @@ class _FileVersion:
 
     @cached_property
     def blob(self) -> str:
-        return _blob_of(self.data or b"")
+        return _blob_of(self._data or b"")
 
     @cached_property
     def text(self) -> str | None:
         """Finding the encoding costs a slow import. An edit of ASCII text cannot change it, so it is kept."""
-        if not self.data:
-            return None if self.data is None else ""
-        key = _blob_of(b" ".join(re.findall(rb"[\0\x80-\xff]+", self.data)))
+        if not self._data:
+            return None if self._data is None else ""
+        key = _blob_of(b" ".join(re.findall(rb"[\0\x80-\xff]+", self._data)))
         if encoding := self._cache.get("encodings", key):
-            return unless_binary(decode_as(self.data, encoding))
-        text, encoding = detect_text(self.data)
+            return unless_binary(decode_as(self._data, encoding))
+        text, encoding = detect_text(self._data)
         self._cache.put("encodings", {key: encoding})
         return unless_binary(text)
 

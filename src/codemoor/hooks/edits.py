@@ -16,7 +16,7 @@ class Replacement(NamedTuple):
     new: str
     everywhere: bool = False
     below: str | None = None
-    """Of a patch's hunk, which comes after the previous one: a line above it, or nothing."""
+    """Set for the hunks of a patch, which apply in order: a line above the hunk, or empty."""
 
 
 class Edit(NamedTuple):
@@ -41,6 +41,7 @@ class ChangedLines:
         self._hunks = _hunks(self._lines, after.split("\n"))
 
     def touches(self, first_line: int, last_line: int) -> bool:
+        """Lines that are added right below count too, if they are indented further than the first."""
         return any(
             (hunk.start < last_line and hunk.end >= first_line)
             or (hunk.start == last_line and _indent(hunk.added) > _indent(self._lines[first_line - 1 : first_line]))

@@ -42,8 +42,8 @@ class _Catalogue(NamedTuple):
     sources: dict[str, Signature]
     """The folders and settings that it was made from."""
     files: dict[str, str]
+    """By note, like the places."""
     places: dict[str, list[AnchorPlace]]
-    """Both are by note."""
     last_save: float = 0
     birth: str = ""
     """Of the checkout, since another project may take its place."""
@@ -83,7 +83,7 @@ class CachedNotes:
         """By note, where its stamps and the last follow say that its code is or was."""
         places = dict(self._catalogue.places)
         if places:
-            for note_id, followed in self._followed.new_places().items():
+            for note_id, followed in self._followed.places.items():
                 if note_id in places:
                     places[note_id] = [*places[note_id], *followed]
         return places

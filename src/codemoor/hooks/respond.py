@@ -9,11 +9,11 @@ from typing import Literal
 from codemoor.core.config import Config, load_config
 from codemoor.core.errors import CodemoorError, Notices
 from codemoor.core.masking import mask
-from codemoor.hooks.clients import Event, actions_of
+from codemoor.hooks.clients import HookEvent, actions_of
 from codemoor.hooks.session import Session
 
 
-def respond(event: Event) -> str:
+def respond(event: HookEvent) -> str:
     """Capture comes first: a note can be shown later, but a message comes only once."""
     config = load_config(Notices())
     session = Session(config, event.conversation, event.text("agent_id"))
@@ -25,7 +25,7 @@ def respond(event: Event) -> str:
     return mask("\n\n".join(filter(None, _texts(event, config, session))))
 
 
-def _texts(event: Event, config: Config, session: Session) -> Iterator[str]:
+def _texts(event: HookEvent, config: Config, session: Session) -> Iterator[str]:
     if event.moment == "compaction" or (event.moment == "start" and event.text("source") in ("compact", "clear")):
         session.forget_shown()
     if event.moment == "compaction":
@@ -49,7 +49,7 @@ def _texts(event: Event, config: Config, session: Session) -> Iterator[str]:
         yield reminder(event.folder, config, session)
 
 
-def _opens(event: Event, session: Session) -> bool:
+def _opens(event: HookEvent, session: Session) -> bool:
     """A client that takes no context at compaction gets the opening with the next event that does."""
     if event.moment == "start":
         session.take_owed_opening()
@@ -57,7 +57,7 @@ def _opens(event: Event, session: Session) -> bool:
     return event.moment in ("prompt", "after_tool") and session.take_owed_opening()
 
 
-def _capture(event: Event, role: Literal["user", "agent"], text: str, session: Session) -> None:
+def _capture(event: HookEvent, role: Literal["user", "agent"], text: str, session: Session) -> None:
     if text and (not event.may_come_twice or session.claim(json.dumps([role, event.text("generation_id"), text]))):
         from codemoor.hooks.capture import capture_message
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 from codemoor.hooks.edits import Action, Edit, Read, Replacement, Save
 
-PATCH_START = "*** Begin Patch"
-
+_PATCH_START = "*** Begin Patch"
 _FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n", re.MULTILINE)
 _HUNK = re.compile(r"^@@(.*)\n", re.MULTILINE)
 
@@ -25,34 +24,11 @@ _HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?^[ \t]*+\2$", re.DOTA
 _QUOTED_OR_COMMENT = r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<![^\s;&|(])#.*"""
 
 
-def patch_edits(patch: str, folder: str) -> list[Edit]:
-    parts = _FILE.split(patch.partition("\n*** End Patch")[0] + "\n")[1:]
-    return [
-        _edit(verb, os.path.join(folder, path.strip()), body)
-        for verb, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-    ]
-
-
-def _edit(verb: str, file: str, body: str) -> Edit:
-    if verb != "Update":
-        return Edit(file, content=_side(body, "+"))
-    parts = ["", *_HUNK.split(body)]
-    replacements = [
-        Replacement(_side(hunk, "-"), _side(hunk, "+"), below=heading.strip())
-        for heading, hunk in zip(parts[::2], parts[1::2], strict=True)
-    ]
-    return Edit(file, tuple(one for one in replacements if one.old or one.new or one.below))
-
-
-def _side(hunk: str, sign: str) -> str:
-    return "".join(f"{line[1:]}\n" for line in hunk.split("\n")[:-1] if line[:1] in ("", " ", sign))
-
-
 def shell_actions(command: str | list[str], folder: str) -> list[Action]:
     if isinstance(command, list):
-        command = command[-1] if PATCH_START in command[-1] else shlex.join(command)
-    if PATCH_START in command:
-        return [*patch_edits(command, folder)]
+        command = command[-1] if _PATCH_START in command[-1] else shlex.join(command)
+    if _PATCH_START in command:
+        return [*_patch_edits(command, folder)]
     actions: list[Action] = []
     outer_folders = []
     for program, *arguments in _simple_commands(command):
@@ -116,3 +92,26 @@ def _simple_commands(command: str) -> Iterator[list[str]]:
             words = []
         elif words or not ("=" in word or word in _BEFORE_A_PROGRAM):
             words.append(word)
+
+
+def _patch_edits(patch: str, folder: str) -> list[Edit]:
+    parts = _FILE.split(patch.partition("\n*** End Patch")[0] + "\n")[1:]
+    return [
+        _patch_edit(verb, os.path.join(folder, path.strip()), body)
+        for verb, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    ]
+
+
+def _patch_edit(verb: str, file: str, body: str) -> Edit:
+    if verb != "Update":
+        return Edit(file, content=_side(body, "+"))
+    parts = ["", *_HUNK.split(body)]
+    replacements = [
+        Replacement(_side(hunk, "-"), _side(hunk, "+"), below=heading.strip())
+        for heading, hunk in zip(parts[::2], parts[1::2], strict=True)
+    ]
+    return Edit(file, tuple(one for one in replacements if one.old or one.new or one.below))
+
+
+def _side(hunk: str, sign: str) -> str:
+    return "".join(f"{line[1:]}\n" for line in hunk.split("\n")[:-1] if line[:1] in ("", " ", sign))

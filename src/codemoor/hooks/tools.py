@@ -26,7 +26,7 @@ class _NoteOnFile(NamedTuple):
 
     is_out_of_view: bool
     is_on_path: bool
-    unimportance: float
+    negated_importance: float
     note: ShownNote
 
 
@@ -73,8 +73,10 @@ class _OpenedFile:
         notes.opened.append(path)
 
     def read(self, read: Read) -> list[_NoteOnFile]:
+        if not os.path.isfile(read.file):
+            return []
         found = []
-        for note_id, anchor in self._anchors() if os.path.isfile(read.file) else ():
+        for note_id, anchor in self._anchors():
             if self._session.has_shown("read", note_id):
                 continue
             verdict = self._notes.view.judge(anchor)
@@ -132,6 +134,7 @@ class _OpenedFile:
         homes: dict[str, str | None] = {}
 
         def has_left(home: str, name: str) -> bool:
+            """Code whose name is gone from its own file may have come here before anything followed it."""
             if home not in homes:
                 homes[home] = _rough_text(root, home)
             text = homes[home]
@@ -150,7 +153,7 @@ class _OpenedFile:
 
     def _is_in_view(self, state: AnchorState, read: Read) -> bool:
         if read.first_line <= 1 and read.last_line is None:
-            return True
+            return True  # This spares parsing the file.
         lines = self._notes.view.lines_of(state)
         return lines is None or (lines[1] >= read.first_line and lines[0] <= (read.last_line or lines[0]))
 

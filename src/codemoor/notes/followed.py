@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -40,10 +41,12 @@ class FollowedAnchors:
         self._judged: dict[str, tuple[NoteStore, Note, Sequence[Anchor], Sequence[Verdict]]] = {}
 
     def of_note(self, note_id: str) -> Followed:
-        return self._cache.get(self._space, note_id) or Followed({}, {})
+        known: Followed | None = self._cache.get(self._space, note_id) if note_id in self.places else None
+        return known or Followed({}, {})
 
-    def new_places(self) -> dict[str, list[AnchorPlace]]:
-        """By note. The first call gives all of them."""
+    @cached_property
+    def places(self) -> dict[str, list[AnchorPlace]]:
+        """By note, as they were when a hook first asked."""
         return self._cache.news(self._places_space)
 
     def record(self, store: NoteStore, note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict]) -> None:

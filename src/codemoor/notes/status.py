@@ -152,10 +152,6 @@ def status_of(context: Context, note: Note) -> Status:
     return overall_status(anchors_of(context, note), [verdict.state for verdict in judge_note(context, note)])
 
 
-def importance_of(context: Context, note: Note) -> float:
-    return weighted_importance(note, context.store.parents(note))
-
-
 def weighted_importance(note: Note, parents: list[str]) -> float:
     return round(note.importance * _CONSOLIDATED, 4) if parents else note.importance
 
@@ -261,9 +257,6 @@ class BoundCode(NamedTuple):
     path: str
     """A file or a folder."""
     symbol: str | None
-
-
-Binding = BoundCode
 
 
 class _BoundEntry(NamedTuple):

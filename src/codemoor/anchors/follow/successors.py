@@ -16,8 +16,7 @@ from codemoor.anchors.fingerprints import (
     shared_path,
     similarity,
 )
-from codemoor.anchors.fingerprints import in_place as in_place
-from codemoor.anchors.follow.versions import Change, survives
+from codemoor.anchors.follow.versions import TreeChange, survives
 from codemoor.anchors.records import Stamp
 from codemoor.retrieval.words import words
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, VALUE_KINDS, Symbol
@@ -55,7 +54,7 @@ class _Origin(NamedTuple):
     file: tuple[Fingerprint, ...]
 
 
-def successor(stamp: Stamp, change: Change) -> Succession:
+def successor(stamp: Stamp, change: TreeChange) -> Succession:
     known = change.versions.of_blob(stamp.path, stamp.blob)
     origin = _Origin(stamp, known.prints if known else change.then(stamp.path) or ())
     candidates = []
@@ -89,7 +88,7 @@ def _doubted(candidate: Successor, stamp: Stamp) -> Successor:
     return candidate._replace(score=candidate.score - _MAY_BE_OLD, certain=candidate.certain and candidate.code == 1)
 
 
-def _scored(origin: _Origin, path: str, candidate: Fingerprint, change: Change) -> Successor:
+def _scored(origin: _Origin, path: str, candidate: Fingerprint, change: TreeChange) -> Successor:
     stamp, symbol = origin.stamp, candidate.symbol
     is_same = candidate.hash == stamp.hash
     code = 1.0 if is_same else similarity(stamp.sketch, candidate.sketch)
@@ -125,7 +124,7 @@ def _scored(origin: _Origin, path: str, candidate: Fingerprint, change: Change) 
     return Successor(score, path, candidate, code, certain)
 
 
-def _moved_along(origin: _Origin, path: str, symbol: Symbol, change: Change) -> bool:
+def _moved_along(origin: _Origin, path: str, symbol: Symbol, change: TreeChange) -> bool:
     """True when the symbol stands in what became of the origin's class or file, or of a part split from it."""
     stamp = origin.stamp
     staying = {one.symbol.name for one in change.now(stamp.path) if one.symbol.owners == stamp.owners}
@@ -150,7 +149,7 @@ def _shared_neighbours(origin: _Origin, symbol: Symbol, file: tuple[Fingerprint,
     return sum(old_names[old + side] == new_names[after.index(symbol) + side] for side in (0, 2)) / 2
 
 
-def _is_claimed(candidate: Successor, origin: _Origin, change: Change) -> bool:
+def _is_claimed(candidate: Successor, origin: _Origin, change: TreeChange) -> bool:
     """True when another symbol that vanished fits the candidate better."""
     new, least_alike = candidate.fingerprint, max(candidate.code - 0.2, _LEAST_CODE)
     for path in dict.fromkeys((origin.stamp.path, *change.sources_of(candidate.path, new.symbol.name))):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from codemoor.anchors.follow.versions import Change, Tree, Versions, differences
+from codemoor.anchors.follow.versions import Tree, TreeChange, Versions, differences
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.kinds.base import Step
 from codemoor.anchors.records import Stamp, Trail
@@ -30,9 +30,9 @@ class Tracker:
     def __init__(self, versions: Versions) -> None:
         self._versions = versions
         self._history = versions.history
-        self._changes: dict[tuple[str, str], Change | None] = {}
-        self._everything = Change(versions, None, versions.working_tree)
-        self._in_commit = lru_cache(maxsize=16)(lambda commit: Change(versions, *self._history.changes(commit)))
+        self._changes: dict[tuple[str, str], TreeChange | None] = {}
+        self._everything = TreeChange(versions, None, versions.working_tree)
+        self._in_commit = lru_cache(maxsize=16)(lambda commit: TreeChange(versions, *self._history.changes(commit)))
 
     def follow(self, stamp: Stamp) -> Trail:
         kind, since = kind_of(stamp), self._since(stamp)
@@ -103,21 +103,21 @@ class Tracker:
                 return step
         return kind.follow(stamp, self._since(stamp) or self._everything)
 
-    def _since(self, stamp: Stamp) -> Change | None:
+    def _since(self, stamp: Stamp) -> TreeChange | None:
         """From the stamp's moment to the working tree. None when that moment is not known."""
         working, moment = self._versions.working_tree, (stamp.commit, stamp.tree)
         if moment not in self._changes:
             tree = self._versions.tree_at(stamp)
-            self._changes[moment] = None if tree is None else Change(self._versions, *differences(tree, working))
+            self._changes[moment] = None if tree is None else TreeChange(self._versions, *differences(tree, working))
         change = self._changes[moment]
         if change is None or stamp.path not in working or stamp.path in change.after:
             return change
         # A cache that was deleted took with it how the stamp's own file differed from the commit.
         before = {**(change.before or {}), stamp.path: stamp.blob}
-        return Change(self._versions, before, {**change.after, stamp.path: working[stamp.path]})
+        return TreeChange(self._versions, before, {**change.after, stamp.path: working[stamp.path]})
 
-    def _likely_files(self, stamp: Stamp) -> Change:
-        return Change(self._versions, None, kind_of(stamp).likely_files(stamp, self._versions))
+    def _likely_files(self, stamp: Stamp) -> TreeChange:
+        return TreeChange(self._versions, None, kind_of(stamp).likely_files(stamp, self._versions))
 
     def _exists(self, candidate: str) -> bool:
         path, _, name = candidate.partition("::")
@@ -158,13 +158,13 @@ class KnownTrails:
         if self._tree is None:
             self._tree, self._trails = self._versions.index.cache.get(self._space, self._key) or (now, {})
         if self._tree is not now:
-            change = Change(self._versions, *differences(self._tree, now))
+            change = TreeChange(self._versions, *differences(self._tree, now))
             kept = self._trails.items() if len(change.paths) <= _FEW_FILES else ()
             self._trails = {stamp: trail for stamp, trail in kept if not _is_outdated(stamp, trail, change)}
             self._tree, self._tracker = now, None
 
 
-def _is_outdated(stamp: Stamp, trail: Trail, change: Change) -> bool:
+def _is_outdated(stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
     on_trail = {one.path for one in (stamp, trail.last_seen, trail.arrived) if one}
     on_trail.update(candidate.partition("::")[0] for candidate in trail.candidates)
     return not on_trail.isdisjoint(change.paths) or kind_of(stamp).may_redirect(stamp, trail, change)

@@ -114,7 +114,7 @@ def differences(before: Tree, after: Tree) -> tuple[dict[str, str], dict[str, st
     return old, new
 
 
-class Change:
+class TreeChange:
     """The files that differ between two moments.
 
     `before` is None when nothing is known of the earlier one. Then `after` is all that is worth looking at.
@@ -238,7 +238,7 @@ class _Pool:
     def _postings(self) -> "Postings":
         from codemoor.retrieval.keywords import Postings
 
-        return Postings([file.bags for file in self._files.values()])
+        return Postings([file.bags for file in self._files.values() if file.bags])
 
 
 def survives(one: Fingerprint, own_side: tuple[Fingerprint, ...], other_side: tuple[Fingerprint, ...]) -> bool:

@@ -13,7 +13,7 @@ from codemoor.anchors.records import AnchorState, Stamp, Trail
 
 if TYPE_CHECKING:
     from codemoor.anchors.fingerprints import FilePrints
-    from codemoor.anchors.follow.versions import Change, Tree, Versions
+    from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
     from codemoor.anchors.records import Verdict
     from codemoor.code.index import CodeIndex, Located
     from codemoor.repo.history import Revision
@@ -45,7 +45,7 @@ class Kind(ABC):
         """The state of code that has left its place, given where its trail ends."""
 
     @abstractmethod
-    def follow(self, stamp: Stamp, change: Change) -> Step:
+    def follow(self, stamp: Stamp, change: TreeChange) -> Step:
         """Where the code went in one change. `Tracker` chooses the changes."""
 
     @abstractmethod
@@ -53,7 +53,7 @@ class Kind(ABC):
         """The code in another version of its own file."""
 
     @abstractmethod
-    def is_touched(self, verdict: Verdict, stamp: Stamp, change: Change) -> bool:
+    def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
         """Whether a change that ends in the working tree altered, moved or removed the code."""
 
     def explain(self, stamp: Stamp, state: AnchorState, versions: Versions) -> Difference:
@@ -77,7 +77,7 @@ class Kind(ABC):
     def is_same_code(self, stamp: Stamp, arrived: Stamp, versions: Versions) -> bool:
         return arrived.hash == stamp.hash
 
-    def may_redirect(self, stamp: Stamp, trail: Trail, change: Change) -> bool:
+    def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
         """Whether a change to files that are not on a known trail calls for following it again."""
         return True
 
@@ -126,7 +126,7 @@ class Reference(NamedTuple):
         return int(match[1]) if match else None
 
 
-class Target(NamedTuple):
+class StampTarget(NamedTuple):
     kind: Kind
     path: str
     name: str = ""
@@ -138,7 +138,7 @@ class Resolution(NamedTuple):
     symbols: list[Located]
     path: str | None = None
     """Set when the reference is to a file or folder that is there."""
-    target: Target | None = None
+    target: StampTarget | None = None
     """Set when the reference means exactly one thing."""
 
 

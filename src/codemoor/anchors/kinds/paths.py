@@ -7,13 +7,13 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.fingerprints import shared_path, similarity, sketch_of_text
-from codemoor.anchors.kinds.base import Kind, Resolution, Step, Target
+from codemoor.anchors.kinds.base import Kind, Resolution, StampTarget, Step
 from codemoor.anchors.records import ALGORITHM, REPOSITORY, UNREAD, AnchorState, Stamp
 from codemoor.core import limits
 from codemoor.repo.checkout import is_on_disk
 
 if TYPE_CHECKING:
-    from codemoor.anchors.follow.versions import Change, Tree, Versions
+    from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
     from codemoor.anchors.kinds.base import CodeView, Reference
     from codemoor.anchors.records import Trail, Verdict
     from codemoor.code.index import CodeIndex
@@ -37,13 +37,13 @@ class _PathKind(Kind):
     def find(self, stamp: Stamp, blob: str, versions: Versions) -> Step:
         return Step(stamp._replace(blob=blob), certain=True)
 
-    def is_touched(self, verdict: Verdict, stamp: Stamp, change: Change) -> bool:
+    def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
         if verdict.state.path:
             return verdict.state.path in change.after
         last = (verdict.last_seen or stamp).path
         return any(path == last or path.startswith(f"{last}/") for path in change.before or ())
 
-    def may_redirect(self, stamp: Stamp, trail: Trail, change: Change) -> bool:
+    def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
         has_listing_changed = set(change.before or ()) != set(change.after)
         return has_listing_changed or (trail.arrived is None and bool(change.after))
 
@@ -58,7 +58,7 @@ class FileKind(_PathKind):
         if path is None or (reference.part is not None and reference.line is None):
             return None
         if path in index.listing.files or (reference.part is None and is_on_disk(index.checkout, path)):
-            return Resolution(path, [], path, Target(self, path))
+            return Resolution(path, [], path, StampTarget(self, path))
         return None
 
     def stamp(self, path: str, name: str, versions: Versions) -> Stamp:
@@ -67,7 +67,7 @@ class FileKind(_PathKind):
         sketch = sketch_of_text(listing.read(path).text) if file and not file.skipped else ""
         return Stamp(ALGORITHM, "file", path, sketch=sketch)
 
-    def follow(self, stamp: Stamp, change: Change) -> Step:
+    def follow(self, stamp: Stamp, change: TreeChange) -> Step:
         path, candidates = _renamed_file(stamp, change)
         if path is None:
             return Step(candidates=candidates)
@@ -89,13 +89,13 @@ class FolderKind(_PathKind):
     def resolve(self, reference: Reference, index: CodeIndex) -> Resolution | None:
         path = reference.path
         if path and reference.part is None and os.path.isdir(index.checkout.root / path):
-            return Resolution(path, [], path, Target(self, path))
+            return Resolution(path, [], path, StampTarget(self, path))
         return None
 
     def stamp(self, path: str, name: str, versions: Versions) -> Stamp | None:
         return Stamp(ALGORITHM, "folder", path)
 
-    def follow(self, stamp: Stamp, change: Change) -> Step:
+    def follow(self, stamp: Stamp, change: TreeChange) -> Step:
         """It takes all files to tell, not just the changed ones, and single commits would add nothing."""
         versions = change.versions
         folder = _renamed_folder(stamp.path, versions.tree_at(stamp) or {}, versions.working_tree)
@@ -117,7 +117,7 @@ class RepositoryKind(FolderKind):
         return AnchorState(ref, "active")
 
 
-def _renamed_file(stamp: Stamp, change: Change) -> tuple[str | None, tuple[str, ...]]:
+def _renamed_file(stamp: Stamp, change: TreeChange) -> tuple[str | None, tuple[str, ...]]:
     """The file's new path if there is a clear one, and the candidates."""
     if stamp.blob and not stamp.sketch:
         return _moved_with_folder(stamp, change), ()
@@ -137,7 +137,7 @@ def _renamed_file(stamp: Stamp, change: Change) -> tuple[str | None, tuple[str, 
     return best if is_clear else None, tuple(path for _, path in scored[:_CANDIDATES])
 
 
-def _likeness(stamp: Stamp, change: Change) -> dict[str, float]:
+def _likeness(stamp: Stamp, change: TreeChange) -> dict[str, float]:
     """How much the content of each new file that is worth comparing resembles the stamp's."""
     new = {path: blob for path, blob in change.after.items() if path not in (change.before or ())}
     copies = [path for path, blob in new.items() if blob == stamp.blob and stamp.sketch]
@@ -154,7 +154,7 @@ def _likeness(stamp: Stamp, change: Change) -> dict[str, float]:
     return {path: similarity(stamp.sketch, sketches.get(path, "")) for path in nearest}
 
 
-def _is_claimed(path: str, stamp: Stamp, change: Change) -> bool:
+def _is_claimed(path: str, stamp: Stamp, change: TreeChange) -> bool:
     """True when the candidate is plainly another file that was renamed."""
     removed = {
         old: blob for old, blob in (change.before or {}).items() if old not in change.after and old != stamp.path
@@ -164,7 +164,7 @@ def _is_claimed(path: str, stamp: Stamp, change: Change) -> bool:
     return any(_has_same_name(old, path) and shared_path(old, path) > shared_path(stamp.path, path) for old in removed)
 
 
-def _moved_with_folder(stamp: Stamp, change: Change) -> str | None:
+def _moved_with_folder(stamp: Stamp, change: TreeChange) -> str | None:
     """All empty files are alike, so one is followed only when its folder has moved."""
     folder, _, name = stamp.path.rpartition("/")
     others = {path: blob for path, blob in (change.before or {}).items() if path != stamp.path}

@@ -14,14 +14,14 @@ from codemoor.anchors.fingerprints import (
     lookalikes_of,
     similarity,
 )
-from codemoor.anchors.kinds.base import Difference, Kind, Resolution, Step, Target
+from codemoor.anchors.kinds.base import Difference, Kind, Resolution, StampTarget, Step
 from codemoor.anchors.records import ALGORITHM, AnchorState, local_name
 from codemoor.core.masking import mask
 from codemoor.syntax.records import ROUTE, symbol_id
 
 if TYPE_CHECKING:
     from codemoor.anchors.fingerprints import FilePrints, Fingerprint
-    from codemoor.anchors.follow.versions import Change, Tree, Versions
+    from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
     from codemoor.anchors.kinds.base import CodeView, Reference
     from codemoor.anchors.records import Stamp, Status, Trail, Verdict
     from codemoor.code.index import CodeIndex
@@ -51,7 +51,7 @@ class SymbolKind(Kind):
             return None
         if not symbols:
             return None
-        target = Target(self, symbols[0].path, symbols[0].symbol.local_id) if len(symbols) == 1 else None
+        target = StampTarget(self, symbols[0].path, symbols[0].symbol.local_id) if len(symbols) == 1 else None
         return Resolution(ref, symbols, target=target)
 
     def stamp(self, path: str, name: str, versions: Versions) -> Stamp | None:
@@ -73,10 +73,10 @@ class SymbolKind(Kind):
     def judge(self, ref: str, stamp: Stamp, view: CodeView) -> AnchorState | None:
         if stamp.algorithm != ALGORITHM:
             return AnchorState(ref, "unknown", reason="stamped by a newer Codemoor; upgrade to check it")
-        if reason := view.why_unread(stamp.path):
-            return AnchorState(ref, "unknown", reason=reason)
         if view.is_intact(stamp):
             return AnchorState(ref, "active", stamp.path, stamp.id)
+        if reason := view.why_unread(stamp.path):
+            return AnchorState(ref, "unknown", reason=reason)
         found, certain = in_place(stamp, view.fingerprints(stamp.path, stamp.bare_name))
         if found is None:
             return None
@@ -101,7 +101,7 @@ class SymbolKind(Kind):
         reason = "it is gone" if view.exists((trail.last_seen or stamp).path) else "its file is gone"
         return AnchorState(ref, "stale", reason=reason, candidates=list(trail.candidates))
 
-    def follow(self, stamp: Stamp, change: Change) -> Step:
+    def follow(self, stamp: Stamp, change: TreeChange) -> Step:
         from codemoor.anchors.follow.successors import successor
 
         found, candidates = successor(stamp, change)
@@ -114,7 +114,7 @@ class SymbolKind(Kind):
         found, certain = in_place(stamp, versions.of_blob(stamp.path, blob))
         return Step(_restamped(stamp, stamp.path, blob, found, versions), certain) if found else Step()
 
-    def is_touched(self, verdict: Verdict, stamp: Stamp, change: Change) -> bool:
+    def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
         def hash_before(stamp: Stamp) -> str | None:
             blob = (change.before or {}).get(stamp.path)
             return _hash_in(stamp, blob, change.versions) if blob else None
@@ -156,7 +156,7 @@ class SymbolKind(Kind):
         text = versions.index.listing.read(arrived.path).text
         return hash_with_names(arrived.path, text, arrived.name, renamed) == stamp.hash
 
-    def may_redirect(self, stamp: Stamp, trail: Trail, change: Change) -> bool:
+    def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
         prints = [one for path in change.after for one in change.versions.current(path).prints]
         return any(_resembles(one, form) for form in {stamp, trail.last_seen or stamp} for one in prints)
 
