@@ -14,8 +14,8 @@ from codemoor.core.errors import InputError
 from codemoor.mcp.profiles import PROFILES
 
 if TYPE_CHECKING:
-    from codemoor.setup.clients import Client
-    from codemoor.setup.install import Change
+    from codemoor.setup.clients import ClientSetup
+    from codemoor.setup.install import FileChange
 
 _PAST = {"create": "created", "update": "updated", "delete": "deleted", "restore": "restored"}
 
@@ -72,7 +72,7 @@ def setup(
         raise click.exceptions.Exit(FAILURE)
 
 
-def _named(names: tuple[str, ...]) -> list[Client]:
+def _named(names: tuple[str, ...]) -> list[ClientSetup]:
     from codemoor.setup.clients import all_clients
 
     known = {client.name: client for client in all_clients()}
@@ -82,7 +82,7 @@ def _named(names: tuple[str, ...]) -> list[Client]:
     return [known[name] for name in wanted]
 
 
-def _detected(remove: bool) -> list[Client]:
+def _detected(remove: bool) -> list[ClientSetup]:
     from codemoor.setup.clients import all_clients
 
     if not (found := [client for client in all_clients() if remove or client.is_installed]):
@@ -90,7 +90,7 @@ def _detected(remove: bool) -> list[Client]:
     return found
 
 
-def _ask(clients: list[Client], remove: bool, approve: bool, json: bool) -> bool:
+def _ask(clients: list[ClientSetup], remove: bool, approve: bool, json: bool) -> bool:
     """Returns only with consent, and says whether to pre-approve the tools."""
     planned = _change(clients, remove, approve, dry_run=True)
     at_terminal = sys.stdin.isatty()
@@ -106,14 +106,14 @@ def _ask(clients: list[Client], remove: bool, approve: bool, json: bool) -> bool
     return approve
 
 
-def _change(clients: list[Client], remove: bool, approve: bool, dry_run: bool) -> list[Change]:
+def _change(clients: list[ClientSetup], remove: bool, approve: bool, dry_run: bool) -> list[FileChange]:
     from codemoor.setup.install import change_clients
     from codemoor.setup.settings import state_dir
 
     return change_clients(clients, state_dir(), remove=remove, approve=approve, dry_run=dry_run)
 
 
-def _described(change: Change, done: bool) -> str:
+def _described(change: FileChange, done: bool) -> str:
     entries = ", ".join(change.entries)
     if not change.problem:
         return f"{change.client}: {_PAST[change.action] if done else f'will {change.action}'} {change.file} ({entries})"
@@ -122,7 +122,7 @@ def _described(change: Change, done: bool) -> str:
     return f"{left} Fix that and run this again, or {by_hand}" if done else left
 
 
-def _print_snippets(clients: list[Client], approve: bool, json: bool) -> None:
+def _print_snippets(clients: list[ClientSetup], approve: bool, json: bool) -> None:
     """The places go to stderr, so that what is left can be piped. Any other client's rule goes with them."""
     from codemoor.setup.clients import RULE_TEXT
     from codemoor.setup.install import snippets

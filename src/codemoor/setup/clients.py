@@ -69,7 +69,7 @@ class ClientFile(NamedTuple):
     """False for a file that the client does not read now. Our entries are still removed from it."""
 
 
-class Client(NamedTuple):
+class ClientSetup(NamedTuple):
     name: str
     title: str
     programs: tuple[str, ...]
@@ -83,12 +83,12 @@ class Client(NamedTuple):
         return any(map(os.path.exists, self.folders)) or any(map(find_program, self.programs))
 
 
-def all_clients() -> list[Client]:
+def all_clients() -> list[ClientSetup]:
     rows = (_claude, _claude_desktop, _cursor, _windsurf, _vscode, _codex, _gemini, _opencode, _zed, _octomind)
     return [row() for row in rows]
 
 
-def _claude() -> Client:
+def _claude() -> ClientSetup:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     state, settings = _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", folder / "settings.json"
     plugin = _has_plugin(settings)
@@ -105,20 +105,20 @@ def _claude() -> Client:
         ClientFile(folder / "CLAUDE.md", (RuleEntry(),)),
     )
     advice = "The Codemoor plugin is enabled, and brings the server and the hooks." if plugin else ""
-    return Client("claude", "Claude Code", ("claude",), (folder, state), targets, advice, plugin)
+    return ClientSetup("claude", "Claude Code", ("claude",), (folder, state), targets, advice, plugin)
 
 
-def _claude_desktop() -> Client:
+def _claude_desktop() -> ClientSetup:
     folder = _application_data() / "Claude"
     advice = (
         "It opens no project, so its notes go to a workspace for your home folder. To reach a project, name it in "
         "the chat (the tools take `project`), or add --path DIR to the entry."
     )
     targets = (ClientFile(folder / "claude_desktop_config.json", (ServerEntry(_MCP_SERVERS, {}),)),)
-    return Client("claude-desktop", "Claude Desktop", (), (folder,), targets, advice)
+    return ClientSetup("claude-desktop", "Claude Desktop", (), (folder,), targets, advice)
 
 
-def _cursor() -> Client:
+def _cursor() -> ClientSetup:
     folder = Path.home() / ".cursor"
     hooks = HooksEntry(entries.hook_command("cursor", powershell=True), _CURSOR_EVENTS, _HOOK_SECONDS, grouped=False)
     targets = (
@@ -126,10 +126,10 @@ def _cursor() -> Client:
         ClientFile(folder / "hooks.json", (hooks,)),
     )
     advice = "It keeps user rules in its settings window: paste there the rule that `codemoor setup --print` gives."
-    return Client("cursor", "Cursor", ("cursor", "cursor-agent"), (folder,), targets, advice)
+    return ClientSetup("cursor", "Cursor", ("cursor", "cursor-agent"), (folder,), targets, advice)
 
 
-def _windsurf() -> Client:
+def _windsurf() -> ClientSetup:
     old, new = Path.home() / ".codeium" / "windsurf", _dot_config() / "devin"
     uses_old = old.is_dir() or not new.is_dir()
     targets = (
@@ -138,20 +138,20 @@ def _windsurf() -> Client:
         ClientFile(new / "mcp_config.json", (ServerEntry(_MCP_SERVERS, {}),), new.is_dir()),
         ClientFile(new / "AGENTS.md", (RuleEntry(),), new.is_dir()),
     )
-    return Client("windsurf", "Windsurf", ("windsurf",), (old, new), targets)
+    return ClientSetup("windsurf", "Windsurf", ("windsurf",), (old, new), targets)
 
 
-def _vscode() -> Client:
+def _vscode() -> ClientSetup:
     folder = _application_data() / "Code" / "User"
     instructions = Path.home() / ".copilot" / "instructions" / "codemoor.instructions.md"
     targets = (
         ClientFile(folder / "mcp.json", (ServerEntry((("servers",),), _STDIO),)),
         ClientFile(instructions, (RuleEntry('---\napplyTo: "**"\n---\n'),)),
     )
-    return Client("vscode", "VS Code", ("code",), (folder,), targets)
+    return ClientSetup("vscode", "VS Code", ("code",), (folder,), targets)
 
 
-def _codex() -> Client:
+def _codex() -> ClientSetup:
     folder = _folder("CODEX_HOME", ".codex")
     events = _claude_events(changes="apply_patch|Edit|Write|Bash")
     allowed = AllowTable(("mcp_servers", entries.NAME, "tools"), _HARMLESS, {"approval_mode": "approve"})
@@ -163,10 +163,12 @@ def _codex() -> Client:
         ClientFile(override, (RuleEntry(),), overridden),
         ClientFile(folder / "AGENTS.md", (RuleEntry(),), not overridden),
     )
-    return Client("codex", "Codex", ("codex",), (folder,), targets, "It runs the hooks once you approve them there.")
+    return ClientSetup(
+        "codex", "Codex", ("codex",), (folder,), targets, "It runs the hooks once you approve them there."
+    )
 
 
-def _gemini() -> Client:
+def _gemini() -> ClientSetup:
     folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
     hooks = HooksEntry(entries.hook_command("gemini", powershell=True), _GEMINI_EVENTS, _HOOK_SECONDS * 1000)
     policy = {"mcpName": entries.NAME, "decision": "allow", "priority": 100}
@@ -177,10 +179,10 @@ def _gemini() -> Client:
             folder / "policies" / "codemoor.toml", (DropIn(APPROVAL, ("rule",), policy, {"toolName": [*_HARMLESS]}),)
         ),
     )
-    return Client("gemini", "Gemini CLI", ("gemini",), (folder,), targets)
+    return ClientSetup("gemini", "Gemini CLI", ("gemini",), (folder,), targets)
 
 
-def _opencode() -> Client:
+def _opencode() -> ClientSetup:
     folder = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
     # Version 2 also reads the layout of version 1.
     server = ServerEntry((("mcp", "servers"), ("mcp",)), {"type": "local"}, one_list=True)
@@ -190,10 +192,10 @@ def _opencode() -> Client:
         ClientFile(folder / "opencode.json", (server,), not commented),
         ClientFile(folder / "AGENTS.md", (RuleEntry(),)),
     )
-    return Client("opencode", "OpenCode", ("opencode",), (folder,), targets)
+    return ClientSetup("opencode", "OpenCode", ("opencode",), (folder,), targets)
 
 
-def _zed() -> Client:
+def _zed() -> ClientSetup:
     folder = _dot_config() / "zed"
     names = tuple(f"mcp:codemoor:{tool}" for tool in _HARMLESS)
     allowed = AllowTable(("agent", "tool_permissions", "tools"), names, {"default": "allow"})
@@ -201,10 +203,10 @@ def _zed() -> Client:
         ClientFile(folder / "settings.json", (ServerEntry((("context_servers",),), {}), allowed)),
         ClientFile(folder / "AGENTS.md", (RuleEntry(),)),
     )
-    return Client("zed", "Zed", ("zed", "zeditor"), (folder,), targets)
+    return ClientSetup("zed", "Zed", ("zed", "zeditor"), (folder,), targets)
 
 
-def _octomind() -> Client:
+def _octomind() -> ClientSetup:
     data = _folder("LOCALAPPDATA", "AppData/Local") if os.name == "nt" else Path.home() / ".local" / "share"
     folder = _folder("OCTOMIND_DATA_DIR", data / "octomind")
     main_file = _folder("OCTOMIND_CONFIG_PATH", folder / "config" / "config.toml")
@@ -218,7 +220,7 @@ def _octomind() -> Client:
         "there the rule that `codemoor setup --print` gives."
     )
     targets = (ClientFile(main_file.with_name("mcp-codemoor.toml"), (server,)),)
-    return Client("octomind", "Octomind", ("octomind",), (folder,), targets, advice)
+    return ClientSetup("octomind", "Octomind", ("octomind",), (folder,), targets, advice)
 
 
 def _claude_events(changes: str) -> dict[str, str]:

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-from mcp import Client as McpClient
-from mcp import StdioServerParameters
+from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from codemoor.core.config import HOOK_NAMES
@@ -22,7 +21,7 @@ from codemoor.repo.checkout import find_checkout
 from codemoor.repo.git import find_program
 from codemoor.repo.identity import Identity
 from codemoor.setup import entries
-from codemoor.setup.clients import Client, all_clients
+from codemoor.setup.clients import ClientSetup, all_clients
 from codemoor.setup.documents import TextFile, Unusable
 from codemoor.setup.entries import HOOKS, SERVER, DropIn, HooksEntry, ServerEntry, command_of, is_remote, parse
 from codemoor.setup.settings import left_behind, unknown_hooks
@@ -114,7 +113,7 @@ def _model(context: Context) -> Check:
     return Check("model", FAILED, f"{embedder.model} is {embedder.state}.", fix)
 
 
-def _client(client: Client, folder: str) -> list[Check]:
+def _client(client: ClientSetup, folder: str) -> list[Check]:
     """Empty for a client that is not set up."""
     again = _setup(client)
     checks: list[Check] = []
@@ -148,7 +147,7 @@ def _client(client: Client, folder: str) -> list[Check]:
     return checks + missing if checks else []
 
 
-def _setup(client: Client) -> str:
+def _setup(client: ClientSetup) -> str:
     return f"Run `codemoor setup --client {client.name}`."
 
 
@@ -197,7 +196,7 @@ def _handshake(command: tuple[str, ...], variables: tuple[tuple[str, str], ...],
 
         async def count_tools() -> int:
             with anyio.fail_after(_HANDSHAKE_SECONDS):
-                async with McpClient(stdio_client(server, errlog=log)) as client:
+                async with Client(stdio_client(server, errlog=log)) as client:
                     return len((await client.list_tools()).tools)
 
         try:

@@ -17,13 +17,13 @@ from codemoor.notes.store.workspaces import Workspaces
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
 from codemoor.setup import entries
-from codemoor.setup.clients import Client, ClientFile, all_clients
+from codemoor.setup.clients import ClientFile, ClientSetup, all_clients
 from codemoor.setup.documents import Keys, TextFile, Unusable
 from codemoor.setup.entries import APPROVAL, RULE, ConfigEntry
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     client: str
     file: str
     action: str
@@ -34,8 +34,8 @@ class Change:
 
 
 def change_clients(
-    clients: Sequence[Client], state_dir: Path, *, remove: bool, approve: bool, dry_run: bool
-) -> list[Change]:
+    clients: Sequence[ClientSetup], state_dir: Path, *, remove: bool, approve: bool, dry_run: bool
+) -> list[FileChange]:
     """A file that cannot be changed is skipped, and the others are still done."""
     changes = []
     with nullcontext() if dry_run else locked(state_dir / "locks" / "setup"):
@@ -51,16 +51,16 @@ def change_clients(
                 except (Unusable, StorageError) as problem:
                     snippet = "" if remove else _snippet(target.path, wanted)
                     purposes = [entry.purpose for entry in wanted]
-                    changes.append(Change(client.name, str(target.path), "skip", purposes, str(problem), snippet))
+                    changes.append(FileChange(client.name, str(target.path), "skip", purposes, str(problem), snippet))
                     continue
                 if done:
-                    changes.append(Change(client.name, str(target.path), *done))
+                    changes.append(FileChange(client.name, str(target.path), *done))
         if remove and not dry_run:
             _remove_empty_folders(receipts)
     return changes
 
 
-def snippets(clients: Sequence[Client], approve: bool) -> dict[str, str]:
+def snippets(clients: Sequence[ClientSetup], approve: bool) -> dict[str, str]:
     """The text to paste into each file. With no client named, a registration in the shape that most clients take."""
     if not clients:
         program, *arguments = entries.server_command()
@@ -144,7 +144,7 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def _rules_in_use(leaving: Sequence[Client]) -> set[str]:
+def _rules_in_use(leaving: Sequence[ClientSetup]) -> set[str]:
     """The instruction files of the clients that stay set up. Users often link several to one file."""
     names, files = {client.name for client in leaving}, set()
     for client in all_clients():
