@@ -1,6 +1,7 @@
 """Binds Go's names. A local variable is visible from the end of its declaration."""
 
 import re
+from bisect import bisect_right
 
 from tree_sitter import Node
 
@@ -28,15 +29,17 @@ class GoScopes(Scopes):
     member_fields = {"selector_expression": ("operand", "field")}  # noqa: RUF012
 
     def reaching(self, use: Node) -> list[Binding]:
-        """The nearest earlier binding comes first."""
-        is_field = use.type == "selector_expression"
-        bindings = self.module.bindings.get(text_of(use), []) if is_field else super().reaching(use)
-        earlier = [one for one in reversed(bindings) if one.site.end_byte <= use.start_byte]
-        return earlier + [one for one in bindings if one.site.start_byte > use.start_byte]
+        if use.type == "selector_expression":
+            return self.module.bindings.get(text_of(use), [])
+        return super().reaching(use)
 
     def constant(self, use: Node) -> Binding | None:
-        """A variable counts as what it was last given."""
-        return next(iter(self.reaching(use)), None)
+        """A variable counts as what it was last given before the use, or else as what it is first given after it."""
+        bindings = self.reaching(use)
+        before = bisect_right(bindings, use.start_byte, key=lambda one: one.site.end_byte)
+        if before:
+            return bindings[before - 1]
+        return bindings[0] if bindings and bindings[0].site.start_byte > use.start_byte else None
 
     def string(self, node: Node | None) -> str | None:
         """Only of a `const`: another file, or the linker, may set a variable."""

@@ -1,6 +1,7 @@
 """Reads Rust's items, imports, types and calls."""
 
 import re
+from functools import cache
 
 from tree_sitter import Node
 
@@ -54,6 +55,9 @@ class RustReader(Reader):
         """The module that a scope declares under a name."""
         self._outer_modules: dict[str, str] = {}
         """The module around each inline one."""
+        # The names of one pattern share these, which would otherwise cost the square of its length.
+        self._matched_values: dict[Node, Expression] = {}
+        self._positions = cache(_positions)
 
     def _enter(self, scope: Scope, outer: Place) -> Place:
         place = super()._enter(scope, outer)
@@ -76,10 +80,11 @@ class RustReader(Reader):
             self.bind(place.scope, name, self._bounds(parts(binding.type), place))
         elif site.type in ("const_item", "static_item"):
             self.bind_variable(place.scope, binding.node, self.typed(binding.type, self.place_of(site)))
-        elif binding.keys:
-            self.bind(place.scope, name, self._part(binding.node, self._matched(binding), place))
         else:
-            self.bind(place.scope, name, self._matched(binding))
+            if site not in self._matched_values:
+                self._matched_values[site] = self._matched(binding)
+            whole = self._matched_values[site]
+            self.bind(place.scope, name, self._part(binding.node, whole, place) if binding.keys else whole)
 
     def _import(self, name: str, binding: Binding, place: Place) -> None:
         names = [binding.module, *map(str, binding.keys)]
@@ -98,7 +103,7 @@ class RustReader(Reader):
         if site.type == "self_parameter":
             return Typed(Name(place.scope, "Self"))
         if binding.kind == "parameter" and not binding.type:
-            closure = site.parent.parent if site.parent and site == first(site.parent) else None
+            closure = site.parent.parent if site.parent and not site.prev_named_sibling else None
             return self.passed_item(closure) if closure else None
         value = self.typed(binding.type, place) or self.value(binding.value, place)
         return Item(value) if binding.kind == "item" else value
@@ -113,14 +118,14 @@ class RustReader(Reader):
         if outer.type == "field_pattern":
             return Member(self._path(first(outer.parent), place), _field(self.field_text(outer, "name")))
         value = self._part(outer, whole, place, depth + 1)
-        if not outer.type.startswith("tuple_") or of_type(outer, "remaining_field_pattern"):
+        position = self._positions(outer).get(pattern) if outer.type.startswith("tuple_") else None
+        if position is None:
             return value if outer.type in _SAME_VALUE else None
-        listed = [one for one in outer.children if one.type == "_" or (one.is_named and not one.is_extra)]
         if outer.type == "tuple_pattern":
-            return Member(value, _field(listed.index(pattern)))
-        if self.text(listed[0]) in ("Some", "Ok"):
+            return Member(value, _field(position))
+        if self.text(outer.child(0)) in ("Some", "Ok"):
             return Item(value)
-        return Member(self._path(listed[0], place), _field(listed.index(pattern) - 1))
+        return Member(self._path(outer.child(0), place), _field(position - 1))
 
     @visits("source_file")
     def _file(self, node: Node, place: Place) -> None:
@@ -345,6 +350,12 @@ class RustReader(Reader):
         return Either(
             tuple(self.typed(one, place) for one in kept if self.text(one).rpartition(":")[2] not in _MARKERS)
         )
+
+
+def _positions(pattern: Node) -> dict[Node, int]:
+    """Of each part of a tuple pattern. Empty when a `..` leaves them open."""
+    listed = [one for one in pattern.children if one.type == "_" or (one.is_named and not one.is_extra)]
+    return {} if of_type(pattern, "remaining_field_pattern") else {one: at for at, one in enumerate(listed)}
 
 
 def _field(name: str | int) -> str:
