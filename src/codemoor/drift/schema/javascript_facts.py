@@ -17,7 +17,6 @@ from codemoor.syntax.languages.javascript.scopes import (
     WILDCARD,
     ScriptScopes,
     key_of,
-    loaded_by,
     parameters_of,
 )
 from codemoor.syntax.nodes import descendants, first, line_of, of_type, unwrapped
@@ -246,8 +245,8 @@ class _ValueReader:
         return Variable(text_of(name), self._numbers[bindings[0]])
 
     def _call(self, node: Node, depth: int) -> ScriptValue:
-        if source := loaded_by(node):
-            module = string_of(source)
+        if node.id in self._scopes.loaded:
+            module = self._scopes.loaded[node.id]
             return Imported(module, "") if module else UNKNOWN
         callee = field(node, "function")
         arguments = tuple(self.value(one, depth) for one in arguments_of(node))

@@ -18,7 +18,6 @@ from codemoor.syntax.languages.javascript.scopes import (
     WHOLE,
     WILDCARD,
     ScriptScopes,
-    loaded_by,
     parameters_of,
 )
 from codemoor.syntax.links import (
@@ -48,7 +47,7 @@ from codemoor.syntax.links import (
 )
 from codemoor.syntax.nodes import first, last, of_type, parts
 from codemoor.syntax.reader import Place, Reader
-from codemoor.syntax.scopes import Binding, Keys, Scope, string_of, visits
+from codemoor.syntax.scopes import Binding, Keys, Scope, visits
 from codemoor.syntax.symbols import ParsedFile
 
 _LISTS = ("Array", "ArrayLike", "Iterable", "IterableIterator", "ReadonlyArray", "ReadonlySet", "Set")
@@ -224,7 +223,7 @@ class ScriptReader(Reader):
         callee = first(node)
         if not callee or (node.type == "decorator" and callee.type == "call_expression"):
             return
-        if node.type == "call_expression" and string_of(loaded_by(node)):
+        if self.scopes.loaded.get(node.id):
             return
         if node.type.startswith("jsx") and callee.type != "member_expression" and not self.text(callee)[:1].isupper():
             return
@@ -271,7 +270,7 @@ class ScriptReader(Reader):
             case "member_expression" | "nested_identifier" | "nested_type_identifier":
                 return Member(self.value(first(node), place), self.text(last(node)))
             case "call_expression":
-                module = string_of(loaded_by(node))
+                module = self.scopes.loaded.get(node.id)
                 return Module(module) if module else self._result(node, place)
             case "new_expression":
                 return self._generic(field("constructor"), field("type_arguments"), place)

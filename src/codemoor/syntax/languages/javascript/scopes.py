@@ -63,6 +63,11 @@ class ScriptScopes(Scopes):
         self._ambient_end = 0
         """Where the last `declare` statement ends."""
         super().__init__(root)
+        self.loaded: dict[int, str] = {}
+        """By the id of a call of `require` or `import`: the module that it names, or nothing when that is computed."""
+        for call in self.nodes("call_expression"):
+            if source := _loaded_by(call):
+                self.loaded[call.id] = self._note_import(call, source)
 
     def constant(self, use: Node) -> Binding | None:
         """A bare `let name` gives no value, so a name that is assigned once after it is a constant too."""
@@ -94,8 +99,7 @@ class ScriptScopes(Scopes):
             case "subscript_expression":
                 return field("object"), f".{self.string(field('index'))}"
             case "call_expression":
-                source = loaded_by(node)
-                return (None, string_of(source) or "") if source else (field("function"), "()")
+                return (None, self.loaded[node.id]) if node.id in self.loaded else (field("function"), "()")
             case "meta_property":
                 return None, text_of(node)
         return None, ""
@@ -256,10 +260,6 @@ class ScriptScopes(Scopes):
 
     # Imports and exports
 
-    @visits("call_expression")
-    def _call(self, node: Node, _scope: Scope) -> None:
-        self._note_import(node, loaded_by(node))
-
     @visits("import_statement")
     def _import(self, node: Node, scope: Scope) -> None:
         clause = first(node) or node
@@ -305,7 +305,7 @@ class ScriptScopes(Scopes):
         return module
 
 
-def loaded_by(call: Node) -> Node | None:
+def _loaded_by(call: Node) -> Node | None:
     """The argument of `require(...)` or `import(...)`. None for any other call."""
     callee = call.child_by_field_name("function")
     if callee and callee.type in ("identifier", "import") and callee.text in (b"require", b"import"):
