@@ -35,7 +35,7 @@ def check(survey: Survey, report: Report) -> None:
 
 def _check_call(call: PlacedValue, resolver: ValueResolver, report: Report) -> None:
     match call.value:
-        case v.Invocation(v.Access(builder, method), (rows,)):
+        case v.CallValue(v.Access(builder, method), (rows,)):
             if not (target := _target(call.at(builder), _STARTED_BY[method], resolver)):
                 return
             origins = resolver.origins(target)
@@ -43,19 +43,21 @@ def _check_call(call: PlacedValue, resolver: ValueResolver, report: Report) -> N
             if tables and len(tables) == len(origins):
                 written = v.Access(rows, "set") if method in _UPSERTS else rows
                 WriteCheck(call, resolver, report).check(call.at(written), tables)
-            elif not any(isinstance(origin.value, v.Text | v.Object | v.Array | v.Function) for origin in origins):
+            elif not any(
+                isinstance(origin.value, v.StringValue | v.Object | v.Array | v.Function) for origin in origins
+            ):
                 report.skip(UNRESOLVED)
 
 
 def _target(builder: PlacedValue, start: str, resolver: ValueResolver) -> PlacedValue | None:
     """The argument of the `insert` or `update` that began the chain."""
     for _ in range(limits.DRIFT_DEPTH):
-        if not isinstance(builder.value, v.Invocation):
+        if not isinstance(builder.value, v.CallValue):
             builder = resolver.sole(builder)
         match builder.value:
-            case v.Invocation(v.Access(_, method), (table,)) if method == start:
+            case v.CallValue(v.Access(_, method), (table,)) if method == start:
                 return builder.at(table)
-            case v.Invocation(v.Access(earlier, _)):
+            case v.CallValue(v.Access(earlier, _)):
                 builder = builder.at(earlier)
             case _:
                 break
@@ -64,16 +66,16 @@ def _target(builder: PlacedValue, start: str, resolver: ValueResolver) -> Placed
 
 def _table(origin: PlacedValue, resolver: ValueResolver) -> DeclaredTable | None:
     match origin.value:
-        case v.Invocation(v.Access(table, "enableRLS"), ()):
+        case v.CallValue(v.Access(table, "enableRLS"), ()):
             origin = resolver.sole(origin.at(table))
     match origin.value:
-        case v.Invocation(callee, (table, _)) if _export(origin.at(callee), resolver) == "alias":
+        case v.CallValue(callee, (table, _)) if _export(origin.at(callee), resolver) == "alias":
             origin = resolver.sole(origin.at(table))
     match origin.value:
-        case v.Invocation(callee, (title, columns, *_), line) if _makes_tables(origin.at(callee), resolver):
+        case v.CallValue(callee, (title, columns, *_), line) if _makes_tables(origin.at(callee), resolver):
             if (entries := resolver.entries(resolver.results(origin.at(columns)))) is not None:
                 name = resolver.sole(origin.at(title)).value
-                label = f"Table {name.text}" if isinstance(name, v.Text) else "The table"
+                label = f"Table {name.text}" if isinstance(name, v.StringValue) else "The table"
                 return DeclaredTable(label, entries, Declaration(origin.path, line))
     return None
 
@@ -84,11 +86,11 @@ def _makes_tables(callee: PlacedValue, resolver: ValueResolver) -> bool:
         case v.Access(plain, "withRLS"):
             maker = resolver.sole(maker.at(plain))
     match maker.value:
-        case v.Invocation(creator):
+        case v.CallValue(creator):
             return _export(maker.at(creator), resolver).endswith("TableCreator")
         case v.Access(owner, "table"):
             schema = resolver.sole(maker.at(owner))
-            if isinstance(schema.value, v.Invocation):
+            if isinstance(schema.value, v.CallValue):
                 return _export(schema.at(schema.value.callee), resolver).endswith(("Schema", "Database"))
             return _export(schema, resolver).endswith("Case")
     return _export(maker, resolver).endswith("Table")

@@ -37,7 +37,7 @@ class ScriptValue:
 
 
 @dataclass(eq=False)
-class Text(ScriptValue):
+class StringValue(ScriptValue):
     text: str
 
 
@@ -64,7 +64,7 @@ class Access(ScriptValue):
 
 
 @dataclass(eq=False)
-class Invocation(ScriptValue):
+class CallValue(ScriptValue):
     callee: ScriptValue
     arguments: tuple[ScriptValue, ...]
     line: int
@@ -133,7 +133,7 @@ class Script:
     exports: dict[str, ScriptValue]
     """Under the empty name, what `module.exports` was given."""
     reexported: list[str]
-    calls: list[Invocation]
+    calls: list[CallValue]
     excused_lines: frozenset[int]
     """Where the author has told the compiler to expect an error."""
 
@@ -149,7 +149,7 @@ def read_script(path: str, text: str, methods: Collection[str] = ()) -> Script:
     scopes = ScriptScopes(root)
     reader = _ValueReader(scopes, _changed_variables(scopes, methods))
     wanted = [node for node in scopes.nodes("call_expression") if _method_of(node) in methods]
-    calls = [call for call in map(reader.value, wanted) if isinstance(call, Invocation)]
+    calls = [call for call in map(reader.value, wanted) if isinstance(call, CallValue)]
     exported = [(name, one) for name, one in scopes.exports if scopes.around(one.site) is scopes.module]
     exports = {name: reader.bound(one) for name, one in exported if name != WILDCARD}
     reexported = [one.module for name, one in exported if name == WILDCARD]
@@ -198,7 +198,7 @@ class _ValueReader:
         if options := _options(node):
             return OneOf(tuple(self.value(option, depth) for option in options))
         text = string_of(node)
-        return UNKNOWN if text is None else Text(text)
+        return UNKNOWN if text is None else StringValue(text)
 
     def bound(self, binding: Binding, depth: int = 0) -> ScriptValue:
         """What one binding gives its name."""
@@ -219,7 +219,7 @@ class _ValueReader:
             case "import":
                 return Imported(binding.module, "")
             case "function" if of_type(site, "get"):
-                return Invocation(self.value(site, depth), (), line_of(site))
+                return CallValue(self.value(site, depth), (), line_of(site))
             case "function" | "class":
                 return self.value(site, depth)
             case "type" if site.type in INTERFACES:
@@ -250,7 +250,7 @@ class _ValueReader:
             return Imported(module, "") if module else UNKNOWN
         callee = field(node, "function")
         arguments = tuple(self.value(one, depth) for one in arguments_of(node))
-        return Invocation(self.value(callee, depth), arguments, line_of(field(callee, "property") or node))
+        return CallValue(self.value(callee, depth), arguments, line_of(field(callee, "property") or node))
 
     def _entry(self, node: Node, depth: int) -> Property:
         if node.type == "spread_element":
@@ -300,7 +300,7 @@ class _ValueReader:
             return UNKNOWN
         argument = self._type(first(inside[-1]), depth)
         if text_of(inside[0]) == "ReturnType" and isinstance(argument, SameType):
-            return SameType(Invocation(argument.model, (), line_of(node)))
+            return SameType(CallValue(argument.model, (), line_of(node)))
         return argument if text_of(inside[0]) in _SAME_MEMBERS else self._type(inside[0], depth)
 
 

@@ -89,7 +89,7 @@ class ValueResolver:
             case v.Access(owner, name):
                 members = [self._member(one, name) for one in self.origins(start.at(owner))]
                 return [member or start.at(v.UNKNOWN) for member in members] if any(members) else None
-            case v.Invocation(callee):
+            case v.CallValue(callee):
                 function = self.sole(start.at(callee))
                 return [function.at(function.value.result)] if isinstance(function.value, v.Function) else None
         return None
@@ -150,7 +150,7 @@ class ValueResolver:
 
 def _is_data(value: v.ScriptValue) -> bool:
     match value:
-        case v.Object() | v.Array() | v.Invocation(v.Access(_, "map" | "flatMap" | "filter" | "slice" | "from")):
+        case v.Object() | v.Array() | v.CallValue(v.Access(_, "map" | "flatMap" | "filter" | "slice" | "from")):
             return True
     return False
 
@@ -214,18 +214,18 @@ class WriteCheck:
         match array.value:
             case v.Array(items) if items:
                 return [array.at(item) for item in items]
-            case v.Invocation(v.Access(_, "map" | "flatMap"), (mapper,)) | v.Invocation(
+            case v.CallValue(v.Access(_, "map" | "flatMap"), (mapper,)) | v.CallValue(
                 v.Access(v.Variable("Array"), "from"), (_, mapper)
             ):
                 return [self._resolver.results(array.at(mapper))]
-            case v.Invocation(v.Access(source, "filter" | "slice")):
+            case v.CallValue(v.Access(source, "filter" | "slice")):
                 return [array.at(source)]
         return None
 
     def _is_excused(self, entry: v.Property) -> bool:
         """Whether a `@ts-expect-error` stands over the key, the call, or the argument that holds the key."""
         lines, value = {entry.line}, self._call.value
-        if isinstance(value, v.Invocation):
+        if isinstance(value, v.CallValue):
             lines.add(value.line)
             for argument in value.arguments:
                 options = argument.entries if isinstance(argument, v.Object) else ()

@@ -130,7 +130,7 @@ class _Checker:
     def check(self, call: PlacedValue) -> None:
         """Checks a call of the form `client.model.method(options)`."""
         match call.value:
-            case v.Invocation(v.Access(delegate, method), (options,)):
+            case v.CallValue(v.Access(delegate, method), (options,)):
                 model = call.at(delegate)
             case _:
                 return
@@ -264,7 +264,7 @@ class _PrismaClients:
             case v.CallbackParameter(v.Access(client, "$transaction")):
                 schemas = self.schemas(origin.at(client), method, depth)
                 return self._all if schemas is None else schemas
-            case v.Invocation(v.Access(client, "$extends"), (extension,)):
+            case v.CallValue(v.Access(client, "$extends"), (extension,)):
                 if self._redefines(origin.at(extension), method):
                     return frozenset()
                 return self.schemas(origin.at(client), method, depth)
@@ -274,13 +274,13 @@ class _PrismaClients:
 
     def _wrapped(self, origin: PlacedValue, method: str, depth: int) -> list[_Schemas]:
         """The clients given to a call such as `remember("db", () => new PrismaClient())`."""
-        arguments = origin.value.arguments if isinstance(origin.value, v.Invocation) else ()
+        arguments = origin.value.arguments if isinstance(origin.value, v.CallValue) else ()
         found = (self.schemas(self.resolver.results(origin.at(one)), method, depth) for one in arguments)
         return [schemas for schemas in found if schemas is not None]
 
     def _redefines(self, extension: PlacedValue, method: str) -> bool:
         match (extension := self.resolver.sole(extension)).value:
-            case v.Invocation(v.Access(_, "defineExtension"), (definition,)):
+            case v.CallValue(v.Access(_, "defineExtension"), (definition,)):
                 extension = extension.at(definition)
         models = self.resolver.entries(extension.at(v.Access(extension.value, "model"))) or {}
         return any(method in (self.resolver.entries(methods) or ()) for methods in models.values())
@@ -295,7 +295,7 @@ class _PrismaClients:
         name = named.value.name if isinstance(named.value, v.Variable | v.Access | v.Imported) else ""
         is_prisma = _CLIENT_NAME.fullmatch(name)
         if not is_prisma and (
-            name in ("default", "client", "api") or any(isinstance(one.value, v.Invocation) for one in origins)
+            name in ("default", "client", "api") or any(isinstance(one.value, v.CallValue) for one in origins)
         ):
             return []
         clients = self._exported.get(name, []) if name else []
