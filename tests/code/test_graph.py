@@ -143,7 +143,8 @@ def test_depth_and_cycles_crash_nothing(repo, project):
     chain = "".join(f"class C{n + 1}(C{n}): ...\nv{n + 1} = v{n}\n" for n in range(1500))
     files = {
         "deep.py": "def f(): ...\ndef use():\n " + "f(\n" * 5000 + ")\n" * 5000 + " (f()" + ".x()\n" * 3000 + ")\n",
-        "deep.ts": "function f() {}\nfunction use() " + "{\n" * 5000 + "f()" + "}\n" * 5000,
+        "deep.ts": "function f() {}\nfunction use() " + "{ let a\n" * 5000 + "f()" + "}\n" * 5000,
+        "empty.ts": "function f() {}\nfunction use() " + "{\n" * 5000 + "f()" + "}\n" * 5000,
         "deep.rs": "fn f() {}\nfn g() { m!" + "(\n" * 3000 + "f()" + ")\n" * 3000 + "}\n",
         "chain.py": f"class C0: ...\nv0 = C0()\n{chain}def use(): C1500().run(), v1500.run()\n",
         "a.py": "from b import B, loop\nclass A(B):\n    def run(self): self.missing(), loop(), self.run()\n",
@@ -152,6 +153,7 @@ def test_depth_and_cycles_crash_nothing(repo, project):
     write_all(repo, files)
     assert callees(project, "deep.py::use") == {"deep.py::f"}
     assert project.graph("get-node", node_id="deep.ts::use").unresolved == 1
+    assert callees(project, "empty.ts::use") == {"empty.ts::f"}
     assert callees(project, "deep.rs::g") == {"deep.rs::f"}
     assert callees(project, "chain.py::use") == {"chain.py::C1500"}
     assert callees(project, "A.run") == {"a.py::A::run"}
