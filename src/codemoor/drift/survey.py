@@ -9,7 +9,7 @@ from typing import TypeVar
 from codemoor.code.index import CodeIndex
 from codemoor.drift.records import Declaration, DriftAlert, Use
 from codemoor.syntax.languages import language_name
-from codemoor.syntax.modules import Files, Layout, Membership, folders_above, join
+from codemoor.syntax.modules import FilePackage, Files, Layout, folders_above, join
 from codemoor.syntax.semantics import ModuleFinder
 
 SCRIPTS = ("javascript", "svelte", "tsx", "typescript", "vue")
@@ -49,8 +49,8 @@ class Survey:
 
     @cached_property
     def layout(self) -> Layout:
-        memberships = dict.fromkeys(self.written_in("python", *SCRIPTS), Membership("", ()))
-        return Layout(self.index.checkout.root.name, self.paths, memberships, self.text)
+        packages = dict.fromkeys(self.written_in("python", *SCRIPTS), FilePackage("", ()))
+        return Layout(self.index.checkout.root.name, self.paths, packages, self.text)
 
     @cached_property
     def _finder(self) -> ModuleFinder:

@@ -43,7 +43,7 @@ class Name:
 
 
 @dataclass(slots=True)
-class Member:
+class MemberOf:
     owner: "Expression"
     name: str
 
@@ -71,7 +71,7 @@ class Result:
 
 
 @dataclass(slots=True)
-class Parameter:
+class ParameterOf:
     """What a function, or a class's constructor, declares that it takes."""
 
     function: "Expression"
@@ -117,7 +117,7 @@ class Either:
 
 
 Expression: TypeAlias = (
-    Name | Member | Defined | Module | Result | Parameter | Typed | Super | Holding | Item | Either | None
+    Name | MemberOf | Defined | Module | Result | ParameterOf | Typed | Super | Holding | Item | Either | None
 )
 """None stands for anything that is not evident."""
 
@@ -127,7 +127,7 @@ LITERAL = Module("")
 """A value of the language's own, such as a string."""
 
 
-class Scope(NamedTuple):
+class ScopeFacts(NamedTuple):
     kind: ScopeKind
     parent: str | None
     is_symbol: bool = False
@@ -156,7 +156,7 @@ class Facts:
     package: str = ""
     submodules: tuple[str, ...] = ()
     """The paths of the modules that the file declares as its children."""
-    scopes: dict[str, Scope] = field(default_factory=dict)
+    scopes: dict[str, ScopeFacts] = field(default_factory=dict)
     bindings: dict[str, dict[str, tuple[Expression, ...]]] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
@@ -194,5 +194,5 @@ def interfaces_with(method_name: str) -> str:
 
 def members(owner: Expression, names: list[str]) -> Expression:
     for name in names:
-        owner = Member(owner, name)
+        owner = MemberOf(owner, name)
     return owner

@@ -1,4 +1,4 @@
-"""What the module finders know of the project: its paths, its manifests, and what each file says that it belongs to."""
+"""What the module finders know of the project: its paths, its manifests, and the package that each file declares."""
 
 import json
 import posixpath
@@ -18,20 +18,21 @@ _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
-class Membership(NamedTuple):
-    package: str
+class FilePackage(NamedTuple):
+    name: str
     submodules: tuple[str, ...]
+    """The modules that the file declares as its children."""
 
 
 class Layout(NamedTuple):
     root_name: str
     paths: Collection[str]
-    memberships: Mapping[str, Membership]
+    packages: Mapping[str, FilePackage]
     """For each file whose imports are read."""
     read: Callable[[str], str]
 
     def package_of(self, path: str) -> str:
-        return self.memberships[path].package if path in self.memberships else ""
+        return self.packages[path].name if path in self.packages else ""
 
     def named(self, name: str) -> list[str]:
         return sorted(path for path in self.paths if path.endswith(name) and posixpath.basename(path) == name)

@@ -20,9 +20,9 @@ from codemoor.syntax.links import (
     Facts,
     Import,
     Item,
-    Member,
+    MemberOf,
     Name,
-    Scope,
+    ScopeFacts,
     ScopeKind,
 )
 from codemoor.syntax.nodes import first, line_of, parts, text_of
@@ -50,7 +50,7 @@ class Reader(scopes.Visitor):
     """The methods of lists that pass each item to a function."""
 
     def __init__(self, parsed: ParsedFile) -> None:
-        self.facts = Facts(scopes={FILE: Scope("module", None)})
+        self.facts = Facts(scopes={FILE: ScopeFacts("module", None)})
         self._parsed = parsed
         self._symbols = {one.name_node.start_byte: one.symbol.local_id for one in parsed.definitions}
         self._unnamed = Counter[str]()
@@ -82,7 +82,7 @@ class Reader(scopes.Visitor):
 
     def _enter(self, scope: scopes.Scope, outer: Place) -> Place:
         key = self.symbol_named(scope.name) or self._unnamed_key(outer)
-        self.facts.scopes[key] = Scope(scope.kind, outer.scope, not key.startswith("~"))
+        self.facts.scopes[key] = ScopeFacts(scope.kind, outer.scope, not key.startswith("~"))
         function = key if scope.kind in ("function", "property") else outer.function
         return Place(key, function, key if scope.kind in ("class", "interface", "extension") else outer.owner)
 
@@ -126,7 +126,7 @@ class Reader(scopes.Visitor):
     def nested(self, place: Place, kind: ScopeKind = "block") -> Place:
         """A scope that has no node of its own."""
         key = self._unnamed_key(place)
-        self.facts.scopes[key] = Scope(kind, place.scope)
+        self.facts.scopes[key] = ScopeFacts(kind, place.scope)
         return Place(key, place.function, place.owner)
 
     def _unnamed_key(self, place: Place) -> str:
@@ -157,7 +157,7 @@ class Reader(scopes.Visitor):
         """A variable that is a symbol gets a scope of its own, which holds its values."""
         symbol, written = self.symbol_named(name), self.text(name)
         if symbol and symbol not in self.facts.scopes:
-            self.facts.scopes[symbol] = Scope("variable", scope, True)
+            self.facts.scopes[symbol] = ScopeFacts("variable", scope, True)
             self.add(scope, written, Defined(symbol))
             self._variables[scope, written] = symbol
         self.bind(scope, written, value, declared)
@@ -182,7 +182,7 @@ class Reader(scopes.Visitor):
         written = self.text(name) if name.type.endswith("identifier") or name.type in ("super", "this") else ""
         values = tuple(self.value(one, place) for one in parts(arguments)) if self.has_overloads else ()
         self._calls.append((name.start_byte, Call(callee, written, line_of(name), place.scope, FILE, values)))
-        if written in self.item_callbacks and isinstance(callee, Member) and (callback := first(arguments)):
+        if written in self.item_callbacks and isinstance(callee, MemberOf) and (callback := first(arguments)):
             self._passed_items[callback.id] = Item(callee.owner)
 
     def passed_item(self, function: Node) -> Expression:

@@ -46,6 +46,11 @@ def symbol_id(path: str, symbol: Symbol) -> str:
     return f"{path}::{symbol.local_id}"
 
 
+def node_id(path: str, local_id: str) -> str:
+    """A symbol's id, or without a local id the file's."""
+    return f"{path}::{local_id}" if local_id else path
+
+
 def plain_name(written: str) -> str:
     """`(*Conn).Close`, `Stack<T>::push`, `<Side as Debug>::fmt` or `::Shop::Cart` as owners, name and suffix."""
     if ROUTE_NAME.match(written):

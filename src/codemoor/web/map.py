@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from codemoor.anchors.names import symbols_called
 from codemoor.anchors.resolve import resolve
-from codemoor.code.graph.edges import Link, LooseCall
+from codemoor.code.graph.linking import Edge, LooseCall
 from codemoor.code.graph.store import GraphStore, GraphView
 from codemoor.code.index import CodeIndex
 from codemoor.code.paths import place_of
@@ -408,7 +408,7 @@ def _neighbour(view: GraphView, places: NotePlaces, node: str) -> Neighbour:
     return Neighbour(node, path, len(notes), places.doubtful(notes))
 
 
-def _linked(view: GraphView, places: NotePlaces, ends: list[tuple[str, Link]]) -> list[Neighbour]:
+def _linked(view: GraphView, places: NotePlaces, ends: list[tuple[str, Edge]]) -> list[Neighbour]:
     found = {
         _neighbour(view, places, node)._replace(relation=link.type, is_likely=not link.is_certain)
         for node, link in ends

@@ -2,9 +2,8 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from codemoor.code.graph.edges import EdgeType, Link, LooseCall, node_id
 from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Key, ModuleKey, ProjectFacts, Value, Values, union
 from codemoor.code.graph.resolver import Resolver
 from codemoor.syntax.links import (
@@ -18,27 +17,46 @@ from codemoor.syntax.links import (
     Expression,
     Facts,
     Import,
-    Member,
+    MemberOf,
     Name,
     interfaces_with,
     members,
     takes,
 )
 from codemoor.syntax.modules import Files
-from codemoor.syntax.records import Symbol
+from codemoor.syntax.records import Symbol, node_id
 
+EdgeType = Literal["contains", "imports", "calls", "extends", "implements"]
 _RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
 
 
-class FileLinks(NamedTuple):
-    links: tuple[Link, ...]
+class Edge(NamedTuple):
+    source: str
+    target: str
+    type: EdgeType
+    is_certain: bool
+    lines: tuple[int, ...]
+
+
+class LooseCall(NamedTuple):
+    """A call that has no edge."""
+
+    source: str
+    name: str
+    line: int
+    is_outside: bool
+    """Known not to reach a symbol of the project."""
+
+
+class FileEdges(NamedTuple):
+    edges: tuple[Edge, ...]
     loose_calls: tuple[LooseCall, ...]
     read: frozenset[Key]
     """What was read of other files. With `modules`, it is all that the edges depend on."""
     modules: dict[ModuleKey, Files]
 
 
-def link_file(project: ProjectFacts, path: str, symbols: Sequence[Symbol]) -> FileLinks:
+def link_file(project: ProjectFacts, path: str, symbols: Sequence[Symbol]) -> FileEdges:
     return _Linker(project, path, symbols).link()
 
 
@@ -52,7 +70,7 @@ class _Linker:
         self._lines: dict[tuple[str, str, EdgeType], dict[int, bool]] = {}
         self._loose: list[LooseCall] = []
 
-    def link(self) -> FileLinks:
+    def link(self) -> FileEdges:
         for one in self._facts.imports:
             self._import(one)
         routes = [symbol for symbol in self._symbols if symbol.kind == "route"]
@@ -62,10 +80,10 @@ class _Linker:
         for key, scope in self._facts.scopes.items():
             if scope.kind in ("class", "interface", "extension"):
                 inheritance.link(Value("definition", self._path, key))
-        links = tuple(
-            Link(*ends, any(lines.values()), tuple(sorted(filter(None, lines)))) for ends, lines in self._lines.items()
+        edges = tuple(
+            Edge(*ends, any(lines.values()), tuple(sorted(filter(None, lines)))) for ends, lines in self._lines.items()
         )
-        return FileLinks(links, tuple(self._loose), frozenset(self._resolver.read), self._resolver.modules)
+        return FileEdges(edges, tuple(self._loose), frozenset(self._resolver.read), self._resolver.modules)
 
     def _add(self, source: str, targets: Iterable[str], type_: EdgeType, is_certain: bool, line: int = 0) -> None:
         for target in targets:
@@ -79,7 +97,7 @@ class _Linker:
             files = [value.path for value in values]
         else:
             modules = values
-            while not any(value.files for value in modules) and isinstance(imported, Member):
+            while not any(value.files for value in modules) and isinstance(imported, MemberOf):
                 imported = imported.owner
                 modules = self._resolver.evaluate(self._path, imported)
             files = [file for module in modules for file in module.files]

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from codemoor.code.graph.edges import node_id
 from codemoor.syntax.languages import declared, family_of
-from codemoor.syntax.links import SHARED, WILDCARDS, Expression, Facts, Scope
+from codemoor.syntax.links import SHARED, WILDCARDS, Expression, Facts, ScopeFacts
 from codemoor.syntax.modules import Files
+from codemoor.syntax.records import node_id
 from codemoor.syntax.semantics import ModuleFinder, semantics_of
 
 ModuleKey = tuple[str, str]
@@ -15,7 +15,7 @@ Key = tuple[str, str]
 """An entry of some file's facts: a scope, and a name in it."""
 
 _MOST_VALUES = 8
-_NO_SCOPE = Scope("block", None)
+_NO_SCOPE = ScopeFacts("block", None)
 
 
 class Value(NamedTuple):
@@ -87,7 +87,7 @@ class Lookups:
             return OUTSIDE
         return Value("module", files=files) if files else UNKNOWN
 
-    def scope(self, value: Value) -> Scope:
+    def scope(self, value: Value) -> ScopeFacts:
         if not value.path:
             return _NO_SCOPE
         if value.path != self._path:

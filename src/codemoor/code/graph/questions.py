@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
-from codemoor.code.graph.edges import Link, LooseCall, node_id
+from codemoor.code.graph.linking import Edge, LooseCall
 from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult, UnresolvedCall
 from codemoor.code.graph.store import GraphView
 from codemoor.code.index import by_language, programs, unread_files
 from codemoor.core import limits
 from codemoor.syntax.languages import is_linked, is_parsed, language_name
+from codemoor.syntax.records import node_id
 
 _INHERITANCE = ("extends", "implements")
 _FOLDERS = 40
@@ -38,37 +39,37 @@ class GraphQuestions:
     def listing(self, nodes: Sequence[str]) -> GraphResult:
         """These nodes, and the edges among them."""
         page = self._page(nodes)
-        links = [link for node in page for link in self._view.store.outgoing(node) if link.target in page]
-        return self._result([], [self._view.node(node) for node in page], _edges(links), len(nodes))
+        edges = [edge for node in page for edge in self._view.store.outgoing(node) if edge.target in page]
+        return self._result([], [self._view.node(node) for node in page], _reported(edges), len(nodes))
 
     def node(self, node: str) -> GraphResult:
         """The node, and what it contains."""
         view = self._view
         nodes = [node, *view.children(node)]
         page = self._page(nodes)
-        links = [Link(node, child, "contains", True, ()) for child in page if child != node]
-        return self._result([node], list(map(view.node, page)), _edges(links), len(nodes), self._unresolved(node))
+        edges = [Edge(node, child, "contains", True, ()) for child in page if child != node]
+        return self._result([node], list(map(view.node, page)), _reported(edges), len(nodes), self._unresolved(node))
 
     def relationships(self, node: str) -> GraphResult:
         view = self._view
-        links = list(dict.fromkeys((*view.incoming(node), *view.outgoing(node))))
+        edges = list(dict.fromkeys((*view.incoming(node), *view.outgoing(node))))
         # What it uses comes first: that is short, and its users may fill many pages.
-        links.sort(key=lambda link: (link.type == "contains", link.source != node, _TYPE_ORDER.index(link.type)))
-        page = self._page(links)
-        nodes = dict.fromkeys((node, *(end for link in page for end in (link.source, link.target))))
-        covered = self._covered([node], any(link.type != "contains" for link in links))
+        edges.sort(key=lambda edge: (edge.type == "contains", edge.source != node, _TYPE_ORDER.index(edge.type)))
+        page = self._page(edges)
+        nodes = dict.fromkeys((node, *(end for edge in page for end in (edge.source, edge.target))))
+        covered = self._covered([node], any(edge.type != "contains" for edge in edges))
         loose = self._unresolved(node)
-        return self._result([node], list(map(view.node, nodes)), _edges(page), len(links), loose, covered)
+        return self._result([node], list(map(view.node, nodes)), _reported(page), len(edges), loose, covered)
 
     def path(self, source: str, target: str, max_depth: int) -> GraphResult:
         view, nodes = self._view, [source]
-        links = _shortest_path(view, source, target, max_depth)
-        for link in links:
-            nodes.append(link.target if link.source == nodes[-1] else link.source)
-        found = list(map(view.node, nodes)) if links or source == target else []
+        edges = _shortest_path(view, source, target, max_depth)
+        for edge in edges:
+            nodes.append(edge.target if edge.source == nodes[-1] else edge.source)
+        found = list(map(view.node, nodes)) if edges or source == target else []
         loose = view.possible_calls_of([target])
         covered = _WHOLE if found else self._covered([source, target], has_edges=False)
-        return self._result([source, target], found, _edges(links[self._offset :]), len(links), loose, covered)
+        return self._result([source, target], found, _reported(edges[self._offset :]), len(edges), loose, covered)
 
     def impact(self, node: str, max_depth: int) -> GraphResult:
         view = self._view
@@ -76,7 +77,7 @@ class GraphQuestions:
         reached = _impact(view, changed, max_depth)
         page = self._page(list(reached))
         nodes = [view.node(one, depth=reached[one].depth) for one in page]
-        edges = _edges([reached[one].link for one in page])
+        edges = _reported([reached[one].edge for one in page])
         covered = self._covered([node], bool(reached))
         return self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed), covered)
 
@@ -84,8 +85,8 @@ class GraphQuestions:
         nodes, between_folders = _overview(self._view, folder)
         page = self._page(nodes)
         shown = {node.id for node in page}
-        handlers = [link for node in page if node.kind == "route" for link in self._view.store.outgoing(node.id)]
-        edges = [*(edge for edge in between_folders if edge.source in shown), *_edges(handlers)]
+        handlers = [edge for node in page if node.kind == "route" for edge in self._view.store.outgoing(node.id)]
+        edges = [*(edge for edge in between_folders if edge.source in shown), *_reported(handlers)]
         loose = [
             call for call in self._view.store.loose_calls() if not call.is_outside and call.source.startswith(folder)
         ]
@@ -150,33 +151,33 @@ class GraphQuestions:
         )
 
 
-def _edges(links: Sequence[Link]) -> list[GraphEdge]:
+def _reported(edges: Sequence[Edge]) -> list[GraphEdge]:
     return [
-        GraphEdge(link.source, link.target, link.type, "certain" if link.is_certain else "likely", list(link.lines))
-        for link in links
+        GraphEdge(edge.source, edge.target, edge.type, "certain" if edge.is_certain else "likely", list(edge.lines))
+        for edge in edges
     ]
 
 
 class _Reached(NamedTuple):
     depth: int
-    link: Link
+    edge: Edge
     previous: str
 
 
-def _shortest_path(view: GraphView, source: str, target: str, max_depth: int) -> list[Link]:
+def _shortest_path(view: GraphView, source: str, target: str, max_depth: int) -> list[Edge]:
     """A chain of calls if there is one, else of any edges in their direction."""
 
-    def running(node: str) -> Iterator[tuple[str, Link]]:
-        yield from ((link.target, link) for link in view.store.outgoing(node) if link.type == "calls")
-        yield from ((link.source, link) for link in _overrides(view, node, view.store.incoming(node)))
+    def running(node: str) -> Iterator[tuple[str, Edge]]:
+        yield from ((edge.target, edge) for edge in view.store.outgoing(node) if edge.type == "calls")
+        yield from ((edge.source, edge) for edge in _overrides(view, node, view.store.incoming(node)))
 
-    def forward(node: str) -> Iterator[tuple[str, Link]]:
-        return ((link.target, link) for link in view.outgoing(node))
+    def forward(node: str) -> Iterator[tuple[str, Edge]]:
+        return ((edge.target, edge) for edge in view.outgoing(node))
 
     for steps in (running, forward):
         reached, path, node = _spread([source], steps, max_depth, target), [], target
         while node in reached:
-            path.append(reached[node].link)
+            path.append(reached[node].edge)
             node = reached[node].previous
         if path:
             return path[::-1]
@@ -188,46 +189,46 @@ def _impact(view: GraphView, changed: list[str], max_depth: int) -> dict[str, _R
     starts = set(changed)
     is_file = view.symbol(changed[0]) is None
 
-    def dependents(node: str) -> Iterator[tuple[str, Link]]:
+    def dependents(node: str) -> Iterator[tuple[str, Edge]]:
         # A file that only uses the changed symbol is not itself changed for those that import it.
         follows_imports = node in starts or (is_file and view.symbol(node) is None)
-        for link in view.incoming(node):
-            if link.type != "contains" and (link.type != "imports" or follows_imports):
-                yield link.source, link
+        for edge in view.incoming(node):
+            if edge.type != "contains" and (edge.type != "imports" or follows_imports):
+                yield edge.source, edge
 
-    def through_bases(node: str) -> Iterator[tuple[str, Link]]:
+    def through_bases(node: str) -> Iterator[tuple[str, Edge]]:
         """A call of a base's method may run this one."""
         bases = [node]
         for base in bases:
-            for link in _overrides(view, base, view.store.outgoing(base)):
-                if link.target not in bases:
-                    bases.append(link.target)
-                    calls = (one for one in view.store.incoming(link.target) if one.type == "calls")
+            for edge in _overrides(view, base, view.store.outgoing(base)):
+                if edge.target not in bases:
+                    bases.append(edge.target)
+                    calls = (one for one in view.store.incoming(edge.target) if one.type == "calls")
                     yield from ((call.source, call) for call in calls if not _is_sibling(view, call))
 
     return _spread(changed, lambda node: iter((*dependents(node), *through_bases(node))), max_depth)
 
 
-def _is_sibling(view: GraphView, call: Link) -> bool:
+def _is_sibling(view: GraphView, call: Edge) -> bool:
     """An override that calls the method which it overrides does so through `super`."""
-    return any(link.target == call.target for link in _overrides(view, call.source, view.store.outgoing(call.source)))
+    return any(edge.target == call.target for edge in _overrides(view, call.source, view.store.outgoing(call.source)))
 
 
-def _overrides(view: GraphView, node: str, links: list[Link]) -> list[Link]:
-    inherited = [link for link in links if link.type in _INHERITANCE]
+def _overrides(view: GraphView, node: str, edges: list[Edge]) -> list[Edge]:
+    inherited = [edge for edge in edges if edge.type in _INHERITANCE]
     symbol = view.symbol(node) if inherited else None
     return inherited if symbol and symbol.kind == "method" else []
 
 
 def _spread(
-    starts: list[str], steps: Callable[[str], Iterator[tuple[str, Link]]], max_depth: int, goal: str | None = None
+    starts: list[str], steps: Callable[[str], Iterator[tuple[str, Edge]]], max_depth: int, goal: str | None = None
 ) -> dict[str, _Reached]:
     reached: dict[str, _Reached] = {}
     seen, frontier = set(starts), starts
     for depth in range(1, max_depth + 1):
-        found = [(other, _Reached(depth, link, node)) for node in frontier for other, link in steps(node)]
+        found = [(other, _Reached(depth, edge, node)) for node in frontier for other, edge in steps(node)]
         frontier = []
-        for other, how in sorted(found, key=lambda step: (not step[1].link.is_certain, step[0])):
+        for other, how in sorted(found, key=lambda step: (not step[1].edge.is_certain, step[0])):
             if other not in seen:
                 seen.add(other)
                 frontier.append(other)
@@ -246,11 +247,11 @@ def _overview(view: GraphView, top: str) -> tuple[list[GraphNode], list[GraphEdg
     folders = _folders(paths, top)
     imports: set[tuple[str, str]] = set()
     users: dict[str, set[str]] = {}
-    for link in view.store.links():
-        source, target = view.path_of(link.source), view.path_of(link.target)
-        if source != target and target in folders and link.is_certain:
-            if target != link.target and link.type in ("calls", "imports"):
-                users.setdefault(link.target, set()).add(source)
+    for edge in view.store.edges():
+        source, target = view.path_of(edge.source), view.path_of(edge.target)
+        if source != target and target in folders and edge.is_certain:
+            if target != edge.target and edge.type in ("calls", "imports"):
+                users.setdefault(edge.target, set()).add(source)
             if source in folders and folders[source] != folders[target]:
                 imports.add((source, target))
     sizes = Counter(folders.values())

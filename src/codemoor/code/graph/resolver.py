@@ -43,7 +43,7 @@ class Resolver(Lookups):
         match expression:
             case links.Name():
                 return self._look_up(path, expression.scope, expression.name)
-            case links.Member():
+            case links.MemberOf():
                 owners = self.without(self.settled(self.evaluate(path, expression.owner)), "function")
                 if self.semantics.erases_types:
                     owners = self.without(owners, "alias", "interface")
@@ -55,7 +55,7 @@ class Resolver(Lookups):
             case links.Result():
                 callees = self.callables(self.evaluate(path, expression.callee))
                 return union(self._result(callee, expression.position) for callee in self.settled(callees))
-            case links.Parameter():
+            case links.ParameterOf():
                 functions = self.settled(self.callables(self.evaluate(path, expression.function)))
                 return union(self._taken(function, expression.position) for function in functions)
             case links.Typed():

@@ -3,16 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from codemoor.code.graph.edges import Link, LooseCall, node_id
-from codemoor.code.graph.linking import FileLinks, link_file
+from codemoor.code.graph.linking import Edge, FileEdges, LooseCall, link_file
 from codemoor.code.graph.lookups import Key, ProjectFacts, entry_key, scope_key
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.index import CodeIndex
 from codemoor.core.installation import cache_version
 from codemoor.syntax.languages import is_linked, language_of
 from codemoor.syntax.links import SHARED, Facts, facts_of
-from codemoor.syntax.modules import Layout, Membership, is_manifest
-from codemoor.syntax.records import CONTAINER_KINDS, Symbol
+from codemoor.syntax.modules import FilePackage, Layout, is_manifest
+from codemoor.syntax.records import CONTAINER_KINDS, Symbol, node_id
 from codemoor.syntax.semantics import ModuleFinder
 
 _NO_FACTS = Facts()
@@ -23,7 +22,7 @@ class _Linked:
     """The edges of each file, and the blobs of all files at the time."""
 
     blobs: dict[str, str] = field(default_factory=dict)
-    files: dict[str, FileLinks] = field(default_factory=dict)
+    files: dict[str, FileEdges] = field(default_factory=dict)
 
 
 class GraphStore:
@@ -38,11 +37,11 @@ class GraphStore:
         self._finder: ModuleFinder | None = None
         self._generation = -1
         self._unsaved = False
-        self._outgoing: dict[str, dict[str, list[Link]]] = {}
-        self._incoming: dict[str, dict[str, list[Link]]] = {}
+        self._outgoing: dict[str, dict[str, list[Edge]]] = {}
+        self._incoming: dict[str, dict[str, list[Edge]]] = {}
         self._used_files: dict[str, set[str]] = {}
-        for path, links in self._linked.files.items():
-            self._enter(path, links)
+        for path, edges in self._linked.files.items():
+            self._enter(path, edges)
 
     def refresh(self) -> None:
         self.index.refresh()
@@ -52,20 +51,20 @@ class GraphStore:
                 self._update(blobs)
             self._generation = self.index.generation
 
-    def outgoing(self, node: str) -> list[Link]:
+    def outgoing(self, node: str) -> list[Edge]:
         return _sorted(self._outgoing.get(node, {}).values())
 
-    def incoming(self, node: str) -> list[Link]:
+    def incoming(self, node: str) -> list[Edge]:
         return _sorted(self._incoming.get(node, {}).values())
 
-    def links(self) -> Iterator[Link]:
-        return (link for file in self._linked.files.values() for link in file.links)
+    def edges(self) -> Iterator[Edge]:
+        return (edge for file in self._linked.files.values() for edge in file.edges)
 
     def used_files(self) -> dict[str, set[str]]:
         """For each file, the other files that it has a certain edge to."""
         blobs = self._linked.blobs
         for path in self._linked.files.keys() - self._used_files.keys():
-            targets = {link.target for link in self._linked.files[path].links if link.is_certain}
+            targets = {edge.target for edge in self._linked.files[path].edges if edge.is_certain}
             self._used_files[path] = {one if one in blobs else one.partition("::")[0] for one in targets} - {path}
         return self._used_files
 
@@ -88,7 +87,7 @@ class GraphStore:
         is_moved = blobs.keys() != before.keys() or any(map(is_manifest, edited))
         finder = self._finder
         # A file is stale too when one of its imports now finds other files, or an entry that it read has changed.
-        if not finder or is_moved or any(_membership(old) != _membership(new) for old, new in pairs.values()):
+        if not finder or is_moved or any(_package(old) != _package(new) for old, new in pairs.values()):
             finder = self._new_finder(blobs, facts)
             asked = ((path, query, found) for path, file in files.items() for query, found in file.modules.items())
             stale.update(path for path, query, found in asked if finder.find(*query) != found)
@@ -98,9 +97,9 @@ class GraphStore:
         linked = self._link(ProjectFacts(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
         for path in (files.keys() - facts.keys()) | (files.keys() & linked.keys()):
             self._withdraw(path, files.pop(path))
-        for path, links in linked.items():
-            files[path] = links
-            self._enter(path, links)
+        for path, edges in linked.items():
+            files[path] = edges
+            self._enter(path, edges)
         self._linked.blobs, self._facts, self._finder, self._unsaved = blobs, facts, finder, True
 
     def _earlier_facts(self, paths: set[str]) -> dict[str, Facts] | None:
@@ -111,13 +110,11 @@ class GraphStore:
         return cached if cached.keys() == paths else None
 
     def _new_finder(self, blobs: dict[str, str], facts: dict[str, Facts]) -> ModuleFinder:
-        memberships = {path: _membership(one) for path, one in facts.items()}
+        packages = {path: _package(one) for path, one in facts.items()}
         listing = self.index.listing
-        return ModuleFinder(
-            Layout(listing.checkout.root.name, blobs, memberships, lambda path: listing.read(path).text)
-        )
+        return ModuleFinder(Layout(listing.checkout.root.name, blobs, packages, lambda path: listing.read(path).text))
 
-    def _link(self, project: ProjectFacts, paths: list[str]) -> dict[str, FileLinks]:
+    def _link(self, project: ProjectFacts, paths: list[str]) -> dict[str, FileEdges]:
         outlines, linked = self.index.outlines.get_many(paths), {}
         for done, path in enumerate(paths, 1):
             linked[path] = link_file(project, path, outlines[path].symbols if path in outlines else ())
@@ -125,15 +122,15 @@ class GraphStore:
                 self.index.notices.progress("Linking", done, len(paths))
         return linked
 
-    def _enter(self, path: str, file: FileLinks) -> None:
-        for link in file.links:
-            self._outgoing.setdefault(link.source, {}).setdefault(path, []).append(link)
-            self._incoming.setdefault(link.target, {}).setdefault(path, []).append(link)
+    def _enter(self, path: str, file: FileEdges) -> None:
+        for edge in file.edges:
+            self._outgoing.setdefault(edge.source, {}).setdefault(path, []).append(edge)
+            self._incoming.setdefault(edge.target, {}).setdefault(path, []).append(edge)
 
-    def _withdraw(self, path: str, file: FileLinks) -> None:
+    def _withdraw(self, path: str, file: FileEdges) -> None:
         self._used_files.pop(path, None)
-        for link in file.links:
-            for by_node, node in ((self._outgoing, link.source), (self._incoming, link.target)):
+        for edge in file.edges:
+            for by_node, node in ((self._outgoing, edge.source), (self._incoming, edge.target)):
                 if by_node.get(node, {}).pop(path, None) and not by_node[node]:
                     del by_node[node]
 
@@ -173,15 +170,15 @@ class GraphView:
             found += self.children(one)
         return found
 
-    def outgoing(self, node: str) -> list[Link]:
-        return [*self.store.outgoing(node), *(Link(node, child, "contains", True, ()) for child in self.children(node))]
+    def outgoing(self, node: str) -> list[Edge]:
+        return [*self.store.outgoing(node), *(Edge(node, child, "contains", True, ()) for child in self.children(node))]
 
-    def incoming(self, node: str) -> list[Link]:
+    def incoming(self, node: str) -> list[Edge]:
         """A call of a class is a call of its constructor too."""
-        links, parent = self.store.incoming(node), self.parent(node)
+        edges, parent = self.store.incoming(node), self.parent(node)
         if parent and self.is_constructor(node):
-            links += [link for link in self.store.incoming(parent) if link.type == "calls"]
-        return [*links, Link(parent, node, "contains", True, ())] if parent else links
+            edges += [edge for edge in self.store.incoming(parent) if edge.type == "calls"]
+        return [*edges, Edge(parent, node, "contains", True, ())] if parent else edges
 
     def is_constructor(self, node: str) -> bool:
         symbol, language = self.symbol(node), language_of(self.path_of(node))
@@ -223,12 +220,12 @@ class GraphView:
         return self._containment[path]
 
 
-def _sorted(groups: Iterable[list[Link]]) -> list[Link]:
-    return sorted({link for group in groups for link in group})
+def _sorted(groups: Iterable[list[Edge]]) -> list[Edge]:
+    return sorted({edge for group in groups for edge in group})
 
 
-def _membership(facts: Facts) -> Membership:
-    return Membership(facts.package, facts.submodules)
+def _package(facts: Facts) -> FilePackage:
+    return FilePackage(facts.package, facts.submodules)
 
 
 def _sharers(facts: dict[str, Facts]) -> dict[str, list[str]]:

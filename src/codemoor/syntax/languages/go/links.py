@@ -19,7 +19,7 @@ from codemoor.syntax.links import (
     Expression,
     Holding,
     Item,
-    Member,
+    MemberOf,
     Module,
     Name,
     Result,
@@ -58,7 +58,7 @@ class GoReader(Reader):
         self.note_import(module, binding.site)
         self.add(FILE, WILDCARDS if name == "." else name, module)
         if not binding.site.child_by_field_name("name"):
-            self.add(FILE, WILDCARDS, Member(module, _PACKAGE_NAME))
+            self.add(FILE, WILDCARDS, MemberOf(module, _PACKAGE_NAME))
 
     def _declared_value(self, binding: Binding) -> Expression:
         if binding.type:
@@ -103,7 +103,7 @@ class GoReader(Reader):
         value = self.typed(written, place)
         for name in names:
             self.bind(owner, self.text(name), value)
-        if not names and isinstance(value, Typed) and isinstance(value.type, Name | Member):
+        if not names and isinstance(value, Typed) and isinstance(value.type, Name | MemberOf):
             self.add(owner, EXTENDS, value.type)
             self.bind(owner, value.type.name, value)
 
@@ -152,7 +152,7 @@ class GoReader(Reader):
             case "identifier" | "type_identifier" | "package_identifier":
                 return self.name(node, place)
             case "selector_expression" | "qualified_type":
-                return Member(self.value(first(node), place), self.text(last(node)))
+                return MemberOf(self.value(first(node), place), self.text(last(node)))
             case "call_expression" | "type_conversion_expression":
                 return self._result(node, place)
             case "composite_literal" | "type_assertion_expression":

@@ -13,7 +13,7 @@ class GoPackages:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._folders: dict[str, list[str]] = {}
-        for path in sorted(path for path in layout.memberships if path.endswith(".go")):
+        for path in sorted(path for path in layout.packages if path.endswith(".go")):
             self._folders.setdefault(posixpath.dirname(path), []).append(path)
         self._modules: dict[str, list[str]] = {}
         for manifest in layout.named("go.mod"):

@@ -17,7 +17,7 @@ from codemoor.syntax.links import (
     Expression,
     Holding,
     Item,
-    Member,
+    MemberOf,
     Module,
     Name,
     Result,
@@ -70,7 +70,7 @@ class JavaReader(Reader):
             if of_type(binding.site, "static"):
                 imported = members(module, inside[:-1])
                 for method in (_method(name, count) for count in range(_MOST_ARGUMENTS)):
-                    self.bind(FILE, method, Member(imported, method))
+                    self.bind(FILE, method, MemberOf(imported, method))
         self.note_import(imported, binding.site)
 
     def _declared_value(self, binding: Binding, place: Place) -> Expression:
@@ -138,12 +138,12 @@ class JavaReader(Reader):
             case "object_creation_expression":
                 return self.value(field("type"), place)
             case "explicit_constructor_invocation":
-                return Member(self.value(field("constructor"), place), _method(_CONSTRUCTOR, count))
+                return MemberOf(self.value(field("constructor"), place), _method(_CONSTRUCTOR, count))
             case "method_reference":
                 owner = self.value(first(node), place)
-                return owner if of_type(node, "new") else Member(owner, _method(self.text(last(node)), None))
+                return owner if of_type(node, "new") else MemberOf(owner, _method(self.text(last(node)), None))
         method = _method(self.field_text(node, "name"), count)
-        return Member(self.value(field("object"), place), method) if field("object") else Name(place.scope, method)
+        return MemberOf(self.value(field("object"), place), method) if field("object") else Name(place.scope, method)
 
     def _value(self, node: Node, place: Place) -> Expression:
         field = node.child_by_field_name
@@ -154,9 +154,9 @@ class JavaReader(Reader):
                 return Typed(Defined(place.owner)) if node.type == "this" else Super(place.owner)
             case "field_access" | "scoped_type_identifier":
                 if qualified := _QUALIFIED.fullmatch(self.text(node)):
-                    return Member(Module(qualified[1][:-1]), qualified[2])
+                    return MemberOf(Module(qualified[1][:-1]), qualified[2])
                 owner, name = self.value(first(node), place), self.text(last(node))
-                return Typed(owner) if name == "this" else Member(owner, name)
+                return Typed(owner) if name == "this" else MemberOf(owner, name)
             case "method_invocation":
                 return Result(self._callee(node, place))
             case "object_creation_expression" | "cast_expression":

@@ -9,9 +9,9 @@ from codemoor.syntax.semantics import Semantics, words
 class JavaPackages:
     def __init__(self, layout: Layout) -> None:
         self._packages: dict[str, dict[str, list[str]]] = {}
-        for path, membership in layout.memberships.items():
+        for path, declared in layout.packages.items():
             if path.endswith(".java"):
-                self._packages.setdefault(membership.package, {}).setdefault(posixpath.basename(path), []).append(path)
+                self._packages.setdefault(declared.name, {}).setdefault(posixpath.basename(path), []).append(path)
         self._layout = layout
 
     def find(self, importer: str, written: str) -> Files:

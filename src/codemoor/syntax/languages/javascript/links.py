@@ -36,10 +36,10 @@ from codemoor.syntax.links import (
     Facts,
     Holding,
     Item,
-    Member,
+    MemberOf,
     Module,
     Name,
-    Parameter,
+    ParameterOf,
     Result,
     Super,
     Typed,
@@ -143,7 +143,7 @@ class ScriptReader(Reader):
         position = parameters.index(parameter)
         if position == 0 and (item := self.passed_item(callback)):
             return item
-        return Parameter(declared, position)
+        return ParameterOf(declared, position)
 
     def _imported(self, binding: Binding) -> Expression:
         imported = _follow(Module(binding.module), binding.keys) if binding.module else None
@@ -232,12 +232,12 @@ class ScriptReader(Reader):
             callee = first(callee) or callee
         value, name = self.value(callee, place), callee.child_by_field_name("property") or callee
         if callee.type == "super":
-            value = Member(value, "constructor")
+            value = MemberOf(value, "constructor")
         arguments = node.child_by_field_name("arguments")
         self.note_call(value, name, place, arguments)
         for position, argument in enumerate(parts(arguments)):
             if value and argument.type in FUNCTION_VALUES:
-                self._callbacks[argument.id] = Parameter(value, position)
+                self._callbacks[argument.id] = ParameterOf(value, position)
 
     # Expressions and types
 
@@ -268,7 +268,7 @@ class ScriptReader(Reader):
             case kind if kind in NAMES or kind == "super":
                 return self.name(node, place)
             case "member_expression" | "nested_identifier" | "nested_type_identifier":
-                return Member(self.value(first(node), place), self.text(last(node)))
+                return MemberOf(self.value(first(node), place), self.text(last(node)))
             case "call_expression":
                 module = self.scopes.loaded.get(node.id)
                 return Module(module) if module else self._result(node, place)
@@ -301,7 +301,7 @@ class ScriptReader(Reader):
     def _result(self, node: Node, place: Place) -> Expression:
         callee = self.value(node.child_by_field_name("function"), place)
         argument = first(node.child_by_field_name("arguments"))
-        if isinstance(callee, Name | Member) and callee.name in _WRAPPERS and argument:
+        if isinstance(callee, Name | MemberOf) and callee.name in _WRAPPERS and argument:
             return self.value(argument, place)
         return Result(callee)
 
@@ -358,5 +358,5 @@ def _follow(value: Expression, keys: Keys) -> Expression:
         return None
     for key in keys:
         if key != REST:
-            value = Member(value, key) if isinstance(key, str) else Item(value)
+            value = MemberOf(value, key) if isinstance(key, str) else Item(value)
     return value

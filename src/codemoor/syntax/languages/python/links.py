@@ -18,7 +18,7 @@ from codemoor.syntax.links import (
     Expression,
     Holding,
     Item,
-    Member,
+    MemberOf,
     Module,
     Name,
     Result,
@@ -103,7 +103,7 @@ class PythonReader(Reader):
         if binding.kind == "item":
             return Item(value)
         if binding.site.type == "with_item":
-            return Result(Member(value, "__enter__"))
+            return Result(MemberOf(value, "__enter__"))
         return Typed(value) if binding.site.type == "except_clause" else None
 
     def _decorators(self, definition: Node) -> set[str]:
@@ -116,7 +116,7 @@ class PythonReader(Reader):
             self.note_import(Module(source), node)
             self.add(place.scope, WILDCARDS, Module(source))
         for name in imported_names(node):
-            self.note_import(Member(Module(source), name) if source else Module(name), node)
+            self.note_import(MemberOf(Module(source), name) if source else Module(name), node)
 
     @visits("class_definition")
     def _class(self, node: Node, place: Place) -> None:
@@ -150,7 +150,7 @@ class PythonReader(Reader):
             case "identifier":
                 return self.name(node, place)
             case "attribute":
-                return Member(self.value(field("object"), place), self.field_text(node, "attribute"))
+                return MemberOf(self.value(field("object"), place), self.field_text(node, "attribute"))
             case "call":
                 return self._result(node, place)
             case "await" | "parenthesized_expression" | "named_expression" | "assignment":

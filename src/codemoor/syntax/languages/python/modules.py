@@ -14,7 +14,7 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 class PythonModules:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        sources = [path for path in layout.memberships if path.endswith((".py", ".pyi"))]
+        sources = [path for path in layout.packages if path.endswith((".py", ".pyi"))]
         self._folders = {folder for path in sources for folder in folders_above(path)}
         self._packages = {
             posixpath.dirname(path) for path in sources if posixpath.basename(path).startswith("__init__.")

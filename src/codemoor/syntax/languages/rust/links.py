@@ -21,7 +21,7 @@ from codemoor.syntax.links import (
     Expression,
     Holding,
     Item,
-    Member,
+    MemberOf,
     Module,
     Name,
     Result,
@@ -116,16 +116,16 @@ class RustReader(Reader):
         if depth >= limits.EXPRESSION_DEPTH:
             return None
         if outer.type == "field_pattern":
-            return Member(self._path(first(outer.parent), place), _field(self.field_text(outer, "name")))
+            return MemberOf(self._path(first(outer.parent), place), _field(self.field_text(outer, "name")))
         value = self._part(outer, whole, place, depth + 1)
         position = self._positions(outer).get(pattern) if outer.type.startswith("tuple_") else None
         if position is None:
             return value if outer.type in _SAME_VALUE else None
         if outer.type == "tuple_pattern":
-            return Member(value, _field(position))
+            return MemberOf(value, _field(position))
         if self.text(outer.child(0)) in ("Some", "Ok"):
             return Item(value)
-        return Member(self._path(outer.child(0), place), _field(position - 1))
+        return MemberOf(self._path(outer.child(0), place), _field(position - 1))
 
     @visits("source_file")
     def _file(self, node: Node, place: Place) -> None:
@@ -177,7 +177,7 @@ class RustReader(Reader):
         extended = self._path(written, inside)
         self.bind(key, VALUE, extended)
         self.bind(inside.scope, "Self", extended)
-        if isinstance(extended, Name | Member):
+        if isinstance(extended, Name | MemberOf):
             self.add(SHARED, extensions_of(extended.name), Defined(key))
         if trait := node.child_by_field_name("trait"):
             self.bind(key, IMPLEMENTS, self._path(trait, place))
@@ -228,7 +228,7 @@ class RustReader(Reader):
             if not length:
                 chain = self._joined([name], place) if after.type == "::" else self._variable(token, place)
             elif length < limits.EXPRESSION_DEPTH and chain:
-                chain = Member(chain, name if is_called or before.type == "::" else _field(name))
+                chain = MemberOf(chain, name if is_called or before.type == "::" else _field(name))
             else:
                 chain = None
             if is_called:
@@ -242,7 +242,7 @@ class RustReader(Reader):
             case "scoped_identifier":
                 return self._path(node, place)
             case "field_expression":
-                return Member(self.value(first(node), place), _field(self.field_text(node, "field")))
+                return MemberOf(self.value(first(node), place), _field(self.field_text(node, "field")))
             case "call_expression":
                 return self._result(node, place)
             case "struct_expression":
@@ -261,13 +261,13 @@ class RustReader(Reader):
     def _result(self, node: Node, place: Place) -> Expression:
         callee, argument = self._callee(first(node), place), first(node.child_by_field_name("arguments"))
         match callee:
-            case Name(name="Some" | "Ok") | Member(Name(name="Mutex" | "RefCell" | "RwLock"), "new"):
+            case Name(name="Some" | "Ok") | MemberOf(Name(name="Mutex" | "RefCell" | "RwLock"), "new"):
                 return Holding(self.value(argument, place))
-            case Member(Name(name=pointer), "new" | "clone") if pointer in _POINTERS:
+            case MemberOf(Name(name=pointer), "new" | "clone") if pointer in _POINTERS:
                 return self.value(argument, place)
-            case Member(owner, "clone" | "to_owned") if not argument:
+            case MemberOf(owner, "clone" | "to_owned") if not argument:
                 return owner
-            case Member(owner, "default"):
+            case MemberOf(owner, "default"):
                 return Typed(owner)
         return Result(callee)
 
@@ -315,7 +315,7 @@ class RustReader(Reader):
                 # `mod parse; use parse::parse;` binds one name twice, so the module is not asked for by name.
                 path = module
             else:
-                path = Member(path, name) if path else Name(place.scope, name)
+                path = MemberOf(path, name) if path else Name(place.scope, name)
         return path
 
     def _declared_module(self, owner: Expression, name: str, place: Place) -> Expression:
@@ -331,7 +331,7 @@ class RustReader(Reader):
 
     def _parent(self, module: Expression) -> Expression:
         if not isinstance(module, Defined):
-            return Member(module, "super")
+            return MemberOf(module, "super")
         return Defined(self._outer_modules[module.scope]) if module.scope in self._outer_modules else Module("super")
 
     def _variable(self, node: Node, place: Place) -> Name:
@@ -342,7 +342,7 @@ class RustReader(Reader):
     def _callee(self, node: Node | None, place: Place) -> Expression:
         node = first(node) if node and node.type == "generic_function" else node
         if node and node.type == "field_expression":
-            return Member(self.value(first(node), place), self.field_text(node, "field"))
+            return MemberOf(self.value(first(node), place), self.field_text(node, "field"))
         return self.value(node, place)
 
     def _bounds(self, nodes: list[Node], place: Place) -> Expression:

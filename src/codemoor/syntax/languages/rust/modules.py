@@ -29,8 +29,8 @@ class RustModules:
                     renamed.update({_in_code(name): _in_code(real) for real in strings(table(source).get("package"))})
         self._crates |= {name: self._crates[real] for name, real in renamed.items() if real in self._crates}
         self._parents: dict[str, str] = {}
-        for path, membership in sorted(layout.memberships.items()):
-            for written in membership.submodules:
+        for path, declared in sorted(layout.packages.items()):
+            for written in declared.submodules:
                 for child in self._child(path, written):
                     self._parents.setdefault(child, path)
 
