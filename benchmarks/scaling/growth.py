@@ -57,11 +57,11 @@ def _index_command(tree: Tree) -> str:
 
 def _embedding(tree: Tree, memories: int) -> str:
     with stores.opened(tree) as project:
-        parts = project._parts
-        parts.embedder.start(download=True)
-        parts.index.refresh()
-        encoder, chunks = parts.embedder.wait(), len(parts.index.corpus.card_keys)
-        cards = parts.search.vectors(encoder).cards(range(0, chunks, chunks // _SAMPLED_TEXTS))
+        context = project._context
+        context.embedder.start(download=True)
+        context.index.refresh()
+        encoder, chunks = context.embedder.wait(), len(context.index.corpus.card_keys)
+        cards = context.search.vectors(encoder).cards(range(0, chunks, chunks // _SAMPLED_TEXTS))
         notes = [note.content for note in islice(generated_notes(), _SAMPLED_TEXTS)]
         seconds = 0.0
         for texts, tokens, total in ((list(cards.values()), CARD_TOKENS, chunks), (notes, NOTE_TOKENS, memories)):

@@ -267,11 +267,11 @@ def test_a_pin_follows_its_checkout_and_is_not_inherited(kind, tmp_path):
 @pytest.mark.parametrize("kind", ["git", "plain"])
 def test_a_workspace_file_of_the_first_release_finds_its_project_and_then_no_other(kind, is_moved, tmp_path):
     save(folder := make(tmp_path / "old", kind), "Before")
-    birth = f"{folder.root.stat().st_ino}-{zlib.crc32(b'app.py'):08x}"
+    folder_id = f"{folder.root.stat().st_ino}-{zlib.crc32(b'app.py'):08x}"
     if kind == "git":
-        birth = (folder.root / ".git/description").stat().st_mtime_ns
+        folder_id = (folder.root / ".git/description").stat().st_mtime_ns
     (file,) = home().glob("memories/*/workspace.yaml")
-    file.write_text(f'format: 1\nid: old\nname: old\nclones: ["{birth}"]\npaths: [{folder.root}]\n')
+    file.write_text(f'format: 1\nid: old\nname: old\nclones: ["{folder_id}"]\npaths: [{folder.root}]\n')
     if is_moved:
         folder = Folder(folder.root.rename(tmp_path / "new"))
     assert notes(folder) == {"Before"}

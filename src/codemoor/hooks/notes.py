@@ -18,7 +18,7 @@ from codemoor.core.text import shorten
 from codemoor.hooks.block import ShownNote
 from codemoor.notes.followed import AnchorPlace, FollowedAnchors, places_of
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, has_shared_folder
-from codemoor.repo.identity import birth_of
+from codemoor.repo.identity import folder_id_of
 
 if TYPE_CHECKING:
     from codemoor.anchors.records import Anchor, Stamp, Status, Trail
@@ -45,7 +45,7 @@ class _Catalogue(NamedTuple):
     """By note, like the places."""
     places: dict[str, list[AnchorPlace]]
     last_save: float = 0
-    birth: str = ""
+    folder_id: str = ""
     """Of the checkout, since another project may take its place."""
 
 
@@ -138,7 +138,7 @@ class CachedNotes:
         if not self.may_have_notes:
             return _Catalogue({}, {}, {})
         known: _Catalogue | None = self._cache.get(self._catalogue_space, self.checkout.root.as_uri())
-        if known is None or known.birth != birth_of(self.checkout):
+        if known is None or known.folder_id != folder_id_of(self.checkout):
             return self._rebuilt
         is_of_this_store = str(self._config.memories_dir) in known.sources
         is_fresh = is_of_this_store and all(unchanged(*source) for source in known.sources.items())
@@ -159,7 +159,7 @@ class CachedNotes:
             files={note_id: entry.file for note_id, entry in anchored.items()},
             places={note_id: _places(entry) for note_id, entry in anchored.items()},
             last_save=max((entry.created for entry in store.entries.values() if not entry.is_shared), default=0),
-            birth=store.identity.birth,
+            folder_id=store.identity.folder_id,
         )
         if not store.identity.failure:
             self._cache.put(self._catalogue_space, {self.checkout.root.as_uri(): catalogue})

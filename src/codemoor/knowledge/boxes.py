@@ -239,7 +239,7 @@ class Subscriptions:
 
     def add(self, subscription: Subscription) -> None:
         identity = self._identity
-        project = {"remote": identity.remote, "path": identity.path, "clone": identity.birth}
+        project = {"remote": identity.remote, "path": identity.path, "clone": identity.folder_id}
         record = {"format": _FORMAT, **subscription._asdict(), "project": project}
         name = f"{subscription.id[:40]}-{os.urandom(4).hex()}.json"
         write_durably(self._folder / name, json.dumps(record, indent=2) + "\n")
@@ -264,14 +264,16 @@ class Subscriptions:
         return found
 
     def _is_ours(self, project: dict[str, Any]) -> bool:
-        identity, remote, birth = self._identity, project.get("remote"), project.get("clone")
+        identity, remote, folder_id = self._identity, project.get("remote"), project.get("clone")
         if remote and remote == identity.remote:
             return True
         is_here = project["path"] == identity.path
-        if not birth:
+        if not folder_id:
             return is_here and not (remote and identity.remote)
         # Release 0.1 recorded nothing that tells a moved clone from a copy.
-        return identity.was_born(birth, in_place=is_here or (birth.isdigit() and not os.path.exists(project["path"])))
+        return identity.has_folder_id(
+            folder_id, in_place=is_here or (folder_id.isdigit() and not os.path.exists(project["path"]))
+        )
 
 
 def _subscription(record: dict[str, Any]) -> Subscription:

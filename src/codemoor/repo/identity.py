@@ -1,6 +1,6 @@
-"""The facts by which a project is recognised: its remote, its path, its first commits, and its birth.
+"""The facts by which a project is recognised: its remote, its path, its first commits, and its folder id.
 
-A birth is a fingerprint of the folder itself. It survives a move but not a copy, and it is stored with the notes.
+A folder id is a fingerprint of the folder itself. It survives a move but not a copy, and it is stored with the notes.
 
 - A repository's is `DESCRIBED:CREATED:INODE`: when git wrote its `description` file, and when and where the git folder
   was made.
@@ -47,7 +47,7 @@ class Identity:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
-        self.birth = birth_of(checkout)
+        self.folder_id = folder_id_of(checkout)
         self.generation = 0
         """Goes up whenever the facts may have changed."""
         self._configuration = self._signature()
@@ -55,12 +55,12 @@ class Identity:
 
     def refresh(self) -> None:
         """A project that stays open may get git or another remote, move away, or be replaced."""
-        before = (self.checkout, self.birth, self._configuration)
+        before = (self.checkout, self.folder_id, self._configuration)
         if os.path.isdir(self.checkout.root):
             self.checkout = checkout_at(self.checkout.root, self.checkout.start)
-            self.birth = birth_of(self.checkout)
+            self.folder_id = folder_id_of(self.checkout)
         self._configuration = self._signature()
-        is_same = before == (self.checkout, self.birth, self._configuration) and self._configuration is not None
+        is_same = before == (self.checkout, self.folder_id, self._configuration) and self._configuration is not None
         if not is_same or time.monotonic() >= self._retry_at:
             self.generation += 1
             self._retry_at = math.inf
@@ -93,20 +93,22 @@ class Identity:
         except OSError:
             return None
 
-    def was_born(self, birth: str, in_place: bool) -> bool:
-        """True when that birth is this checkout's, or was its folder's before `git init`.
+    def has_folder_id(self, folder_id: str, in_place: bool) -> bool:
+        """True when that id is this checkout's, or was its folder's before `git init`.
 
         `in_place` says that it was recorded at this same path. A partial match is then enough.
         """
-        own = self.birth
-        if is_plain(birth) and not is_plain(own):
-            own = birth_of(Checkout(self.checkout.home, self.checkout.home))
-        if birth == own or not in_place:
-            return birth == own
-        if is_plain(birth) and (is_undated(birth) or is_undated(own)):
+        own = self.folder_id
+        if is_plain(folder_id) and not is_plain(own):
+            own = folder_id_of(Checkout(self.checkout.home, self.checkout.home))
+        if folder_id == own or not in_place:
+            return folder_id == own
+        if is_plain(folder_id) and (is_undated(folder_id) or is_undated(own)):
             return True
         # Some file systems number their files anew at each mount.
-        return birth == lineage_of(own) or (not is_undated(birth) and birth.split(":")[:-1] == own.split(":")[:-1])
+        return folder_id == part_kept_by_copies(own) or (
+            not is_undated(folder_id) and folder_id.split(":")[:-1] == own.split(":")[:-1]
+        )
 
     @property
     def _configuration_file(self) -> Path:
@@ -197,7 +199,7 @@ def is_local(remote: str) -> bool:
     return remote.startswith("local/")
 
 
-def birth_of(checkout: Checkout) -> str:
+def folder_id_of(checkout: Checkout) -> str:
     """Empty when the folder is gone."""
     try:
         if folder := checkout.common_dir:
@@ -206,10 +208,10 @@ def birth_of(checkout: Checkout) -> str:
             return f"folder-{created}:{checkout.root.stat().st_ino}"
     except OSError:
         return ""
-    return undated_birth(checkout.root)
+    return undated_folder_id(checkout.root)
 
 
-def undated_birth(folder: Path) -> str:
+def undated_folder_id(folder: Path) -> str:
     """An inode may be reused for another folder, so the names in the folder are part of it."""
     try:
         return f"{folder.stat().st_ino}-{zlib.crc32(b'/'.join(sorted(os.listdir(os.fsencode(folder))))):08x}"
@@ -217,21 +219,21 @@ def undated_birth(folder: Path) -> str:
         return ""
 
 
-def is_plain(birth: str) -> bool:
-    return "-" in birth
+def is_plain(folder_id: str) -> bool:
+    return "-" in folder_id
 
 
-def is_undated(birth: str) -> bool:
-    return ":" not in birth
+def is_undated(folder_id: str) -> bool:
+    return ":" not in folder_id
 
 
-def inode_of(birth: str) -> str:
-    return birth.partition("-")[0] if is_undated(birth) else birth.rpartition(":")[2]
+def inode_of(folder_id: str) -> str:
+    return folder_id.partition("-")[0] if is_undated(folder_id) else folder_id.rpartition(":")[2]
 
 
-def lineage_of(birth: str) -> str:
+def part_kept_by_copies(folder_id: str) -> str:
     """What a repository shares with its copies."""
-    return birth.partition(":")[0] or birth
+    return folder_id.partition(":")[0] or folder_id
 
 
 def _described(git_folder: Path) -> str:

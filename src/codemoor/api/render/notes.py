@@ -73,8 +73,9 @@ def shared_page(result: Shared) -> Page:
     known = len(result.memories) - len(result.written)
     head = f"Shared {counted(len(result.written), 'memory', 'memories')}{f'; {known} shared already' if known else ''}."
     items = [f"{_line(memory)}\n  {file}" for memory, file in zip(result.memories, result.files, strict=True)]
-    step = f" Review and commit {'the file' if len(items) == 1 else 'the files'}:" if result.written else ""
-    return Page(head + step, items)
+    if result.written:
+        head += " Review and commit the file:" if len(items) == 1 else " Review and commit the files:"
+    return Page(head, items)
 
 
 def forgotten_page(result: Forgotten) -> Page:

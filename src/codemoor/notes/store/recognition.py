@@ -14,8 +14,8 @@ from codemoor.repo.identity import (
     is_local,
     is_plain,
     is_undated,
-    lineage_of,
-    undated_birth,
+    part_kept_by_copies,
+    undated_folder_id,
 )
 
 ALIASES = ("remotes", "root_commits", "clones", "readers", "paths", "inherits", "parted", "pins", "pinned")
@@ -29,9 +29,9 @@ class Workspace(NamedTuple):
     remotes: tuple[str, ...] = ()
     root_commits: tuple[str, ...] = ()
     clones: tuple[str, ...] = ()
-    """The births (see repo/identity.py) of the checkouts that have saved here, or were the only one."""
+    """The folder ids (see repo/identity.py) of the checkouts that have saved here, or were the only one."""
     readers: tuple[str, ...] = ()
-    """The births of the checkouts that have only read."""
+    """The folder ids of the checkouts that have only read."""
     paths: tuple[str, ...] = ()
     inherits: tuple[str, ...] = ()
     """The ids of the workspaces that this project saved to before it got a remote of its own."""
@@ -58,7 +58,7 @@ def match(known: list[Workspace], identity: Identity, has_team: Callable[[Worksp
 
 
 def with_pin(workspace: Workspace, identity: Identity) -> Workspace:
-    marks = [f"{mark} {identity.path}" for mark in (identity.birth, identity.remote) if mark and " " not in mark]
+    marks = [f"{mark} {identity.path}" for mark in (identity.folder_id, identity.remote) if mark and " " not in mark]
     if identity.path in workspace.pins and set(marks).issubset(workspace.pinned):
         return workspace
     rest = without_pin(workspace, identity)
@@ -82,20 +82,20 @@ def with_inherited(workspace: Workspace, read: dict[Workspace, datetime | None])
 
 
 def with_aliases(workspace: Workspace, identity: Identity, is_saving: bool) -> Workspace:
-    """Records the checkout's remote, root commits, birth and path."""
+    """Records the checkout's remote, root commits, folder id and path."""
     if _pins_of(workspace, identity):
         return with_pin(workspace, identity)  # An alias would outlive the pin, and bring along every other clone.
-    birth, remotes = identity.birth, workspace.remotes
+    folder_id, remotes = identity.folder_id, workspace.remotes
     # Finding the root commit walks the whole history, so a clone that is known is not asked again.
-    knows_roots = workspace.root_commits and birth in (*workspace.clones, *workspace.readers)
+    knows_roots = workspace.root_commits and folder_id in (*workspace.clones, *workspace.readers)
     if identity.remote and identity.remote not in remotes and not is_local(identity.remote):
         in_use = {other.remote for other in _other_checkouts(workspace, identity)}
         remotes = tuple(remote for remote in remotes if remote in in_use)
-    clones, readers = workspace.clones, _extended(workspace.readers, birth)
+    clones, readers = workspace.clones, _extended(workspace.readers, folder_id)
     if is_saving or _has_saved(workspace, identity) or not _other_checkouts(workspace, identity):
-        outdated = [one for one in clones if is_plain(one) and is_undated(one) and inode_of(one) == inode_of(birth)]
-        clones = _extended(tuple(one for one in clones if one not in outdated), birth)
-        readers = tuple(one for one in workspace.readers if one != birth)
+        outdated = [one for one in clones if is_plain(one) and is_undated(one) and inode_of(one) == inode_of(folder_id)]
+        clones = _extended(tuple(one for one in clones if one not in outdated), folder_id)
+        readers = tuple(one for one in workspace.readers if one != folder_id)
     return workspace._replace(
         remotes=_extended(remotes, identity.remote),
         root_commits=_extended(workspace.root_commits, *(() if knows_roots else sorted(identity.root_commits)[:3])),
@@ -135,7 +135,7 @@ def _pins_of(workspace: Workspace, identity: Identity) -> list[str]:
         marks, is_here = _pinned_at(workspace, path), path == identity.path
         if is_here and (not marks or identity.remote in marks):
             return True
-        return any(identity.was_born(mark, is_here) for mark in marks)
+        return any(identity.has_folder_id(mark, is_here) for mark in marks)
 
     return [path for path in workspace.pins if holds(path)]
 
@@ -168,7 +168,7 @@ def _has_remote(workspace: Workspace, identity: Identity) -> bool:
 
 def _has_used(workspace: Workspace, identity: Identity) -> bool:
     """True for a checkout that has used the workspace, or one without a remote that was put back in its place."""
-    if identity.birth in workspace.readers or _has_saved(workspace, identity):
+    if identity.folder_id in workspace.readers or _has_saved(workspace, identity):
         return True
     if identity.path not in workspace.paths:
         return False
@@ -180,17 +180,17 @@ def _has_used(workspace: Workspace, identity: Identity) -> bool:
 
 
 def _has_saved(workspace: Workspace, identity: Identity) -> bool:
-    if identity.birth in workspace.readers:
+    if identity.folder_id in workspace.readers:
         return False
     # After `git init` the repository counts, and no longer the folder, which may be emptied for another one.
-    births = [one for one in workspace.clones if not is_plain(one)] or list(workspace.clones)
-    if not all(map(is_undated, births)):
-        births = [
+    folder_ids = [one for one in workspace.clones if not is_plain(one)] or list(workspace.clones)
+    if not all(map(is_undated, folder_ids)):
+        folder_ids = [
             one
-            for one in births
-            if not (is_plain(one) and is_undated(one)) or inode_of(one) == inode_of(identity.birth)
+            for one in folder_ids
+            if not (is_plain(one) and is_undated(one)) or inode_of(one) == inode_of(identity.folder_id)
         ]
-    return any(identity.was_born(one, identity.path in workspace.paths) for one in births)
+    return any(identity.has_folder_id(one, identity.path in workspace.paths) for one in folder_ids)
 
 
 def _moved_here(known: list[Workspace], identity: Identity) -> list[Workspace]:
@@ -210,7 +210,7 @@ def _may_be_original(workspace: Workspace, identity: Identity) -> bool:
         # Release 0.1 recorded nothing that tells a moved clone from a copy.
         return not workspace.remotes or all(map(is_undated, workspace.clones))
     if identity.checkout.git_dir is None:
-        return not workspace.root_commits and undated_birth(identity.checkout.root) in workspace.clones
+        return not workspace.root_commits and undated_folder_id(identity.checkout.root) in workspace.clones
     return not (workspace.remotes or identity.remote) and _is_related(workspace, identity)
 
 
@@ -222,7 +222,7 @@ def _is_new_name(
         return False
     others = _other_checkouts(workspace, identity)
     following = [other for other in others if identity.remote and other.remote == identity.remote]
-    is_first = identity.was_born(next((one for one in workspace.clones if not is_plain(one)), ""), in_place=True)
+    is_first = identity.has_folder_id(next((one for one in workspace.clones if not is_plain(one)), ""), in_place=True)
 
     def disagrees(other: Identity) -> bool:
         if other.failure or other.remote in workspace.remotes:
@@ -241,8 +241,8 @@ def _is_new_name(
 
 def _is_renamed(workspace: Workspace, identity: Identity, opposed: list[Identity]) -> bool:
     """A host redirects the old name, so a member's other clones may keep it for good."""
-    lineage = lineage_of(identity.birth)
-    if any(lineage_of(other.birth) == lineage for other in opposed):
+    original = part_kept_by_copies(identity.folder_id)
+    if any(part_kept_by_copies(other.folder_id) == original for other in opposed):
         return False
     *owner, name = (identity.remote or "").split("/")
     return any(
@@ -267,11 +267,13 @@ def _resembles(workspace: Workspace, identity: Identity) -> bool:
 def _other_checkouts(workspace: Workspace, identity: Identity) -> list[Identity]:
     """The workspace's other checkouts that are still where they were last seen."""
     found = (identity_at(Path(path)) for path in workspace.paths if path != identity.path)
-    return [other for other in found if other and other.birth != identity.birth and _has_used(workspace, other)]
+    return [other for other in found if other and other.folder_id != identity.folder_id and _has_used(workspace, other)]
 
 
 def _is_copy(workspace: Workspace, identity: Identity) -> bool:
-    return not is_plain(identity.birth) and lineage_of(identity.birth) in map(lineage_of, workspace.clones)
+    return not is_plain(identity.folder_id) and part_kept_by_copies(identity.folder_id) in map(
+        part_kept_by_copies, workspace.clones
+    )
 
 
 def _is_related(workspace: Workspace, identity: Identity) -> bool:

@@ -82,7 +82,7 @@ class Workspaces:
         if not self.writable():
             self._create()
         workspace = self.writable()[0]
-        if self.identity.birth in workspace.readers:
+        if self.identity.folder_id in workspace.readers:
             self._learn_aliases(workspace, is_saving=True)
         return workspace
 
@@ -136,7 +136,7 @@ class Workspaces:
         return self._matched
 
     def _is_in_use(self, workspace: Workspace) -> bool:
-        return self.identity.birth in workspace.clones and any(workspace.folder.glob("*.md"))
+        return self.identity.folder_id in workspace.clones and any(workspace.folder.glob("*.md"))
 
     def _kept_apart_warning(self, workspace: Workspace) -> str:
         team = " and its team" if self._has_team(workspace) else ""
@@ -191,7 +191,7 @@ class Workspaces:
     def _new(self, found: WorkspaceMatch) -> Workspace:
         """While git fails, one is made for this checkout alone. It joins its remote's when git answers again."""
         identity = self.identity
-        if identity.failure and (found.kept_apart or not identity.birth):
+        if identity.failure and (found.kept_apart or not identity.folder_id):
             raise StorageError(f"Nothing was saved, since this project cannot be identified. {identity.failure}")
         name = (identity.remote or identity.path).rpartition("/")[2] or "project"
         blank = self._blank(name)._replace(inherits=tuple(dict.fromkeys(one.id for one in found.read)))
