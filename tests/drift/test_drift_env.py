@@ -345,6 +345,8 @@ REBOUND = {
         "    inner()\n    os.environ[n]"
     ),
     "by_update": "N += '_SUFFIX'\nos.environ[N]",
+    "in_chain": "M = N = load()\nos.environ[N]",
+    "very_often": "N = 'B'\n" * 300 + "os.environ[N]",
     "by_loop": "for N in names:\n    pass\nos.environ[N]",
     "later_in_loop": "while more():\n    os.environ[N]\n    N = 'KNOWN'",
     "later_in_inner_loop": "for a in b:\n    N = 'A'\n    for c in d:\n        os.environ[N]\n        N = 'KNOWN'",

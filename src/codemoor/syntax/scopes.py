@@ -166,9 +166,14 @@ class Scopes(Visitor):
     def constant(self, use: Node) -> Binding | None:
         """The one binding that a use sees. None when it may see several that differ."""
         bindings = self.reaching(use)
-        if len(bindings) > 1 and len({(one.module or one, one.keys) for one in bindings}) > 1:
+        if not bindings:
             return None
-        return bindings[0] if bindings else None
+        first = bindings[0]
+        for other in bindings:
+            is_same_import = first.module and (other.module, other.keys) == (first.module, first.keys)
+            if other is not first and not is_same_import:
+                return None
+        return first
 
     def value(self, node: Node) -> Node:
         """The expression that a constant was given. Any other node is its own value."""

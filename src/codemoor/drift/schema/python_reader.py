@@ -27,7 +27,14 @@ from codemoor.drift.schema.python_facts import (
     TypedParameter,
 )
 from codemoor.drift.trees import arguments_of, children, field, tree_of
-from codemoor.syntax.languages.python.scopes import IMPORTS, PythonScopes, caught, imported_names, source_of
+from codemoor.syntax.languages.python.scopes import (
+    IMPORTS,
+    MOST_BINDINGS,
+    PythonScopes,
+    caught,
+    imported_names,
+    source_of,
+)
 from codemoor.syntax.nodes import first, line_of, unwrapped
 from codemoor.syntax.scopes import Binding, Scope, string_of, text_of
 
@@ -200,7 +207,7 @@ class _SchemaReader:
     def _bound(self, name: str, bindings: list[Binding]) -> Expression:
         if not bindings:
             return self._free.setdefault(name, FreeName(name))
-        if len(bindings) > 1:
+        if 1 < len(bindings) <= MOST_BINDINGS:
             bindings = [one for one in bindings[:-1] if not _narrows(name, one)] + bindings[-1:]
         options = tuple(self._value(one) for one in bindings[: limits.EXPRESSION_DEPTH])
         if len(options) < len(bindings):

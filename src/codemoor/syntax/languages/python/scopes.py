@@ -10,6 +10,8 @@ from codemoor.syntax.scopes import Binding, BindingKind, Keys, Scope, Scopes, st
 
 COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
 IMPORTS = ("import_statement", "import_from_statement")
+MOST_BINDINGS = 200
+"""The order of statements is not followed for a name that one scope binds more often."""
 
 _SEQUENCES = ("pattern_list", "tuple_pattern", "list_pattern", "expression_list", "tuple", "list")
 _SPLATS = ("list_splat_pattern", "dictionary_splat_pattern", "list_splat")
@@ -48,6 +50,7 @@ class PythonScopes(Scopes):
         self._decorators: dict[int, list[Node]] = {}
         self._outer_names: dict[tuple[Scope, str], str] = {}
         """The type of the statement that declares a name `global` or `nonlocal`."""
+        self._chained: set[int] = set()
         self._blocks = [_Block(sys.maxsize, ())]
         self._effects: dict[Binding, _Effect] = {}
         self._globals: list[Binding] = []
@@ -106,6 +109,8 @@ class PythonScopes(Scopes):
 
     def _live(self, bindings: list[Binding], position: int, runs_later: bool) -> tuple[list[Binding], bool]:
         """Those that may hold at the position, and whether one of them surely does."""
+        if len(bindings) > MOST_BINDINGS:
+            return bindings, False
         earlier: list[Binding] = []
         others: list[Binding] = []
         settled_at = -1
@@ -203,10 +208,16 @@ class PythonScopes(Scopes):
 
     @visits("assignment")
     def _assignment(self, node: Node, scope: Scope) -> None:
-        value = node.child_by_field_name("right")
+        """In `a = b = 1`, the outermost assignment binds all the names."""
+        if node.id in self._chained:
+            return
+        chain, value = [node], node.child_by_field_name("right")
         while value and value.type == "assignment":
+            self._chained.add(value.id)
+            chain.append(value)
             value = value.child_by_field_name("right")
-        self._unpack(scope, node.child_by_field_name("left"), "variable", node, value, self._after(node))
+        for site in chain:
+            self._unpack(scope, site.child_by_field_name("left"), "variable", site, value, self._after(node))
 
     @visits("augmented_assignment")
     def _update(self, node: Node, scope: Scope) -> None:
