@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Key, ModuleKey, ProjectFacts, Value, Values, union
-from codemoor.code.graph.resolver import Resolver
+from codemoor.code.graph.resolver import OUTSIDE, UNKNOWN, Key, ModuleKey, ProjectFacts, Resolver, Value, Values, union
 from codemoor.syntax.links import (
     EXTENDS,
     FILE,
@@ -52,7 +51,7 @@ class FileEdges(NamedTuple):
     edges: tuple[Edge, ...]
     loose_calls: tuple[LooseCall, ...]
     read: frozenset[Key]
-    """What was read of other files. With `modules`, it is all that the edges depend on."""
+    """The entries that were read in other files. The edges depend only on these, `modules` and the file itself."""
     modules: dict[ModuleKey, Files]
 
 
@@ -74,7 +73,7 @@ class _Linker:
         for one in self._facts.imports:
             self._import(one)
         routes = [symbol for symbol in self._symbols if symbol.kind == "route"]
-        for call in (*self._with_inline_routes(routes), *(self._handling(one) for one in routes if one.handler)):
+        for call in (*self._with_inline_routes(routes), *(self._handler_call(one) for one in routes if one.handler)):
             self._call(call)
         inheritance = _Inheritance(self._resolver, self._facts, self._add)
         for key, scope in self._facts.scopes.items():
@@ -108,7 +107,7 @@ class _Linker:
 
     def _call(self, call: Call) -> None:
         resolver, source = self._resolver, node_id(self._path, call.caller)
-        callees = union(map(self._behind, resolver.callables(resolver.evaluate(self._path, call.callee))))
+        callees = union(map(self._unaliased, resolver.callables(resolver.evaluate(self._path, call.callee))))
         if resolver.semantics.calling_a_type_converts:
             callees = tuple(
                 OUTSIDE if resolver.kind(one) in ("alias", "class", "interface") else one for one in callees
@@ -125,7 +124,7 @@ class _Linker:
             self._loose.append(LooseCall(source, call.name, call.line, is_outside))
 
     def _exact_overload(self, overloads: Values, arguments: tuple[Expression, ...]) -> Values:
-        """The one that declares just the arguments' types, wherever the overloads differ."""
+        """The one overload whose parameter types equal the arguments' types, at the positions where they differ."""
         resolver, fitting = self._resolver, set(overloads)
         for position, argument in enumerate(arguments):
             declared = {one: resolver.bound(one.path, one.scope, takes(position)) for one in overloads}
@@ -136,8 +135,8 @@ class _Linker:
             fitting = {one for one in fitting if not resolver.entry(one.path, one.scope, takes(len(arguments)))}
         return tuple(fitting) if len(fitting) == 1 else ()
 
-    def _behind(self, callee: Value) -> Values:
-        """A variable that is another name for a function or a class stands for that."""
+    def _unaliased(self, callee: Value) -> Values:
+        """For a variable that holds a function or a class, that function or class. Otherwise the callee itself."""
         if self._resolver.kind(callee) == "variable":
             held = self._resolver.settled((callee,))
             if len(self._resolver.ids(held)) == len(held):
@@ -145,7 +144,7 @@ class _Linker:
         return (callee,)
 
     def _with_inline_routes(self, routes: list[Symbol]) -> list[Call]:
-        """The file's calls. One in a handler that is written inline is its route's."""
+        """The file's calls. A call inside an inline route handler gets the route as its caller."""
         inline = [route for route in routes if not route.handler]
         if not inline:
             return self._facts.calls
@@ -159,7 +158,7 @@ class _Linker:
             calls += [call._replace(caller=route.local_id) for route in innermost] or [call]
         return calls
 
-    def _handling(self, route: Symbol) -> Call:
+    def _handler_call(self, route: Symbol) -> Call:
         """A route counts as a call of its handler."""
         head, *rest = names = route.handler.split(".")
         decorated = (
@@ -205,7 +204,9 @@ class _Inheritance:
 
     def _overrides(self, definition: Value, bases: list[Value]) -> None:
         resolver = self._resolver
-        for name in self._facts.bindings.get(definition.scope, ()) if bases else ():
+        if not bases:
+            return
+        for name in self._facts.bindings.get(definition.scope, ()):
             own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[0] != "<" else ()
             if not own or name in resolver.constructors:
                 continue

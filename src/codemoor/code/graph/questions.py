@@ -22,12 +22,12 @@ _TYPE_ORDER = ("calls", "extends", "implements", "imports", "contains")
 _Item = TypeVar("_Item")
 
 
-class _Covered(NamedTuple):
+class _Coverage(NamedTuple):
     coverage: Literal["full", "partial", "none"] = "full"
     unchecked: tuple[str, ...] = ()
 
 
-_WHOLE = _Covered()
+_FULL_COVERAGE = _Coverage()
 
 
 class GraphQuestions:
@@ -57,7 +57,7 @@ class GraphQuestions:
         edges.sort(key=lambda edge: (edge.type == "contains", edge.source != node, _TYPE_ORDER.index(edge.type)))
         page = self._page(edges)
         nodes = dict.fromkeys((node, *(end for edge in page for end in (edge.source, edge.target))))
-        covered = self._covered([node], any(edge.type != "contains" for edge in edges))
+        covered = self._coverage([node], any(edge.type != "contains" for edge in edges))
         loose = self._unresolved(node)
         return self._result([node], list(map(view.node, nodes)), _reported(page), len(edges), loose, covered)
 
@@ -68,7 +68,7 @@ class GraphQuestions:
             nodes.append(edge.target if edge.source == nodes[-1] else edge.source)
         found = list(map(view.node, nodes)) if edges or source == target else []
         loose = view.possible_calls_of([target])
-        covered = _WHOLE if found else self._covered([source, target], has_edges=False)
+        covered = _FULL_COVERAGE if found else self._coverage([source, target], has_edges=False)
         return self._result([source, target], found, _reported(edges[self._offset :]), len(edges), loose, covered)
 
     def impact(self, node: str, max_depth: int) -> GraphResult:
@@ -78,7 +78,7 @@ class GraphQuestions:
         page = self._page(list(reached))
         nodes = [view.node(one, depth=reached[one].depth) for one in page]
         edges = _reported([reached[one].edge for one in page])
-        covered = self._covered([node], bool(reached))
+        covered = self._coverage([node], bool(reached))
         return self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed), covered)
 
     def overview(self, folder: str) -> GraphResult:
@@ -91,25 +91,25 @@ class GraphQuestions:
             call for call in self._view.store.loose_calls() if not call.is_outside and call.source.startswith(folder)
         ]
         paths = [path for path in self._view.index.listing.files if path.startswith(folder)]
-        covered = self._covered_in(paths)
+        covered = self._coverage_of(paths)
         if nodes and not any(map(is_linked, paths)):
             covered = covered._replace(coverage="none")
         return self._result([folder or "./"], page, edges, len(nodes), loose, covered, listed=0)
 
-    def _covered(self, subjects: Sequence[str], has_edges: bool) -> _Covered:
+    def _coverage(self, subjects: Sequence[str], has_edges: bool) -> _Coverage:
         """A file whose own calls are not read may still have edges: a script imports JSON or a style sheet."""
         unread = [path for path in map(self._view.path_of, subjects) if not is_linked(path)]
         if unread and not has_edges:
-            return _Covered("none", tuple(dict.fromkeys(f"{language_name(path)} files" for path in unread)))
-        return self._covered_in(list(self._view.index.listing.files))
+            return _Coverage("none", tuple(dict.fromkeys(f"{language_name(path)} files" for path in unread)))
+        return self._coverage_of(list(self._view.index.listing.files))
 
-    def _covered_in(self, paths: list[str]) -> _Covered:
+    def _coverage_of(self, paths: list[str]) -> _Coverage:
         index = self._view.index
         linked = set(filter(is_linked, paths))
         damaged = [path for path, outline in index.outlines.get_many(linked).items() if outline.damage]
         others = (path for path in paths if path not in linked and not index.listing.files[path].skipped)
         unchecked = (*by_language(programs(others)), *unread_files(index, linked, damaged))
-        return _Covered("partial", unchecked) if unchecked else _WHOLE
+        return _Coverage("partial", unchecked) if unchecked else _FULL_COVERAGE
 
     def _unresolved(self, node: str) -> list[LooseCall]:
         incoming = [call for call in self._view.possible_calls_of([node]) if call.source != node]
@@ -125,7 +125,7 @@ class GraphQuestions:
         edges: list[GraphEdge],
         total: int,
         loose: Sequence[LooseCall] = (),
-        covered: _Covered = _WHOLE,
+        covered: _Coverage = _FULL_COVERAGE,
         listed: int = _LISTED_CALLS,
     ) -> GraphResult:
         index, end = self._view.index, self._offset + limits.GRAPH_ITEMS
@@ -175,7 +175,7 @@ def _shortest_path(view: GraphView, source: str, target: str, max_depth: int) ->
         return ((edge.target, edge) for edge in view.outgoing(node))
 
     for steps in (running, forward):
-        reached, path, node = _spread([source], steps, max_depth, target), [], target
+        reached, path, node = _breadth_first([source], steps, max_depth, target), [], target
         while node in reached:
             path.append(reached[node].edge)
             node = reached[node].previous
@@ -204,13 +204,13 @@ def _impact(view: GraphView, changed: list[str], max_depth: int) -> dict[str, _R
                 if edge.target not in bases:
                     bases.append(edge.target)
                     calls = (one for one in view.store.incoming(edge.target) if one.type == "calls")
-                    yield from ((call.source, call) for call in calls if not _is_sibling(view, call))
+                    yield from ((call.source, call) for call in calls if not _is_super_call(view, call))
 
-    return _spread(changed, lambda node: iter((*dependents(node), *through_bases(node))), max_depth)
+    return _breadth_first(changed, lambda node: iter((*dependents(node), *through_bases(node))), max_depth)
 
 
-def _is_sibling(view: GraphView, call: Edge) -> bool:
-    """An override that calls the method which it overrides does so through `super`."""
+def _is_super_call(view: GraphView, call: Edge) -> bool:
+    """Whether the call is an override's call of its base method. That goes through `super`, and runs no override."""
     return any(edge.target == call.target for edge in _overrides(view, call.source, view.store.outgoing(call.source)))
 
 
@@ -220,7 +220,7 @@ def _overrides(view: GraphView, node: str, edges: list[Edge]) -> list[Edge]:
     return inherited if symbol and symbol.kind == "method" else []
 
 
-def _spread(
+def _breadth_first(
     starts: list[str], steps: Callable[[str], Iterator[tuple[str, Edge]]], max_depth: int, goal: str | None = None
 ) -> dict[str, _Reached]:
     reached: dict[str, _Reached] = {}

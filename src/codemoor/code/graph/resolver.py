@@ -3,11 +3,12 @@
 Each file gets a resolver of its own. So what it finds does not depend on the order in which files are linked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple
 
-from codemoor.code.graph.lookups import OUTSIDE, UNKNOWN, Lookups, ProjectFacts, Value, Values, union
 from codemoor.core import limits
 from codemoor.syntax import links
+from codemoor.syntax.languages import declared, family_of
 from codemoor.syntax.links import (
     EXPORTS,
     EXTENDS,
@@ -17,15 +18,122 @@ from codemoor.syntax.links import (
     VALUE,
     WILDCARDS,
     Expression,
+    Facts,
+    ScopeFacts,
     extensions_of,
     returns,
     takes,
 )
+from codemoor.syntax.modules import Files
+from codemoor.syntax.records import node_id
+from codemoor.syntax.semantics import ModuleFinder, semantics_of
 
+ModuleKey = tuple[str, str]
+"""The importer, and the module as it is written there."""
+Key = tuple[str, str]
+"""An entry of some file's facts: a scope, and a name in it."""
+
+_MOST_VALUES = 8
+_NO_SCOPE = ScopeFacts("block", None)
 _TYPE_KINDS = ("alias", "class", "interface")
 
 
-class Resolver(Lookups):
+class Value(NamedTuple):
+    """What an expression may stand for."""
+
+    kind: Literal["unknown", "outside", "module", "definition", "instance", "super", "list", "map", "accessor"]
+    """An accessor is a method of a list or a map, and `items` is what calling it gives."""
+    path: str = ""
+    scope: str = ""
+    items: tuple["Value", ...] = ()
+    files: tuple[str, ...] = ()
+    """For a module, its files."""
+
+
+Values = tuple[Value, ...]
+
+UNKNOWN = Value("unknown")
+OUTSIDE = Value("outside")
+"""From the language or a library: known not to be the project's."""
+
+
+def union(groups: Iterable[Values]) -> Values:
+    values = tuple({value: None for group in groups for value in group})
+    return values if len(values) <= _MOST_VALUES else (UNKNOWN,)
+
+
+class ProjectFacts(NamedTuple):
+    """All that linking may read of a project."""
+
+    facts: Mapping[str, Facts]
+    sharers: Mapping[str, list[str]]
+    """The files that bind each name of the shared scope."""
+    modules: ModuleFinder
+
+
+def entry_key(path: str, scope: str, name: str) -> Key:
+    """Has no path, so that a name added to any file counts as a change. Only wildcards, read so often, have one."""
+    return (path, scope) if name == WILDCARDS else (scope, name)
+
+
+def scope_key(scope: str) -> Key:
+    return scope, ""
+
+
+class _Lookups:
+    """Looks up facts for one file, and records what it read. An edit elsewhere matters only if it changes that."""
+
+    def __init__(self, project: ProjectFacts, path: str) -> None:
+        self.read: set[Key] = set()
+        self.modules: dict[ModuleKey, Files] = {}
+        self._project = project
+        self._path = path
+        self._family = family_of(path)
+        self.constructors = declared(self._family).constructors
+        self.semantics = semantics_of(self._family)
+
+    def entry(self, path: str, scope: str, name: str) -> tuple[Expression, ...]:
+        if path != self._path:
+            self.read.add(entry_key(path, scope, name))
+        facts = self._project.facts.get(path)
+        names = facts.bindings.get(scope) if facts else None
+        return names.get(name, ()) if names else ()
+
+    def sharers(self, name: str) -> list[str]:
+        self.read.add((SHARED, name))
+        return [path for path in self._project.sharers.get(name, ()) if family_of(path) == self._family]
+
+    def module(self, importer: str, written: str) -> Value:
+        files = self.modules[importer, written] = self._project.modules.find(importer, written)
+        if files is None:
+            return OUTSIDE
+        return Value("module", files=files) if files else UNKNOWN
+
+    def scope(self, value: Value) -> ScopeFacts:
+        if not value.path:
+            return _NO_SCOPE
+        if value.path != self._path:
+            self.read.add(scope_key(value.scope))
+        return self._project.facts[value.path].scopes.get(value.scope, _NO_SCOPE)
+
+    def kind(self, value: Value) -> str:
+        """The value's kind. For a definition, that of its scope, such as `class` or `function`."""
+        return self.scope(value).kind if value.kind == "definition" else value.kind
+
+    def ids(self, values: Iterable[Value]) -> list[str]:
+        """The node ids of the values that are symbols."""
+        return [
+            node_id(one.path, one.scope) for one in values if one.kind == "definition" and self.scope(one).is_symbol
+        ]
+
+    def without(self, values: Values, *kinds: str) -> Values:
+        """Drops the values of these kinds, unless none would be left. A type and a function may share a name."""
+        if len(values) < 2:
+            return values
+        return tuple(one for one in values if self.kind(one) not in kinds) or values
+
+
+class Resolver(_Lookups):
     def __init__(self, project: ProjectFacts, path: str) -> None:
         super().__init__(project, path)
         self._known: dict[tuple[object, ...], Values] = {}
@@ -57,7 +165,7 @@ class Resolver(Lookups):
                 return union(self._result(callee, expression.position) for callee in self.settled(callees))
             case links.ParameterOf():
                 functions = self.settled(self.callables(self.evaluate(path, expression.function)))
-                return union(self._taken(function, expression.position) for function in functions)
+                return union(self._parameter(function, expression.position) for function in functions)
             case links.Typed():
                 return union(map(self._instance, self.types(path, expression.type)))
             case links.Super():
@@ -80,7 +188,7 @@ class Resolver(Lookups):
         return self.settled(self.without(values, "function", "module", "object", "variable"))
 
     def settled(self, values: Values) -> Values:
-        """With what each variable holds in place of the variable."""
+        """Replaces each variable with what it holds."""
         if all(self.kind(value) != "variable" for value in values):
             return values
         return union(self._held(one) if self.kind(one) == "variable" else (one,) for one in values)
@@ -97,7 +205,7 @@ class Resolver(Lookups):
                 self._known[key] = union((self._known[key], self.evaluate(path, expression)))
             return self._known[key]
 
-        return self._once(key, in_order)
+        return self._cached(key, in_order)
 
     def shared(self, name: str) -> list[Value]:
         paths = self.sharers(name)
@@ -110,8 +218,8 @@ class Resolver(Lookups):
         if owner.kind in ("list", "map"):
             return (self._accessor(owner, name),)
         if owner.kind == "module":
-            return self._once((owner, name), lambda: self._module_member(owner, name))
-        return self._once((owner, name), lambda: self._inherited_member(owner, name)) if owner.path else ()
+            return self._cached((owner, name), lambda: self._module_member(owner, name))
+        return self._cached((owner, name), lambda: self._inherited_member(owner, name)) if owner.path else ()
 
     def bases(self, definition: Value, relation: str) -> Values:
         holders = (definition, *self.extensions(definition))
@@ -122,7 +230,7 @@ class Resolver(Lookups):
         if not self.semantics.has_extensions:
             return ()
         name = extensions_of(definition.scope.rpartition("::")[2].partition("#")[0].partition("(")[0])
-        return self._once(
+        return self._cached(
             ("extensions", definition),
             lambda: tuple(one for one in self.shared(name) if definition in self.extended(one)),
         )
@@ -139,7 +247,7 @@ class Resolver(Lookups):
             distinct = reversed(dict.fromkeys(one for one in reversed(order) if one != definition))
             return tuple(distinct)[: limits.ANCESTORS]
 
-        return self._once(("ancestors", definition), linearised)
+        return self._cached(("ancestors", definition), linearised)
 
     def own_member(self, definition: Value, name: str) -> Values:
         if self.entry(definition.path, definition.scope, name):
@@ -148,8 +256,8 @@ class Resolver(Lookups):
         inherent = [one for one in extensions if not self.entry(one.path, one.scope, IMPLEMENTS)]
         return union(self.bound(one.path, one.scope, name) for one in inherent or extensions)
 
-    def _once(self, key: tuple[object, ...], work: Callable[[], Values]) -> Values:
-        """Work that comes back to itself finds nothing there."""
+    def _cached(self, key: tuple[object, ...], work: Callable[[], Values]) -> Values:
+        """Caches the result by key. Work that needs its own result, as in a cycle of imports, gets an empty one."""
         if key not in self._known:
             if self._depth >= limits.INFERENCE_DEPTH:
                 return (UNKNOWN,)
@@ -179,7 +287,7 @@ class Resolver(Lookups):
         return (self.module(path, name) if self.semantics.free_names_are_modules else UNKNOWN,)
 
     def _outside(self, name: str) -> Value:
-        """Overloads are told apart by the names of such types."""
+        """A value from a library. Where there are overloads it keeps its name, by which they are told apart."""
         return OUTSIDE._replace(scope=name) if self.semantics.has_overloads else OUTSIDE
 
     def _accessor(self, holder: Value, name: str) -> Value:
@@ -206,7 +314,7 @@ class Resolver(Lookups):
                     return found
             return ()
 
-        return self._once((path, scope, WILDCARDS, name), first_found)
+        return self._cached((path, scope, WILDCARDS, name), first_found)
 
     def _module_member(self, module: Value, name: str) -> Values:
         scope, path = self.semantics.module_scope, module.files[0]
@@ -225,7 +333,7 @@ class Resolver(Lookups):
         return union(self.member(one, name) for one in self.settled(assigned))
 
     def _exported(self, values: Values) -> Values:
-        """With what a CommonJS module assigns to `module.exports` in place of the module."""
+        """Replaces each CommonJS module with what it assigns to `module.exports`."""
         if not self.semantics.has_default_exports:
             return values
         return union(self._assigned_export(one) or (one,) for one in values)
@@ -236,20 +344,21 @@ class Resolver(Lookups):
     def _inherited_member(self, owner: Value, name: str) -> Values:
         definition = owner._replace(kind="definition")
         doubt: Values = ()
-        for holder in (*(() if owner.kind == "super" else (definition,)), *self.ancestors(definition)):
+        own = () if owner.kind == "super" else (definition,)
+        for holder in (*own, *self.ancestors(definition)):
             if not holder.path:
                 doubt = (UNKNOWN,) if self.semantics.first_base_wins else ()
             elif found := self.own_member(holder, name):
-                return union((doubt, *map(self._got, found)))
+                return union((doubt, *map(self._accessed, found)))
         if self.kind(definition) == "alias":
             return union(self.member(one, name) for one in self._held(definition))
         return self._through_wildcards(owner.path, owner.scope, name)
 
-    def _got(self, member: Value) -> Values:
+    def _accessed(self, member: Value) -> Values:
         return self._result(member, 0) if self.kind(member) == "property" else (member,)
 
     def _held(self, holder: Value) -> Values:
-        held = self._once(("held", holder), lambda: self.settled(self.bound(holder.path, holder.scope, VALUE)))
+        held = self._cached(("held", holder), lambda: self.settled(self.bound(holder.path, holder.scope, VALUE)))
         return held or (UNKNOWN,)
 
     def _instance(self, type_: Value) -> Values:
@@ -261,7 +370,7 @@ class Resolver(Lookups):
         # A type parameter is bound to a value of its constraint.
         return (type_ if kind in ("instance", "list", "map", "outside") else UNKNOWN,)
 
-    def _taken(self, callee: Value, position: int) -> Values:
+    def _parameter(self, callee: Value, position: int) -> Values:
         functions: Values = (callee,)
         if self.kind(callee) == "class":
             functions = union(self.member(callee, name) for name in self.constructors)

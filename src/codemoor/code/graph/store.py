@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from codemoor.code.graph.linking import Edge, FileEdges, LooseCall, link_file
-from codemoor.code.graph.lookups import Key, ProjectFacts, entry_key, scope_key
+from codemoor.code.graph.resolver import Key, ProjectFacts, entry_key, scope_key
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.index import CodeIndex
 from codemoor.core.installation import cache_version
@@ -41,7 +41,7 @@ class GraphStore:
         self._incoming: dict[str, dict[str, list[Edge]]] = {}
         self._used_files: dict[str, set[str]] = {}
         for path, edges in self._linked.files.items():
-            self._enter(path, edges)
+            self._add_edges(path, edges)
 
     def refresh(self) -> None:
         self.index.refresh()
@@ -72,7 +72,7 @@ class GraphStore:
         return (call for file in self._linked.files.values() for call in file.loose_calls)
 
     def close(self) -> None:
-        """Lets the next process start from these edges."""
+        """Saves the edges for the next process."""
         if self._unsaved:
             self.index.cache.put(self._space, {str(self.index.checkout.root): self._linked})
         self._unsaved = False
@@ -96,14 +96,14 @@ class GraphStore:
             stale.update(path for path, file in files.items() if not changed.isdisjoint(file.read))
         linked = self._link(ProjectFacts(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
         for path in (files.keys() - facts.keys()) | (files.keys() & linked.keys()):
-            self._withdraw(path, files.pop(path))
+            self._remove_edges(path, files.pop(path))
         for path, edges in linked.items():
             files[path] = edges
-            self._enter(path, edges)
+            self._add_edges(path, edges)
         self._linked.blobs, self._facts, self._finder, self._unsaved = blobs, facts, finder, True
 
     def _earlier_facts(self, paths: set[str]) -> dict[str, Facts] | None:
-        """As they were when the edges were made. None when the cache has lost some."""
+        """The files' facts as they were when the edges were made. None when the cache has lost some."""
         if self._facts:
             return self._facts
         cached = self._derived.of_blobs({path: self._linked.blobs[path] for path in paths}, read=lambda _blobs: {})
@@ -122,12 +122,12 @@ class GraphStore:
                 self.index.notices.progress("Linking", done, len(paths))
         return linked
 
-    def _enter(self, path: str, file: FileEdges) -> None:
+    def _add_edges(self, path: str, file: FileEdges) -> None:
         for edge in file.edges:
             self._outgoing.setdefault(edge.source, {}).setdefault(path, []).append(edge)
             self._incoming.setdefault(edge.target, {}).setdefault(path, []).append(edge)
 
-    def _withdraw(self, path: str, file: FileEdges) -> None:
+    def _remove_edges(self, path: str, file: FileEdges) -> None:
         self._used_files.pop(path, None)
         for edge in file.edges:
             for by_node, node in ((self._outgoing, edge.source), (self._incoming, edge.target)):
