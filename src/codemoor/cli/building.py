@@ -19,14 +19,15 @@ from codemoor.core.text import decode
 if TYPE_CHECKING:
     from codemoor.api.project import Project
 
-_QUIET_SECONDS = 1.0
+_QUIET_SECONDS = 1.0  # Work that ends sooner shows no progress.
 
 path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
 
-FINDINGS, FAILURE, UNCHECKED = 1, 3, 4
+FINDINGS, BAD_INPUT, FAILURE, UNCHECKED, INTERRUPTED = 1, 2, 3, 4, 130  # The exit codes.
+OFFSET_FLAG = "--offset "
 _INPUT_BYTES = 8 * max(limits.NOTE_CHARACTERS, limits.SCRATCH_CHARACTERS) + 16
-"""In any encoding, input that is cut here is still over its limit, and is refused."""
+"""How much standard input is read. That is over the longest text allowed in any encoding, so none is cut unnoticed."""
 
 
 def operation_command(
@@ -47,7 +48,7 @@ def operation_command(
         keywords = operation.read(given)
         with opened(path) as project:
             result = operation.call(project, keywords)
-        click.echo(reply(result, keywords, json) if reply else operation.reply(result, keywords, json, "--offset "))
+        click.echo(reply(result, keywords, json) if reply else operation.reply(result, keywords, json, OFFSET_FLAG))
         if exit_code:
             raise click.exceptions.Exit(exit_code(result, check))
 

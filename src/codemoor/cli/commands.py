@@ -14,7 +14,7 @@ from codemoor.anchors.records import is_alarm
 from codemoor.api.operations import COMMANDS, PROPOSALS, Operation
 from codemoor.api.render.notes import decided_page, edited_proposal_page
 from codemoor.api.render.page import as_json, fit, printable
-from codemoor.cli.building import FAILURE, FINDINGS, UNCHECKED, operation_command
+from codemoor.cli.building import BAD_INPUT, FAILURE, FINDINGS, INTERRUPTED, OFFSET_FLAG, UNCHECKED, operation_command
 from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
 from codemoor.cli.team import team
 from codemoor.core.errors import CodemoorError, InputError
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from codemoor.ingest.records import Proposals
     from codemoor.notes.verify import Verification
 
-BAD_INPUT, INTERRUPTED = 2, 130
 
 _KNOWLEDGE_ARGUMENTS = {
     "search": ("query", "source"),
@@ -55,7 +54,7 @@ def run(arguments: list[str]) -> int:
         click.echo(f"Error: {printable(str(error))}", err=True)
         return BAD_INPUT if isinstance(error, InputError) else FAILURE
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # The reader has seen enough, which is no failure.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A reader such as `head` closed the pipe. That is fine.
     except (KeyboardInterrupt, click.Abort):
         return INTERRUPTED
     except Exception:
@@ -67,15 +66,16 @@ def run(arguments: list[str]) -> int:
 
 
 def _usage_text(error: click.ClickException) -> str:
-    """Click repeats what was typed, which may be an address with a password."""
-    error.show(shown := io.StringIO())
+    """Masked, because Click repeats what was typed, which may be an address with a password."""
+    shown = io.StringIO()
+    error.show(shown)
     if "unexpected extra argument" in error.message:
         shown.write("Put a phrase in quotes, and give any other value after its flag.\n")
     return mask(shown.getvalue())
 
 
 def _command(operation: Operation) -> click.Command:
-    """Most commands need nothing but their declaration."""
+    """A few commands have their own exit codes, reply or arguments. The rest are made from the operation alone."""
     match operation.method:
         case "verify":
             return operation_command(operation, _verify_code, takes_check=True)
@@ -112,14 +112,14 @@ def _proposals_reply(result: "Proposals", keywords: dict[str, Any], json: bool) 
     if json:
         return as_json(replace(result, proposals=result.proposals[keywords["offset"] :]))
     if keywords["action"] == "list":
-        return PROPOSALS.reply(result, keywords, json, "--offset ")
+        return PROPOSALS.reply(result, keywords, json, OFFSET_FLAG)
     if keywords["action"] == "edit":
         return fit(edited_proposal_page(result), result.warnings)
     return fit(decided_page(result, keywords["action"]), result.warnings)
 
 
 def _knowledge_command(operation: Operation) -> click.Command:
-    """It also takes the main arguments without their flags."""
+    """Also takes the main arguments by position, as in `knowledge search QUERY SOURCE`."""
     command = operation_command(operation)
     with_flags = command.callback
     assert with_flags
@@ -142,7 +142,7 @@ def _knowledge_command(operation: Operation) -> click.Command:
 
 
 def _with_whole_summary(command: click.Command) -> click.Command:
-    """Click would cut it at the end of the line."""
+    """Keeps Click from cutting the summary short in the list of commands."""
     command.short_help = command.short_help or inspect.cleandoc(command.help or "").partition("\n\n")[0]
     return command
 

@@ -47,6 +47,9 @@ def setup(
 
     Clients: claude, claude-desktop, cursor, windsurf, vscode, codex, gemini, opencode, zed, octomind.
     """
+    from codemoor.setup.install import pin, unpin
+    from codemoor.setup.settings import change_setting
+
     named = _named(names)
     if only_print:
         if remove or capture or project is not None:
@@ -56,8 +59,12 @@ def setup(
     clients = named if named or capture or project is not None else _detected(remove)
     if clients and not yes:
         approve = _ask(clients, remove, approve, json)
-    notes = [_pin(project, path, remove)] if project is not None else []
-    notes += [_capture(not remove)] if capture else []
+    notes = []
+    if project is not None:
+        notes.append(unpin(path) if remove else pin(path, project))
+    if capture:
+        change_setting("capture", str(not remove))
+        notes.append("Capture is off." if remove else "Capture is on, in the clients that have Codemoor's hooks.")
     changes = _change(clients, remove, approve, dry_run=False) if clients else []
     if clients and not changes:
         notes.append("There is nothing to remove." if remove else "Everything is set up already.")
@@ -91,7 +98,7 @@ def _detected(remove: bool) -> list[ClientSetup]:
 
 
 def _ask(clients: list[ClientSetup], remove: bool, approve: bool, json: bool) -> bool:
-    """Returns only with consent, and says whether to pre-approve the tools."""
+    """Shows the planned changes, and exits unless the user agrees. Returns whether to pre-approve the tools."""
     planned = _change(clients, remove, approve, dry_run=True)
     at_terminal = sys.stdin.isatty()
     if any(not change.problem for change in planned):
@@ -123,7 +130,7 @@ def _described(change: FileChange, done: bool) -> str:
 
 
 def _print_snippets(clients: list[ClientSetup], approve: bool, json: bool) -> None:
-    """The places go to stderr, so that what is left can be piped. Any other client's rule goes with them."""
+    """Only the snippets go to standard output, so that it can be piped. File names and the rule go to stderr."""
     from codemoor.setup.clients import RULE_TEXT
     from codemoor.setup.install import snippets
 
@@ -136,19 +143,6 @@ def _print_snippets(clients: list[ClientSetup], approve: bool, json: bool) -> No
         click.echo(text)
     if not clients:
         click.echo(f"Its instructions file:\n{RULE_TEXT}", err=True)
-
-
-def _pin(name: str, path: str, remove: bool) -> str:
-    from codemoor.setup.install import pin, unpin
-
-    return unpin(path) if remove else pin(path, name)
-
-
-def _capture(on: bool) -> str:
-    from codemoor.setup.settings import change_setting
-
-    change_setting("capture", str(on))
-    return "Capture is on, in the clients that have Codemoor's hooks." if on else "Capture is off."
 
 
 @click.command()
@@ -207,8 +201,7 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
     """Serve an agent over MCP, on standard input and output or over HTTP."""
     if allow_host and bind is None:
         raise click.UsageError("--allow-host is for HTTP. Add --bind HOST:PORT.")
-    from codemoor.mcp.profiles import start_folder
-    from codemoor.mcp.server import ToolHost, serve_stdio
+    from codemoor.mcp.server import ToolHost, serve_stdio, start_folder
 
     host = ToolHost(path or start_folder(), PROFILES[tools], json)
     if bind is None:

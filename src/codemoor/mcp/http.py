@@ -40,7 +40,7 @@ def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
     with listen(name, port) as listener:
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback and not allowed_hosts
-        # The roots of a client elsewhere are folders of its machine, and must not open the same paths on this one.
+        # A remote client's roots are folders on its own machine, so they must not open the same paths on this one.
         sessions = StreamableHTTPSessionManager(
             host.server(uses_roots=is_local),
             max_request_body_size=limits.HTTP_BODY_BYTES,
@@ -98,7 +98,7 @@ class _TokenGuard:
 
     def _refusal(self, scope: Scope) -> JSONResponse | None:
         headers = Headers(scope=scope)
-        # The address that the request came in on is no name that a web page could have pointed here.
+        # The server's own IP address is allowed too: DNS rebinding needs a host name.
         hosts = {*self._hosts, scope["server"][0]}
         if _split_authority(headers.get("host", ""))[0] not in hosts:
             return _error(421, "This Host is not allowed. Start the server with --allow-host NAME to allow it.")
@@ -127,10 +127,9 @@ def _load_token() -> _BearerToken:
         token = _BearerToken(os.fsencode(given), _TOKEN_VARIABLE)
     else:
         state = load_config(Notices()).state_dir
+        file = state / _TOKEN_FILE
         with locked(state / "locks" / "http-token"):
-            token = _BearerToken(
-                _read_token(state / _TOKEN_FILE) or _create_token(state / _TOKEN_FILE), str(state / _TOKEN_FILE)
-            )
+            token = _BearerToken(_read_token(file) or _create_token(file), str(file))
     if not re.fullmatch(rb"[!-~]+", token.secret):
         raise InputError(f"The token in {token.place} cannot go in an HTTP header. Use ASCII, with no spaces.")
     return token

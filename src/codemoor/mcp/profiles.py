@@ -1,14 +1,8 @@
 """The sets of tools that a server can offer, and what it tells the agent about each."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS, NOTES_TOOLS, Operation
-from codemoor.api.render.page import printable
-from codemoor.core.errors import CodemoorError, InputError
-from codemoor.repo.checkout import is_too_wide
 
 _MAP = (
     "Codemoor maps this project's code. To find code, call semantic_search before grep or reading files, with several "
@@ -34,8 +28,6 @@ _NOTES = (
 )
 _OTHERS = "Every tool takes project, to reach another worktree, an open folder or a known project."
 
-_NAME_BYTES = 300
-
 
 class Profile(NamedTuple):
     tools: tuple[Operation, ...]
@@ -49,43 +41,3 @@ PROFILES = {
     "memory": Profile(MEMORY_TOOLS, f"{_MEMORY}\n{_OTHERS}"),
     "notes": Profile(NOTES_TOOLS, _NOTES, reaches_other_projects=False),
 }
-
-
-def start_folder() -> str | None:
-    """None when the client started the server outside any project."""
-    folder = project_folder(".") or project_folder(os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    return str(folder) if folder else None
-
-
-def project_folder(path: str) -> Path | None:
-    """None for what cannot be a project: no folder, a home, or a drive's root."""
-    try:
-        folder = Path(os.path.realpath(path, strict=True))
-    except (OSError, ValueError):
-        return None
-    return folder if path and os.path.isdir(folder) and not is_too_wide(folder) else None
-
-
-def no_project_instructions() -> str:
-    from codemoor.api.projects import HOW_TO_ADD, known_projects
-
-    try:
-        names = ", ".join(sorted({name for name, _ in known_projects()})) or "none yet"
-    except CodemoorError:
-        names = "unreadable"  # The handshake must succeed. The first call reports the cause.
-    listed = printable(names).encode()
-    names = listed[:_NAME_BYTES].decode(errors="ignore") + ("…" if len(listed) > _NAME_BYTES else "")
-    return (
-        "This server started outside any project. Unless your client has exactly one folder open, pass `project` (a "
-        "name or folder) on every call about code; notes saved without it belong to no project. "
-        f"Known projects: {names}. {HOW_TO_ADD}"
-    )
-
-
-def no_project_error(tool: str, roots: Sequence[Path]) -> InputError:
-    from codemoor.api.projects import describe_choices, known_projects
-
-    return InputError(
-        f"{tool} needs a project, and this server started outside any. Call it again with `project`, a name or "
-        f"folder. {describe_choices(known_projects(), roots)}"
-    )

@@ -1,6 +1,7 @@
 """Serves the tools over MCP. The SDK's low-level server leaves the schemas and the error texts to us."""
 
 import logging
+import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +28,8 @@ from codemoor.core.installation import RESTART, Installation
 from codemoor.core.masking import mask
 from codemoor.core.parameters import Parameter
 from codemoor.core.text import shorten
-from codemoor.mcp.profiles import Profile, no_project_error, no_project_instructions, project_folder
+from codemoor.mcp.profiles import Profile
+from codemoor.repo.checkout import is_too_wide
 
 if TYPE_CHECKING:
     from codemoor.api.project import Project
@@ -36,8 +38,9 @@ _QUESTION = "roots"
 
 _PROJECT = Parameter("Its name or folder.", name="project", keyword="project")
 _ALWAYS_LOADED = ("remember", "semantic_search", "search_notes")
-"""A client that defers tools shows the others only to an agent that searches for them."""
+"""Some clients load a tool only when the agent searches for it. These are marked to be loaded from the start."""
 _ERROR_CHARACTERS = 4_000
+_NAME_BYTES = 300
 
 _log = logging.getLogger(__name__)
 
@@ -82,7 +85,7 @@ class ToolHost:
     def _instructions(self) -> str:
         if self._path or not self._profile.reaches_other_projects:
             return self._profile.instructions
-        return f"{no_project_instructions()}\n{self._profile.instructions}"
+        return f"{_no_project_instructions()}\n{self._profile.instructions}"
 
     def _answer(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> tuple[str, bool]:
         try:
@@ -107,7 +110,7 @@ class ToolHost:
         if other := arguments.pop(_PROJECT.name, None):
             project = project.other(other, roots=roots)
         elif path is None and tool in MAP_TOOLS:
-            raise no_project_error(name, roots)
+            raise _no_project_error(name, roots)
         return tool.reply(tool.call(project, arguments), arguments, self._json, "offset=")
 
     def _open(self, path: str) -> "Project":
@@ -145,7 +148,7 @@ def _describe(tool: Operation, shared: tuple[Parameter, ...]) -> types.Tool:
 async def _client_roots(
     context: ServerRequestContext[Any], call: types.CallToolRequestParams
 ) -> list[Path] | types.InputRequiredResult:
-    """The newer protocol has no requests from the server: the call is answered with the question, and comes again."""
+    """The client's open folders. The newer protocol asks for them in the reply, and the client then calls again."""
     capabilities = context.session.client_capabilities
     if capabilities is None or capabilities.roots is None:
         return []
@@ -166,5 +169,45 @@ async def _client_roots(
 
 def _folders(roots: Sequence[types.Root]) -> list[Path]:
     addresses = (urlsplit(str(root.uri)) for root in roots)
-    folders = (project_folder(url2pathname(address.path)) for address in addresses if not address.netloc)
+    folders = (_project_folder(url2pathname(address.path)) for address in addresses if not address.netloc)
     return list(dict.fromkeys(filter(None, folders)))
+
+
+def start_folder() -> str | None:
+    """None when the client started the server outside any project."""
+    folder = _project_folder(".") or _project_folder(os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    return str(folder) if folder else None
+
+
+def _project_folder(path: str) -> Path | None:
+    """None for what cannot be a project: no folder, a home, or a drive's root."""
+    try:
+        folder = Path(os.path.realpath(path, strict=True))
+    except (OSError, ValueError):
+        return None
+    return folder if path and os.path.isdir(folder) and not is_too_wide(folder) else None
+
+
+def _no_project_instructions() -> str:
+    from codemoor.api.projects import HOW_TO_ADD, known_projects
+
+    try:
+        names = ", ".join(sorted({name for name, _ in known_projects()})) or "none yet"
+    except CodemoorError:
+        names = "unreadable"  # The handshake must succeed. The first call reports the cause.
+    listed = printable(names).encode()
+    names = listed[:_NAME_BYTES].decode(errors="ignore") + ("…" if len(listed) > _NAME_BYTES else "")
+    return (
+        "This server started outside any project. Unless your client has exactly one folder open, pass `project` (a "
+        "name or folder) on every call about code; notes saved without it belong to no project. "
+        f"Known projects: {names}. {HOW_TO_ADD}"
+    )
+
+
+def _no_project_error(tool: str, roots: Sequence[Path]) -> InputError:
+    from codemoor.api.projects import describe_choices, known_projects
+
+    return InputError(
+        f"{tool} needs a project, and this server started outside any. Call it again with `project`, a name or "
+        f"folder. {describe_choices(known_projects(), roots)}"
+    )
