@@ -1,4 +1,4 @@
-"""Fills in the vectors that no reply has needed yet: at once for `index`, or quietly behind a server."""
+"""Fills in the vectors that no reply has needed yet: at once for `index`, or on a thread in a server."""
 
 from __future__ import annotations
 
@@ -49,8 +49,8 @@ class BackgroundEmbedder:
         self._context = context
         self._wanted = threading.Event()
         self._closed = False
-        self._state: object = None
-        self._finished: object = None
+        self._requested_state: object = None
+        self._finished_state: object = None
         self._working = threading.Lock()
         threading.Thread(target=self._run, daemon=True).start()
 
@@ -65,15 +65,15 @@ class BackgroundEmbedder:
             context.has_store and context.store.generation,
             library and library.generation,
         )
-        if state != self._finished:
-            self._state = state
+        if state != self._finished_state:
+            self._requested_state = state
             self._wanted.set()
 
     def close(self) -> None:
         self._closed = True
         self._context.embedder.close()
         self._wanted.set()
-        with self._working:  # Waits for the batch in hand.
+        with self._working:  # Waits for the batch that is being embedded.
             return
 
     def _run(self) -> None:
@@ -85,7 +85,7 @@ class BackgroundEmbedder:
                     self._fill(encoder)
 
     def _fill(self, encoder: Encoder) -> None:
-        context, state = self._context, self._state
+        context, state = self._context, self._requested_state
         if self._closed:
             return
         for store, texts in _missing(context, self.library, encoder, _BATCH, report=False):
@@ -100,7 +100,7 @@ class BackgroundEmbedder:
                     return
             if self._wanted.is_set():
                 return  # Starts again, so that new notes and passages do not wait for all the code.
-        self._finished = state
+        self._finished_state = state
 
 
 def _missing(

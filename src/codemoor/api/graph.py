@@ -1,4 +1,4 @@
-"""Reads a question to the graph. Nodes are named as anchors are, and searched for as code is."""
+"""Turns the names in a graph request into node ids, and passes the question on to `code/graph/questions.py`."""
 
 from codemoor.anchors.names import symbols_called
 from codemoor.anchors.resolve import resolve
@@ -65,7 +65,7 @@ def _folder(context: Context, written: str) -> str:
 
 
 def _search(context: Context, query: str) -> list[str]:
-    """What bears the name, then what a search of the code finds."""
+    """The symbols and files with that name, then the hits of a code search."""
     named = [located.id for located in symbols_called(context.index, query)]
     files = sorted(path for path in context.index.listing.files if f"/{path}".endswith(f"/{query}"))
     found = context.search.search(SearchRequest(query, max_results=_SEARCHED, detail_level="signatures", mode="code"))

@@ -1,4 +1,4 @@
-"""The step that every result passes on its way to a front end or a program: its texts are masked."""
+"""Masks the secrets in a result, before it goes to a front end or a program."""
 
 from copy import copy
 from typing import Any, TypeVar
@@ -7,7 +7,7 @@ from codemoor.core.masking import mask
 
 _Value = TypeVar("_Value")
 
-# A caller passes these back, and `password` is the one that `team add-member` has just made for the caller.
+# Never masked: callers use these as arguments later, and `password` is the one that `team add-member` has just made.
 _KEPT_FIELDS = frozenset({"id", "path", "symbol", "file", "password"})
 
 
@@ -18,7 +18,7 @@ def masked(result: _Value) -> _Value:
 
 
 def _masked(value: Any, seen: dict[str, str]) -> Any:
-    """What holds no secret is returned as it is. Nothing is changed in place, since a cache may hold it too."""
+    """A value without a secret is returned as it is. Nothing is changed in place, since a cache may hold it too."""
     if isinstance(value, str):
         if value not in seen:
             seen[value] = mask(value)

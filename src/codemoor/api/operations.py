@@ -50,7 +50,7 @@ class Operation:
     """A method of `Project`, as the command line or the MCP server offers it."""
 
     name: str
-    """Of the command or the tool."""
+    """The command's or the tool's name."""
     command: str
     """The command that does the same, if there is one."""
     method: str
@@ -62,7 +62,7 @@ class Operation:
     pages_reply: bool = False
     """The method returns everything, and `offset` only moves through the reply."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """The method's keywords that have another value here, unless an argument sets them."""
+    """Defaults that differ from those of the method."""
     read_only: bool = True
     destructive: bool = False
 

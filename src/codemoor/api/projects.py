@@ -30,7 +30,7 @@ def locate_project(context: Context, written: str, roots: Sequence[Path]) -> Pat
     known = _checkouts(workspaces)
     remote = normalise_remote(written) or written.lower()
     fitting = [(one, path) for one, path in reversed(known) if written in (one.name, one.id) or remote in one.remotes]
-    by_id = {one.id: path for one, path in fitting if _is_still(workspaces, one, path)}
+    by_id = {one.id: path for one, path in fitting if _still_holds(workspaces, one, path)}
     # What the client has open is more likely meant than another project of the same name.
     named = [root for root in roots if root.name == written] or list(dict.fromkeys(by_id.values()))
     if len(named) == 1:
@@ -40,13 +40,13 @@ def locate_project(context: Context, written: str, roots: Sequence[Path]) -> Pat
         other = find_checkout(folder)
         homes = (
             context.checkout.home,
-            *(path for one, path in known if path == other.home and _is_still(workspaces, one, path)),
+            *(path for one, path in known if path == other.home and _still_holds(workspaces, one, path)),
         )
         if other.home in homes or any(other.start.is_relative_to(root) for root in roots):
             return other.root
-    problem = (
-        "fits several projects; give the folder" if named else "is no worktree of this repository and no known project"
-    )
+    problem = "is no worktree of this repository and no known project"
+    if named:
+        problem = "fits several projects; give the folder"
     raise InputError(f"project {written!r} {problem}. {describe_choices(_projects(known), roots)}")
 
 
@@ -66,8 +66,8 @@ def _checkouts(workspaces: Workspaces) -> list[tuple[Workspace, Path]]:
     return [(one, Path(path)) for one, path in places if os.path.isdir(path)]
 
 
-def _is_still(workspaces: Workspaces, workspace: Workspace, path: Path) -> bool:
-    """The folder may have become another project since the workspace met it."""
+def _still_holds(workspaces: Workspaces, workspace: Workspace, path: Path) -> bool:
+    """False when the folder has become another project since the workspace recorded it."""
     identity = identity_at(path)
     return identity is not None and workspaces.holds(workspace, identity)
 

@@ -30,7 +30,7 @@ _SYNTAX = frozenset(
 
 
 class CardVectors:
-    """Those of one corpus, in one model."""
+    """The vectors of one corpus in one model: a row for each chunk, then one for each file's path."""
 
     def __init__(self, index: CodeIndex, store: VectorStore) -> None:
         self.corpus = index.corpus
@@ -48,7 +48,7 @@ class CardVectors:
         self.rows.store.embed(self.cards(positions[self.rows.current()[positions] == MISSING]))
 
     def similarities(self, query: str, candidates: Positions) -> tuple[Scores, Scores]:
-        """Of each chunk, and of each file's path; zero without a vector. The best candidates get theirs now."""
+        """The query's similarity to each chunk and each path; zero without a vector. Embeds the best candidates."""
         store, chunks = self.rows.store, len(self.corpus)
         paths = self.corpus.file_of[candidates] + chunks
         self.embed(np.concatenate([candidates[:_EMBEDDED_ON_DEMAND], paths[:_EMBEDDED_ON_DEMAND]]))
@@ -62,12 +62,12 @@ def card_stores(index: CodeIndex) -> VectorStores:
 
 
 def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int], encoder: Encoder) -> dict[int, str]:
-    """By key. The positions after the last chunk are the files' paths."""
+    """The card for each position, by its key. The positions after the last chunk are the files' paths."""
     lines, cards = cache(index.lines), {}
     for position in positions:
         key = int(corpus.card_keys[position])
         if position >= len(corpus):
-            cards[key] = corpus.places[position - len(corpus)].card
+            cards[key] = corpus.path_infos[position - len(corpus)].card
             continue
         path, outline, chunk = corpus.locate(position)
         symbol = outline.symbol_of(chunk)
@@ -81,9 +81,8 @@ def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int], encoder
 
 def _card(name: str, body: str) -> str:
     body, named = body[:_READ_CHARACTERS], words(name)
-    said = [word for comment in _COMMENT.finditer(body) for word in words(comment[1] or comment[2] or "")][
-        :_COMMENT_WORDS
-    ]
+    comments = (found[1] or found[2] or "" for found in _COMMENT.finditer(body))
+    said = [word for comment in comments for word in words(comment)][:_COMMENT_WORDS]
     seen = {*named, *said, *_SYNTAX}
     others = (word for word in dict.fromkeys(words(body)) if word not in seen and len(word) > 1 and not word.isdigit())
     return " ".join(islice(chain(named, ":", said, ".", others), CARD_TOKENS))

@@ -1,8 +1,6 @@
 """Search over the messages of the commits that lead to this checkout."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +10,10 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.repo.git import git_fields
 from codemoor.repo.paths import project_path
+from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Postings, Scores, best, normalised
 from codemoor.retrieval.vectors import MISSING, VectorStores
 from codemoor.retrieval.words import Bags, pack, query_terms, terms, text_key
-
-if TYPE_CHECKING:
-    from codemoor.retrieval.embedder import Encoder
 
 _MESSAGE_TOKENS = 64
 _NEWEST_EMBEDDED = 200

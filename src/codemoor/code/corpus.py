@@ -1,4 +1,4 @@
-"""All the outlines of one moment, joined into arrays. Chunks are numbered file after file, by path."""
+"""The outlines of all files, joined into arrays for scoring. Chunks are numbered file after file, by path."""
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
@@ -13,7 +13,7 @@ from codemoor.syntax.languages import modes_of
 from codemoor.syntax.records import Symbol
 
 _SUBSTANTIAL = 500
-_DOCUMENT = 0.6
+_DOCUMENT_PENALTY = 0.6
 
 
 class Corpus:
@@ -59,12 +59,12 @@ class Corpus:
         return Postings([outline.own_names for outline in self.outlines])
 
     @cached_property
-    def places(self) -> list[PathInfo]:
+    def path_infos(self) -> list[PathInfo]:
         return list(map(place_of, self.paths))
 
     @cached_property
     def stems(self) -> Postings:
-        return Postings([place.stem for place in self.places])
+        return Postings([info.stem for info in self.path_infos])
 
     def by_file(self, in_bodies: WordMatch) -> WordMatch:
         """The same match, with each file as one document."""
@@ -86,14 +86,14 @@ class Corpus:
         return substance
 
     def sideline(self, wanted: bool) -> Scores:
-        """How far each chunk is from being the project's working code. `wanted` lets tests and the like count."""
-        return self._not_code if wanted else self._sidelines
+        """Each chunk's penalty for not being the main code. If `wanted`, tests, examples and old versions get none."""
+        return self._not_code_penalties if wanted else self._all_penalties
 
     @cached_property
     def card_keys(self) -> NDArray[np.int64]:
-        """Those of the chunks, then those of the files' paths."""
+        """The keys of the vectors: one for each chunk, then one for each file's path."""
         of_chunks = np.frombuffer(b"".join([outline.chunk_keys for outline in self.outlines]), np.int64)
-        return np.append(of_chunks, np.array([place.card_key for place in self.places], np.int64))
+        return np.append(of_chunks, np.array([info.card_key for info in self.path_infos], np.int64))
 
     @cached_property
     def _file_lengths(self) -> Scores:
@@ -104,17 +104,17 @@ class Corpus:
         return np.frombuffer(b"".join([outline.roles for outline in self.outlines]), np.uint8)
 
     @cached_property
-    def _not_code(self) -> Scores:
-        of_files = np.array([0 if place.is_code else _DOCUMENT for place in self.places], np.float32)
+    def _not_code_penalties(self) -> Scores:
+        of_files = np.array([0 if info.is_code else _DOCUMENT_PENALTY for info in self.path_infos], np.float32)
         weights: Scores = of_files[self.file_of] + (self._roles == Role.BETWEEN_SYMBOLS)
         return weights
 
     @cached_property
-    def _sidelines(self) -> Scores:
-        newest = dict(sorted(place.version for place in self.places if place.version))
+    def _all_penalties(self) -> Scores:
+        newest = dict(sorted(info.version for info in self.path_infos if info.version))
         of_files = [
-            place.is_sideline or bool(place.version and place.version[1] < newest[place.version[0]])
-            for place in self.places
+            info.is_sideline or bool(info.version and info.version[1] < newest[info.version[0]])
+            for info in self.path_infos
         ]
-        weights: Scores = self._not_code + (np.array(of_files)[self.file_of] | (self._roles == Role.TEST))
+        weights: Scores = self._not_code_penalties + (np.array(of_files)[self.file_of] | (self._roles == Role.TEST))
         return weights

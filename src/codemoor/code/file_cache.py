@@ -8,6 +8,7 @@ outlives its parent.
 import os
 import pickle
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
@@ -41,7 +42,7 @@ class Derived(Generic[_Value]):
         stage: str,
         function: Callable[[str, str], _Value],
     ) -> None:
-        """`function(path, text)` may use what `content_key` keeps of the path."""
+        """`function(path, text)` may depend only on the part of the path that `content_key` keeps."""
         self.space = f"{function.__module__}.{function.__name__}:{cache_version()}"
         self._files = files
         self._cache = cache
@@ -89,7 +90,7 @@ class Derived(Generic[_Value]):
         return [path for path, key in keys.items() if key not in cached]
 
     def _compute_in_turn(self, paths: list[str]) -> None:
-        """One indexer at a time: the others wait for as long as it gets on, and then find the work done."""
+        """One process indexes at a time. The others wait while it makes progress, and then read its results."""
         while paths:
             with try_lock(self._cache.path.with_suffix(".indexing"), limits.LOCK_SECONDS) as held:
                 left = self._load(paths)
@@ -123,7 +124,6 @@ def apply(function: Callable[[str, str], _Value], root: str, paths: Sequence[str
         yield from (_apply_here(function, root, batch) for batch in batches)
         return
     import queue
-    import threading
 
     done: queue.SimpleQueue[Batch[_Value] | Sequence[str]] = queue.SimpleQueue()
     waiting = [tuple(batch) for batch in reversed(batches)]
@@ -160,7 +160,7 @@ def _apply_here(function: Callable[[str, str], _Value], root: str, paths: Sequen
 
 
 def _feed(function: object, root: str, waiting: list[tuple[str, ...]], deliver: Callable[[Any], None]) -> None:
-    """Keeps one worker busy. A batch that it cannot do is delivered as it came, for the parent to do."""
+    """Feeds batches to one worker. If it fails, the batch's paths are delivered instead, for this process to do."""
     import subprocess
 
     # Isolated, so that no module in the project or in the current folder is ever imported.

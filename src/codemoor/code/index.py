@@ -33,7 +33,7 @@ class Located(NamedTuple):
 
 
 class CodeIndex:
-    """One reply sees one moment: that of its first `refresh`. Files are parsed when first asked for."""
+    """A call sees the files as they were at its first `refresh`. Files are parsed when first asked for."""
 
     def __init__(self, checkout: Checkout, config: Config, notices: Notices) -> None:
         self.checkout = checkout
@@ -76,7 +76,7 @@ class CodeIndex:
 
     @property
     def is_built(self) -> bool:
-        """True when `corpus` costs nothing."""
+        """True when `corpus` is ready, so that asking for it reads no file."""
         return self._corpus is not None
 
     @property
@@ -112,7 +112,7 @@ class CodeIndex:
         return self.listing.read(path).text.split("\n")
 
     def prune(self) -> None:
-        """Lets go of old cache entries that this checkout has no use for."""
+        """Deletes the old cache entries that this checkout does not use."""
         contents = {content_key(path, file.blob) for path, file in self.listing.files.items()}
         self.cache.prune({*contents, *self.corpus.card_keys.tolist()})
 
@@ -156,7 +156,7 @@ def by_language(paths: Iterable[str]) -> list[str]:
 
 
 def unread_files(index: CodeIndex, paths: Iterable[str], suspects: Iterable[str]) -> list[str]:
-    """Those of the `paths` that could not be opened, and those of the `suspects` that do not parse."""
+    """Describes the `paths` that could not be opened, and the `suspects` in which a syntax error hides code."""
     from codemoor.syntax.parsing import hides_code
 
     parsed = index.derived("Checking syntax", hides_code).get_many(suspects)

@@ -86,7 +86,7 @@ def outline_of(path: str, text: str) -> Outline:
         parsed = with_routes(parse_file(text, language), path)
         symbols, damage = parsed.symbols, parsed.damage
     lines = text.split("\n")
-    chunks = tuple(_cut_markdown(lines) if language_name(path) == MARKDOWN else _cut(lines, symbols))
+    chunks = tuple(_chunks_of_markdown(lines) if language_name(path) == MARKDOWN else _chunks_of_code(lines, symbols))
     bodies, names, own_names = [], [], []
     for chunk in chunks:
         symbol = None if chunk.symbol == NO_SYMBOL else symbols[chunk.symbol]
@@ -120,7 +120,7 @@ def _role(chunk: Chunk, symbols: tuple[Symbol, ...]) -> Role:
     return Role.FUNCTION if symbol.kind in FUNCTION_KINDS or symbol.kind == ROUTE else Role.OTHER
 
 
-def _cut(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
+def _chunks_of_code(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:
     """Each line goes to the innermost symbol around it, except that a short function keeps what it defines."""
     owners = [NO_SYMBOL] * len(lines)
     kept_whole: set[int] = set()
@@ -164,7 +164,7 @@ def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator
         yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)
 
 
-def _cut_markdown(lines: Sequence[str]) -> Iterator[Chunk]:
+def _chunks_of_markdown(lines: Sequence[str]) -> Iterator[Chunk]:
     """A chunk for each section. A heading with nothing under it goes with the next one."""
     sections = [Heading(1, ""), *headings(lines), Heading(len(lines) + 1, "")]
     start = 0

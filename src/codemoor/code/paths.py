@@ -1,4 +1,4 @@
-"""What a file's path says about it."""
+"""What a file's path tells the ranking: its words, and whether it is a test, an example or an old version."""
 
 import re
 from functools import cache

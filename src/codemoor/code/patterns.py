@@ -59,7 +59,7 @@ def find_pattern(index: CodeIndex, request: GrepRequest, files: list[str]) -> di
 
 
 def _contexts(name: str) -> tuple[str, ...]:
-    """Many fragments are code only in some surroundings. Empty for a language that ast-grep does not know."""
+    """Templates to wrap a pattern in, since many fragments do not parse alone. Empty if ast-grep lacks the language."""
     language = language_named(name)
     return language.pattern_contexts if language else _DATA_CONTEXTS.get(name, ())
 
@@ -123,7 +123,7 @@ def _rule_for(written: str, language: str) -> _Rule | None:
     for surrounding in _contexts(language):
         root = SgRoot(surrounding.replace("%s", code), language).root()
         start = surrounding.index("%s")
-        if not any(_faults(root)) and (node := _spanning(root, start, start + len(code))):
+        if not any(_syntax_errors(root)) and (node := _spanning(root, start, start + len(code))):
             whole = {"context": surrounding.replace("%s", written), "selector": node.kind()}
             rule: _Rule = {"pattern": written if surrounding == "%s" or _METAVARIABLE.fullmatch(written) else whole}
             # A rule that misses its own sample would miss everything.
@@ -140,7 +140,7 @@ def _is_valid(config: Any, language: str) -> bool:
     return True
 
 
-def _faults(root: SgNode) -> Iterator[bool]:
+def _syntax_errors(root: SgNode) -> Iterator[bool]:
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -184,7 +184,8 @@ def _pattern_matches(configs: Mapping[str, Any], rewrite: str | None, path: str,
 def _rewritten(node: SgNode, rewrite: str, text: str) -> str:
     def captured(variable: re.Match[str]) -> str:
         name = variable[0].lstrip("$")
-        nodes = [single] if (single := node.get_match(name)) else node.get_multiple_matches(name)
+        single = node.get_match(name)
+        nodes = [single] if single else node.get_multiple_matches(name)
         return text[nodes[0].range().start.index : nodes[-1].range().end.index] if nodes else ""
 
     return _METAVARIABLE.sub(captured, rewrite)

@@ -1,4 +1,4 @@
-"""The ranking of code: a weighted sum of a few signals. docs/benchmarks.md shows what each one earns."""
+"""The ranking of code: a weighted sum of a few signals. docs/benchmarks.md measures what each one adds."""
 
 import re
 from collections import Counter
@@ -49,7 +49,7 @@ class Query(NamedTuple):
     prose: str
     """What is embedded. It is masked first, since no secret can be recognised once it is cut into words."""
     length: int
-    """In content words."""
+    """How many words it has, without stop words."""
     terms: list[int]
     name_terms: list[int]
     """Also neighbouring words as one, since `web socket` is `websocket` in a name."""
@@ -59,6 +59,7 @@ class Query(NamedTuple):
     exactness: float
     """How sure it is that the query is the name of a symbol. A plain word may be a topic too."""
     wants_sidelines: bool
+    """It asks for tests, examples or a version, which otherwise rank lower."""
 
 
 def read_query(text: str) -> Query:
@@ -120,7 +121,7 @@ def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | 
 
 
 def pick(scored: Scored, corpus: Corpus, count: int) -> list[tuple[int, float]]:
-    """The best chunks, one to a symbol, with scores from 0 to 1. Each further hit in one file has to be better."""
+    """The best chunks, one to a symbol, with scores from 0 to 1. Repeated hits in one file are marked down."""
     shown: set[tuple[str, int]] = set()
     repeats = Counter[int]()
     picked: list[tuple[float, int]] = []
@@ -147,6 +148,6 @@ def _as_name(text: str) -> str:
 
 
 def _positive(scores: Scores, related: NDArray[np.bool_]) -> Scores:
-    """Lifted by the most that a chunk can lose, so that a related one stays above zero."""
+    """Zero for unrelated chunks. The others are raised by the largest penalty, so that they stay above zero."""
     lifted: Scores = np.maximum(scores + 3 * WEIGHTS["sideline"] + 1, 0) * related
     return lifted

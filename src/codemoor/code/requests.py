@@ -122,9 +122,9 @@ class GraphRequest(Request):
         super().__post_init__()
         for name in _GRAPH_OPERATIONS[self.operation]:
             if not getattr(self, name):
-                meaning = (
-                    "a name, or what the code does" if name == "query" else "a file's path, or a symbol's id or name"
-                )
+                meaning = "a file's path, or a symbol's id or name"
+                if name == "query":
+                    meaning = "a name, or what the code does"
                 raise InputError(f"{self.operation} needs {name}: {meaning}.")
 
     @property

@@ -1,7 +1,5 @@
 """What the searches return."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -52,18 +50,3 @@ class LineMatch(NamedTuple):
     start_line: int
     end_line: int
     rewrite: str | None = None
-
-
-def best_part(lines: Sequence[str], stems: Sequence[str], length: int) -> int:
-    """Where the run of lines starts that has most of the stems. The first run wins unless it lacks some."""
-    if len(lines) <= length:
-        return 0
-    text = "\n".join(lines).lower()
-    lowered = text.split("\n")
-    holding = [[index for index, line in enumerate(lowered) if stem in line] for stem in stems if stem in text]
-    starts = sorted({0, *(max(index - 1, 0) for indices in holding for index in indices)})
-
-    def found_from(start: int) -> int:
-        return sum(bisect_left(indices, start) < bisect_left(indices, start + length) for indices in holding)
-
-    return min(max(starts, key=found_from), len(lines) - length)

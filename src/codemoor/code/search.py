@@ -1,9 +1,10 @@
-"""Search by meaning and by words: has the queries scored, and makes hits of the best."""
+"""Search by meaning and by words. `ranking.py` scores the chunks, and this module makes hits of the best."""
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from codemoor.code.cards import CardVectors, card_stores
 from codemoor.code.index import CodeIndex, narrowed
 from codemoor.code.outline import CHUNK_LINES
 from codemoor.code.requests import SearchRequest
-from codemoor.code.results import Hit, SearchResult, best_part
+from codemoor.code.results import Hit, SearchResult
 from codemoor.core import limits
 from codemoor.core.masking import masked_lines
 from codemoor.retrieval.embedder import Embedder, Encoder
@@ -42,11 +43,11 @@ class CodeSearch:
         self._embedder.start()
         if request.mode == "commits":
             rankings, pending = self._rank_commits(request, end + 1), 0
-            hit_of = self._commit_hit(length)
+            hit_of: Callable[[int, float], Hit] = partial(self._commits.hit, lines=length)
         else:
             rankings, pending = self._rank_code(request, end + 1)
             hit_of = self._code_hit(request.query, length)
-        good = ((position, score) for position, score in _in_turns(rankings) if score >= request.threshold)
+        good = ((position, score) for position, score in _interleaved(rankings) if score >= request.threshold)
         ranked = list(islice(good, end + 1))
         hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
         return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
@@ -69,23 +70,25 @@ class CodeSearch:
             return [], 0
 
         def rank(encoder: Encoder | None) -> tuple[list[_Ranking], int]:
+            """A ranking for each query, and how many chunks have no vector."""
             vectors = self.vectors(encoder) if encoder else None
             if vectors:
                 missing = vectors.rows.missing()
                 if len(missing) <= _EMBEDDED_AT_ONCE:
                     vectors.embed(missing)
-            scored = (
-                ranking.score(ranking.read_query(query), corpus, allowed, vectors)
-                if identifiers(query)
-                else ranking.Scored(self._literal(query, allowed), 1)
-                for query in request.query
-            )
-            return [ranking.pick(one, corpus, count) for one in scored], vectors.pending() if vectors else len(corpus)
+            rankings = []
+            for query in request.query:
+                if identifiers(query):
+                    scored = ranking.score(ranking.read_query(query), corpus, allowed, vectors)
+                else:
+                    scored = ranking.Scored(self._literal(query, allowed), 1)
+                rankings.append(ranking.pick(scored, corpus, count))
+            return rankings, vectors.pending() if vectors else len(corpus)
 
         return self._embedder.attempt(rank)
 
     def _literal(self, query: str, allowed: Scores) -> Scores:
-        """A query of signs alone, such as `?.`, has no terms: the files are read for it."""
+        """A query of punctuation alone, such as `?.`, has no terms, so it is looked for in the files' text."""
         corpus = self._index.corpus
         scores = allowed[corpus.file_of] * 0
         files = (file for file in allowed.nonzero()[0] if query in self._index.listing.read(corpus.paths[file]).text)
@@ -107,7 +110,7 @@ class CodeSearch:
                 end = min(symbol.end_line, start + CHUNK_LINES - 1)  # A class's own chunk ends at its first member.
             lines, first = read(path), start
             if length:
-                first += best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
+                first += _best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
             last = end if length is None else min(end, first - 1 + length)
             snippet = "\n".join(masked_lines(lines, first - 1, last)).rstrip()
             if symbol:
@@ -131,11 +134,8 @@ class CodeSearch:
         )
         return [[(position, float(one[position])) for position in best(one, count).tolist()] for one in scores]
 
-    def _commit_hit(self, length: int | None) -> Callable[[int, float], Hit]:
-        return lambda position, score: self._commits.hit(position, score, length)
 
-
-def _in_turns(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
+def _interleaved(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
     """Every query's best hit comes before any query's second, so that none crowds the others out."""
     turns = sorted((turn, -score, position) for one in rankings for turn, (position, score) in enumerate(one))
     seen = set()
@@ -143,3 +143,18 @@ def _in_turns(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
         if position not in seen:
             seen.add(position)
             yield position, -negative_score
+
+
+def _best_part(lines: Sequence[str], wanted: Sequence[str], length: int) -> int:
+    """Where the run of `length` lines starts that has most of the wanted stems. The earliest wins a tie."""
+    if len(lines) <= length:
+        return 0
+    text = "\n".join(lines).lower()
+    lowered = text.split("\n")
+    holding = [[index for index, line in enumerate(lowered) if stem in line] for stem in wanted if stem in text]
+    starts = sorted({0, *(max(index - 1, 0) for indices in holding for index in indices)})
+
+    def found_from(start: int) -> int:
+        return sum(bisect_left(indices, start) < bisect_left(indices, start + length) for indices in holding)
+
+    return min(max(starts, key=found_from), len(lines) - length)

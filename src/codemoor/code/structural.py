@@ -34,9 +34,9 @@ def structural_search(index: CodeIndex, request: GrepRequest) -> SearchResult:
         symbol = named or _enclosing(index, path, match)
         first = max(match.start_line - request.context, 1)
         last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + request.context
-        snippet = (
-            "" if named and not request.context else "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
-        )
+        snippet = ""
+        if request.context or not named:
+            snippet = "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
         hits.append(
             Hit(
                 path,

@@ -155,9 +155,9 @@ class Cache:
             return []
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection and self._regrow_mapped_file():
+        if self._connection and self._repair_shared_memory():
             self._set_aside()
-        elif self._connection and (self._inode, self._log_inodes) == (inode(self.path), self._find_logs()):
+        elif self._connection and (self._inode, self._log_inodes) == (inode(self.path), self._find_log_inodes()):
             return self._connection
         self._disconnect()
         make_private_folder(self.path.parent)
@@ -175,7 +175,7 @@ class Cache:
                 self._connection.executescript(
                     f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; {_SCHEMA}"
                 )
-                self._log_inodes = self._find_logs()
+                self._log_inodes = self._find_log_inodes()
                 return self._connection
             except sqlite3.OperationalError as error:
                 # SQLite does not wait by itself when two processes switch a new file to WAL at once.
@@ -183,12 +183,12 @@ class Cache:
                     raise
                 time.sleep(0.01)
 
-    def _find_logs(self) -> list[int]:
+    def _find_log_inodes(self) -> list[int]:
         """If these were deleted we must reconnect, or two processes would overwrite each other's pages."""
         return [inode(f"{self.path}-wal"), inode(f"{self.path}-shm")]
 
-    def _regrow_mapped_file(self) -> bool:
-        """True when the -shm file was cut short. SQLite maps it into memory, so using it would kill the process."""
+    def _repair_shared_memory(self) -> bool:
+        """Extends a -shm file that was cut short, and then returns True. Reading past its mapped end would crash."""
         file = f"{self.path}-shm"
         with suppress(OSError):
             status = os.stat(file)
@@ -199,7 +199,7 @@ class Cache:
 
     def _disconnect(self) -> None:
         if self._connection:
-            self._regrow_mapped_file()
+            self._repair_shared_memory()
             self._connection.close()
         self._connection, self._mapped_bytes = None, 0
         self._seen.clear()

@@ -13,11 +13,11 @@ Signature = tuple[int, int, int, int] | None
 
 MISSING: Signature = (0, 0, 0, 0)
 
-# A command that runs once asks no more often than this, and is faster without watches.
-_ASKED_BY_A_COMMAND = 3
+# Watching starts after this many refreshes. A command that runs once needs no more, and is faster without watches.
+_REFRESHES_BEFORE_WATCHING = 3
 _SECOND = 1_000_000_000
 _CLOCK_TICK = 30_000_000
-_SIGNED = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+_signature_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 # On network and virtual-machine mounts, inotify misses what the other side writes.
 _LOCAL_FILESYSTEMS = {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
 
@@ -32,7 +32,7 @@ def signature(path: str) -> Signature:
     resolution = _CLOCK_TICK if written % _SECOND else 2 * _SECOND
     if abs(time.time_ns() - written) < resolution:
         return None
-    return _SIGNED(status)
+    return _signature_of(status)
 
 
 def unchanged(path: str, known: Signature) -> bool:
@@ -50,7 +50,7 @@ def changed_under(root: str, known: Iterable[tuple[str, Signature]]) -> list[str
     try:
         for path, before in known:
             try:
-                now: Signature = _SIGNED(os.stat(prefix + path, dir_fd=descriptor))
+                now: Signature = _signature_of(os.stat(prefix + path, dir_fd=descriptor))
             except OSError:
                 now = MISSING
             if now != before:
@@ -87,7 +87,7 @@ class Watcher:
             if events is not None:
                 return events
         self.close()
-        if self._usable and self._asked > _ASKED_BY_A_COMMAND:
+        if self._usable and self._asked > _REFRESHES_BEFORE_WATCHING:
             self._start()
         return None
 

@@ -11,7 +11,7 @@ _Number = TypeVar("_Number", int, float)
 
 
 def text(name: str, value: str, limit: int = limits.FIELD_CHARACTERS) -> str:
-    """The value without outer space, and without what no file can hold."""
+    """The value trimmed, with plain line ends, and with NULs and lone surrogates replaced."""
     if len(value) > limit:
         raise InputError(f"{name} has {len(value):,} characters; the limit is {limit:,}. Shorten or split it.")
     storable = value.encode(errors="replace").decode().replace("\0", " ")

@@ -108,7 +108,7 @@ class Parameter:
 
 @dataclass(eq=False, repr=False)
 class Text(Parameter):
-    """Trimmed, and without what no file can hold."""
+    """Text up to a limit, cleaned by `inputs.text`."""
 
     limit: int = limits.FIELD_CHARACTERS
 

@@ -25,7 +25,7 @@ def write_durably(path: Path, text: str) -> None:
 def durable_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     """A reader, or a restart after a crash, sees the old file or the new one, never a part."""
     draft = path.with_name(f".{path.name[:_DRAFT_NAME_LENGTH]}.{os.urandom(4).hex()}{_DRAFT_ENDING}")
-    with _translated("write", path):
+    with _as_storage_error("write", path):
         try:
             make_private_folder(path.parent)
             _sweep_once(path.parent)
@@ -41,13 +41,13 @@ def durable_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 
 
 def delete_durably(path: Path) -> None:
-    with _translated("delete", path):
+    with _as_storage_error("delete", path):
         path.unlink(missing_ok=True)
         _sync_folder(path.parent)
 
 
 def delete_drafts(paths: Collection[Path]) -> None:
-    """Removes what killed writes left of these files. Hold the lock that their writers take."""
+    """Removes the temporary files that interrupted writes of these files left. The caller holds their lock."""
     starts = {path.with_name(f".{path.name[:_DRAFT_NAME_LENGTH]}") for path in paths}
     for folder in {path.parent for path in paths}:
         for draft in _matching(folder, f".*{_DRAFT_ENDING}"):
@@ -131,7 +131,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def _translated(action: str, path: Path) -> Iterator[None]:
+def _as_storage_error(action: str, path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

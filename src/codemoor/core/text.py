@@ -1,4 +1,4 @@
-"""Turns bytes, as people really save them, into text; and small helpers for showing text."""
+"""Turns bytes in any encoding into text, and has small helpers for showing text."""
 
 import json
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Decoded(NamedTuple):
 
 
 def detect_text(data: bytes, charset: str | None = None) -> Decoded:
-    """By a byte order mark; as UTF-8 if it is valid; by the `charset` that came with it, its own, or a guess."""
+    """Tries a byte order mark, UTF-8, the given `charset`, the one that the text declares, and then a guess."""
     import logging
 
     from bs4 import UnicodeDammit
@@ -60,7 +60,7 @@ def decode_unicode(data: bytes, errors: str = "strict") -> str:
 def with_newlines(text: str) -> str:
     if "\r" not in text:
         return text
-    # Among other line ends, a lone carriage return starts no line for git or for a compiler.
+    # In a file that also has `\n`, git and compilers do not take a lone `\r` for a line end.
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 

@@ -82,7 +82,7 @@ _COMMON_API = re.compile(
 class ParsedNote(NamedTuple):
     path: str
     folder: str
-    """In the project, from which its relative paths start."""
+    """The project's folder from which its relative paths start."""
     blocks: list[MarkdownBlock]
 
 
@@ -94,7 +94,7 @@ class _Mention(NamedTuple):
     prose: str
     """The sentence around it, with its heading and what leads into it, but without code."""
     opening: str
-    """As much of that as comes before it."""
+    """The part of `prose` that comes before the mention."""
 
 
 class Paths:
@@ -106,7 +106,8 @@ class Paths:
     def meant_by(self, path: str, folder: str) -> list[str]:
         """Notes give a path from their own folder, from the root, or by its last names alone."""
         for base in (folder, ""):
-            if self._listing.has(joined := posixpath.normpath(posixpath.join(base, path))):
+            joined = posixpath.normpath(posixpath.join(base, path))
+            if self._listing.has(joined):
                 return [joined]
         ending = posixpath.normpath(path)
         return [one for one in self.by_name.get(posixpath.basename(ending), ()) if one.endswith(f"/{ending}")]
@@ -116,7 +117,10 @@ class Paths:
         """Files and folders, by their last name."""
         found: dict[str, set[str]] = {}
         for path in self._listing.files:
-            while path and path not in (namesakes := found.setdefault(posixpath.basename(path), set())):
+            while path:
+                namesakes = found.setdefault(posixpath.basename(path), set())
+                if path in namesakes:
+                    break
                 namesakes.add(path)
                 path = posixpath.dirname(path)
         return found

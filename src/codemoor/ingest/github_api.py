@@ -191,9 +191,9 @@ def locate(source: str, identity: Identity, config: Config) -> tuple[GitHubServe
 
 def parse_url(url: str) -> ThreadAddress | None:
     match = _URL.fullmatch(url)
-    return (
-        ThreadAddress(match["host"].lower().strip("[]"), match["repository"], int(match["number"])) if match else None
-    )
+    if not match:
+        return None
+    return ThreadAddress(match["host"].lower().strip("[]"), match["repository"], int(match["number"]))
 
 
 def is_this_project(identity: Identity, *addresses: ThreadAddress) -> bool:

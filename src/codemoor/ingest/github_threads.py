@@ -98,7 +98,7 @@ class _Remark(NamedTuple):
 
     text: str
     memory_type: str
-    is_plain: bool
+    is_explicit: bool
     comment: _ThreadComment
 
 
@@ -203,17 +203,17 @@ def _changed_file(record: JsonObject) -> _ChangedFile:
 
 
 def _best_remarks(comments: list[_ThreadComment]) -> tuple[list[_Remark], int]:
-    """The remarks in the thread's order, and the number of plain statements for which there was no room."""
+    """The remarks in the thread's order, and the number of explicit statements for which there was no room."""
     found = [remark for comment in comments for remark in _of_comment(comment)]
     kept: list[_Remark] = []
     left_out = 0
-    for remark in sorted(found, key=lambda one: (not one.is_plain, not one.comment.by_maintainer)):
+    for remark in sorted(found, key=lambda one: (not one.is_explicit, not one.comment.by_maintainer)):
         if any(_repeats(remark.text, other.text) for other in kept):
             continue
-        if len(kept) < (limits.THREAD_PROPOSALS if remark.is_plain else _EXPLANATIONS_FILL_UP_TO):
+        if len(kept) < (limits.THREAD_PROPOSALS if remark.is_explicit else _EXPLANATIONS_FILL_UP_TO):
             kept.append(remark)
         else:
-            left_out += remark.is_plain
+            left_out += remark.is_explicit
     return sorted(kept, key=found.index), left_out
 
 
@@ -233,11 +233,11 @@ def _of_paragraph(paragraph: Paragraph, comment: _ThreadComment) -> Iterator[_Re
         if not cue or at < first_unused:
             continue
         start, first_unused = _extent(sentences, cues, at, first_unused)
-        cue = next((other for other in cues[at:first_unused] if other and other.is_plain), cue)
+        cue = next((other for other in cues[at:first_unused] if other and other.is_explicit), cue)
         text = " ".join(sentences[start:first_unused])
         is_out_of_context = _lacks_subject(text) and not comment.path
-        if cue.is_plain or not (is_out_of_context or _TEMPLATE_SECTION.search(paragraph.heading)):
-            yield _Remark(text, refined_type(cue, text), cue.is_plain, comment)
+        if cue.is_explicit or not (is_out_of_context or _TEMPLATE_SECTION.search(paragraph.heading)):
+            yield _Remark(text, refined_type(cue, text), cue.is_explicit, comment)
 
 
 def _extent(sentences: list[str], cues: list[Cue | None], at: int, earliest: int) -> tuple[int, int]:

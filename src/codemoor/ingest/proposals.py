@@ -41,14 +41,14 @@ def ingest(context: Context, request: IngestRequest) -> Ingested:
     offered = _keyed(findings)
     with opened_proposals(store) as proposals:
         new = [key for key in offered if not proposals.knows(key)]
-    # Grounding may have to index the project, which is too long to keep others from saving.
+    # Binding may have to index the project, which takes too long to do under the lock.
     notes = {}
     for done, key in enumerate(new, start=1):
-        notes[key] = _grounded(offered[key], context)
+        notes[key] = _bound_note(offered[key], context)
         context.notices.progress("Binding", done, len(new))
     with opened_proposals(store) as proposals:
         added = [proposals.add(key, note) for key, note in notes.items() if not proposals.knows(key)]
-    return Ingested(_views(added, context), len(offered) - len(added), dead, context.notices.take())
+    return Ingested(_as_memories(added, context), len(offered) - len(added), dead, context.notices.take())
 
 
 def decide(context: Context, request: ProposalsRequest) -> Proposals:
@@ -69,15 +69,17 @@ def decide(context: Context, request: ProposalsRequest) -> Proposals:
                 proposals.mark(note_id, "rejected")
         shown = chosen if action in ("list", "edit") else in_order(proposals)
     missing = missing_code(shown, context) if action in ("list", "edit") else {}
-    return Proposals(_views(shown, context), _views(accepted, context), rejected, context.notices.take(), missing)
+    return Proposals(
+        _as_memories(shown, context), _as_memories(accepted, context), rejected, context.notices.take(), missing
+    )
 
 
-def _views(notes: list[Note], context: Context) -> list[Memory]:
+def _as_memories(notes: list[Note], context: Context) -> list[Memory]:
     return [as_memory(context, note, explain=done < limits.EXPLAINED_NOTES) for done, note in enumerate(notes)]
 
 
 def in_order(proposals: ProposalStore) -> list[Note]:
-    """Source by source, as they were written."""
+    """The waiting proposals by source, each source's in the order in which they were written."""
 
     def place(note: Note) -> tuple[object, ...]:
         match = _PLACE.fullmatch(note.origin)
@@ -101,12 +103,12 @@ def edit(note: Note, change: EditRequest, proposals: ProposalStore, context: Con
     changed = editor(note, change, context)
     if change.content is None or ANCHORS_GIVEN in note.derived or context.obstacle():
         return proposals.update(note.id, changed)
-    named = _paths_in(change.content)
-    return proposals.update(note.id, lambda stored: changed(_with_files(stored, named, Paths(context.index))))
+    paths = _paths_in(change.content)
+    return proposals.update(note.id, lambda stored: changed(_with_files(stored, paths, Paths(context.index))))
 
 
 def accept(chosen: list[Note], proposals: ProposalStore, context: Context) -> list[Note]:
-    """The notes that they became, or that said the same already. The notes are on disk before any proposal goes."""
+    """Saves the proposals, and only then marks them. Returns the new notes, or the stored ones that they repeat."""
     store = context.store
     by_words: dict[str, list[Note]] = {}
     for entry in store.entries.values():
@@ -115,10 +117,12 @@ def accept(chosen: list[Note], proposals: ProposalStore, context: Context) -> li
     kept: dict[str, Note] = {}
     for note in chosen:
         alike = by_words.setdefault(repeat_key(note.content), [])
-        if same := next((other for other in alike if _has_same_subject(note, other)), None):
+        same = next((other for other in alike if _has_same_subject(note, other)), None)
+        if same:
             store.notices.warn(f"{note.id} says the same as {same.id}, so it was not saved again.")
         else:
-            alike.append(same := with_tags(note))
+            same = with_tags(note)
+            alike.append(same)
         kept[same.id] = same
     new = _with_conflicts([note for note in kept.values() if not store.own_copy(note.id)], context)
     store.add_all(new, is_global=False)
@@ -171,7 +175,7 @@ def _has_same_subject(note: Note, other: Note) -> bool:
 
 
 def _keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
-    """By their words, whatever the file, line or heading. A source that says them under two headings has two."""
+    """Keyed by their words alone, not by file or line. The same words under a second heading get a second key."""
     found: dict[str, Finding] = {}
     seen: set[tuple[str, str, str | None]] = set()
     times: Counter[tuple[str, str]] = Counter()
@@ -184,7 +188,7 @@ def _keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
     return found
 
 
-def _grounded(finding: Finding, context: Context) -> Note:
+def _bound_note(finding: Finding, context: Context) -> Note:
     draft = MemorizeRequest(
         content=finding.content,
         title=finding.title and shorten(mask(finding.title), limits.FIELD_CHARACTERS),
@@ -201,7 +205,7 @@ def _grounded(finding: Finding, context: Context) -> Note:
 
 
 def _likeliest_files(finding: Finding, context: Context) -> list[str]:
-    """Of those that are here: the ones that hold a symbol which the text names, then the rest in their order."""
+    """The finding's files that exist here. Those that hold a symbol which the text names come first."""
     if not finding.files or context.obstacle():
         return []
     files = dict.fromkeys(path for path in finding.files if path and context.index.listing.has(path))

@@ -126,8 +126,8 @@ def _sentences(lines: list[str]) -> list[str]:
 
 class Cue(NamedTuple):
     memory_type: str
-    is_plain: bool
-    """It says outright what it is. Otherwise it merely explains something."""
+    is_explicit: bool
+    """True when the sentence states a decision, cause or warning outright; False when it only explains something."""
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -138,7 +138,7 @@ _WE = r"(?:we|i|the team)(?:'ve|'re|'m|'ll| have| had| are| am| will)?(?: \w+ly|
 _REASON = r"(?:because|since|so that|otherwise|to avoid|to prevent|as (?:it|they|this|that)|due to)(?=,? \S)"
 _CLAUSE = r"(?:^|[:;,—\u2013-] ?|(?:but|so|and|please|just) )"
 _IS = r"(?: (?:of|for|here|behind|in|with)(?: \S+){0,8}?)? (?:is|was|turn(?:ed|s) out|(?:seems|appears) to be):?(?= \S)"
-_PLAIN = {
+_EXPLICIT = {
     "bug_fix": _any(
         rf"(?:root|underlying|real|actual) (?:cause|problem|issue){_IS}",
         rf"the (?:cause|culprit){_IS}",
@@ -262,7 +262,7 @@ def cue_of(sentence: str, heading: str) -> Cue | None:
     length = len(words.split())
     if length < _FEWEST_WORDS or _HOUSEKEEPING.search(words):
         return None
-    found = [(match.start(), kind) for kind, pattern in _PLAIN.items() if (match := pattern.search(words))]
+    found = [(match.start(), kind) for kind, pattern in _EXPLICIT.items() if (match := pattern.search(words))]
     if found:
         return Cue(min(found)[1], True)
     for kind, pattern in _SECTIONS.items():
@@ -275,7 +275,7 @@ def cue_of(sentence: str, heading: str) -> Cue | None:
 
 def refined_type(cue: Cue, passage: str) -> str:
     """A warning or an explanation is filed under its subject, when that is security or performance."""
-    if cue.is_plain and cue.memory_type != "learning":
+    if cue.is_explicit and cue.memory_type != "learning":
         return cue.memory_type
     return next((kind for kind, pattern in _SUBJECTS.items() if pattern.search(_wording(passage))), cue.memory_type)
 

@@ -61,11 +61,11 @@ class FileAccess:
         opened = [*subscribed, *map(real_path, self._config.knowledge_folders)]
         opened = [folder for folder in opened if folder != root and any(one.is_relative_to(folder) for one in files)]
         found = excluded_among(root, exclude, [*files, *opened]) if files else set()
-        lifted = [folder for folder in opened if folder in found]
-        found = {file for file in files if file in found and not any(map(file.is_relative_to, lifted))}
+        allowed = [folder for folder in opened if folder in found]
+        found = {file for file in files if file in found and not any(map(file.is_relative_to, allowed))}
         outside = [file for file in files if not file.is_relative_to(root)]
         for folder in opened:
-            if folder in lifted:
+            if folder in allowed:
                 found |= excluded_among(folder, (), files)
             elif not folder.is_relative_to(root):
                 found |= excluded_among(folder, (), outside)

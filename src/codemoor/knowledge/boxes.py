@@ -25,6 +25,7 @@ from codemoor.core.masking import mask
 from codemoor.core.storage import delete_durably, leftovers, locked, make_private_folder, write_durably
 from codemoor.core.text import counted, shorten
 from codemoor.knowledge.access import FileAccess, has_secret_name, real_path
+from codemoor.knowledge.documents.read import is_document
 from codemoor.repo.checkout import Checkout, is_too_wide
 from codemoor.repo.git import find_program, git_environment
 from codemoor.repo.identity import Identity, normalise_remote
@@ -84,8 +85,6 @@ class Boxes:
 
     def documents(self, box: BoxFolder) -> dict[str, Path]:
         """The box's files, by their `box://` names."""
-        from codemoor.knowledge.documents.read import is_document
-
         if not os.path.isdir(box.folder):
             advice = "Run sync to fetch it" if box.folder.parent == self._clones else "Restore it, or remove the box"
             self._notices.warn(f"The box {box.id} ({box.origin}) is not on disk. {advice}.")
@@ -98,8 +97,6 @@ class Boxes:
 
     def warn_of_other_formats(self, box: BoxFolder) -> None:
         """Counts the files that are not read because of their suffix. Nobody expects an image to be read."""
-        from codemoor.knowledge.documents.read import is_document
-
         if not os.path.isdir(box.folder):
             return
         suffixes = Counter(posixpath.splitext(path)[1].lower() for path in self._walk(box) if not is_document(path))
@@ -204,7 +201,7 @@ class Boxes:
         return BoxFolder(subscription.id, subscription.origin, folder)
 
     def _walk(self, box: BoxFolder) -> Iterator[str]:
-        """The box's files. It follows no link, whose target is outside the box or is listed under its own name."""
+        """The box's files. Links are skipped: a target is either outside the box, or listed under its own name."""
         waiting = [""]
         while waiting:
             inside = waiting.pop()
@@ -289,7 +286,7 @@ def _canonical(origin: str) -> str:
 
 
 def _check_origin(origin: str) -> None:
-    """No message repeats the origin, which may hold a password."""
+    """Refuses what is no folder or git URL. The errors leave out the origin, since it may hold a password."""
     if os.path.isabs(origin) and os.path.isdir(origin):
         return
     if _CREDENTIALS.match(origin) or mask(origin) != origin:

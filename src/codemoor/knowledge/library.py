@@ -1,14 +1,11 @@
 """Answers the knowledge tool and the box command."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from codemoor.code.index import CodeIndex
 from codemoor.core import limits
@@ -22,11 +19,8 @@ from codemoor.knowledge.ranking import Passages, Ranker
 from codemoor.knowledge.requests import STORED, BoxRequest, KnowledgeRequest
 from codemoor.knowledge.scratch import Scratch, SessionScratch, delete_expired
 from codemoor.knowledge.sources import Sources
-from codemoor.retrieval.embedder import Embedder
-
-if TYPE_CHECKING:
-    from codemoor.retrieval.embedder import Encoder
-    from codemoor.retrieval.vectors import VectorStore
+from codemoor.retrieval.embedder import Embedder, Encoder
+from codemoor.retrieval.vectors import VectorStore
 
 _BEFORE_THE_MATCH = 100
 _PAGE = 10_500
@@ -66,12 +60,14 @@ class Library:
             return self._result("box remove", boxes=[Box(removed.id, removed.origin, 0)])
         if action == "add":
             chosen = [boxes.add(target, request.name)]
+        elif action == "update":
+            chosen = boxes.update(target)
         else:
-            chosen = boxes.update(target) if action == "update" else boxes.all()
+            chosen = boxes.all()
         return self._result(f"box {action}", boxes=list(map(self._indexed, chosen)))
 
     def read_everything(self) -> None:
-        """So that `unembedded` covers it."""
+        """Reads all boxes and earlier sources, so that `unembedded` covers them."""
         self._use(self._sources.everything(confined=False))
 
     def expect_background(self) -> None:
@@ -120,11 +116,11 @@ class Library:
 
     def _sync(self, request: KnowledgeRequest) -> Knowledge:
         self._sources.boxes.fetch_missing()
-        self._sources.readings.retry_faults()
+        self._sources.documents.retry_faults()
         boxes = [self._indexed(box, request.confined) for box in self._sources.boxes.all()]
         self._use(self._sources.everything(request.confined))
         self._notices.retract("Run sync for those in boxes")
-        self._cache.prune({*self._sources.readings.cache_keys(), *Passages(self._in_use).keys})
+        self._cache.prune({*self._sources.documents.cache_keys(), *Passages(self._in_use).keys})
         return self._result("sync", boxes=boxes)
 
     def _scope(self, request: KnowledgeRequest) -> tuple[str | None, dict[str, CutText]]:
@@ -144,7 +140,7 @@ class Library:
             try:
                 return self._sources.one(written, request.confined, continues=request.offset > 0)
             except InputError:
-                if not self._scratch(request).get(written):  # A bare key will do.
+                if not self._scratch(request).get(written):  # A stored text may be named without `stored://`.
                     raise
         key = mask(written.removeprefix(STORED) if written else request.key or "")
         if not (text := self._scratch(request).get(key)):
@@ -159,7 +155,9 @@ class Library:
         return Box(box.id, box.origin, len(self._use(self._sources.of_box(box, confined))))
 
     def _use(self, texts: dict[str, CutText]) -> dict[str, CutText]:
-        self.generation += not texts.items() <= self._in_use.items()
+        """Adds the texts to those that are to be embedded, and returns them."""
+        if not texts.items() <= self._in_use.items():
+            self.generation += 1
         self._in_use |= texts
         return texts
 

@@ -1,25 +1,20 @@
 """Ranks passages by words and by meaning."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 import numpy as np
 
 from codemoor.core.cache import Cache
 from codemoor.knowledge.passages import CutText, Passage
+from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.hybrid import hybrid, shortlist
 from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch, best, normalised
 from codemoor.retrieval.vectors import MISSING, Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import pack, query_terms, terms
-
-if TYPE_CHECKING:
-    from codemoor.retrieval.embedder import Encoder
 
 _TOKENS = 192
 _EMBEDDED_AT_ONCE = 200
@@ -27,7 +22,7 @@ _MEANING, _NAMED = 0.6, 0.1
 _ANSWER, _ANSWER_IN_WORDS = 0.3, 0.26
 """A passage is an answer with this much evidence or, when it has no vector, this much coverage."""
 _CHANCE = 0.035
-"""Among ten times as many passages, one comes this much closer to any query by chance."""
+"""With ten times as many passages, the best chance match is this much closer, so an answer needs this much more."""
 _NEAR_THE_BEST = 0.4
 
 
@@ -61,8 +56,8 @@ class Passages:
 class Ranker:
     def __init__(self, cache: Cache) -> None:
         self.has_background = False
-        """A thread embeds the rest, so a search embeds only when it meets sources for the first time."""
-        self._met: WeakSet[CutText] = WeakSet()
+        """True when a thread embeds the passages. A search then embeds only for sources that it has not seen."""
+        self._seen: WeakSet[CutText] = WeakSet()
         self.stores = VectorStores(cache, f"passages:{_TOKENS}", _TOKENS)
 
     def rank(self, query: str, passages: Passages, count: int, encoder: Encoder | None) -> list[Passage]:
@@ -88,8 +83,8 @@ class Ranker:
         """Embeds the passages with the best words among those without a vector, and returns the rows of all."""
         rows = Rows(vectors, passages.keys)
         missing = rows.missing()
-        if not (self.has_background and all(text in self._met for text in passages.texts)):
+        if not (self.has_background and all(text in self._seen for text in passages.texts)):
             likeliest = missing[np.argsort(-words.scores[missing], kind="stable")[:_EMBEDDED_AT_ONCE]]
             vectors.embed(passages.to_embed(likeliest.tolist()))
-            self._met.update(passages.texts)
+            self._seen.update(passages.texts)
         return rows.current()

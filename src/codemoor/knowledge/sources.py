@@ -5,7 +5,6 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ from codemoor.core.masking import mask
 from codemoor.core.text import counted, shorten
 from codemoor.knowledge.access import FileAccess, read_file, real_path
 from codemoor.knowledge.boxes import OWN_BOX, Boxes, BoxFolder
+from codemoor.knowledge.documents.read import read_document
 from codemoor.knowledge.passages import CutText, cut
 from codemoor.repo.checkout import Checkout
 from codemoor.retrieval.words import text_key
@@ -34,19 +34,19 @@ class Sources:
         self._notices = notices
         self._access = FileAccess(checkout, config)
         self.boxes = Boxes(checkout, config, self._access, notices)
-        self.readings = Readings(cache, checkout.root)
+        self.documents = DocumentCache(cache, checkout.root)
 
     def one(self, written: str, confined: bool, continues: bool) -> tuple[str, CutText]:
         """A source's name and text. A call that `continues` an earlier one gets the same copy of a URL."""
         if _is_url(written):
             url = _without_fragment(written)
             source = mask(url)
-            kept = self.readings.last_read(source) if continues else None
-            text = kept or self.readings.url(url, self._config.knowledge_hosts)
-            self.readings.remember(source)
+            kept = self.documents.last_read(source) if continues else None
+            text = kept or self.documents.url(url, self._config.knowledge_hosts)
+            self.documents.remember(source)
         elif written.lower().startswith("box://"):
             source, file = self._in_a_box(written, confined)
-            text = self.readings.file(file, source)
+            text = self.documents.file(file, source)
         elif _SCHEME.match(written):
             raise InputError(
                 f"{shorten(mask(written), 200)} is no source. Give an http or https URL, or a file's path."
@@ -60,13 +60,13 @@ class Sources:
         """The boxes and the sources used before. It fetches nothing."""
         files = {file: source for box in self.boxes.all()[::-1] for source, file in self.boxes.documents(box).items()}
         texts = {}
-        for place in self.readings.used():
+        for place in self.documents.used():
             file = Path(place)
             if _is_url(place):
-                if text := self.readings.last_read(place):
+                if text := self.documents.last_read(place):
                     texts[place] = text
             elif not os.path.isfile(file) or real_path(file) != file:
-                self.readings.forget(place)
+                self.documents.forget(place)
             elif not self._access.is_secret(file) and (not confined or self._access.is_open_to_agents(file)):
                 files.setdefault(file, self._access.source_name(file))
         read, faults = self._read(self._permitted({source: file for file, source in files.items()}, confined))
@@ -77,7 +77,7 @@ class Sources:
         return dict(sorted((texts | read).items()))
 
     def of_box(self, box: BoxFolder, confined: bool) -> dict[str, CutText]:
-        """Names every file that is unreadable, or was read in part."""
+        """The box's documents. It warns of every file that is unreadable, or was read only in part."""
         texts, faults = self._read(self._permitted(self.boxes.documents(box), confined))
         for fault in faults:
             self._notices.warn(fault)
@@ -94,16 +94,16 @@ class Sources:
         for box in holders:
             source = f"box://{box.id}/{file.relative_to(box.folder).as_posix()}"
             if source in self.boxes.documents(box):
-                return source, self.readings.file(file, source)
+                return source, self.documents.file(file, source)
         if confined and not self._access.is_open_to_agents(file):
             raise InputError(
                 f"{written} is outside the project. To allow it, the user can add its folder to knowledge_folders in "
                 f"{self._config.file}."
             )
         source = self._access.source_name(file)
-        text = self.readings.file(file, source)
+        text = self.documents.file(file, source)
         if not holders:
-            self.readings.remember(str(file))
+            self.documents.remember(str(file))
         return source, text
 
     def _in_a_box(self, written: str, confined: bool) -> tuple[str, Path]:
@@ -143,7 +143,7 @@ class Sources:
         texts, faults = {}, []
         for source, file in files.items():
             try:
-                texts[source] = self.readings.file(file, source)
+                texts[source] = self.documents.file(file, source)
             except InputError as error:
                 faults.append(str(error) if source in str(error) else f"{source}: {error}")
         return texts, faults
@@ -153,53 +153,54 @@ class Sources:
             self._notices.warn(warning if source in warning else f"{source}: {warning}")
 
 
-class _Reading(NamedTuple):
+class _CachedDocument(NamedTuple):
     digest: bytes
     text: CutText
     signature: Signature = None
     validators: dict[str, str] | None = None
 
 
-class Readings:
+class DocumentCache:
     """The documents that were read, kept in the cache by place: a file's real path, or a URL with secrets masked."""
 
     def __init__(self, cache: Cache, project: Path) -> None:
         self._cache = cache
-        self._known: dict[str, _Reading] = {}
+        self._known: dict[str, _CachedDocument] = {}
         self._faults: dict[Path, tuple[Signature, str]] = {}
         self._used: dict[int, str | None] = {}
+        self._space = f"documents:{cache_version()}"
         self._used_space = f"used:{text_key(str(project))}"
 
     def file(self, file: Path, source: str) -> CutText:
         place = str(file)
-        now, known = signature(place), self._reading(place)
+        now, known = signature(place), self._cached(place)
         if now and known and known.signature == now:
             return known.text
         if now and file in self._faults and self._faults[file][0] == now:
             raise InputError(self._faults[file][1])
         try:
-            reading = _read(read_file(file, source), source, "", known)
+            document = _read(read_file(file, source), source, "", known)
         except InputError as error:
             self._faults[file] = now, str(error)
             self._drop(place)
             raise
-        return self._keep(place, reading._replace(signature=now))
+        return self._keep(place, document._replace(signature=now))
 
     def url(self, url: str, allowed_hosts: Sequence[str]) -> CutText:
         from codemoor.knowledge.fetch import fetch
 
-        known = self._reading(mask(url))
+        known = self._cached(mask(url))
         validators = known.validators if known else None
         fetched = fetch(url, allowed_hosts, validators or {})
         if fetched:
-            reading = _read(fetched.data, mask(fetched.url), fetched.content_type, known)
-            return self._keep(mask(url), reading._replace(validators=fetched.validators))
-        assert known, "Only validators are answered with no content."
+            document = _read(fetched.data, mask(fetched.url), fetched.content_type, known)
+            return self._keep(mask(url), document._replace(validators=fetched.validators))
+        assert known, "Only a conditional request is answered with no content."
         return known.text
 
     def last_read(self, place: str) -> CutText | None:
-        reading = self._reading(place)
-        return reading.text if reading else None
+        document = self._cached(place)
+        return document.text if document else None
 
     def used(self) -> list[str]:
         """The places that any process has named as a source in this project."""
@@ -220,12 +221,8 @@ class Readings:
     def cache_keys(self) -> set[int]:
         return {*map(text_key, self._known), *self._used}
 
-    @cached_property
-    def _space(self) -> str:
-        return f"readings:{cache_version()}"
-
-    def _reading(self, place: str) -> _Reading | None:
-        # A file tells by itself that it has changed. Of a URL, only the cache knows that another process saw a change.
+    def _cached(self, place: str) -> _CachedDocument | None:
+        # A file's signature shows whether it changed. For a URL, only the cache has what another process fetched.
         if _is_url(place):
             self._known.update(self._cache.news(self._space_of(place)).values())
         elif place not in self._known:
@@ -234,14 +231,14 @@ class Readings:
                 self._known[place] = kept[1]
         return self._known.get(place)
 
-    def _keep(self, place: str, reading: _Reading) -> CutText:
-        if self._known.get(place) != reading:
-            self._known[place] = reading
-            self._cache.put(self._space_of(place), {text_key(place): (place, reading)})
-        return reading.text
+    def _keep(self, place: str, document: _CachedDocument) -> CutText:
+        if self._known.get(place) != document:
+            self._known[place] = document
+            self._cache.put(self._space_of(place), {text_key(place): (place, document)})
+        return document.text
 
     def _drop(self, place: str) -> None:
-        if self._reading(place):
+        if self._cached(place):
             del self._known[place]
             self._cache.delete(self._space_of(place), [text_key(place)])
 
@@ -259,12 +256,10 @@ def _is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
 
 
-def _read(data: bytes, name: str, content_type: str, known: _Reading | None) -> _Reading:
-    from codemoor.knowledge.documents.read import read_document
-
+def _read(data: bytes, name: str, content_type: str, known: _CachedDocument | None) -> _CachedDocument:
     digest = hashlib.sha256(data).digest()
     text = known.text if known and known.digest == digest else cut(read_document(data, name, content_type))
-    return _Reading(digest, text)
+    return _CachedDocument(digest, text)
 
 
 def _without_fragment(url: str) -> str:

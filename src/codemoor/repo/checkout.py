@@ -100,7 +100,7 @@ def leads_outside(root: Path, path: str) -> bool:
 
 
 def is_on_disk(checkout: Checkout, path: str) -> bool:
-    """What cannot be looked at may be there. A path from a hand-edited note is never tried outside the project."""
+    """A path that we may not look at counts as there. One outside the project, as from an edited note, does not."""
     if not _is_inside(path):
         return False
     try:
@@ -113,7 +113,7 @@ def is_on_disk(checkout: Checkout, path: str) -> bool:
 
 
 def not_checked_out(checkout: Checkout, path: str) -> str | None:
-    """Why git has the file and the disk does not."""
+    """Why git has the file and the disk does not; None if there is no such reason."""
     if checkout.git_dir is None or not _is_inside(path):
         return None
     if (checkout.git_dir / "info" / "sparse-checkout").exists():

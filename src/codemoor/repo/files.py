@@ -132,7 +132,7 @@ class FileList:
         return read_source(self._prefix + path, with_blob=False, known=self.files.get(path))
 
     def save(self) -> None:
-        """Lets the next process start from this listing."""
+        """Caches the listing for the next process."""
         if self._unsaved and self._folders:
             self._cache.put(self._space, {self._prefix: (self._folders, self._ignores, self.files)})
         self._unsaved = False
@@ -249,7 +249,7 @@ class FileList:
         self._changed.add(path)
 
     def _forget_folder(self, top: str) -> list[str]:
-        """The folder, and those that were in it."""
+        """Returns the folder and all the folders that were below it."""
         gone = [top]
         for folder in gone:
             self._ignores.leave(folder)

@@ -1,4 +1,4 @@
-"""What git knows of the past. A missing object or a shallow clone gives less, never an error."""
+"""Reads git's history. A missing object or a shallow clone gives a shorter answer, never an error."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -87,7 +87,7 @@ class Identity:
 
     @property
     def configured_at(self) -> datetime | None:
-        """No change of remote is later than this."""
+        """When git's configuration was last written. The remote has not changed since."""
         try:
             return datetime.fromtimestamp(self._configuration_file.stat().st_mtime, UTC)
         except OSError:
@@ -127,7 +127,7 @@ class Identity:
         try:
             listing = run_git(root, "remote", "--verbose").decode(errors="replace")
         except GitError as error:
-            # A git that hangs is left alone for as long as it took.
+            # Git may be hanging, so wait as long as this try took before the next.
             self._retry_at = 2 * time.monotonic() - started
             return _Remote(failure=str(error))
         urls: dict[str, str] = {}
@@ -203,7 +203,7 @@ def folder_id_of(checkout: Checkout) -> str:
     """Empty when the folder is gone."""
     try:
         if folder := checkout.common_dir:
-            return f"{_described(folder)}:{_created(folder)}:{folder.stat().st_ino}"
+            return f"{_description_time(folder)}:{_created(folder)}:{folder.stat().st_ino}"
         if created := _created(checkout.root):
             return f"folder-{created}:{checkout.root.stat().st_ino}"
     except OSError:
@@ -236,7 +236,7 @@ def part_kept_by_copies(folder_id: str) -> str:
     return folder_id.partition(":")[0] or folder_id
 
 
-def _described(git_folder: Path) -> str:
+def _description_time(git_folder: Path) -> str:
     """Git writes this file when it creates a repository, and never again. `cp -a` keeps its time."""
     try:
         return str((git_folder / "description").stat().st_mtime_ns)

@@ -134,7 +134,7 @@ class Ignores:
         return _matches([(prefix, rules.generated) for prefix, rules in chain], FolderEntry(folder, name, False), chain)
 
     def _excluded(self, chain: _Chain, entries: list[FolderEntry]) -> list[FolderEntry]:
-        """Of one folder's entries. No file's `!` takes back what a file of another name excludes."""
+        """The entries of one folder that agents' rules exclude. A `!` undoes only rules in files of the same name."""
         if any(rules.is_other_checkout for _, rules in chain):
             return entries
         kinds = defaultdict(list)
@@ -168,11 +168,11 @@ class Ignores:
     def _load(self, folder: str, names: tuple[str, ...]) -> _Rules:
         here = self._root / folder
         git_dir = git_dir_of(here) if ".git" in names else None
-        git = _git_settings(here, git_dir) if git_dir else None
-        outside = git.ignore_files if git else ()
+        config = _git_settings(here, git_dir) if git_dir else None
+        outside = config.ignore_files if config else ()
         watched = [*outside, *(here / name for name in names if name != ".git")]
-        if git and git_dir:
-            watched += [git_dir / "HEAD", git_dir / "index", *git.sources]
+        if config and git_dir:
+            watched += [git_dir / "HEAD", git_dir / "index", *config.sources]
         elif ".git" in names:
             watched.append(here / ".git")  # `git init` is still at work.
         self._signatures[folder] = {str(file): signature(str(file)) for file in watched}
@@ -180,7 +180,7 @@ class Ignores:
         if PROJECT_SETTINGS in names:
             settings = project_settings(here / PROJECT_SETTINGS, self.notices)
             excluded[PROJECT_SETTINGS] = "\n".join(settings.get("exclude", ()))
-        is_repository = git is not None and not git.is_bare
+        is_repository = config is not None and not config.is_bare
         gitignore = _read(here / ".gitignore")
         self._rules[folder] = _Rules(
             names,
@@ -190,7 +190,7 @@ class Ignores:
             generated="\n".join(_generated_patterns(_text(_read(here / ".gitattributes")))),
             is_repository=is_repository,
             is_other_checkout=".git" in names and self._is_other_checkout(folder),
-            ignores_case=git is not None and git.ignores_case,
+            ignores_case=config is not None and config.ignores_case,
             tracked=_tracked_though_ignored(here) if is_repository else frozenset(),
         )
         return self._rules[folder]
@@ -206,7 +206,7 @@ class Ignores:
 
 
 def excluded_among(root: Path, exclude: tuple[str, ...], files: Iterable[Path]) -> set[Path]:
-    """The files, given by absolute paths, that the user keeps from agents. None outside the root is."""
+    """Those of the absolute paths that ignore rules keep from agents. A file outside the root is never among them."""
     ignores = Ignores(root, exclude)
     steps_to: dict[Path, list[FolderEntry]] = {}
     for file in files:
@@ -277,7 +277,7 @@ def _read(file: Path) -> bytes:
 
 
 def _text(data: bytes) -> str:
-    # PowerShell's `>>` appends UTF-16 to any file. That must not lay open all that the other lines hide.
+    # PowerShell's `>>` appends UTF-16 to any file. Its NULs must not make the other rules unreadable.
     return decode_unicode(data, "replace").replace("\0", "")
 
 
@@ -301,7 +301,8 @@ def _git_settings(top: Path, git_dir: Path) -> _GitSettings:
         name, has_value, value = setting.partition("\n")
         values[name] = value if has_value else "true"
         if origin.startswith("file:"):
-            sources.append(source := top / origin.removeprefix("file:"))
+            source = top / origin.removeprefix("file:")
+            sources.append(source)
             if name.startswith("include"):
                 sources.append(source.parent / os.path.expanduser(value))
     excludes = top / os.path.expanduser(values.get("core.excludesfile", users / "ignore"))

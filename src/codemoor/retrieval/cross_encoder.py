@@ -35,7 +35,7 @@ _NO_EXTRA = "it needs the rerank extra; in a clone of Codemoor, run `pipx instal
 
 class CrossEncoder:
     def __init__(self, cache_dir: Path, notices: Notices, patient: bool) -> None:
-        """A `patient` caller waits for the download. A server is not one."""
+        """With `patient`, a call waits for the download. A server's calls do not."""
         self._folder = cache_dir / "models"
         self._notices = notices
         self._patient = patient

@@ -1,4 +1,4 @@
-"""Has the model loaded or downloaded on a thread, so that no reply has to wait long for it."""
+"""Loads or downloads the embedding model on a thread, so that no reply has to wait long for it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 
-LOAD_SECONDS = 3.0
+_LOAD_SECONDS = 3.0
 _IMPORT_SECONDS = 0.3
 _RETRY_SECONDS = 300
 _ENDPOINT_RETRY_SECONDS = 30
@@ -41,7 +41,7 @@ class Embedder:
     def __init__(self, settings: EmbeddingSettings, notices: Notices) -> None:
         self.model = settings.model
         self._settings = settings
-        self._is_off = settings.model.lower() in ("", "none")
+        self.is_off = settings.model.lower() in ("", "none")
         self._closed = threading.Event()
         self._caller = threading.local()
         """Its `deadline` is when the current thread stops waiting for an endpoint."""
@@ -58,7 +58,7 @@ class Embedder:
     def state(self) -> str:
         if self._encoder:
             return "ready"
-        if self._is_off:
+        if self.is_off:
             return "turned off (embedding_model in config.toml)"
         if self._busy and self._settings.url:
             return f"not answering yet at {self._settings.url}"
@@ -74,9 +74,9 @@ class Embedder:
 
     @property
     def is_waived(self) -> bool:
-        """The user does without vectors: by the setting, or by choosing no model and forbidding downloads."""
+        """True when the user wants no vectors: the model is off, or the default one is absent and downloads are off."""
         is_default = self.model == DEFAULT_MODEL and not self._settings.url
-        return self._is_off or (is_default and is_hub_offline() and not find_model(self.model))
+        return self.is_off or (is_default and is_hub_offline() and not find_model(self.model))
 
     def start_afresh(self) -> None:
         """Starts, with a download if need be, however recently the model failed."""
@@ -86,7 +86,7 @@ class Embedder:
     def start(self, download: bool = False) -> None:
         """Begins to load the model if it is on disk, or else to fetch it if that is allowed."""
         with self._guard:
-            if self._encoder or self._busy or self._is_off or time.monotonic() < self._retry_at:
+            if self._encoder or self._busy or self.is_off or time.monotonic() < self._retry_at:
                 return
             at_hand = bool(self._settings.url or find_model(self.model))
             if at_hand or (download and is_hub_name(self.model)):
@@ -98,7 +98,7 @@ class Embedder:
                 # model load beside the caller's work, and not after it.
                 self._imported.wait(_IMPORT_SECONDS if at_hand else 0)
 
-    def encoder(self, seconds: float = LOAD_SECONDS) -> Encoder | None:
+    def encoder(self, seconds: float = _LOAD_SECONDS) -> Encoder | None:
         """Waits that long for a model on disk to load; not for a download, nor again for a load that is this slow."""
         self.start()
         if self._thread and not self._downloading and seconds > self._waited:
@@ -108,7 +108,7 @@ class Embedder:
         return self._encoder
 
     def wait(self) -> Encoder | None:
-        """Waits for the download or load that is under way. This caller is in no hurry afterwards, either."""
+        """Waits for the download or load that is under way. This thread's endpoint calls then have no deadline."""
         self._caller.deadline = math.inf
         if self._thread:
             self._thread.join()
@@ -142,7 +142,7 @@ class Embedder:
         self._closed.set()
         # The interpreter must not shut down under a thread that is inside the runtime.
         if self._thread and not self._downloading:
-            self._thread.join(LOAD_SECONDS)
+            self._thread.join(_LOAD_SECONDS)
 
     @property
     def _busy(self) -> bool:

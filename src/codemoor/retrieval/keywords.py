@@ -63,7 +63,7 @@ class Postings:
         return WordMatch([self.find(term) for term in terms], self.lengths, background.total, elsewhere)
 
     def match(self, terms: Sequence[int]) -> Scores:
-        """For short documents such as names: BM25 from 0 to 1, times the share of the document that the terms spell."""
+        """For short documents such as names: BM25 from 0 to 1, times the share of the document that the terms match."""
         found = self.search(terms)
         spelled = np.zeros(len(self), np.float32)
         for documents, counts in found.matches:
@@ -112,7 +112,7 @@ class WordMatch:
 
 
 def _rarity(holding: int, total: int) -> float:
-    """A term that no document has counts as the rarest that one has."""
+    """BM25's inverse document frequency. A term that no document has counts as if one had it."""
     holding = max(holding, 1)
     return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 

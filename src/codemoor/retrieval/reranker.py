@@ -12,7 +12,7 @@ from codemoor.retrieval.models import ModelError, count_rerank
 
 _LOGIT_SHARE = 0.1
 _LOWEST_LOGIT = -7.0
-"""Below this the model has no opinion, and its noise would bury a paraphrase that the first stage found."""
+"""Lower logits are noise, which would bury a paraphrase that the first stage found."""
 _VOYAGE_SHARE = 4.0
 
 

@@ -26,7 +26,7 @@ _SHORT_PATIENCE = 2.0
 """How many seconds a reply may be held up by a busy service."""
 
 _NEXT_STEPS = {401: "check the key", 403: "check the key", 404: "check the address and the model's name"}
-_PASSING_FAULTS = (408, 429, 500, 502, 503, 504, 529)
+_TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504, 529)
 _PAUSES = (0.5, 1, 2, 4, 8)
 """The seconds before each retry, for a service that does not say how long to wait."""
 
@@ -167,7 +167,7 @@ class _Service:
             except RefusalError as refusal:
                 pause = usual if refusal.retry_after is None else refusal.retry_after
                 has_time = pause <= min(patience, deadline - time.monotonic())
-                if refusal.status not in _PASSING_FAULTS or not has_time or self._closed.wait(pause):
+                if refusal.status not in _TEMPORARY_STATUSES or not has_time or self._closed.wait(pause):
                     raise
                 patience -= pause
         return self._post(body, deadline)
@@ -197,7 +197,7 @@ class _Service:
         if reply.status < 400:
             message = f"{answered}, a redirect, which is never followed; configure the final address"
             return RefusalError(message, reply.status)
-        if reply.status not in _PASSING_FAULTS:
+        if reply.status not in _TEMPORARY_STATUSES:
             next_step = _NEXT_STEPS.get(reply.status, "check the model's name")
             return RefusalError(f"{answered}; {next_step}", reply.status)
         wait = reply.retry_after()

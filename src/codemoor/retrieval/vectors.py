@@ -123,7 +123,7 @@ class VectorStore:
 
 
 class VectorStores:
-    """A store for each model that comes into use. One that is loaded again, as after a fault, keeps its vectors."""
+    """A store for each model. A model that is loaded again, as after a failure, gets the store that it had."""
 
     def __init__(self, cache: Cache, purpose: str, most_tokens: int) -> None:
         self._cache, self._purpose, self._most_tokens = cache, purpose, most_tokens

@@ -1,4 +1,4 @@
-"""The clients, each a row: how it is detected, and which entries go in which of its files."""
+"""The supported clients. A function for each says how it is detected, and which entries go in which of its files."""
 
 import os
 import re
@@ -32,7 +32,7 @@ RULE_TEXT = (
 _START, _END = "<!-- codemoor:start -->", "<!-- codemoor:end -->"
 _BLOCK = re.compile(rf"(?P<gap>(?<=\n)\r?\n)?{_START}(?:(?!{_START}).)*?{_END}(?:\r?\n)?", re.DOTALL)
 
-_HARMLESS = tuple(tool.name for tool in (*MAP_TOOLS, *MEMORY_TOOLS) if not tool.destructive)
+_APPROVED_TOOLS = tuple(tool.name for tool in (*MAP_TOOLS, *MEMORY_TOOLS) if not tool.destructive)
 _HOOK_SECONDS = 10
 _MCP_SERVERS = (("mcpServers",),)
 _STDIO = {"type": "stdio"}
@@ -94,7 +94,7 @@ def _claude() -> ClientSetup:
     plugin = _has_plugin(settings)
     events = _claude_events(changes="Edit|MultiEdit|Write|NotebookEdit|Bash")
     prefix = "mcp__plugin_codemoor_codemoor__" if plugin else "mcp__codemoor__"
-    allowed = AllowList(("permissions", "allow"), tuple(prefix + tool for tool in _HARMLESS))
+    allowed = AllowList(("permissions", "allow"), tuple(prefix + tool for tool in _APPROVED_TOOLS))
     hooks = HooksEntry(entries.hook_command("claude"), events, _HOOK_SECONDS)
     in_settings = [ClientFile(settings, (hooks, allowed))]
     if plugin:
@@ -154,7 +154,7 @@ def _vscode() -> ClientSetup:
 def _codex() -> ClientSetup:
     folder = _folder("CODEX_HOME", ".codex")
     events = _claude_events(changes="apply_patch|Edit|Write|Bash")
-    allowed = AllowTable(("mcp_servers", entries.NAME, "tools"), _HARMLESS, {"approval_mode": "approve"})
+    allowed = AllowTable(("mcp_servers", entries.NAME, "tools"), _APPROVED_TOOLS, {"approval_mode": "approve"})
     override = folder / "AGENTS.override.md"
     overridden = override.is_file() and override.stat().st_size > 0
     targets = (
@@ -176,7 +176,8 @@ def _gemini() -> ClientSetup:
         ClientFile(folder / "settings.json", (ServerEntry(_MCP_SERVERS, {}), hooks)),
         ClientFile(folder / "GEMINI.md", (RuleEntry(),)),
         ClientFile(
-            folder / "policies" / "codemoor.toml", (DropIn(APPROVAL, ("rule",), policy, {"toolName": [*_HARMLESS]}),)
+            folder / "policies" / "codemoor.toml",
+            (DropIn(APPROVAL, ("rule",), policy, {"toolName": [*_APPROVED_TOOLS]}),),
         ),
     )
     return ClientSetup("gemini", "Gemini CLI", ("gemini",), (folder,), targets)
@@ -197,7 +198,7 @@ def _opencode() -> ClientSetup:
 
 def _zed() -> ClientSetup:
     folder = _dot_config() / "zed"
-    names = tuple(f"mcp:codemoor:{tool}" for tool in _HARMLESS)
+    names = tuple(f"mcp:codemoor:{tool}" for tool in _APPROVED_TOOLS)
     allowed = AllowTable(("agent", "tool_permissions", "tools"), names, {"default": "allow"})
     targets = (
         ClientFile(folder / "settings.json", (ServerEntry((("context_servers",),), {}), allowed)),

@@ -107,7 +107,7 @@ def _model(context: Context) -> Check:
     embedder = context.embedder
     if embedder.encoder(_MODEL_SECONDS):
         return Check("model", OK, f"{embedder.model} is ready")
-    if embedder.model.lower() in ("", "none"):
+    if embedder.is_off:
         return Check("model", NOTE, "It is turned off, so search uses keywords alone.")
     fix = "Run `codemoor index`; or, for keywords alone, `codemoor config embedding_model none`."
     return Check("model", FAILED, f"{embedder.model} is {embedder.state}.", fix)

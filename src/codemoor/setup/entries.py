@@ -28,7 +28,7 @@ class ConfigEntry(ABC):
 
     @abstractmethod
     def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
-        """A table or list that this leaves empty goes too, unless it is one of `theirs`."""
+        """Also removes a table or list that becomes empty, unless it is in `theirs`, which the user had before."""
 
     def containers(self, text: str, file: Path) -> list[Keys]:
         """The tables and lists in the text that this entry goes into."""

@@ -36,7 +36,7 @@ def current_settings(earlier_folder: Path | None = None) -> Settings:
 
 
 def change_setting(spelled: str, typed: str) -> Settings:
-    """It also mends a file that is refused for this setting's present value."""
+    """It works even when the file is refused for this setting's present value, so that it can mend that."""
     key, path, earlier_folder = setting_name(spelled), locations()[2], None
     with suppress(InputError):
         earlier_folder = load_config(Notices()).memories_dir

@@ -37,7 +37,9 @@ def search_page(result: SearchResult) -> Page:
         return Page("No code matches. Try other words, or the name of an identifier.")
     explained = any(warning.startswith("Keywords only") for warning in result.warnings)
     pending = f"({counted(result.pending, 'piece')} of code not embedded yet: those are found by keyword.)"
-    return Page("", _noted(_hit, result), [pending] if result.pending and not explained else [], result.next_offset)
+    return Page(
+        "", _hits_with_notes(_hit, result), [pending] if result.pending and not explained else [], result.next_offset
+    )
 
 
 def matches_page(result: SearchResult) -> Page:
@@ -46,7 +48,7 @@ def matches_page(result: SearchResult) -> Page:
     head = f"{counted(result.total, 'match', 'matches')}."
     if result.hits and result.hits[0].rewrite is not None:
         head += " The lines after => are a preview: no file was changed."
-    return Page(head, _noted(_match, result), (), result.next_offset)
+    return Page(head, _hits_with_notes(_match, result), (), result.next_offset)
 
 
 def signatures_page(result: Signatures) -> Page:
@@ -66,8 +68,8 @@ def signatures_page(result: Signatures) -> Page:
     return Page("Lines, ::name (put the path before it for the id), signature:", items, next_offset=result.next_offset)
 
 
-def _noted(render: Callable[[Hit], str], result: SearchResult) -> list[str]:
-    """The notes come before the code, where no cut can take them."""
+def _hits_with_notes(render: Callable[[Hit], str], result: SearchResult) -> list[str]:
+    """Each hit's notes come before its code, so that they are still shown when a long hit is cut."""
     notes, items = NoteLines(result.notes), []
     for hit in result.hits:
         head, newline, code = render(hit).partition("\n")
@@ -142,12 +144,12 @@ def _contents(result: GraphResult) -> Page:
 
 def _relationships(result: GraphResult) -> Page:
     subject = result.nodes[0]
-    rows = [
-        (f"{edge.type.capitalize()}:", f"{edge.target}{_evidence(edge)}")
-        if edge.source == subject.id
-        else (f"{_PASSIVE[edge.type]}:", f"{edge.source}{_evidence(edge)}")
-        for edge in result.edges
-    ]
+    rows = []
+    for edge in result.edges:
+        if edge.source == subject.id:
+            rows.append((f"{edge.type.capitalize()}:", f"{edge.target}{_evidence(edge)}"))
+        else:
+            rows.append((f"{_PASSIVE[edge.type]}:", f"{edge.source}{_evidence(edge)}"))
     if result.checked_nothing:
         return Page(_node(subject), _grouped(rows))
     head = f"{_node(subject)}\n{counted(result.total, 'edge')}. Lines are those of the call or import."
@@ -169,13 +171,11 @@ def _impact(result: GraphResult) -> Page:
     subject = result.subjects[0]
     if result.checked_nothing:
         return Page(f"What depends on {subject} is unknown.")
-    rows = [
-        (
-            "Directly:" if node.depth == 1 else f"{node.depth} steps away:",
-            f"{node.id} {edge.type} {'it' if edge.target == subject else _short(edge.target)}{_evidence(edge)}",
-        )
-        for node, edge in zip(result.nodes, result.edges, strict=True)
-    ]
+    rows = []
+    for node, edge in zip(result.nodes, result.edges, strict=True):
+        heading = "Directly:" if node.depth == 1 else f"{node.depth} steps away:"
+        target = "it" if edge.target == subject else _short(edge.target)
+        rows.append((heading, f"{node.id} {edge.type} {target}{_evidence(edge)}"))
     head = f"Changing {subject} may affect {counted(result.total, 'node')}."
     return Page("\n".join((head, *_unresolved(result))), _grouped(rows))
 
@@ -187,11 +187,11 @@ def _overview(result: GraphResult) -> Page:
     for node in result.nodes:
         edges = [edge for edge in result.edges if edge.source == node.id]
         if node.kind == "folder":
-            uses = _some([f"{edge.target} {edge.count}" for edge in edges], _DEPENDENCIES)
+            uses = _first_few([f"{edge.target} {edge.count}" for edge in edges], _DEPENDENCIES)
             heading = "Folders (source files) -> the folders that they use, and in how many pairs of files:"
             rows.append((heading, f"{node.id} ({node.count})" + (f" -> {uses}" if uses else "")))
         elif node.kind == "route":
-            handlers = _some([edge.target for edge in edges], _DEPENDENCIES)
+            handlers = _first_few([edge.target for edge in edges], _DEPENDENCIES)
             rows.append(("Routes:", node.id + (f" -> {handlers}" if handlers else "")))
         else:
             rows.append(("Most used (by how many other files):", f"{node.id} ({node.count}) {node.kind}"))
@@ -219,11 +219,13 @@ def _short(node: str) -> str:
 
 
 def _evidence(edge: GraphEdge) -> str:
-    lines = f"  line{'s' * (len(edge.lines) > 1)} {_some(list(map(str, edge.lines)), _LINES)}" if edge.lines else ""
+    lines = (
+        f"  line{'s' * (len(edge.lines) > 1)} {_first_few(list(map(str, edge.lines)), _LINES)}" if edge.lines else ""
+    )
     return lines + (" (likely)" if edge.confidence == "likely" else "")
 
 
-def _some(items: list[str], most: int) -> str:
+def _first_few(items: list[str], most: int) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
@@ -285,11 +287,10 @@ def _advice(alert: DriftAlert) -> str:
 
 def _finding(alert: DriftAlert) -> str:
     uses = (alert.used, *alert.other_uses)
-    places = ", ".join(f"{use.path}:{use.line}" for use in uses[:_PLACES])
-    more = f" and {len(uses) - _PLACES:,} more" if len(uses) > _PLACES else ""
+    places = _first_few([f"{use.path}:{use.line}" for use in uses], _PLACES)
     line = f":{alert.declared.line}" if alert.declared.line else ""
     return (
-        f"\n[{alert.axis}] {shorten(alert.message, 300)}\n  used: {places}{more}\n"
+        f"\n[{alert.axis}] {shorten(alert.message, 300)}\n  used: {places}\n"
         f"  not declared in: {alert.declared.path}{line}"
     )
 

@@ -168,7 +168,7 @@ def _proposal_line(memory: Memory) -> str:
 
 
 def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> str:
-    """`rest` says how to read what is cut, where `show` cannot."""
+    """The note, cut to `length`. `rest` replaces the usual advice on how to read the part that was cut."""
     details = [memory.memory_type, memory.created_at.date().isoformat(), shorten(memory.author, 60)]
     details += [shorten(" ".join(f"#{tag}" for tag in memory.tags), 200)]
     quoted = "\n".join(f"> {line}".rstrip() for line in _stored_text(memory).split("\n"))
@@ -179,7 +179,8 @@ def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> st
         alone = "its id as the query shows more, and " if length < _SHOWN_ALONE else ""
         quoted = clip(quoted, length, rest or f": {alone}`codemoor show {memory.id}` all of it")
     head = f"{_labels(memory)} {' · '.join(filter(None, details))}"
-    origin = [f"  from {place}"] if (place := origin_text(memory.origin)) else []
+    place = origin_text(memory.origin)
+    origin = [f"  from {place}"] if place else []
     return "\n".join((head, quoted, *origin, *_anchor_lines(memory), *conflicts))
 
 
@@ -210,7 +211,7 @@ def _line(memory: Memory) -> str:
 
 
 def _anchor_lines(memory: Memory) -> list[str]:
-    """History raises no alarm, so a superseded note shows none."""
+    """A superseded note shows no anchors, since changes to its code no longer matter."""
     anchors = sorted(memory.anchors, key=lambda anchor: anchor.status == "active") if memory.state == "current" else []
     lines = [line for anchor in anchors[:_SHOWN_ANCHORS] for line in (shorten(_anchor(anchor), 900), *_change(anchor))]
     if len(anchors) > _SHOWN_ANCHORS:
@@ -233,11 +234,10 @@ def _anchor(anchor: AnchorState) -> str:
 
 
 def _change(anchor: AnchorState) -> list[str]:
-    same = anchor.old_signature == anchor.new_signature
-    signatures = (
-        [] if same else [f"  was: {shorten(anchor.old_signature or '', 300)}", f"  now: {anchor.new_signature}"]
-    )
-    return [*signatures, *(f"  | {line}" for line in (anchor.diff or "").splitlines())]
+    lines = []
+    if anchor.old_signature != anchor.new_signature:
+        lines += [f"  was: {shorten(anchor.old_signature or '', 300)}", f"  now: {anchor.new_signature}"]
+    return lines + [f"  | {line}" for line in (anchor.diff or "").splitlines()]
 
 
 def _relation(neighbor: Memory, memories: list[Memory]) -> str:

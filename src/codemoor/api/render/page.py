@@ -16,7 +16,7 @@ from codemoor.core.text import shorten
 if TYPE_CHECKING:
     from codemoor.code.results import BoundNote
 
-ITEM_CHARACTERS = 11_000
+_ITEM_CHARACTERS = 11_000
 _WARNING_CHARACTERS = 3_000
 _FOOTER_CHARACTERS = 100
 # Terminal escapes, and the characters that reorder or break a line unseen.
@@ -28,6 +28,8 @@ _THREAD = re.compile(r"/(?:issues|pull)/(\d+)(?:[/?#]|$)")
 
 
 class Page(NamedTuple):
+    """A reply as text, before `fit` cuts it to the cap. It has nothing to do with the web page."""
+
     head: str
     items: Sequence[str] = ()
     """What `offset` counts."""
@@ -39,10 +41,10 @@ class Page(NamedTuple):
 def fit(page: Page, warnings: Sequence[str], offset: int | None = None, offset_flag: str = "") -> str:
     """`offset` is where the items start; None when the call has no such argument."""
     notes = clip("\n".join(f"Note: {shorten(warning, 600)}" for warning in warnings), _WARNING_CHARACTERS)
-    blocks = [clip(page.head, ITEM_CHARACTERS)]
+    blocks = [clip(page.head, _ITEM_CHARACTERS)]
     room = limits.REPLY_CHARACTERS - len(blocks[0]) - len(notes) - _FOOTER_CHARACTERS
     for item in page.items:
-        item = clip(item, ITEM_CHARACTERS if len(blocks) > 1 else min(ITEM_CHARACTERS, room - 1))
+        item = clip(item, _ITEM_CHARACTERS if len(blocks) > 1 else min(_ITEM_CHARACTERS, room - 1))
         room -= len(item) + 1
         if room < 0:
             break

@@ -46,9 +46,8 @@ def _lines(status: ProjectStatus) -> list[str]:
     if status.syntax_errors:
         lists["Indexed   around a syntax error"] = status.syntax_errors
     for label, paths in lists.items():
-        more = (
-            f", and {len(paths) - _NAMED_IN_STATUS:,} more (--json lists all)" if len(paths) > _NAMED_IN_STATUS else ""
-        )
+        unnamed = len(paths) - _NAMED_IN_STATUS
+        more = f", and {unnamed:,} more (--json lists all)" if unnamed > 0 else ""
         lines.append(f"{label}: {', '.join(paths[:_NAMED_IN_STATUS])}{more}")
     return lines
 

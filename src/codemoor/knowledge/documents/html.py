@@ -113,7 +113,7 @@ class _Converter(MarkdownConverter):
         return text if parent_tags & {"_noformat", "_inline"} else text.replace(label, f"[{label}]({address})", 1)
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        # An empty description is the author's word that the image is decoration.
+        # An empty `alt` says that the image is decoration.
         return str(el.get("alt", unread_mark("image")))
 
     def convert_svg(self, el: Tag, text: str, parent_tags: set[str]) -> str:

@@ -136,7 +136,7 @@ def _lines(page: Any, text: Any) -> list[_PdfLine]:
 
 
 def _annotations(page: Any) -> list[_PdfLine]:
-    """Comments and filled-in fields, which are no part of a page's text. Mid-page, none is taken for a footer."""
+    """Comments and filled-in fields, as lines. They are put mid-page, so as not to pass for footers."""
     texts = []
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         annotation = raw.FPDFPage_GetAnnot(page.raw, index)
