@@ -66,3 +66,17 @@ def test_drift_with_no_use_to_check_and_with_a_declared_one(repo):
     repo.write(".env.example", "TAX=\n")
     repo.write("tax.py", "import os\nos.environ['TAX']\n")
     assert checked(repo, "drift", "--check")[0] == checked(repo, "graph", "impact", "--node-id", "settle_batch")[0] == 0
+
+
+def test_a_shared_note_in_a_subfolder(repo, project, shared):
+    repo.write(".codemoor/memories/old/legacy.md", "---\nid: legacy\n---\nA note\n")
+    code, line = checked(repo, "verify", "--check")
+    assert (code, line.startswith("Could not check 1 unreadable file.")) == (4, True)
+
+
+@pytest.mark.parametrize("broken", [{"pyproject.toml": "[project"}, {"fee.py": "import os\nos.environ['FEE'\ndef ("}])
+def test_drift_with_a_file_that_does_not_parse(broken, repo):
+    files = {".env.example": "TAX=\n", "tax.py": "import os, requests\nos.environ['TAX']\n", **broken}
+    for path, text in files.items():
+        repo.write(path, text)
+    assert [checked(repo, "drift", *flag)[0] for flag in ((), ("--check",))] == [0, 4]

@@ -376,3 +376,18 @@ def test_a_python_name_is_read_with_the_value_that_it_holds_there(drift):
         "G = 'E'\ndef outer():\n    G = 'HIDDEN'\n    def inner():\n        global G\n        return environ[G]\n"
     )
     assert names(drift(EXAMPLE | {"a.py": code})) == "A B C D E"
+
+
+def test_a_name_that_a_later_star_import_may_replace(repo, project):
+    repo.write(".env.example", "TAX=\n")
+    repo.write(
+        "app.py",
+        """
+        import os
+        EARLY = "FEE"
+        from local_settings import *
+        LATE = "RATE"
+        os.environ[EARLY], os.environ[LATE]
+    """,
+    )
+    assert [alert.name for alert in project.drift("env").alerts] == ["RATE"]

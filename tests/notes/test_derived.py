@@ -1,5 +1,6 @@
 """A note's title, tags and anchors follow its text, however that is edited."""
 
+import json
 import re
 
 import pytest
@@ -132,3 +133,36 @@ def test_what_an_earlier_release_left_behind_in_an_edit(repo, project):
     history = f"history:\n- revision: 1\n  title: {note.title}\n  content: {note.content}\n"
     note_file(note.id).write_text(f"{header}{history}---\nAsk ops for a login\n")
     assert (sorted(project.show(note.id).tags), names(project.show(note.id))) == (["ask", "login", "ops"], [])
+
+
+def test_a_text_that_is_written_anew(reword, repo, project):
+    repo.write("pay.py", CODE)
+    note = project.memorize("settle_batch keeps its sessions in Redis").memory
+    edited = reword(note, note.content, "Nothing but Postgres is used by close_day")
+    assert (edited.title, names(edited)) == (edited.content, ["close_day"])
+    assert not {"redis", "settle_batch"} & set(edited.tags)
+
+
+def test_an_anchor_from_a_hand_edit_still_follows_once_it_is_shared(repo, project):
+    repo.write("pay.py", CODE)
+    note = project.memorize("The cron waits 30 seconds").memory
+    edit_by_hand(note, "The cron", "settle_batch")
+    (file,) = project.share(note.id).files
+    repo.replace(file, "---\nsettle_batch", "---\nclose_day")
+    assert names(project.show(note.id)) == ["close_day"]
+
+
+def test_conflicting_edits_show_wherever_the_note_does(repo, project):
+    repo.write("pay.py", CODE)
+    note = project.memorize("settle_batch waits 30 seconds").memory
+    file = note_file(note.id)
+    common = file.read_bytes()
+    project.edit(note.id, content="settle_batch waits 60 seconds")
+    theirs = file.read_bytes()
+    file.write_bytes(common)
+    project.edit(note.id, content="settle_batch waits 90 seconds")
+    file.with_name(f"{note.id} (1).md").write_bytes(theirs)
+    for reply in (repo.text("show", note.id), repo.text("search", "settle_batch"), repo.run("share", note.id).stderr):
+        assert "60 seconds" in reply and "90 seconds" in reply
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root), "source": "startup"}
+    assert "CONFLICTING EDITS" in repo.text("hook", "claude", input=json.dumps(event))

@@ -84,6 +84,7 @@ def test_two_facts_about_one_function_both_stay_current(repo, project):
 
 
 def test_a_related_lesson_is_saved_and_points_to_the_other(model, project):
+    project.index()  # Waits for the model, which a save would not.
     old = project.memorize("Database migrations must be applied before the new release is deployed").memory
     project.memorize("The logo is blue")
     saved = project.memorize("Always run the DB migrations prior to deploying a release")
@@ -177,6 +178,8 @@ def test_forget_by_query_takes_close_matches_in_one_scope(project):
         ),
         ("Never use Redis for sessions", "Don't use Redis for sessions, never", ["Use Redis for sessions"]),
         ("Retry limit is 3", "The retry limit is 3", ["Retry limit is 5", "Retry limit is 5, not 3"]),
+        ("Retry limit is 3", "Our retry limit is 3", ["Retry limit was raised from 3 to 5"]),
+        ("Use Redis", "Always use Redis", ["We used to use Redis, but now use Postgres", "It is unsafe to use Redis"]),
         ("The gateway calls the ledger", "The gateway calls the ledger twice", ["The ledger calls the gateway"]),
         ("Migrate before the deploy", "Always migrate before a deploy", ["Migrate after the deploy"]),
         ("Output goes to ./build", "All output goes to ./build", ["Output goes to ../build"]),

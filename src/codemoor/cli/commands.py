@@ -101,7 +101,8 @@ def _verify_code(result: "Verification", check: bool) -> int:
 def _drift_code(result: "Drift", check: bool) -> int:
     if check and result.alerts:
         return FINDINGS
-    return UNCHECKED if result.read_nothing or (check and result.checked_nothing) else 0
+    could_not_check = result.checked_nothing or result.met_broken_file
+    return UNCHECKED if result.read_nothing or (check and could_not_check) else 0
 
 
 def _graph_code(result: "GraphResult", _check: bool) -> int:

@@ -42,9 +42,10 @@ def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
 
     languages = {language for axis in wanted for language in _LANGUAGES[axis]}
     readable = {path for path in selected if language_name(path) in languages}
+    unread = unread_files(index, readable, suspects=readable)
     unchecked = [
         *by_language(programs(survey.selected - readable)),
-        *unread_files(index, readable, suspects=readable),
+        *unread,
         *(f"{pattern} (no such file)" for pattern, matched in zip(patterns, matches, strict=True) if not matched),
         *_gaps(reports, readable),
     ]
@@ -61,6 +62,7 @@ def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
         skip_reasons={report.axis: dict(report.skipped.most_common()) for report in reports},
         silenced=len(_one_for_each_name(filter(silences.cover, found))),
         warnings=index.notices.take(),
+        met_broken_file=bool(unread) or any(report.met_broken_file for report in reports),
     )
 
 

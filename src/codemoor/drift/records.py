@@ -45,6 +45,8 @@ class Drift:
     skip_reasons: dict[str, dict[str, int]]
     silenced: int
     warnings: list[str]
+    met_broken_file: bool = False
+    """A program or a declaration that drift should read does not parse, or is too large."""
 
     @property
     def checked_nothing(self) -> bool:

@@ -71,14 +71,20 @@ class Report:
         self.axis = axis
         self._warn = warn
         self.is_incomplete = False
+        self.met_broken_file = False
         self.alerts: list[DriftAlert] = []
         self.checked = 0
         self.skipped: Counter[str] = Counter()
 
     def warn(self, message: str) -> None:
-        """For a file that does not parse, or a check that did not run."""
+        """For a check that did not run."""
         self.is_incomplete = True
         self._warn(message)
+
+    def broken_file(self, message: str) -> None:
+        """For a manifest, an example or a schema that cannot be read."""
+        self.met_broken_file = True
+        self.warn(message)
 
     def declared(self) -> None:
         self.checked += 1

@@ -195,9 +195,13 @@ def _places(entry: Entry) -> list[AnchorPlace]:
 
 def _as_shown(entry: Entry) -> ShownNote:
     """The text is masked before it is cut and cached."""
+    from codemoor.notes.store.merge import conflicting_versions
+
     note = entry.note
     title = "" if note.text.startswith(note.content) else f"{shorten(mask(note.title), _TITLE_CHARACTERS)}: "
     reasons = {"Why": note.rationale, "Cause": note.cause, "Fix": note.fix}
     parts = [title + note.content, *(f"{label}: {reason}" for label, reason in reasons.items() if reason)]
+    if conflicting_versions(note):
+        parts.insert(0, "[CONFLICTING EDITS: ask `remember`]")
     text = shorten(mask(" ".join(parts)), _TEXT_CHARACTERS)
     return ShownNote(note.id, text, note.importance, note.source == "user_confirmed", entry.is_shared)

@@ -133,6 +133,7 @@ def _title_splits(title: str) -> list[tuple[str, str]]:
 def _with_inferred_marks(note: Note) -> Note:
     """For a file without marks. A value counts as derived when it is what this text, or an earlier one, would give."""
     earlier = [note._replace(title=version.title, content=version.content) for version in note.history]
+    earlier += _texts_before_a_hand_edit(note)
     outdated_title = _outdated_title(note, earlier)
     marks = [_mark("title", outdated_title)] if outdated_title else _title_marks(note.title, note.content)
     now = note._replace(title="") if outdated_title else note
@@ -143,6 +144,15 @@ def _with_inferred_marks(note: Note) -> Note:
         marks += map(_tag_mark, note.tags)
         is_outdated = is_outdated or bool(_lost_tags(now))
     return note._replace(derived=(_EDITED if is_outdated else _text_mark(note), *marks, *map(_anchor_mark, anchors)))
+
+
+def _texts_before_a_hand_edit(note: Note) -> list[Note]:
+    """The title alone, or as the first sentence, if that gives the note's tags and its present text does not."""
+    if title_heading(note.title, note.content) is not None or not note.tags or note.tags == tags_for(note):
+        return []
+    opening = derived_title(note.content).rstrip("…")
+    guesses = (note._replace(content=text) for text in (note.title, note.content.replace(opening, note.title, 1)))
+    return [guess for guess in guesses if tags_for(guess) == note.tags]
 
 
 def _outdated_title(note: Note, earlier: list[Note]) -> str:

@@ -95,9 +95,12 @@ class _NoteFinder:
 
     def on(self, path: str, symbols: Sequence[str | None]) -> list[str]:
         from codemoor.notes.status import status_of
+        from codemoor.notes.store.merge import conflict_warning
 
         ids = list(dict.fromkeys(self.bindings.on(path, symbols)))
         for note in (self._context.store.entries[note_id].note for note_id in ids if note_id not in self._seen):
+            if warning := conflict_warning(note):
+                self._context.notices.warn(warning)
             is_shared = self._context.store.is_shared(note.id)
             self._seen[note.id] = BoundNote(note.id, note.title, note.source, status_of(self._context, note), is_shared)
         return ids

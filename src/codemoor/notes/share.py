@@ -15,9 +15,10 @@ from codemoor.core.storage import locked, write_durably
 from codemoor.core.text import shorten
 from codemoor.notes.context import Context
 from codemoor.notes.model import CONSOLIDATES, REASONS, Link, Note, whole_id
-from codemoor.notes.status import Memory, anchors_of, as_memory
+from codemoor.notes.status import Memory, as_memory, bound_note
 from codemoor.notes.store.format import format_note, read_text
 from codemoor.notes.store.headers import Unreadable
+from codemoor.notes.store.merge import conflict_warning
 from codemoor.notes.store.shared import check_copy, check_size, public, read_shared, says_the_same
 from codemoor.notes.store.sources import can_hold_shared, from_inside
 from codemoor.notes.store.store import NoteStore
@@ -68,7 +69,8 @@ def _cleared(ids: list[str], context: Context) -> list[_Copy]:
     held = {}
     for copy in copies:
         entry = context.store.entries[copy.note.id]
-        if copy.is_new and (why := check_copy(entry.note, copy.note, entry.file)):
+        why = copy.is_new and (conflict_warning(entry.note) or check_copy(entry.note, copy.note, entry.file))
+        if why:
             held[copy.note.id] = why
     if len(held) == len(ids):
         raise InputError(f"Nothing was shared. {' '.join(held.values())}")
@@ -98,7 +100,7 @@ def _copy(note_id: str, with_ids: list[str], context: Context) -> _Copy:
     if not can_hold_shared(root, store.config):
         raise InputError(f"{root} is a home folder or holds your private notes. Share from a project, with --path.")
     links = tuple(one for one in entry.note.links if one.target_id in with_ids or store.is_shared(one.target_id))
-    note = public(from_inside(entry.note._replace(links=links, anchors=anchors_of(context, entry.note)), nested), root)
+    note = public(from_inside(bound_note(context, entry.note)._replace(links=links), nested), root)
     exists = os.path.lexists(file)
     try:
         check_size(note)

@@ -1,7 +1,7 @@
 """Judges notes against this checkout: a note as a reply shows it, and which notes are bound to which code."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -23,7 +23,7 @@ from codemoor.notes.derived import binds_from_text, has_new_text, marked
 from codemoor.notes.followed import FollowedAnchors
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.folder import Entry
-from codemoor.notes.store.merge import conflict_warning
+from codemoor.notes.store.merge import conflict_warning, conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import content_words, may_conflict
 
@@ -77,6 +77,8 @@ class Memory:
     relations: list[EntityRelation]
     shared: bool = False
     """It comes from a file in the repository, so its text, author and source are that file's claims."""
+    conflicting_edits: list[str] = field(default_factory=list)
+    """What another side wrote at the same time, until somebody edits or confirms the note."""
 
 
 def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
@@ -133,6 +135,7 @@ def foreign_memory(
         fix=note.fix or None,
         entities=list(note.entities),
         relations=[EntityRelation(*relation) for relation in note.relations],
+        conflicting_edits=[version.content for version in conflicting_versions(note)],
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from codemoor.core.text import shared_start
 from codemoor.retrieval.words import STOP_WORDS, word_terms
@@ -15,7 +16,10 @@ _COMMON_VERBS = frozenset("always keep must need needs prefer run set use uses".
 _NEGATIONS = frozenset(
     "not no never none nothing without cannot dont avoid stop stopped instead rather neither nor".split()  # noqa: SIM905
 )
-_REJECTIONS = frozenset("abandoned banned deprecated disabled dropped forbidden rejected removed wrong".split())  # noqa: SIM905
+_REJECTIONS = frozenset(
+    "abandoned bad banned dangerous deprecated disabled dropped forbidden formerly mistake obsolete previously "  # noqa: SIM905
+    "rejected removed replaced unsafe wrong".split()
+)
 """They negate what comes before them, too."""
 _SAME_CLAIM = 0.6
 
@@ -94,6 +98,8 @@ def _differs(clause: list[str], claim: list[str]) -> bool:
     added = [word for word in clause if word not in claim]
     if any(_are_rivals(one, other) for one in filter(_is_value, lacking) for other in filter(_is_value, added)):
         return True
+    if any(word.isdigit() for word in claim) and any(word.isdigit() for word in added):
+        return True  # As in "from 3 to 5".
     is_sentence = any(word in STOP_WORDS or word in _COMMON_VERBS or _is_negation(word) for word in claim)
     if len(claim) < 2 or not (is_sentence or len(claim) >= _SAME_CLAIM * len(clause)):
         return False
@@ -113,7 +119,7 @@ def _stems(words: list[str]) -> set[int]:
 
 
 def _negated(words: list[str]) -> set[int]:
-    if _REJECTIONS.intersection(words):
+    if _REJECTIONS.intersection(words) or ("used", "to") in pairwise(words):
         return _stems(words)
     start = next((at for at, word in enumerate(words) if _is_negation(word)), len(words))
     # In "is not" or "does not" at the end, the negation has nothing after it.

@@ -178,6 +178,8 @@ def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> st
     if length:
         alone = "its id as the query shows more, and " if length < _SHOWN_ALONE else ""
         quoted = clip(quoted, length, rest or f": {alone}`codemoor show {memory.id}` all of it")
+    else:  # Other replies quote these in a warning.
+        conflicts += [f"  conflicting edit > {shorten(text, _SHOWN_AS_SOURCE)}" for text in memory.conflicting_edits]
     head = f"{_labels(memory)} {' · '.join(filter(None, details))}"
     place = origin_text(memory.origin)
     origin = [f"  from {place}"] if place else []

@@ -73,7 +73,7 @@ def is_given_by_lambda(survey: Survey, path: str, name: str) -> bool:
 
 def warn_of_problem(report: Report, manifest: Manifest) -> None:
     if manifest.problem and not is_fixture(manifest.path):
-        report.warn(
+        report.broken_file(
             f"{manifest.path} does not parse ({shorten(manifest.problem, 100)}), "
             "so the imports under it were not checked. Fix it and run again."
         )

@@ -109,7 +109,7 @@ class Baselines:
         for path in paths:
             listing = parsed.get(path) or files[path].skipped or "unreadable"
             if isinstance(listing, str):
-                report.warn(f"{path} cannot be read ({listing}), so the env check skips what it would list.")
+                report.broken_file(f"{path} cannot be read ({listing}), so the env check skips what it would list.")
                 listing = Listing(doubt="example file that does not parse")
             folder = posixpath.dirname(path)
             self._by_folder.setdefault(folder, []).append(Placed(path, listing))

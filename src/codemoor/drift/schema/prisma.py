@@ -63,12 +63,14 @@ _Models = list[tuple[str, PrismaModel]]
 def check(survey: Survey, report: Report) -> None:
     for path, listed in survey.index.listing.files.items():
         if listed.skipped == "binary" and path.endswith(".prisma"):
-            report.warn(f"{path} cannot be read (binary), so writes to its models were not checked.")
+            report.broken_file(f"{path} cannot be read (binary), so writes to its models were not checked.")
     if not (files := survey.facts(_read_schema, survey.written_in("prisma"))):
         return
     for path, file in files.items():
         if file.fault_line:
-            report.warn(f"{path} does not parse at line {file.fault_line}, so writes to its models were skipped.")
+            report.broken_file(
+                f"{path} does not parse at line {file.fault_line}, so writes to its models were skipped."
+            )
     scripts = {
         path: script for path, script in survey.facts(read_prisma, survey.written_in(*SCRIPTS)).items() if script
     }

@@ -95,7 +95,11 @@ class NoteFolder:
 
     def read(self, file: Path) -> tuple[Note, str]:
         """Raises Unreadable."""
-        return read_shared(file) if self.is_shared else read_note(file, guess=True)
+        if not self.is_shared:
+            return read_note(file, guess=True)
+        if file.parent != self.path:
+            raise Unreadable(f"a shared note must lie directly in {self.path}")
+        return read_shared(file)
 
     def close(self) -> None:
         self._watcher.close()
@@ -107,7 +111,7 @@ class NoteFolder:
             changed = (os.path.join(self.path, event.folder, event.name) for event in events if _is_note(event.name))
             return {*changed, *self.problems}
         listed = []
-        for folder in [str(self.path)] if self.is_shared else folders_in(self.path):
+        for folder in folders_in(self.path):
             self._watcher.watch(folder[len(self._prefix) :])
             listed += _files_directly_in(folder)
         self.is_overfull = self.is_shared and len(listed) > limits.SHARED_FILES

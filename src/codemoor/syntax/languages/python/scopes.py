@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from codemoor.syntax.nodes import first, of_type, parts
+from codemoor.syntax.nodes import first, of_type, parts, unwrapped
 from codemoor.syntax.scopes import Binding, BindingKind, Keys, Scope, Scopes, string_of, text_of, visits
 
 COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
@@ -45,6 +45,7 @@ class PythonScopes(Scopes):
 
     def __init__(self, root: Node) -> None:
         self.star_imports: list[str] = []
+        self._last_star_import = -1
         self.receivers: dict[Binding, Scope] = {}
         """Each `self` or `cls`, with its method."""
         self._decorators: dict[int, list[Node]] = {}
@@ -88,6 +89,12 @@ class PythonScopes(Scopes):
         if scope is None or name in scope.bindings:
             return scope
         return self._declaring_outside(name, scope)
+
+    def value(self, node: Node) -> Node:
+        """A later `from x import *` may replace a string that the module has set, as local settings do."""
+        value = super().value(node)
+        is_replaceable = value.type == "string" and value.end_byte < self._last_star_import and value != unwrapped(node)
+        return node if is_replaceable else value
 
     def string(self, node: Node | None) -> str | None:
         """Code in other files may set an attribute, so its text is not evident."""
@@ -197,6 +204,7 @@ class PythonScopes(Scopes):
         source = source_of(node)
         if of_type(node, "wildcard_import"):
             self.star_imports.append(source)
+            self._last_star_import = node.start_byte
         for one in node.children_by_field_name("name"):
             path, alias = one.child_by_field_name("name") or one, one.child_by_field_name("alias")
             name = alias or first(path) or path
