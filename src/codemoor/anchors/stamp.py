@@ -14,7 +14,7 @@ from codemoor.anchors.names import symbols_called
 from codemoor.anchors.records import ABSENT, ALGORITHM, REPOSITORY, STATUSES, Anchor, AnchorState, Stamp, local_name
 from codemoor.anchors.resolve import resolve
 from codemoor.code.index import Located
-from codemoor.code.paths import place_of
+from codemoor.code.paths import path_info
 from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.repo.checkout import is_on_disk
@@ -122,4 +122,4 @@ class Stamper:
 def _is_test_helper(located: Located, written: str, files: Sequence[str]) -> bool:
     """Whether it is a helper in a test file, such as a fixture `user_id`, that the note does not plainly ask for."""
     is_asked_for = located.path in files or "::" in written or "test" in located.symbol.qualified.lower()
-    return place_of(located.path).is_test and not is_asked_for
+    return path_info(located.path).is_test and not is_asked_for

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codemoor.code.outline import Chunk, Outline, Role
-from codemoor.code.paths import PathInfo, place_of
+from codemoor.code.paths import PathInfo, path_info
 from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch
 from codemoor.syntax.languages import modes_of
 from codemoor.syntax.records import Symbol
@@ -60,7 +60,7 @@ class Corpus:
 
     @cached_property
     def path_infos(self) -> list[PathInfo]:
-        return list(map(place_of, self.paths))
+        return list(map(path_info, self.paths))
 
     @cached_property
     def stems(self) -> Postings:

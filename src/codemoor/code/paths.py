@@ -29,7 +29,7 @@ class PathInfo(NamedTuple):
 
 
 @cache
-def place_of(path: str) -> PathInfo:
+def path_info(path: str) -> PathInfo:
     folder, _, name = path.rpartition("/")
     folder_name, folder_words, in_tests, in_sideline, version = _folder(folder)
     stem, stem_words, is_test, is_code = _name(name)

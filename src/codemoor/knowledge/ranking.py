@@ -11,8 +11,7 @@ import numpy as np
 from codemoor.core.cache import Cache
 from codemoor.knowledge.passages import CutText, Passage
 from codemoor.retrieval.embedder import Encoder
-from codemoor.retrieval.hybrid import hybrid, shortlist
-from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch, best, normalised
+from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch, best, hybrid, normalised, shortlist
 from codemoor.retrieval.vectors import MISSING, Rows, VectorStore, VectorStores
 from codemoor.retrieval.words import pack, query_terms, terms
 

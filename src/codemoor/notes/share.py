@@ -22,7 +22,7 @@ from codemoor.notes.store.merge import conflict_warning
 from codemoor.notes.store.shared import check_copy, check_size, public, read_shared, says_the_same
 from codemoor.notes.store.sources import can_hold_shared, from_inside
 from codemoor.notes.store.store import NoteStore
-from codemoor.repo.checkout import SHARED_FOLDER, is_linked
+from codemoor.repo.checkout import SHARED_FOLDER, leads_elsewhere
 from codemoor.repo.git import git
 
 
@@ -95,7 +95,7 @@ def _copy(note_id: str, with_ids: list[str], context: Context) -> _Copy:
     nested = store.source_of(entry).nested
     root = store.identity.checkout.root / nested
     file = root / SHARED_FOLDER / f"{note_id}.md"
-    if is_linked(file.parent):
+    if leads_elsewhere(file.parent):
         raise InputError(f"{file.parent} is behind a link, so nothing was shared. Make it a real folder.")
     if not can_hold_shared(root, store.config):
         raise InputError(f"{root} is a home folder or holds your private notes. Share from a project, with --path.")

@@ -89,7 +89,7 @@ def has_shared_folder(root: Path) -> bool:
     return os.path.isdir(root / SHARED_FOLDER)
 
 
-def is_linked(folder: Path) -> bool:
+def leads_elsewhere(folder: Path) -> bool:
     """Whether the shared folder, or the one that holds it, leads somewhere else."""
     root = folder.parent.parent
     return Path(os.path.realpath(folder)) != Path(os.path.realpath(root), SHARED_FOLDER)

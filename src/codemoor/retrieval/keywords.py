@@ -1,4 +1,4 @@
-"""BM25 over packed terms, and putting scores of different kinds on one scale.
+"""BM25 over packed terms, and the blend of it with similarity by which notes and passages are ranked.
 
 There is no inverted index to build or to keep fresh: comparing one term with every posting of a large repository takes
 a fraction of a millisecond.
@@ -19,6 +19,8 @@ Vectors = NDArray[np.float32]
 Positions = NDArray[np.intp]
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
+_SHORTLIST = 200
+_COVERAGE, _COVERAGE_AS_EVIDENCE = 0.1, 0.4
 
 
 class Background(NamedTuple):
@@ -130,3 +132,27 @@ def best(scores: Scores, count: int) -> Positions:
         positive = scores.take(positions)
         positions = positions[positive >= np.partition(positive, -count)[-count]]
     return positions[np.argsort(-scores[positions], kind="stable")[:count]]
+
+
+class Hybrid(NamedTuple):
+    scores: Scores
+    """Relative to the best document, so they order the documents but cannot say whether any is good."""
+    evidence: Scores
+    """The similarity, plus a part of the words' coverage. It has a fixed scale, so a threshold can be set on it."""
+
+
+def shortlist(words: WordMatch) -> Positions:
+    """The best documents by words. Their similarities should be exact, where those of others may be estimates."""
+    return best(normalised(words.scores), _SHORTLIST)
+
+
+def hybrid(
+    words: WordMatch, similarities: Scores | None, meaning_share: float, embedded: NDArray[np.bool_] | bool = True
+) -> Hybrid:
+    """Words alone count when there are no similarities, and for the documents that are not `embedded`."""
+    scores, evidence = normalised(words.scores), _COVERAGE_AS_EVIDENCE * words.coverage
+    if similarities is not None:
+        meaning = np.maximum(similarities, 0)
+        scores = (1 - meaning_share) * scores + meaning_share * np.where(embedded, normalised(meaning), scores)
+        evidence = meaning + evidence
+    return Hybrid(scores + _COVERAGE * words.coverage, evidence)

@@ -13,7 +13,7 @@ from codemoor.anchors.resolve import resolve
 from codemoor.code.graph.linking import Edge, LooseCall
 from codemoor.code.graph.store import GraphStore, GraphView
 from codemoor.code.index import CodeIndex
-from codemoor.code.paths import place_of
+from codemoor.code.paths import path_info
 from codemoor.core import inputs, limits
 from codemoor.core.masking import mask
 from codemoor.notes.context import Context
@@ -357,7 +357,7 @@ def _grouped(paths: Iterable[str], folder: str) -> dict[str, list[str]]:
 
 
 def _is_aside(path: str) -> bool:
-    place = place_of(path)
+    place = path_info(path)
     return place.is_sideline or not place.is_code or path.partition("/")[0] in _DOCS
 
 

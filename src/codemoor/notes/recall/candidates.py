@@ -15,8 +15,7 @@ from codemoor.notes.recall.through_code import CodeMatcher
 from codemoor.notes.store.folder import Entry
 from codemoor.notes.store.store import LinkGraph
 from codemoor.retrieval.embedder import Encoder
-from codemoor.retrieval.hybrid import shortlist
-from codemoor.retrieval.keywords import Background, Scores, Vectors, WordMatch, best
+from codemoor.retrieval.keywords import Background, Scores, Vectors, WordMatch, best, shortlist
 from codemoor.retrieval.words import identifiers, pack, terms, text_key
 
 _EMBEDDED_TEAM_NOTES = 30

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codemoor.notes.recall.index import NoteIndex
-from codemoor.retrieval.hybrid import hybrid
-from codemoor.retrieval.keywords import Scores, WordMatch, best, normalised
+from codemoor.retrieval.keywords import Scores, WordMatch, best, hybrid, normalised
 
 _MEANING = 0.7
 _RELATED, _ANSWER = 0.15, 0.28

@@ -19,8 +19,8 @@ from codemoor.repo.checkout import (
     find_checkout,
     git_dir_of,
     has_shared_folder,
-    is_linked,
     is_too_wide,
+    leads_elsewhere,
 )
 from codemoor.repo.identity import Identity
 
@@ -112,7 +112,7 @@ class FolderFinder:
             if not has_shared_folder(root):
                 continue
             folder = root / SHARED_FOLDER
-            if is_linked(folder):
+            if leads_elsewhere(folder):
                 self._notices.warn(f"Skipped {folder}: it is behind a link. Shared notes need a real folder.")
             elif can_hold_shared(root, self._config):
                 # A colleague's clone has no workspace until they save a note.
