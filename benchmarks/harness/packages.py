@@ -49,13 +49,9 @@ def _npm(name: str, version: str, folder: Path) -> Path:
     return _untar(next(folder.glob("*.tgz")), folder)
 
 
-def _debian_name(name: str, version: str) -> str:
-    """Debian drops a revision once it has patched it, so any revision of the upstream version will do."""
-    return f"{name}={version.rpartition('-')[0]}-*" if version else name
-
-
 def _debian(name: str, version: str, folder: Path) -> Path:
-    run("apt-get", "download", _debian_name(name, version), cwd=folder)
+    # Debian drops a revision once it has patched it, so any revision of the upstream version will do.
+    run("apt-get", "download", f"{name}={version.rpartition('-')[0]}-*" if version else name, cwd=folder)
     run("dpkg-deb", "--extract", next(folder.glob("*.deb")), folder / "unpacked")
     return folder / "unpacked"
 
@@ -74,7 +70,7 @@ def _debian_source(name: str, version: str, folder: Path) -> Path:
         sources = Path("/etc/apt/sources.list.d/debian.sources").read_text()
         (state / "debian.sources").write_text(sources.replace("Types: deb", "Types: deb-src"))
         run("apt-get", *options, "update")
-    run("apt-get", *options, "source", "--download-only", _debian_name(name, version), cwd=folder)
+    run("apt-get", *options, "source", "--download-only", f"{name}={version}" if version else name, cwd=folder)
     archive = next(file for file in folder.glob("*.orig.tar.*") if file.suffix != ".asc")
     return _untar(archive, folder, "--strip-components=1")
 
