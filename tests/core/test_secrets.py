@@ -40,6 +40,9 @@ def by_hand(project, content, old, new):
         'os.getenv("SMTP_PASSWORD", "{}")',
         "| User | Password |\n|---|---|\n| app | {} |",
         "İİİ password = {}",
+        "NEO4J_AUTH=neo4j/{}",
+        'store = keyStore.load(file, "{}".toCharArray());',
+        'jwt.encode(claims, "{0}{0}", algorithm="HS256")',
     ],
 )
 def test_a_secret_is_masked_in_its_place(form):
@@ -48,6 +51,22 @@ def test_a_secret_is_masked_in_its_place(form):
     assert PASSWORD[:5] not in masked
     assert PASSWORD[-5:] not in masked
     assert (masked.count("\n"), mask(masked)) == (form.count("\n"), masked)
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("bindPassword: {}", "VdI($ZQs}n$l"),
+        ("PASSWORD '{}';", "{#AdJ8>tHNIXG#&9r"),
+        ("Log in with password {}.", "C?BusrTA+H?uN*"),
+        ("mysql -p{} shop", "m@ple@mber"),
+        ('password = "{}"', "tig3rc0balt"),
+        ("PASSPHRASE={}", "harbor.winter.rocket.maple"),
+        ("curl -u admin:{} localhost", "otter_harbor_cobalt_sailing"),
+    ],
+)
+def test_signs_and_words_do_not_hide_a_password(form, value):
+    assert mask(form.format(value)) == form.format("[secret]")
 
 
 @pytest.mark.parametrize(
@@ -63,6 +82,7 @@ def test_a_secret_is_masked_in_its_place(form):
         "password = form.cleaned_data['password1']; token = args.token2; secret = sha256(key)",
         "PASSWORD_FILE=/run/secrets/db1 TOKEN=${{ secrets.NPM_TOKEN }} api_key=<your key>",
         "BAD_TOKEN: 'HTTP_401_UNAUTHORIZED'",
+        "'password' => 'required|min:8|confirmed', password = pwdBuf[nIdx+1], password: n*factor",
         "auth/token.py:12 auth/token.py::Token2fa",
     ],
 )

@@ -95,7 +95,7 @@ _USUAL_PAIRS = frozenset(row[0] + letter for row in _FOLLOWERS.split() for lette
 # Algorithms, encodings, products, sizes, dates and versions: digits that say nothing of a secret.
 _TECHNICAL = (
     r"(?i)argon2(?:id\d+)?|pbkdf2|blake[23]|bls12-381|scrypt-n\d+|nist[\w-]+|^0x[\da-f]{1,8}$|min\d+ch"
-    r"|(?:sha|md|rc|crc|ripemd)-?\d{1,3}|(?:x?chacha|x?salsa)20|poly1305|secp\d{3}[kr]1"
+    r"|(?:sha|md|rc|crc|ripemd)-?[1-9]\d{0,2}|(?:x?chacha|x?salsa)20|poly1305|secp\d{3}[kr]1"
     r"|base-?(?:16|32|36|58|62|64|85)|b64|utf-?\d{1,2}|latin-?1|(?:jwt|paseto|oauth|saml|fido|uuid|ipv|http|tls|ssl|ntlm|krb)v?\d"
     r"|(?:int|float|char|bytes)\d{1,3}|(?:rfc|iso|pkcs|pep|cve|fips)[-#]?[\d-]+|x\.?509|1password|auth0|[23](?:fa|des)"
     r"|(?<![a-z0-9])(?:k8s|s3|ec2|i18n|u2f|[uif](?:8|16|32|64)|v?\d+(?:\.[\dx]+)+|v\d\d?|\d{4}-\d\d-\d\d[\dT:.Z]*)(?![a-z0-9])"
@@ -103,19 +103,27 @@ _TECHNICAL = (
     r"|^\d+-?(?:[a-z]{1,2}|(?:sec|second|min|minute|hour|day|week|month|year|bit|byte|char|character|digit)s?)(?![a-z0-9])"
     r"|^(?-i:[A-Z]{2,8})-\d{1,5}$"
 )
+_WORDS_WITH_SIGNS = r"(?!_|.[*+^&%?])@?[\w.-]++(?:[!@#$%^&*+?]++[\w.-]++)++[!?@#$*]?|[A-Za-z]{8,}[!@#]"
+_PASSPHRASE = r"[a-z]{3,}([-_. ])[a-z]{3,}(?:\1[a-z]{3,}){2,}"
+# Words that name a secret or describe one, and so are none.
 _STANDS_FOR_ONE = (
     r"(?i)pass|pwd|(?<!super)(?<!top)secret|token|key|cred|auth|hash|your|example|sample|dummy|fake|mock|test|change|replace|redacted"
     r"|hidden|masked|holder|xxx|foo|value|string|user|name|admin|default|required|optional|none|null|undefined|false"
     r"|empty|invalid|missing|unknown|wrong|correct$|^(?:my|some|new|old)|postgres|mysql|redis|crypt|argon|plain|env|extern"
-    r"|(?:ed|ing|ion|ent|ble|ive|al|ly)$"
+    r"|^[^-_.]*(?:ed|ing|ion|ent|ble|ive|al|ly)$"
 )
-# A variable, a template, a path, an address, an option, a call, or a part that was left out.
+# A variable, a template, a path, an address, an option, a list of choices, a subtest, or a part that was left out.
 _NO_VALUE = (
     r"\$\(|\$?\{|\$[A-Za-z_]+\d?(?:$|[-./\[:])|\$[A-Z][A-Z_\d]+$|%[(\w]+[%)]|%\w$|[<\[(\\]|#\{|--?[a-z-]+(?:=|$)"
     r"|(?:~|\.\.?)?/[a-z._-]+\d?(?:/|$)|[A-Za-z]:\\|[a-z][\w+]*://|arn:|urn:|[\w.+-]+@[a-z][\w.-]*\.[a-z]{2,4}$|:[a-z_]+[:`]"
-    r"|[A-Z]+(?:_(?:[A-Z]+|\d+))+$"
+    r"|[A-Z]+(?:_(?:[A-Z]+|\d+))+$|[a-z_]{3,}(?::\w+)?\|[a-z_]{3}|Test[A-Z_][a-z]\w*/"
     r"|[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|java|md|txt|html|json|ya?ml|toml|pem|key|p12|crt|sh|env|conf)(?:$|[:#])"
     r"|.*(?:\.\.\.|…|\*\*\*|[xX]{5}|\[secret|%[sd]$)"
+)
+# What code, templates and patterns hold far more often than generated passwords do.
+_SYNTAX = (
+    r"""[^!-~]|[/\\"'`,;]|[?!.]\.|->|\(\)$|\w\[[\w+-]+\]?$|^(?:\$[({]|\{\{|%\w+%)|\[secret"""
+    r"|a-z|A-Z|0-9|[A-Z]{3}_[A-Z]{3}"
 )
 
 
@@ -127,13 +135,25 @@ def _is_random(value: str) -> bool:
         return False
     if re.fullmatch(r"(?=.*[a-fA-F])(?=.*\d)[\da-fA-F-]{16,}", value):
         return True
-    odd = sum(
-        one.isdigit() != other.isdigit()
-        or (one.islower() and other.isupper())
-        or (one.isalpha() and (one + other).lower() not in _USUAL_PAIRS)
-        for one, other in pairs
-    )
-    return odd >= max(4, len(pairs) * (0.3 if any(map(str.isdigit, plain)) else 0.4))
+    return sum(map(_is_odd, pairs)) >= max(4, len(pairs) * (0.3 if any(map(str.isdigit, plain)) else 0.4))
+
+
+def _is_odd(pair: tuple[str, str]) -> bool:
+    one, other = pair
+    if one.isdigit() or other.isdigit():
+        return one.isdigit() != other.isdigit()
+    return (one.islower() and other.isupper()) or (one + other).lower() not in _USUAL_PAIRS
+
+
+@lru_cache(256)
+def _is_scrambled(value: str) -> bool:
+    """Random letters of both cases among signs, as a password manager makes them, even if they read as a call."""
+    if not 10 <= len(value) <= _JUDGED or value.islower() or value.isupper() or re.fullmatch(r"[\w.:-]+", value):
+        return False
+    if not re.search(r".[!#$%&*+=?@^]|\d\D*\d", value) or re.search(_SYNTAX, value):
+        return False
+    pairs = list(pairwise(filter(str.isalnum, _compiled(_TECHNICAL).sub("", value))))
+    return sum(map(_is_odd, pairs)) >= max(4, len(pairs) / 2)
 
 
 def _is_chosen(value: str, is_literal: bool) -> bool:
@@ -142,7 +162,7 @@ def _is_chosen(value: str, is_literal: bool) -> bool:
     if len(value) < _SHORTEST or not re.search("[A-Za-z]", value) or " " in value:
         return False
     if not re.search(r"\d", plain):
-        has_signs = re.fullmatch(r"(?!_)[\w.-]{2,}+(?:[!@#$%^&*+?]++[\w.-]++)++[!?]?|[A-Za-z]{8,}!", value)
+        has_signs = re.fullmatch(_WORDS_WITH_SIGNS, value)
         return bool(has_signs) and "?." not in value and (is_literal or not re.search(_STANDS_FOR_ONE, value))
     if re.fullmatch(r"[*&@$]?(?:[A-Za-z_]++\d?(?:[._-]|::|->|$))+", plain):
         if is_literal and re.match("[A-Z][a-z]+[A-Z\\d]", value):
@@ -153,14 +173,20 @@ def _is_chosen(value: str, is_literal: bool) -> bool:
 
 def _is_made_of_words(value: str) -> bool:
     """One word or a passphrase, which counts only where nothing but a password can stand."""
-    is_shaped = re.fullmatch(r"[a-z]{8,}|[a-z]{3,}(?:[- ][a-z]{3,}){3,}|(?:[A-Z][a-z]{2,}){3,}|\d{6,}", value)
+    is_shaped = re.fullmatch(rf"[a-z]{{8,}}|{_PASSPHRASE}|(?:[A-Z][a-z]{{2,}}){{3,}}|\d{{6,}}", value)
     return (
         bool(is_shaped) and not re.search(_STANDS_FOR_ONE, value) and not re.search(r"\b(?:the|not|for|and)\b", value)
     )
 
 
 def _is_password(value: str) -> bool:
+    if _is_scrambled(value):
+        return True
     return not re.match(_NO_VALUE, value) and (_is_random(value) or _is_chosen(value, is_literal=True))
+
+
+def _is_password_or_phrase(value: str) -> bool:
+    return _is_password(value) or (bool(re.fullmatch(_PASSPHRASE, value)) and _is_made_of_words(value))
 
 
 def _is_no_placeholder(value: str) -> bool:
@@ -190,6 +216,10 @@ class _Rule(NamedTuple):
 
 def _token(cues: str, shape: str) -> _Rule:
     return _Rule(cues.split(), rf"(?<![A-Za-z0-9_])({shape})", _is_filled_in)
+
+
+def _command(cues: str, pattern: str) -> _Rule:
+    return _Rule(cues.split(), pattern, _is_password_or_phrase)
 
 
 _KEY_START, _KEY_END = "-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----", "-----END [A-Z ]{1,40}-----"
@@ -231,30 +261,32 @@ _RULES = (
     _Rule(["://"], r"://([\w-]{16,200})(?::[\w-]{0,20})?@", _is_key),
     _Rule(["@tcp("], r"\w:([^\s:]{1,200})@tcp\(", _is_no_placeholder),
     _Rule(["bearer ", "basic "], r"\b(?i:Bearer|Basic) ([\w.~+/-]{12,}=*)", _is_random),
-    _Rule(["-u", "--auth"], r"""\s(?:-u|--user|--auth)[ =]?["']?[\w.@$-]{0,60}:([^\s"'`]{1,200})""", _is_password),
-    _Rule(["mysql", "mariadb"], rf"(?:mysql|mariadb).{{0,200}}? -p{_ARGUMENT}", _is_password),
-    _Rule(
-        ["login", "sshpass", "mongo", "sqlcmd"],
-        rf"(?:login|sshpass|mongo|sqlcmd).{{0,200}}? -[pP] ?{_ARGUMENT}",
-        _is_password,
-    ),
+    _command("-u --auth", r"""\s(?:-u|--user|--auth)[ =]?["']?[\w.@$-]{0,60}:([^\s"'`]{1,200})"""),
+    _command("mysql mariadb", rf"(?:mysql|mariadb).{{0,200}}? -p{_ARGUMENT}"),
+    _command("login sshpass mongo sqlcmd", rf"(?:login|sshpass|mongo|sqlcmd).{{0,200}}? -[pP] ?{_ARGUMENT}"),
     _Rule([" -u "], rf"(?i) -u \S{{1,100}} -p ?{_ARGUMENT}", _is_password),
-    _Rule(["ldap"], rf"\bldap\w{{1,10}} .{{0,200}}?(?<= )-w ?{_ARGUMENT}", _is_password),
+    _command("ldap", rf"\bldap\w{{1,10}} .{{0,200}}?(?<= )-w ?{_ARGUMENT}"),
     _Rule(["zip ", "7z "], rf"(?:zip|7z) .{{0,200}}?(?<= )-[pP] ?{_ARGUMENT}", _is_password),
-    _Rule(
-        ["htpasswd", "add_user", "net user"], rf"(?:htpasswd -\w+ \S+|add_user|net user) \S+ {_ARGUMENT}", _is_password
-    ),
-    _Rule(["chpasswd"], r"""echo ["']?\w+:([^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd""", _is_password),
-    _Rule([":5432:"], r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S+)", _is_password),
-    _Rule(["redis-cli"], rf"redis-cli.{{0,200}}? -a {_ARGUMENT}", _is_password),
-    _Rule(
-        ["-stdin", "with-token"], rf"echo (?:-n )?{_ARGUMENT} ?\|.{{0,200}}?(?:password-stdin|with-token)", _is_password
-    ),
+    _command("htpasswd add_user", rf"(?:htpasswd -\w+ \S+|add_user) \S+ {_ARGUMENT}"),
+    _Rule(["net user"], rf"net user \S+ {_ARGUMENT}", _is_password_or_phrase),
+    _command("chpasswd", r"""echo ["']?\w+:([^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
+    _command(":5432:", r"(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S+)"),
+    _command("redis-cli", rf"redis-cli.{{0,200}}? -a {_ARGUMENT}"),
+    _command("-stdin with-token", rf"echo (?:-n )?{_ARGUMENT} ?\|.{{0,200}}?(?:password-stdin|with-token)"),
     _Rule(["identified "], rf"(?i)identified (?:with \w{{1,40}} )?by {_LITERAL}", _is_no_placeholder),
     # A user and a password as a call's last arguments.
     _Rule(
-        ["auth", "login", "credential", "connect"],
-        rf"(?i)(?:auth|login|credential|connect)\w{{0,20}} ?[=:]? ?[(\[](?:[^,()\n]{{1,120}}, ?){{1,3}}{_LITERAL}[)\]]",
+        ["auth", "login", "credential", "connect", "keystore"],
+        r"(?i)(?:auth|login|credential|connect|keystore\.)\w{0,20} ?[=:]? ?[(\[](?:[^,()\n]{1,120}, ?){1,3}"
+        rf"{_LITERAL}(?:\.\w{{1,20}}\(\))?[)\]]",
+        _is_password,
+    ),
+    # A key among the first arguments of a call that signs.
+    _Rule(["jwt", "hmac"], rf"(?i)(?:jwt|hmac)[\w.]{{0,20}}\((?:[^,()\n]{{1,120}}, ?)?b?{_LITERAL}", _is_key),
+    # A user and a password as one value.
+    _Rule(
+        ["auth", "cred"],
+        r"""(?:_AUTH=|(?i:cred(?:ential)?s):\**) ?["'`]?[\w@.-]{1,60}(?::|/| / )([^\s"'`/]{1,200}+)(?!/)""",
         _is_password,
     ),
     _Rule(
@@ -401,23 +433,30 @@ def _values_in_sentence(text: str, position: int, name: str, kind: str) -> Itera
     """As in "the password for staging is …". What is plainly generated needs no such wording."""
     sentence = re.split(r"\n|[.;!?] ", text[position : position + 120], maxsplit=1)[0]
     if kind != _KEY:
-        for run in _compiled(r"(?<![\w+/.=-])[\w+/-]{10,}").finditer(text, position, position + len(sentence)):
-            if _is_generated(run[0]) and (whole := _compiled(f"{_UNQUOTED}+").match(text, run.start())):
-                yield run.start(), run.start() + len(whole[0].rstrip(_PUNCTUATION))
+        yield from _generated_between(text, position, position + len(sentence), kind)
     if name == "pass" or name.endswith("tokens"):
         return
     is_its_subject = _compiled(_STILL_THE_SUBJECT).match(sentence)
+    value_kind = _PASSWORD if name == "login" else kind
     for said in _compiled(_SAID).finditer(re.split(r"[({\[]", sentence, maxsplit=1)[0]):
-        is_adjacent = len(sentence[: said.end()].split()) <= 1 and kind != _KEY
-        if is_adjacent or is_its_subject:
-            value_kind = _PASSWORD if name == "login" else kind
-            for start, end in _value_at(
-                text, position + said.end(), value_kind, may_be_words=said[0] == "is " and kind == _PASSWORD
-            ):
-                if is_adjacent or (
-                    end - start >= 8 and (kind == _PASSWORD or not _is_an_id(text[start:end], sentence))
-                ):
+        may_be_words = said[0] == "is " and kind == _PASSWORD
+        values = _value_at(text, position + said.end(), value_kind, may_be_words=may_be_words)
+        if len(sentence[: said.end()].split()) <= 1 and kind != _KEY:
+            yield from values
+        elif is_its_subject:
+            for start, end in values:
+                if end - start >= 8 and (kind == _PASSWORD or not _is_an_id(text[start:end], sentence)):
                     yield start, end
+
+
+def _generated_between(text: str, start: int, end: int, kind: str) -> Iterator[_Span]:
+    for run in _compiled(r"(?<![\w+/.=-])[\w+/-]{10,}").finditer(text, start, end):
+        if _is_generated(run[0]):
+            yield _unquoted_span(text, run.start())
+    if kind == _PASSWORD:
+        for word in _compiled(r"(?<= )[^\s,]{9,}[^\s,.]").finditer(text, start, end):
+            if _is_scrambled(word[0]):
+                yield word.span()
 
 
 def _value_at(
@@ -426,21 +465,25 @@ def _value_at(
     """`is_plain` says that a value without quotes is text here too, and no variable."""
     if not (match := _compiled(_VALUE).match(text, position)):
         return
-    group = "quoted" if match["quote"] else "bare"
-    value = match[group][:_JUDGED] if match["quote"] else match[group].rstrip(_PUNCTUATION)
-    is_code = not match["quote"] and _is_code(value, is_plain)
-    if not is_code and _is_secret(value, kind, is_plain or bool(match["quote"]), may_be_words):
-        start = match.start(group)
-        if match["quote"]:
-            yield match.span(group)
-        elif whole := _compiled(f"{_UNQUOTED}+").match(text, start):
-            yield start, start + len(whole[0].rstrip(_PUNCTUATION))
+    if match["quote"]:
+        if _is_secret(match["quoted"][:_JUDGED], kind, True, may_be_words):
+            yield match.span("quoted")
+        return
+    value = match["bare"].rstrip(_PUNCTUATION)
+    if not _is_code(value, is_plain) and _is_secret(value, kind, is_plain, may_be_words):
+        yield _unquoted_span(text, match.start("bare"))
+
+
+def _unquoted_span(text: str, start: int) -> _Span:
+    whole = _compiled(f"{_UNQUOTED}*").match(text, start)
+    return start, start + len(whole[0].rstrip(_PUNCTUATION) if whole else "")
 
 
 @lru_cache(256)
 def _is_code(value: str, is_plain: bool) -> bool:
     """A call or an index, unless it is a generated password that happens to hold a bracket."""
-    if not (head := re.match(_CODE, value)):
+    head = re.match(_CODE, value)
+    if not head or _is_scrambled(value):
         return False
     is_generated = _is_random(value) and (is_plain or re.search(r"[a-z]\d+[A-Za-z]+\d|\d[A-Za-z]{1,2}[A-Z\d]", head[0]))
     return not is_generated
@@ -449,18 +492,19 @@ def _is_code(value: str, is_plain: bool) -> bool:
 def _lines_of_value(text: str, position: int, kind: str) -> Iterator[_Span]:
     """Once the first line is a secret, so are those that continue it."""
     line = _compiled(_LINE_OF_VALUE).match(text, position)
-    if (
-        line
-        and not re.search(r"\w[(\[]|\w[:=]$|^\w+=\w|,$", line[2].rstrip("="))
-        and _is_secret(line[2], kind, bool(line[1]))
-    ):
-        while line and (line.start() == position or re.fullmatch(r"[\w+/=\\-]{16,}|[\w+/]+=+", line[2])):
-            yield line.span(2)
-            line = _compiled(_LINE_OF_VALUE).match(text, line.end())
+    if not line or not _is_secret(line[2], kind, bool(line[1])):
+        return
+    if re.search(r"\w[(\[]|\w[:=]$|^\w+=\w|,$", line[2].rstrip("=")) and not _is_scrambled(line[2]):
+        return  # The next statement or setting.
+    while line and (line.start() == position or re.fullmatch(r"[\w+/=\\-]{16,}|[\w+/]+=+", line[2])):
+        yield line.span(2)
+        line = _compiled(_LINE_OF_VALUE).match(text, line.end())
 
 
 @lru_cache(256)
 def _is_secret(value: str, kind: str, is_literal: bool, may_be_words: bool = False) -> bool:
+    if kind != _KEY and _is_scrambled(value):
+        return True
     if re.fullmatch(r"[(\[{<][^)\]}>]+", value) and _is_generated(value[1:]):
         return True
     if len(value) < _SHORTEST or re.match(_NO_VALUE, value):
