@@ -4,12 +4,13 @@ python benchmarks/secret_masking.py [--part NAME] [--errors] [--seed N]
 """
 
 import argparse
+import base64
 import html
 import random
 import re
 import string
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from harness.packages import fetch
@@ -18,6 +19,7 @@ from codemoor.core.masking import mask
 
 DATA = Path(__file__).parent / "data"
 FORMS = {"tuning": DATA / "secret_forms.txt", "held out": DATA / "secret_forms_held_out.txt"}
+LOOKALIKES = {"tuning": DATA / "secret_lookalikes.txt", "held out": DATA / "secret_lookalikes_held_out.txt"}
 EXAMPLES = DATA / "secret_examples.txt"
 SAMPLES_OF_A_FORM = 50
 PACKAGES = {
@@ -64,12 +66,16 @@ LONGEST_LINE = 500
 ALNUM = string.ascii_letters + string.digits
 ALPHABETS = {
     "alnum": ALNUM,
+    "alpha": string.ascii_letters,
     "base64": ALNUM + "+/",
+    "base64url": ALNUM + "-_",
+    "digits": string.digits,
     "hex": "0123456789abcdef",
     "lower": string.ascii_lowercase + string.digits,
     "upper": string.ascii_uppercase + string.digits,
 }
 WORDS = ("amber", "falcon", "winter", "otter", "maple", "rocket", "dragon", "violet", "harbor", "tiger", "cobalt")
+PLACES = ("prod", "db", "stage", "corp", "ops")
 
 
 def drawn(alphabet: str, length: int, chance: random.Random) -> str:
@@ -92,21 +98,62 @@ def password(chance: random.Random, signs: str) -> str:
     )
 
 
+def chosen_password(chance: random.Random) -> str:
+    word, other = chance.sample(WORDS, 2)
+    place, year, number = chance.choice(PLACES), chance.randint(2015, 2026), chance.randint(1, 99)
+    sign = chance.choice("!@#$*")
+    in_digits = str.maketrans("aeios", chance.choice(("4310s", "@e10$", "a3i05")))
+    return chance.choice(
+        (
+            f"{word.title()}{year}{sign}",
+            f"{word.title()}@{chance.choice((123, 1234, year))}",
+            f"{word}{chance.choice((number, 123, year))}",
+            f"{word}_{place}_{year}",
+            f"{word.title()}-{other.title()}-{number}",
+            f"{word.title()}{place.title()}{sign}{number}",
+            f"{word.title()}{other.title()}".translate(in_digits) + sign,
+            f"{word}{other}".translate(in_digits),
+            f"{word.title()}{chance.choice(('Pass', 'Admin', 'Secret'))}{number}{chance.choice(('', sign))}",
+        )
+    )
+
+
+def generated_password(chance: random.Random) -> str:
+    """As password managers and cloud consoles make them."""
+    if chance.random() < 0.2:
+        return "-".join(drawn(string.ascii_lowercase * 3 + ALNUM, 6, chance) for _ in range(3))
+    signs = chance.choice(("", "!@#$%^&*", "!#$%&*()-_=+[]{}<>:?"))
+    return drawn(ALNUM + signs, chance.choice((12, 14, 16, 20, 24, 32)), chance)
+
+
+def uuid(chance: random.Random) -> str:
+    return "-".join(drawn("hex", length, chance) for length in (8, 4, 4, 4, 12))
+
+
 def key(chance: random.Random) -> str:
-    uuid = "-".join(drawn("hex", length, chance) for length in (8, 4, 4, 4, 12))
-    alphabet = chance.choice(("alnum", "hex", "base64", ALNUM + "-_", "uuid"))
-    return uuid if alphabet == "uuid" else drawn(alphabet, chance.choice((20, 32, 40, 64)), chance)
+    as_uuid = uuid(chance)
+    alphabet = chance.choice(("alnum", "hex", "base64", "base64url", "uuid"))
+    return as_uuid if alphabet == "uuid" else drawn(alphabet, chance.choice((20, 32, 40, 64)), chance)
+
+
+KINDS: dict[str, Callable[[random.Random], str]] = {
+    "password": lambda chance: password(chance, "!@#$%^&*.-_+?"),
+    "urlsafe": lambda chance: password(chance, "!$*.-_"),
+    "chosen": chosen_password,
+    "generated": generated_password,
+    "passphrase": lambda chance: chance.choice("-_.").join(chance.sample(WORDS, chance.randint(4, 6))),
+    "app password": lambda chance: " ".join(drawn(string.ascii_lowercase, 4, chance) for _ in range(4)),
+    "basic": lambda chance: base64.b64encode(f"deploy:{chosen_password(chance)}".encode()).decode(),
+    "jwt": lambda chance: "eyJ{}.eyJ{}.{}".format(*(drawn("base64url", length, chance) for length in (33, 90, 43))),
+    "key": key,
+    "uuid": uuid,
+    "pem": lambda chance: "\n".join(drawn("base64", 64, chance) for _ in range(chance.randint(3, 25))),
+}
 
 
 def value(kind: str, chance: random.Random) -> str:
-    if kind == "password":
-        return password(chance, "!@#$%^&*.-_+?")
-    if kind == "urlsafe":
-        return password(chance, "!$*.-_")
-    if kind == "key":
-        return key(chance)
-    if kind == "pem":
-        return "\n".join(drawn("base64", 64, chance) for _ in range(chance.randint(3, 25)))
+    if kind in KINDS:
+        return KINDS[kind](chance)
     alphabet, length = kind.split(":")
     return drawn(alphabet, int(length), chance)
 
@@ -142,6 +189,20 @@ def report_secrets(part: str, seed: int, show_errors: bool) -> None:
     print(
         f"{part}: {total:,} secrets in {len(forms)} forms, {caught / total:.2%} masked, {stopped / total:.2%} strictly"
     )
+
+
+def report_lookalikes(part: str, seed: int, show_errors: bool) -> None:
+    """A line counts as altered if any of its samples is."""
+    forms = LOOKALIKES[part].read_text(encoding="utf-8").splitlines()[2:]
+    altered = 0
+    for form in forms:
+        chance = random.Random(f"{seed} {form}")
+        lines = {sample(form, chance)[0] for _ in range(SAMPLES_OF_A_FORM)}
+        wrong = sorted(line for line in lines if mask(line) != line)
+        altered += bool(wrong)
+        if wrong and show_errors:
+            print(f"  altered: {wrong[0]!r} -> {mask(wrong[0])!r}")
+    print(f"{part}: {altered} of {len(forms)} lookalikes altered")
 
 
 def texts(package: Path) -> Iterator[str]:
@@ -186,6 +247,7 @@ def main() -> None:
     options = parser.parse_args()
     for part in [options.part] if options.part else PACKAGES:
         report_secrets(part, options.seed, options.errors)
+        report_lookalikes(part, options.seed, options.errors)
         report_lines(part, options.errors)
 
 
