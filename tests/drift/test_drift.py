@@ -74,6 +74,13 @@ PARTLY = "Partly checked, with no alerts in 1 use. Not checked: "
             "No alerts. Checked 1 use; found none for schema or env.",
         ),
         (CLEAN | {"b.rb": "ENV['A']"}, (), "partial", f"{PARTLY}1 ruby file."),
+        (CLEAN | {"b.astro": "---", "c.ipynb": "{}"}, (), "partial", f"{PARTLY}1 astro file; 1 jupyter file."),
+        (
+            CLEAN | {"run": "#!/usr/bin/env python3\r\n", "serve": "#!/bin/node -r x\n", "up": "#!/bin/sh\nnode a\n"},
+            (),
+            "partial",
+            f"{PARTLY}run and 1 more (script without a suffix).",
+        ),
         (CLEAN | {"b.js": "function ( {"}, (), "partial", f"{PARTLY}part of b.js (syntax error or unknown syntax)."),
         (CLEAN | {"b.js": "process.env.A"}, (), "partial", f"{PARTLY}env (no example or schema file)."),
         (CLEAN | {"b.go": "package b"}, (), "partial", f"{PARTLY}schema and dependencies in 1 go file."),

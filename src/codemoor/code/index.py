@@ -14,7 +14,7 @@ from codemoor.repo.checkout import Checkout
 from codemoor.repo.files import FileList
 from codemoor.repo.paths import select
 from codemoor.retrieval.words import exact_term, text_key
-from codemoor.syntax.languages import is_program, language_name, languages_called
+from codemoor.syntax.languages import is_program, language_name, languages_called, starts_as_program
 from codemoor.syntax.records import Symbol, symbol_id
 
 if TYPE_CHECKING:
@@ -145,8 +145,15 @@ def narrowed(index: CodeIndex, paths: Sequence[str], language: str | None) -> se
     return {path for path in (index.listing.files if files is None else files) if language_name(path) in names}
 
 
-def programs(paths: Iterable[str]) -> list[str]:
-    return list(filter(is_program, paths))
+def unread_programs(index: CodeIndex, paths: Collection[str]) -> list[str]:
+    """Describes the programs among `paths`, which are files that a check does not read."""
+    bare = (path for path in paths if "." not in path.rpartition("/")[2] and not is_program(path))
+    started = index.derived("Looking for scripts", starts_as_program).get_many(bare)
+    scripts = [path for path, is_script in started.items() if is_script]
+    return [
+        *by_language(filter(is_program, paths)),
+        *([f"{some_of(scripts)} (script without a suffix)"] if scripts else []),
+    ]
 
 
 def by_language(paths: Iterable[str]) -> list[str]:

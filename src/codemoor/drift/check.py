@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from codemoor.code.index import CodeIndex, by_language, matching_files, programs, unread_files
+from codemoor.code.index import CodeIndex, by_language, matching_files, unread_files, unread_programs
 from codemoor.core.text import shorten
 from codemoor.drift.records import Drift, DriftAlert
 from codemoor.drift.requests import AXES, DriftRequest
@@ -44,7 +44,7 @@ def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
     readable = {path for path in selected if language_name(path) in languages}
     unread = unread_files(index, readable, suspects=readable)
     unchecked = [
-        *by_language(programs(survey.selected - readable)),
+        *unread_programs(index, survey.selected - readable),
         *unread,
         *(f"{pattern} (no such file)" for pattern, matched in zip(patterns, matches, strict=True) if not matched),
         *_gaps(reports, readable),

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 from codemoor.code.graph.linking import Edge, LooseCall
 from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult, UnresolvedCall
 from codemoor.code.graph.store import GraphView
-from codemoor.code.index import by_language, programs, unread_files
+from codemoor.code.index import unread_files, unread_programs
 from codemoor.core import limits
 from codemoor.syntax.languages import is_linked, is_parsed, language_name
 from codemoor.syntax.records import node_id
@@ -107,8 +107,8 @@ class GraphQuestions:
         index = self._view.index
         linked = set(filter(is_linked, paths))
         damaged = [path for path, outline in index.outlines.get_many(linked).items() if outline.damage]
-        others = (path for path in paths if path not in linked and not index.listing.files[path].skipped)
-        unchecked = (*by_language(programs(others)), *unread_files(index, linked, damaged))
+        others = [path for path in paths if path not in linked and not index.listing.files[path].skipped]
+        unchecked = (*unread_programs(index, others), *unread_files(index, linked, damaged))
         return _Coverage("partial", unchecked) if unchecked else _FULL_COVERAGE
 
     def _unresolved(self, node: str) -> list[LooseCall]:

@@ -1,6 +1,7 @@
 """Which language a file is in. All else that is particular to a language is in its folder: see README.md here."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,6 +10,9 @@ from codemoor.core import inputs
 
 MARKDOWN = "markdown"
 FOLDER = os.path.dirname(__file__)
+
+_NOTEBOOK = "jupyter"
+_SHEBANG = re.compile(r"#!(?:.*[/ \t])?(?:python|pypy|uv|node|nodejs|ts-node|tsx|deno|bun|ruby|perl|php)[\d.]*\s")
 
 
 class _FileType(NamedTuple):
@@ -48,26 +52,47 @@ _PARSED = {
     "zig": _FileType(".zig"),
 }
 _UNPARSED_CODE = {
+    "ada": _FileType(".adb .ads"),
+    "astro": _FileType(".astro"),
     "clojure": _FileType(".clj .cljs .cljc"),
+    "cobol": _FileType(".cob .cbl"),
+    "coffeescript": _FileType(".coffee"),
+    "crystal": _FileType(".cr"),
+    "cuda": _FileType(".cu .cuh"),
+    "cython": _FileType(".pyx .pxd"),
     "dart": _FileType(".dart"),
+    "elm": _FileType(".elm"),
     "erlang": _FileType(".erl .hrl"),
     "fortran": _FileType(".f90 .f95"),
     "fsharp": _FileType(".fs .fsx"),
+    "gdscript": _FileType(".gd"),
+    "gleam": _FileType(".gleam"),
+    "glimmer": _FileType(".gjs .gts"),
     "graphql": _FileType(".graphql .gql", is_auxiliary=True),
     "groovy": _FileType(".groovy .gradle"),
+    "haxe": _FileType(".hx"),
+    "jsp": _FileType(".jsp"),
     "julia": _FileType(".jl"),
+    "lisp": _FileType(".lisp .rkt"),
+    "marko": _FileType(".marko"),
+    "mojo": _FileType(".mojo"),
     "nim": _FileType(".nim"),
     "nix": _FileType(".nix", is_auxiliary=True),
     "objc": _FileType(".m .mm"),
     "ocaml": _FileType(".ml .mli"),
+    "pascal": _FileType(".pas"),
     "perl": _FileType(".pl .pm"),
     "powershell": _FileType(".ps1 .psm1", is_auxiliary=True),
     "prisma": _FileType(".prisma", is_auxiliary=True),
     "protobuf": _FileType(".proto", is_auxiliary=True),
+    "purescript": _FileType(".purs"),
     "r": _FileType(".r"),
+    "razor": _FileType(".razor .cshtml"),
     "scss": _FileType(".scss .sass .less", is_auxiliary=True),
     "solidity": _FileType(".sol"),
+    "tcl": _FileType(".tcl"),
     "terraform": _FileType(".tf .hcl", is_auxiliary=True),
+    "visualbasic": _FileType(".vb"),
 }
 _DOCUMENTS = {
     MARKDOWN: _FileType(".md .mdx .markdown .mdc", "md"),
@@ -76,6 +101,7 @@ _DOCUMENTS = {
 }
 _DATA = {
     "json": _FileType(".json .jsonc"),
+    _NOTEBOOK: _FileType(".ipynb"),
     "toml": _FileType(".toml"),
     "xml": _FileType(".xml"),
     "yaml": _FileType(".yaml .yml", "yml"),
@@ -225,7 +251,13 @@ def is_linked(path: str) -> bool:
 
 def is_program(path: str) -> bool:
     """Code, other than the scripts, styles and schemas that most projects have beside their programs."""
-    return "code" in modes_of(path) and not _FILE_TYPES[language_name(path)].is_auxiliary
+    name = language_name(path)
+    return name == _NOTEBOOK or ("code" in modes_of(path) and not _FILE_TYPES[name].is_auxiliary)
+
+
+def starts_as_program(_path: str, text: str) -> bool:
+    """True when a `#!` line names the interpreter of a programming language, as opposed to a shell."""
+    return bool(_SHEBANG.match(text))
 
 
 def modes_of(path: str) -> tuple[str, ...]:
