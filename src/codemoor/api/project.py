@@ -334,6 +334,7 @@ def call_context(project: Project) -> Iterator[Context]:
     context = project._context
     with context.guard:
         context.index.expire()
+        context.index.listing.set_exclude(context.config.exclude)
         if project._background:
             context.embedder.start(download=True)
         yield context

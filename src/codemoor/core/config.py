@@ -73,7 +73,6 @@ class Config:
     embedding: EmbeddingSettings
     recall_mode: str
     voyage: VoyageSettings
-    exclude: tuple[str, ...]
     hooks_off: tuple[str, ...]
     hook_budget: int
     capture: bool
@@ -83,6 +82,11 @@ class Config:
     knowledge_folders: tuple[Path, ...]
     """Folders outside the project that an agent may read."""
     github_url: str
+
+    @property
+    def exclude(self) -> tuple[str, ...]:
+        """Read anew each time, so that a running server hides a folder as soon as the user excludes it."""
+        return tuple(read_settings(self.file, {"exclude": list}, Notices()).get("exclude", ()))
 
     @property
     def notes_lock(self) -> Path:
@@ -113,7 +117,6 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
             settings.get("voyage_model") or "rerank-2.5",
             _address(file, settings, "voyage_url"),
         ),
-        exclude=tuple(settings.get("exclude", ())),
         hooks_off=tuple(settings.get("hooks_off", ())),
         hook_budget=settings.get("hook_budget", 12_000),
         capture=settings.get("capture", False),

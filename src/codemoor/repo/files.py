@@ -84,12 +84,22 @@ class FileList:
         self._prefix = os.path.join(checkout.root, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"listing:{cache_version()}:{sys.getfilesystemencoding()}:{exclude}"
+        self._exclude = exclude
         self._folders: dict[str, _Folder] = {}
         self._ignores = Ignores(checkout.root, exclude)
         self._watcher = Watcher(str(checkout.root))
         self._changed: set[str] = set()
         self._unsaved = False
+
+    @property
+    def _space(self) -> str:
+        return f"listing:{cache_version()}:{sys.getfilesystemencoding()}:{self._exclude}"
+
+    def set_exclude(self, exclude: tuple[str, ...]) -> None:
+        """With other patterns, the next `refresh` starts over."""
+        if exclude != self._exclude:
+            self._forget_folder("")
+            self._exclude, self._ignores = exclude, Ignores(self.checkout.root, exclude)
 
     def refresh(self) -> set[str]:
         """The paths that appeared, went or have other content since the last call."""
