@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 from hook_events import Conversation
-from support import Folder, RawServer, home
+from support import Folder, RawServer, configure, home
 
 import codemoor
 from codemoor.core import limits
@@ -304,6 +304,32 @@ def test_a_git_that_does_not_answer_is_named_and_no_note_goes_astray(script, cur
             save(known, "Refused")
         save(fresh, "Meanwhile")
     assert notes(fresh) == notes(known) == {"Before", "Meanwhile"}
+
+
+@pytest.mark.parametrize("kind", ["remote", "git"])
+def test_a_worktree_whose_main_checkout_moved_says_so_and_its_notes_join_after_the_repair(kind, tmp_path):
+    save(main := make(tmp_path / "old", kind), "Before")
+    main.git("worktree", "add", "-q", "--detach", str(tmp_path / "tree"))
+    tree, main = Folder(tmp_path / "tree"), Folder(main.root.rename(tmp_path / "new"))
+    assert "git worktree repair" in recall(tree).warnings[0]
+    save(Folder(tree.root / "inside"), "Meanwhile")
+    main.git("worktree", "repair")
+    assert notes(main) == notes(tree) == {"Before", "Meanwhile"}
+    assert recall(tree).warnings == []
+
+
+def test_a_refusal_of_git_is_not_blamed_on_the_reference(tmp_path, monkeypatch):
+    folder = make(tmp_path / "shop", "git")
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    with codemoor.open(folder.root) as project, pytest.raises(codemoor.StorageError, match="dubious ownership"):
+        project.verify(since="HEAD")
+
+
+def test_a_missing_folder_of_notes_is_named(repo, tmp_path):
+    configure(f"memories_dir = '{tmp_path / 'drive'}'")
+    assert f"{tmp_path / 'drive'} does not exist" in recall(repo).warnings[0]
+    save(repo, "Now it is there")
+    assert recall(repo).warnings == []
 
 
 @pytest.mark.parametrize("entry", ["", ".", "tools"])

@@ -59,7 +59,7 @@ def find_checkout(path: str | os.PathLike[str]) -> Checkout:
         raise InputError(f"{start} {problem}. Name the project's folder.")
     root = next((folder for folder in (start, *start.parents) if git_dir_of(folder)), None)
     if root is None or (root != start and not _belongs(start, root)):
-        return Checkout(start, start)
+        return Checkout(next(filter(is_stranded_worktree, (start, *start.parents)), start), start)
     return checkout_at(root, start)
 
 
@@ -73,6 +73,16 @@ def git_dir_of(folder: Path) -> Path | None:
     pointer = _first_line(folder / ".git")
     git_dir = folder / (pointer.removeprefix("gitdir: ") or ".git")
     return Path(os.path.realpath(git_dir)) if os.path.isfile(git_dir / "HEAD") else None
+
+
+def is_stranded_worktree(folder: Path) -> bool:
+    """True for the top of a worktree whose repository is not where its `.git` file says."""
+    return Path(_first_line(folder / ".git")).parent.name == "worktrees" and not git_dir_of(folder)
+
+
+def worktrees_of(common_dir: Path) -> list[Path]:
+    """All but the main checkout."""
+    return [(file.parent / _first_line(file)).parent for file in common_dir.glob("worktrees/*/gitdir")]
 
 
 def common_dir_of(git_dir: Path) -> Path:

@@ -1,4 +1,4 @@
-"""Reads git's history. A missing object or a shallow clone gives a shorter answer, never an error."""
+"""Reads git's history. A missing object or a shallow clone gives a shorter answer, not an error."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codemoor.core import limits
 from codemoor.core.text import decode
 from codemoor.repo.checkout import Checkout, Head
-from codemoor.repo.git import git, git_bytes, git_fields
+from codemoor.repo.git import git, git_bytes, git_fields, run_git
 
 # Names come from stamps, which people can edit: nothing else may reach git as a revision.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
@@ -133,7 +133,10 @@ class History:
         """Where HEAD's history leaves that of a branch, tag or commit."""
         if self._checkout.git_dir is None or reference.startswith("-"):
             return None
-        return git(self._checkout.root, "merge-base", reference, "HEAD")
+        commit = git(self._checkout.root, "merge-base", reference, "HEAD")
+        if commit is None:
+            run_git(self._checkout.root, "rev-parse", "--git-dir")  # Raises if git, not the reference, is at fault.
+        return commit
 
     def _is_object(self, name: str) -> bool:
         return self._checkout.git_dir is not None and bool(_OBJECT_NAME.fullmatch(name))

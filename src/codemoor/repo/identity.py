@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from codemoor.core.freshness import Signature, signature
-from codemoor.repo.checkout import Checkout, checkout_at
+from codemoor.repo.checkout import Checkout, checkout_at, is_stranded_worktree, worktrees_of
 from codemoor.repo.git import GitError, git, git_fields, run_git
 
 _AT_FDCWD, _STATX_BTIME, _STATX_BYTES, _BTIME_OFFSET = -100, 0x800, 256, 80
@@ -64,7 +64,7 @@ class Identity:
         if not is_same or time.monotonic() >= self._retry_at:
             self.generation += 1
             self._retry_at = math.inf
-            for fact in ("_remote", "_settings", "root_commits"):
+            for fact in ("_remote", "_settings", "_worktree_ids", "root_commits"):
                 vars(self).pop(fact, None)
 
     @property
@@ -100,6 +100,8 @@ class Identity:
         """
         own = self.folder_id
         if is_plain(folder_id) and not is_plain(own):
+            if folder_id in self._worktree_ids:
+                return True
             own = folder_id_of(Checkout(self.checkout.home, self.checkout.home))
         if folder_id == own or not in_place:
             return folder_id == own
@@ -109,6 +111,12 @@ class Identity:
         return folder_id == part_kept_by_copies(own) or (
             not is_undated(folder_id) and folder_id.split(":")[:-1] == own.split(":")[:-1]
         )
+
+    @cached_property
+    def _worktree_ids(self) -> set[str]:
+        """A worktree that is cut off from its repository saves as a plain folder."""
+        common_dir = self.checkout.common_dir
+        return {folder_id_of(Checkout(top, top)) for top in worktrees_of(common_dir)} if common_dir else set()
 
     @property
     def _configuration_file(self) -> Path:
@@ -122,6 +130,11 @@ class Identity:
         root, started = self.checkout.root, time.monotonic()
         if not os.path.isdir(root):
             return _Remote(failure=f"{root} has been moved or deleted. Start Codemoor again in the project's folder.")
+        if is_stranded_worktree(root):
+            return _Remote(
+                failure=f"{root} is a worktree whose main checkout has moved or is gone. Run `git worktree repair` in "
+                "the main checkout, with this folder's path; if there is none, delete the file .git here."
+            )
         if self.checkout.git_dir is None:
             return _Remote()
         try:
