@@ -80,3 +80,12 @@ def test_drift_with_a_file_that_does_not_parse(broken, repo):
     for path, text in files.items():
         repo.write(path, text)
     assert [checked(repo, "drift", *flag)[0] for flag in ((), ("--check",))] == [0, 4]
+
+
+@pytest.mark.parametrize("other", [CODE.replace("sum", "max"), ""])
+def test_noted_code_on_one_side_of_a_merge_conflict(other, repo, project, shared):
+    for ours, theirs in ((CODE, other), (other, CODE)):
+        repo.write("pay.py", f"<<<<<<< ours\n{ours}=======\n{theirs}>>>>>>> theirs\n")
+        assert [memory.status for memory in project.verify().memories] == ["unknown"]
+    repo.write("pay.py", f"<<<<<<< ours\nFEE = 1\n=======\nFEE = 2\n>>>>>>> theirs\n\n\n{CODE}")
+    assert project.verify().memories == []

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from codemoor.syntax.records import Symbol
 
 _SYNTAX_ERROR = "it has a syntax error"
+_MERGE_CONFLICT = "it is inside a merge conflict"
 _SEARCHED_REVISIONS = 30
 _FAINT_LIKENESS = 0.1
 
@@ -80,6 +81,8 @@ class SymbolKind(Kind):
         found, certain = in_place(stamp, view.fingerprints(stamp.path, stamp.bare_name))
         if found is None:
             return None
+        if _is_in_conflict(found, stamp.path, view):
+            return _state(ref, "unknown", stamp.path, found.symbol, _MERGE_CONFLICT)
         if found.hash == stamp.hash:
             return _state(ref, "active", stamp.path, found.symbol)
         if found.damaged and not stamp.damaged:
@@ -93,6 +96,8 @@ class SymbolKind(Kind):
         arrived = trail.arrived
         successor = view.fingerprints(arrived.path, arrived.bare_name).find(arrived.name) if arrived else None
         if arrived and successor:
+            if _is_in_conflict(successor, arrived.path, view):
+                return _state(ref, "unknown", arrived.path, successor.symbol, _MERGE_CONFLICT)
             state = _successor_state(ref, stamp, arrived.path, successor, trail.same_code, namesake is not None)
             has_stayed = (arrived.path, successor.symbol.qualified) == (stamp.path, stamp.qualified)
             return state if has_stayed else replace(state, moved_from=stamp.id)
@@ -176,6 +181,13 @@ def _why_hidden(stamp: Stamp, trail: Trail, view: CodeView) -> str | None:
     if len(file.damage) > missing.errors or _is_near_damage(missing.bare_name, file, view.lines(missing.path)):
         return f"a syntax error near {missing.path}:{file.damage[0][0]} may hide it"
     return None
+
+
+def _is_in_conflict(found: Fingerprint, path: str, view: CodeView) -> bool:
+    """Whether it stands between merge markers, where the other side may have changed or removed it."""
+    above = view.lines(path)[: found.symbol.start_line] if found.damaged else []
+    markers = [line for line in above if line.startswith(("<<<<<<< ", ">>>>>>> "))]
+    return bool(markers) and markers[-1].startswith("<")
 
 
 def _is_near_damage(name: str, file: FilePrints, lines: list[str]) -> bool:
