@@ -166,6 +166,38 @@ def test_a_path_is_read_only_from_the_one_value_that_its_name_holds_there(repo, 
     assert [one.signature for one in routes(project, "app.py")] == expected
 
 
+@pytest.mark.parametrize(
+    ("file", "code", "expected"),
+    [
+        ("a.js", 'require("express"); const S = {u: "/a"}; app.get(S.u, h); S.u = "/b"', []),
+        (
+            "a.js",
+            'require("express"); const S = {u: ["/a"]}, B = ["/b"]; if (x) S.u = B; const P = S.u; app.get(P, h)',
+            [],
+        ),
+        (
+            "a.js",
+            'require("express"); class A extends B { constructor() { if (x) this.u = "/b"; app.get(this.u, h) } }',
+            [],
+        ),
+        (
+            "a.js",
+            'require("express"); class A { constructor() { this.u = "/a"; app.get(this.u, h) } }',
+            ["GET /a -> h"],
+        ),
+        ("a.py", 'class A:\n u = "/a"\n def f(self):\n  app.add_url_rule(self.u, view_func=h)\n  self.u = "/b"', []),
+        (
+            "a.py",
+            'class A:\n def __init__(self):\n  self.u = "/a"\n  app.add_url_rule(self.u, view_func=h)',
+            ["GET /a -> h"],
+        ),
+    ],
+)
+def test_an_assigned_member_is_a_path_only_when_a_constructor_sets_it(repo, project, file, code, expected):
+    repo.write(file, code)
+    assert [one.signature for one in routes(project, file)] == expected
+
+
 def test_patterns_that_are_added_to_an_included_list_have_its_prefix(repo, project):
     repo.write(
         "urls.py",

@@ -165,7 +165,7 @@ class RouteFile:
 
     def items(self, node: Node) -> list[Node]:
         """The members of a list. Anything else is a list of one."""
-        value = self.value(node)
+        value = self._literal(node)
         return parts(value.child_by_field_name("body") or value) if value.type in self.syntax.lists else [node]
 
     def strings(self, node: Node | None) -> list[str]:
@@ -175,7 +175,7 @@ class RouteFile:
         """None unless the whole text is evident in this file."""
         if node is None or not steps:
             return None
-        node = self.value(node)
+        node = self._literal(node)
         kind, inside = node.type, parts(node)
         if kind in ("string_start", "string_end"):
             return ""
@@ -191,6 +191,27 @@ class RouteFile:
                 return None
             pieces.append(piece)
         return "".join(pieces)
+
+    def _literal(self, node: Node) -> Node:
+        """Like `value`, but not through an assigned member, which may hold something else before or without that."""
+        use = node
+        for _ in range(limits.EXPRESSION_DEPTH):
+            binding = self.scopes.constant(unwrapped(use))
+            if not binding or not binding.value:
+                break
+            target = binding.site.child_by_field_name("left")
+            if target and target.type in self.syntax.members and not self._initialises(binding.site):
+                return node
+            use = binding.value
+        return self.value(node)
+
+    def _initialises(self, assignment: Node) -> bool:
+        """True when a constructor always makes this assignment, to its own object."""
+        body = next(one for one in ancestors(assignment) if one.type != "expression_statement")
+        name = body.parent and body.parent.child_by_field_name("name")
+        is_plain = assignment.child_by_field_name("operator") is None
+        is_own = self.text(assignment).startswith(("self.", "this."))
+        return is_plain and is_own and name is not None and self.text(name) in self.parsed.language.constructors
 
 
 def registering(code: RouteFile, call: Invocation, handler: Node | None, methods: list[str], paths: list[str]) -> Route:
