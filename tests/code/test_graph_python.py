@@ -74,6 +74,20 @@ def test_a_shared_name_makes_no_edge(code, repo, project):
     assert callees(project, "use") == set()
 
 
+def test_a_star_import_takes_what_all_lists(repo, project):
+    repo.write("old.py", "def pay(): ...\n")
+    repo.write("use.py", "from old import *\nfrom new import *\ndef use(): pay(); _fee()\n")
+    for listed, expected in [
+        ("", {"new.py::pay"}),
+        ("__all__ = []", {"old.py::pay"}),
+        ("__all__ = ('_fee',)", {"old.py::pay", "new.py::_fee"}),
+        ("__all__ = ['_fee']\n__all__ += ['pay']", {"new.py::pay", "new.py::_fee"}),
+        ("__all__ = []\n__all__.append('pay')", {"new.py::pay"}),
+    ]:
+        repo.write("new.py", f"{listed}\ndef pay(): ...\ndef _fee(): ...\n")
+        assert callees(project, "use") == expected
+
+
 def test_a_name_with_several_values_is_likely(repo, project):
     repo.write("ledger.py", LEDGER)
     repo.write("use.py", "import ledger\ndef use(x):\n    (ledger.Entry() if x else ledger.Decoy()).post()\n")

@@ -38,7 +38,7 @@ class Semantics(NamedTuple):
     """A module may export one value as `default`, or be replaced by it."""
     last_wildcard_wins: bool = False
     private_prefix: str = ""
-    """A wildcard import passes over the names that start so."""
+    """A wildcard import passes over the names that start so, unless the module lists its public names."""
 
     # Types
     members_are_in_scope: bool = False

@@ -14,6 +14,7 @@ from codemoor.syntax.links import (
     EXTENDS,
     FILE,
     IMPLEMENTS,
+    PUBLIC,
     SHARED,
     VALUE,
     WILDCARDS,
@@ -301,20 +302,26 @@ class Resolver(_Lookups):
         return OUTSIDE
 
     def _through_wildcards(self, path: str, scope: str, name: str) -> Values:
-        wildcards, private = self.entry(path, scope, WILDCARDS), self.semantics.private_prefix
-        if not wildcards or (private and name.startswith(private)):
-            return ()
-        if name == "default" and scope == EXPORTS:
+        wildcards = self.entry(path, scope, WILDCARDS)
+        if not wildcards or (name == "default" and scope == EXPORTS):
             return ()
 
         def first_found() -> Values:
             for wildcard in reversed(wildcards) if self.semantics.last_wildcard_wins else wildcards:
                 sources = self.settled(self.evaluate(path, wildcard))
-                if found := union(self.member(source, name) for source in sources if source.path or source.files):
+                if found := union(self.member(source, name) for source in sources if self._offers(source, name)):
                     return found
             return ()
 
         return self._cached((path, scope, WILDCARDS, name), first_found)
+
+    def _offers(self, source: Value, name: str) -> bool:
+        """True when a wildcard import of the source would take a member of this name."""
+        for listed in self.entry(source.files[0], FILE, PUBLIC) if source.files else ():
+            if isinstance(listed, links.Either):
+                return links.Name(FILE, name) in listed.options
+        private = self.semantics.private_prefix
+        return bool(source.path or source.files) and not (private and name.startswith(private))
 
     def _module_member(self, module: Value, name: str) -> Values:
         scope, path = self.semantics.module_scope, module.files[0]

@@ -11,11 +11,13 @@ from codemoor.syntax.links import (
     FILE,
     LITERAL,
     NOTHING,
+    PUBLIC,
     RETURNS,
     WILDCARDS,
     Defined,
     Either,
     Expression,
+    Facts,
     Holding,
     Item,
     MemberOf,
@@ -28,7 +30,7 @@ from codemoor.syntax.links import (
 )
 from codemoor.syntax.nodes import first, last, of_type, parts
 from codemoor.syntax.reader import Place, Reader
-from codemoor.syntax.scopes import Binding, Scope, visits
+from codemoor.syntax.scopes import Binding, Scope, string_of, visits
 
 _LISTS = re.compile(
     r"[Ll]ist|[Ss]et|[Ff]rozen[Ss]et|[Dd]eque|(Mutable)?Sequence|Collection|(Async)?(Iterable|Iterator|Generator)"
@@ -44,6 +46,22 @@ _QUOTED_TYPE = re.compile(r"""["'](?:Optional\[)?([A-Za-z_][\w.]*)(?:\[.*|\]| \|
 class PythonReader(Reader):
     binder = PythonScopes
     scopes: PythonScopes
+
+    def read(self) -> Facts:
+        facts = super().read()
+        if self._parsed.root and (names := self._public_names()) is not None:
+            self.add(FILE, PUBLIC, Either(tuple(Name(FILE, name) for name in names)))
+        return facts
+
+    def _public_names(self) -> list[str] | None:
+        """What `__all__` lists. None when there is none, or it is computed."""
+        values = [binding.value for binding in self.scopes.module.bindings.get("__all__", ())]
+        if not values or b"__all__." in self._parsed.source:
+            return None
+        if not all(value and value.type in ("list", "tuple", "expression_list") for value in values):
+            return None
+        names = [string_of(item) for value in values for item in parts(value)]
+        return None if None in names else [name for name in names if name and name.isidentifier()]
 
     def _enter(self, scope: Scope, outer: Place) -> Place:
         inside = super()._enter(scope, outer)
