@@ -60,7 +60,8 @@ def new_scene(model: str = "none") -> Iterator[Scene]:
         for number in range(FUNCTIONS):
             (scene.repo / f"step{number}.py").write_text(f"def settle_{number}(order):\n    return order + {number}\n")
         (scene.repo / "guide.md").write_text("# Guide\n\nRefunds skip the ledger lock.\n")
-        for command in ("init -q", "add -A", "commit -qm Start", f"clone -q --bare . ../{scene.box.name}"):
+        box_of_the_guide = ("init -q", "add guide.md", "commit -qm Guide", f"clone -q --bare . ../{scene.box.name}")
+        for command in (*box_of_the_guide, "add -A", "commit -qm Start"):
             subprocess.run(["git", *command.split()], cwd=scene.repo, check=True)
         yield scene
 
