@@ -16,6 +16,7 @@ from codemoor.api.render.notes import recall_page
 from codemoor.core import limits
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.format import format_note
+from codemoor.notes.store.merge import NoteText, merge_notes
 from codemoor.team import database as admin
 from codemoor.team import exchange, search
 from codemoor.team.database import connect
@@ -82,6 +83,13 @@ def team(database, monkeypatch):
 
 def found(project, query=(), **options):
     return [memory.id for memory in project.remember(query, scope="global", **options).memories]
+
+
+def test_a_found_note_with_conflicting_edits_comes_with_the_warning(team, project):
+    sides = [note("host", f"The backup job runs on {host} every night.") for host in ("pve-01", "pve-02")]
+    team.store(merge_notes(*(NoteText(side, format_note(side)) for side in sides)).note)
+    (warning,) = [one for one in project.remember("backup job", scope="global").warnings if "conflicting" in one]
+    assert warning.startswith("host has conflicting edits.") and "pve-01" in warning and "pve-02" in warning
 
 
 def test_queries_are_plain_text_and_need_no_model(team, project):

@@ -18,6 +18,7 @@ from codemoor.notes.recall.order import Ranked, Standing, neighbors, rerank, suc
 from codemoor.notes.recall.score import Relevance
 from codemoor.notes.requests import RememberRequest
 from codemoor.notes.status import Bindings, Memory, as_memory, foreign_memory
+from codemoor.notes.store.merge import conflict_warning
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import query_terms, terms
 
@@ -152,6 +153,8 @@ def _as_memory(candidate: Candidate, candidates: Candidates, context: Context) -
     note, workspace = candidate.note, candidate.team_workspace
     if workspace is None:
         return as_memory(context, note)
+    if warning := conflict_warning(note):
+        context.notices.warn(warning)
     return foreign_memory(note, workspace, candidates.team_links(note.id), candidate.successors, candidate.parents)
 
 
