@@ -16,11 +16,11 @@ from codemoor.notes.model import Note, derived_title, headed_title, title_headin
 from codemoor.notes.wording import is_small_edit
 from codemoor.retrieval.words import STOP_WORDS, identifiers
 
-_FEWEST, MOST_TAGS = 3, 5
-_NAMES = 3
-_LONGEST = 40
-# Common in any note, so they sort nothing.
-_EMPTY = STOP_WORDS | frozenset(
+_FEWEST_TAGS, _MOST_TAGS = 3, 5
+_MOST_NAME_TAGS = 3
+_LONGEST_TAG = 40
+# These are in any note, so they make useless tags.
+_COMMON_WORDS = STOP_WORDS | frozenset(
     "after again against all already also always another any because before being between both cannot don each either "  # noqa: SIM905
     "every first get gets got instead just keep like make makes many may more most much must need needs never new "
     "not now off old once one only other out over own per rather same see set since some still such take takes through "
@@ -35,24 +35,24 @@ _EDITED = "edited"
 _CUT_TITLE = 75
 
 
-def tags_for(note: Note) -> tuple[str, ...]:
+def _tags_for(note: Note) -> tuple[str, ...]:
     """What the note names, then its most telling words, and for a very short note its kind."""
     text = note.text.replace(MASK, " ")
     bound = [stamp.bare_name or stamp.path.rpartition("/")[2] for anchor in note.anchors for stamp in anchor.stamps]
-    named = _distinct([*note.entities, *bound, *mentioned_names(text)])[:_NAMES]
+    named = _distinct([*note.entities, *bound, *mentioned_names(text)])[:_MOST_NAME_TAGS]
     taken = {word.lower() for name in named for word in identifiers(name)}
     counts = Counter(word for word in map(str.lower, identifiers(text)) if len(word) > 2 and not word[0].isdigit())
-    words = [word for word in counts if word not in _EMPTY and word not in taken]
+    words = [word for word in counts if word not in _COMMON_WORDS and word not in taken]
     words.sort(key=lambda word: (bool(_VERB_FORM.fullmatch(word)), -counts[word], -min(len(word), 6)))
     plurals = {word for word in words if word.endswith("s") and word[:-1] in counts}
-    tags = _distinct([*named, *(word for word in words if word not in plurals)])[:MOST_TAGS]
+    tags = _distinct([*named, *(word for word in words if word not in plurals)])[:_MOST_TAGS]
     fillers = (note.memory_type, note.session, note.source, f"{note.created_at:%Y-%m}")
-    return tuple(_distinct([*tags, *fillers])[: max(len(tags), _FEWEST)])
+    return tuple(_distinct([*tags, *fillers])[: max(len(tags), _FEWEST_TAGS)])
 
 
 def _distinct(candidates: list[str]) -> list[str]:
     tags = ("-".join(candidate.lower().split()) for candidate in candidates)
-    return list(dict.fromkeys(tag for tag in tags if 0 < len(tag) <= _LONGEST and "," not in tag))
+    return list(dict.fromkeys(tag for tag in tags if 0 < len(tag) <= _LONGEST_TAG and "," not in tag))
 
 
 def marked(note: Note, anchors: Iterable[Anchor] = ()) -> Note:
@@ -67,7 +67,7 @@ def with_tags(note: Note) -> Note:
     """A note that came without tags gets some."""
     if note.tags:
         return note
-    tags = tags_for(note)
+    tags = _tags_for(note)
     return note._replace(tags=tags, derived=(*note.derived, *map(_tag_mark, tags)))
 
 
@@ -112,7 +112,7 @@ def _followed_tags(note: Note) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """All the tags, and the automatic ones among them. Beside tags that somebody gave, no new ones are made."""
     automatic = derived_tags(note)
     if automatic and automatic == set(note.tags):
-        made = tags_for(note)
+        made = _tags_for(note)
         return made, made
     kept = tuple(tag for tag in note.tags if tag not in automatic or _has_word(note.text, tag))
     return kept, tuple(tag for tag in kept if tag in automatic)
@@ -172,17 +172,17 @@ def _outdated_title(note: Note, earlier: list[Note]) -> str:
 
 def _are_automatic(note: Note, earlier: list[Note], now: Note, outdated_title: str) -> bool:
     """An edit by hand leaves no earlier text. Then the tags that remain must be automatic ones, in their order."""
-    if any(note.tags == tags_for(one) for one in (note, *earlier)):
+    if any(note.tags == _tags_for(one) for one in (note, *earlier)):
         return True
     lost = _lost_tags(now)
     kept = [tag for tag in note.tags if tag not in lost]
-    if not lost or kept != [tag for tag in tags_for(now) if tag in kept]:
+    if not lost or kept != [tag for tag in _tags_for(now) if tag in kept]:
         return False
-    return all(_has_word(outdated_title, tag) for tag in lost) or (len(note.tags) == MOST_TAGS and len(lost) <= 2)
+    return all(_has_word(outdated_title, tag) for tag in lost) or (len(note.tags) == _MOST_TAGS and len(lost) <= 2)
 
 
 def _lost_tags(note: Note) -> list[str]:
-    return [tag for tag in note.tags if not _has_word(note.text, tag) and tag not in tags_for(note)]
+    return [tag for tag in note.tags if not _has_word(note.text, tag) and tag not in _tags_for(note)]
 
 
 def _names(text: str, anchor: Anchor) -> bool:

@@ -67,7 +67,7 @@ def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list
     """The notes that have every content word of the query, or nearly its meaning, and do not contradict it."""
     if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
         raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
-    close = matcher.by_words(query).coverage >= _EVERY_WORD
+    close = matcher.index.by_words(query).coverage >= _EVERY_WORD
     if matcher.entries:
         close |= embedder.attempt(
             lambda encoder: (

@@ -200,7 +200,7 @@ def _near_matches(note: Note, context: Context) -> list[Note]:
     store, matcher, embedder = context.store, context.service(NoteMatcher), context.embedder
     entries, words = matcher.entries, content_words(note.content)
     closeness: dict[int, float] = {}
-    for position in best(matcher.by_words(note.content).scores, _CANDIDATES).tolist():
+    for position in best(matcher.index.by_words(note.content).scores, _CANDIDATES).tolist():
         other = content_words(entries[position].note.content)
         shared = overlap(words, other)
         if shared >= _SIMILAR_WORDS or other == words or may_conflict(words, other):

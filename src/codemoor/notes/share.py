@@ -19,7 +19,7 @@ from codemoor.notes.status import Memory, as_memory, bound_note
 from codemoor.notes.store.format import format_note, read_text
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import conflict_warning
-from codemoor.notes.store.shared import check_copy, check_size, public, read_shared, says_the_same
+from codemoor.notes.store.shared import check_size, public, read_shared, says_the_same, why_not_shared
 from codemoor.notes.store.sources import can_hold_shared, from_inside
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.checkout import SHARED_FOLDER, leads_elsewhere
@@ -45,7 +45,7 @@ class _Copy(NamedTuple):
 def share(memory_ids: Sequence[str], context: Context) -> Shared:
     store = context.store
     ids = list(dict.fromkeys(whole_id(one, store.entries) for one in memory_ids))
-    copies = _cleared(ids, context)
+    copies = _shareable_copies(ids, context)
     new = [copy for copy in copies if copy.is_new]
     if new and sum(entry.is_shared for entry in store.entries.values()) + len(new) > limits.SHARED_FILES:
         raise InputError(f"A repository holds at most {limits.SHARED_FILES:,} shared notes. Forget some first.")
@@ -63,24 +63,25 @@ def share(memory_ids: Sequence[str], context: Context) -> Shared:
     )
 
 
-def _cleared(ids: list[str], context: Context) -> list[_Copy]:
+def _shareable_copies(ids: list[str], context: Context) -> list[_Copy]:
     """The copies that may be shared. One that is refused gives a warning, and the others go ahead."""
     copies = [_copy(note_id, ids, context) for note_id in ids]
-    held = {}
+    refused = {}
     for copy in copies:
         entry = context.store.entries[copy.note.id]
-        why = copy.is_new and (conflict_warning(entry.note) or check_copy(entry.note, copy.note, entry.file))
+        why = copy.is_new and (conflict_warning(entry.note) or why_not_shared(entry.note, copy.note, entry.file))
         if why:
-            held[copy.note.id] = why
-    if len(held) == len(ids):
-        raise InputError(f"Nothing was shared. {' '.join(held.values())}")
-    for why in held.values():
+            refused[copy.note.id] = why
+    if len(refused) == len(ids):
+        raise InputError(f"Nothing was shared. {' '.join(refused.values())}")
+    for why in refused.values():
         context.store.notices.warn(why)
-    others = [note_id for note_id in ids if note_id not in held]
-    return [_copy(note_id, others, context) for note_id in others] if held else copies
+    others = [note_id for note_id in ids if note_id not in refused]
+    return [_copy(note_id, others, context) for note_id in others] if refused else copies
 
 
 def _copy(note_id: str, with_ids: list[str], context: Context) -> _Copy:
+    """The note as it would be shared. It keeps its links to shared notes and to `with_ids`, which are shared now."""
     store = context.store
     if note_id not in store.entries:
         raise InputError(
@@ -92,7 +93,7 @@ def _copy(note_id: str, with_ids: list[str], context: Context) -> _Copy:
         return _Copy(entry.note, Path(entry.file), False)
     if store.is_global(entry.note):
         raise InputError(f"{note_id} is a global memory, so nothing was shared. Memorize it in this project first.")
-    nested = store.source_of(entry).nested
+    nested = store.scope_of(entry).nested
     root = store.identity.checkout.root / nested
     file = root / SHARED_FOLDER / f"{note_id}.md"
     if leads_elsewhere(file.parent):

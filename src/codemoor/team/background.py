@@ -69,7 +69,6 @@ class BackgroundSync:
             return
 
     def _run(self) -> None:
-
         from codemoor.team.working_copy import WorkingCopy
 
         lower_thread_priority()
@@ -79,7 +78,7 @@ class BackgroundSync:
             try:
                 if membership := copy.membership():
                     pause = _INTERVAL_SECONDS if self._sync(membership, copy) else _SHORT_PAUSE_SECONDS
-                elif self._retire():
+                elif self._end_if_idle():
                     return
             except (CodemoorError, OSError) as error:
                 pause = min(2 * max(pause, _INTERVAL_SECONDS), _LONGEST_PAUSE_SECONDS)
@@ -89,7 +88,7 @@ class BackgroundSync:
             self._wanted.wait(pause)
             self._closed.wait(_SHORT_PAUSE_SECONDS)
 
-    def _retire(self) -> bool:
+    def _end_if_idle(self) -> bool:
         """True when the thread may end, since nothing has woken it meanwhile."""
         with self._starting:
             if not self._wanted.is_set():
@@ -98,8 +97,8 @@ class BackgroundSync:
 
     def _sync(self, membership: Membership, copy: WorkingCopy) -> bool:
         """False when another process is syncing."""
+        from codemoor.team.exchange import send_vectors
         from codemoor.team.sync import Sync
-        from codemoor.team.vectors import send_vectors
 
         with try_lock(membership.lock, 0) as held:
             if not held:
@@ -108,11 +107,12 @@ class BackgroundSync:
         if self._context.embedder.state == "ready" and not self._wanted.is_set():
             with try_lock(membership.lock.with_suffix(".vectors"), 0) as held, suppress(_Interrupted):
                 if held:
-                    send_vectors(self._context, membership.database, workspace, self._turn)
+                    send_vectors(self._context, membership.database, workspace, self._embedding_step)
         return True
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _embedding_step(self) -> Iterator[None]:
+        """Surrounds each small batch of embedding, so that a sync or `close` waits for one batch at most."""
         with self._embedding:
             if self._wanted.is_set() or self._closed.is_set():
                 raise _Interrupted

@@ -15,12 +15,12 @@ from codemoor.repo.identity import normalise_remote
 from codemoor.team import database as admin
 from codemoor.team import exchange
 from codemoor.team.database import connect, is_connection_string, without_password
-from codemoor.team.records import Member, Team, TeamWorkspace
+from codemoor.team.records import Member, Team
 from codemoor.team.requests import TeamRequest
 from codemoor.team.state import (
     Membership,
     joined_databases,
-    membership_of,
+    membership_of_notes,
     read_ledger,
     read_membership,
     record_forgetting,
@@ -53,7 +53,7 @@ def run_team(context: Context, request: TeamRequest) -> Team:
 
 
 def _check_names(request: TeamRequest) -> None:
-    # A name is shown, stored and sent to every member, and these may hold a password.
+    """Refuses a name that may hold a password, since names are shown, stored and sent to every member."""
     for name in (request.name or "", *request.workspaces):
         if is_connection_string(name):
             raise InputError("A connection string is not the name of a role or a workspace. Give it after --database.")
@@ -71,14 +71,14 @@ def _administer(action: str, copy: WorkingCopy, membership: Membership | None, r
         if action == "add-member":
             workspaces = workspaces or [_default_name(copy, membership)]
             password = admin.add_member(connection, role, workspaces, request.read_only)
-            for warning in _surprises(admin.members(connection), role, workspaces):
+            for warning in _grant_warnings(admin.members(connection), role, workspaces):
                 copy.notices.warn(warning)
         else:
             admin.remove_member(connection, role, workspaces)
     return Team(action, shown, member=role, workspaces=workspaces, password=password)
 
 
-def _surprises(members: list[Member], role: str, granted: list[str]) -> Iterator[str]:
+def _grant_warnings(members: list[Member], role: str, granted: list[str]) -> Iterator[str]:
     """Where a grant does not do what it seems to."""
     writes = {member.workspace: member.can_write for member in members if member.role == role}
     if writes.get("*") and not all(writes[name] for name in granted):
@@ -122,20 +122,14 @@ def _sync(context: Context, copy: WorkingCopy, membership: Membership, database:
     with locked(membership.lock):
         sync = Sync(membership, copy, threading.Event())
         workspace = sync.run(database, thorough=True)
-    _send_vectors(context, database, workspace)
+    context.embedder.start()
+    try:
+        exchange.send_vectors(context, database, workspace)
+    except CodemoorError as error:
+        context.notices.warn(f"The memories are synced, and their vectors wait for the next sync. {error}")
     inbox = sync.inbox
     result = _status(copy, membership)
     return replace(result, sent=sync.sent, received=inbox.received, deleted=inbox.deleted, conflicts=inbox.conflicts)
-
-
-def _send_vectors(context: Context, database: str, workspace: TeamWorkspace) -> None:
-    from codemoor.team.vectors import send_vectors
-
-    context.embedder.start()
-    try:
-        send_vectors(context, database, workspace)
-    except CodemoorError as error:
-        context.notices.warn(f"The memories are synced, and their vectors wait for the next sync. {error}")
 
 
 def _status(copy: WorkingCopy, membership: Membership) -> Team:
@@ -148,7 +142,7 @@ def _status(copy: WorkingCopy, membership: Membership) -> Team:
 
 
 def _database(copy: WorkingCopy, membership: Membership | None, given: str | None) -> tuple[str, str]:
-    """As this command uses it, and as it may be kept and shown."""
+    """The connection string to use, and the same without its password, which may be stored and shown."""
     if given is None:
         known = [membership.database] if membership else joined_databases(copy.config)
         if len(known) > 1:
@@ -162,15 +156,16 @@ def _database(copy: WorkingCopy, membership: Membership | None, given: str | Non
 def _default_name(copy: WorkingCopy, membership: Membership | None) -> str:
     if membership:
         return membership.workspace
-    return copy.identity.remote or next((one.name for one in copy.own()), copy.identity.checkout.root.name)
+    if copy.identity.remote:
+        return copy.identity.remote
+    workspaces = copy.workspaces.writable()
+    return workspaces[0].name if workspaces else copy.identity.checkout.root.name
 
 
 def forget_notes(context: Context, request: ForgetRequest) -> Forgotten:
     context = context.holding(request.memory_id)
-    store = context.store
     notes = select(context, request)
-    workspaces = {store.workspace_of(note) for note in notes if store.own_copy(note.id)}
-    if membership := membership_of([one for one in workspaces if one and one.id], context.config):
+    if membership := membership_of_notes(notes, context.store):
         context.notices.warn(
             f"{membership.workspace} is a team workspace, so the other members' copies go too, if you may write to it."
         )

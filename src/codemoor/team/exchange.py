@@ -1,15 +1,25 @@
-"""The queries of a sync: the member's workspaces, pulling and pushing notes, and uploading their vectors."""
+"""What a sync exchanges with the database: workspaces, notes in both directions, and their vectors."""
 
 import json
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing
 from difflib import get_close_matches
 from typing import Any
 
+import numpy as np
+
 from codemoor.core import limits
+from codemoor.core.cache import Cache
+from codemoor.core.errors import Notices
+from codemoor.notes.context import Context
+from codemoor.notes.recall.index import note_stores
 from codemoor.retrieval.keywords import Vectors
-from codemoor.team.database import Connection, checked_transaction
+from codemoor.retrieval.models import ModelError
+from codemoor.retrieval.vectors import MISSING as NO_VECTOR
+from codemoor.retrieval.words import text_key
+from codemoor.team.database import Connection, checked_transaction, connect
 from codemoor.team.records import Stored, TeamRefused, TeamWorkspace, Upload
 
 _NAMED_WORKSPACES = 5
@@ -23,7 +33,7 @@ SELECT id, change, file, changed_by FROM (
 ) sized WHERE coalesce(before, 0) < %s ORDER BY change
 """
 
-_BATCH = 250
+_BATCH, _BACKGROUND_BATCH = 250, 8
 _WITHOUT_VECTOR = """
 SELECT change, searchable FROM codemoor.memories m
 WHERE workspace_id = %(workspace)s AND change > %(after)s AND searchable IS NOT NULL
@@ -70,6 +80,47 @@ def push(connection: Connection, workspace_id: int, uploads: Sequence[Upload]) -
     with checked_transaction(connection):
         rows = connection.execute("SELECT * FROM codemoor.push(%s::integer, %s::jsonb)", [workspace_id, payload])
         return {row[0]: row[1] if accepted else Stored(*row) for accepted, *row in rows}
+
+
+def send_vectors(
+    context: Context,
+    database: str,
+    workspace: TeamWorkspace,
+    step: Callable[[], AbstractContextManager[object]] | None = None,
+) -> None:
+    """Embeds the team's notes that have no vector yet, and uploads the vectors.
+
+    A server gives `step`. Then a few texts at a time are embedded on one core, each batch inside that context.
+    """
+    if not workspace.can_write or not (encoder := context.embedder.wait()):
+        return
+    with closing(Cache(context.config.cache_dir / "memories.sqlite", Notices())) as cache:
+        store = note_stores(cache).of(encoder)
+
+        def vectors_of(texts: list[str]) -> Vectors:
+            keys = [text_key(text) for text in texts]
+            store.fetch(keys)
+            new = [
+                (key, text) for key, text, row in zip(keys, texts, store.rows(keys), strict=True) if row == NO_VECTOR
+            ]
+            if step is None:
+                store.embed(dict(new))
+            else:
+                for start in range(0, len(new), _BACKGROUND_BATCH):
+                    with step():
+                        store.embed(dict(new[start : start + _BACKGROUND_BATCH]), parallel=False)
+            return np.stack([store.vector(key) for key in keys])
+
+        try:
+            with connect(database) as connection:
+                seconds = math.inf if step else limits.TEAM_VECTOR_SECONDS
+                if not upload_vectors(connection, workspace.id, encoder.identity, vectors_of, seconds):
+                    context.notices.warn(
+                        "Some vectors are left for a running server or the next sync. "
+                        "Until then, colleagues find those memories by their words."
+                    )
+        except ModelError as error:
+            context.embedder.fail(error)
 
 
 def upload_vectors(

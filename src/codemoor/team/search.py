@@ -54,6 +54,7 @@ class _OpenConnection(NamedTuple):
 
 
 _idle: dict[str, _OpenConnection] = {}
+"""By database, a connection that is kept open for the next search."""
 
 
 def search_teams(context: Context, databases: list[str], request: RememberRequest) -> TeamHits:

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from codemoor.core.config import Config
 from codemoor.core.dates import format_time, parse_time
 from codemoor.core.errors import StorageError
-from codemoor.core.storage import write_durably
+from codemoor.core.storage import delete_durably, write_durably
 from codemoor.core.text import shorten
 from codemoor.notes.backup.format import TEAM_FOLDER
+from codemoor.notes.model import Note
 from codemoor.notes.store.recognition import Workspace
+from codemoor.notes.store.store import NoteStore
 from codemoor.notes.store.workspaces import team_folder
 
 FORMAT = 1
@@ -43,10 +45,20 @@ class Membership(NamedTuple):
         return self.folder.parent.with_name("locks") / f"team-{self.folder.name}"
 
     def forgotten(self) -> set[str]:
+        """The ids of the notes that were forgotten here, and whose deletion the next sync must send."""
         return {file.stem for file in (self.folder / "forgotten").glob("[!.]*.id")}
 
+    def is_forgotten(self, note_id: str) -> bool:
+        return self.forgetting_file(note_id).exists()
+
+    def record_forgetting(self, note_id: str) -> None:
+        write_durably(self.forgetting_file(note_id), "")
+
+    def drop_forgetting(self, note_id: str) -> None:
+        if self.is_forgotten(note_id):
+            delete_durably(self.forgetting_file(note_id))
+
     def forgetting_file(self, note_id: str) -> Path:
-        """An empty file that records a `forget` until the next sync has sent it."""
         return self.folder / "forgotten" / f"{note_id}.id"
 
     def save(self) -> None:
@@ -112,6 +124,12 @@ def membership_of(workspaces: Iterable[Workspace], config: Config) -> Membership
     return next(iter(_joined(team_folder(workspace, config) for workspace in workspaces)), None)
 
 
+def membership_of_notes(notes: Iterable[Note], store: NoteStore) -> Membership | None:
+    """The team that has copies of any of the notes. A note that is only in the repository is never synced."""
+    workspaces = {store.workspace_of(note) for note in notes if store.own_copy(note.id)}
+    return membership_of([one for one in workspaces if one and one.id], store.config)
+
+
 def joined_databases(config: Config) -> list[str]:
     """The connection string of each database that any of the user's workspaces has joined. It never connects."""
     return list(dict.fromkeys(membership.database for membership in _all_joined(config)))
@@ -121,7 +139,7 @@ def record_forgetting(note_ids: list[str], config: Config) -> None:
     """In every membership: each one's next sync knows which of these notes were its own."""
     for membership in _all_joined(config):
         for note_id in note_ids:
-            write_durably(membership.forgetting_file(note_id), "")
+            membership.record_forgetting(note_id)
 
 
 def read_ledger(file: Path) -> Ledger:
@@ -144,11 +162,9 @@ def read_ledger(file: Path) -> Ledger:
 def forgotten_in_teams(config: Config) -> set[str]:
     """The notes that some member has forgotten, and that a sync would hand back to all of them."""
     forgotten = set()
-    for file in (config.state_dir / TEAM_FOLDER).glob("*/ledger.json"):
-        membership = read_membership(file.parent)
-        if membership and membership.joined:
-            waiting = membership.forgotten()
-            forgotten |= {key for key, one in read_ledger(file).notes.items() if one.deleted or key in waiting}
+    for membership in _all_joined(config):
+        waiting, synced = membership.forgotten(), read_ledger(membership.ledger_file).notes
+        forgotten |= {key for key, one in synced.items() if one.deleted or key in waiting}
     return forgotten
 
 

@@ -51,8 +51,8 @@ class Sync:
     def __init__(self, membership: Membership, copy: WorkingCopy, stop: threading.Event) -> None:
         ledger = read_ledger(membership.ledger_file)
         self.sent = 0
-        self.outbox = Outbox(membership, copy, ledger)
-        self.inbox = Inbox(copy, ledger, self.outbox)
+        self._outbox = Outbox(membership, copy, ledger)
+        self.inbox = Inbox(membership, copy, ledger, self._outbox)
         self._name = membership.workspace
         self._copy = copy
         self._ledger = ledger
@@ -121,7 +121,7 @@ class Sync:
         if not self._stop.is_set():
             ledger.notes = {key: one for key, one in ledger.notes.items() if key in rows or one.change <= after}
             ledger.cursor = max((row.change for row in rows.values()), default=after)
-            self.outbox.drop_spent_records()
+            self._outbox.drop_spent_records()
 
     def _push(self, connection: Connection, workspace: TeamWorkspace) -> None:
         """An upload that meets another member's is merged and sent again. What is left waits for the next sync."""
@@ -144,8 +144,8 @@ class Sync:
     def _send(self, connection: Connection, workspace: TeamWorkspace) -> bool:
         """True when an upload met another member's change."""
         ledger, met = self._ledger, False
-        for ids in self._batches([key for key in self.outbox.waiting() if key not in ledger.refused], "Sending"):
-            prepared = {key: one for key in ids if (one := self.outbox.prepare(key))}
+        for ids in self._batches([key for key in self._outbox.waiting() if key not in ledger.refused], "Sending"):
+            prepared = {key: one for key in ids if (one := self._outbox.prepare(key))}
             if not prepared:
                 continue
             ledger.sent |= {key: synced.digest for key, (_, synced) in prepared.items() if not synced.deleted}
@@ -176,14 +176,14 @@ class Sync:
 
     def _finish(self, workspace: TeamWorkspace) -> None:
         self._ledger.last_sync = datetime.now(UTC)
-        self._ledger.problem = " ".join(list(self.outbox.held.values())[:_NAMED_NOTES])
-        if not workspace.can_write and self.outbox.waiting():
+        self._ledger.problem = " ".join(list(self._outbox.held.values())[:_NAMED_NOTES])
+        if not workspace.can_write and self._outbox.waiting():
             self._ledger.problem = (
                 f"Your role may read {self._name} but not write to it, so your changes stay on this machine. "
                 "Ask for `codemoor team add-member` without --read-only."
             )
         self._ledger.save()
-        self.outbox.drop_spent_records()
+        self._outbox.drop_spent_records()
 
     def _batches(self, items: list[_Item], stage: str) -> Iterator[list[_Item]]:
         for start in range(0, len(items), _BATCH):
@@ -195,14 +195,15 @@ class Sync:
 class Inbox:
     """Merges the rows that were pulled into the local files."""
 
-    def __init__(self, copy: WorkingCopy, ledger: Ledger, outbox: Outbox) -> None:
+    def __init__(self, membership: Membership, copy: WorkingCopy, ledger: Ledger, outbox: Outbox) -> None:
         self.received = 0
         self.deleted: list[str] = []
         self.conflicts: list[str] = []
         self._copy = copy
         self._ledger = ledger
+        self._membership = membership
         self._outbox = outbox
-        self._folder = copy.own()[0].folder
+        self._folder = copy.workspaces.writable()[0].folder
 
     def is_known(self, row: Stored) -> bool:
         known = self._ledger.notes.get(row.id)
@@ -212,7 +213,7 @@ class Inbox:
 
     def to_read_again(self) -> set[str]:
         """The ids whose file has gone without a `forget`, is an older copy, or has no base for a merge."""
-        local, forgotten = self._copy.notes, self._outbox.forgotten()
+        local, forgotten = self._copy.notes, self._membership.forgotten()
         live = {key: known for key, known in self._ledger.notes.items() if not known.deleted}
         missing = live.keys() - local.keys() - forgotten
         older = {key for key in live.keys() & local.keys() if local[key].revision < live[key].revision}
@@ -241,7 +242,10 @@ class Inbox:
             self._ledger.save()
 
     def _is_unchanged(self, note_id: str) -> bool:
-        """A note that the team had and this machine never synced is from a backup, unless its id is hand-written."""
+        """Whether the local file may go, now that the team has deleted the note.
+
+        One that was never synced must have come from a backup, unless its id is hand-written and may be a namesake.
+        """
         if note_id not in self._ledger.notes:
             return is_generated_id(note_id)
         return self._outbox.is_synced(self._copy.notes[note_id])
@@ -267,8 +271,8 @@ class Inbox:
         was_seen = is_own_upload or bool(known and known.digest == digest)
         if ours is None:
             if was_seen and known and known.deleted and not in_order:
-                self._outbox.forget_again(row.id)
-            if not (was_seen and self._outbox.is_forgotten(row.id)):
+                self._membership.record_forgetting(row.id)
+            if not (was_seen and self._membership.is_forgotten(row.id)):
                 self._add(row, theirs)
         elif in_order and self._outbox.is_synced(self._copy.notes[row.id]) and _may_descend_from(theirs, ours):
             self._replace(row, ours, theirs)
@@ -289,12 +293,12 @@ class Inbox:
         if note.id != row.id:
             raise Unreadable("its file has another id")
         claimed = {note.id, *replaced_by(note)} - ({note.id, *replaced_by(ours.note)} if ours else set())
-        if claimed and (claimed & self._elsewhere).difference(self._copy.notes):
+        if claimed and (claimed & self._ids_elsewhere).difference(self._copy.notes):
             raise Unreadable("it would take the place of a global note, or of one in another workspace")
         return NoteText(note, text)
 
     @cached_property
-    def _elsewhere(self) -> set[str]:
+    def _ids_elsewhere(self) -> set[str]:
         return self._copy.ids_elsewhere()
 
     def _add(self, row: Stored, theirs: NoteText) -> None:
@@ -303,8 +307,8 @@ class Inbox:
             raise Unreadable(f"{file} is in the way; fix or rename that file")
         if not self._folder.is_dir():
             raise Unreadable(f"{self._folder} is not there")
-        if self._outbox.is_forgotten(row.id):
-            self._outbox.drop_forgetting(row.id)
+        if self._membership.is_forgotten(row.id):
+            self._membership.drop_forgetting(row.id)
             self._report_conflict(
                 row, "was forgotten here and edited by {}, so it is back. Forget it again if it is still wrong"
             )

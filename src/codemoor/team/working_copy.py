@@ -11,7 +11,7 @@ from codemoor.core import limits
 from codemoor.core.config import Config
 from codemoor.core.errors import Notices, StorageError
 from codemoor.core.freshness import Signature, signature
-from codemoor.core.storage import delete_durably, locked, write_durably
+from codemoor.core.storage import locked, write_durably
 from codemoor.notes.model import CONSOLIDATES, Note
 from codemoor.notes.store import headers
 from codemoor.notes.store.copies import fold_copies
@@ -19,8 +19,7 @@ from codemoor.notes.store.folder import is_generated_id, note_files_in
 from codemoor.notes.store.format import read_note, read_text, rewrite_note, skipped_warning, split_note
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import unrecorded_lineage
-from codemoor.notes.store.recognition import Workspace
-from codemoor.notes.store.shared import held_back
+from codemoor.notes.store.shared import why_not_sent
 from codemoor.notes.store.workspaces import Workspaces
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.identity import Identity
@@ -49,19 +48,16 @@ class WorkingCopy:
         """The version that is shown, of each id."""
         self._files: dict[str, tuple[Signature, LocalNote]] = {}
 
-    def own(self) -> list[Workspace]:
-        return self.workspaces.writable()
-
     def membership(self) -> Membership | None:
         self.identity.refresh()
         if self.identity.failure:
             raise StorageError(f"Nothing is synced, since this project cannot be identified. {self.identity.failure}")
-        return membership_of(self.own(), self.config)
+        return membership_of(self.workspaces.writable(), self.config)
 
     def scan(self, ledger: Ledger | None) -> None:
         by_digest = {one.digest: (key, one.revision) for key, one in (ledger.notes if ledger else {}).items()}
         files = {}
-        paths = [file for workspace in self.own() for file in note_files_in(workspace.folder)]
+        paths = [file for workspace in self.workspaces.writable() for file in note_files_in(workspace.folder)]
         for file in paths:
             now, known = signature(file), self._files.get(file)
             try:
@@ -90,7 +86,7 @@ class WorkingCopy:
 
     def ids_elsewhere(self) -> set[str]:
         """Those of the global notes and of other workspaces."""
-        own = {workspace.folder for workspace in self.own()}
+        own = {workspace.folder for workspace in self.workspaces.writable()}
         folders = [one for one in self.config.memories_dir.iterdir() if one not in own and one.is_dir()]
         return {note_id for folder in folders for note_id in _ids_in(folder)}
 
@@ -105,34 +101,25 @@ class Outbox:
         self._copy = copy
         self._ledger = ledger
 
-    def forgotten(self) -> set[str]:
-        return self._membership.forgotten()
-
-    def is_forgotten(self, note_id: str) -> bool:
-        return self._membership.forgetting_file(note_id).exists()
-
-    def forget_again(self, note_id: str) -> None:
-        write_durably(self._membership.forgetting_file(note_id), "")
-
-    def drop_forgetting(self, note_id: str) -> None:
-        if self.is_forgotten(note_id):
-            delete_durably(self._membership.forgetting_file(note_id))
-
     def waiting(self) -> list[str]:
         edited = [key for key, note in self._copy.notes.items() if not self.is_synced(note)]
-        return edited + sorted(key for key in self.forgotten() - self._copy.notes.keys() if self._is_live(key))
+        deleted = self._membership.forgotten() - self._copy.notes.keys()
+        return edited + sorted(filter(self._is_live, deleted))
 
     def is_synced(self, note: LocalNote) -> bool:
         return self._is_live(note.id) and self._ledger.notes[note.id].digest == note.digest
 
     def drop_spent_records(self) -> None:
-        """A `forget` may be waiting for the lock between its record and its delete, so a young record stays."""
-        for note_id in self.forgotten():
+        """Removes the records of `forget` that no longer need sending.
+
+        A recent one stays though its note is still there: that `forget` may be waiting for the lock to delete it.
+        """
+        for note_id in self._membership.forgotten():
             with suppress(OSError):
                 age = time.time() - self._membership.forgetting_file(note_id).stat().st_mtime
                 is_spent = age > 2 * limits.LOCK_SECONDS if note_id in self._copy.notes else not self._is_live(note_id)
                 if is_spent:
-                    self.drop_forgetting(note_id)
+                    self._membership.drop_forgetting(note_id)
 
     def prepare(self, note_id: str) -> tuple[Upload, Synced] | None:
         """The upload, and its ledger entry but for the change number. None when it cannot be sent now."""
@@ -151,7 +138,7 @@ class Outbox:
             if not self._update(local, current):
                 return None
             text = current
-        if why := held_back(note, text, local.file):
+        if why := why_not_sent(note, text, local.file):
             self.held[note_id] = why
             return None
         synced = Synced(0, digest_of(text), note.revision, lineage=unrecorded_lineage(note))

@@ -18,7 +18,7 @@ from codemoor.notes.model import Note, Version, opens_with, title_heading
 from codemoor.notes.status import Memory, as_memory, judge_note
 from codemoor.notes.store.merge import conflicting_versions
 from codemoor.retrieval.words import text_key
-from codemoor.team.state import membership_of
+from codemoor.team.state import membership_of_notes
 
 _CONTEXT_LINES, _PLAIN_LINES, _LINE_CHARACTERS = 8, 30, 400
 _PIECES = re.compile(r"\w+|\W")
@@ -86,11 +86,12 @@ def note_view(note: Note, context: Context) -> NoteView:
                 signatures[candidate] = found[0].symbol.signature
         if state.status == "unknown" and state.candidates:
             matches[state.ref] = len(resolve_quietly(context.index, state.ref).symbols)
+    membership = membership_of_notes([note], context.store)
     return NoteView(
         memory=memory,
         version=version_of(note),
         code_version=code_version(note, context),
-        team=_team_of(note, context),
+        team=membership.workspace if membership else None,
         signatures=signatures,
         matches=matches,
         evidence=sorted(evidence, key=lambda code: not is_alarm(code.state.status)),
@@ -116,12 +117,6 @@ def source_lines(index: CodeIndex, path: str, start: int, end: int, marked: int 
     lines = index.listing.read(path).text.rstrip("\n").split("\n") if file and not file.skipped else []
     shown = masked_lines(lines, start - 1, end)
     return SourceLines(path, start, list(map(_cut, shown)), marked)
-
-
-def _team_of(note: Note, context: Context) -> str | None:
-    workspace = context.store.workspace_of(note) if context.store.own_copy(note.id) else None
-    membership = membership_of([workspace] if workspace and workspace.id else [], context.config)
-    return membership.workspace if membership else None
 
 
 def _successors(note: Note, context: Context) -> list[Memory]:

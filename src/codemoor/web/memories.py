@@ -24,8 +24,8 @@ _SENTENCE_MARKS = "?!,.;:\"'`()"
 
 _PAGE_SIZE = 30
 _RELATED = 25
-STATUSES = (*get_args(Status), "superseded")
-EVERYWHERE, GLOBAL = "all", "global"
+_STATUSES = (*get_args(Status), "superseded")
+_EVERYWHERE, _GLOBAL = "all", "global"
 
 
 class MemoryFilters(NamedTuple):
@@ -37,7 +37,7 @@ class MemoryFilters(NamedTuple):
     tag: str
     author: str
     workspace: str
-    """Another project's id, EVERYWHERE or GLOBAL; empty for this project with the global notes."""
+    """Another project's id, `all` or `global`; empty for this project with the global notes."""
 
 
 class MemoryList(NamedTuple):
@@ -65,7 +65,7 @@ def _memories_page(context: Context, params: Params) -> View:
 
 def _list_memories(context: Context, filters: MemoryFilters, offset: int) -> MemoryList:
     query = inputs.text("The search", filters.q, limits.QUERY_CHARACTERS)
-    context = context.widened(everywhere=filters.workspace not in ("", GLOBAL), with_messages=False).refreshed()
+    context = context.widened(everywhere=filters.workspace not in ("", _GLOBAL), with_messages=False).refreshed()
     stored = _in_workspace(context.store, filters.workspace)
     notes = _with_status(_with_labels(stored, filters), filters.status, context)
     notes.sort(key=lambda note: (note.created_at, note.id), reverse=True)
@@ -129,9 +129,9 @@ def _ranks(context: Context, query: str) -> dict[str, int]:
 
 
 def _in_workspace(store: NoteStore, workspace: str) -> list[Note]:
-    if workspace in ("", EVERYWHERE):
+    if workspace in ("", _EVERYWHERE):
         return [entry.note for entry in store.entries.values()]
-    if workspace == GLOBAL:
+    if workspace == _GLOBAL:
         return [entry.note for entry in store.entries.values() if store.is_global(entry.note)]
     folders = tuple(os.path.join(one.folder, "") for one in store.searched_workspaces() if one.id == workspace)
     return [entry.note for entry in store.entries.values() if entry.file.startswith(folders)]
@@ -150,7 +150,7 @@ def _with_labels(notes: list[Note], filters: MemoryFilters) -> list[Note]:
 
 def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]:
     """Superseded notes show only when they are asked for."""
-    status = status and inputs.choice("status", status, STATUSES)
+    status = status and inputs.choice("status", status, _STATUSES)
     notes = [note for note in notes if context.store.is_history(note) == (status == "superseded")]
     if status in ("", "superseded"):
         return notes
@@ -165,10 +165,10 @@ def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:
     others = [one for one in store.workspaces.all() if one.id not in own]
     return {
         "type": {name: name.replace("_", " ") for name in _distinct(note.memory_type for note in notes)},
-        "status": {name: name for name in STATUSES},
+        "status": {name: name for name in _STATUSES},
         "tag": {name: name for name in _distinct(tag for note in notes for tag in note.tags)},
         "author": {name: name for name in _distinct(note.author for note in notes)},
-        "workspace": {EVERYWHERE: "All projects", GLOBAL: "Global notes"} | {one.id: one.name for one in others},
+        "workspace": {_EVERYWHERE: "All projects", _GLOBAL: "Global notes"} | {one.id: one.name for one in others},
     }
 
 

@@ -157,7 +157,7 @@ def read_as(path: str, file: Path) -> StoredFile | None:
         raise StorageError(f"Cannot read {file}: {error.strerror}. Check its permissions.") from error
 
 
-def belongs_to_store(path: str) -> bool:
+def _belongs_to_store(path: str) -> bool:
     """No name may start with a dot. That rules out `..`, drafts, `.git` and a synced drive's own folders."""
     root, *names = re.split(r"[/\\]", path)
     try:
@@ -186,7 +186,7 @@ def _walk(folder: str, config: Config, notices: Notices) -> Iterator[str]:
                 notices.warn(f"Left out {entry.path}: iCloud has not downloaded it. Download the folder first.")
             elif entry.name.startswith(".") or (folder == STATE and entry.name in _NEVER_EXPORTED):
                 continue
-            elif not belongs_to_store(path):
+            elif not _belongs_to_store(path):
                 notices.warn(f"Left out {entry.path}: an export cannot hold that path. Rename or move it.")
             elif entry.is_dir(follow_symlinks=may_be_linked(path)):
                 yield from _walk(path, config, notices)
@@ -274,7 +274,7 @@ def _file(record: dict[str, Any], number: int) -> StoredFile:
             raise ValueError(path)
     except (KeyError, AttributeError, TypeError, ValueError) as error:
         raise _Refused(f"is cut off or damaged at line {number}. Use another copy") from error
-    if not belongs_to_store(path):
+    if not _belongs_to_store(path):
         raise _Refused(f"names {shorten(path, 100)!r} at line {number}, which is outside the store. Use another copy")
     if len(data) > limits.EXPORTED_FILE_BYTES:
         raise _too_large(number)

@@ -152,6 +152,6 @@ def _entry(note: Note) -> Entry:
         bags=pack([terms(" ".join((note.text, *note.tags, *note.related_files)))]),
         vector_key=text_key(note.text),
         created=note.created_at.timestamp(),
-        line_of_work=text_key(note.id),
+        timeline_key=text_key(note.id),
         is_shared=False,
     )

@@ -41,12 +41,12 @@ class NoteIndex:
         self.incoming = incoming
         """Gives the links that other notes have to a note."""
         self.entity_graph = _EntityGraph()
-        self.asks: Scores = np.zeros(0, np.float32)
+        self.is_question: Scores = np.zeros(0, np.float32)
         """1 for a note that holds a question."""
         self._background = background
         self._postings = Postings([])
         self._times = np.zeros(0, np.float64)
-        self._lines_of_work = np.zeros(0, np.int64)
+        self._timeline_keys = np.zeros(0, np.int64)
         self.extend(entries)
 
     def extend(self, entries: list[Entry]) -> None:
@@ -55,10 +55,12 @@ class NoteIndex:
             self.entity_graph.add(position, entry.note)
         self.entries += entries
         self._postings.extend([entry.bags for entry in entries])
-        self.asks = np.append(self.asks, np.array(["?" in entry.note.content for entry in entries], np.float32))
+        self.is_question = np.append(
+            self.is_question, np.array(["?" in entry.note.content for entry in entries], np.float32)
+        )
         self._times = np.append(self._times, [entry.created for entry in entries])
-        self._lines_of_work = np.append(self._lines_of_work, np.array([one.line_of_work for one in entries], np.int64))
-        for derived in ("timeline", "substance"):
+        self._timeline_keys = np.append(self._timeline_keys, np.array([one.timeline_key for one in entries], np.int64))
+        for derived in ("timeline", "length_bonus"):
             vars(self).pop(derived, None)
 
     def by_words(self, text: str) -> WordMatch:
@@ -66,13 +68,13 @@ class NoteIndex:
 
     @cached_property
     def timeline(self) -> _Timeline:
-        return _Timeline(self._times, self._lines_of_work)
+        return _Timeline(self._times, self._timeline_keys)
 
     @cached_property
-    def substance(self) -> Scores:
+    def length_bonus(self) -> Scores:
         """Below zero for a note of a few words, above it for a full one."""
-        substance: Scores = np.log((np.minimum(self._postings.lengths, 2 * _USUAL_WORDS) + 1) / _USUAL_WORDS)
-        return substance
+        length_bonus: Scores = np.log((np.minimum(self._postings.lengths, 2 * _USUAL_WORDS) + 1) / _USUAL_WORDS)
+        return length_bonus
 
 
 class NoteMatcher:
@@ -98,9 +100,6 @@ class NoteMatcher:
     @property
     def entries(self) -> list[Entry]:
         return self.index.entries
-
-    def by_words(self, text: str) -> WordMatch:
-        return self.index.by_words(text)
 
     def by_meaning(self, vector: Vectors, encoder: Encoder, exact: Positions | None = None) -> Scores:
         """Cosine similarities, which in a large store are estimates but for the nearest and those at `exact`.
@@ -148,11 +147,11 @@ def note_stores(cache: Cache) -> VectorStores:
 class _Timeline:
     """Which note was saved just before each, and which just after, in the same workspace, session and author."""
 
-    def __init__(self, times: NDArray[np.float64], lines: NDArray[np.int64]) -> None:
+    def __init__(self, times: NDArray[np.float64], keys: NDArray[np.int64]) -> None:
         self._none = len(times)
         """The position after the last note stands for no note."""
-        order = np.lexsort((times, lines))
-        adjacent = (np.diff(lines[order]) == 0) & (np.diff(times[order]) <= _ADJACENT_SECONDS)
+        order = np.lexsort((times, keys))
+        adjacent = (np.diff(keys[order]) == 0) & (np.diff(times[order]) <= _ADJACENT_SECONDS)
         self._before: Positions = np.full(len(times), self._none)
         self._after: Positions = self._before.copy()
         self._before[order[1:][adjacent]] = order[:-1][adjacent]

@@ -47,7 +47,7 @@ def rerank(ranked: Ranked, questions: list[str], mode: str, context: Context) ->
     return sorted(zip(scores, candidates, strict=True), key=lambda pair: -pair[0]) + ranked[_RERANKED:]
 
 
-class Standing:
+class Penalties:
     """Lowers a note's score for what does not depend on the question: its status, importance, age and last use."""
 
     def __init__(self, context: Context) -> None:

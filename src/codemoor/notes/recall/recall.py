@@ -14,7 +14,7 @@ from codemoor.notes.model import Note, whole_id
 from codemoor.notes.recall.candidates import NO_TEAM_HITS, Candidate, Candidates, TeamHits
 from codemoor.notes.recall.filters import Filter, given_filters, request_filter
 from codemoor.notes.recall.index import NoteMatcher
-from codemoor.notes.recall.order import Ranked, Standing, neighbors, rerank, successors_first, without_rewordings
+from codemoor.notes.recall.order import Penalties, Ranked, neighbors, rerank, successors_first, without_rewordings
 from codemoor.notes.recall.score import Relevance
 from codemoor.notes.requests import RememberRequest
 from codemoor.notes.status import Bindings, Memory, as_memory, foreign_memory
@@ -67,7 +67,7 @@ def recall_notes(context: Context, request: RememberRequest, team: TeamHits = NO
 
     # Judge. One more than is shown tells whether there is another page.
     if request.query:
-        judged = context.service(Standing).judged(reranked or ranked, request.recency_bias)
+        judged = context.service(Penalties).judged(reranked or ranked, request.recency_bias)
         chosen = named + without_rewordings(judged, end + 1, context.service(NoteMatcher))
         chosen = [one for one in successors_first(chosen, candidates) if passes(one.note)]
     else:
@@ -79,7 +79,7 @@ def recall_notes(context: Context, request: RememberRequest, team: TeamHits = NO
     shown = chosen[request.offset : end]
     local = [one.note for one in shown if one.team_workspace is None]
     if request.query:
-        context.service(Standing).record_use(local)
+        context.service(Penalties).record_use(local)
     return Recall(
         memories=[_as_memory(one, candidates, context) for one in shown],
         neighbors=[as_memory(context, note, explain=False) for note in neighbors(local, context)],

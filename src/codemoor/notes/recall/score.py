@@ -19,7 +19,7 @@ _ANSWER_IN_WORDS = 0.17
 """Without a model, the coverage that an answer needs."""
 _NEAR_THE_BEST = 0.42
 _EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
-_ONLY_A_QUESTION, _SUBSTANCE = 0.1, 0.13
+_ONLY_A_QUESTION, _LENGTH = 0.1, 0.13
 _THROUGH_CODE, _THROUGH_ENTITY, _BOTH = 0.95, 0.6, 0.2
 _LINKED, _LINKING_NOTES = 0.15, 5
 
@@ -56,11 +56,11 @@ def _with_timeline(scores: Scores, index: NoteIndex) -> Scores:
     earlier, later = timeline.earlier(strong), timeline.later(strong)
     gains = (
         _EARLIER * earlier
-        + _AFTER_A_QUESTION * timeline.earlier(strong * index.asks)
+        + _AFTER_A_QUESTION * timeline.earlier(strong * index.is_question)
         + _LATER * later
         + _TWO_AWAY * (timeline.earlier(earlier) + timeline.later(later))
-        - _ONLY_A_QUESTION * scores * index.asks
-        + _SUBSTANCE * index.substance
+        - _ONLY_A_QUESTION * scores * index.is_question
+        + _LENGTH * index.length_bonus
     )
     return np.asarray(np.maximum(scores + gains, scores / 2), np.float32)
 

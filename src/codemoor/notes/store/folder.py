@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     bags: Bags
     vector_key: int
     created: float
-    line_of_work: int
+    timeline_key: int
     """The same for the notes of one workspace, session and author."""
     is_shared: bool
     folder: str = ""
@@ -43,10 +43,10 @@ class Entry(NamedTuple):
 
 
 class NoteFolder:
-    def __init__(self, path: Path, source: FolderScope, cache: Cache, notices: Notices) -> None:
+    def __init__(self, path: Path, scope: FolderScope, cache: Cache, notices: Notices) -> None:
         self.path = path
-        self.source = source
-        self.is_shared = source.kind == "shared"
+        self.scope = scope
+        self.is_shared = scope.kind == "shared"
         self.is_overfull = False
         self.entries: dict[str, Entry] = {}
         self.problems: dict[str, str] = {}
@@ -54,7 +54,7 @@ class NoteFolder:
         self._prefix = os.path.join(path, "")
         self._cache = cache
         self._notices = notices
-        self._space = f"notes:{cache_version()}:{text_key(self._prefix + source.nested)}"
+        self._space = f"notes:{cache_version()}:{text_key(self._prefix + scope.nested)}"
         self._watcher = Watcher(str(path))
         self._started = False
 
@@ -78,7 +78,7 @@ class NoteFolder:
                     unseen = {}
                 if len(files) > _FILES_WORTH_PROGRESS:
                     self._notices.progress("Reading notes", done + 1, len(files))
-            if entry and not self.source.shows(entry.note):
+            if entry and not self.scope.shows(entry.note):
                 entry = None
             held = self.entries.get(file)
             if held and entry and held.note == entry.note:
@@ -129,12 +129,12 @@ class NoteFolder:
             return None
 
     def entry(self, stored: Note, file: str, now: Signature) -> Entry:
-        note = from_outside(stored, self.source.nested)
+        note = from_outside(stored, self.scope.nested)
         said = list(terms(note.text))
         bags = pack([[*said, *set(terms(" ".join(keywords_of(note)))).difference(said)]])
-        line_of_work = text_key(f"{self._prefix}\0{note.session}\0{note.author}")
+        timeline_key = text_key(f"{self._prefix}\0{note.session}\0{note.author}")
         created = note.created_at.timestamp()
-        return Entry(note, file, now, bags, text_key(note.text), created, line_of_work, self.is_shared, str(self.path))
+        return Entry(note, file, now, bags, text_key(note.text), created, timeline_key, self.is_shared, str(self.path))
 
 
 def note_files_in(folder: Path) -> list[str]:

@@ -151,9 +151,8 @@ def _merged(first: Note, second: Note, counts: Counts) -> tuple[Note, bool]:
     if "source" in contested:
         fields["source"] = CONFIRMED
     note = author._replace(**fields, derived=tuple(dict.fromkeys((*first.derived, *second.derived))))
-    return _with_valid_checks(note, (author, second if author is first else first), counts), not contested.isdisjoint(
-        TEXTS
-    )
+    sides = author, second if author is first else first
+    return _with_valid_checks(note, sides, counts), not contested.isdisjoint(TEXTS)
 
 
 def _with_valid_checks(note: Note, sides: tuple[Note, Note], counts: Counts) -> Note:
@@ -314,7 +313,7 @@ def _own_value(note: Note, field: str) -> object:
 
 
 def _text_key(note: Note) -> str:
-    return _key(note, "texts", tuple(_own_value(note, field) for field in TEXTS))
+    return _key(note, "texts", tuple(_texts(note)))
 
 
 def _texts(note: Note) -> list[object]:

@@ -20,7 +20,7 @@ from codemoor.repo.checkout import leads_outside
 
 _ABSOLUTE = re.compile(r"[/\\]|~[/\\]|[A-Za-z]:[/\\]")
 
-CLEARED = "no-secret"
+_NO_SECRET_TAG = "no-secret"
 """With this tag, text that merely looks like a secret is let through. A recognised secret never is."""
 
 _HASHES = ("sketch", "lookalikes", *(field.name for field in FIELDS if field.is_hash))
@@ -75,23 +75,23 @@ def can_follow(own: Note, before: Note, after: Note) -> bool:
     )
 
 
-def held_back(note: Note, text: str, file: str | Path) -> str | None:
+def why_not_sent(note: Note, text: str, file: str | Path) -> str | None:
     """Why the file must not be sent to a team. Its comments and unknown keys are checked too."""
     header_end = max(text.find("\n---", 1), 0)
     text = _HASH_LINE.sub(r"\1", text[:header_end]) + text[header_end:]
-    places = _places_of_secrets(note, text, file, strict=CLEARED not in note.tags)
+    places = _places_of_secrets(note, text, file, strict=_NO_SECRET_TAG not in note.tags)
     if not places:
         return None
     recognised = _places_of_secrets(note, text, file, strict=False)
     return f"{note.id} was held back: {_advice(recognised or places, is_doubt=not recognised)}"
 
 
-def check_copy(own: Note, copy: Note, file: str | Path) -> str | None:
+def why_not_shared(own: Note, copy: Note, file: str | Path) -> str | None:
     """Why a masked copy must not be shared. A tag or a title may repeat a secret that was masked."""
     taken = {secret.lower() for _, secret in _secrets_in(own, strict=False) if len(secret) >= 8}
     texts = [(field, text.lower()) for field, text in _texts(copy) if field in ("title", "tags", "entities")]
     repeating = [field for field, text in texts if any(secret in text for secret in taken)]
-    doubted = [field for field, _ in _secrets_in(copy, strict=CLEARED not in copy.tags)]
+    doubted = [field for field, _ in _secrets_in(copy, strict=_NO_SECRET_TAG not in copy.tags)]
     if fields := list(dict.fromkeys(repeating or doubted)):
         return f"{own.id} was held back: {_advice(_named(fields) + f', in {file}', not repeating)}"
     return None
@@ -99,7 +99,7 @@ def check_copy(own: Note, copy: Note, file: str | Path) -> str | None:
 
 def check_edit(before: Note, after: Note) -> None:
     """Refuses an edit that would put a secret into a shared note."""
-    for strict in (False, CLEARED not in after.tags):
+    for strict in (False, _NO_SECRET_TAG not in after.tags):
         known = {secret for _, secret in _secrets_in(before, strict)}
         if fields := [field for field, secret in _secrets_in(after, strict) if secret not in known]:
             raise InputError(f"{after.id} is shared, and was not changed: {_advice(_named(fields), strict)}")
@@ -153,7 +153,7 @@ def _named(fields: list[str]) -> str:
 
 def _advice(place: str, is_doubt: bool) -> str:
     if is_doubt:
-        return f"it may hold a secret ({place}). Take that out, or if it is none, add the tag {CLEARED}."
+        return f"it may hold a secret ({place}). Take that out, or if it is none, add the tag {_NO_SECRET_TAG}."
     return f"it holds a secret ({place}). Take that out, or write {MASK} in its place."
 
 

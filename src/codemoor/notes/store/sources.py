@@ -99,14 +99,14 @@ class FolderFinder:
     def _messages(self, private: Iterable[FolderScope]) -> dict[Path, FolderScope]:
         """Where two workspaces have one id, and so one folder of messages, it counts as this project's."""
         return {
-            captures_folder(self._config, source.workspace): source._replace(kind="messages", nested="")
-            for source in sorted(private, key=lambda source: not source.is_foreign)
-            if source.workspace
+            captures_folder(self._config, scope.workspace): scope._replace(kind="messages", nested="")
+            for scope in sorted(private, key=lambda scope: not scope.is_foreign)
+            if scope.workspace
         }
 
     def _shared(self, own: dict[str, list[Workspace]]) -> dict[Path, FolderScope]:
         """`own` has the workspaces of each nested repository, and under the empty name those of the project."""
-        sources = {}
+        scopes = {}
         for nested, workspaces in own.items():
             root = self._identity.checkout.root / nested
             if not has_shared_folder(root):
@@ -119,8 +119,8 @@ class FolderFinder:
                 workspace = (
                     workspaces[0] if workspaces else Workspace(folder, "", nested or self._identity.checkout.home.name)
                 )
-                sources[folder] = FolderScope("shared", workspace, nested)
-        return sources
+                scopes[folder] = FolderScope("shared", workspace, nested)
+        return scopes
 
 
 def nested_repositories(checkout: Checkout) -> list[str]:

@@ -40,8 +40,8 @@ class NoteStore:
         self.config = config
         self.notices = notices
         self.cache = Cache(config.cache_dir / "memories.sqlite", notices)
-        self._sources = FolderFinder(identity, config, notices, everywhere, with_messages)
-        self.workspaces = self._sources.workspaces
+        self._finder = FolderFinder(identity, config, notices, everywhere, with_messages)
+        self.workspaces = self._finder.workspaces
         self.entries: dict[str, Entry] = {}
         """For each id, the file that is shown."""
         self.anchored: dict[str, Entry] = {}
@@ -59,17 +59,17 @@ class NoteStore:
         self._links = LinkGraph(self.is_shared)
 
     def refresh(self) -> None:
-        if self._sources.with_messages:
+        if self._finder.with_messages:
             purge(self.config, self.cache, self.config.capture_days)
-        wanted = self._sources.current()
+        wanted = self._finder.current()
         for path, folder in list(self._folders.items()):
-            if path not in wanted or not wanted[path].reads_like(folder.source):
+            if path not in wanted or not wanted[path].reads_like(folder.scope):
                 self._folders.pop(path).close()
                 self._apply(list(folder.entries.values()), [])
-        for path, source in wanted.items():
+        for path, scope in wanted.items():
             if path not in self._folders:
-                self._folders[path] = NoteFolder(path, source, self.cache, self.notices)
-            self._folders[path].source = source
+                self._folders[path] = NoteFolder(path, scope, self.cache, self.notices)
+            self._folders[path].scope = scope
             self._apply(*self._folders[path].refresh())
         duplicates = [
             (self.entries[one], self.own_copy(one), self._copies[one].values()) for one in sorted(self._duplicated)
@@ -90,11 +90,11 @@ class NoteStore:
         )
 
     def is_global(self, note: Note) -> bool:
-        return note.id in self.entries and self.entries[note.id].folder == str(self._sources.global_folder)
+        return note.id in self.entries and self.entries[note.id].folder == str(self._finder.global_folder)
 
     def is_foreign(self, note: Note) -> bool:
         """True for a note of another project."""
-        return self._sources.everywhere and self.source_of(self.entries[note.id]).is_foreign
+        return self._finder.everywhere and self.scope_of(self.entries[note.id]).is_foreign
 
     def is_shared(self, note_id: str) -> bool:
         """True when what is shown under that id comes from the repository."""
@@ -102,7 +102,7 @@ class NoteStore:
 
     def own_copy(self, note_id: str) -> Entry | None:
         """The newest private file of that id, merged with its conflict copies."""
-        return self._merged.get(note_id) or max(self._private_copies(note_id), key=_age, default=None)
+        return self._merged.get(note_id) or max(self._private_copies(note_id), key=_recency, default=None)
 
     def copies(self, note_id: str) -> list[Entry]:
         """Every file of that id, shared or private."""
@@ -114,18 +114,18 @@ class NoteStore:
         files = [file for folder in folders for file in folder.problems]
         return files + [str(folder.path) for folder in folders if folder.is_overfull]
 
-    def source_of(self, entry: Entry) -> FolderScope:
-        return self._folders[Path(entry.folder)].source
+    def scope_of(self, entry: Entry) -> FolderScope:
+        return self._folders[Path(entry.folder)].scope
 
     def workspace_of(self, note: Note) -> Workspace | None:
         """None for a global note. One that is only proposed is this project's."""
         if note.id not in self.entries:
             return self.workspaces.own()[0]
-        return self.source_of(self.entries[note.id]).workspace
+        return self.scope_of(self.entries[note.id]).workspace
 
     def searched_workspaces(self) -> list[Workspace]:
-        sources = (folder.source for folder in self._folders.values())
-        return [one.workspace for one in sources if one.kind == "workspace" and one.workspace]
+        scopes = (folder.scope for folder in self._folders.values())
+        return [one.workspace for one in scopes if one.kind == "workspace" and one.workspace]
 
     def is_history(self, note: Note) -> bool:
         """A superseded or consolidated note can still be recalled, but raises no alarm."""
@@ -152,7 +152,7 @@ class NoteStore:
 
     def add_all(self, notes: Iterable[Note], is_global: bool) -> None:
         for note in notes:
-            folder, stored = self._sources.place_for(note, is_global)
+            folder, stored = self._finder.place_for(note, is_global)
             write_durably(folder / f"{note.id}.md", format_note(with_lineage(stored)))
         self.refresh()
 
@@ -163,7 +163,7 @@ class NoteStore:
             fold_copies([_by_file(copies)], (), self.config, self.notices)
             self.refresh()
         entry = self.entries[note_id]
-        file, nested = Path(entry.file), self.source_of(entry).nested
+        file, nested = Path(entry.file), self.scope_of(entry).nested
         with locked(self.config.notes_lock):
             before, after = self._rewrite(entry, change)
             if entry.is_shared and after != before:
@@ -185,7 +185,7 @@ class NoteStore:
         entries, safety = [*shared, *private], None
         cached = [*entries, *filter(None, map(self._merged.get, note_ids))]
         for entry in private:
-            self.source_of(entry).check_is_own(entry.note)
+            self.scope_of(entry).check_is_own(entry.note)
         with locked(self.config.notes_lock):
             if in_bulk and entries:
                 safety = take_safety_export("forget", self.config, self.notices, _files(private), _files(shared))
@@ -212,12 +212,12 @@ class NoteStore:
             before, text = folder.read(file)
         except Unreadable as problem:
             raise StorageError(skipped_warning(file, problem)) from problem
-        after = from_inside(change(from_outside(before, folder.source.nested)), folder.source.nested)
+        after = from_inside(change(from_outside(before, folder.scope.nested)), folder.scope.nested)
         if folder.is_shared:
             after = public(after, file.parents[2])
             check_edit(before, after)
         if (after.text, after.tags) != (before.text, before.tags):
-            folder.source.check_is_own(before)
+            folder.scope.check_is_own(before)
         if after != before:
             if not folder.is_shared:
                 after = with_change_recorded(after, before, text)
@@ -231,7 +231,7 @@ class NoteStore:
         """Makes the change of a shared note in its author's copy too, unless the two have grown apart."""
 
         def followed(stored: Note) -> Note:
-            as_shared = public(from_inside(stored, self.source_of(own).nested), root)
+            as_shared = public(from_inside(stored, self.scope_of(own).nested), root)
             if can_follow(as_shared, before, after) or change(stored) == stored:
                 return change(stored)
             self.notices.warn(f"Your own copy, {own.file}, differs from the shared note and was left as it is.")
@@ -263,7 +263,7 @@ class NoteStore:
             return
         own = self.own_copy(note_id)
         hiding = [entry for entry in copies.values() if entry.is_shared and self._hides(entry, own)]
-        shown = own if own and not hiding else max(hiding, key=_age)
+        shown = own if own and not hiding else max(hiding, key=_recency)
         self.entries[note_id] = shown
         if shown.note.anchors or has_new_text(shown.note):
             self.anchored[note_id] = shown
@@ -281,9 +281,9 @@ class NoteStore:
         """A shared file is shown in place of a private one only if its owner shared that in this project."""
         if own is None:
             return True
-        source = self.source_of(own)
-        is_here = source.kind == "workspace" and not source.is_foreign
-        return is_here and bool(own.note.shared_in) and source.nested == self.source_of(shared).nested
+        scope = self.scope_of(own)
+        is_here = scope.kind == "workspace" and not scope.is_foreign
+        return is_here and bool(own.note.shared_in) and scope.nested == self.scope_of(shared).nested
 
 
 class LinkGraph:
@@ -337,5 +337,5 @@ def _by_file(entries: list[Entry]) -> dict[str, Note]:
     return {entry.file: entry.note for entry in entries}
 
 
-def _age(entry: Entry) -> tuple[int, datetime, int]:
+def _recency(entry: Entry) -> tuple[int, datetime, int]:
     return entry.note.revision, entry.note.updated_at, -len(entry.file)
