@@ -75,7 +75,9 @@ class Team:
 
 @pytest.fixture
 def team(database, monkeypatch):
-    monkeypatch.setattr("codemoor.team.state.joined_databases", lambda config: [database.dsn("ann")])
+    # `commands` comes first: if it were imported after the other patch, it would keep that function for later tests.
+    for module in ("commands", "state"):
+        monkeypatch.setattr(f"codemoor.team.{module}.joined_databases", lambda config: [database.dsn("ann")])
     with connect(database.dsn()) as connection:
         yield Team(database, connection)
     search.close_connections()
