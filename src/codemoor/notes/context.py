@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from codemoor.code.index import CodeIndex
 from codemoor.core.config import Config, load_config
 from codemoor.core.errors import InputError, Notices
+from codemoor.notes.model import Note, whole_id
 from codemoor.repo.checkout import Checkout
 from codemoor.retrieval.embedder import Embedder
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from codemoor.anchors.stamp import Stamper
     from codemoor.code.graph.store import GraphStore
     from codemoor.code.search import CodeSearch
-    from codemoor.notes.model import Note
     from codemoor.notes.store.store import NoteStore
 
 _Service = TypeVar("_Service")
@@ -127,15 +127,16 @@ class Context:
 
     def holding(self, memory_id: str | None) -> Context:
         """A refreshed context whose store has that note or message, whichever project it is in."""
-        from codemoor.notes.model import whole_id
-
         entries = self.refreshed().store.entries
         if memory_id and whole_id(memory_id, entries) not in entries:
             return self.widened(everywhere=True, with_messages=True).refreshed()
         return self
 
     def obstacle(self) -> str | None:
-        """Brings the index up to date, once after each `refreshed`. Gives the reason if that fails, else None."""
+        """Brings the code index up to date. Returns None, or the reason why the code cannot be read.
+
+        Only the first call after `refreshed` does the work.
+        """
         if not self._looked_at_code:
             self._looked_at_code = True
             try:

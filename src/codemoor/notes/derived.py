@@ -56,7 +56,7 @@ def _distinct(candidates: list[str]) -> list[str]:
 
 
 def marked(note: Note, anchors: Iterable[Anchor] = ()) -> Note:
-    """For a note whose text is bound. `anchors` are those that this text has just added."""
+    """Marks the note's text and derived title as up to date, and `anchors` as taken from that text."""
     kept = [mark for mark in note.derived if mark != _EDITED and not mark.startswith("text-")]
     named = [_anchor_mark(anchor) for anchor in anchors if anchor.stamps and anchor.stamps[0].is_symbol]
     marks = [_text_mark(note), *kept, *_title_marks(note.title, note.content), *named]
@@ -171,7 +171,10 @@ def _outdated_title(note: Note, earlier: list[Note]) -> str:
 
 
 def _are_automatic(note: Note, earlier: list[Note], now: Note, outdated_title: str) -> bool:
-    """An edit by hand leaves no earlier text. Then the tags that remain must be automatic ones, in their order."""
+    """Whether the tags were made from this text or an earlier one.
+
+    An edit by hand leaves no earlier text. Then the tags that still fit the text must be those it gives, in that order.
+    """
     if any(note.tags == _tags_for(one) for one in (note, *earlier)):
         return True
     lost = _lost_tags(now)

@@ -16,7 +16,7 @@ from codemoor.notes.status import as_memory, with_implied_anchors
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.words import text_key
 
-_SPACE = "former anchors"
+_FORMER_ANCHORS = "former anchors"
 _SHOWN_CHOICES = 20
 
 
@@ -33,10 +33,10 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
     if not change.changes:
         editable = [parameter.name for parameter in change.parameters if not parameter.required]
         raise InputError(f"There is nothing to change. Give one of: {', '.join(editable)}.")
-    # The new values are made as for a new note. The fields that stay are only context for that, so they are masked
-    # and cut here, where it causes no warning or refusal.
+    # `prepare` makes the new values, as for a new note. It also needs the old text, which is masked and cut first so
+    # that it cannot cause a warning or a refusal.
     kept_content = mask(note.content or note.title)[: limits.NOTE_CHARACTERS]
-    kept_files = [str(context.index.checkout.root / path) for path in note.related_files if change.anchors is not None]
+    kept_files = [] if change.anchors is None else [str(context.checkout.root / path) for path in note.related_files]
     draft = MemorizeRequest(
         content=kept_content if change.content is None else change.content,
         title=change.title,
@@ -48,7 +48,7 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
         anchors=change.anchors or (),
         global_=context.store.is_global(note),
     )
-    wanted = prepare(draft, context, binds_by_itself=change.anchors == [])
+    wanted = prepare(draft, context, implies_anchors=change.anchors == [])
     if change.anchors:
         require_bound(wanted.anchors, context)
 
@@ -97,13 +97,13 @@ def require_bound(anchors: Sequence[Anchor], context: Context) -> None:
 def former_anchors(note: Note, store: NoteStore) -> list[Anchor]:
     """The anchors that edits took off the note, oldest first."""
     held = {stamp for anchor in note.anchors for stamp in anchor.stamps}
-    return [anchor for anchor in store.cache.get(_SPACE, note.id) or () if anchor.stamps[0] not in held]
+    return [anchor for anchor in store.cache.get(_FORMER_ANCHORS, note.id) or () if anchor.stamps[0] not in held]
 
 
 def record_former_anchors(before: Note, after: Note, store: NoteStore) -> None:
     refs = {anchor.ref for anchor in after.anchors}
     if dropped := [anchor for anchor in before.anchors if anchor.stamps and anchor.ref not in refs]:
-        store.cache.put(_SPACE, {after.id: [*former_anchors(before, store), *dropped]})
+        store.cache.put(_FORMER_ANCHORS, {after.id: [*former_anchors(before, store), *dropped]})
 
 
 def version_of(note: Note) -> str:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from codemoor.core.errors import InputError
 from codemoor.notes.backup.export import SafetyExport
 from codemoor.notes.context import Context
@@ -12,7 +15,7 @@ from codemoor.notes.requests import ForgetRequest
 from codemoor.notes.status import Memory, as_memory
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import contradicts
-from codemoor.retrieval.embedder import Embedder
+from codemoor.retrieval.embedder import Embedder, Encoder
 from codemoor.retrieval.words import STOP_WORDS, identifiers
 
 _CLOSE_MEANING = 0.85
@@ -56,6 +59,7 @@ def forget(notes: list[Note], request: ForgetRequest, context: Context) -> Forgo
 
 
 def _what_remains(note: Note, store: NoteStore) -> str | None:
+    """A warning for a note of which git keeps a copy."""
     if store.is_shared(note.id):
         own = " and your own copy" if store.own_copy(note.id) else ""
         file = store.entries[note.id].file
@@ -68,12 +72,13 @@ def _close_matches(query: str, matcher: NoteMatcher, embedder: Embedder) -> list
     if not {word.lower() for word in identifiers(query)} - STOP_WORDS:
         raise InputError("query has no content word, so it would match too much. Describe the note, or give memory_id.")
     close = matcher.index.by_words(query).coverage >= _EVERY_WORD
+
+    def close_in_meaning(encoder: Encoder | None) -> NDArray[np.bool_] | bool:
+        if encoder is None:
+            return False
+        return matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
+
     if matcher.entries:
-        close |= embedder.attempt(
-            lambda encoder: (
-                encoder is not None
-                and matcher.by_meaning(encoder.encode_one(query, NOTE_TOKENS), encoder) >= _CLOSE_MEANING
-            )
-        )
+        close |= embedder.attempt(close_in_meaning)
     notes = [entry.note for entry, is_close in zip(matcher.entries, close, strict=True) if is_close]
     return [note for note in notes if not contradicts(note.text, query)]

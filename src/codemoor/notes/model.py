@@ -154,7 +154,7 @@ def title_heading(title: str, content: str) -> str | None:
 
 
 def _gist(content: str) -> str:
-    """The items of one list share the line that leads into it, so that line alone would not tell them apart."""
+    """The first sentence. For an item of a list, the list's lead-in and the item, since all items share the lead-in."""
     text = "\n".join(line for line in content.replace("**", "").split("\n") if not line.startswith(("```", "~~~")))
     lead, is_led, item = text.partition(":\n- ")
     return f"{shorten(lead, 50)}: {derived_title(item)}" if is_led and "\n" not in lead else derived_title(text)

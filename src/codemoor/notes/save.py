@@ -44,12 +44,8 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
     note = _with_goals(prepare(request, context), request.importance is not None, store)
     near = _near_matches(note, context)
     repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == request.global_]
-    if private := next((other for other in repeated if not store.is_shared(other.id)), None):
-        merged = store.update(private.id, lambda stored: _merged(stored, note, request))
-        return Saved(as_memory(context, merged), False, [], store.notices.take())
-    # A save never writes to the repository, so a repeat that adds to a shared note becomes a note of its own.
-    if shared := next((other for other in repeated if _merged(other, note, request) == other), None):
-        return Saved(as_memory(context, shared), False, [], store.notices.take())
+    if existing := _absorb_repeat(note, repeated, request, store):
+        return Saved(as_memory(context, existing), False, [], store.notices.take())
     replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
     similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
     linked = {link.target_id for link in note.links}
@@ -66,14 +62,15 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
     return Saved(as_memory(context, note), True, [as_memory(context, other) for other in similar], store.notices.take())
 
 
-def prepare(request: MemorizeRequest, context: Context, binds_by_itself: bool = True) -> Note:
+def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = True) -> Note:
     """The note that the request describes, masked and bound, and not stored yet.
 
-    Without `binds_by_itself`, its text and its related files add no anchors.
+    Without `implies_anchors`, its text and its related files add no anchors.
     """
     store = context.store
     written = [text or "" for text in (request.content, request.rationale, request.cause, request.fix)]
-    content, rationale, cause, fix = masked = list(map(mask, written))
+    masked = list(map(mask, written))
+    content, rationale, cause, fix = masked
     if masked != written:
         store.notices.warn(f"What looked like a secret was replaced by {MASK} before saving.")
     now = datetime.now(UTC)
@@ -81,7 +78,7 @@ def prepare(request: MemorizeRequest, context: Context, binds_by_itself: bool = 
         id=model.new_id(),
         title=shorten(mask(request.title or ""), limits.FIELD_CHARACTERS) or derived_title(content),
         content=content,
-        memory_type=request.memory_type or _evident_type(request),
+        memory_type=request.memory_type or _default_type(request),
         source=request.source,
         importance=model.DEFAULT_IMPORTANCE[request.source] if request.importance is None else request.importance,
         created_at=now,
@@ -96,12 +93,12 @@ def prepare(request: MemorizeRequest, context: Context, binds_by_itself: bool = 
         fix=fix,
         entities=tuple(dict.fromkeys(map(mask, request.entities))),
         relations=tuple(dict.fromkeys(Relation(*map(mask, relation)) for relation in request.entity_relations)),
-        derived=() if binds_by_itself or request.global_ else (ANCHORS_GIVEN,),
+        derived=() if implies_anchors or request.global_ else (ANCHORS_GIVEN,),
     )
-    return marked(_bound(note, request, context))
+    return marked(_with_files_and_anchors(note, request, context))
 
 
-def _evident_type(request: MemorizeRequest) -> str:
+def _default_type(request: MemorizeRequest) -> str:
     if request.cause or request.fix:
         return "bug_fix"
     return "decision" if request.rationale else model.DEFAULT_TYPE
@@ -116,7 +113,7 @@ def _links(request: MemorizeRequest, store: NoteStore) -> tuple[Link, ...]:
         ) from error
 
 
-def _bound(note: Note, request: MemorizeRequest, context: Context) -> Note:
+def _with_files_and_anchors(note: Note, request: MemorizeRequest, context: Context) -> Note:
     notices = context.store.notices
     refs = [mask(ref) for ref in request.anchors]
     if request.global_:
@@ -141,7 +138,9 @@ def _bound(note: Note, request: MemorizeRequest, context: Context) -> Note:
 def _with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:
     """Checks the note's links to goals. One that closes a goal gets a link to each source that is still open."""
     sources: dict[str, Note] = {}
-    for link in (link for link in note.links if link.relationship_type in ("achieves", "closes")):
+    for link in note.links:
+        if link.relationship_type not in ("achieves", "closes"):
+            continue
         goal = store.note(link.target_id)
         if goal.memory_type != "goal":
             raise InputError(
@@ -215,6 +214,15 @@ def _near_matches(note: Note, context: Context) -> list[Note]:
                 closeness[position] = max(closeness.get(position, 0), float(similarities[position]))
     nearest = (entries[position].note for position in sorted(closeness, key=lambda position: -closeness[position]))
     return [other for other in nearest if not store.is_history(other)]
+
+
+def _absorb_repeat(note: Note, repeated: list[Note], request: MemorizeRequest, store: NoteStore) -> Note | None:
+    """Adds the note to a stored one that it repeats, and returns that one. None if it must be saved by itself."""
+    for other in repeated:
+        if not store.is_shared(other.id):
+            return store.update(other.id, lambda stored: _merged(stored, note, request))
+    # A save never writes to the repository, so a shared note can only take a repeat that adds nothing to it.
+    return next((other for other in repeated if _merged(other, note, request) == other), None)
 
 
 def _repeats(note: Note, other: Note) -> bool:

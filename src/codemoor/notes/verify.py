@@ -1,4 +1,4 @@
-"""Checks notes against the code, counts the flips since the last report, and records confirmations."""
+"""Checks notes against the code, counts those whose status differs from the last report, and records confirmations."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -46,8 +46,8 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     anchors = [anchor for note in notes for anchor in note.anchors]
     if (anchors or since) and not context.obstacle():
         context.judge.prepare(anchors)
-    stored = asked or [entry.note for entry in store.anchored.values()]
-    bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in stored)
+    anchored = asked or [entry.note for entry in store.anchored.values()]
+    bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in anchored)
     if since:
         work = BranchWork(since, context.judge)
         notes = [note for note in notes if any(map(work.touched, judge_note(context, note)))]
@@ -65,8 +65,18 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
     memories = [as_memory(context, note, explain=note.id in explained) for note, _ in judged]
     unreadable = [] if asked else store.unreadable()
-    counts = flips["stale"], flips["revived"], flips["moved"], flips["changed"]
-    return Verification(*counts, memories, len(notes), confirmed, store.notices.take(), bound, unreadable)
+    return Verification(
+        staled=flips["stale"],
+        revived=flips["revived"],
+        moved=flips["moved"],
+        changed=flips["changed"],
+        memories=memories,
+        checked=len(notes),
+        confirmed=confirmed,
+        warnings=store.notices.take(),
+        bound=bound,
+        unreadable=unreadable,
+    )
 
 
 def _can_confirm(note: Note, context: Context) -> bool:
@@ -86,8 +96,8 @@ def _restamped(note: Note, confirm: bool, context: Context) -> Note:
     if confirm and anchors and not context.obstacle():
         anchors = tuple(context.stamper.confirmed(anchor, context.judge.judge(anchor).state) for anchor in anchors)
     settles_conflict = confirm and bool(note.conflict)
-    has_news = anchors not in ((), note.anchors) and (confirm or not context.store.is_shared(note.id))
-    if not (has_news or settles_conflict):
+    has_new_stamps = anchors not in ((), note.anchors) and (confirm or not context.store.is_shared(note.id))
+    if not (has_new_stamps or settles_conflict):
         return note
 
     def restamped(stored: Note) -> Note:
@@ -104,6 +114,7 @@ def _restamped(note: Note, confirm: bool, context: Context) -> Note:
 
 
 def with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
+    """Adds those anchors' stamps to the note's own anchors of the same reference."""
     stamps = {anchor.ref: anchor.stamps for anchor in anchors}
     return stored._replace(
         anchors=tuple(
@@ -113,6 +124,7 @@ def with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
 
 
 def _flips(statuses: dict[str, Status], confirmed: set[str], context: Context) -> Counter[str]:
+    """Counts the notes whose status differs from the one last reported, by new status, and records the new ones."""
     cache, space = context.store.cache, f"reports:{context.index.checkout.root.as_uri()}"
     # A report holds for the anchors that it judged. A note that was confirmed or bound anew has not revived.
     judged = {note: text_key(repr(context.store.note(note).anchors)) for note in statuses}

@@ -1,4 +1,7 @@
-"""Tells a repeat from a correction by the words alone: to a model, "safe" and "not safe" are all but the same."""
+"""Tells whether two texts repeat or contradict each other, by their words.
+
+Embeddings cannot do that: they put "safe" and "not safe" very close together.
+"""
 
 import re
 from collections.abc import Iterable
@@ -20,7 +23,7 @@ _REJECTIONS = frozenset(
     "abandoned bad banned dangerous deprecated disabled dropped forbidden formerly mistake obsolete previously "  # noqa: SIM905
     "rejected removed replaced unsafe wrong".split()
 )
-"""They negate what comes before them, too."""
+"""Unlike a negation, these deny their whole clause, as in "Redis was rejected"."""
 _SAME_CLAIM = 0.6
 
 

@@ -112,8 +112,6 @@ def add_member(connection: Connection, role: str, workspaces: Sequence[str], rea
     """Returns the password of a role that it had to create. Nothing else keeps that password."""
     if not 0 < len(role.encode()) <= limits.TEAM_ROLE_BYTES or "\0" in role:
         raise InputError(f"A role's name takes 1 to {limits.TEAM_ROLE_BYTES} bytes, and no NUL. Choose another.")
-    if not workspaces:
-        raise InputError("A member needs a workspace. Name one, or `*` for all.")
     with checked_transaction(connection):
         exists = connection.execute("SELECT FROM pg_roles WHERE rolname = %s", [role]).rowcount
         password = None if exists else _create_role(connection, role)

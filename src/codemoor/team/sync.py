@@ -142,8 +142,8 @@ class Sync:
         return rows
 
     def _send(self, connection: Connection, workspace: TeamWorkspace) -> bool:
-        """True when an upload met another member's change."""
-        ledger, met = self._ledger, False
+        """Uploads what waits. True when another member had changed one of those notes, which is then merged."""
+        ledger, met_change = self._ledger, False
         for ids in self._batches([key for key in self._outbox.waiting() if key not in ledger.refused], "Sending"):
             prepared = {key: one for key in ids if (one := self._outbox.prepare(key))}
             if not prepared:
@@ -158,8 +158,8 @@ class Sync:
                     self.sent += 1
             if stale := [answer for answer in answers.values() if isinstance(answer, Stored)]:
                 self.inbox.take(stale, in_order=True)
-                met = True
-        return met
+                met_change = True
+        return met_change
 
     def _upload(
         self, connection: Connection, workspace: TeamWorkspace, uploads: list[Upload]
@@ -368,7 +368,7 @@ def _may_descend_from(later: NoteText, earlier: NoteText) -> bool:
 
 
 def _text(row: Stored) -> str | None:
-    """As it would be read back from a file."""
+    """The row's text as it would be read back from a file; None if it is too large, or not text."""
     data = (row.file or "").encode()
     return decode(data) if len(data) <= limits.NOTE_FILE_BYTES else None
 

@@ -142,7 +142,7 @@ def _supersede(context: Context, form: Params) -> ActionResult:
 
 
 def _bind(context: Context, form: Params) -> ActionResult:
-    """In place of the form's anchor; without one, beside the others."""
+    """Binds the note to the typed symbol or file. That replaces the anchor that the form names, if it names one."""
     context = context.refreshed()
     note = _current_note(form["id"], form["version"], context)
     ref = form["anchor"]
@@ -291,7 +291,7 @@ def _edit_proposal(context: Context, form: Params) -> ActionResult:
 
 
 def _indexed(context: Context) -> Context:
-    """Indexing takes too long to be done under the lock."""
+    """Reads the notes and indexes the code now, since that takes too long to do under the proposals' lock."""
     context = context.refreshed()
     context.obstacle()
     return context
@@ -343,12 +343,13 @@ def _require_same_code(note: Note, form: Params, context: Context) -> None:
 
 def _undo(ui: Ui, form: Params) -> Response:
     back = form["back"] or "/"
-    kept = ui.undoable.get(form["decision"])
-    if not kept:
+    decision = ui.undoable.get(form["decision"])
+    if not decision:
         return ui.redirect(back, ["That was undone already."])
+    undo, _ = decision
     try:
         with call_context(ui.project) as context:
-            kept[0].revert(context)
+            undo.revert(context)
             messages = ["Undone.", *context.notices.take()]
     except InputError as error:
         messages = [str(error)]
@@ -357,7 +358,7 @@ def _undo(ui: Ui, form: Params) -> Response:
 
 
 def _files_of(note: Note, store: NoteStore) -> dict[Path, bytes]:
-    """With their content. The private file comes first, so that it is restored before the shared one."""
+    """The note's files with their content. The private one comes first, to be restored before the shared one."""
     files = [Path(entry.file) for entry in sorted(store.copies(note.id), key=lambda entry: entry.is_shared)]
     try:
         return {file: file.read_bytes() for file in files}
@@ -379,14 +380,18 @@ def _restore_files(files: dict[Path, bytes], context: Context) -> None:
 
 
 def _restore_bindings(copies: list[Note], after: Note, context: Context) -> None:
-    """Its text stays. `copies` are what the note's file held, then what its author's own copy did."""
-    unchecked = [after]
+    """Puts back the anchors, links and conflict of a note, but not its text.
+
+    `copies` has the earlier note of each file. A shared note has two: the repository's, then its author's own copy.
+    """
+    is_first_file = True
 
     def restored(stored: Note) -> Note:
-        before = copies[0] if unchecked else copies[-1]
-        if unchecked and (stored.anchors, stored.links) != (after.anchors, after.links):
+        nonlocal is_first_file
+        before = copies[0] if is_first_file else copies[-1]
+        if is_first_file and (stored.anchors, stored.links) != (after.anchors, after.links):
             raise OutdatedError(_CHANGED_SINCE)
-        unchecked.clear()
+        is_first_file = False
         return stored._replace(anchors=before.anchors, links=before.links, conflict=before.conflict)
 
     store = context.refreshed().store
@@ -394,7 +399,7 @@ def _restore_bindings(copies: list[Note], after: Note, context: Context) -> None
 
 
 def _reopen_proposals(proposed: list[Note], saved: list[Note], context: Context) -> None:
-    """`saved` are the notes that they became."""
+    """Makes the proposals wait again, and forgets `saved`, the notes that they became."""
     store = context.refreshed().store
     remaining = [note for note in saved if note.id in store.entries]
     if any(store.is_shared(note.id) or version_of(store.note(note.id)) != version_of(note) for note in remaining):

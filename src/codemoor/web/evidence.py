@@ -120,11 +120,11 @@ def source_lines(index: CodeIndex, path: str, start: int, end: int, marked: int 
 
 
 def _successors(note: Note, context: Context) -> list[Memory]:
-    store, line = context.store, [note]
-    for one in line:
+    store, found = context.store, [note]
+    for one in found:  # The list grows, so the successors' successors are visited too.
         newer = (*store.successors(one), *map(store.note, store.parents(one)))
-        line += [other for other in newer if other not in line]
-    return [as_memory(context, one, explain=False) for one in line[1:] if not store.is_history(one)]
+        found += [other for other in newer if other not in found]
+    return [as_memory(context, one, explain=False) for one in found[1:] if not store.is_history(one)]
 
 
 def _code_lines(verdict: Verdict, versions: Versions) -> list[DiffLine]:

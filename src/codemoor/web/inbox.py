@@ -46,7 +46,7 @@ class InboxPage(NamedTuple):
     """The notes of the item at that position."""
     proposals_version: str
     missing_code: dict[str, list[str]]
-    """By proposal."""
+    """By proposal, the code that it names and that is not there."""
     notes: int
     holding: int
     """The notes that were checked against their code, and hold."""
@@ -95,7 +95,7 @@ def version_of_all(notes: list[Note]) -> str:
 
 
 def _position(items: list[InboxItem], key: str, last_position: int) -> int:
-    """That of the item with the key. Once that item is dealt with, the one that has taken its place is opened."""
+    """The position of the item with that key. If it has been dealt with, that of the item that took its place."""
     for position, item in enumerate(items):
         if item.key == key:
             return position
@@ -147,7 +147,7 @@ def _doubtful(bindings: Bindings, context: Context) -> list[InboxItem]:
 
 
 def _unmerged_branches(context: Context) -> tuple[tuple[str, str], ...]:
-    """Each with its commit."""
+    """The name and commit of each branch that is not merged into HEAD."""
     if not context.judge.versions.history.head.commit:
         return ()
     options = ("--format=%(refname:short) %(objectname)", "--no-merged=HEAD", "refs/heads", "refs/remotes")
@@ -157,7 +157,7 @@ def _unmerged_branches(context: Context) -> tuple[tuple[str, str], ...]:
 
 @lru_cache(maxsize=1)
 def _branches_of_stamps(*_state_of_git: object) -> dict[tuple[Stamp | None, str | None], str | None]:
-    """Where to keep git's answers, until a branch moves."""
+    """A cache for the caller to fill. It starts empty again whenever the arguments differ, as when a branch moves."""
     return {}
 
 

@@ -41,7 +41,7 @@ class MapModule(NamedTuple):
     kind: Literal["folder", "file", "gone", "rest"]
     files: int
     recedes: bool
-    """It holds nothing but tests, docs, examples or data."""
+    """It holds nothing but tests, docs, examples or data, and so is played down in the picture."""
     notes: set[str]
     doubtful: int
 
@@ -260,7 +260,10 @@ def _letters(text: str) -> str:
 
 
 class _Level(NamedTuple):
+    """What is directly in one folder. It is computed once for each generation of the index."""
+
     members: dict[str, list[str]]
+    """The parsed files of each module."""
     receding: set[str]
     weights: Counter[tuple[str, str]]
 
@@ -306,7 +309,7 @@ def _pictures(folder: FolderPlace) -> dict[str, object]:
 
 
 def _shown_for(graph: GraphStore, places: NotePlaces, folder: str) -> str:
-    """A folder that holds nothing but another folder is passed through."""
+    """The folder to show in place of this one, skipping those that hold nothing but one other folder."""
     listing = graph.index.listing
     while True:
         ids = _level(graph, folder).members.keys() | _grouped(places.by_path, folder).keys()
@@ -341,7 +344,7 @@ def _level(graph: GraphStore, folder: str) -> _Level:
             for target in targets
             if module_of.get(target) not in (None, module_of[source])
         )
-        receding = {one for one, paths in members.items() if all(map(_is_aside, paths))}
+        receding = {one for one, paths in members.items() if all(map(_is_secondary, paths))}
         levels[folder] = _Level(members, receding if len(receding) < len(members) else set(), weights)
     return levels[folder]
 
@@ -356,7 +359,7 @@ def _grouped(paths: Iterable[str], folder: str) -> dict[str, list[str]]:
     return groups
 
 
-def _is_aside(path: str) -> bool:
+def _is_secondary(path: str) -> bool:
     place = path_info(path)
     return place.is_sideline or not place.is_code or path.partition("/")[0] in _DOCS
 

@@ -108,9 +108,13 @@ def _dependents_first(weights: Mapping[_Pair, int]) -> list[int]:
         uses = {one: sum(weights.get((one, other), 0) for other in left) for one in left}
         used = {one: sum(weights.get((other, one), 0) for other in left) for one in left}
         chosen = max(left, key=lambda one: (not uses[one], uses[one] / (uses[one] + used[one] or 1)))
-        (first if uses[chosen] else last).append(chosen)
+        if uses[chosen]:
+            first.append(chosen)
+        else:
+            last.append(chosen)
         left.remove(chosen)
     order = first + last[::-1]
+    # Twice over, each module moves to the place where the least weight points backwards.
     for one in order * 2:
         order.remove(one)
         costs = [0, *accumulate(weights.get((one, other), 0) - weights.get((other, one), 0) for other in order)]
@@ -125,7 +129,7 @@ def _strongest(downward: list[_Pair], modules: int) -> list[_Pair]:
 
 
 def _layers(order: list[int], downward: list[_Pair], strong: list[_Pair]) -> list[list[int]]:
-    """A dependency that is not drawn has no say when it would make the picture too tall."""
+    """The modules by depth. A dependency that is not strong counts only if the picture stays within `_LAYERS`."""
     pairs = [pair for pair in downward if pair in strong]
     above, below = _depths(order, pairs)
     for source, target in downward:
@@ -206,6 +210,7 @@ def _route(boxes: Mapping[int, ModuleBox], source: int, target: int) -> str:
 
 
 def _port(box: ModuleBox, other: ModuleBox) -> float:
+    """Where an arrow meets the box's edge: off its middle, toward the other box."""
     reach = box.width / 2 - 24
     return box.middle + max(-reach, min(reach, (other.middle - box.middle) / 6))
 

@@ -18,7 +18,7 @@ from codemoor.retrieval.words import STOP_WORDS
 from codemoor.web.request import Params, View, get_route
 
 _COMPLETING_NOTES = 200
-# Scripts without spaces have no starts of words to look for.
+# The letters of scripts that put spaces between words. In other scripts a match may start anywhere.
 _SPACED = "0-9a-z\u00df-\u052f"
 _SENTENCE_MARKS = "?!,.;:\"'`()"
 
@@ -45,11 +45,11 @@ class MemoryList(NamedTuple):
     offset: int
     total: int
     literal: int
-    """So many have the typed words. The rest follow them, and are related."""
+    """How many have the typed words. They come first, and the rest are related in meaning."""
     left_out: int
-    """So many more are related, though less closely than those that are listed."""
+    """How many more are related, but too weakly to be listed."""
     stored: int
-    """Before the search and the filters."""
+    """How many there are before the search and the filters."""
     choices: dict[str, dict[str, str]]
     """For each filter, its values with their labels."""
     warnings: list[str]
@@ -105,7 +105,7 @@ def _searched_text(note: Note, bindings: Bindings) -> str:
 
 
 def _word_start(word: str) -> re.Pattern[str]:
-    """The word comes before the look behind it, which lets the search skip ahead."""
+    """Matches a word that starts with the given one. The lookbehind follows the literal, since that is faster."""
     written = re.escape(word)
     return re.compile(f"{written}(?<![{_SPACED}]{written})[{_SPACED}]*" if re.match(f"[{_SPACED}]", word) else written)
 
@@ -121,7 +121,7 @@ def _completed(query: str, last: str, texts: list[str]) -> str:
 
 def _ranks(context: Context, query: str) -> dict[str, int]:
     """By id, the place of each note that answers the query, from 0."""
-    # Searching through the bound code would index it anew after each edit, which is too slow between two keys.
+    # Searching through the bound code would index it anew after each edit, which is too slow while somebody types.
     candidates = Candidates(context)
     scores, answers = candidates.relevance([query], through_code=False)
     positions = best(scores * answers, len(scores)).tolist()

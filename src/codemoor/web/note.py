@@ -19,6 +19,7 @@ from codemoor.web.evidence import AnchorCode, SourceLines, note_view, source_lin
 from codemoor.web.request import Params, View, failure, get_route
 
 _ONE_WRITE = timedelta(seconds=5)
+"""A stamp made this soon after its note counts as part of the save."""
 _NOW = datetime.max.replace(tzinfo=UTC)
 _SEARCHED_REVISIONS = 100
 
@@ -81,7 +82,8 @@ def _incoming(note: Note, store: NoteStore) -> list[Link]:
 
 def _bound_code(context: Context, evidence: AnchorCode) -> AnchorSource:
     state = evidence.state
-    start, last = (state.start_line or 1), (state.end_line if state.symbol and state.end_line else _FILE_LINES)
+    start = state.start_line or 1
+    last = state.end_line if state.symbol and state.end_line else _FILE_LINES
     end = min(last, start + _SYMBOL_LINES - 1)
     source = source_lines(context.index, state.path, start, end) if state.path else None
     return AnchorSource(evidence, source if source and source.lines else None, last - end)
@@ -116,8 +118,9 @@ def _code_events(note: Note, memory: Memory, context: Context) -> Iterator[tuple
     for number, anchor in enumerate(anchors):
         if not anchor.stamps:
             continue
-        is_former, last = number < len(former), anchor.stamps[-1]
-        yield anchor.stamps[0].at or note.created_at, _binding(anchor.stamps[0], note, bool(number and former))
+        first, last = anchor.stamps[0], anchor.stamps[-1]
+        is_former = number < len(former)
+        yield first.at or note.created_at, _binding(first, note, is_rebound=bool(number and former))
         for stamp, following in pairwise(anchor.stamps):
             at = following.at or note.created_at
             yield from ((at, event) for event in _changes_until(following, stamp, versions))

@@ -42,7 +42,7 @@ class Params(dict[str, str]):
 class View(NamedTuple):
     template: str
     values: Mapping[str, Any]
-    """Secrets in them are masked."""
+    """`render` masks the secrets in them."""
     status: int = 200
     typed: Mapping[str, Any] = {}
     """More values, which the user typed and gets back unmasked."""

@@ -187,7 +187,7 @@ def _protect_backup(backup: Path, paths: list[str], config: Config, notices: Not
 
 
 def _ids_in_export(export_file: Path) -> set[str]:
-    """As far as it can be read."""
+    """The ids of the notes in the export, as far as it can be read."""
     ids: set[str | None] = set()
     with suppress(InputError):
         read_export(export_file, lambda file: ids.add(id_at(file.path, lambda _: file)))

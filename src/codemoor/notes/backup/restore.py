@@ -107,7 +107,7 @@ class _RestorePlanner:
     ) -> None:
         self._export = export
         self._replace = replace
-        # Part of a store is a safety export, and restoring one asks for just those notes.
+        # A partial export is a safety export. Whoever restores one wants its notes back, even forgotten ones.
         self._forgotten = forgotten if export.complete else set()
         self._config = config
         self._notices = notices

@@ -115,7 +115,8 @@ class Candidates:
 
     def _similarities(self, question: str, vector: Vectors, words: WordMatch, encoder: Encoder) -> Scores:
         """Of the team's notes that came without a similarity, those with the best words are embedded here."""
-        stored, hits, exact = len(self._matcher.entries), list(self._hits.values()), shortlist(words)
+        stored, hits = len(self._matcher.entries), list(self._hits.values())
+        exact = shortlist(words)
         of_store = self._matcher.by_meaning(vector, encoder, exact[exact < stored])
         if not hits:
             return of_store

@@ -93,6 +93,7 @@ class NoteMatcher:
         if self._removals != store.removals:
             self._index, self._removals = NoteIndex([], store.incoming), store.removals
             self._rows = Rows(self._rows.store) if self._rows else None
+        # Without removals, the store's entries have only grown at their end.
         if added := len(store.entries) - len(self._index.entries):
             self._index.extend(list(islice(reversed(store.entries.values()), added))[::-1])
         return self._index

@@ -21,7 +21,9 @@ Ranked = list[tuple[float, Candidate]]
 _RERANKED = 30
 
 _STALE, _HISTORY, _MESSAGE = 0.4, 0.65, 0.8
+"""The factors for a stale note, a superseded or consolidated one, and a captured message."""
 _IMPORTANCE = 0.1
+"""The share of its score that a note of no importance loses."""
 _DAY = 86_400
 _UNUSED_HALF_LIFE, _RECENCY_HALF_LIFE = 90 * _DAY, 30 * _DAY
 
@@ -63,11 +65,11 @@ class Penalties:
         waiting = [(-score, False, -one.note.created_at.timestamp(), one) for score, one in ranked]
         heapify(waiting)
         while waiting:
-            negative, is_judged, age, candidate = heappop(waiting)
+            negated_score, is_judged, age, candidate = heappop(waiting)
             if is_judged:
-                yield -negative, candidate
+                yield -negated_score, candidate
             else:
-                heappush(waiting, (negative * self._factor(candidate, recency_bias), True, age, candidate))
+                heappush(waiting, (negated_score * self._factor(candidate, recency_bias), True, age, candidate))
 
     def record_use(self, notes: list[Note]) -> None:
         """A use is recorded at most once a day, so that most recalls write nothing."""
@@ -83,7 +85,8 @@ class Penalties:
         elif candidate.team_workspace is None and status_of(self._context, note) == "stale":
             state *= _STALE
         unused = 0 if note.source == CONFIRMED else max(now - self._last_touched(note), 0)
-        importance = weighted_importance(note, candidate.parents) * 0.5 ** (unused // _DAY * _DAY / _UNUSED_HALF_LIFE)
+        decay = 0.5 ** (unused // _DAY * _DAY / _UNUSED_HALF_LIFE)
+        importance = weighted_importance(note, candidate.parents) * decay
         recency = 0.5 ** (max(now - note.created_at.timestamp(), 0) / _RECENCY_HALF_LIFE)
         return float(state * (1 - _IMPORTANCE * (1 - importance)) * (1 - recency_bias + recency_bias * recency))
 
@@ -138,7 +141,10 @@ def neighbors(notes: list[Note], context: Context) -> list[Note]:
     for note in notes:
         links = sorted((*store.links(note), *store.incoming(note)), key=lambda one: one.relationship_type == "similar")
         for link in links[:_NEIGHBORS_TO_A_NOTE]:
-            (similar if link.relationship_type == "similar" else made).append(link.target_id)
+            if link.relationship_type == "similar":
+                similar.append(link.target_id)
+            else:
+                made.append(link.target_id)
         in_time += [index.entries[other].note.id for other in index.timeline.around(index.positions[note.id])]
     shown = {note.id for note in notes}
     ids = dict.fromkeys((*made, *in_time, *similar[:_NEIGHBORS_TO_A_NOTE]))

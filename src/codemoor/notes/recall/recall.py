@@ -73,7 +73,7 @@ def recall_notes(context: Context, request: RememberRequest, team: TeamHits = NO
     else:
         chosen = _newest(passes, end + 1, candidates)
 
-    could_fit = relevance.answers.any() if relevance else candidates.index.entries
+    could_fit = relevance.answers.any() if relevance else bool(candidates.index.entries)
     if not chosen and could_fit and given_filters(request):
         context.notices.warn(f"Some notes would fit without {' and '.join(given_filters(request))}.")
     shown = chosen[request.offset : end]

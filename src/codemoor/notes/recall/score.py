@@ -13,14 +13,18 @@ from codemoor.notes.recall.index import NoteIndex
 from codemoor.retrieval.keywords import Scores, WordMatch, best, hybrid, normalised
 
 _MEANING = 0.7
+"""The weight of meaning against words."""
 _RELATED, _ANSWER = 0.15, 0.28
 """The evidence that a note needs to be listed at all, and to be an answer by itself."""
 _ANSWER_IN_WORDS = 0.17
 """Without a model, the coverage that an answer needs."""
 _NEAR_THE_BEST = 0.42
+"""A note that is no answer by itself stays if it has this share of the best score."""
 _EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
+"""What a note gains from the scores of its neighbours in time."""
 _ONLY_A_QUESTION, _LENGTH = 0.1, 0.13
 _THROUGH_CODE, _THROUGH_ENTITY, _BOTH = 0.95, 0.6, 0.2
+"""The weights of a match of a note's code or entities, and the bonus when its text matches too."""
 _LINKED, _LINKING_NOTES = 0.15, 5
 
 

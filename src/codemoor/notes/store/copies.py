@@ -27,6 +27,8 @@ _MOST_WARNINGS = 10
 
 
 class _Fold(NamedTuple):
+    """A planned merge: `text` is written to `kept`, and the rest of `files` are deleted."""
+
     kept: Path
     files: list[Path]
     text: str

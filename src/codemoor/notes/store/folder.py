@@ -1,4 +1,4 @@
-"""One folder of memory files, kept in step with the disk. The cache only spares reading them again."""
+"""One folder of notes, kept in step with the disk. Parsed files are cached, to spare the next process that work."""
 
 import os
 import re

@@ -10,21 +10,10 @@ from codemoor.core.errors import StorageError
 from codemoor.core.storage import durable_file
 from codemoor.core.text import decode, decode_unicode, detect_text, trimmed, unless_binary
 from codemoor.notes.derived import following_text
-from codemoor.notes.model import (
-    DEFAULT_IMPORTANCE,
-    Note,
-    derived_title,
-)
+from codemoor.notes.model import DEFAULT_IMPORTANCE, Note, derived_title
 from codemoor.notes.store import headers
 from codemoor.notes.store.fields import FIELDS
-from codemoor.notes.store.headers import (
-    Document,
-    Plain,
-    Unreadable,
-    fields_of,
-    flag_field,
-    number_field,
-)
+from codemoor.notes.store.headers import Document, Plain, Unreadable, fields_of, flag_field, number_field
 
 FORMAT = 1
 KNOWN_KEYS = ("format", "quotes_merge_markers", *(field.name for field in FIELDS))

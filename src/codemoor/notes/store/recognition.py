@@ -271,9 +271,9 @@ def _other_checkouts(workspace: Workspace, identity: Identity) -> list[Identity]
 
 
 def _is_copy(workspace: Workspace, identity: Identity) -> bool:
-    return not is_plain(identity.folder_id) and part_kept_by_copies(identity.folder_id) in map(
-        part_kept_by_copies, workspace.clones
-    )
+    if is_plain(identity.folder_id):
+        return False
+    return part_kept_by_copies(identity.folder_id) in map(part_kept_by_copies, workspace.clones)
 
 
 def _is_related(workspace: Workspace, identity: Identity) -> bool:

@@ -23,6 +23,7 @@ _ABSOLUTE = re.compile(r"[/\\]|~[/\\]|[A-Za-z]:[/\\]")
 _NO_SECRET_TAG = "no-secret"
 """With this tag, text that merely looks like a secret is let through. A recognised secret never is."""
 
+# These hold hashes, which look like secrets and so are not checked.
 _HASHES = ("sketch", "lookalikes", *(field.name for field in FIELDS if field.is_hash))
 _HASH_LINE = re.compile(r"^( ++(?:sketch|lookalikes): )[\"']?[\w-]++[\"']?", re.MULTILINE)
 

@@ -182,7 +182,8 @@ class NoteStore:
     def delete(self, note_ids: list[str], in_bulk: bool) -> SafetyExport | None:
         shared = [self.entries[note_id] for note_id in note_ids if self.is_shared(note_id)]
         private = [entry for note_id in note_ids for entry in self._private_copies(note_id)]
-        entries, safety = [*shared, *private], None
+        entries = [*shared, *private]
+        safety = None
         cached = [*entries, *filter(None, map(self._merged.get, note_ids))]
         for entry in private:
             self.scope_of(entry).check_is_own(entry.note)
@@ -246,10 +247,13 @@ class NoteStore:
             self._copies.setdefault(entry.note.id, {})[entry.file] = entry
         for note_id in dict.fromkeys(entry.note.id for entry in (*went, *came)):
             self._choose_copy(note_id)
-        self.generation += bool(went or came)
+        if went or came:
+            self.generation += 1
 
     def _choose_copy(self, note_id: str) -> None:
-        self.removals += self.entries.pop(note_id, None) is not None
+        """Decides anew which of the id's files is shown, after one of them came or went."""
+        if self.entries.pop(note_id, None):
+            self.removals += 1
         self.anchored.pop(note_id, None)
         copies = self._copies[note_id]
         self._duplicated.discard(note_id)

@@ -62,7 +62,10 @@ class Workspaces:
         return found
 
     def own(self) -> list[Workspace]:
-        """Those that this project reads. Two machines may each have made one before their drive synced."""
+        """All that this project reads: those that it saves to, then those that it has left.
+
+        It may save to several, since two machines may each have made one before their drive synced.
+        """
         found = self._current()
         return [*found.own, *found.read]
 
@@ -93,9 +96,9 @@ class Workspaces:
             raise InputError("The workspace's name is empty. Give a name or an id.")
         with locked(self._config.workspaces_lock):
             known = self.all()
-            named = [one for one in known if one.id == name] or [
-                one for one in known if one.name.lower() == name.lower()
-            ]
+            named = [one for one in known if one.id == name]
+            if not named:
+                named = [one for one in known if one.name.lower() == name.lower()]
             if len(named) > 1:
                 choices = "; ".join(f"{one.id} ({', '.join(one.remotes or one.paths or one.pins)})" for one in named)
                 raise InputError(f"Several workspaces are named {name!r}. Give the id of one: {choices}.")
