@@ -148,11 +148,11 @@ def _with_inferred_marks(note: Note) -> Note:
 
 def _texts_before_a_hand_edit(note: Note) -> list[Note]:
     """The title alone, or as the first sentence, if that gives the note's tags and its present text does not."""
-    if title_heading(note.title, note.content) is not None or not note.tags or note.tags == tags_for(note):
+    if title_heading(note.title, note.content) is not None or not note.tags or note.tags == _tags_for(note):
         return []
     opening = derived_title(note.content).rstrip("…")
     guesses = (note._replace(content=text) for text in (note.title, note.content.replace(opening, note.title, 1)))
-    return [guess for guess in guesses if tags_for(guess) == note.tags]
+    return [guess for guess in guesses if _tags_for(guess) == note.tags]
 
 
 def _outdated_title(note: Note, earlier: list[Note]) -> str:
