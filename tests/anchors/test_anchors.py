@@ -273,3 +273,16 @@ def test_a_note_left_unbound_by_an_ambiguous_name_is_told_the_choices(project):
         "To bind the note, supersede it with one in anchors."
     ]
     assert project.memorize("apply_discount calls shared_helper").warnings == []
+
+
+def test_a_path_into_a_nested_worktree_means_the_same_file_here(repo, project):
+    code = "def charge_card():\n    return 1\n"
+    repo.write("pay.py", code)
+    repo.commit().git("worktree", "add", "-q", "trees/x")
+    note = project.memorize("It charges once", anchors=["trees/x/pay.py:1"], related_files=["trees/x/pay.py"]).memory
+    assert ([anchor.ref for anchor in note.anchors], note.related_files) == (["pay.py::charge_card"], ["pay.py"])
+    repo.write("trees/x/pay.py", f"def refund(): ...\n{code}")
+    saved = project.memorize("Money goes back", anchors=["trees/x/pay.py:1"])
+    assert (saved.memory.anchors, "another worktree" in saved.warnings[0]) == ([], True)
+    with pytest.raises(codemoor.InputError, match="another worktree"):
+        project.edit(note.id, anchors=["trees/x/pay.py:1"])

@@ -1,15 +1,18 @@
 """Takes a written reference apart, and asks the kinds of anchor what it means."""
 
+import filecmp
+import os
 import re
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import product
+from pathlib import PurePosixPath
 
 from codemoor.anchors.kinds import KINDS
 from codemoor.anchors.kinds.base import Reference, Resolution
 from codemoor.code.index import CodeIndex
 from codemoor.core.errors import InputError
-from codemoor.repo.checkout import Checkout
+from codemoor.repo.checkout import Checkout, common_dir_of, git_dir_of
 from codemoor.repo.paths import project_path
 from codemoor.syntax.records import ROUTE_NAME
 
@@ -31,6 +34,29 @@ def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = 
         return _resolve(index, replace(index.checkout, start=index.checkout.root), stored, preferred)
     except InputError:
         return Resolution(stored, [])
+
+
+def without_worktree(checkout: Checkout, path: str) -> str:
+    """A path into a worktree that lies inside this checkout, as seen from that worktree's top. Any other stays."""
+    for folder in PurePosixPath(path).parents[:-1]:
+        git_dir = git_dir_of(checkout.root / folder)
+        if git_dir and common_dir_of(git_dir) == checkout.common_dir:
+            return path.removeprefix(f"{folder}/")
+    return path
+
+
+def _path_here(checkout: Checkout, written: str) -> str:
+    """Another worktree's file stands for ours only while they are equal. Otherwise its lines mean other code."""
+    given = project_path(checkout, written)
+    path = without_worktree(checkout, given)
+    theirs, ours = checkout.root / given, checkout.root / path
+    if path != given and os.path.isfile(theirs) and not (os.path.isfile(ours) and filecmp.cmp(theirs, ours, False)):
+        worktree = checkout.root / given.removesuffix(path)
+        raise InputError(
+            f"{written} is in another worktree, and differs from {path} here. "
+            f"Give {worktree} as the project (--path on the command line)."
+        )
+    return path
 
 
 def _resolve(index: CodeIndex, checkout: Checkout, written: str, preferred: Collection[str]) -> Resolution:
@@ -58,8 +84,8 @@ def _taken_apart(index: CodeIndex, checkout: Checkout, written: str) -> Referenc
             return Reference(start + written)
     split = None if _WINDOWS_PATH.fullmatch(written) else _PATH_AND_REST.fullmatch(written)
     if split and (_looks_like_path(split["path"]) or any(start + split["path"] in files for start in starts)):
-        return Reference(_listed(index, project_path(checkout, split["path"])), split["rest"].strip())
-    path = project_path(checkout, written)
+        return Reference(_listed(index, _path_here(checkout, split["path"])), split["rest"].strip())
+    path = _path_here(checkout, written)
     return Reference(path) if path in files else Reference(_listed(index, path), name=written)
 
 

@@ -50,6 +50,8 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
     )
     wanted = prepare(draft, context, implies_anchors=change.anchors == [])
     if change.anchors:
+        if not (wanted.anchors or draft.global_):
+            raise InputError(f"Nothing was changed. {' '.join(context.notices.take())}")
         require_bound(wanted.anchors, context)
 
     def changed(stored: Note) -> Note:

@@ -6,6 +6,7 @@ from itertools import islice
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor
+from codemoor.anchors.resolve import without_worktree
 from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import MASK, mask
@@ -123,7 +124,7 @@ def _with_files_and_anchors(note: Note, request: MemorizeRequest, context: Conte
     files: dict[str, None] = {}
     for given in request.related_files:
         try:
-            files[mask(project_path(context.index.checkout, given))] = None
+            files[mask(without_worktree(context.index.checkout, project_path(context.index.checkout, given)))] = None
         except InputError as error:
             notices.warn(f"Left out a related file: {error}")
     note = note._replace(related_files=tuple(filter(None, files)))
