@@ -89,3 +89,12 @@ def test_noted_code_on_one_side_of_a_merge_conflict(other, repo, project, shared
         assert [memory.status for memory in project.verify().memories] == ["unknown"]
     repo.write("pay.py", f"<<<<<<< ours\nFEE = 1\n=======\nFEE = 2\n>>>>>>> theirs\n\n\n{CODE}")
     assert project.verify().memories == []
+
+
+def test_a_shared_note_without_a_stamp_is_unchecked_until_it_is_confirmed(repo, project):
+    repo.write("pay.py", CODE)
+    repo.write(".codemoor/memories/sums.md", "---\nid: sums\nanchors:\n- ref: pay.py::settle_batch\n---\nIt sums\n")
+    assert (project.show("sums").status, project.verify().unknown) == ("active", ["sums"])
+    assert checked(repo, "verify", "--check")[0] == 4
+    assert checked(repo, "verify", "sums", "--confirm", "--check")[0] == 0
+    assert project.verify().memories == []

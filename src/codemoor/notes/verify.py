@@ -1,10 +1,10 @@
 """Checks notes against the code, counts those whose status differs from the last report, and records confirmations."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from codemoor.anchors.judge import BranchWork
-from codemoor.anchors.records import REPOSITORY, Anchor, Status, severity
+from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Status, is_alarm, severity
 from codemoor.core import limits
 from codemoor.core.errors import StorageError
 from codemoor.notes.backup.export import remove_expired_exports
@@ -59,11 +59,12 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
         store.notices.progress("Checking notes", done + 1, len(notes))
     current = {note.id: status for note, status in judged if note.anchors and not store.is_history(note)}
     flips = _flips(current, set(confirmed), context)
+    judged = [(note, "unknown" if _unstamped(note, context) else status) for note, status in judged]
     if not asked:
         judged = [pair for pair in judged if pair[1] != "active"]
         judged.sort(key=lambda pair: (-severity(pair[1]), pair[0].created_at))
     explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
-    memories = [as_memory(context, note, explain=note.id in explained) for note, _ in judged]
+    memories = [_reported(note, note.id in explained, context) for note, _ in judged]
     unreadable = [] if asked else store.unreadable()
     return Verification(
         staled=flips["stale"],
@@ -77,6 +78,23 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
         bound=bound,
         unreadable=unreadable,
     )
+
+
+def _unstamped(note: Note, context: Context) -> set[str]:
+    """The symbols of a shared note that look unchanged only by a stamp which this machine took, perhaps just now."""
+    if not context.store.is_shared(note.id) or is_alarm(status_of(context, note)):
+        return set()
+    stamped = {anchor.ref for anchor in note.anchors if anchor.stamps}
+    return {one.ref for one in anchors_of(context, note) if one.stamps and one.stamps[0].is_symbol} - stamped
+
+
+def _reported(note: Note, explain: bool, context: Context) -> Memory:
+    memory = as_memory(context, note, explain)
+    if not (refs := _unstamped(note, context)):
+        return memory
+    reason = f"its shared file has no stamp to compare with; if it holds, run `codemoor verify {note.id} --confirm`"
+    states = [AnchorState(one.ref, "unknown", reason=reason) if one.ref in refs else one for one in memory.anchors]
+    return replace(memory, status="unknown", anchors=states)
 
 
 def _can_confirm(note: Note, context: Context) -> bool:
