@@ -201,3 +201,15 @@ def test_superseding_a_shared_note_says_that_colleagues_still_see_it(project, no
     assert saved.warnings == [
         f"{note} is shared: colleagues see it as current until `codemoor share {saved.memory.id}`."
     ]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_private_note_between_two_shared_ones(step, repo, project, note, tmp_path, monkeypatch):
+    middle = project.memorize("It runs hourly", supersedes=[note]).memory.id
+    last = project.memorize("It runs weekly", supersedes=[middle]).memory.id
+    warnings = [project.share(one).warnings for one in (note, last)[::step]]
+    assert "do not see" not in str(warnings[-1])
+    assert middle not in repo.read(f"{FOLDER}/{last}.md")
+    monkeypatch.setenv("CODEMOOR_HOME", str(tmp_path / "colleague"))
+    with codemoor.open(repo.root) as theirs:
+        assert theirs.show(note).superseded_by == [last]

@@ -52,8 +52,8 @@ def share(memory_ids: Sequence[str], context: Context) -> Shared:
     for copy in copies:
         if not store.is_shared(copy.note.id):
             _publish(copy, store)
+    _publish_links({copy.note.id for copy in copies}, store)
     for copy in copies:
-        _publish_links(store.note(copy.note.id), store)
         _warn(copy, store)
     return Shared(
         [as_memory(context, store.note(copy.note.id)) for copy in copies],
@@ -143,13 +143,25 @@ def _publish(copy: _Copy, store: NoteStore) -> None:
     store.refresh()
 
 
-def _publish_links(note: Note, store: NoteStore) -> None:
-    """A successor that was shared before this note had to leave out its link to it. This adds that link."""
-    for holder, relationship in store.incoming(note):
-        if relationship in ("supersedes", CONSOLIDATES) and store.is_shared(holder):
-            link = Link(note.id, relationship)
-            if link not in store.note(holder).links:
-                store.update(holder, partial(_with_link, link))
+def _publish_links(ids: set[str], store: NoteStore) -> None:
+    """A copy has no links to private notes. This adds those that skip them, and those to a note shared only now."""
+    for older in [entry.note for entry in store.entries.values() if entry.is_shared]:
+        for holder, relationship in store.incoming(older):
+            if relationship not in ("supersedes", CONSOLIDATES):
+                continue
+            link = Link(older.id, relationship)
+            for newer in _nearest_shared(holder, store):
+                if newer != older.id and ids & {newer, older.id} and link not in store.note(newer).links:
+                    store.update(newer, partial(_with_link, link))
+
+
+def _nearest_shared(note_id: str, store: NoteStore) -> list[str]:
+    """The note itself if it is shared, or else the first shared note in each line of its successors."""
+    line = [note_id]
+    for one in line:
+        if not store.is_shared(one):
+            line += [successor.id for successor in store.successors(store.note(one)) if successor.id not in line]
+    return list(filter(store.is_shared, line))
 
 
 def _with_link(link: Link, stored: Note) -> Note:
@@ -164,5 +176,5 @@ def _warn(copy: _Copy, store: NoteStore) -> None:
         store.notices.warn(
             f"Your own copy of {note.id}, {own.file}, says something else. To change the shared one, use `edit`."
         )
-    if successors := [one.id for one in store.successors(note) if not store.is_shared(one.id)]:
+    if successors := [one.id for one in store.successors(note) if not _nearest_shared(one.id, store)]:
         store.notices.warn(f"{note.id} is superseded by {', '.join(successors)}, which colleagues do not see.")
