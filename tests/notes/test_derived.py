@@ -166,3 +166,15 @@ def test_conflicting_edits_show_wherever_the_note_does(repo, project):
         assert "60 seconds" in reply and "90 seconds" in reply
     event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.root), "source": "startup"}
     assert "CONFLICTING EDITS" in repo.text("hook", "claude", input=json.dumps(event))
+
+
+def test_anchors_and_tags_follow_the_related_files(repo, project):
+    repo.write("pay.py", CODE)
+    repo.write("fees.py", "")
+    note = project.memorize("The table lives here", related_files=["pay.py"]).memory
+    edited = project.edit(note.id, related_files=["fees.py"]).memory
+    assert (names(edited), {"pay.py", "fees.py"} & set(edited.tags)) == (["fees.py"], {"fees.py"})
+    assert names(project.edit(note.id, related_files=[]).memory) == []
+    given = project.memorize("Rounding is done here", related_files=["pay.py"], anchors=["pay.py"]).memory
+    project.edit(given.id, content="Rounding happens here")
+    assert names(project.edit(given.id, related_files=["fees.py"]).memory) == ["pay.py", "fees.py"]

@@ -7,7 +7,7 @@ value that somebody changes by hand loses its mark, and is theirs from then on.
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor
@@ -30,6 +30,8 @@ _VERB_FORM = re.compile(r".{3,}(?:ed|ly)")
 
 ANCHORS_GIVEN = "anchors-given"
 """Somebody chose all the anchors, so the text adds none."""
+_FILE_GIVEN = "anchors-file"
+"""Marks a related file that was also given as an anchor, which then stays when the related files change."""
 _EDITED = "edited"
 """Stands in for the text's mark until the names in a new text are bound, which takes the index."""
 _CUT_TITLE = 75
@@ -97,7 +99,7 @@ def following_text(note: Note) -> Note:
         note = _with_inferred_marks(note)
     if [mark for mark in note.derived if mark.startswith("text-")] == [_text_mark(note)]:
         return note
-    marks = [_EDITED, ANCHORS_GIVEN] if ANCHORS_GIVEN in note.derived else [_EDITED]
+    marks = [_EDITED, *(mark for mark in note.derived if mark.startswith((ANCHORS_GIVEN, _FILE_GIVEN)))]
     if (heading := _derived_heading(note)) is not None:
         note = note._replace(title=headed_title(heading, note.content))
         marks += _title_marks(note.title, note.content)
@@ -106,6 +108,25 @@ def following_text(note: Note) -> Note:
     note = note._replace(anchors=tuple(anchors))
     tags, automatic = _followed_tags(note)
     return note._replace(tags=tags, derived=(*marks, *map(_anchor_mark, named), *map(_tag_mark, automatic)))
+
+
+def with_given_anchors(note: Note, anchors: Sequence[Anchor]) -> Note:
+    marks = [_file_mark(anchor) for anchor in anchors if anchor.ref in note.related_files]
+    return note._replace(anchors=tuple(anchors), derived=(*note.derived, *marks))
+
+
+def following_files(note: Note, former_files: Sequence[str]) -> Note:
+    """The note without the anchors and tags that it had from related files which are gone, ready to be bound anew."""
+    if ANCHORS_GIVEN in note.derived or note.memory_type == "user_preference":
+        return note
+    gone = set(former_files) - set(note.related_files)
+    dropped = [one for one in note.anchors if one.ref in gone and _file_mark(one) not in note.derived]
+    old_tags = derived_tags(note).intersection(_distinct([one.ref.rpartition("/")[2] for one in dropped]))
+    return note._replace(
+        anchors=tuple(one for one in note.anchors if one not in dropped),
+        tags=tuple(tag for tag in note.tags if tag not in old_tags),
+        derived=(_EDITED, *note.derived) if binds_from_text(note) else note.derived,
+    )
 
 
 def _followed_tags(note: Note) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -229,6 +250,10 @@ def _tag_mark(tag: str) -> str:
 def _anchor_mark(anchor: Anchor) -> str:
     """Without the path, which differs as seen from an enclosing folder."""
     return _mark("anchor", anchor.ref.partition("::")[2])
+
+
+def _file_mark(anchor: Anchor) -> str:
+    return _mark(_FILE_GIVEN, anchor.ref.rpartition("/")[2])
 
 
 def _mark(field: str, value: str) -> str:

@@ -8,7 +8,7 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.notes.context import Context
-from codemoor.notes.derived import derived_tags, following_text, has_new_text, unmarked, with_tags
+from codemoor.notes.derived import derived_tags, following_files, following_text, has_new_text, unmarked, with_tags
 from codemoor.notes.model import MEMORY_TYPES, Note, Version
 from codemoor.notes.requests import EditRequest, MemorizeRequest
 from codemoor.notes.save import Saved, prepare
@@ -57,9 +57,12 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
     def changed(stored: Note) -> Note:
         after = stored._replace(**{name: getattr(wanted, name) for name in change.changes})
         after = following_text(_with_given_values(after, stored, wanted, change))
+        has_only_derived_tags = bool(after.tags) and derived_tags(after) == set(after.tags)
+        if after.related_files != stored.related_files and change.anchors is None:
+            after = following_files(after, stored.related_files)
         if has_new_text(after):
             after = with_implied_anchors(context, after)
-        if after.text != stored.text and after.tags and derived_tags(after) == set(after.tags):
+        if has_only_derived_tags and (after.text, after.related_files) != (stored.text, stored.related_files):
             # Automatic tags also name the code that the note is bound to, so they are made after the anchors.
             after = with_tags(unmarked(after._replace(tags=()), "tag"))
         if change.content is not None or change.source is not None:

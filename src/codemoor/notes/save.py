@@ -13,7 +13,7 @@ from codemoor.core.masking import MASK, mask
 from codemoor.core.text import shorten
 from codemoor.notes import model
 from codemoor.notes.context import Context
-from codemoor.notes.derived import ANCHORS_GIVEN, binds_from_text, marked, with_tags
+from codemoor.notes.derived import ANCHORS_GIVEN, binds_from_text, marked, with_given_anchors, with_tags
 from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, derived_title
 from codemoor.notes.requests import MemorizeRequest
 from codemoor.notes.status import Memory, as_memory, seem_to_conflict, with_implied_anchors
@@ -133,7 +133,7 @@ def _with_files_and_anchors(note: Note, request: MemorizeRequest, context: Conte
     if obstacle := context.obstacle():
         notices.warn(f"The note is not bound to code: {obstacle}")
         return note._replace(anchors=tuple(map(Anchor, refs)))
-    return with_implied_anchors(context, note._replace(anchors=tuple(context.stamper.bind(refs, note.related_files))))
+    return with_implied_anchors(context, with_given_anchors(note, context.stamper.bind(refs, note.related_files)))
 
 
 def _with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:
