@@ -55,6 +55,8 @@ def test_a_correction_is_kept_and_flagged(first, second, project):
         ({"content": "Config is exported"}, {"content": "config is exported"}),
         ({"content": "Call the Close method"}, {"content": "Call the close method"}),
         ({"content": "Pass items[0]"}, {"content": "Pass items(0)"}),
+        ({"content": "Set is our type for ids"}, {"content": "set is our type for ids"}),
+        ({"content": "Use TLS", "memory_type": "decision"}, {"content": "Use TLS", "memory_type": "requirement"}),
         ({"content": "Call save"}, {"content": "Call save!"}),
         ({"content": "Run git add ."}, {"content": "Run git add"}),
         ({"content": "The host is example.com."}, {"content": "The host is example.com"}),
@@ -69,6 +71,11 @@ def test_a_correction_is_kept_and_flagged(first, second, project):
 def test_what_only_looks_like_a_repeat(first, second, project):
     assert project.memorize(**first).created
     assert project.memorize(**second).created
+
+
+def test_a_repeat_gives_an_insight_its_type_and_never_takes_it_back(project):
+    saved = [project.memorize("Queue is kafka", memory_type=kind) for kind in (None, "decision", None)]
+    assert [(one.created, one.memory.memory_type) for one in saved[1:]] == [(False, "decision")] * 2
 
 
 def test_a_save_that_supersedes_is_never_a_repeat(project):

@@ -233,18 +233,20 @@ def _repeats(note: Note, other: Note) -> bool:
         and repeat_key(note.content) == repeat_key(other.content)
         and not (has_own_title and note.title != other.title)
         and not any(getattr(note, name) and getattr(other, name) not in ("", getattr(note, name)) for name in REASONS)
+        and len({note.memory_type, other.memory_type} - {model.DEFAULT_TYPE}) < 2
         and (note.memory_type == "goal") == (other.memory_type == "goal")
         and {anchor.ref for anchor in note.anchors} == {anchor.ref for anchor in other.anchors}
     )
 
 
 def _merged(stored: Note, repeat: Note, request: MemorizeRequest) -> Note:
-    """A repeat still brings its links, tags, files, reasons and the user's confirmation."""
+    """A repeat still brings its type, links, tags, files, reasons and the user's confirmation."""
     newly_confirmed = repeat.source == CONFIRMED and stored.source != CONFIRMED
     importance = stored.importance
     if newly_confirmed or request.importance:
         importance = max(importance, repeat.importance)
     return stored._replace(
+        memory_type=repeat.memory_type if stored.memory_type == model.DEFAULT_TYPE else stored.memory_type,
         source=CONFIRMED if newly_confirmed else stored.source,
         importance=importance,
         tags=tuple(dict.fromkeys((*stored.tags, *repeat.tags))),

@@ -37,7 +37,9 @@ def repeat_key(text: str) -> str:
     else:
         key = " ".join(word for word in text.split(" ") if word not in ("", "the", "The"))
     opening = key.partition(" ")[0]
-    if opening.istitle() and opening.lower() in (STOP_WORDS | _COMMON_VERBS | _NEGATIONS) - {"a", "i", "s", "t"}:
+    # Before "is", a word such as Set or None is a name.
+    prose = STOP_WORDS if re.match(r"\w+ (?:is|are|was|has|means) ", key) else STOP_WORDS | _COMMON_VERBS | _NEGATIONS
+    if opening.istitle() and opening.lower() in prose - {"a", "i", "s", "t"}:
         key = key[0].lower() + key[1:]
     return re.sub(r"(?<= )(\w+)\.\Z", r"\1", key)
 
