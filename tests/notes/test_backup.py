@@ -318,3 +318,19 @@ def test_a_note_in_a_subfolder_is_read_edited_exported_and_forgotten(is_global, 
     assert list(folder.rglob("*.md")) == []
     project.restore(safety.file)
     assert project.show(note.id).importance == 0.7
+
+
+@pytest.mark.parametrize("mishap", ["emptied", "set back", "set back and edited"])
+def test_a_backup_with_the_last_good_text_is_kept(mishap, project, backup, tmp_path):
+    note = project.memorize("The pool has 10 connections").memory.id
+    first = note_file(note).read_bytes()
+    for size in (20, 30):
+        project.edit(note, content=f"The pool has {size} connections")
+        assert project.export(backup).warnings == []
+    good = backup.read_bytes()
+    note_file(note).write_bytes(b"" if mishap == "emptied" else first)
+    for size in (40, 50) if mishap == "set back and edited" else ():
+        project.edit(note, content=f"The pool has {size} connections")
+    warnings = project.export(backup).warnings
+    (kept,) = tmp_path.glob("backup.before-*.jsonl")
+    assert kept.read_bytes() == good and str(kept) in warnings[-1]

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -34,7 +35,7 @@ from codemoor.notes.backup.format import (
 from codemoor.notes.store.folder import is_generated_id
 from codemoor.notes.store.format import parse_note, text_of
 from codemoor.notes.store.headers import Unreadable
-from codemoor.notes.store.merge import NoteText
+from codemoor.notes.store.merge import NoteText, conflicting_versions, merge_notes
 from codemoor.notes.store.workspaces import WORKSPACE_FILE
 
 # Hidden, so that no export holds it and no restore changes it.
@@ -169,12 +170,25 @@ def _read_all(paths: Sequence[str], config: Config, notices: Notices) -> Iterato
 
 
 def _protect_backup(backup: Path, paths: list[str], config: Config, notices: Notices) -> None:
-    """An export that would be overwritten may be the last copy of notes that vanished without a `forget`."""
-    backed_up = _ids_in_export(backup)
-    lacking = backed_up - _deleted_ids(config) - {id_at(path, partial(read_stored, config=config)) for path in paths}
-    if not lacking:
+    """An export that would be overwritten may be the last copy of notes that were lost, damaged or set back."""
+    backed_up, differing = _notes_in_export(backup, config)
+    read, places = partial(read_stored, config=config), defaultdict(list)
+    for path in paths:
+        places[id_at(path, read)].append(path)
+    lacking = backed_up - _deleted_ids(config) - set(places)
+    ahead = {
+        theirs.note.id
+        for theirs in differing
+        if theirs.note.id in places and all(_is_ahead(theirs, note_in(read(path))) for path in places[theirs.note.id])
+    }
+    if not (lacking or ahead):
         return
-    cause = f"{backup} holds {counted(len(lacking), 'note')} that {config.memories_dir} lacks and nobody forgot here"
+    store, held = config.memories_dir, []
+    if lacking:
+        held.append(f"{counted(len(lacking), 'note')} that {store} lacks and nobody forgot here")
+    if ahead:
+        held.append(f"{counted(len(ahead), 'note')} whose file in {store} is damaged or lacks an edit")
+    cause = f"{backup} holds {', and '.join(held)}"
     if 2 * len(lacking) > len(backed_up):
         raise InputError(
             f"{cause}, so that export was left alone. Check CODEMOOR_HOME and the setting memories_dir, "
@@ -186,9 +200,31 @@ def _protect_backup(backup: Path, paths: list[str], config: Config, notices: Not
     notices.warn(f"{cause}. That export is kept as {kept}: restore it, or delete it.")
 
 
-def _ids_in_export(export_file: Path) -> set[str]:
-    """The ids of the notes in the export, as far as it can be read."""
-    ids: set[str | None] = set()
+def _notes_in_export(export_file: Path, config: Config) -> tuple[set[str], list[NoteText]]:
+    """Its ids, and the notes whose files the store does not have byte for byte. As far as it can be read."""
+    ids: set[str] = set()
+    differing: list[NoteText] = []
+
+    def take(file: StoredFile) -> None:
+        if note_id := id_at(file.path, lambda _: file):
+            ids.add(note_id)
+            stored = read_stored(file.path, config)
+            if not (stored and stored.data == file.data) and (note := note_in(file)):
+                differing.append(note)
+
     with suppress(InputError):
-        read_export(export_file, lambda file: ids.add(id_at(file.path, lambda _: file)))
-    return set(filter(None, ids))
+        read_export(export_file, take)
+    return ids, differing
+
+
+def _is_ahead(theirs: NoteText, ours: NoteText | None) -> bool:
+    """Whether the export's version has something that ours never had."""
+    if ours is None or theirs.note.revision > ours.note.revision:
+        return True
+    if theirs.note.revision == 1 or theirs.note.updated_at == ours.note.updated_at:
+        return False  # Only a hand can have changed it, and a text that is typed over twice looks like a conflict.
+    try:
+        merged = merge_notes(ours, theirs, is_backup=True).note
+    except Unreadable:
+        return True
+    return merged.content != ours.note.content or conflicting_versions(merged) != conflicting_versions(ours.note)
