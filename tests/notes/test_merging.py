@@ -84,6 +84,19 @@ def test_a_stamp_vouches_only_for_the_text_that_was_confirmed(repo, project, div
     assert diverge(note, partial(project.edit, note, tags="net"), confirm).status == "active"
 
 
+@pytest.mark.parametrize("field", ["title", "rationale"])
+def test_a_conflict_quotes_the_same_field_of_both_sides(field, project, diverge):
+    note = project.memorize("Use a pool", **{field: "Pool 30"}).memory.id
+    file = note_file(note)
+
+    def retype(text):
+        file.write_text(file.read_text().replace("Pool 30", text))
+
+    diverge(note, partial(retype, "Pool 60"), partial(retype, "Pool 90"))
+    (warning,) = project.remember().warnings
+    assert f'"{field}: Pool 60"' in warning and f'"{field}: Pool 90"' in warning
+
+
 def test_three_copies_keep_every_text_until_somebody_settles_it(project, diverge):
     note = project.memorize(OLD).memory.id
     texts = [f"The timeout is {seconds} seconds" for seconds in (45, 60, 90)]

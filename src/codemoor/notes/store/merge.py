@@ -110,14 +110,27 @@ def conflicting_versions(note: Note) -> list[Version]:
 
 
 def conflict_warning(note: Note) -> str:
-    others = [one.content if one.content != note.content else one.title for one in conflicting_versions(note)]
-    if not others:
+    pairs = [_contrast(note, one) for one in conflicting_versions(note)]
+    if not pairs:
         return ""
-    quoted = " and ".join(f'"{shorten(text, _QUOTED_CHARACTERS)}"' for text in others)
-    return (
-        f'{note.id} has conflicting edits. It says "{shorten(note.content, _QUOTED_CHARACTERS)}"; '
-        f"the other side, kept in its history, wrote {quoted}. Edit it, or confirm it if it is right."
+    ours, theirs = (
+        " and ".join(f'"{shorten(text, _QUOTED_CHARACTERS)}"' for text in dict.fromkeys(side))
+        for side in zip(*pairs, strict=True)
     )
+    return (
+        f"{note.id} has conflicting edits. It says {ours}; "
+        f"the other side, kept in its history, wrote {theirs}. Edit it, or confirm it if it is right."
+    )
+
+
+def _contrast(note: Note, other: Version) -> tuple[str, str]:
+    """The field in which they differ, as each has it. A version's reasons follow its content."""
+    if other.content == note.content:
+        return f"title: {note.title}", f"title: {other.title}"
+    rest = other.content.removeprefix(note.content)
+    if not rest.startswith(tuple(f"\n\n{field}: " for field in REASONS)):
+        return note.content, other.content
+    return " ".join(f"{field}: {getattr(note, field)}" for field in REASONS if f"\n\n{field}: " in rest), rest.strip()
 
 
 def _rank(note: Note, is_backup: bool) -> tuple[Any, ...]:
