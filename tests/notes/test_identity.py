@@ -237,6 +237,20 @@ def test_a_new_copy_does_not_get_the_notes_of_a_deleted_one(tmp_path):
     assert notes(copy(original, tmp_path / "second")) == set()
 
 
+@pytest.mark.parametrize("place", ["archive", "kit"])
+def test_a_copy_that_was_taken_for_a_move_leaves_when_its_original_turns_up(place, tmp_path):
+    save(original := make(tmp_path / "kit", "git"), "Before")
+    second = copy(original, tmp_path / "second")
+    away = original.root.rename(tmp_path / "away")
+    save(second, "Meanwhile")
+    save(original := Folder(away.rename(tmp_path / place)), "Ours")
+    assert "codemoor setup --project" in recall(second).warnings[0]
+    save(second, "Theirs")
+    assert (notes(original), recall(original).warnings) == ({"Before", "Meanwhile", "Ours"}, [])
+    shutil.rmtree(original.root)
+    assert notes(second) == {"Before", "Meanwhile", "Theirs"}
+
+
 def test_a_project_that_moves_while_it_is_open_says_so_and_loses_nothing(tmp_path):
     folder = make(tmp_path / "old", "git")
     with codemoor.open(folder.root) as project:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,6 +106,12 @@ def with_aliases(workspace: Workspace, identity: Identity, is_saving: bool) -> W
     )
 
 
+def copies_to_part(workspace: Workspace, identity: Identity, known: list[Workspace]) -> list[Identity]:
+    """The other checkouts that took the workspace over while this one was out of sight, and have not left it yet."""
+    others = [] if workspace.remotes else _other_checkouts(workspace, identity)
+    return [one for one in others if _is_given_back(workspace, one, known) and not _has_parted(workspace, one, known)]
+
+
 def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Workspace], bool]) -> WorkspaceMatch:
     if pinned := [one for one in known if _pins_of(one, identity)]:
         return WorkspaceMatch(pinned, _inherited(pinned, known), [])
@@ -112,7 +119,8 @@ def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Works
     used = [one for one in known if one not in by_remote and _has_used(one, identity)]
     if not (by_remote or used):
         used = _moved_here(known, identity)
-    own = by_remote + [one for one in used if not one.remotes]
+    given_back = [one for one in used if _is_given_back(one, identity, known)]
+    own = by_remote + [one for one in used if not one.remotes and one not in given_back]
     # The checkout had the remote of these, and has it no longer; or git does not say.
     former = [one for one in used if one.remotes]
     if identity.failure:
@@ -120,9 +128,10 @@ def _match(known: list[Workspace], identity: Identity, has_team: Callable[[Works
         return WorkspaceMatch(own, _inherited(own + last, known) | dict.fromkeys(last), former)
     is_settled = bool(own)
     own += [one for one in former if _is_new_name(one, identity, _offshoots(one, known), is_settled, has_team(one))]
-    left = [one for one in former if one not in own]
+    left = [one for one in former if one not in own] + given_back
     saved_to = [one for one in left if _has_saved(one, identity)]
-    read = dict.fromkeys(saved_to, identity.configured_at) | _inherited(own + saved_to, known)
+    read = {one: None if one in given_back else identity.configured_at for one in saved_to}
+    read |= _inherited(own + saved_to, known)
     if own or left:
         return WorkspaceMatch(own, read, left)
     return WorkspaceMatch(own, read, [one for one in known if _resembles(one, identity)])
@@ -200,6 +209,23 @@ def _moved_here(known: list[Workspace], identity: Identity) -> list[Workspace]:
     if any(_is_copy(one, identity) and _other_checkouts(one, identity) for one in known):
         gone = [one for one in gone if all(map(is_undated, one.clones))]  # Release 0.1 took it for a move.
     return gone if len(gone) == 1 else []
+
+
+def _is_given_back(workspace: Workspace, identity: Identity, known: list[Workspace]) -> bool:
+    """A copy that was taken for a move is another project once its original turns up."""
+    if workspace.remotes or is_plain(identity.folder_id):
+        return False
+    if _has_parted(workspace, identity, known):
+        return True
+    in_place = identity.path in workspace.paths
+    repositories = (one for one in workspace.clones if not is_plain(one))
+    earlier = set(takewhile(lambda one: not identity.has_folder_id(one, in_place), repositories))
+    return not identity.failure and any(other.folder_id in earlier for other in _other_checkouts(workspace, identity))
+
+
+def _has_parted(workspace: Workspace, identity: Identity, known: list[Workspace]) -> bool:
+    founders = (one.clones[0] for one in known if workspace.id in one.inherits and one.clones)
+    return any(identity.has_folder_id(founder, in_place=True) for founder in founders)
 
 
 def _may_be_original(workspace: Workspace, identity: Identity) -> bool:

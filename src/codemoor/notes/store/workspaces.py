@@ -24,6 +24,7 @@ from codemoor.notes.store.recognition import (
     ALIASES,
     Workspace,
     WorkspaceMatch,
+    copies_to_part,
     match,
     with_aliases,
     with_inherited,
@@ -127,7 +128,10 @@ class Workspaces:
                 self._warn_of_copies(workspace)
             for workspace in [] if failure else self._matched.own:
                 with suppress(StorageError, Unreadable):  # A read-only store is still read.
-                    self._learn_aliases(workspace, is_saving=False)
+                    learnt = self._learn_aliases(workspace, is_saving=False)
+                    # They part now, or the copy would read all that is saved here until it is next opened.
+                    for copy in copies_to_part(learnt, self.identity, known):
+                        Workspaces(copy, self._config, self._notices).own()
             if self._matched.read and not (self._matched.own or failure):
                 with suppress(StorageError):
                     self._create()  # It records when the projects parted, which nothing else keeps.
@@ -204,13 +208,14 @@ class Workspaces:
         slug, new = re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "project", new_id()
         return Workspace(self._config.memories_dir / f"{slug}-{new}", new, name)
 
-    def _learn_aliases(self, workspace: Workspace, is_saving: bool) -> None:
+    def _learn_aliases(self, workspace: Workspace, is_saving: bool) -> Workspace:
         def learnt(one: Workspace) -> Workspace:
             return with_aliases(with_inherited(one, self._matched.read), self.identity, is_saving)
 
-        if learnt(workspace) != workspace:
-            with locked(self._config.workspaces_lock):
-                _rewrite(workspace, learnt)
+        if learnt(workspace) == workspace:
+            return workspace
+        with locked(self._config.workspaces_lock):
+            return _rewrite(workspace, learnt)
 
 
 def team_folder(workspace: Workspace, config: Config) -> Path:
