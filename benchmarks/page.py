@@ -58,7 +58,7 @@ def commit(root: Path, subject: str) -> None:
 def write_notes(context: Context, memories: int) -> list[Located]:
     """Stamped as `memorize` does it, but written straight to their files. Gives the functions that have one."""
     context, chance = context.refreshed(), random.Random(0)
-    context.obstacle()
+    context.index_problem()
     paths = sorted(path for path in context.index.listing.files if path.endswith(".py"))
     context.index.outlines.get_many(paths)
     symbols = [Located(path, symbol) for path in paths for symbol in context.index.symbols(path)]

@@ -151,7 +151,7 @@ def dead_references(notes: list[ParsedNote], index: CodeIndex, paths: Paths) -> 
 
 def missing_code(proposals: list[Note], context: Context) -> dict[str, list[str]]:
     """For each proposal that has any, by id: the names in it whose code no longer exists."""
-    if not proposals or context.obstacle():
+    if not proposals or context.index_problem():
         return {}
     index = context.index
     known = _known_results(index, index.generation, context.judge.versions.history.head)

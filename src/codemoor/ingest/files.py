@@ -55,7 +55,7 @@ def read_files(sources: list[str], context: Context) -> tuple[list[Finding], lis
         raise InputError(f"That is {len(files):,} files; the limit is {limits.INGESTED_FILES:,}. Give fewer at once.")
     if not files:
         return [], []
-    has_map, paths, notices = not context.obstacle(), Paths(context.index), context.store.notices
+    has_map, paths, notices = not context.index_problem(), Paths(context.index), context.store.notices
     findings: list[Finding] = []
     notes = []
     for done, file in enumerate(files, start=1):
@@ -164,7 +164,7 @@ def _in_folder(folder: Path, context: Context) -> list[Path]:
     """In a folder of code, the rule files and decision records. In a folder of notes, all Markdown."""
     root = context.index.checkout.root
     paths = []
-    if folder.is_relative_to(root) and not context.obstacle():
+    if folder.is_relative_to(root) and not context.index_problem():
         prefix = "" if folder == root else f"{folder.relative_to(root).as_posix()}/"
         paths = [path.removeprefix(prefix) for path in context.index.listing.files if path.startswith(prefix)]
     paths = paths or list(_walk(folder, ""))

@@ -55,7 +55,7 @@ def decide(context: Context, request: ProposalsRequest) -> Proposals:
     action = request.action
     context = context.refreshed()
     if action in ("edit", "accept"):
-        context.obstacle()  # Indexes before the lock is taken.
+        context.index_problem()  # Indexes before the lock is taken.
     accepted, rejected = [], []
     with opened_proposals(context.store) as proposals:
         chosen = named(proposals, request.ids) if request.ids else in_order(proposals)
@@ -101,7 +101,7 @@ def named(proposals: ProposalStore, ids: Sequence[str]) -> list[Note]:
 
 def edit(note: Note, change: EditRequest, proposals: ProposalStore, context: Context) -> Note:
     changed = editor(note, change, context)
-    if change.content is None or ANCHORS_GIVEN in note.derived or context.obstacle():
+    if change.content is None or ANCHORS_GIVEN in note.derived or context.index_problem():
         return proposals.update(note.id, changed)
     paths = _paths_in(change.content)
     return proposals.update(note.id, lambda stored: changed(_with_files(stored, paths, Paths(context.index))))
@@ -206,7 +206,7 @@ def _bound_note(finding: Finding, context: Context) -> Note:
 
 def _likeliest_files(finding: Finding, context: Context) -> list[str]:
     """The finding's files that exist here. Those that hold a symbol which the text names come first."""
-    if not finding.files or context.obstacle():
+    if not finding.files or context.index_problem():
         return []
     files = dict.fromkeys(path for path in finding.files if path and context.index.listing.has(path))
     names = mentioned_names(finding.content)[: limits.LIST_ITEMS]

@@ -50,7 +50,7 @@ class Context:
     _services: dict[Any, Any] = field(default_factory=dict, init=False)
     _wider: dict[tuple[bool, bool], Context] = field(default_factory=dict, init=False)
     _looked_at_code: bool = field(default=False, init=False)
-    _obstacle: str | None = field(default=None, init=False)
+    _index_problem: str | None = field(default=None, init=False)
     late_bound: dict[Note, Note] = field(default_factory=dict, init=False)
     """The notes whose anchors were bound only in this call, each with its bound form."""
 
@@ -113,7 +113,7 @@ class Context:
     def refreshed(self) -> Context:
         """Reads the notes as they are now. The code is read later, by the first call of `obstacle`."""
         self.store.refresh()
-        self._looked_at_code, self._obstacle, self.late_bound = False, None, {}
+        self._looked_at_code, self._index_problem, self.late_bound = False, None, {}
         return self
 
     def widened(self, everywhere: bool, with_messages: bool) -> Context:
@@ -132,7 +132,7 @@ class Context:
             return self.widened(everywhere=True, with_messages=True).refreshed()
         return self
 
-    def obstacle(self) -> str | None:
+    def index_problem(self) -> str | None:
         """Brings the code index up to date. Returns None, or the reason why the code cannot be read.
 
         Only the first call after `refreshed` does the work.
@@ -143,8 +143,8 @@ class Context:
                 self.index.refresh()
                 self.judge.versions.history.refresh()
             except InputError as error:
-                self._obstacle = str(error)
-        return self._obstacle
+                self._index_problem = str(error)
+        return self._index_problem
 
     def finish_call(self) -> None:
         """Lets each common service that has a `finish_call` store what it learnt in this call."""

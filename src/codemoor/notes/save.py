@@ -130,7 +130,7 @@ def _with_files_and_anchors(note: Note, request: MemorizeRequest, context: Conte
     note = note._replace(related_files=tuple(filter(None, files)))
     if not (refs or binds_from_text(note)):
         return note
-    if obstacle := context.obstacle():
+    if obstacle := context.index_problem():
         notices.warn(f"The note is not bound to code: {obstacle}")
         return note._replace(anchors=tuple(map(Anchor, refs)))
     return with_implied_anchors(context, with_given_anchors(note, context.stamper.bind(refs, note.related_files)))
@@ -183,7 +183,7 @@ def _warn_of_superseded(note: Note, store: NoteStore) -> None:
 
 
 def _warn_of_ambiguity(note: Note, context: Context) -> None:
-    if (names := mentioned_names(note.text)) and not context.obstacle():
+    if (names := mentioned_names(note.text)) and not context.index_problem():
         for name, ids in islice(context.stamper.ambiguous(names).items(), _SHOWN_CHOICES):
             more = f" and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
             context.store.notices.warn(

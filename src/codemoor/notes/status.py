@@ -164,7 +164,7 @@ def _elsewhere(anchor: Anchor) -> AnchorState:
 
 
 def _verdict(context: Context, anchor: Anchor) -> Verdict:
-    if anchor.ref != REPOSITORY and (obstacle := context.obstacle()):
+    if anchor.ref != REPOSITORY and (obstacle := context.index_problem()):
         return Verdict(AnchorState(anchor.ref, "unknown", reason=obstacle))
     return context.judge.judge(anchor)
 
@@ -181,7 +181,7 @@ def bound_note(context: Context, note: Note) -> Note:
     if note.anchors and context.store.is_global(note):
         return note._replace(anchors=())
     is_complete = all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
-    if (is_complete and not has_new_text(note)) or context.store.is_foreign(note) or context.obstacle():
+    if (is_complete and not has_new_text(note)) or context.store.is_foreign(note) or context.index_problem():
         return note
     if note not in context.late_bound:
         context.late_bound[note] = _bind_late(context, note)
@@ -192,7 +192,7 @@ def with_implied_anchors(context: Context, note: Note) -> Note:
     """The note, also bound to what its text and files name. The anchors that it has keep their stamps."""
     if context.store.is_global(note) or not binds_from_text(note):
         return marked(note)
-    if context.obstacle():
+    if context.index_problem():
         return note
     implied = context.stamper.implied(note.anchors, note.related_files, mentioned_names(note.text))
     if implied and note.id in context.store.entries:
@@ -288,7 +288,7 @@ class Bindings:
         store = context.store
         if not store.anchored and not self._known:
             return
-        context.obstacle()
+        context.index_problem()
         if (generations := (store.generation, context.index.generation)) == self._generations:
             return
         changed = context.index.changed_since(self._generations[1])
@@ -303,7 +303,7 @@ class Bindings:
             if (changed and not known.settled) or note_id in touched or current.get(note_id) is not known.entry:
                 self._drop(note_id)
         new = [entry for note_id, entry in current.items() if note_id not in self._known]
-        if not context.obstacle():
+        if not context.index_problem():
             context.judge.prepare([anchor for entry in new for anchor in entry.note.anchors])
         for entry in new:
             self._add(entry, context)

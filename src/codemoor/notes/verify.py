@@ -44,7 +44,7 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     asked = list(map(store.note, ids))
     notes = asked or [entry.note for entry in store.entries.values() if not store.is_history(entry.note)]
     anchors = [anchor for note in notes for anchor in note.anchors]
-    if (anchors or since) and not context.obstacle():
+    if (anchors or since) and not context.index_problem():
         context.judge.prepare(anchors)
     anchored = asked or [entry.note for entry in store.anchored.values()]
     bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in anchored)
@@ -111,7 +111,7 @@ def _restamped(note: Note, confirm: bool, context: Context) -> Note:
     """Stores the stamps of anchors that have bound since the save, and those of a confirmation."""
     bound = bound_note(context, note)
     anchors = bound.anchors
-    if confirm and anchors and not context.obstacle():
+    if confirm and anchors and not context.index_problem():
         anchors = tuple(context.stamper.confirmed(anchor, context.judge.judge(anchor).state) for anchor in anchors)
     settles_conflict = confirm and bool(note.conflict)
     has_new_stamps = anchors not in ((), note.anchors) and (confirm or not context.store.is_shared(note.id))

@@ -118,7 +118,9 @@ def _supersede(context: Context, form: Params) -> ActionResult:
         memory_type=old.memory_type if old.memory_type in MEMORY_TYPES else None,
         source=CONFIRMED,
         tags=[tag for tag in old.tags if tag not in derived_tags(old)],
-        related_files=[path for path in old.related_files if context.obstacle() or context.index.listing.has(path)],
+        related_files=[
+            path for path in old.related_files if context.index_problem() or context.index.listing.has(path)
+        ],
         anchors=[
             one.symbol or one.path or one.ref
             for one in states
@@ -151,7 +153,7 @@ def _bind(context: Context, form: Params) -> ActionResult:
         raise InputError("Choose a candidate, or type a symbol or a file.")
     if context.store.is_global(note):
         raise InputError("A global note cannot be bound to code. Save it in this project instead.")
-    if obstacle := context.obstacle():
+    if obstacle := context.index_problem():
         raise InputError(obstacle)
     # This refuses a path outside the project, which `bind` would merely leave out.
     found = resolve(context.index, written)
@@ -293,7 +295,7 @@ def _edit_proposal(context: Context, form: Params) -> ActionResult:
 def _indexed(context: Context) -> Context:
     """Reads the notes and indexes the code now, since that takes too long to do under the proposals' lock."""
     context = context.refreshed()
-    context.obstacle()
+    context.index_problem()
     return context
 
 

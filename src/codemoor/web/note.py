@@ -111,7 +111,7 @@ def _history(note: Note, memory: Memory, context: Context) -> list[HistoryEvent]
 
 def _code_events(note: Note, memory: Memory, context: Context) -> Iterator[tuple[datetime, HistoryEvent]]:
     """Each stamp, and what became of its code until the next. A commit's date may be any, so the stamps order it."""
-    versions = None if context.store.is_foreign(note) or context.obstacle() else context.judge.versions
+    versions = None if context.store.is_foreign(note) or context.index_problem() else context.judge.versions
     former = former_anchors(note, context.store)
     anchors = [*former, *note.anchors]
     states = {state.ref: state for state in memory.anchors}
