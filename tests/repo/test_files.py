@@ -15,7 +15,7 @@ from codemoor.core import freshness, limits
 
 @pytest.fixture(params=["inotify", "sweep"])
 def either_watcher(request, monkeypatch):
-    monkeypatch.setattr(freshness, "_ASKED_BY_A_COMMAND", 0)
+    monkeypatch.setattr(freshness, "_REFRESHES_BEFORE_WATCHING", 0)
     if request.param == "sweep":
         monkeypatch.setattr(freshness, "_LOCAL_FILESYSTEMS", set())
 

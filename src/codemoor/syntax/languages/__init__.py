@@ -55,7 +55,6 @@ _UNPARSED_CODE = {
     "ada": _FileType(".adb .ads"),
     "astro": _FileType(".astro"),
     "clojure": _FileType(".clj .cljs .cljc"),
-    "cobol": _FileType(".cob .cbl"),
     "coffeescript": _FileType(".coffee"),
     "crystal": _FileType(".cr"),
     "cuda": _FileType(".cu .cuh"),
