@@ -15,7 +15,7 @@ import postgres
 from support import FIXTURES, Folder, configure, home
 
 import codemoor
-from codemoor.api.render.page import as_json
+from codemoor.api.render.reply import as_json
 from codemoor.hooks.capture import capture_message
 
 RELEASES = FIXTURES / "releases"

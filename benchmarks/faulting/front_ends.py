@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.measuring import CODEMOOR
 
 import codemoor
-from codemoor.api.render.page import as_json
+from codemoor.api.render.reply import as_json
 
 
 class Refused(Exception):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from codemoor.api.render.code import graph_page
+from codemoor.api.render.code import graph_reply
 
 RUBY = "def total\n  tax\nend\n\ndef tax\n  1\nend\n"
 
@@ -21,7 +21,7 @@ RUBY = "def total\n  tax\nend\n\ndef tax\n  1\nend\n"
 def test_a_question_about_calls_in_ruby_checks_nothing(repo, project, operation, arguments):
     repo.write("bill.rb", RUBY)
     result = project.graph(operation, **arguments)
-    page = graph_page(result)
+    page = graph_reply(result)
     assert result.checked_nothing and page.head.startswith("Nothing was checked: calls and imports are not read in")
     assert "ruby" in page.head.splitlines()[0] and "Unresolved" not in str(page)
 
@@ -34,11 +34,11 @@ def test_the_command_line_and_its_json_say_so(repo):
 
 def test_files_that_may_hide_a_caller_are_named_first(repo, project):
     repo.write("Tax.java", "class Tax { static int rate() { return 1; } }")
-    assert graph_page(project.graph("impact", node_id="rate")).head.startswith("Changing Tax.java::Tax::rate")
+    assert graph_reply(project.graph("impact", node_id="rate")).head.startswith("Changing Tax.java::Tax::rate")
     repo.write("Bill.kt", "fun total() = Tax.rate()")
     repo.write("Cart.java", "class Cart { int sum( { Tax.rate() ")
     result = project.graph("impact", node_id="rate")
     assert result.unchecked == ["1 kotlin file", "part of Cart.java (syntax error or unknown syntax)"]
     assert result.coverage == "partial"
-    assert graph_page(result).head.startswith("Partly checked:")
+    assert graph_reply(result).head.startswith("Partly checked:")
     assert not project.graph("get-node", node_id="Bill.kt").checked_nothing

@@ -6,7 +6,7 @@ import pytest
 from support import agent_in
 
 from codemoor import InputError
-from codemoor.api.render.code import drift_page
+from codemoor.api.render.code import drift_reply
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_a_name_is_one_alert_however_often_it_is_used(repo, project):
         repo.write(f"src/{number}.js", "import 'left-pad';")
     [alert] = repo.json("drift")["alerts"]
     assert [use["path"] for use in (alert["used"], *alert["other_uses"])] == [f"src/{n}.js" for n in range(7)]
-    reply = drift_page(project.drift())
+    reply = drift_reply(project.drift())
     assert reply.head.startswith("1 alert.\n") and "src/4.js:1 and 2 more" in reply.items[0]
     repo.write(".codemoor.toml", reply.tail[0].partition("put ")[2].partition(" in .codemoor.toml")[0])
     assert (project.drift().alerts, project.drift().silenced) == ([], 1)
@@ -95,7 +95,7 @@ def test_the_first_line_claims_only_what_was_checked(repo, project, files, paths
     for path, text in files.items():
         repo.write(path, text)
     result = project.drift(paths=paths)
-    assert drift_page(result).head.startswith(first_line)
+    assert drift_reply(result).head.startswith(first_line)
     assert (result.coverage, result.read_nothing) == (coverage, "drift reads" in first_line)
 
 

@@ -12,7 +12,7 @@ from support import configure
 
 import codemoor
 from codemoor.anchors.records import Anchor
-from codemoor.api.render.notes import recall_page
+from codemoor.api.render.notes import recall_reply
 from codemoor.core import limits
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.format import format_note
@@ -163,7 +163,7 @@ def test_a_remote_note_is_labelled_and_cannot_touch_a_local_one(team, project):
     assert [(one.status, one.reason) for one in result.memories[1].anchors] == [
         ("unknown", "its checkout is elsewhere")
     ]
-    assert "older [INFERRED] [SUPERSEDED by newer] [project billing]" in recall_page(result).items[1]
+    assert "older [INFERRED] [SUPERSEDED by newer] [project billing]" in recall_reply(result).items[1]
     assert found(project, "NEWER") == ["newer"]
     invoices = project.remember(["invoices", "money"], scope="global").memories
     assert sorted((one.content, one.state) for one in invoices) == [

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from codemoor.api.render import code, knowledge, notes, project
-from codemoor.api.render.page import Page, as_json, fit, printable
+from codemoor.api.render.reply import Reply, as_json, fit, printable
 from codemoor.code.requests import (
     GraphRequest,
     GrepRequest,
@@ -57,8 +57,8 @@ class Operation:
     help: str
     guidance: str
     parameters: Sequence[Parameter]
-    render: Callable[[Any], Page | str]
-    """Gives a page to fit under the cap on replies, or a text to show whole."""
+    render: Callable[[Any], Reply | str]
+    """Gives a reply to fit under the cap on replies, or a text to show whole."""
     pages_reply: bool = False
     """The method returns everything, and `offset` only moves through the reply."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -98,19 +98,19 @@ class Operation:
     def reply(self, result: Any, keywords: Mapping[str, Any], json: bool, offset_flag: str) -> str:
         if json:
             return as_json(result)
-        page = self.render(result)
-        if isinstance(page, str):
-            return printable(page)
+        reply = self.render(result)
+        if isinstance(reply, str):
+            return printable(reply)
         if not any(parameter.name == "offset" for parameter in self.parameters):
-            return fit(page, result.warnings)
+            return fit(reply, result.warnings)
         offset = keywords.get("offset", 0)
         if self.pages_reply:
-            page = page._replace(items=page.items[offset:])
-        return fit(page, result.warnings, offset, offset_flag)
+            reply = reply._replace(items=reply.items[offset:])
+        return fit(reply, result.warnings, offset, offset_flag)
 
 
 def _command(
-    name: str, request: type[Request], render: Callable[[Any], Page | str], pages_reply: bool = False
+    name: str, request: type[Request], render: Callable[[Any], Reply | str], pages_reply: bool = False
 ) -> Operation:
     """The command for the method of that name."""
     parameters = [parameter for parameter in request.parameters if parameter.reach != "library"]
@@ -125,31 +125,31 @@ def _tool(name: str, base: Operation, **changes: Any) -> Operation:
     return replace(base, name=name, **{"parameters": parameters, **changes})
 
 
-SEARCH = _command("search", SearchRequest, code.search_page)
-GREP = _command("grep", GrepRequest, code.matches_page)
-SIGNATURES = _command("signatures", SignaturesRequest, code.signatures_page)
-GRAPH = _command("graph", GraphRequest, code.graph_page)
-DRIFT = _command("drift", DriftRequest, code.drift_page, pages_reply=True)
-MEMORIZE = _command("memorize", MemorizeRequest, notes.saved_page)
-REMEMBER = _command("remember", RememberRequest, notes.recall_page)
-FORGET = _command("forget", ForgetRequest, notes.forgotten_page, pages_reply=True)
-VERIFY = _command("verify", VerifyRequest, notes.verification_page, pages_reply=True)
-KNOWLEDGE = _command("knowledge", KnowledgeRequest, knowledge.knowledge_page)
-PROPOSALS = _command("proposals", ProposalsRequest, notes.waiting_page, pages_reply=True)
+SEARCH = _command("search", SearchRequest, code.search_reply)
+GREP = _command("grep", GrepRequest, code.matches_reply)
+SIGNATURES = _command("signatures", SignaturesRequest, code.signatures_reply)
+GRAPH = _command("graph", GraphRequest, code.graph_reply)
+DRIFT = _command("drift", DriftRequest, code.drift_reply, pages_reply=True)
+MEMORIZE = _command("memorize", MemorizeRequest, notes.saved_reply)
+REMEMBER = _command("remember", RememberRequest, notes.recall_reply)
+FORGET = _command("forget", ForgetRequest, notes.forgotten_reply, pages_reply=True)
+VERIFY = _command("verify", VerifyRequest, notes.verification_reply, pages_reply=True)
+KNOWLEDGE = _command("knowledge", KnowledgeRequest, knowledge.knowledge_reply)
+PROPOSALS = _command("proposals", ProposalsRequest, notes.waiting_reply, pages_reply=True)
 
 COMMANDS = (
     *(SEARCH, GREP, SIGNATURES, GRAPH, DRIFT, MEMORIZE, REMEMBER, FORGET, VERIFY, PROPOSALS),
     replace(KNOWLEDGE, defaults={"session": "default"}),
-    _command("box", BoxRequest, knowledge.knowledge_page),
+    _command("box", BoxRequest, knowledge.knowledge_reply),
     _command("show", ShowRequest, notes.memory_text),
-    _command("edit", EditRequest, notes.edited_page),
-    _command("share", ShareRequest, notes.shared_page),
-    _command("ingest", IngestRequest, notes.ingested_page),
-    _command("purge", PurgeRequest, notes.purged_page),
-    _command("export", ExportRequest, project.exported_page),
-    _command("restore", RestoreRequest, project.restored_page),
-    _command("index", IndexRequest, project.index_page),
-    _command("status", StatusRequest, project.status_page),
+    _command("edit", EditRequest, notes.edited_reply),
+    _command("share", ShareRequest, notes.shared_reply),
+    _command("ingest", IngestRequest, notes.ingested_reply),
+    _command("purge", PurgeRequest, notes.purged_reply),
+    _command("export", ExportRequest, project.exported_reply),
+    _command("restore", RestoreRequest, project.restored_reply),
+    _command("index", IndexRequest, project.index_reply),
+    _command("status", StatusRequest, project.status_reply),
     replace(VERIFY, name="sync", help="Another name for `verify`. For a team's database, see `team sync`."),
     replace(
         REMEMBER,
@@ -188,7 +188,7 @@ NOTES_TOOLS = (
         ),
         read_only=False,
     ),
-    _tool("search_notes", _command("summarize", SummarizeRequest, notes.summary_page), command=""),
+    _tool("search_notes", _command("summarize", SummarizeRequest, notes.summary_reply), command=""),
     _tool(
         "list_recent",
         REMEMBER,

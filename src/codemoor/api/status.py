@@ -62,7 +62,7 @@ def status(context: Context) -> ProjectStatus:
     except InputError as error:
         context.notices.warn(str(error))
     outlines, encoder = index.all_outlines(), context.embedder.encoder()
-    workspace = next(iter(store.workspaces.own()), None)
+    workspace = next(iter(store.workspaces.readable()), None)
     languages = Counter(language_name(path) if is_parsed(path) else "text" for path in outlines)
     return ProjectStatus(
         root=str(context.checkout.root),

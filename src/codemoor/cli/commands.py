@@ -12,8 +12,8 @@ import click
 import codemoor
 from codemoor.anchors.records import is_alarm
 from codemoor.api.operations import COMMANDS, PROPOSALS, Operation
-from codemoor.api.render.notes import decided_page, edited_proposal_page
-from codemoor.api.render.page import as_json, fit, printable
+from codemoor.api.render.notes import decided_reply, edited_proposal_reply
+from codemoor.api.render.reply import as_json, fit, printable
 from codemoor.cli.building import BAD_INPUT, FAILURE, FINDINGS, INTERRUPTED, OFFSET_FLAG, UNCHECKED, operation_command
 from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
 from codemoor.cli.team import team
@@ -115,8 +115,8 @@ def _proposals_reply(result: "Proposals", keywords: dict[str, Any], json: bool) 
     if keywords["action"] == "list":
         return PROPOSALS.reply(result, keywords, json, OFFSET_FLAG)
     if keywords["action"] == "edit":
-        return fit(edited_proposal_page(result), result.warnings)
-    return fit(decided_page(result, keywords["action"]), result.warnings)
+        return fit(edited_proposal_reply(result), result.warnings)
+    return fit(decided_reply(result, keywords["action"]), result.warnings)
 
 
 def _knowledge_command(operation: Operation) -> click.Command:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from codemoor.api.render.page import as_json, printable
+from codemoor.api.render.reply import as_json, printable
 from codemoor.cli.building import FAILURE, json_option, path_option
 from codemoor.core.errors import InputError
 from codemoor.mcp.profiles import PROFILES

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from codemoor.api.render.page import Page, as_json, fit
+from codemoor.api.render.reply import Reply, as_json, fit
 from codemoor.cli.building import json_option, opened, path_option
 from codemoor.core.dates import format_time
 from codemoor.core.errors import InputError
@@ -111,34 +111,34 @@ def status(**options: Any) -> None:
 def _run(action: str, path: str, json: bool, **arguments: Any) -> None:
     with opened(path) as project:
         result = project.team(action, **arguments)
-    click.echo(as_json(result) if json else fit(_page(result), result.warnings))
+    click.echo(as_json(result) if json else fit(_reply(result), result.warnings))
 
 
-def _page(result: Team) -> Page:
+def _reply(result: Team) -> Reply:
     database = result.database or "the database that the PG* variables name"
     place = f"{result.workspace} in {database}"
     match result.action:
         case "init":
-            return Page(f"Codemoor's tables are ready in {database}. Next: `codemoor team add-member ROLE`.")
+            return Reply(f"Codemoor's tables are ready in {database}. Next: `codemoor team add-member ROLE`.")
         case "add-member":
             created = f"\nThe role is new. Its password, for their ~/.pgpass, is shown this once: {result.password}"
             added = f"{result.member} is a member of {', '.join(result.workspaces)}."
-            return Page(added + (created if result.password else ""))
+            return Reply(added + (created if result.password else ""))
         case "remove-member":
             left = ", ".join(result.workspaces) or "any workspace"
-            return Page(f"{result.member} is no longer a member of {left}. What they have synced stays with them.")
+            return Reply(f"{result.member} is no longer a member of {left}. What they have synced stays with them.")
         case "join" if not result.joined:
-            return Page(_what_joining_uploads(result, place))
+            return Reply(_what_joining_uploads(result, place))
         case "join" | "sync":
             opening = "Joined" if result.action == "join" else "Synced"
             counts = f"{result.sent:,} sent, {result.received:,} received, {len(result.deleted):,} deleted"
-            return Page(f"{opening} {place}: {counts}, {result.pending:,} waiting.")
+            return Reply(f"{opening} {place}: {counts}, {result.pending:,} waiting.")
         case "leave" if result.workspace:
-            return Page(f"Left {place}. Your memories stay here, and what was uploaded stays there.")
+            return Reply(f"Left {place}. Your memories stay here, and what was uploaded stays there.")
     if not result.joined:
-        return Page("This project has not joined a team. `codemoor team join` says what that would upload.")
+        return Reply("This project has not joined a team. `codemoor team join` says what that would upload.")
     last = format_time(result.last_sync) if result.last_sync else "never"
-    return Page(f"Joined to {place}.\nLast sync: {last}. Waiting to be sent: {counted(result.pending, 'change')}.")
+    return Reply(f"Joined to {place}.\nLast sync: {last}. Waiting to be sent: {counted(result.pending, 'change')}.")
 
 
 def _what_joining_uploads(result: Team, place: str) -> str:

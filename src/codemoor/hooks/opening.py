@@ -48,7 +48,7 @@ def _is_open(goal: Note, notes: CachedNotes) -> bool:
 def _banner(notes: CachedNotes) -> str:
     if failure := notes.store.identity.failure:
         return f"Codemoor cannot tell which notes are this project's. {as_data(failure, _FAILURE_CHARACTERS)}"
-    own = notes.store.workspaces.own()
+    own = notes.store.workspaces.readable()
     name = as_data(own[0].name if own else notes.checkout.home.name, _NAME_CHARACTERS)
     return f"Codemoor: {name}, {counted(len(notes.current), 'memory', 'memories')}, {_needing_a_look(notes)}."
 

@@ -23,7 +23,7 @@ class ProposalStore:
 
     def __init__(self, notes: NoteStore) -> None:
         self._notes = notes
-        self._folders = {one.id: self._folder(one.id) for one in notes.workspaces.own()}
+        self._folders = {one.id: self._folder(one.id) for one in notes.workspaces.readable()}
         files = [file for folder in self._folders.values() for file in _listed(folder)]
         self._decided = {file.stem for file in files if file.suffix in _MARKS}
         self._taken = {file.stem for file in files}

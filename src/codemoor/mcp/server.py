@@ -21,7 +21,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 import codemoor
 from codemoor.api.operations import MAP_TOOLS, Operation
-from codemoor.api.render.page import clip, printable
+from codemoor.api.render.reply import clip, printable
 from codemoor.core import limits
 from codemoor.core.errors import CodemoorError, InputError
 from codemoor.core.installation import RESTART, Installation

@@ -93,7 +93,7 @@ def _store(context: Context) -> Iterator[Check]:
     except CodemoorError as error:
         yield Check("store", FAILED, str(error), "Do that, then run `codemoor doctor` again.")
         return
-    names = ", ".join(workspace.name for workspace in context.store.workspaces.own()) or "none yet"
+    names = ", ".join(workspace.name for workspace in context.store.workspaces.readable()) or "none yet"
     yield Check(
         "store", OK, f"{counted(len(context.store.entries), 'note')} in {config.memories_dir}; workspace: {names}"
     )

@@ -10,7 +10,7 @@ from codemoor.core import limits
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import is_comment, text_of
+from codemoor.syntax.nodes import is_comment, source_of
 from codemoor.syntax.records import VALUE_KINDS, Symbol
 
 _TYPE_ARGUMENTS = re.compile(r"<.*>", re.DOTALL)
@@ -48,7 +48,7 @@ def written_names(definition: Definition, source: bytes, language: Language) -> 
 
 
 def _names(node: Node, source: bytes, language: Language) -> list[str]:
-    text, kind = text_of(node, source), node.type
+    text, kind = source_of(node, source), node.type
     if kind == "operator_cast":
         text = text.partition("(")[0]
     is_path = kind in language.paths or kind in language.qualified
@@ -65,8 +65,8 @@ def parameter_type(parameter: Node, source: bytes) -> str:
     """The type; in untyped code, the name."""
     if parameter.type != "array_type" and (annotation := parameter.child_by_field_name("type")):
         brackets = parameter.child_by_field_name("dimensions")
-        return text_of(annotation, source).lstrip(": ") + (text_of(brackets, source) if brackets else "")
-    before, dots, _ = text_of(parameter, source).partition("=")[0].partition("...")
+        return source_of(annotation, source).lstrip(": ") + (source_of(brackets, source) if brackets else "")
+    before, dots, _ = source_of(parameter, source).partition("=")[0].partition("...")
     return before.removeprefix("final ") + dots
 
 
@@ -74,8 +74,8 @@ def signature_of(definition: Definition, source: bytes, language: Language, show
     """`show` gives what the signature has of a value that is not a plain one."""
     name, whole = definition.name_node, definition.parts[-1]
     if definition.kind == "element":
-        tag = text_of(definition.captures["header"][0], source)
-        return shorten(f'<{tag} id="{text_of(name, source)}">', limits.SIGNATURE_CHARACTERS)
+        tag = source_of(definition.captures["header"][0], source)
+        return shorten(f'<{tag} id="{source_of(name, source)}">', limits.SIGNATURE_CHARACTERS)
     body = definition.captured("body") or definition.captured("value")
     start, end = whole.start_byte, _header_end(definition, body, source)
     gaps = _not_in_signature(whole, name.start_byte, end)
@@ -92,7 +92,7 @@ def signature_of(definition: Definition, source: bytes, language: Language, show
     header = header.replace("( ", "(").replace(", )", ")").replace(" )", ")").replace("… ,", "…,")
     header = header.rstrip(" {:;=,\\")
     if body and definition.kind in VALUE_KINDS:
-        written = text_of(body, source).strip()
+        written = source_of(body, source).strip()
         if value := written if _PLAIN_VALUE.fullmatch(written) else show(written):
             header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
     return shorten(mask(header) if set(header) & set("\"'`=") else header, limits.SIGNATURE_CHARACTERS)

@@ -64,7 +64,7 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def text_of(node: Node, source: bytes) -> str:
+def source_of(node: Node, source: bytes) -> str:
     return source[node.start_byte : node.end_byte].decode(errors="replace")
 
 

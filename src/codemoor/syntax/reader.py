@@ -25,7 +25,7 @@ from codemoor.syntax.links import (
     ScopeFacts,
     ScopeKind,
 )
-from codemoor.syntax.nodes import first, line_of, parts, text_of
+from codemoor.syntax.nodes import first, line_of, parts, source_of
 from codemoor.syntax.symbols import ParsedFile
 
 _MOST_VALUES = 12
@@ -115,7 +115,7 @@ class Reader(scopes.Visitor):
         return expression
 
     def text(self, node: Node | None) -> str:
-        return sys.intern(text_of(node, self._parsed.source)) if node else ""
+        return sys.intern(source_of(node, self._parsed.source)) if node else ""
 
     def field_text(self, node: Node, field: str) -> str:
         return self.text(node.child_by_field_name(field))

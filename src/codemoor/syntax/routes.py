@@ -12,7 +12,7 @@ from codemoor.core import limits
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
 from codemoor.syntax.definitions import Definition
-from codemoor.syntax.nodes import ancestors, last_line, line_of, parts, text_of, unwrapped
+from codemoor.syntax.nodes import ancestors, last_line, line_of, parts, source_of, unwrapped
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, Symbol
 from codemoor.syntax.scopes import Scopes
 from codemoor.syntax.symbols import ParsedFile
@@ -120,7 +120,7 @@ class RouteFile:
         return next((self.text(one.type) for one in self.scopes.reaching(use) if one.type), "")
 
     def text(self, node: Node) -> str:
-        return text_of(node, self.parsed.source)
+        return source_of(node, self.parsed.source)
 
     def names(self, pattern: str) -> Iterator[Node]:
         """The names that match. What merely looks like one, in a comment or a string, is no node of its own."""

@@ -10,7 +10,7 @@ from codemoor.core import limits
 from codemoor.core.masking import mask
 from codemoor.syntax.definitions import Definition, signature_of, written_names
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import faults, is_comment, last_line, line_of, text_of
+from codemoor.syntax.nodes import faults, is_comment, last_line, line_of, source_of
 from codemoor.syntax.parsing import matches, parse, readable
 from codemoor.syntax.quirks import Quirks, quirks_of
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
@@ -200,7 +200,7 @@ def _tell_apart(definitions: list[Definition], source: bytes, quirks: Quirks) ->
 
 def _suffix_of(definition: Definition, source: bytes, quirks: Quirks) -> str:
     traits = definition.captures.get("trait")
-    types = [text_of(traits[0], source)] if traits else quirks.parameter_types(definition, source)
+    types = [source_of(traits[0], source)] if traits else quirks.parameter_types(definition, source)
     if types is None:
         return f"({definition.kind})"
     written = re.sub(r"\b(?:\w+::)+", "", "".join(",".join(types).split()))

@@ -14,7 +14,7 @@ from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import is_comment, text_of
+from codemoor.syntax.nodes import is_comment, source_of
 from codemoor.syntax.quirks import Pieces, Quirks, quirks_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS
 from codemoor.syntax.symbols import ParsedFile
@@ -93,17 +93,17 @@ def _expand(node: Node, parent: Node, source: bytes, quirks: Quirks, definition:
     if is_comment(kind) or kind == "line_continuation" or node.is_missing:
         return []
     if not node.child_count and not node.is_named:
-        text = text_of(node, source)
+        text = source_of(node, source)
         return [] if _is_optional(text, node, parent, language, definition) else WORD_OR_SIGN.findall(text)
     if kind in language.literals:
-        return [verbatim(text_of(node, source), language)]
+        return [verbatim(source_of(node, source), language)]
     if (special := quirks.pieces(node, parent, source)) is not None:
         return special
     is_quoted = not language.literals and ("string" in kind or "char" in kind or kind == "rune_literal")
     if is_quoted and (literal := string(node, source, language)) is not None:
         return literal
     if not node.child_count:
-        text = text_of(node, source)
+        text = source_of(node, source)
         is_number = text.lstrip(".")[:1].isdigit() and _NUMBER_KIND.search(kind)
         return [number(text, language)] if is_number else list(WORD_OR_SIGN.findall(text))
     children = node.children
@@ -245,7 +245,7 @@ def _operator(node: Node, source: bytes, language: Language) -> str:
     if node.type not in _BINARY:
         return language.operators.get(node.type, "")
     operator = node.child_by_field_name("operator")
-    return text_of(operator, source) if operator else ""
+    return source_of(operator, source) if operator else ""
 
 
 # Literals
@@ -343,5 +343,5 @@ def _ends_section(node: Node | str, source: bytes, language: Language) -> bool:
     if isinstance(node, str):
         return node == _DEDENT
     if node.type == "identifier":
-        return text_of(node, source) in language.section_words
+        return source_of(node, source) in language.section_words
     return node.type in ("}", "end", "#endif", "preproc_else", "preproc_elif", "access_specifier")

@@ -161,7 +161,7 @@ def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]
 
 
 def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:
-    own = {one.id for one in store.workspaces.own()}
+    own = {one.id for one in store.workspaces.readable()}
     others = [one for one in store.workspaces.all() if one.id not in own]
     return {
         "type": {name: name.replace("_", " ") for name in _distinct(note.memory_type for note in notes)},

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from codemoor.api.masking import masked
 from codemoor.api.project import Project, call_context
-from codemoor.api.render.page import printable
+from codemoor.api.render.reply import printable
 from codemoor.core import limits
 from codemoor.core.errors import CodemoorError, InputError
 from codemoor.core.installation import Installation

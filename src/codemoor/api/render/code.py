@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
-from codemoor.api.render.page import NoteLines, Page, line_range, note_line
+from codemoor.api.render.reply import NoteLines, Reply, line_range, note_line
 from codemoor.core import limits
 from codemoor.core.text import counted, shorten
 
@@ -32,26 +32,28 @@ _POSSIBLE_CALLERS = 8
 _PLACES = 5
 
 
-def search_page(result: SearchResult) -> Page:
+def search_reply(result: SearchResult) -> Reply:
     if not result.hits:
-        return Page("No code matches. Try other words, or the name of an identifier.")
+        return Reply("No code matches. Try other words, or the name of an identifier.")
     explained = any(warning.startswith("Keywords only") for warning in result.warnings)
     pending = f"({counted(result.pending, 'piece')} of code not embedded yet: those are found by keyword.)"
-    return Page(
+    return Reply(
         "", _hits_with_notes(_hit, result), [pending] if result.pending and not explained else [], result.next_offset
     )
 
 
-def matches_page(result: SearchResult) -> Page:
+def matches_reply(result: SearchResult) -> Reply:
     if not result.total:
-        return Page("No matches. The search was valid; semantic_search finds code whose name or shape you do not know.")
+        return Reply(
+            "No matches. The search was valid; semantic_search finds code whose name or shape you do not know."
+        )
     head = f"{counted(result.total, 'match', 'matches')}."
     if result.hits and result.hits[0].rewrite is not None:
         head += " The lines after => are a preview: no file was changed."
-    return Page(head, _hits_with_notes(_match, result), (), result.next_offset)
+    return Reply(head, _hits_with_notes(_match, result), (), result.next_offset)
 
 
-def signatures_page(result: Signatures) -> Page:
+def signatures_reply(result: Signatures) -> Reply:
     items, notes = [], NoteLines(result.notes)
     for file in result.files:
         heading = file.path
@@ -65,7 +67,7 @@ def signatures_page(result: Signatures) -> Page:
             for one in file.symbols
         ]
         items += ["\n".join((notes.under(heading, file.memories), *lines[:1])), *lines[1:]]
-    return Page("Lines, ::name (put the path before it for the id), signature:", items, next_offset=result.next_offset)
+    return Reply("Lines, ::name (put the path before it for the id), signature:", items, next_offset=result.next_offset)
 
 
 def _hits_with_notes(render: Callable[[Hit], str], result: SearchResult) -> list[str]:
@@ -106,9 +108,9 @@ def _indented(text: str) -> list[str]:
     ]
 
 
-def graph_page(result: GraphResult) -> Page:
-    page = _PAGES[result.operation] if result.subjects else _listing
-    shown = page(result)._replace(next_offset=result.next_offset)
+def graph_reply(result: GraphResult) -> Reply:
+    render = _REPLIES[result.operation] if result.subjects else _listing
+    shown = render(result)._replace(next_offset=result.next_offset)
     shown = shown._replace(head="\n".join(filter(None, (_left_out(result), shown.head))))
     if not result.notes:
         return shown
@@ -129,20 +131,20 @@ def _left_out(result: GraphResult) -> str:
     return f"Partly checked: calls and imports were not read in {files}." if result.unchecked else ""
 
 
-def _listing(result: GraphResult) -> Page:
+def _listing(result: GraphResult) -> Reply:
     if result.operation == "search":
         head = "" if result.total else "No node matches. Try other words, or the name of an identifier."
     else:
         head = f"The name is ambiguous: {result.total:,} symbols have it. Ask again with one of these ids."
-    return Page(head, list(map(_node, result.nodes)))
+    return Reply(head, list(map(_node, result.nodes)))
 
 
-def _contents(result: GraphResult) -> Page:
+def _contents(result: GraphResult) -> Reply:
     lines = ((_node(node) if node.id in result.subjects else f"  {_node(node)}") for node in result.nodes)
-    return Page("", list(lines), ["For its callers and callees, use get-relationships."])
+    return Reply("", list(lines), ["For its callers and callees, use get-relationships."])
 
 
-def _relationships(result: GraphResult) -> Page:
+def _relationships(result: GraphResult) -> Reply:
     subject = result.nodes[0]
     rows = []
     for edge in result.edges:
@@ -151,38 +153,38 @@ def _relationships(result: GraphResult) -> Page:
         else:
             rows.append((f"{_PASSIVE[edge.type]}:", f"{edge.source}{_evidence(edge)}"))
     if result.checked_nothing:
-        return Page(_node(subject), _grouped(rows))
+        return Reply(_node(subject), _grouped(rows))
     head = f"{_node(subject)}\n{counted(result.total, 'edge')}. Lines are those of the call or import."
-    return Page("\n".join((head, *_unresolved(result))), _grouped(rows))
+    return Reply("\n".join((head, *_unresolved(result))), _grouped(rows))
 
 
-def _path(result: GraphResult) -> Page:
+def _path(result: GraphResult) -> Reply:
     source, target = result.subjects
     if result.checked_nothing:
-        return Page(f"Whether {source} reaches {target} is unknown.")
+        return Reply(f"Whether {source} reaches {target} is unknown.")
     if not result.nodes:
         head = f"No path from {source} to {target} within max_depth. Try a larger one, or swap the two."
-        return Page("\n".join((head, *_unresolved(result))))
+        return Reply("\n".join((head, *_unresolved(result))))
     steps = [f"  {edge.source} {edge.type} {edge.target}{_evidence(edge)}" for edge in result.edges]
-    return Page(f"{counted(result.total, 'step')} from {source} to {target}:", steps)
+    return Reply(f"{counted(result.total, 'step')} from {source} to {target}:", steps)
 
 
-def _impact(result: GraphResult) -> Page:
+def _impact(result: GraphResult) -> Reply:
     subject = result.subjects[0]
     if result.checked_nothing:
-        return Page(f"What depends on {subject} is unknown.")
+        return Reply(f"What depends on {subject} is unknown.")
     rows = []
     for node, edge in zip(result.nodes, result.edges, strict=True):
         heading = "Directly:" if node.depth == 1 else f"{node.depth} steps away:"
         target = "it" if edge.target == subject else _short(edge.target)
         rows.append((heading, f"{node.id} {edge.type} {target}{_evidence(edge)}"))
     head = f"Changing {subject} may affect {counted(result.total, 'node')}."
-    return Page("\n".join((head, *_unresolved(result))), _grouped(rows))
+    return Reply("\n".join((head, *_unresolved(result))), _grouped(rows))
 
 
-def _overview(result: GraphResult) -> Page:
+def _overview(result: GraphResult) -> Reply:
     if not result.total:
-        return Page("There is no source code here.")
+        return Reply("There is no source code here.")
     rows = []
     for node in result.nodes:
         edges = [edge for edge in result.edges if edge.source == node.id]
@@ -196,10 +198,10 @@ def _overview(result: GraphResult) -> Page:
         else:
             rows.append(("Most used (by how many other files):", f"{node.id} ({node.count}) {node.kind}"))
     unresolved = "" if result.checked_nothing else f"Unresolved: {counted(result.unresolved, 'call')}. "
-    return Page("", _grouped(rows), [f"{unresolved}For a closer look, give a folder as node_id."])
+    return Reply("", _grouped(rows), [f"{unresolved}For a closer look, give a folder as node_id."])
 
 
-_PAGES = {
+_REPLIES = {
     "get-node": _contents,
     "get-relationships": _relationships,
     "find-path": _path,
@@ -252,10 +254,10 @@ def _unresolved(result: GraphResult) -> list[str]:
     return lines
 
 
-def drift_page(result: Drift) -> Page:
+def drift_reply(result: Drift) -> Reply:
     head = "\n".join((verdict(result), *(_coverage(result, axis) for axis in result.checked)))
     tail = [_advice(result.alerts[0])] if result.alerts else []
-    return Page(head, list(map(_finding, result.alerts)), tail)
+    return Reply(head, list(map(_finding, result.alerts)), tail)
 
 
 def verdict(result: Drift) -> str:

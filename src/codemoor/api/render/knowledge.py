@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from codemoor.api.render.page import Page
+from codemoor.api.render.reply import Reply
 from codemoor.core.text import counted, shorten
 
 if TYPE_CHECKING:
@@ -15,29 +15,29 @@ _NAME = 400
 _BOX_HEADS = {"sync": "Synced", "box add": "Added", "box update": "Updated", "box list": "This project has"}
 
 
-def knowledge_page(result: Knowledge) -> Page:
+def knowledge_reply(result: Knowledge) -> Reply:
     source = shorten(result.source or "", _NAME)
     if result.command in ("search", "match"):
-        return _hits_page(result, source)
+        return _hits_reply(result, source)
     if result.command == "read":
         head = f"{source}. {_DATA}\n{_quoted(result.text)}" if result.text else f"{source} has no text at this offset."
-        return Page(head, next_offset=result.next_offset)
+        return Reply(head, next_offset=result.next_offset)
     if result.command in ("store", "delete"):
-        return Page(f"{'Stored as' if result.command == 'store' else 'Deleted'} {source}")
+        return Reply(f"{'Stored as' if result.command == 'store' else 'Deleted'} {source}")
     if result.command == "box remove":
-        return Page(f"Removed the box {result.boxes[0].id}.")
+        return Reply(f"Removed the box {result.boxes[0].id}.")
     if not result.boxes:
-        return Page("No boxes. Put documents in .box/, or subscribe with `codemoor box add`.")
+        return Reply("No boxes. Put documents in .box/, or subscribe with `codemoor box add`.")
     lines = [f"box://{box.id}  {counted(box.documents, 'document')}  from {box.origin}" for box in result.boxes]
-    return Page("\n".join((f"{_BOX_HEADS[result.command]} {counted(len(lines), 'box', 'boxes')}:", *lines)))
+    return Reply("\n".join((f"{_BOX_HEADS[result.command]} {counted(len(lines), 'box', 'boxes')}:", *lines)))
 
 
-def _hits_page(result: Knowledge, source: str) -> Page:
+def _hits_reply(result: Knowledge, source: str) -> Reply:
     noun = "passage" if result.command == "search" else "matching line"
     if not result.hits:
-        return Page(f"No {noun}s in {source or 'what is indexed'}.")
+        return Reply(f"No {noun}s in {source or 'what is indexed'}.")
     items = [f"\n{_place(hit)}\n{_quoted(hit.text)}" for hit in result.hits]
-    return Page(f"{counted(len(items), noun)}. {_DATA}", items, next_offset=result.next_offset)
+    return Reply(f"{counted(len(items), noun)}. {_DATA}", items, next_offset=result.next_offset)
 
 
 def _place(hit: Passage) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.records import AnchorState, is_alarm
-from codemoor.api.render.page import Page, clip, labels, line_range, origin_text
+from codemoor.api.render.reply import Reply, clip, labels, line_range, origin_text
 from codemoor.core.text import counted, shorten
 from codemoor.notes.model import opens_with, title_heading
 
@@ -30,27 +30,27 @@ _SHOWN_ANCHORS = 12
 _SHOWN_DEAD = 50
 
 
-def recall_page(result: Recall) -> Page:
+def recall_reply(result: Recall) -> Reply:
     if not result.memories:
-        return Page("Nothing relevant is stored.")
+        return Reply("Nothing relevant is stored.")
     length = _SHOWN_ALONE if len(result.memories) == 1 else _SHOWN_AMONG_OTHERS
     neighbors = [
         f"{_line(other)}  ({_relation(other, result.memories)})" for other in result.neighbors[:_SHOWN_NEIGHBORS]
     ]
     tail = [*_advice(result.memories), *(["\nNeighbours:", *neighbors] if neighbors else [])]
     head = f"{counted(len(result.memories), 'memory', 'memories')}{', reranked' if result.reranked else ''}. {_DATA}"
-    return Page(head, [f"\n{memory_text(memory, length)}" for memory in result.memories], tail, result.next_offset)
+    return Reply(head, [f"\n{memory_text(memory, length)}" for memory in result.memories], tail, result.next_offset)
 
 
-def summary_page(result: Summary) -> Page:
+def summary_reply(result: Summary) -> Reply:
     if not result.memories:
-        return recall_page(result)
+        return recall_reply(result)
     summary = "\n".join(f"> {line}" for line in result.summary.splitlines())
     sources = [f"\n{memory_text(memory, _SHOWN_AS_SOURCE)}" for memory in result.memories]
-    return Page(f"Summary. {_DATA}\n{summary}\n\nSources:", sources)
+    return Reply(f"Summary. {_DATA}\n{summary}\n\nSources:", sources)
 
 
-def saved_page(result: Saved) -> Page:
+def saved_reply(result: Saved) -> Reply:
     memory = result.memory
     verb = "Saved" if result.created else "Already known, so not saved again:"
     lines = [f"{verb} {_labels(memory)}", *_anchor_lines(memory)]
@@ -62,38 +62,38 @@ def saved_page(result: Saved) -> Page:
     conflicts = {link.target_id for link in memory.links if link.relationship_type == "conflicts"}
     similar = [_line(other) + ("  (possible conflict)" if other.id in conflicts else "") for other in result.similar]
     heading = ["Similar notes, which stay current unless a note supersedes them:"] if similar else []
-    return Page("\n".join(lines), tail=[*heading, *similar, *_advice([memory])])
+    return Reply("\n".join(lines), tail=[*heading, *similar, *_advice([memory])])
 
 
-def edited_page(result: Saved) -> Page:
-    return Page(f"Edited {memory_text(result.memory, _SHOWN_ALONE)}")
+def edited_reply(result: Saved) -> Reply:
+    return Reply(f"Edited {memory_text(result.memory, _SHOWN_ALONE)}")
 
 
-def shared_page(result: Shared) -> Page:
+def shared_reply(result: Shared) -> Reply:
     known = len(result.memories) - len(result.written)
     head = f"Shared {counted(len(result.written), 'memory', 'memories')}{f'; {known} shared already' if known else ''}."
     items = [f"{_line(memory)}\n  {file}" for memory, file in zip(result.memories, result.files, strict=True)]
     if result.written:
         head += " Review and commit the file:" if len(items) == 1 else " Review and commit the files:"
-    return Page(head, items)
+    return Reply(head, items)
 
 
-def forgotten_page(result: Forgotten) -> Page:
+def forgotten_reply(result: Forgotten) -> Reply:
     count = counted(len(result.matched), "memory", "memories")
     if not result.matched:
-        return Page(
+        return Reply(
             "No memory matches closely, so nothing was deleted. Find it with remember, then give its memory_id."
         )
     head = f"Deleted {count}:" if result.deleted else f"Nothing is deleted yet. With confirm, {count} would go:"
     safety = f"{result.safety_export}\n" if result.safety_export else ""
-    return Page(safety + head, list(map(_line, result.memories)))
+    return Reply(safety + head, list(map(_line, result.memories)))
 
 
-def purged_page(result: Purged) -> Page:
-    return Page(f"Deleted {counted(result.deleted, 'captured message')}; {result.kept:,} left.")
+def purged_reply(result: Purged) -> Reply:
+    return Reply(f"Deleted {counted(result.deleted, 'captured message')}; {result.kept:,} left.")
 
 
-def verification_page(result: Verification) -> Page:
+def verification_reply(result: Verification) -> Reply:
     head = (
         f"Checked {counted(result.checked, 'memory', 'memories')}: {result.staled} staled, {result.revived} revived, "
         f"{result.moved} moved, {result.changed} changed since the last report."
@@ -105,7 +105,7 @@ def verification_page(result: Verification) -> Page:
         head = f"{gaps} {head}"
     elif result.checked and not items:
         head += " All are active."
-    return Page(head, items, _advice(result.memories))
+    return Reply(head, items, _advice(result.memories))
 
 
 def _gaps(result: Verification) -> str:
@@ -122,7 +122,7 @@ def _gaps(result: Verification) -> str:
     return ""
 
 
-def ingested_page(result: Ingested) -> Page:
+def ingested_reply(result: Ingested) -> Reply:
     known = f"; {result.known:,} known already" if result.known else ""
     lines = [f"{counted(len(result.proposals), 'new proposal')}{known}."]
     if dead := result.dead_references:
@@ -131,26 +131,26 @@ def ingested_page(result: Ingested) -> Page:
         lines += [f"… and {len(dead) - _SHOWN_DEAD:,} more, which --json lists."] if len(dead) > _SHOWN_DEAD else []
     if result.proposals:
         lines.append(f"\n`codemoor proposals` shows them in full. {_HOW_TO_ACCEPT}")
-    return Page("\n".join(lines), list(map(_proposal_line, result.proposals)))
+    return Reply("\n".join(lines), list(map(_proposal_line, result.proposals)))
 
 
-def waiting_page(result: Proposals) -> Page:
+def waiting_reply(result: Proposals) -> Reply:
     if not result.proposals:
-        return Page("No proposal is waiting. `codemoor ingest` makes them from notes and GitHub threads.")
+        return Reply("No proposal is waiting. `codemoor ingest` makes them from notes and GitHub threads.")
     length = _SHOWN_ALONE if len(result.proposals) == 1 else _SHOWN_AMONG_OTHERS
-    return Page(
+    return Reply(
         f"{counted(len(result.proposals), 'proposal')}. {_HOW_TO_ACCEPT} {_DATA}",
         [f"\n{_in_full(one, length, result)}" for one in result.proposals],
     )
 
 
-def edited_proposal_page(result: Proposals) -> Page:
-    return Page(f"Edited the proposal {_in_full(result.proposals[0], _SHOWN_ALONE, result)}")
+def edited_proposal_reply(result: Proposals) -> Reply:
+    return Reply(f"Edited the proposal {_in_full(result.proposals[0], _SHOWN_ALONE, result)}")
 
 
-def decided_page(result: Proposals, action: str) -> Page:
+def decided_reply(result: Proposals, action: str) -> Reply:
     done = f"Accepted {len(result.accepted):,}" if action == "accept" else f"Rejected {len(result.rejected):,}"
-    return Page(
+    return Reply(
         f"{done}; {counted(len(result.proposals), 'proposal')} left.", list(map(_proposal_line, result.accepted))
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from codemoor.api.render.page import Page
+from codemoor.api.render.reply import Reply
 from codemoor.core.text import counted
 
 if TYPE_CHECKING:
@@ -16,15 +16,15 @@ _NAMED_IN_STATUS = 5
 _NAMED_IN_RESTORE = 20
 
 
-def index_page(status: ProjectStatus) -> Page:
+def index_reply(status: ProjectStatus) -> Reply:
     lines = _lines(status)
     if status.model_state != "ready":
         lines.insert(0, "Indexed for keywords only: no vectors were made, so nothing is found by its meaning.")
-    return Page("\n".join(lines))
+    return Reply("\n".join(lines))
 
 
-def status_page(status: ProjectStatus) -> Page:
-    return Page("\n".join(_lines(status)))
+def status_reply(status: ProjectStatus) -> Reply:
+    return Reply("\n".join(_lines(status)))
 
 
 def _lines(status: ProjectStatus) -> list[str]:
@@ -52,11 +52,11 @@ def _lines(status: ProjectStatus) -> list[str]:
     return lines
 
 
-def exported_page(result: Exported) -> Page:
-    return Page(f"Exported {counted(result.files, 'file')} to {result.file}.")
+def exported_reply(result: Exported) -> Reply:
+    return Reply(f"Exported {counted(result.files, 'file')} to {result.file}.")
 
 
-def restored_page(result: Restored) -> Page:
+def restored_reply(result: Restored) -> Reply:
     groups = {"deleted": result.deleted, "changed": result.changed, "added": result.added}
     counts = ", ".join(f"{len(paths):,} {verb}" for verb, paths in reversed(groups.items()))
     opening = "The export is sound, and nothing is changed yet. Files that would be" if result.dry_run else "Restored"
@@ -66,4 +66,4 @@ def restored_page(result: Restored) -> Page:
         lines += [f"  {verb} {path}" for path in paths[:_NAMED_IN_RESTORE]]
         if len(paths) > _NAMED_IN_RESTORE:
             lines.append(f"  … and {len(paths) - _NAMED_IN_RESTORE:,} more {verb}; --json lists them all")
-    return Page("\n".join(lines))
+    return Reply("\n".join(lines))

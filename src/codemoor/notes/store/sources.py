@@ -71,7 +71,7 @@ class FolderFinder:
         self._identity.refresh()
         self._nested = {name: self._workspaces_in(name) for name in nested_repositories(self._identity.checkout)}
         projects = {**self._nested, "": self.workspaces}
-        own = {name: workspaces.own() for name, workspaces in projects.items()}
+        own = {name: workspaces.readable() for name, workspaces in projects.items()}
         others = self.workspaces.all() if self.everywhere else []
         private = {one.folder: FolderScope("workspace", one, is_foreign=True) for one in others}
         for nested, found in own.items():

@@ -120,7 +120,7 @@ class NoteStore:
     def workspace_of(self, note: Note) -> Workspace | None:
         """None for a global note. One that is only proposed is this project's."""
         if note.id not in self.entries:
-            return self.workspaces.own()[0]
+            return self.workspaces.readable()[0]
         return self.scope_of(self.entries[note.id]).workspace
 
     def searched_workspaces(self) -> list[Workspace]:

@@ -62,7 +62,7 @@ class Workspaces:
                 found.append(workspace)
         return found
 
-    def own(self) -> list[Workspace]:
+    def readable(self) -> list[Workspace]:
         """All that this project reads: those that it saves to, then those that it has left.
 
         It may save to several, since two machines may each have made one before their drive synced.
@@ -131,7 +131,7 @@ class Workspaces:
                     learnt = self._learn_aliases(workspace, is_saving=False)
                     # They part now, or the copy would read all that is saved here until it is next opened.
                     for copy in copies_to_part(learnt, self.identity, known):
-                        Workspaces(copy, self._config, self._notices).own()
+                        Workspaces(copy, self._config, self._notices).readable()
             if self._matched.read and not (self._matched.own or failure):
                 with suppress(StorageError):
                     self._create()  # It records when the projects parted, which nothing else keeps.

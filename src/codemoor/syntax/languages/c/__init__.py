@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language, declared
-from codemoor.syntax.nodes import parts, text_of
+from codemoor.syntax.nodes import parts, source_of
 from codemoor.syntax.parsing import blanked
 from codemoor.syntax.quirks import Pieces, Quirks
 
@@ -55,12 +55,12 @@ class CQuirks(Quirks):
     def listed_types(self, parameter_list: Node, source: bytes) -> list[str]:
         qualifiers = parameter_list.parent.children if parameter_list.parent else []
         types = [_parameter_type(node, source) for node in parts(parameter_list)]
-        types += [text_of(node, source) for node in qualifiers if node.type in ("type_qualifier", "ref_qualifier")]
+        types += [source_of(node, source) for node in qualifiers if node.type in ("type_qualifier", "ref_qualifier")]
         return [name for name in types if name != "void"]
 
     def pieces(self, node: Node, parent: Node, source: bytes) -> Pieces | None:
         if node.type == "preproc_arg":
-            return [token for token in _MACRO_TOKEN.findall(text_of(node, source)) if token]
+            return [token for token in _MACRO_TOKEN.findall(source_of(node, source)) if token]
         return None
 
 
@@ -112,7 +112,7 @@ def _without_macro(found: re.Match[bytes]) -> bytes:
 
 
 def _parameter_type(parameter: Node, source: bytes) -> str:
-    text = text_of(parameter, source)
+    text = source_of(parameter, source)
     declarator = parameter.child_by_field_name("declarator")
     if declarator and (name := _declared_name(declarator)).type == "identifier":
         around = source[parameter.start_byte : name.start_byte] + source[name.end_byte : parameter.end_byte]

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.quirks import Pieces, Quirks
 from codemoor.syntax.tokens import number, with_breaks
 
@@ -13,9 +13,9 @@ class CssQuirks(Quirks):
             case "descendant_selector":
                 return with_breaks(node.children)
             case "color_value":
-                return [text_of(node, source).lower()]
+                return [source_of(node, source).lower()]
             case "float_value" | "integer_value":
-                return [number(text_of(node, source), self.language)]
+                return [number(source_of(node, source), self.language)]
         return None
 
 

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from codemoor.syntax.languages import Language, declared
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.parsing import blanked
 from codemoor.syntax.quirks import Pieces, Quirks
 from codemoor.syntax.tokens import (
@@ -59,9 +59,9 @@ class ScriptQuirks(Quirks):
             case "new_expression" if not node.child_by_field_name("arguments"):
                 return [*node.children, "(", ")"]
             case "regex_pattern":
-                return [text_of(node, source)]
+                return [source_of(node, source)]
             case "regex_flags":
-                return ["".join(sorted(text_of(node, source)))]
+                return ["".join(sorted(source_of(node, source)))]
             case "jsx_expression" if _is_layout(node, source):
                 return []
         return None
@@ -114,7 +114,7 @@ def _is_key(node: Node, parent: Node) -> bool:
 def _is_layout(braces: Node, source: bytes) -> bool:
     """JSX braces with only a comment, or with the space that a formatter keeps where it breaks a line."""
     return all(
-        child.is_extra or (child.type == "string" and text_of(child, source)[1:-1] == " ")
+        child.is_extra or (child.type == "string" and source_of(child, source)[1:-1] == " ")
         for child in braces.named_children
     )
 

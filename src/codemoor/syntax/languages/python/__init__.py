@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.quirks import Pieces, Quirks
 from codemoor.syntax.tokens import code_of, is_bracketed, without_brackets, without_last_comma
 
@@ -37,7 +37,7 @@ class PythonQuirks(Quirks):
             case "case_clause":
                 return _case(node)
             case "format_specifier" if not node.named_child_count:
-                return [text_of(node, source)]
+                return [source_of(node, source)]
             case "import_from_statement":
                 return [child for child in node.children if child.type not in ("(", ")", ",")]
             case "with_clause" if is_bracketed(node):

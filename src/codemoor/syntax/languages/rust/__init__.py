@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.quirks import Pieces, Quirks
 from codemoor.syntax.tokens import only_item, verbatim, without_brackets
 
@@ -27,7 +27,7 @@ class RustQuirks(Quirks):
             case "empty_statement":
                 return []
             case "string_content":
-                return [verbatim(text_of(node, source), self.language)]
+                return [verbatim(source_of(node, source), self.language)]
             case "block" | "declaration_list" if any(map(_is_import, node.children)):
                 return _with_sorted_imports(node.children, source)
             case "block" if parent.type in ("match_arm", "closure_expression") and only_item(node):
@@ -71,7 +71,7 @@ def _with_sorted_imports(children: list[Node], source: bytes) -> Pieces:
 
 
 def _words(node: Node, source: bytes) -> list[str]:
-    return [word for word in _IMPORT_TOKEN.findall(text_of(node, source)) if word]
+    return [word for word in _IMPORT_TOKEN.findall(source_of(node, source)) if word]
 
 
 def _paths(words: list[str]) -> Iterable[list[str]]:

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.parsing import blanked
 from codemoor.syntax.quirks import Pieces, Quirks
 
@@ -23,7 +23,7 @@ class SqlQuirks(Quirks):
         return _BODY_OR_OTHER_STATEMENT.sub(lambda found: found["body"] or blanked(found[0]), source), self.language
 
     def pieces(self, node: Node, parent: Node, source: bytes) -> Pieces | None:
-        return [*text_of(node, source).lower().split()] if node.type.startswith("keyword_") else None
+        return [*source_of(node, source).lower().split()] if node.type.startswith("keyword_") else None
 
 
 QUIRKS = SqlQuirks

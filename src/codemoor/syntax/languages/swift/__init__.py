@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
-from codemoor.syntax.nodes import text_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.quirks import Quirks
 
 
@@ -15,7 +15,7 @@ class SwiftQuirks(Quirks):
 
 
 def _labelled_type(parameter: Node, source: bytes) -> str:
-    names, _, written = text_of(parameter, source).partition(":")
+    names, _, written = source_of(parameter, source).partition(":")
     return f"{names.partition(' ')[0]}:{written}"
 
 

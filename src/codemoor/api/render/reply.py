@@ -27,8 +27,8 @@ _NOTES_TO_A_PLACE = 5
 _THREAD = re.compile(r"/(?:issues|pull)/(\d+)(?:[/?#]|$)")
 
 
-class Page(NamedTuple):
-    """A reply as text, before `fit` cuts it to the cap. It has nothing to do with the web page."""
+class Reply(NamedTuple):
+    """A reply as text, before `fit` cuts it to the cap."""
 
     head: str
     items: Sequence[str] = ()
@@ -38,26 +38,26 @@ class Page(NamedTuple):
     next_offset: int | None = None
 
 
-def fit(page: Page, warnings: Sequence[str], offset: int | None = None, offset_flag: str = "") -> str:
+def fit(reply: Reply, warnings: Sequence[str], offset: int | None = None, offset_flag: str = "") -> str:
     """`offset` is where the items start; None when the call has no such argument."""
     notes = clip("\n".join(f"Note: {shorten(warning, 600)}" for warning in warnings), _WARNING_CHARACTERS)
-    blocks = [clip(page.head, _ITEM_CHARACTERS)]
+    blocks = [clip(reply.head, _ITEM_CHARACTERS)]
     room = limits.REPLY_CHARACTERS - len(blocks[0]) - len(notes) - _FOOTER_CHARACTERS
-    for item in page.items:
+    for item in reply.items:
         item = clip(item, _ITEM_CHARACTERS if len(blocks) > 1 else min(_ITEM_CHARACTERS, room - 1))
         room -= len(item) + 1
         if room < 0:
             break
         blocks.append(item)
     shown = len(blocks) - 1
-    for block in page.tail:
+    for block in reply.tail:
         room -= len(block) + 1
         if room >= 0:
             blocks.append(block)
     if offset is None:
-        more = f"… and {len(page.items) - shown:,} more." if shown < len(page.items) else ""
+        more = f"… and {len(reply.items) - shown:,} more." if shown < len(reply.items) else ""
     else:
-        following = offset + shown if shown < len(page.items) else page.next_offset
+        following = offset + shown if shown < len(reply.items) else reply.next_offset
         more = "" if following is None else f"For more, ask again with {offset_flag}{following}."
     return printable("\n".join(filter(None, (*blocks, notes, more))))
 
