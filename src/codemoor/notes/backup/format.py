@@ -1,4 +1,4 @@
-"""Reads and writes an export, in format 1, and maps its paths to the store's files. docs/backup.md describes it."""
+"""Reads and writes an export, in format 1, and maps its paths to the store's files. See docs/memory-format.md."""
 
 import base64
 import hashlib
