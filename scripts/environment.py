@@ -22,12 +22,18 @@ def ensure(profile: str) -> None:
 def install(profile: str) -> None:
     # Imported here, since every `scripts/run` passes through this file.
     import compileall
+    import shutil
     import subprocess
     import venv
 
     print(f"Setting up {HOME} (once; about a minute)", file=sys.stderr)
-    venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
-    packages = ["-e", ".[all]", *(["-r", "requirements-dev.txt"] if profile == "test" else [])]
+    # Made again by another interpreter, it would run the old one on the new one's standard library.
+    if not (shutil.which("python", path=PROGRAMS) and shutil.which("pip", path=PROGRAMS)):
+        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+    packages = ["-e", ".[all]"]
+    if profile == "test":
+        # The checks import a small part of these packages, and compile that as they go.
+        packages += ["-r", "requirements-dev.txt", "--no-compile"]
     command = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "-c", "constraints.txt", *packages]
     # An MCP client may be the caller: pip must neither read its requests nor write into its replies.
     if subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr).returncode:

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ settings.load_profile("seeded")
 
 _REAL_ENVIRONMENT = dict(os.environ)
 _FOREIGN_VARIABLES = ("XDG_", "GIT_", "VOYAGE_", "CLAUDE", "CODEX_", "GEMINI_", "OCTOMIND_", "APPDATA", "LOCALAPPDATA")
+_GIT_SETTINGS = "[maintenance]\nauto = false\n[user]\nname = Test Author\nemail = author@example.com\n"
 _FETCH = """
 from huggingface_hub import constants
 from codemoor.core.config import DEFAULT_MODEL
@@ -34,12 +36,22 @@ cross_encoder._downloaded() or [models.download_file(cross_encoder.MODEL, file) 
 """
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests also wait."""
+    return (yield) + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the tests live to the end, so no search for cycles need visit them.
+
+
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path, monkeypatch):
     """No test sees the user's files, and none has a model or a network unless it asks for `model`."""
     user = tmp_path / "user"
     user.mkdir()
-    (user / ".gitconfig").write_text("[user]\nname = Test Author\nemail = author@example.com\n")
+    (user / ".gitconfig").write_text(_GIT_SETTINGS)
     for name in [name for name in os.environ if name.startswith((*_FOREIGN_VARIABLES, "GITHUB_", "GH_", "PG"))]:
         monkeypatch.delenv(name)
     # Without a key nothing is sent. A test that sets one, and no address, fails here and reaches no service.
