@@ -4,7 +4,6 @@ import filecmp
 import os
 import re
 from collections.abc import Collection
-from dataclasses import replace
 from itertools import product
 from pathlib import PurePosixPath
 
@@ -31,7 +30,7 @@ def resolve(index: CodeIndex, written: str, preferred: Collection[str] = ()) -> 
 def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = ()) -> Resolution:
     """For a reference from a note's file, where a path starts at the top, and one outside matches nothing."""
     try:
-        return _resolve(index, replace(index.checkout, start=index.checkout.root), stored, preferred)
+        return _resolve(index, index.checkout._replace(start=index.checkout.root), stored, preferred)
     except InputError:
         return Resolution(stored, [])
 

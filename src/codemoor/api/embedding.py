@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from codemoor.core.errors import CodemoorError
 from codemoor.core.storage import try_lock
+from codemoor.core.text import detect_text
 from codemoor.core.threads import lower_thread_priority
 from codemoor.notes.context import Context
 from codemoor.retrieval.models import ModelError
@@ -80,6 +81,7 @@ class BackgroundEmbedder:
         lower_thread_priority()
         while self._wanted.wait() and not self._closed:
             self._wanted.clear()
+            detect_text(b"")  # Its first call is a slow import, which the reply after an edit should not wait for.
             if encoder := self._context.embedder.wait():
                 with self._working, suppress(CodemoorError):
                     self._fill(encoder)

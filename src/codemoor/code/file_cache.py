@@ -18,12 +18,14 @@ from codemoor.core.cache import Cache
 from codemoor.core.errors import Notices
 from codemoor.core.installation import cache_version
 from codemoor.core.storage import try_lock
-from codemoor.repo.files import FileList, read_source
+from codemoor.repo.files import FileList, ListedFile, read_source
 from codemoor.syntax.frameworks import depends_on_path
 
 _Value = TypeVar("_Value")
 Batch = list[tuple[str, str, _Value]]
 """For each file: its path, the blob that was read, and the function's value."""
+_Job = dict[str, ListedFile]
+"""A batch to be done. With the listed encodings, a worker need not import the detector."""
 
 WORTH_WORKERS = 48
 _MOST_WORKERS = 6
@@ -101,7 +103,7 @@ class Derived(Generic[_Value]):
 
     def _compute(self, paths: list[str]) -> None:
         done = 0
-        for batch in apply(self._function, str(self._files.checkout.root), paths):
+        for batch in apply(self._function, self._files, paths):
             self._cache.put(self.space, {content_key(path, blob): value for path, blob, value in batch})
             self._known.update((path, (blob, value)) for path, blob, value in batch)
             done += len(batch)
@@ -116,17 +118,18 @@ def content_key(path: str, blob: str) -> str:
     return blob + name[max(name.rfind("."), 0) :]
 
 
-def apply(function: Callable[[str, str], _Value], root: str, paths: Sequence[str]) -> Iterator[Batch[_Value]]:
+def apply(function: Callable[[str, str], _Value], listing: FileList, paths: Sequence[str]) -> Iterator[Batch[_Value]]:
     """Calls `function(path, text)` for each file that can be read, in no particular order."""
-    batches = [paths[start : start + _BATCH_FILES] for start in range(0, len(paths), _BATCH_FILES)]
+    root, starts = str(listing.checkout.root), range(0, len(paths), _BATCH_FILES)
+    jobs = [{path: listing.files[path] for path in paths[start : start + _BATCH_FILES]} for start in starts]
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     if len(paths) < WORTH_WORKERS or cores < 2:
-        yield from (_apply_here(function, root, batch) for batch in batches)
+        yield from (_apply_here(function, root, job) for job in jobs)
         return
     import queue
 
-    done: queue.SimpleQueue[Batch[_Value] | Sequence[str]] = queue.SimpleQueue()
-    waiting = [tuple(batch) for batch in reversed(batches)]
+    done: queue.SimpleQueue[Batch[_Value] | _Job] = queue.SimpleQueue()
+    waiting = jobs[::-1]
     threads = [
         threading.Thread(target=_feed, args=(function, root, waiting, done.put), daemon=True)
         for _ in range(min(cores, _MOST_WORKERS))
@@ -134,7 +137,7 @@ def apply(function: Callable[[str, str], _Value], root: str, paths: Sequence[str
     for thread in threads:
         thread.start()
     try:
-        for _ in batches:
+        for _ in jobs:
             answer = done.get()
             yield answer if isinstance(answer, list) else _apply_here(function, root, answer)
     finally:
@@ -154,13 +157,13 @@ def serve() -> None:
     os._exit(0)
 
 
-def _apply_here(function: Callable[[str, str], _Value], root: str, paths: Sequence[str]) -> Batch[_Value]:
-    sources = ((path, read_source(os.path.join(root, path))) for path in paths)
+def _apply_here(function: Callable[[str, str], _Value], root: str, job: _Job) -> Batch[_Value]:
+    sources = ((path, read_source(os.path.join(root, path), known=known)) for path, known in job.items())
     return [(path, source.blob, function(path, source.text)) for path, source in sources if not source.skipped]
 
 
-def _feed(function: object, root: str, waiting: list[tuple[str, ...]], deliver: Callable[[Any], None]) -> None:
-    """Feeds batches to one worker. If it fails, the batch's paths are delivered instead, for this process to do."""
+def _feed(function: object, root: str, waiting: list[_Job], deliver: Callable[[Any], None]) -> None:
+    """Feeds jobs to one worker. If it fails, the job is delivered instead, for this process to do."""
     import subprocess
 
     # Isolated, so that no module in the project or in the current folder is ever imported.
@@ -170,10 +173,10 @@ def _feed(function: object, root: str, waiting: list[tuple[str, ...]], deliver: 
         worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     with suppress(IndexError):
         while True:
-            answer = batch = waiting.pop()
+            answer = job = waiting.pop()
             if worker and worker.stdin and worker.stdout:
                 with suppress(OSError, EOFError, pickle.PickleError):
-                    pickle.dump((function, root, batch), worker.stdin, 5)
+                    pickle.dump((function, root, job), worker.stdin, 5)
                     worker.stdin.flush()
                     answer = pickle.load(worker.stdout)
             deliver(answer)

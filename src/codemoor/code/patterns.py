@@ -52,9 +52,7 @@ def find_pattern(index: CodeIndex, request: GrepRequest, files: list[str]) -> di
     words = [] if is_kind else re.findall(r"[^\W\d]\w{2,}", _METAVARIABLE.sub(" ", request.pattern or ""))
     searched = {*configs, *filter(_embedded, names)}
     candidates = [path for path in files if language_name(path) in searched and _holds_all(index, path, words)]
-    batches = file_cache.apply(
-        partial(_pattern_matches, configs, request.rewrite), str(index.checkout.root), candidates
-    )
+    batches = file_cache.apply(partial(_pattern_matches, configs, request.rewrite), index.listing, candidates)
     return {path: matches for batch in batches for path, _, matches in batch}
 
 

@@ -110,7 +110,7 @@ def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, l
     name = re.compile(rf"(?<!\w){heads[0]}{middle}\w*{tail}(?!\w)" if heads else rf"(?<!\w){tail}(?!\w)")
     part = max(last.split("*"), key=len)
     candidates = [path for path in files if is_parsed(path) and part in index.listing.read(path).text]
-    batches = file_cache.apply(partial(_reference_matches, name), str(index.checkout.root), candidates)
+    batches = file_cache.apply(partial(_reference_matches, name), index.listing, candidates)
     return {path: matches for batch in batches for path, _, matches in batch}
 
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,8 +61,7 @@ class VoyageSettings(NamedTuple):
     url: str
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     file: Path
     memories_dir: Path
     default_memories_dir: Path
@@ -87,6 +85,10 @@ class Config:
     def exclude(self) -> tuple[str, ...]:
         """Read anew each time, so that a running server hides a folder as soon as the user excludes it."""
         return tuple(read_settings(self.file, {"exclude": list}, Notices()).get("exclude", ()))
+
+    @property
+    def notes_cache(self) -> Path:
+        return self.cache_dir / "memories.sqlite"
 
     @property
     def notes_lock(self) -> Path:

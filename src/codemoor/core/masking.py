@@ -380,23 +380,17 @@ _PUNCTUATION = ".,;:)]}*>"
 _CODE = r"[*&!]?[A-Za-z_$][\w.:>?$-]*[(\[<{]"
 
 
-@cache
-def _kinds() -> list[tuple[str, re.Pattern[str], re.Pattern[str]]]:
-    return [
-        (kind, re.compile(f"(?:{name})s?{_SAME_THING}"), re.compile(f"(?:{name})s?(?:_|$)")) for kind, name in _KINDS
-    ]
-
-
 @lru_cache(1024)
 def _kind_of(name: str) -> str | None:
     """A name that only holds a telling word, as `TOKEN_FOR_CI` does, is as weak a sign as `key`."""
     words = "_".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)).lower()
     if re.search(_ABOUT_IT, words):
         return None
-    for kind, ending, _ in _kinds():
-        if ending.search(words):
+    held = [(kind, telling) for kind, telling in _KINDS if _compiled(f"(?:{telling})s?(?:_|$)").search(words)]
+    for kind, telling in held:
+        if _compiled(f"(?:{telling})s?{_SAME_THING}").search(words):
             return kind
-    return _KEY if any(inside.search(words) for _, _, inside in _kinds()) else None
+    return _KEY if held else None
 
 
 def _by_name(text: str, lowered: str) -> Iterator[_Span]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from functools import cached_property
 from itertools import accumulate
@@ -17,6 +16,7 @@ from codemoor.core.cache import Cache
 from codemoor.core.text import decode_as, detect_text, unless_binary
 from codemoor.hooks.session import read_bytes
 from codemoor.repo.checkout import Checkout, is_on_disk, not_checked_out
+from codemoor.repo.git import blob_of
 
 if TYPE_CHECKING:
     from codemoor.syntax.records import Symbol
@@ -132,14 +132,14 @@ class _FileVersion:
 
     @cached_property
     def blob(self) -> str:
-        return _blob_of(self._data or b"")
+        return blob_of(self._data or b"")
 
     @cached_property
     def text(self) -> str | None:
         """Finding the encoding costs a slow import. An edit of ASCII text cannot change it, so it is kept."""
         if not self._data:
             return None if self._data is None else ""
-        key = _blob_of(b" ".join(re.findall(rb"[\0\x80-\xff]+", self._data)))
+        key = blob_of(b" ".join(re.findall(rb"[\0\x80-\xff]+", self._data)))
         if encoding := self._cache.get("encodings", key):
             return unless_binary(decode_as(self._data, encoding))
         text, encoding = detect_text(self._data)
@@ -149,7 +149,3 @@ class _FileVersion:
     @cached_property
     def parsed(self) -> ParsedFile | None:
         return parsed_code(self._path, self.text) if self.text else None
-
-
-def _blob_of(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()

@@ -55,7 +55,7 @@ class CachedNotes:
         self.opened: list[str] = []
         """The files that the agent reads or edits. Code that has left its own file is looked for there."""
         self._config = config
-        self._cache = Cache(config.cache_dir / "memories.sqlite", Notices())
+        self._cache = Cache(config.notes_cache, Notices())
         self._notes_space, self._catalogue_space = f"hook notes:{cache_version()}", f"catalogue:{cache_version()}"
         self._followed = FollowedAnchors(self._cache, checkout.root)
         self._notes: dict[str, _CachedNote] = {}

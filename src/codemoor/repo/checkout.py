@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,8 +18,7 @@ class Head(NamedTuple):
     branch: str | None
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     root: Path
     start: Path
     """The folder that was asked for; relative paths may be given from here too."""

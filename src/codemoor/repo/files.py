@@ -1,6 +1,5 @@
 """The one list of the project's files, brought up to date before every reply."""
 
-import hashlib
 import os
 import re
 import stat
@@ -15,6 +14,7 @@ from codemoor.core.freshness import Signature, Watcher, WatchEvent, changed_unde
 from codemoor.core.installation import cache_version
 from codemoor.core.text import decode_as, detect_text, unless_binary
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, is_too_wide
+from codemoor.repo.git import blob_of
 from codemoor.repo.ignores import FolderEntry, Ignores
 
 _SECRET_NAME = re.compile(
@@ -299,7 +299,7 @@ def read_source(path: str, with_blob: bool = True, known: ListedFile | None = No
             data = file.read(limits.FILE_BYTES)
     except OSError as error:
         return FileContent(skipped=f"unreadable: {error.strerror}")
-    blob = hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest() if with_blob else ""
+    blob = blob_of(data) if with_blob else ""
     if known and known.encoding and (not with_blob or blob == known.blob):
         encoding = known.encoding
         text = unless_binary(decode_as(data, encoding))

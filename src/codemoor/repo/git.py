@@ -24,6 +24,13 @@ def git(folder: Path, *arguments: str) -> str | None:
     return None if output is None else output.decode(errors="replace").removesuffix("\n")
 
 
+def blob_of(data: bytes) -> str:
+    """Git's name for those bytes."""
+    import hashlib
+
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
 def git_fields(folder: Path, *arguments: str) -> list[str]:
     """The fields of a command that was given `-z`."""
     return [field for field in (git(folder, *arguments) or "").split("\0") if field]

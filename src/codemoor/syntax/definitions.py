@@ -17,6 +17,7 @@ _TYPE_ARGUMENTS = re.compile(r"<.*>", re.DOTALL)
 
 # Any other value stays out of a signature: it is the constant's body, and may be a secret.
 _PLAIN_VALUE = re.compile(r"[-\d_.*/+< ()]{1,24}|0[xob][\da-f_]{1,16}|true|false|none|null|nil", re.IGNORECASE)
+_MAY_HOLD_A_SECRET = re.compile(r"""["'`]|=(?! ?(?:None|True|False|null|nil|true|false)[,)])""")
 _MAY_HOLD_A_FUNCTION = re.compile(rb"=|\bfunction\b|\{|\blambda\b")
 
 
@@ -95,7 +96,7 @@ def signature_of(definition: Definition, source: bytes, language: Language, show
         written = source_of(body, source).strip()
         if value := written if _PLAIN_VALUE.fullmatch(written) else show(written):
             header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
-    return shorten(mask(header) if set(header) & set("\"'`=") else header, limits.SIGNATURE_CHARACTERS)
+    return shorten(mask(header) if _MAY_HOLD_A_SECRET.search(header) else header, limits.SIGNATURE_CHARACTERS)
 
 
 def _header_end(definition: Definition, body: Node | None, source: bytes) -> int:

@@ -94,7 +94,7 @@ def send_vectors(
     """
     if not workspace.can_write or not (encoder := context.embedder.wait()):
         return
-    with closing(Cache(context.config.cache_dir / "memories.sqlite", Notices())) as cache:
+    with closing(Cache(context.config.notes_cache, Notices())) as cache:
         store = note_stores(cache).of(encoder)
 
         def vectors_of(texts: list[str]) -> Vectors:

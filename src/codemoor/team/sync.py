@@ -347,7 +347,7 @@ class Inbox:
             self._record_deletion(row)
         ids = [row.id for row, _ in to_delete]
         record_deletions(ids, copy.config)
-        with closing(Cache(copy.config.cache_dir / "memories.sqlite", copy.notices)) as cache:
+        with closing(Cache(copy.config.notes_cache, copy.notices)) as cache:
             cache.erase([*map(str, files), *ids, *(text_key(ours.note.text) for _, ours in to_delete)])
         self.deleted += ids
         roles = ", ".join(sorted({row.changed_by for row, _ in to_delete}))

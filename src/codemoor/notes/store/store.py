@@ -39,7 +39,7 @@ class NoteStore:
         self.identity = identity
         self.config = config
         self.notices = notices
-        self.cache = Cache(config.cache_dir / "memories.sqlite", notices)
+        self.cache = Cache(config.notes_cache, notices)
         self._finder = FolderFinder(identity, config, notices, everywhere, with_messages)
         self.workspaces = self._finder.workspaces
         self.entries: dict[str, Entry] = {}
