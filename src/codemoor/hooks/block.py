@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.core import limits
+from codemoor.core.masking import mask
 from codemoor.core.text import counted, shorten
 from codemoor.hooks.session import Session
 
@@ -20,6 +21,7 @@ _LEFT_OUT_CHARACTERS = 50
 class ShownNote(NamedTuple):
     id: str
     text: str
+    """It has been through `as_data`. Masking it at each showing would take a fifth of a hook's time."""
     importance: float
     is_confirmed: bool
     is_shared: bool
@@ -44,9 +46,9 @@ def show(heading: str, notes: Sequence[ShownNote], hook: str, session: Session, 
 
 
 def as_data(text: str, length: int) -> str:
-    """On one line, and unable to close the block that it is in."""
+    """Masked, on one line, and unable to close the block that it is in."""
     visible = "".join(letter if letter.isprintable() else " " for letter in text)
-    return shorten(visible.replace("</", "<\\/"), length)
+    return shorten(mask(visible).replace("</", "<\\/"), length)
 
 
 def _line(note: ShownNote) -> str:
@@ -59,4 +61,4 @@ def _line(note: ShownNote) -> str:
         words.append(f"[{warning}]")
     if note.label:
         words.append(f"({as_data(note.label, _LABEL_CHARACTERS)})")
-    return as_data(" ".join((*words, note.text)), limits.HOOK_CHARACTERS)
+    return f"{as_data(' '.join(words), limits.HOOK_CHARACTERS)} {note.text}"

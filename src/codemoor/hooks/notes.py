@@ -15,7 +15,7 @@ from codemoor.core.freshness import Signature, signature, unchanged
 from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.hooks.block import ShownNote
+from codemoor.hooks.block import ShownNote, as_data
 from codemoor.notes.followed import AnchorPlace, FollowedAnchors, places_of
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, has_shared_folder
 from codemoor.repo.identity import folder_id_of
@@ -203,5 +203,5 @@ def _as_shown(entry: Entry) -> ShownNote:
     parts = [title + note.content, *(f"{label}: {reason}" for label, reason in reasons.items() if reason)]
     if conflicting_versions(note):
         parts.insert(0, "[CONFLICTING EDITS: ask `remember`]")
-    text = shorten(mask(" ".join(parts)), _TEXT_CHARACTERS)
+    text = as_data(mask(" ".join(parts)), _TEXT_CHARACTERS)
     return ShownNote(note.id, text, note.importance, note.source == "user_confirmed", entry.is_shared)

@@ -8,7 +8,6 @@ from typing import Literal
 
 from codemoor.core.config import Config, load_config
 from codemoor.core.errors import CodemoorError, Notices
-from codemoor.core.masking import mask
 from codemoor.hooks.clients import HookEvent, actions_of
 from codemoor.hooks.session import Session
 
@@ -22,7 +21,7 @@ def respond(event: HookEvent) -> str:
             _capture(event, "user", event.text("prompt"), session)
         elif config.capture and event.moment in ("reply", "stop"):
             _capture(event, "agent", event.text(event.client.reply_field), session)
-    return mask("\n\n".join(filter(None, _texts(event, config, session))))
+    return "\n\n".join(filter(None, _texts(event, config, session)))
 
 
 def _texts(event: HookEvent, config: Config, session: Session) -> Iterator[str]:
