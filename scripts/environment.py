@@ -43,7 +43,7 @@ def install(profile: str) -> None:
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Codemoor needs Python 3.11 or newer. Set PYTHON to such an interpreter.")
+    if sys.version_info < (3, 11, 5):
+        sys.exit("Codemoor needs Python 3.11.5 or newer. Set PYTHON to such an interpreter.")
     ensure(sys.argv[1])
     print(PROGRAMS)
