@@ -23,7 +23,7 @@ class Judge:
         self._index = index
         self.versions = Versions(index)
         self.trails = KnownTrails(self.versions)
-        self._view = _IndexView(self.versions, self.trails)
+        self.view = _IndexView(self.versions, self.trails)
         self._verdicts: dict[Anchor, Verdict] = {}
         self._in_one_file: dict[str, dict[Anchor, Verdict]] = {}
         """By path, the verdicts that no other file can alter."""
@@ -37,8 +37,8 @@ class Judge:
         path = anchor.stamps[0].path if anchor.stamps else ""
         if known := self._in_one_file.get(path, {}).get(anchor) or self._verdicts.get(anchor):
             return known
-        verdict = judge_anchor(anchor, self._view)
-        verdict = self._verdicts[anchor] = verdict._replace(state=with_lines(verdict.state, self._view))
+        verdict = judge_anchor(anchor, self.view)
+        verdict = self._verdicts[anchor] = verdict._replace(state=with_lines(verdict.state, self.view))
         if _rests_on_one_file(anchor, verdict):
             self._in_one_file.setdefault(path, {})[anchor] = verdict
         return verdict

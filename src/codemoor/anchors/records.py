@@ -60,6 +60,10 @@ class Stamp(NamedTuple):
     blob: str = ""
     branch: str = ""
     at: datetime | None = None
+    lines: str = ""
+    """For a stamp of some lines, where they were: `12-15`."""
+    within: str = ""
+    """For a stamp of some lines, the id without the path of the symbol around them."""
 
     @property
     def is_symbol(self) -> bool:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from codemoor.api.embedding import embed_everything
 from codemoor.core.errors import InputError
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
-from codemoor.notes.status import Bindings
 from codemoor.retrieval.models import rerank_counts
 from codemoor.syntax.languages import is_parsed, language_name
 

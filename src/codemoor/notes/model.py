@@ -100,6 +100,8 @@ class Note(NamedTuple):
     """Which values the note has had, as hashes, so that a merge can tell which side changed what."""
     conflict: str = ""
     """Set by a merge that met two texts, until somebody edits or confirms the one that is shown."""
+    evidence: tuple[Anchor, ...] = ()
+    """The lines that make the note true."""
 
     @property
     def text(self) -> str:

@@ -71,7 +71,7 @@ class _NoteFinder:
     """Collects the notes of one reply. Judging is imported late, so that a project without notes never pays for it."""
 
     def __init__(self, context: Context) -> None:
-        from codemoor.notes.status import Bindings
+        from codemoor.notes.bindings import Bindings
 
         self._context = context.refreshed()
         self._seen: dict[str, BoundNote] = {}

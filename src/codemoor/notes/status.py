@@ -1,11 +1,10 @@
-"""Judges notes against this checkout: a note as a reply shows it, and which notes are bound to which code."""
+"""Judges a note against this checkout, and gives it as a reply shows it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import Literal
 
-from codemoor.anchors.explain import explained
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import (
     REPOSITORY,
@@ -14,15 +13,16 @@ from codemoor.anchors.records import (
     Stamp,
     Status,
     Verdict,
-    is_alarm,
     overall_status,
 )
 from codemoor.anchors.resolve import resolve_quietly
+from codemoor.evidence.assess import assess
+from codemoor.evidence.records import Assessment, CheckedBy, Claim
+from codemoor.evidence.report import reported_states
 from codemoor.notes.context import Context
 from codemoor.notes.derived import binds_from_text, has_new_text, marked
 from codemoor.notes.followed import FollowedAnchors
 from codemoor.notes.model import Link, Note
-from codemoor.notes.store.folder import Entry
 from codemoor.notes.store.merge import conflict_warning, conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.notes.wording import content_words, may_conflict
@@ -79,6 +79,10 @@ class Memory:
     """It comes from a file in the repository, so its text, author and source are that file's claims."""
     conflicting_edits: list[str] = field(default_factory=list)
     """What another side wrote at the same time, until somebody edits or confirms the note."""
+    checked_by: CheckedBy = "nothing"
+    """What the status rests on."""
+    evidence: list[AnchorState] = field(default_factory=list)
+    """The changes that bear on the note, the weightiest first, and then the other lines that it rests on."""
 
 
 def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
@@ -94,9 +98,16 @@ def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
     elif not store.is_foreign(note):
         memory = replace(memory, scope="workspace")
     explain = explain and memory.state == "current"
-    states = [explained(verdict, context.judge) if explain else verdict.state for verdict in judge_note(context, note)]
-    status = overall_status(anchors_of(context, note), states)
-    return replace(memory, status=status, anchors=states, shared=store.is_shared(note.id))
+    assessment = assess_note(context, note)
+    anchors, evidence = reported_states(assessment, context.judge if explain and assessment.anchors else None)
+    return replace(
+        memory,
+        status=assessment.status,
+        checked_by=assessment.checked_by,
+        anchors=anchors,
+        evidence=evidence,
+        shared=store.is_shared(note.id),
+    )
 
 
 def foreign_memory(
@@ -139,20 +150,33 @@ def foreign_memory(
     )
 
 
-def judge_note(context: Context, note: Note) -> list[Verdict]:
-    """A verdict for each anchor. Whatever following finds is also left for the hooks."""
+def assess_note(context: Context, note: Note) -> Assessment:
+    """Whatever following finds is also left for the hooks."""
     if note.anchors and context.store.is_foreign(note):
-        return [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
-    anchors = anchors_of(context, note)
-    verdicts = [_verdict(context, anchor) for anchor in anchors]
+        verdicts = [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
+        return Assessment("unknown", "nothing", verdicts, [], [])
+    bound = bound_note(context, note)
+    if not (bound.anchors or bound.evidence):
+        return Assessment("active", "nothing", [], [], [])
+    assessment = assess(claim_of(bound), context.judge.view, partial(_verdict, context))
+    verdicts = [*assessment.anchors, *assessment.evidence]
     if any(verdict.stamp for verdict in verdicts):
         followed = context.common(FollowedAnchors, context.store.cache, context.index.checkout.root)
-        followed.record(context.store, note, anchors, verdicts)
-    return verdicts
+        followed.record(context.store, note, bound.anchors, verdicts)
+    return assessment
+
+
+def claim_of(note: Note) -> Claim:
+    return Claim(note.text, note.anchors, note.evidence)
+
+
+def judge_note(context: Context, note: Note) -> list[Verdict]:
+    """A verdict for each anchor."""
+    return assess_note(context, note).anchors
 
 
 def status_of(context: Context, note: Note) -> Status:
-    return overall_status(anchors_of(context, note), [verdict.state for verdict in judge_note(context, note)])
+    return assess_note(context, note).status
 
 
 def weighted_importance(note: Note, parents: list[str]) -> float:
@@ -254,85 +278,3 @@ def shown_links(note: Note, store: NoteStore) -> list[Link]:
 def _symbols(note: Note, context: Context) -> list[str]:
     """Each ends in a separator, so that a class is the start of its members alone."""
     return [f"{verdict.state.symbol}::" for verdict in judge_note(context, note) if verdict.state.symbol]
-
-
-class BoundCode(NamedTuple):
-    path: str
-    """A file or a folder."""
-    symbol: str | None
-
-
-class _BoundEntry(NamedTuple):
-    entry: Entry
-    bindings: tuple[BoundCode, ...]
-    settled: bool
-    """All its code is where a stamp says, so only a change to one of those files can alter this."""
-
-
-class Bindings:
-    """Where the code of each current note is now. A refresh judges only the notes that a change may concern."""
-
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self.version = 0
-        """Goes up whenever a binding comes or goes."""
-        self.by_path: dict[str, dict[str, list[BoundCode]]] = {}
-        """For each path, the notes bound in it."""
-        self.doubtful: dict[str, tuple[Status, list[Verdict]]] = {}
-        """The changed and the stale notes, each with the verdicts that make it so."""
-        self._known: dict[str, _BoundEntry] = {}
-        self._generations = (-1, 0)
-
-    def refresh(self) -> None:
-        context = self._context
-        store = context.store
-        if not store.anchored and not self._known:
-            return
-        context.index_problem()
-        if (generations := (store.generation, context.index.generation)) == self._generations:
-            return
-        changed = context.index.changed_since(self._generations[1])
-        current = {
-            note_id: entry
-            for note_id, entry in store.anchored.items()
-            if not (store.is_history(entry.note) or store.is_foreign(entry.note))
-        }
-        touched = {note_id for path in changed for note_id in self.by_path.get(path, ())}
-        for note_id in list(self._known):
-            known = self._known[note_id]
-            if (changed and not known.settled) or note_id in touched or current.get(note_id) is not known.entry:
-                self._drop(note_id)
-        new = [entry for note_id, entry in current.items() if note_id not in self._known]
-        if not context.index_problem():
-            context.judge.prepare([anchor for entry in new for anchor in entry.note.anchors])
-        for entry in new:
-            self._add(entry, context)
-        self._generations = generations
-
-    def of_note(self, note_id: str) -> tuple[BoundCode, ...]:
-        return self._known[note_id].bindings if note_id in self._known else ()
-
-    def on(self, path: str, symbols: Collection[str | None]) -> list[str]:
-        """The notes bound to any of those symbols of a file; None among them stands for the file itself."""
-        bound = self.by_path.get(path, {})
-        return [note_id for symbol in symbols for note_id, found in bound.items() if BoundCode(path, symbol) in found]
-
-    def _add(self, entry: Entry, context: Context) -> None:
-        verdicts = judge_note(context, entry.note)
-        states = [verdict.state for verdict in verdicts]
-        if alarms := [verdict for verdict in verdicts if is_alarm(verdict.state.status)]:
-            self.doubtful[entry.note.id] = overall_status(anchors_of(context, entry.note), states), alarms
-        bindings = tuple(BoundCode(state.path, state.symbol) for state in states if state.path)
-        settled = all(state.status == "active" and (state.symbol or state.ref == REPOSITORY) for state in states)
-        self._known[entry.note.id] = _BoundEntry(entry, bindings, settled)
-        for binding in bindings:
-            self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
-        self.version += 1
-
-    def _drop(self, note_id: str) -> None:
-        self.doubtful.pop(note_id, None)
-        for path in {binding.path for binding in self._known.pop(note_id).bindings}:
-            del self.by_path[path][note_id]
-            if not self.by_path[path]:
-                del self.by_path[path]
-        self.version += 1

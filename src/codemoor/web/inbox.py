@@ -10,10 +10,11 @@ from codemoor.anchors.records import REPOSITORY, Stamp
 from codemoor.ingest.dead_references import missing_code
 from codemoor.ingest.proposals import in_order
 from codemoor.ingest.store import opened_proposals
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note
-from codemoor.notes.status import Bindings, anchors_of, is_in_conflict, judge_note, status_of
+from codemoor.notes.status import anchors_of, is_in_conflict, judge_note, status_of
 from codemoor.notes.store.merge import conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
@@ -133,15 +134,14 @@ def _doubtful(bindings: Bindings, context: Context) -> list[InboxItem]:
     known = _branches_of_stamps(context.index.checkout.root.as_uri(), context.judge.versions.history.head, unmerged)
     names = {name for name, _ in unmerged}
     items = []
-    for note_id, (status, verdicts) in bindings.doubtful.items():
-        for verdict in verdicts:
+    for note_id, assessment in bindings.doubtful.items():
+        for verdict in assessment.alarms:
             key = verdict.stamp, verdict.state.symbol
             if key not in known:
                 known[key] = branch_of(verdict, context.judge) if unmerged else None
             if known[key] not in names:
-                items.append(
-                    InboxItem(status, (context.store.note(note_id),), verdict.state.symbol or verdict.state.ref)
-                )
+                place = verdict.state.symbol or verdict.state.ref
+                items.append(InboxItem(assessment.status, (context.store.note(note_id),), place))
                 break
     return sorted(items, key=lambda item: (item.place, item.notes[0].created_at, item.key))
 

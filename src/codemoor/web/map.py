@@ -16,9 +16,9 @@ from codemoor.code.index import CodeIndex
 from codemoor.code.paths import path_info
 from codemoor.core import inputs, limits
 from codemoor.core.masking import mask
+from codemoor.notes.bindings import Bindings, BoundCode
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
-from codemoor.notes.status import Bindings, BoundCode
 from codemoor.syntax.languages import is_linked, is_parsed
 from codemoor.syntax.modules import folders_above
 from codemoor.syntax.records import Symbol, symbol_id
@@ -138,10 +138,10 @@ class NotePlaces:
         bound = context.refreshed().service(Bindings)
         bound.refresh()
         self._store = context.store
-        self.alarms = {note_id: status for note_id, (status, _) in bound.doubtful.items()}
+        self.alarms = {note_id: one.status for note_id, one in bound.doubtful.items()}
         self.by_path = {path: dict(notes) for path, notes in bound.by_path.items()}
-        for note_id, (_, verdicts) in bound.doubtful.items():
-            for verdict in verdicts:
+        for note_id, assessment in bound.doubtful.items():
+            for verdict in assessment.alarms:
                 if not verdict.state.path and (stamp := verdict.last_seen or verdict.stamp):
                     notes = self.by_path.setdefault(stamp.path, {})
                     notes[note_id] = [*notes.get(note_id, ()), BoundCode(stamp.path, stamp.id if stamp.name else None)]

@@ -8,10 +8,11 @@ from typing import NamedTuple, cast, get_args
 
 from codemoor.anchors.records import Status, is_alarm
 from codemoor.core import inputs, limits
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.recall.candidates import Candidates
-from codemoor.notes.status import Bindings, Memory, as_memory, status_of
+from codemoor.notes.status import Memory, as_memory, status_of
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import STOP_WORDS

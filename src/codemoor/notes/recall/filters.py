@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from codemoor.core.dates import parse_time
 from codemoor.core.errors import InputError
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.requests import RememberRequest
-from codemoor.notes.status import Bindings
 from codemoor.notes.store.captures import is_message
 from codemoor.repo.checkout import Checkout, is_on_disk
 from codemoor.repo.paths import glob_matcher, project_path

@@ -9,6 +9,7 @@ import numpy as np
 
 from codemoor.anchors.records import is_alarm
 from codemoor.core.text import shorten
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note, whole_id
 from codemoor.notes.recall.candidates import NO_TEAM_HITS, Candidate, Candidates, TeamHits
@@ -17,7 +18,7 @@ from codemoor.notes.recall.index import NoteMatcher
 from codemoor.notes.recall.order import Penalties, Ranked, neighbors, rerank, successors_first, without_rewordings
 from codemoor.notes.recall.score import Relevance
 from codemoor.notes.requests import RememberRequest
-from codemoor.notes.status import Bindings, Memory, as_memory, foreign_memory
+from codemoor.notes.status import Memory, as_memory, foreign_memory
 from codemoor.notes.store.merge import conflict_warning
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import query_terms, terms

@@ -7,8 +7,8 @@ import numpy as np
 from codemoor.code.cards import card_stores, cards_of
 from codemoor.code.corpus import Corpus
 from codemoor.code.outline import Outline
+from codemoor.notes.bindings import Bindings, BoundCode
 from codemoor.notes.context import Context
-from codemoor.notes.status import Bindings, BoundCode
 from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores, Vectors
 from codemoor.retrieval.vectors import MISSING

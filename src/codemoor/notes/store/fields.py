@@ -157,7 +157,7 @@ _STAMPS = _records(
     {
         "algorithm": _NUMBER,
         **dict.fromkeys(("kind", "path", "name", "signature", "hash", "sketch", "lookalikes"), _TEXT),
-        **dict.fromkeys(("tree", "commit", "blob", "branch"), _TEXT),
+        **dict.fromkeys(("tree", "commit", "blob", "branch", "lines", "within"), _TEXT),
         "damaged": _FLAG,
         "errors": _COUNT,
         "at": _TIME,
@@ -250,6 +250,7 @@ FIELDS = (
     StoredField("relations", _RELATIONS, "items", _safe_lines, limits.LIST_ITEMS, keywords=list),
     StoredField("links", _LINKS, "items", _safe_lines),
     StoredField("anchors", _ANCHORS, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS, lambda one: [one.ref]),
+    StoredField("evidence", _ANCHORS, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS),
     StoredField("history", _HISTORY, "items", share=None),
 )
 TEXTS = tuple(field.name for field in FIELDS if field.merge == "text")

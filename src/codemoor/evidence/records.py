@@ -1,0 +1,58 @@
+"""What a note claims about the code, and what a check of that claim found."""
+
+from typing import Literal, NamedTuple
+
+from codemoor.anchors.records import Anchor, Stamp, Status, Verdict, is_alarm
+
+CITED, INFERRED = "cited", "inferred"
+"""The kinds of the stamps in a note's evidence."""
+
+CheckedBy = Literal["cited", "inferred", "anchor", "nothing"]
+Lines = tuple[int, int]
+"""The first and the last, counted from 1."""
+
+
+class Claim(NamedTuple):
+    """All of a note that decides its status."""
+
+    text: str
+    anchors: tuple[Anchor, ...]
+    evidence: tuple[Anchor, ...] = ()
+    """Each stamp is of some lines. Without any, they are inferred from the anchors' stamps."""
+    is_rule: bool = False
+    """The user laid it down, so no change to the code makes it false."""
+
+
+class Finding(NamedTuple):
+    """A change that bears on a note."""
+
+    reason: str
+    weight: float
+    """From 0 to 1: how likely it is that the note is false because of this."""
+    stamp: Stamp
+    """Gives the path, the blob and the commit of the earlier version."""
+    before: Lines | None = None
+    """None for code that was added."""
+    path: str | None = None
+    after: Lines | None = None
+    """In `path`, as it is now. None for code that is gone."""
+
+
+class Assessment(NamedTuple):
+    status: Status
+    checked_by: CheckedBy
+    anchors: list[Verdict]
+    """One for each of the claim's anchors, about the code itself."""
+    evidence: list[Verdict]
+    """Where the lines that the note rests on are now."""
+    findings: list[Finding]
+    """The weightiest first. A rule may have some, and still be active."""
+
+    @property
+    def doubt(self) -> float:
+        return self.findings[0].weight if self.findings else 0
+
+    @property
+    def alarms(self) -> list[Verdict]:
+        """Those whose code has changed or gone, whether or not that bears on the note."""
+        return [verdict for verdict in (*self.anchors, *self.evidence) if is_alarm(verdict.state.status)]
