@@ -6,6 +6,7 @@ from codemoor.anchors.fingerprints import FilePrints
 from codemoor.anchors.follow.trails import KnownTrails
 from codemoor.anchors.follow.versions import TreeChange, Versions, differences
 from codemoor.anchors.kinds import kind_of
+from codemoor.anchors.kinds.lines import text_then
 from codemoor.anchors.records import UNREAD, Anchor, Stamp, Trail, Verdict
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.verdicts import judge_anchor, with_lines
@@ -72,6 +73,14 @@ class _IndexView:
         self._index = versions.index
         self._versions = versions
         self._trails = trails
+        self.cache = versions.index.cache
+
+    def blob(self, path: str) -> str:
+        file = self._index.listing.files.get(path)
+        return file.blob if file else UNREAD
+
+    def text_then(self, stamp: Stamp) -> str | None:
+        return text_then(stamp, self._versions)
 
     def exists(self, path: str) -> bool:
         return self._index.listing.has(path) or is_on_disk(self._index.checkout, path)

@@ -29,7 +29,7 @@ class DiskView:
     def __init__(self, checkout: Checkout, cache: Cache, trails: dict[Stamp, Trail], opened: list[str]) -> None:
         """`trails` are what the last follow found. `opened` are the files that the agent reads or edits."""
         self._checkout = checkout
-        self._cache = cache
+        self.cache = cache
         self._trails = trails
         self._opened = opened
         self._files: dict[str, _FileVersion] = {}
@@ -54,14 +54,25 @@ class DiskView:
         """The same view, but for an earlier version of one file."""
         if text == self.text(path):
             return self
-        view = DiskView(self._checkout, self._cache, self._trails, self._opened)
-        view._files[path] = _FileVersion(path, text.encode(errors="replace"), self._cache)
+        view = DiskView(self._checkout, self.cache, self._trails, self._opened)
+        view._files[path] = _FileVersion(path, text.encode(errors="replace"), self.cache)
         view._files[path].text = text
         return view
 
     def text(self, path: str) -> str | None:
         """Empty when the file is not there, and None when it cannot be read."""
         return self._file(path).text
+
+    def blob(self, path: str) -> str:
+        return self._file(path).blob
+
+    def text_then(self, stamp: Stamp) -> str | None:
+        if self.blob(stamp.path) == stamp.blob:
+            return self.text(stamp.path)
+        from codemoor.repo.history import History
+
+        kept: str | None = self.cache.get("texts", stamp.blob)
+        return kept or History(self._checkout).texts([stamp.blob]).get(stamp.blob)
 
     def exists(self, path: str) -> bool:
         return is_on_disk(self._checkout, path)
@@ -118,7 +129,7 @@ class DiskView:
 
     def _file(self, path: str) -> _FileVersion:
         if path not in self._files:
-            self._files[path] = _FileVersion(path, read_bytes(self._checkout.root, path), self._cache)
+            self._files[path] = _FileVersion(path, read_bytes(self._checkout.root, path), self.cache)
         return self._files[path]
 
 

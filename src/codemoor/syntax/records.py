@@ -42,6 +42,14 @@ class Symbol(NamedTuple):
         return self.qualified + self.suffix
 
 
+class PlacedToken(NamedTuple):
+    text: str
+    line: int
+    last_line: int
+    is_type: bool = False
+    """It is part of a type annotation."""
+
+
 def symbol_id(path: str, symbol: Symbol) -> str:
     return f"{path}::{symbol.local_id}"
 

@@ -9,14 +9,15 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from itertools import pairwise
 
 from tree_sitter import Node
 
 from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language
-from codemoor.syntax.nodes import is_comment, source_of
+from codemoor.syntax.nodes import is_comment, last_line, source_of
 from codemoor.syntax.quirks import Pieces, Quirks, quirks_of
-from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS
+from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, PlacedToken
 from codemoor.syntax.symbols import ParsedFile
 
 # Tokens that no source holds.
@@ -38,6 +39,8 @@ _MOVABLE_KINDS = CONTAINER_KINDS | {"constructor", "function", "method", "protot
 _BINARY = ("binary_expression", "binary_operator", "boolean_operator")
 _ASSOCIATIVE = ("and", "or", "&&", "||", "??", "not")
 _NUMBER_KIND = re.compile("number|int|float|decimal|hex|real|imaginary")
+_CLOSERS = (")", "]", "}", ">", ";")
+_ANNOTATIONS = ("type", "type_annotation", "type_arguments", "type_parameters")
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 
 _Ranks = Mapping[int, tuple[str, str]]
@@ -73,6 +76,40 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
     return _without_optional_commas(quirks.finished(tokens))
 
 
+def placed_tokens(parsed: ParsedFile) -> list[PlacedToken]:
+    """Those of the whole file, in the order in which they are written."""
+    quirks, root = quirks_of(parsed.language), parsed.root
+    placed: list[PlacedToken] = []
+    waiting: list[tuple[Node | str, Node, Node, bool]] = [(root, root, root, False)] if root else []
+    while waiting:
+        node, parent, source, is_type = waiting.pop()
+        if isinstance(node, str):
+            placed.append(_placed(node, source, placed[-1].last_line if placed else 1, is_type))
+            continue
+        parts = _expand(node, parent, parsed.source, quirks, None)
+        owner = parent if node.type.startswith("parenthesized") else node
+        is_type = is_type or node.type in _ANNOTATIONS
+        ahead, typed = node, False
+        for part in reversed(parts):
+            # The colon or the arrow before an annotation belongs to it.
+            is_sign = typed and isinstance(part, Node) and part.type in (":", "->")
+            typed = isinstance(part, Node) and part.type in _ANNOTATIONS
+            waiting.append((part, owner, ahead, is_type or is_sign))
+            ahead = part if isinstance(part, Node) and node.child_count and "string" not in node.type else ahead
+    return [token for token, after in pairwise([*placed, None]) if token and not _is_last_comma(token, after)]
+
+
+def _placed(text: str, source: Node, earliest: int, is_type: bool) -> PlacedToken:
+    if text in (_INDENT, _DEDENT, _BREAK):
+        return PlacedToken(text, earliest, earliest, is_type)
+    line = max(source.start_point[0] + 1, earliest)
+    return PlacedToken(text, line, max(last_line(source), line) if '"' in text[:3] else line, is_type)
+
+
+def _is_last_comma(token: PlacedToken, after: PlacedToken | None) -> bool:
+    return token.text == "," and (after is None or after.text in _CLOSERS)
+
+
 def _members(parsed: ParsedFile, position: int) -> Iterator[Definition]:
     container = parsed.definitions[position]
     if container.kind in CONTAINER_KINDS or container.kind == "constant":
@@ -88,7 +125,7 @@ def _bodies(member: Definition) -> Iterator[Node]:
         yield from (body for one in (member, *member.clauses) if (body := one.captured("body")))
 
 
-def _expand(node: Node, parent: Node, source: bytes, quirks: Quirks, definition: Definition) -> Pieces:
+def _expand(node: Node, parent: Node, source: bytes, quirks: Quirks, definition: Definition | None) -> Pieces:
     kind, language = node.type, quirks.language
     if is_comment(kind) or kind == "line_continuation" or node.is_missing:
         return []
@@ -133,11 +170,11 @@ def _hidden(text: bytes, language: Language) -> list[str]:
     return [] if tokens == [";"] and language.hides_semicolons else tokens
 
 
-def _is_optional(text: str, node: Node, parent: Node, language: Language, definition: Definition) -> bool:
+def _is_optional(text: str, node: Node, parent: Node, language: Language, definition: Definition | None) -> bool:
     """Whether a sign or a keyword is one that a formatter adds or removes, or that just exports the definition."""
     if text not in (";", ",", "|", "export", "default"):
         return False
-    if parent.type == "export_statement" and parent == definition.parts[-1]:
+    if parent.type == "export_statement" and (definition is None or parent == definition.parts[-1]):
         return True
     if text == ";":
         follows_jump = parent.named_child_count == 1 and parent.named_children[0].type in _JUMPS
@@ -154,11 +191,10 @@ def _needs_semicolon(statement: Node) -> bool:
 
 
 def _without_optional_commas(tokens: list[str]) -> list[str]:
-    closers = (")", "]", "}", ">", ";")
     return [
         token
         for index, token in enumerate(tokens)
-        if token != "," or not (index + 1 == len(tokens) or tokens[index + 1] in closers)
+        if token != "," or not (index + 1 == len(tokens) or tokens[index + 1] in _CLOSERS)
     ]
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
     from codemoor.anchors.records import Verdict
     from codemoor.code.index import CodeIndex, Located
+    from codemoor.core.cache import Cache
     from codemoor.repo.history import Revision
     from codemoor.syntax.records import Symbol
 
@@ -85,7 +86,16 @@ class Kind(ABC):
 class CodeView(Protocol):
     """All that judging asks about the working tree. The index gives one, and a hook gives one from single files."""
 
+    @property
+    def cache(self) -> Cache: ...
+
     def exists(self, path: str) -> bool: ...
+
+    def blob(self, path: str) -> str:
+        """Of a file that exists. This parses nothing."""
+
+    def text_then(self, stamp: Stamp) -> str | None:
+        """The stamp's file as it was. None when neither git nor the cache has that version."""
 
     def why_not_checked_out(self, path: str) -> str | None:
         """For a path that does not exist."""

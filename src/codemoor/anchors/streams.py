@@ -1,0 +1,88 @@
+"""Any text file as a run of tokens with their lines, without what a formatter can change. Secrets are masked.
+
+Stored stamps of lines depend on these tokens. Hooks import this module, so the parser is loaded only where it is used.
+"""
+
+import re
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from codemoor.anchors.fingerprints import parsed_code
+from codemoor.core.masking import mask
+from codemoor.syntax.records import PlacedToken, Symbol
+
+Lines = tuple[int, int]
+"""The first and the last, counted from 1."""
+
+# Quotes, commas, brackets and the sign between a key and its value are left out, since each format has its own.
+_PLAIN_TOKEN = re.compile(r"\w+(?:[.-]\w+)*|[<>=!~^]=+|-(?=\w)|[^\s\w\"'`,;:=\[\]{}()\\-]")
+_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|(?:^|(?<=\s))(?:#(?![!\da-fA-F]{3})|//\s|^;).*|<!--.*?-->""")
+_PROSE_FILES = (".md", ".mdx", ".markdown", ".rst", ".adoc")
+_CONFLICT = re.compile(r"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
+
+
+class Stream(NamedTuple):
+    tokens: tuple[PlacedToken, ...]
+    marks: bytes
+    """One byte of each token's hash: enough to line up two runs, and too little to tell what a token was."""
+    symbols: tuple[Symbol, ...] = ()
+    damage: tuple[Lines, ...] = ()
+    """What the parser could not read, and merge conflicts."""
+    is_code: bool = False
+
+    def span(self, lines: Lines) -> range:
+        """The positions of the tokens in those lines."""
+        first = bisect_left(self.tokens, lines[0], key=lambda token: token.last_line)
+        return range(first, bisect_right(self.tokens, lines[1], key=lambda token: token.line))
+
+    def lines(self, span: range) -> Lines:
+        """For an empty span, the line where it would be."""
+        if not self.tokens:
+            return 1, 1
+        first = self.tokens[min(span.start, len(self.tokens) - 1)].line
+        return first, self.tokens[span[-1]].last_line if span else first
+
+    def texts(self, span: range) -> list[str]:
+        return [token.text for token in self.tokens[span.start : span.stop]]
+
+    def around(self, lines: Lines) -> Symbol | None:
+        """The innermost symbol that holds all those lines."""
+        holding = [one for one in self.symbols if one.start_line <= lines[0] and lines[1] <= one.end_line]
+        return min(holding, key=lambda one: one.end_line - one.start_line, default=None)
+
+    def span_of(self, local_id: str) -> range | None:
+        symbol = next((one for one in self.symbols if one.local_id == local_id), None)
+        return self.span((symbol.start_line, symbol.end_line)) if symbol else None
+
+
+@lru_cache(maxsize=64)
+def stream_of(path: str, text: str, with_comments: bool = False) -> Stream:
+    """With comments, a program is read as plain words, like a file in no known language."""
+    text = mask(text).replace("\r\n", "\n")
+    parsed = None if with_comments else parsed_code(path, text)
+    if parsed and parsed.root:
+        from codemoor.syntax.tokens import placed_tokens
+
+        tokens = tuple(placed_tokens(parsed))
+        return Stream(tokens, marks_of([token.text for token in tokens]), parsed.symbols, parsed.damage, True)
+    tokens = tuple(_plain_tokens(text, with_comments or path.lower().endswith(_PROSE_FILES)))
+    conflicts = [
+        (text.count("\n", 0, one.start()) + 1, text.count("\n", 0, one.end()) + 1) for one in _CONFLICT.finditer(text)
+    ]
+    return Stream(tokens, marks_of([token.text for token in tokens]), damage=tuple(conflicts))
+
+
+def marks_of(texts: Sequence[str]) -> bytes:
+    return bytes(zlib.crc32(text.encode(errors="replace")) & 0xFF for text in texts)
+
+
+def _plain_tokens(text: str, with_comments: bool) -> Iterator[PlacedToken]:
+    for number, line in enumerate(text.split("\n"), 1):
+        kept = line if with_comments else _COMMENT.sub(lambda found: found[1] or "", line)
+        for token in _PLAIN_TOKEN.findall(kept):
+            # One format writes `line-length: true`, and the next `line_length = True`.
+            spelled = token.lower() if token.lower() in ("true", "false") else re.sub(r"(?<=\w)-", "_", token)
+            yield PlacedToken(spelled, number, number)
