@@ -17,8 +17,9 @@ from codemoor.anchors.records import (
 )
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.evidence.assess import assess
-from codemoor.evidence.records import Assessment, CheckedBy, Claim
+from codemoor.evidence.records import Assessment, CheckedBy
 from codemoor.evidence.report import reported_states
+from codemoor.notes.claims import claim_of
 from codemoor.notes.context import Context
 from codemoor.notes.derived import binds_from_text, has_new_text, marked
 from codemoor.notes.followed import FollowedAnchors
@@ -164,10 +165,6 @@ def assess_note(context: Context, note: Note) -> Assessment:
         followed = context.common(FollowedAnchors, context.store.cache, context.index.checkout.root)
         followed.record(context.store, note, bound.anchors, verdicts)
     return assessment
-
-
-def claim_of(note: Note) -> Claim:
-    return Claim(note.text, note.anchors, note.evidence)
 
 
 def judge_note(context: Context, note: Note) -> list[Verdict]:

@@ -1,0 +1,42 @@
+"""What a note claims, and whether it states a fact or lays down a rule. Hooks import this, so it stays light."""
+
+import re
+
+from codemoor.evidence.records import Claim
+from codemoor.notes.model import CONFIRMED, Note
+
+_VERBS = (
+    "add ask avoid bump call check commit create declare define document ensure favor favour follow format give go "
+    "handle import keep leave let log make mark name pass pin place prefer put raise read rebase remember return run "
+    "send set stay stick store test throw treat try update use validate wrap write"
+).replace(" ", "|")
+_CODE = re.compile(r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"", re.DOTALL)
+_SENTENCE_BREAK = re.compile(r"[.!:;]\s+|\n|\s[-–—]\s")  # noqa: RUF001
+_REASON = re.compile(r"\b(?:because|since|so|which|otherwise)\b")
+_OPENING = r"[\W\d]*(?:(?:after|before|for|from now|if|in|on|to|when|whenever|while)\b[^,]{0,200}, )?(?:please |only )?"
+# In "Import takes 5 s" and "Log files are rotated", the first word is a noun.
+_AS_NOUN = r"(?:of |(?:\w+ )?(?:is|are|was|were|has|have|takes|uses|needs|runs|lives?|defaults|expires?|fails?)\b)"
+_COMMAND = re.compile(rf"{_OPENING}(?:always|never|do not|don't|(?:{_VERBS})(?= )(?! {_AS_NOUN}))\s")
+_NORM = re.compile(
+    r"\b(?:(?:must|shall|should)(?:n't)?(?! have been)|may not|ought to|(?:is|are) (?:forbidden|banned|not allowed)"
+    r"|(?:we|i|you) (?:always|never|do not|don't|prefer|want)|(?:user|team) (?:prefers|wants))\b"
+    r"|^\W*(?:rule|convention|policy)\W*$"
+)
+
+
+def claim_of(note: Note) -> Claim:
+    return Claim(note.text, note.anchors, note.evidence, is_rule(note))
+
+
+def is_rule(note: Note) -> bool:
+    """Whether the user said how things shall be. What they said of how things are can still become false."""
+    if note.source != CONFIRMED:
+        return False
+    if note.memory_type == "user_preference":
+        return True
+    # "Needs Node 22" is filed as a requirement too.
+    if note.memory_type in ("requirement", "process") and not any(map(str.isdigit, note.content)):
+        return True
+    prose = _CODE.sub("code", f"{note.title}\n{note.content}").lower().replace("\u2019", "'").replace("**", "")
+    clauses = (_REASON.split(sentence, maxsplit=1)[0] for sentence in _SENTENCE_BREAK.split(prose))
+    return any(_COMMAND.match(clause) or _NORM.search(clause) for clause in clauses)
