@@ -1,7 +1,10 @@
-"""Picks the names of code out of prose. An ordinary word is never one, even when a function has that name."""
+"""Picks the names of code and the paths out of prose. An ordinary word is never one, even when code has that name."""
 
 import re
+from pathlib import PurePosixPath
+from typing import NamedTuple
 
+from codemoor.anchors.records import Stamp
 from codemoor.syntax.records import plain_name
 
 _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.DOTALL | re.MULTILINE)
@@ -26,12 +29,53 @@ _FILE_NAME = re.compile(r"[a-z][\w-]*\.(?:cfg|conf|css|csv|env|html|ini|json|loc
 _BRANCHES = ("main", "master", "develop", "release", "staging")
 _ABOUT_GIT = re.compile(r"\b(?:push|merge|rebase|branch|pull request|PR)(?:e?[sd])?\b", re.IGNORECASE)
 _RECEIVER = re.compile(r"^(?:self|this|cls|Self|crate)(?:\.|::)|^(?:super::)+")
+_PATH = re.compile(
+    r"`(?P<quoted>[^`\n:#]{1,300})(?:(?::|#L)(?P<quoted_lines>\d+(?:-L?\d+)?)(?::\d+)?)?`"
+    r"(?P<quoted_folder> (?:folder|director))?"
+    r"|(?<![\w./\\@$~*{}<>-])(?P<bare>(?:[\w.@+$/\\-]|(?<=/)(?:\[+[\w.-]+\]+|\([\w-]+\))){1,300}+)"
+    r"(?:(?::|#L)(?P<lines>\d+(?:-L?\d+)?))?(?![(*{<]|::|:[^\W\d])(?P<folder> (?:folder|director))?"
+)
+_PATH_SHAPE = re.compile(r"[\w\])]/|^\.[a-z]\w|\w\.[A-Za-z]\w*$|^(?:[A-Z][a-z]+file|CODEOWNERS|LICENSE|VERSION)$")
+_NO_PATH = re.compile(r"(?i:(?:node|next|nuxt|nest|vue|react|express|three|chart|ember)\.js)|e\.g|i\.e|and/or")
+
+
+class PathMention(NamedTuple):
+    path: str
+    """A folder's may end in a slash."""
+    lines: str = ""
+
+
+def mentions_code(text: str) -> bool:
+    return bool(mentioned_names(text) or mentioned_paths(text))
+
+
+def mentioned_paths(text: str) -> list[PathMention]:
+    """What is written like a path: `a/b`, `b.ts:12`, `.nvmrc`, `Makefile`. Whether it is one, the files decide."""
+    found = []
+    for match in _PATH.finditer(_prose(text)):
+        path = (match["quoted"] or match["bare"].rstrip(".")).replace("\\", "/")
+        if " " in path:
+            found += mentioned_paths(path)
+        if match["folder"] or match["quoted_folder"]:
+            path = path.rstrip("/") + "/"
+        if _PATH_SHAPE.search(path) and not _NO_PATH.fullmatch(path):
+            found.append(PathMention(path, match["lines"] or match["quoted_lines"] or ""))
+    return list(dict.fromkeys(found))
+
+
+def is_still_named(text: str, stamp: Stamp) -> bool:
+    """Whether a text that was edited has the stamp's bare name, the path that it is of, or a line of its file."""
+    if stamp.is_symbol and re.search(rf"(?<![\w.:#]){re.escape(stamp.bare_name)}(?!\w)", text):
+        return True
+    name = PurePosixPath(stamp.path).name
+    paths = (one.path for one in mentioned_paths(text) if one.lines or not stamp.is_symbol)
+    return any(PurePosixPath(path).name == name for path in paths)
 
 
 def mentioned_names(text: str) -> list[str]:
     """Whatever is in backticks, and what is written like code: `a_b`, `aB`, `Owner.name`, `call()`, `GET /path`."""
     names = []
-    for match in _MENTION.finditer(_ADDRESS.sub(" ", _FENCED.sub(" ", text))):
+    for match in _MENTION.finditer(_prose(text)):
         if quoted := match["quoted"]:
             names.append(_quoted_name(quoted.strip()))
         elif match["element"]:
@@ -43,6 +87,10 @@ def mentioned_names(text: str) -> list[str]:
     branches = _BRANCHES if _ABOUT_GIT.search(text) else ()
     names = [name for name in names if name and name not in branches and not _FILE_NAME.fullmatch(name)]
     return list(dict.fromkeys(_RECEIVER.sub("", name) for name in names))
+
+
+def _prose(text: str) -> str:
+    return _ADDRESS.sub(" ", _FENCED.sub(" ", text))
 
 
 def _quoted_name(quoted: str) -> str:

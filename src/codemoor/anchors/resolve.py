@@ -35,6 +35,22 @@ def resolve_quietly(index: CodeIndex, stored: str, preferred: Collection[str] = 
         return Resolution(stored, [])
 
 
+def paths_called(index: CodeIndex, written: str, preferred: Collection[str]) -> list[str]:
+    """The listed files or folders that a path in a note's text can mean. An ignored one is not in every checkout."""
+    try:
+        path = project_path(index.checkout, written)
+    except InputError:
+        return []
+    ending = "/" + written.strip("/")
+    if related := [one for one in preferred if f"/{one}".endswith(ending) and index.listing.has(one)]:
+        return related
+    if path and index.listing.has(path):
+        return [path]
+    if not written.endswith("/"):
+        return [one for one in index.listing.files if one.endswith(ending)]
+    return sorted({one.partition(f"{ending}/")[0] + ending for one in index.listing.files if f"{ending}/" in one})
+
+
 def without_worktree(checkout: Checkout, path: str) -> str:
     """A path into a worktree that lies inside this checkout, as seen from that worktree's top. Any other stays."""
     for folder in PurePosixPath(path).parents[:-1]:

@@ -10,9 +10,10 @@ from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.kinds.base import Resolution, StampTarget
 from codemoor.anchors.kinds.paths import FileKind, FolderKind
 from codemoor.anchors.kinds.symbol import SymbolKind
+from codemoor.anchors.mentions import PathMention, mentioned_names, mentioned_paths
 from codemoor.anchors.names import symbols_called
 from codemoor.anchors.records import ABSENT, ALGORITHM, REPOSITORY, STATUSES, Anchor, AnchorState, Stamp, local_name
-from codemoor.anchors.resolve import resolve
+from codemoor.anchors.resolve import paths_called, resolve
 from codemoor.code.index import Located
 from codemoor.code.paths import path_info
 from codemoor.core import limits
@@ -32,12 +33,16 @@ class Stamper:
         anchors = [anchor for ref in refs if (anchor := self._explicit(ref, files))]
         return list({anchor.ref: anchor for anchor in anchors}.values())
 
-    def implied(self, anchors: Sequence[Anchor], files: Sequence[str], names: Sequence[str]) -> list[Anchor]:
-        """What to add to the anchors: the names that mean one symbol, then the files that hold no anchor."""
+    def implied(self, anchors: Sequence[Anchor], files: Sequence[str], text: str) -> list[Anchor]:
+        """What to add to the anchors: what the text names that means one thing, then the paths that hold no anchor."""
         refs = {anchor.ref for anchor in anchors}
         if REPOSITORY in refs:
             return []
-        named = [anchor for anchor in self._mentioned(names, files) if anchor.ref not in refs]
+        paths = self._paths(text, files)
+        files = list(dict.fromkeys([*files, *(one.path for one in paths)]))
+        at_lines = self.bind([f"{one.path}:{one.lines}" for one in paths if one.lines], files)
+        found = {one.ref: one for one in (*self._mentioned(mentioned_names(text), files), *at_lines) if one.stamps}
+        named = [anchor for ref, anchor in found.items() if ref not in refs]
         holding = {stamp.path for anchor in (*anchors, *named) for stamp in anchor.stamps}
         return [*named, *(self._file_anchor(path) for path in files if path not in holding | refs)]
 
@@ -98,6 +103,13 @@ class Stamper:
         kind = FolderKind() if os.path.isdir(self._index.checkout.root / path) else FileKind()
         stamp = self._stamp(StampTarget(kind, path)) if is_on_disk(self._index.checkout, path) else None
         return Anchor(path, (stamp,) if stamp else ())
+
+    def _paths(self, text: str, files: Sequence[str]) -> list[PathMention]:
+        """Those in the text that mean one file or folder, each by its whole path."""
+        meant = (
+            (one, paths_called(self._index, one.path, files)) for one in mentioned_paths(text)[: limits.LIST_ITEMS]
+        )
+        return [one._replace(path=paths[0]) for one, paths in meant if len(paths) == 1][: limits.AUTOMATIC_ANCHORS]
 
     def _mentioned(self, names: Sequence[str], files: Sequence[str]) -> list[Anchor]:
         anchors: dict[str, Anchor] = {}

@@ -9,7 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from codemoor.anchors.mentions import mentioned_names
+from codemoor.anchors.mentions import is_still_named, mentioned_names, mentions_code
 from codemoor.anchors.records import Anchor
 from codemoor.core.masking import MASK
 from codemoor.notes.model import Note, derived_title, headed_title, title_heading
@@ -60,7 +60,7 @@ def _distinct(candidates: list[str]) -> list[str]:
 def marked(note: Note, anchors: Iterable[Anchor] = ()) -> Note:
     """Marks the note's text and derived title as up to date, and `anchors` as taken from that text."""
     kept = [mark for mark in note.derived if mark != _EDITED and not mark.startswith("text-")]
-    named = [_anchor_mark(anchor) for anchor in anchors if anchor.stamps and anchor.stamps[0].is_symbol]
+    named = [_anchor_mark(anchor) for anchor in anchors if anchor.stamps and anchor.ref not in note.related_files]
     marks = [_text_mark(note), *kept, *_title_marks(note.title, note.content), *named]
     return note._replace(derived=tuple(dict.fromkeys(marks)))
 
@@ -90,7 +90,7 @@ def has_new_text(note: Note) -> bool:
 def binds_from_text(note: Note) -> bool:
     """Whether its text or files may add anchors. What the user prefers holds whatever becomes of the code."""
     is_free = note.memory_type != "user_preference" and ANCHORS_GIVEN not in note.derived
-    return is_free and bool(note.related_files or mentioned_names(note.text))
+    return is_free and bool(note.related_files or mentions_code(note.text))
 
 
 def following_text(note: Note) -> Note:
@@ -210,10 +210,8 @@ def _lost_tags(note: Note) -> list[str]:
 
 
 def _names(text: str, anchor: Anchor) -> bool:
-    """Whether the text still speaks of the symbol: as code, or as a plain word that is no other owner's."""
-    return _mentions(text, anchor) or any(
-        re.search(rf"(?<![\w.:#]){re.escape(stamp.bare_name)}(?!\w)", text) for stamp in anchor.stamps
-    )
+    """Whether the text still speaks of it: by its path, as code, or as a plain word that is no other owner's."""
+    return _mentions(text, anchor) or any(is_still_named(text, stamp) for stamp in anchor.stamps)
 
 
 def _mentions(text: str, anchor: Anchor) -> bool:
@@ -248,8 +246,8 @@ def _tag_mark(tag: str) -> str:
 
 
 def _anchor_mark(anchor: Anchor) -> str:
-    """Without the path, which differs as seen from an enclosing folder."""
-    return _mark("anchor", anchor.ref.partition("::")[2])
+    """Without the folder, which differs as seen from an enclosing folder."""
+    return _mark("anchor", anchor.ref.partition("::")[2] or anchor.ref.rpartition("/")[2])
 
 
 def _file_mark(anchor: Anchor) -> str:

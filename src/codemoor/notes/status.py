@@ -5,7 +5,6 @@ from datetime import datetime
 from functools import partial
 from typing import Literal
 
-from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import (
     REPOSITORY,
     Anchor,
@@ -215,7 +214,7 @@ def with_implied_anchors(context: Context, note: Note) -> Note:
         return marked(note)
     if context.index_problem():
         return note
-    implied = context.stamper.implied(note.anchors, note.related_files, mentioned_names(note.text))
+    implied = context.stamper.implied(note.anchors, note.related_files, note.text)
     if implied and note.id in context.store.entries:
         # The code behind an older anchor may have moved to just that name.
         held = {context.judge.judge(anchor).state.symbol for anchor in note.anchors}
