@@ -1,7 +1,6 @@
 """The code of a symbol as a reader is shown it, now and when it was stamped. Secrets are masked."""
 
 from collections.abc import Sequence
-from difflib import unified_diff
 from textwrap import dedent
 
 from codemoor.anchors.follow.versions import Versions
@@ -9,7 +8,6 @@ from codemoor.anchors.records import Stamp
 from codemoor.core.masking import mask_literals, masked_lines
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, VALUE_KINDS, Symbol
 
-_DIFF_LINES, _LINE_CHARACTERS = 14, 160
 _EXCERPT_LINES = 1_000
 
 
@@ -31,16 +29,6 @@ def keep_excerpt(stamp: Stamp, versions: Versions) -> None:
     _, uncommitted = versions.record_tree()
     if stamp.path in uncommitted:
         versions.index.cache.put("excerpts", {stamp.hash + stamp.id: code_now(stamp.path, stamp.name, versions)})
-
-
-def short_diff(old: str, new: str) -> str | None:
-    before, after = ([line.rstrip() for line in side.split("\n") if line.strip()] for side in (old, new))
-    lines = [
-        "…" if line.startswith("@@") else line[:_LINE_CHARACTERS]
-        for line in list(unified_diff(before, after, n=1, lineterm=""))[3:]
-    ]
-    more = [f"… {len(lines) - _DIFF_LINES} more lines"] if len(lines) > _DIFF_LINES else []
-    return "\n".join((*lines[:_DIFF_LINES], *more)) or None
 
 
 def _excerpt(text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:

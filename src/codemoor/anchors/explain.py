@@ -3,10 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from codemoor.anchors.blame import LineChange, blame
+from codemoor.anchors.diffs import NoteWords, short_diff
+from codemoor.anchors.excerpts import code_now, code_then
 from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.judge import Judge
 from codemoor.anchors.kinds import kind_of
-from codemoor.anchors.records import STATUSES, AnchorState, Stamp, Verdict
+from codemoor.anchors.records import STATUSES, AnchorState, Stamp, Verdict, local_name
 from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
@@ -14,19 +17,21 @@ from codemoor.repo.history import Revision
 from codemoor.retrieval.words import text_key
 
 _SUBJECT_CHARACTERS = 100
+_DIFF_LINES = 14
 
 
-def explained(verdict: Verdict, judge: Judge) -> AnchorState:
+def explained(verdict: Verdict, judge: Judge, text: str = "") -> AnchorState:
+    """`text` is the note's. Its words choose among the changed lines, and among their commits."""
     state, stamp, versions = verdict.state, verdict.stamp, judge.versions
     if stamp is None or not STATUSES[state.status].differs:
         return state
     branch = _unmerged_branch(stamp, versions)
     now = versions.working_tree.get(state.path or "")
-    key = text_key(repr((stamp, state.symbol, now, versions.history.head, branch, cache_version())))
+    key = text_key(repr((stamp, text, state.symbol, now, versions.history.head, branch, cache_version())))
     details = versions.index.cache.get("explanations", key)
     if details is None:
         if state.status == "changed":
-            details = _of_change(state, stamp, branch, versions)
+            details = _of_change(state, stamp, NoteWords(text), branch, versions)
         else:
             details = _of_departure(verdict, stamp, branch, judge)
         versions.index.cache.put("explanations", {key: details})
@@ -42,12 +47,15 @@ def branch_of(verdict: Verdict, judge: Judge) -> str | None:
     return explained(verdict, judge).branch if may_be else None
 
 
-def _of_change(state: AnchorState, stamp: Stamp, branch: str | None, versions: Versions) -> dict[str, Any]:
-    diff, revision = kind_of(stamp).explain(stamp, state, versions)
+def _of_change(
+    state: AnchorState, stamp: Stamp, words: NoteWords, branch: str | None, versions: Versions
+) -> dict[str, Any]:
+    then, now = code_then(stamp, versions), code_now(state.path or "", local_name(state), versions)
+    old, new = ((code or "").split("\n") for code in (then, now))
+    diff = short_diff(old, new, words, _DIFF_LINES) if then and now else None
+    revision = blame(LineChange(old, new, words), stamp, state.path, versions)
     if branch and not (revision and _is_as_stamped(stamp, revision.before, versions)):
         return {"diff": diff, "branch": branch, "reason": f"{state.reason}; the note is from the branch {branch}"}
-    if revision and versions.history.is_ancestor(revision.commit, stamp.commit):
-        revision = None
     return {"diff": diff, "commit": _commit_line(revision)}
 
 

@@ -6,7 +6,9 @@ from codemoor.anchors.records import AnchorState
 from codemoor.evidence.records import Assessment
 
 
-def reported_states(assessment: Assessment, judge: Judge | None) -> tuple[list[AnchorState], list[AnchorState]]:
+def reported_states(
+    text: str, assessment: Assessment, judge: Judge | None
+) -> tuple[list[AnchorState], list[AnchorState]]:
     """Those of the anchors, and those of the evidence. Without a judge, git is not asked for diffs and commits."""
-    anchors = [explained(verdict, judge) if judge else verdict.state for verdict in assessment.anchors]
+    anchors = [explained(verdict, judge, text) if judge else verdict.state for verdict in assessment.anchors]
     return anchors, [verdict.state for verdict in assessment.evidence]

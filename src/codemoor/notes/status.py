@@ -99,7 +99,9 @@ def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
         memory = replace(memory, scope="workspace")
     explain = explain and memory.state == "current"
     assessment = assess_note(context, note)
-    anchors, evidence = reported_states(assessment, context.judge if explain and assessment.anchors else None)
+    anchors, evidence = reported_states(
+        note.text, assessment, context.judge if explain and assessment.anchors else None
+    )
     return replace(
         memory,
         status=assessment.status,

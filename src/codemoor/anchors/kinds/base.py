@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from codemoor.anchors.records import Verdict
     from codemoor.code.index import CodeIndex, Located
     from codemoor.core.cache import Cache
-    from codemoor.repo.history import Revision
     from codemoor.syntax.records import Symbol
 
 
@@ -56,10 +55,6 @@ class Kind(ABC):
     @abstractmethod
     def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
         """Whether a change that ends in the working tree altered, moved or removed the code."""
-
-    def explain(self, stamp: Stamp, state: AnchorState, versions: Versions) -> Difference:
-        """How changed code differs from its stamp."""
-        return Difference()
 
     # The rest lets a kind make following faster or surer.
 
@@ -157,9 +152,3 @@ class Step(NamedTuple):
     """The code in its new place."""
     certain: bool = False
     candidates: tuple[str, ...] = ()
-
-
-class Difference(NamedTuple):
-    diff: str | None = None
-    revision: Revision | None = None
-    """The commit that made the code what it is now."""

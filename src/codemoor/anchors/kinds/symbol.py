@@ -14,7 +14,7 @@ from codemoor.anchors.fingerprints import (
     lookalikes_of,
     similarity,
 )
-from codemoor.anchors.kinds.base import Difference, Kind, Resolution, StampTarget, Step
+from codemoor.anchors.kinds.base import Kind, Resolution, StampTarget, Step
 from codemoor.anchors.records import ALGORITHM, AnchorState, local_name
 from codemoor.core.masking import mask
 from codemoor.syntax.records import ROUTE, symbol_id
@@ -25,12 +25,10 @@ if TYPE_CHECKING:
     from codemoor.anchors.kinds.base import CodeView, Reference
     from codemoor.anchors.records import Stamp, Status, Trail, Verdict
     from codemoor.code.index import CodeIndex
-    from codemoor.repo.history import Revision
     from codemoor.syntax.records import Symbol
 
 _SYNTAX_ERROR = "it has a syntax error"
 _MERGE_CONFLICT = "it is inside a merge conflict"
-_SEARCHED_REVISIONS = 30
 _FAINT_LIKENESS = 0.1
 
 
@@ -130,13 +128,6 @@ class SymbolKind(Kind):
         now = change.versions.current(path).find(local_name(verdict.state)) if path in change.after else None
         return now is not None and hash_before(as_stamp(path, now)) != now.hash
 
-    def explain(self, stamp: Stamp, state: AnchorState, versions: Versions) -> Difference:
-        from codemoor.anchors.excerpts import code_now, code_then, short_diff
-
-        path, name = state.path or "", local_name(state)
-        old, new = code_then(stamp, versions), code_now(path, name, versions)
-        return Difference(short_diff(old, new) if old and new else None, _last_change(path, name, versions))
-
     def likely_files(self, stamp: Stamp, versions: Versions) -> Tree:
         named = [one.path for one in versions.index.named(stamp.bare_name)]
         if has_common_name(stamp):
@@ -232,21 +223,6 @@ def _restamped(stamp: Stamp, path: str, blob: str, found: Fingerprint, versions:
 def _resembles(one: Fingerprint, stamp: Stamp) -> bool:
     is_namesake = one.symbol.name == stamp.bare_name
     return is_namesake or one.hash == stamp.hash or similarity(one.sketch, stamp.sketch) >= _FAINT_LIKENESS
-
-
-def _last_change(path: str, name: str, versions: Versions) -> Revision | None:
-    """The commit that made the symbol what it is now. None when that is not committed, or not in this clone."""
-    found = versions.current(path).find(name)
-    revisions = versions.history.revisions(path)
-    if found is None or not revisions:
-        return None
-    now = as_stamp(path, found)
-    if _hash_in(now, revisions[0].after, versions) != now.hash:
-        return None
-    for revision in revisions[:_SEARCHED_REVISIONS]:
-        if _hash_in(now, revision.before, versions) != now.hash:
-            return None if versions.history.is_cut_off(revision.commit) else revision
-    return None
 
 
 def _hash_in(stamp: Stamp, blob: str, versions: Versions) -> str | None:
