@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 WORK = Path(os.environ.get("CODEMOOR_BENCHMARK_WORK") or Path(tempfile.gettempdir(), "codemoor-benchmarks"))
 
@@ -18,8 +19,8 @@ def run(*command: object, cwd: Path | None = None) -> str:
 
 
 def fetch(registry: str, name: str, version: str = "") -> Path:
-    """The unpacked package. Registries: pypi (a wheel), pypi-source, npm, and with apt debian and debian-source."""
-    target = WORK / "packages" / f"{registry}-{name.replace('/', '-')}-{version}"
+    """The unpacked package. Registries: pypi (a wheel), pypi-source, npm, git, and with apt debian(-source)."""
+    target = WORK / "packages" / f"{registry}-{name.replace('/', '-').replace(':', '')}-{version}"
     if not target.exists():
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
@@ -40,13 +41,22 @@ def _pypi(name: str, version: str, folder: Path) -> Path:
 
 def _pypi_source(name: str, version: str, folder: Path) -> Path:
     options = "--no-deps", "--ignore-requires-python", f"--no-binary={name}"
-    run(sys.executable, "-m", "pip", "download", *options, f"{name}=={version}", cwd=folder)
+    # Pip runs an old package's setup.py, which may need the `pkg_resources` that setuptools has dropped.
+    (limits := folder / "constraints.txt").write_text("setuptools<80\n")
+    with patch.dict(os.environ, PIP_CONSTRAINT=str(limits), PIP_BUILD_CONSTRAINT=str(limits)):
+        run(sys.executable, "-m", "pip", "download", *options, f"{name}=={version}", cwd=folder)
     return _untar(next(folder.glob("*.tar.gz")), folder, "--strip-components=1")
 
 
 def _npm(name: str, version: str, folder: Path) -> Path:
     run("npm", "pack", "--ignore-scripts", f"{name}@{version}", cwd=folder)
     return _untar(next(folder.glob("*.tgz")), folder)
+
+
+def _git(address: str, commit: str, folder: Path) -> Path:
+    run("git", "clone", "--quiet", "--bare", address, "clone", cwd=folder)
+    run("git", "archive", f"--output={folder / 'commit.tar'}", commit, cwd=folder / "clone")
+    return _untar(folder / "commit.tar", folder)
 
 
 def _debian(name: str, version: str, folder: Path) -> Path:
@@ -85,6 +95,7 @@ _FETCHERS = {
     "pypi": _pypi,
     "pypi-source": _pypi_source,
     "npm": _npm,
+    "git": _git,
     "debian": _debian,
     "debian-source": _debian_source,
 }

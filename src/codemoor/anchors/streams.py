@@ -21,6 +21,9 @@ Lines = tuple[int, int]
 _PLAIN_TOKEN = re.compile(r"\w+(?:[.-]\w+)*|[<>=!~^]=+|-(?=\w)|[^\s\w\"'`,;:=\[\]{}()\\-]")
 _COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|(?:^|(?<=\s))(?:#(?![!\da-fA-F]{3})|//\s|^;).*|<!--.*?-->""")
 _PROSE_FILES = (".md", ".mdx", ".markdown", ".rst", ".adoc")
+_LAYOUT = (",", ";", "{", "}", "\x02", "\x03", "\x04")
+_TITLE = re.compile(r"\[[^,]+\]\s*$|FROM ")
+_WORD = re.compile(r"\w")
 _CONFLICT = re.compile(r"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 
 
@@ -32,6 +35,8 @@ class Stream(NamedTuple):
     damage: tuple[Lines, ...] = ()
     """What the parser could not read, and merge conflicts."""
     is_code: bool = False
+    text: tuple[str, ...] = ()
+    """The lines."""
 
     def span(self, lines: Lines) -> range:
         """The positions of the tokens in those lines."""
@@ -53,6 +58,24 @@ class Stream(NamedTuple):
         holding = [one for one in self.symbols if one.start_line <= lines[0] and lines[1] <= one.end_line]
         return min(holding, key=lambda one: one.end_line - one.start_line, default=None)
 
+    def headings(self, line: int) -> Iterator[int]:
+        """The lines that a line stands under, the nearest first: each is indented less than the one before."""
+        depth = _indent(self.text[line - 1])
+        for above in range(line - 1, 0, -1):
+            if not depth:
+                return
+            if _indent(self.text[above - 1]) < depth and any(map(_WORD.search, self.texts(self.span((above, above))))):
+                depth = _indent(self.text[above - 1])
+                yield above
+
+    def section(self, line: int) -> str:
+        """Names the symbol that a line is in, or the keys and the title that it stands under."""
+        if self.is_code:
+            symbol = self.around((line, line))
+            return symbol.name if symbol else ""
+        title = next((text for text in reversed(self.text[:line]) if _TITLE.match(text)), "")
+        return " ".join([title.strip(), *(self.texts(self.span((one, one)))[0] for one in self.headings(line))])
+
     def span_of(self, local_id: str) -> range | None:
         symbol = next((one for one in self.symbols if one.local_id == local_id), None)
         return self.span((symbol.start_line, symbol.end_line)) if symbol else None
@@ -62,25 +85,29 @@ class Stream(NamedTuple):
 def stream_of(path: str, text: str, with_comments: bool = False) -> Stream:
     """With comments, a program is read as plain words, like a file in no known language."""
     text = mask(text).replace("\r\n", "\n")
-    parsed = None if with_comments else parsed_code(path, text)
+    lines, parsed = tuple(text.split("\n")), None if with_comments else parsed_code(path, text)
     if parsed and parsed.root:
         from codemoor.syntax.tokens import placed_tokens
 
-        tokens = tuple(placed_tokens(parsed))
-        return Stream(tokens, marks_of([token.text for token in tokens]), parsed.symbols, parsed.damage, True)
-    tokens = tuple(_plain_tokens(text, with_comments or path.lower().endswith(_PROSE_FILES)))
+        tokens = tuple(token for token in placed_tokens(parsed) if token.text not in _LAYOUT)
+        return Stream(tokens, _marks(tokens), parsed.symbols, parsed.damage, True, lines)
+    tokens = tuple(_plain_tokens(lines, with_comments or path.lower().endswith(_PROSE_FILES)))
     conflicts = [
         (text.count("\n", 0, one.start()) + 1, text.count("\n", 0, one.end()) + 1) for one in _CONFLICT.finditer(text)
     ]
-    return Stream(tokens, marks_of([token.text for token in tokens]), damage=tuple(conflicts))
+    return Stream(tokens, _marks(tokens), (), tuple(conflicts), False, lines)
 
 
-def marks_of(texts: Sequence[str]) -> bytes:
-    return bytes(zlib.crc32(text.encode(errors="replace")) & 0xFF for text in texts)
+def _marks(tokens: Sequence[PlacedToken]) -> bytes:
+    return bytes(zlib.crc32(token.text.encode(errors="replace")) & 0xFF for token in tokens)
 
 
-def _plain_tokens(text: str, with_comments: bool) -> Iterator[PlacedToken]:
-    for number, line in enumerate(text.split("\n"), 1):
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _plain_tokens(lines: Sequence[str], with_comments: bool) -> Iterator[PlacedToken]:
+    for number, line in enumerate(lines, 1):
         kept = line if with_comments else _COMMENT.sub(lambda found: found[1] or "", line)
         for token in _PLAIN_TOKEN.findall(kept):
             # One format writes `line-length: true`, and the next `line_length = True`.

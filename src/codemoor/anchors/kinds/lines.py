@@ -6,27 +6,32 @@ of them all. Many texts give the same bytes, so these tell that a value changed 
 
 from __future__ import annotations
 
-import base64
+import re
 import zlib
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from codemoor.anchors.fingerprints import shared_path
 from codemoor.anchors.kinds.base import Kind, Step
 from codemoor.anchors.records import ALGORITHM, UNREAD, AnchorState, Stamp
+from codemoor.core import limits
+from codemoor.core.installation import cache_version
+from codemoor.core.masking import mask
+from codemoor.syntax.languages import family_of, is_parsed, modes_of
 
 if TYPE_CHECKING:
-    from codemoor.anchors.follow.versions import TreeChange, Versions
+    from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
     from codemoor.anchors.kinds.base import CodeView, Reference, Resolution
+    from codemoor.anchors.places import Place
     from codemoor.anchors.records import Trail, Verdict
     from codemoor.anchors.streams import Lines, Stream
     from codemoor.code.index import CodeIndex
 
-_CONTEXT = 12
 _WITH_COMMENTS = "w"
-
-
-class Place(NamedTuple):
-    span: range
-    is_same: bool
+_PARSED_FILES = 4
+_PLAINLY_EDITED, _MOVED_AND_EDITED = 0.8, 0.6
+_TELLING_TOKENS = 6
 
 
 class LinesKind(Kind):
@@ -49,25 +54,43 @@ class LinesKind(Kind):
             return AnchorState(ref, "active", stamp.path, None, *parse_lines(stamp.lines))
         if reason := view.why_unread(stamp.path):
             return AnchorState(ref, "unknown", reason=reason)
-        stream = stream_for(stamp, stamp.path, "\n".join(view.lines(stamp.path)))
-        place = locate(stamp, stream)
-        if place is None:
-            return None
-        return AnchorState(ref, "active" if place.is_same else "changed", stamp.path, None, *stream.lines(place.span))
+        state, is_certain = _state_in(stamp.path, stamp, view)
+        return replace(state, ref=ref) if is_certain else None
 
     def judge_followed(self, ref: str, stamp: Stamp, trail: Trail, view: CodeView) -> AnchorState:
-        return AnchorState(ref, "stale", reason="the lines are gone")
+        path = trail.arrived.path if trail.arrived else stamp.path
+        if not view.exists(path) or view.why_unread(path):
+            return AnchorState(ref, "stale", reason="its file is gone")
+        state = replace(_state_in(path, stamp, view)[0], ref=ref)
+        if state.path in (None, stamp.path):
+            return state
+        return replace(state, status="moved" if state.status == "active" else state.status, moved_from=stamp.path)
 
     def follow(self, stamp: Stamp, change: TreeChange) -> Step:
-        return Step(certain=True)
+        """Into the file that has gained the most of them. Lines that a file already had are a twin."""
+        versions = change.versions
+        at_home = _place_in(stamp, stamp.path, versions.working_tree.get(stamp.path), versions)
+        best, arrived = at_home.kept if at_home else 0, None
+        for path in _likely_paths(stamp, change):
+            place = _place_in(stamp, path, change.after[path], versions)
+            if place and place.kept > best and _is_arrival(place, stamp, path, change):
+                best, arrived = place.kept, stamp._replace(path=path, blob="")
+        return Step(arrived, certain=True)
 
     def find(self, stamp: Stamp, blob: str, versions: Versions) -> Step:
-        text = versions.texts({stamp.path: blob}).get(stamp.path) if blob != UNREAD else None
-        place = locate(stamp, stream_for(stamp, stamp.path, text)) if text else None
-        return Step(stamp._replace(blob=blob), place.is_same) if place else Step()
+        place = _place_in(stamp, stamp.path, blob, versions)
+        return Step(stamp, certain=True) if place and place.is_same else Step()
 
     def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
-        return stamp.path in change.paths and verdict.state.status != "active"
+        def tokens(blob: str | None) -> list[str]:
+            text = change.versions.texts({path: blob}).get(path) if blob else None
+            return stream_for(stamp, path, text).texts(place_of(stamp, path, text).span) if text else []
+
+        path = verdict.state.path or stamp.path
+        return path in change.paths and tokens((change.before or {}).get(path)) != tokens(change.after.get(path))
+
+    def likely_files(self, stamp: Stamp, versions: Versions) -> Tree:
+        return versions.working_tree
 
 
 def stamp_lines(path: str, lines: Lines, kind: str, versions: Versions) -> Stamp:
@@ -78,21 +101,19 @@ def stamp_lines(path: str, lines: Lines, kind: str, versions: Versions) -> Stamp
 
 def stamp_in(origin: Stamp, text: str, lines: Lines) -> Stamp:
     """Of some lines in the text of the origin's version. Lines that hold nothing but a comment rest on its words."""
+    from codemoor.anchors.places import marked
     from codemoor.anchors.streams import stream_of
 
     stream = stream_of(origin.path, text)
     symbol, prefix = stream.around(lines), ""
     if not stream.span(lines):
         stream, prefix = stream_of(origin.path, text, True), _WITH_COMMENTS
-    span = stream.span(lines)
-    context = stream.marks[max(span.start - _CONTEXT, 0) : span.start], stream.marks[span.stop : span.stop + _CONTEXT]
-    return origin._replace(
+    stamp = marked(origin, stream, stream.span(lines))
+    return stamp._replace(
         name="",
         signature="",
         damaged=False,
-        hash=prefix + _hash(stream, span),
-        sketch=_encode(stream.marks[span.start : span.stop]),
-        lookalikes=".".join(map(_encode, context)),
+        hash=prefix + stamp.hash,
         errors=len(stream.damage),
         lines=f"{lines[0]}-{lines[1]}" if lines[1] > lines[0] else str(lines[0]),
         within=symbol.local_id if symbol else "",
@@ -101,8 +122,6 @@ def stamp_in(origin: Stamp, text: str, lines: Lines) -> Stamp:
 
 def text_then(stamp: Stamp, versions: Versions) -> str | None:
     """Git lacks a version that is not committed, so the cache keeps that from the first time that it is asked for."""
-    from codemoor.core.masking import mask
-
     cache = versions.index.cache
     text = versions.texts({stamp.path: stamp.blob}).get(stamp.path)
     if text is None:
@@ -126,16 +145,89 @@ def stream_for(stamp: Stamp, path: str, text: str) -> Stream:
     return stream_of(path, text, True) if stamp.hash.startswith(_WITH_COMMENTS) else stream_of(path, text)
 
 
-def locate(stamp: Stamp, stream: Stream) -> Place | None:
-    own = base64.urlsafe_b64decode(stamp.sketch)
-    start = stream.marks.find(own)
-    span = range(start, start + len(own))
-    return Place(span, stamp.hash.endswith(_hash(stream, span))) if start >= 0 else None
+@lru_cache(maxsize=256)
+def place_of(stamp: Stamp, path: str, text: str) -> Place:
+    from codemoor.anchors.places import locate
+
+    return locate(stamp, stream_for(stamp, path, text))
 
 
-def _hash(stream: Stream, span: range) -> str:
-    return f"{zlib.crc32(' '.join(stream.texts(span)).encode(errors='replace')) >> 16:04x}"
+def _state_in(path: str, stamp: Stamp, view: CodeView) -> tuple[AnchorState, bool]:
+    """The state of the lines in one file, and whether no other file can have a better claim."""
+    space, key = f"lines:{cache_version()}", f"{view.blob(path)} {path} {stamp.blob} {stamp.lines} {stamp.hash}"
+    known: tuple[AnchorState, bool] | None = view.cache.get(space, key)
+    if known is None:
+        text = "\n".join(view.lines(path))
+        known = _state_at(place_of(stamp, path, text), stream_for(stamp, path, text), path, stamp)
+        view.cache.put(space, {key: known})
+    return known
 
 
-def _encode(marks: bytes) -> str:
-    return base64.urlsafe_b64encode(marks).decode()
+def _state_at(place: Place, stream: Stream, path: str, stamp: Stamp) -> tuple[AnchorState, bool]:
+    from codemoor.anchors.places import ALIKE
+
+    first, last = stream.lines(place.span)
+    state = AnchorState("", "changed", path, None, first, last, "its lines changed")
+    is_found = bool(place.span) and (place.kept >= ALIKE or place.surroundings >= ALIKE or place.is_at_home)
+    for start, end in stream.damage if len(stream.damage) > stamp.errors else ():
+        is_conflict = stream.text[start - 1].startswith("<<<<<<<")
+        is_near = start <= last + 1 and end >= first - 1
+        if is_conflict and is_near and not (place.is_same and (last < start or first > end)):
+            return replace(state, status="unknown", reason="it is inside a merge conflict"), True
+        if not place.is_same and (is_near or not is_found):
+            return replace(state, status="unknown", reason="it has a syntax error"), True
+    if place.is_same:
+        return replace(state, status="active", reason=None), True
+    if not is_found:
+        return AnchorState("", "stale", reason="the lines are gone"), False
+    is_new_value = place.surroundings >= _PLAINLY_EDITED and (place.kept >= ALIKE or not stream.is_code)
+    return state, place.kept >= _PLAINLY_EDITED or is_new_value
+
+
+def _place_in(stamp: Stamp, path: str, blob: str | None, versions: Versions) -> Place | None:
+    text = versions.texts({path: blob}).get(path) if blob and blob != UNREAD else None
+    return place_of(stamp, path, text) if text else None
+
+
+def _likely_paths(stamp: Stamp, change: TreeChange) -> list[str]:
+    """The few changed files that are worth parsing: those with most of the lines' words, then the nearest."""
+    versions = change.versions
+    paths = [path for path, blob in change.after.items() if blob != UNREAD and _may_hold(path, stamp.path)]
+    copies = [path for path in paths if change.after[path] == stamp.blob]
+    name = stamp.path.rpartition("/")[2]
+    paths.sort(key=lambda path: (path.rpartition("/")[2] != name, -shared_path(path, stamp.path)))
+    words = _vocabulary("", stamp.within)
+    if then := text_then(stamp, versions):
+        stream = stream_for(stamp, stamp.path, then)
+        words.update(_vocabulary("", " ".join(stream.texts(stream.span(parse_lines(stamp.lines))))))
+    vocabularies = versions.index.derived("Comparing", _vocabulary).get_many(copies or paths[: limits.COMPARED_FILES])
+    found = {path: len(words & vocabularies[path]) for path in paths if path in vocabularies}
+    likely = [path for path in found if 2 * found[path] >= len(words)]
+    return sorted(likely, key=lambda path: -found[path])[:_PARSED_FILES]
+
+
+def _may_hold(path: str, origin: str) -> bool:
+    """Code stays in its language. A setting may change its format, but prose that repeats it is not the setting."""
+    if path == origin:
+        return False
+    if is_parsed(path) or is_parsed(origin):
+        return family_of(path) == family_of(origin)
+    return ("docs" in modes_of(path)) == ("docs" in modes_of(origin))
+
+
+def _is_arrival(place: Place, stamp: Stamp, path: str, change: TreeChange) -> bool:
+    is_telling = len(place.span) >= _TELLING_TOKENS
+    if change.before is None:
+        return place.surroundings >= _PLAINLY_EDITED and place.kept >= _MOVED_AND_EDITED
+    earlier = _place_in(stamp, path, change.before.get(path), change.versions)
+    if earlier and earlier.kept >= place.kept:
+        return False
+    has_support = is_telling or place.surroundings >= _MOVED_AND_EDITED
+    return place.is_same or (has_support and place.kept >= _MOVED_AND_EDITED)
+
+
+def _vocabulary(_path: str, text: str) -> set[int]:
+    """Short hashes, since this is cached and the words may be secrets."""
+    return {
+        zlib.crc32(word.encode(errors="replace")) >> 12 for word in set(re.findall(r"\w{3,}", text.replace("-", "_")))
+    }
