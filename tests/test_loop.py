@@ -1,7 +1,5 @@
 """The main job, end to end, over MCP with the real model."""
 
-import re
-
 import pytest
 from support import agent_in, ids
 
@@ -74,7 +72,7 @@ async def test_the_text_replies_tell_the_agent_what_to_do(payments):
         recalled = await agent.text("remember", query="cron")
         assert f"{note} [CONFIRMED] [CHANGED]" in recalled
         assert f"\n> {NOTE}\n" in recalled
-        assert re.search("Re-read the code .* confirm it .* supersede it", recalled)
+        assert f'verify(memory_ids=["{note}"], confirm=true)' in recalled
         assert "Keywords only" in recalled
         assert "0 staled, 0 revived, 0 moved, 1 changed" in await agent.text("verify")
 

@@ -17,7 +17,7 @@ from codemoor.repo.history import Revision
 from codemoor.retrieval.words import text_key
 
 _SUBJECT_CHARACTERS = 100
-_DIFF_LINES = 14
+_DIFF_LINES = 10
 
 
 def explained(verdict: Verdict, judge: Judge, text: str = "") -> AnchorState:
@@ -25,7 +25,7 @@ def explained(verdict: Verdict, judge: Judge, text: str = "") -> AnchorState:
     state, stamp, versions = verdict.state, verdict.stamp, judge.versions
     if stamp is None or not STATUSES[state.status].differs:
         return state
-    branch = _unmerged_branch(stamp, versions)
+    branch = unmerged_branch(stamp, versions)
     now = versions.working_tree.get(state.path or "")
     key = text_key(repr((stamp, text, state.symbol, now, versions.history.head, branch, cache_version())))
     details = versions.index.cache.get("explanations", key)
@@ -43,7 +43,7 @@ def branch_of(verdict: Verdict, judge: Judge) -> str | None:
     stamp, versions = verdict.stamp, judge.versions
     if stamp is None:
         return None
-    may_be = _unmerged_branch(stamp, versions) or (verdict.state.status == "stale" and _branch_holding(stamp, versions))
+    may_be = unmerged_branch(stamp, versions) or (verdict.state.status == "stale" and _branch_holding(stamp, versions))
     return explained(verdict, judge).branch if may_be else None
 
 
@@ -56,23 +56,23 @@ def _of_change(
     revision = blame(LineChange(old, new, words), stamp, state.path, versions)
     if branch and not (revision and _is_as_stamped(stamp, revision.before, versions)):
         return {"diff": diff, "branch": branch, "reason": f"{state.reason}; the note is from the branch {branch}"}
-    return {"diff": diff, "commit": _commit_line(revision)}
+    return {"diff": diff, "commit": commit_line(revision)}
 
 
 def _of_departure(verdict: Verdict, stamp: Stamp, branch: str | None, judge: Judge) -> dict[str, Any]:
     """For code that has moved or is gone."""
     if departure := judge.trails.tracker.departure(verdict.last_seen or stamp):
-        return {"commit": _commit_line(departure.revision)}
+        return {"commit": commit_line(departure.revision)}
     if verdict.state.status == "stale" and (branch := branch or _branch_holding(stamp, judge.versions)):
         return {"branch": branch, "reason": f"it lives on the branch {branch}, which is not merged here"}
     return {}
 
 
-def _commit_line(revision: Revision | None) -> str | None:
+def commit_line(revision: Revision | None) -> str | None:
     return f"{revision.commit[:12]} {shorten(mask(revision.subject), _SUBJECT_CHARACTERS)}" if revision else None
 
 
-def _unmerged_branch(stamp: Stamp, versions: Versions) -> str | None:
+def unmerged_branch(stamp: Stamp, versions: Versions) -> str | None:
     history = versions.history
     if stamp.branch == (history.head.branch or "") or not stamp.commit:
         return None

@@ -11,6 +11,9 @@ class BoundNote:
     source: str
     status: str
     shared: bool = False
+    checked_by: str = "nothing"
+    code_changed: bool = False
+    """It is a rule that stays in force, though a change bears on it."""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,158 @@
 """Turns an assessment into what a reader needs to settle it: the lines before and after, and their commit."""
 
-from codemoor.anchors.explain import explained
+import re
+from dataclasses import replace
+from textwrap import dedent
+from typing import Any, NamedTuple
+
+from codemoor.anchors.blame import LineChange, blame
+from codemoor.anchors.diffs import NoteWords, short_diff
+from codemoor.anchors.explain import commit_line, explained, unmerged_branch
 from codemoor.anchors.judge import Judge
-from codemoor.anchors.records import AnchorState
-from codemoor.evidence.records import Assessment
+from codemoor.anchors.records import AnchorState, Verdict, is_alarm
+from codemoor.core.installation import cache_version
+from codemoor.core.masking import mask_literals, masked_lines
+from codemoor.evidence.records import INFERRED, Assessment, Finding, Lines
+from codemoor.retrieval.words import text_key
+from codemoor.syntax.records import VALUE_KINDS, Symbol, symbol_id
+
+_DIFF_LINES, _CHOSEN_LINES, _NEIGHBOURS = 6, 2, 3
+_EXPLAINED_FINDINGS = 4
+
+
+class _Passage(NamedTuple):
+    """Some lines of one version of a file."""
+
+    file: list[str]
+    first: int = 1
+    last: int = 0
+
+    def lines(self, margin: int = 0) -> list[str]:
+        return self.file[max(self.first - 1 - margin, 0) : self.last + margin]
+
+    def masked(self, is_value: bool) -> list[str]:
+        """A constant's name may not tell that it holds a secret."""
+        shown = "\n".join(masked_lines(self.file, self.first - 1, self.last, strict=is_value))
+        return dedent(mask_literals(shown) if is_value else shown).split("\n")
 
 
 def reported_states(
     text: str, assessment: Assessment, judge: Judge | None
 ) -> tuple[list[AnchorState], list[AnchorState]]:
-    """Those of the anchors, and those of the evidence. Without a judge, git is not asked for diffs and commits."""
-    anchors = [explained(verdict, judge, text) if judge else verdict.state for verdict in assessment.anchors]
-    return anchors, [verdict.state for verdict in assessment.evidence]
+    """Those of the anchors, and those of the evidence. Without a judge, git is not asked for diffs and commits.
+
+    An anchor's status is about its code. Among the evidence, only what bears on the note is changed or stale.
+    """
+    found = []
+    for number, finding in enumerate(assessment.findings):
+        found.append(_of_finding(finding, text, assessment, judge if number < _EXPLAINED_FINDINGS else None))
+    anchors = [_of_anchor(verdict, text, assessment, found, judge) for verdict in assessment.anchors]
+    found = [_with_move(one, anchors) for one in found]
+    in_doubt = {finding.stamp for finding in assessment.findings}
+    holding = [
+        _of_holding(verdict, text, judge)
+        for verdict in assessment.evidence
+        if verdict.stamp not in in_doubt and verdict.state.status != "stale"
+    ]
+    return anchors, found + holding
+
+
+def _of_anchor(
+    verdict: Verdict, text: str, assessment: Assessment, found: list[AnchorState], judge: Judge | None
+) -> AnchorState:
+    state = verdict.state
+    if judge is None:
+        return state
+    if state.status != "changed":
+        return explained(verdict, judge, text)
+    inside = [one for one in found if _overlap(one, state)]
+    if not inside and (found or not is_alarm(assessment.status)):
+        return state
+    state = explained(verdict, judge, text)
+    return replace(state, commit=inside[0].commit) if inside and inside[0].commit and not state.branch else state
+
+
+def _with_move(found: AnchorState, anchors: list[AnchorState]) -> AnchorState:
+    """The note knows a symbol that was renamed by its old name."""
+    moved = (one.moved_from for one in anchors if one.symbol and one.symbol == found.symbol and one.moved_from)
+    return replace(found, moved_from=next(moved, found.moved_from))
+
+
+def _overlap(one: AnchorState, other: AnchorState) -> bool:
+    if one.path != other.path or not (one.start_line and one.end_line and other.start_line and other.end_line):
+        return one.path in (None, other.path)
+    return one.start_line <= other.end_line and other.start_line <= one.end_line
+
+
+def _of_holding(verdict: Verdict, text: str, judge: Judge | None) -> AnchorState:
+    """Lines that Codemoor chose are quoted, so that whoever saves the note sees whether they are the right ones."""
+    state = verdict.state
+    if state.status == "changed":
+        state = replace(state, status="active", reason=None)
+    is_inferred = verdict.stamp is not None and verdict.stamp.kind == INFERRED
+    if not (judge and is_inferred and state.path and state.start_line and state.end_line):
+        return state
+    lines = state.start_line, state.end_line
+    shown = _Passage(judge.view.lines(state.path), *lines).masked(_is_value(_symbol_at(state.path, lines, judge)))
+    return replace(state, diff=_quoted(shown, NoteWords(text), _CHOSEN_LINES))
+
+
+def _of_finding(finding: Finding, text: str, assessment: Assessment, judge: Judge | None) -> AnchorState:
+    stamp, path = finding.stamp, finding.path
+    if not (finding.before or finding.after):
+        for verdict in assessment.anchors:
+            if verdict.stamp == stamp and is_alarm(verdict.state.status):
+                return explained(verdict, judge, text) if judge else verdict.state
+    start, end = finding.after or (None, None)
+    state = AnchorState(
+        ref=f"{stamp.path}:{stamp.lines}" if stamp.lines else stamp.id,
+        status="changed" if path else "stale",
+        path=path,
+        start_line=start,
+        end_line=end,
+        reason=finding.reason,
+        moved_from=stamp.path if path and path != stamp.path else None,
+    )
+    if judge is None:
+        return state
+    symbol = _symbol_at(path, finding.after, judge) if path and finding.after else None
+    versions = judge.versions
+    branch, now = unmerged_branch(stamp, versions), versions.working_tree.get(path or stamp.path)
+    key = text_key(repr((finding, text, now, versions.history.head, branch, cache_version())))
+    details = versions.index.cache.get("explanations", key)
+    if details is None:
+        details = _details(finding, NoteWords(text), symbol, branch, judge)
+        versions.index.cache.put("explanations", {key: details})
+    return replace(state, symbol=symbol_id(path, symbol) if path and symbol else None, **details)
+
+
+def _details(
+    finding: Finding, words: NoteWords, symbol: Symbol | None, branch: str | None, judge: Judge
+) -> dict[str, Any]:
+    stamp, path = finding.stamp, finding.path
+    then = judge.view.text_then(stamp) if finding.before else None
+    old = _Passage(then.split("\n"), *finding.before) if then and finding.before else _Passage([])
+    new = _Passage(judge.view.lines(path), *finding.after) if path and finding.after else _Passage([])
+    # Of lines that are gone, it is not known whether they were a constant's.
+    is_value = _is_value(symbol) or stamp.kind in VALUE_KINDS or not finding.after
+    if finding.before and then is None:
+        diff = _quoted(new.masked(is_value), words, _DIFF_LINES)
+    else:
+        diff = short_diff(old.masked(is_value), new.masked(is_value), words, _DIFF_LINES)
+    change = LineChange(old.lines(), new.lines(), words, old.lines(_NEIGHBOURS) + new.lines(_NEIGHBOURS))
+    revision = blame(change, stamp, path, judge.versions)
+    return {"diff": diff, "commit": commit_line(revision), "branch": None if revision else branch}
+
+
+def _quoted(lines: list[str], words: NoteWords, most: int) -> str | None:
+    """The lines that say most of the note, as a diff's context."""
+    return re.sub(r"(?m)^\+", " ", short_diff([], lines, words, most) or "") or None
+
+
+def _symbol_at(path: str, lines: Lines, judge: Judge) -> Symbol | None:
+    around = [one for one in judge.versions.index.symbols(path) if one.start_line <= lines[0] <= one.end_line]
+    return min(around, key=lambda one: one.end_line - one.start_line, default=None)
+
+
+def _is_value(symbol: Symbol | None) -> bool:
+    return symbol is not None and symbol.kind in VALUE_KINDS

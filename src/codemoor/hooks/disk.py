@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import zlib
 from functools import cached_property
 from itertools import accumulate
 from pathlib import PurePosixPath
@@ -33,10 +34,14 @@ class DiskView:
         self._trails = trails
         self._opened = opened
         self._files: dict[str, _FileVersion] = {}
+        self._verdicts: dict[Anchor, Verdict] = {}
+        self._old_texts: dict[str, str | None] = {}
         self._left_out: dict[str, str | None] = {}
 
     def judge(self, anchor: Anchor) -> Verdict:
-        return judge_anchor(anchor, self)
+        if anchor not in self._verdicts:
+            self._verdicts[anchor] = judge_anchor(anchor, self)
+        return self._verdicts[anchor]
 
     def lines_of(self, state: AnchorState) -> tuple[int, int] | None:
         """The first and the last. None for a whole file or a folder."""
@@ -50,11 +55,16 @@ class DiskView:
         found = self.fingerprints(path, symbol.name).find(name) if symbol else None
         return found.hash if found else ""
 
+    def digest(self, path: str, lines: tuple[int, int]) -> int:
+        text = "".join(self.lines(path)[lines[0] - 1 : lines[1]])
+        return zlib.crc32("".join(text.split()).encode(errors="replace"))
+
     def with_text(self, path: str, text: str) -> DiskView:
-        """The same view, but for an earlier version of one file."""
+        """The same view, but for another version of one file."""
         if text == self.text(path):
             return self
         view = DiskView(self._checkout, self.cache, self._trails, self._opened)
+        view._files, view._old_texts = dict(self._files), self._old_texts
         view._files[path] = _FileVersion(path, text.encode(errors="replace"), self.cache)
         view._files[path].text = text
         return view
@@ -71,8 +81,10 @@ class DiskView:
             return self.text(stamp.path)
         from codemoor.repo.history import History
 
-        kept: str | None = self.cache.get("texts", stamp.blob)
-        return kept or History(self._checkout).texts([stamp.blob]).get(stamp.blob)
+        if stamp.blob not in self._old_texts:
+            kept: str | None = self.cache.get("texts", stamp.blob)
+            self._old_texts[stamp.blob] = kept or History(self._checkout).texts([stamp.blob]).get(stamp.blob)
+        return self._old_texts[stamp.blob]
 
     def exists(self, path: str) -> bool:
         return is_on_disk(self._checkout, path)

@@ -36,7 +36,7 @@ Action = Read | Edit | Save
 
 class ChangedLines:
     def __init__(self, before: str, after: str) -> None:
-        self.before = before
+        self.before, self.after = before, after
         self._lines = before.split("\n")
         self._hunks = _hunks(self._lines, after.split("\n"))
 

@@ -21,7 +21,8 @@ from codemoor.repo.checkout import SHARED_FOLDER, Checkout, has_shared_folder
 from codemoor.repo.identity import folder_id_of
 
 if TYPE_CHECKING:
-    from codemoor.anchors.records import Anchor, Stamp, Status, Trail
+    from codemoor.anchors.records import Stamp, Trail
+    from codemoor.evidence.records import Assessment, Claim
     from codemoor.hooks.disk import DiskView
     from codemoor.notes.store.folder import Entry
     from codemoor.notes.store.store import NoteStore
@@ -33,11 +34,11 @@ class _CachedNote(NamedTuple):
     signature: Signature
     """Of its file."""
     shown: ShownNote
-    anchors: tuple[Anchor, ...]
+    claim: Claim
 
 
 class _Catalogue(NamedTuple):
-    """The current notes that have anchors. It holds no note's text, which `forget` could not erase from here."""
+    """The current notes that are bound to code. It holds no note's text, which `forget` could not erase from here."""
 
     sources: dict[str, Signature]
     """The folders and settings that it was made from."""
@@ -60,6 +61,7 @@ class CachedNotes:
         self._followed = FollowedAnchors(self._cache, checkout.root)
         self._notes: dict[str, _CachedNote] = {}
         self._trails: dict[Stamp, Trail] = {}
+        self._assessments: dict[tuple[str, DiskView], Assessment] = {}
 
     @property
     def may_have_notes(self) -> bool:
@@ -102,26 +104,45 @@ class CachedNotes:
         """The ids of the notes on symbols with any of those bare names."""
         return {note_id for note_id, places in self.places.items() for _, _, name in places if name in names}
 
-    def anchors_of(self, note_id: str) -> list[Anchor]:
-        """With what the last follow found, ready to be judged by `view`."""
-        note = self._note(note_id)
-        if note is None:
+    def assessment(self, note_id: str, view: DiskView | None = None) -> Assessment:
+        """By the rules that tools use, and with what the last follow found. `view` may show another version."""
+        from codemoor.evidence.assess import assess
+
+        view = view or self.view
+        if (note_id, view) not in self._assessments:
+            self._assessments[note_id, view] = assess(self._claim(note_id), view, view.judge)
+        return self._assessments[note_id, view]
+
+    def doubts(self, note_id: str, view: DiskView | None = None) -> list[str]:
+        """A digest of each change that makes the note changed or stale."""
+        from codemoor.anchors.records import is_alarm
+
+        view, assessment = view or self.view, self.assessment(note_id, view)
+        if not is_alarm(assessment.status):
             return []
-        late_anchors, trails = self._followed.of_note(note_id)
-        self._trails.update(trails)
-        return [anchor if anchor.stamps else late_anchors.get(anchor.ref, anchor) for anchor in note.anchors]
+        placed = [(one.path, one.after) for one in assessment.findings if one.path and one.after]
+        doubts = [f"{path} {view.digest(path, lines)}" for path, lines in placed]
+        doubts += [f"{one.stamp.id} {one.stamp.lines}" for one in assessment.findings if not one.after]
+        for state, _, _ in assessment.anchors:
+            if state.status == "stale" or (state.status == "changed" and not placed):
+                doubts.append(f"{state.ref} {view.hash_of(state)}")
+        return doubts
 
-    def status_of(self, note_id: str) -> Status:
-        from codemoor.anchors.records import overall_status
-
-        anchors = self.anchors_of(note_id)
-        return overall_status(anchors, [self.view.judge(anchor).state for anchor in anchors])
-
-    def shown(self, note_id: str, label: str = "", status: Status | None = None) -> ShownNote:
-        """With the status of the whole note, unless that of one anchor is given."""
+    def shown(self, note_id: str, label: str = "", view: DiskView | None = None) -> ShownNote:
         note = self._note(note_id)
         shown = note.shown if note else _as_shown(self.store.entries[note_id])
-        return shown._replace(label=label, status=status or self.status_of(note_id))
+        return shown._replace(label=label, warning=_warning(self.assessment(note_id, view)))
+
+    def _claim(self, note_id: str) -> Claim:
+        from codemoor.evidence.records import Claim
+
+        note = self._note(note_id)
+        if note is None:
+            return Claim("", ())
+        late_anchors, trails = self._followed.of_note(note_id)
+        self._trails.update(trails)
+        anchors = (one if one.stamps else late_anchors.get(one.ref, one) for one in note.claim.anchors)
+        return note.claim._replace(anchors=tuple(anchors))
 
     def _note(self, note_id: str) -> _CachedNote | None:
         """None for a note without anchors, or one that is no longer current."""
@@ -147,11 +168,12 @@ class CachedNotes:
     @cached_property
     def _rebuilt(self) -> _Catalogue:
         store, sources = self._loaded
-        anchored = {one.note.id: one for one in self.current if one.note.anchors and not store.is_global(one.note)}
+        bound = (one for one in self.current if one.note.anchors or one.note.evidence)
+        anchored = {one.note.id: one for one in bound if not store.is_global(one.note)}
         known, changed = self._cache.get_many(self._notes_space, anchored), {}
         for note_id, entry in anchored.items():
             if not (entry.signature and note_id in known and known[note_id].signature == entry.signature):
-                changed[note_id] = _CachedNote(entry.signature, _as_shown(entry), entry.note.anchors)
+                changed[note_id] = _CachedNote(entry.signature, _as_shown(entry), _masked_claim(entry))
         self._cache.put(self._notes_space, changed)
         self._notes.update(known | changed)
         catalogue = _Catalogue(
@@ -190,7 +212,25 @@ class CachedNotes:
 
 
 def _places(entry: Entry) -> list[AnchorPlace]:
-    return [place for anchor in entry.note.anchors for place in places_of(anchor.ref, anchor.stamps)]
+    anchors = *entry.note.anchors, *entry.note.evidence
+    return [place for anchor in anchors for place in places_of(anchor.ref, anchor.stamps)]
+
+
+def _masked_claim(entry: Entry) -> Claim:
+    from codemoor.notes.claims import claim_of
+
+    claim = claim_of(entry.note)
+    return claim._replace(text=mask(claim.text))
+
+
+def _warning(assessment: Assessment) -> str:
+    from codemoor.anchors.records import STATUSES
+
+    if label := STATUSES[assessment.status].label:
+        return label
+    if assessment.findings:
+        return "code changed, rule in force"
+    return "unchecked" if assessment.checked_by == "nothing" or assessment.status == "unknown" else ""
 
 
 def _as_shown(entry: Entry) -> ShownNote:

@@ -32,7 +32,7 @@ def opening(folder: str, config: Config, session: Session) -> str:
     notes.renew()
     ranked = sorted((entry.note for entry in notes.current), key=lambda one: (one.importance, one.created_at))[::-1]
     goals = (note for note in ranked if note.memory_type == "goal" and _is_open(note, notes))
-    others = (note for note in ranked if note.memory_type != "goal" and notes.status_of(note.id) != "stale")
+    others = (note for note in ranked if note.memory_type != "goal" and notes.assessment(note.id).status != "stale")
     shown = [notes.shown(note.id, "open goal") for note in islice(goals, _GOALS)]
     shown += [notes.shown(note.id) for note in islice(others, _NOTES)]
     banner = _banner(notes)
@@ -59,7 +59,7 @@ def _needing_a_look(notes: CachedNotes) -> str:
         if time.process_time() > until:
             bound = "at least "
             break
-        count += is_alarm(notes.status_of(note_id))
+        count += is_alarm(notes.assessment(note_id).status)
     text = f"{bound}{count:,} {'needs' if count == 1 else 'need'} a look"
     return f"{text} (`verify`)" if count or bound else text
 
@@ -77,22 +77,17 @@ def reminder(folder: str, config: Config, session: Session) -> str:
 
 
 def _changed_notes(config: Config, session: Session) -> dict[str, str]:
-    """Each with the checkout in which its code is now neither as the note knew it nor as the session found it."""
-    found_as: dict[tuple[str, str, str], str | None] = {}
-    for root, note_id, ref, hash_before in session.logged("touched"):
-        found_as.setdefault((root, note_id, ref), hash_before)
-    roots = {root for root, _, _ in found_as if os.path.isdir(root)}
+    """Each with the checkout in which it is in doubt for a reason that it did not have before the session's edits."""
+    found_as: dict[tuple[str, str], list[str]] = {}
+    for root, note_id, doubts in session.logged("doubts before"):
+        found_as.setdefault((root, note_id), doubts)
+    roots = {root for root, _ in found_as if os.path.isdir(root)}
     by_root = {root: CachedNotes(find_checkout(root), config) for root in roots}
     return {
         note_id: root
-        for (root, note_id, ref), hash_before in found_as.items()
-        if root in by_root and _has_changed(by_root[root], note_id, ref, hash_before)
+        for (root, note_id), doubts in found_as.items()
+        if root in by_root and set(by_root[root].doubts(note_id)).difference(doubts)
     }
-
-
-def _has_changed(notes: CachedNotes, note_id: str, ref: str, hash_before: str | None) -> bool:
-    states = [notes.view.judge(anchor).state for anchor in notes.anchors_of(note_id) if anchor.ref == ref]
-    return any(is_alarm(state.status) and notes.view.hash_of(state) != hash_before for state in states)
 
 
 def _edits_of_code(session: Session) -> int:

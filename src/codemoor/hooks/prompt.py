@@ -39,7 +39,7 @@ def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str
         return ""
     notes.renew()
     bearing = _bearing_on(question, notes.on_names(_code_names(prompt)), notes.current, notes.store.incoming)
-    best = islice((note.id for note in bearing if notes.status_of(note.id) != "stale"), _NOTES)
+    best = islice((note.id for note in bearing if notes.assessment(note.id).status != "stale"), _NOTES)
     unseen = [note_id for note_id in best if not any(session.has_shown(hook, note_id) for hook in _HOOKS)]
     return show("Codemoor has notes that bear on this request:", list(map(notes.shown, unseen)), "prompt", session)
 

@@ -15,7 +15,8 @@ from codemoor.hooks.notes import CachedNotes
 from codemoor.hooks.session import Session, checkouts_holding, read_bytes, working_checkout
 
 if TYPE_CHECKING:
-    from codemoor.anchors.records import Anchor, AnchorState, Verdict
+    from codemoor.anchors.records import AnchorState, Verdict
+    from codemoor.hooks.disk import DiskView
 
 _NOTES = 5
 _HEADINGS = {"read": "Codemoor has notes on the code you read:", "edit": "Codemoor has notes on the code you edit:"}
@@ -27,6 +28,8 @@ class _NoteOnFile(NamedTuple):
     is_out_of_view: bool
     is_on_path: bool
     negated_importance: float
+    note_id: str
+    is_nameless: bool
     note: ShownNote
 
 
@@ -76,12 +79,12 @@ class _OpenedFile:
         if not os.path.isfile(read.file):
             return []
         found = []
-        for note_id, anchor in self._anchors():
-            if self._session.has_shown("read", note_id):
-                continue
-            verdict = self._notes.view.judge(anchor)
-            if verdict.state.path in self._with_folders:
-                found.append(self._found(note_id, verdict, is_out_of_view=not self._is_in_view(verdict.state, read)))
+        for note_id in self._candidates():
+            if not self._session.has_shown("read", note_id):
+                for verdict in self._here(note_id, self._notes.view):
+                    found.append(
+                        self._found(note_id, verdict, is_out_of_view=not self._is_in_view(verdict.state, read))
+                    )
         return found
 
     def edited(self, edit: Edit, is_done: bool) -> list[_NoteOnFile]:
@@ -90,42 +93,63 @@ class _OpenedFile:
             self._session.log("edits" if edit.replacements or edit.content is not None else "written", self._path)
         if is_done and self._session.has(f"foreseen {edit}"):
             return []
-        anchors = self._anchors(with_removed=is_done)
-        if not anchors:
+        candidates = self._candidates(with_removed=is_done)
+        if not candidates:
             return []
         text = self._notes.view.text(self._path)
         if text is not None and (change := changed_lines(edit, text, is_done)):
             self._session.claim(f"foreseen {edit}")
-            return self._on_changed_lines(anchors, change)
-        return self._differing(anchors) if is_done else []
+            return self._on_changed_lines(candidates, change)
+        if is_done:
+            return self._differing(candidates, edit)
+        doubts = {note_id: self._notes.doubts(note_id) for note_id in candidates}
+        self._session.log("doubts before writing", [edit.file, doubts])
+        return []
 
-    def _on_changed_lines(self, anchors: list[tuple[str, Anchor]], change: ChangedLines) -> list[_NoteOnFile]:
-        before, found = self._notes.view.with_text(self._path, change.before), []
-        for note_id, anchor in anchors:
-            verdict = before.judge(anchor)
-            if verdict.state.path in self._with_folders:
-                lines = before.lines_of(verdict.state)
-                if lines is None or change.touches(*lines):
-                    self._log_touched(note_id, anchor, before.hash_of(verdict.state) or None)
-                    found.append(self._found(note_id, verdict))
-        return found
-
-    def _differing(self, anchors: list[tuple[str, Anchor]]) -> list[_NoteOnFile]:
-        """When the earlier text is lost, a symbol counts as touched if it now differs from its note."""
-        from codemoor.anchors.records import is_alarm
-
+    def _on_changed_lines(self, candidates: list[str], change: ChangedLines) -> list[_NoteOnFile]:
+        """An edit may also put a note in doubt from afar, as through a constant that its lines use."""
+        before, after = (self._notes.view.with_text(self._path, text) for text in (change.before, change.after))
         found = []
-        for note_id, anchor in anchors:
-            verdict = self._notes.view.judge(anchor)
-            state = verdict.state
-            is_on_path = state.path in self._with_folders and not state.symbol
-            if is_on_path or (is_alarm(state.status) and state.path in (None, self._path)):
-                self._log_touched(note_id, anchor, None)
-                found.append(self._found(note_id, verdict))
+        for note_id in candidates:
+            here, doubts = self._here(note_id, before), self._notes.doubts(note_id, before)
+            spans = [(verdict, before.lines_of(verdict.state)) for verdict in here]
+            touched = [verdict for verdict, lines in spans if lines is None or change.touches(*lines)]
+            if not touched and here and set(self._notes.doubts(note_id, after)).difference(doubts):
+                touched = here
+            if touched:
+                self._log_touched(note_id, doubts)
+                found += [self._found(note_id, verdict, view=before) for verdict in touched]
         return found
 
-    def _anchors(self, with_removed: bool = False) -> list[tuple[str, Anchor]]:
-        """Those that may be on this file, each with its note's id. Only judging them says which are."""
+    def _differing(self, candidates: list[str], edit: Edit) -> list[_NoteOnFile]:
+        """When the earlier text is lost, a note counts as touched if its code here now differs from its stamps."""
+        earlier = dict(self._session.logged("doubts before writing")).get(edit.file, {})
+        found = []
+        for note_id in candidates:
+            here = self._here(note_id, self._notes.view)
+            touched = [verdict for verdict in here if not (verdict.state.symbol or verdict.state.start_line)]
+            for verdict in self._notes.assessment(note_id).alarms:
+                if verdict.state.path == self._path or (not verdict.state.path and self._held(verdict)):
+                    touched.append(verdict)
+            if touched:
+                self._log_touched(note_id, earlier.get(note_id, []))
+                found += [self._found(note_id, verdict) for verdict in touched]
+        return found
+
+    def _here(self, note_id: str, view: DiskView) -> list[Verdict]:
+        """The note's code in this file or around it. Where it rests on some lines, those stand for the file."""
+        assessment = self._notes.assessment(note_id, view)
+        lines = [verdict for verdict in assessment.evidence if verdict.state.path == self._path]
+        anchors = [verdict for verdict in assessment.anchors if verdict.state.path in self._with_folders]
+        return [verdict for verdict in anchors if verdict.state.symbol or not lines] + lines
+
+    def _held(self, verdict: Verdict) -> bool:
+        """Whether code that is gone was here."""
+        paths = [stamp.path for stamp in (verdict.stamp, verdict.last_seen) if stamp]
+        return any(path in self._with_folders or path.startswith(f"{self._path}/") for path in paths)
+
+    def _candidates(self, with_removed: bool = False) -> list[str]:
+        """The notes that may be on this file. Only judging them says which are."""
         if not self._notes.places:
             return []
         root = self._notes.checkout.root
@@ -140,16 +164,12 @@ class _OpenedFile:
             text = homes[home]
             return text is not None and name not in text
 
-        anchors = []
-        for note_id, places in self._notes.places.items():
-            refs = set()
-            for path, ref, name in places:
-                is_here = path in self._with_folders or (was_folder and path.startswith(f"{self._path}/"))
-                if is_here or (name in words and has_left(path, name)):
-                    refs.add(ref)
-            if refs:
-                anchors += [(note_id, anchor) for anchor in self._notes.anchors_of(note_id) if anchor.ref in refs]
-        return anchors
+        def is_here(path: str, name: str) -> bool:
+            was_inside = was_folder and path.startswith(f"{self._path}/")
+            return path in self._with_folders or was_inside or (name in words and has_left(path, name))
+
+        places = self._notes.places
+        return [note_id for note_id in places if any(is_here(path, name) for path, _, name in places[note_id])]
 
     def _is_in_view(self, state: AnchorState, read: Read) -> bool:
         if read.first_line <= 1 and read.last_line is None:
@@ -157,14 +177,17 @@ class _OpenedFile:
         lines = self._notes.view.lines_of(state)
         return lines is None or (lines[1] >= read.first_line and lines[0] <= (read.last_line or lines[0]))
 
-    def _found(self, note_id: str, verdict: Verdict, is_out_of_view: bool = False) -> _NoteOnFile:
-        state = verdict.state
-        place = state.symbol or state.path or (verdict.stamp.id if verdict.stamp else state.ref)
-        note = self._notes.shown(note_id, place, state.status)
-        return _NoteOnFile(is_out_of_view, not (verdict.stamp and verdict.stamp.is_symbol), -note.importance, note)
+    def _found(
+        self, note_id: str, verdict: Verdict, is_out_of_view: bool = False, view: DiskView | None = None
+    ) -> _NoteOnFile:
+        state, stamp = verdict.state, verdict.stamp
+        place = state.symbol or state.path or (stamp.id if stamp else state.ref)
+        note = self._notes.shown(note_id, place, view)
+        is_on_path = not (stamp and (stamp.is_symbol or stamp.lines))
+        return _NoteOnFile(is_out_of_view, is_on_path, -note.importance, note_id, not state.symbol, note)
 
-    def _log_touched(self, note_id: str, anchor: Anchor, hash_before: str | None) -> None:
-        self._session.log("touched", [str(self._notes.checkout.root), note_id, anchor.ref, hash_before])
+    def _log_touched(self, note_id: str, doubts: list[str]) -> None:
+        self._session.log("doubts before", [str(self._notes.checkout.root), note_id, doubts])
 
 
 def _rough_text(root: Path, path: str) -> str | None:

@@ -94,7 +94,7 @@ class _NoteFinder:
         return list(self._seen.values())
 
     def on(self, path: str, symbols: Sequence[str | None]) -> list[str]:
-        from codemoor.notes.status import status_of
+        from codemoor.notes.status import assess_note
         from codemoor.notes.store.merge import conflict_warning
 
         ids = list(dict.fromkeys(self.bindings.on(path, symbols)))
@@ -102,7 +102,11 @@ class _NoteFinder:
             if warning := conflict_warning(note):
                 self._context.notices.warn(warning)
             is_shared = self._context.store.is_shared(note.id)
-            self._seen[note.id] = BoundNote(note.id, note.title, note.source, status_of(self._context, note), is_shared)
+            found = assess_note(self._context, note)
+            is_in_force = bool(found.findings) and found.status in ("active", "moved")
+            self._seen[note.id] = BoundNote(
+                note.id, note.title, note.source, found.status, is_shared, found.checked_by, is_in_force
+            )
         return ids
 
     def around(self, path: str, symbol: str | None, start: int, end: int) -> list[str]:

@@ -84,10 +84,18 @@ def _plain(value: Any) -> object:
     return format_time(value) if isinstance(value, datetime) else vars(value)
 
 
+def status_word(status: str, checked_by: str) -> str:
+    if status in _ALARMS:
+        return status.upper()
+    if checked_by == "nothing" and status != "unknown":
+        return "unchecked" if status == "active" else f"{status}, unchecked"
+    return status
+
+
 def labels(source: str, status: str, is_shared: bool) -> str:
     trust = "[CONFIRMED]" if source == "user_confirmed" else "[INFERRED]"
     mark = " [from the repository]" if is_shared else ""
-    return f"{trust} [{status.upper() if status in _ALARMS else status}]{mark}"
+    return f"{trust} [{status}]{mark}"
 
 
 def origin_text(origin: str) -> str:
@@ -99,7 +107,8 @@ def origin_text(origin: str) -> str:
 
 
 def note_line(note: BoundNote) -> str:
-    return f"note {note.id} {labels(note.source, note.status, note.shared)} > {shorten(note.title, 160)}"
+    status = status_word(note.status, note.checked_by) + ("; code changed, rule in force" if note.code_changed else "")
+    return f"note {note.id} {labels(note.source, status, note.shared)} > {shorten(note.title, 160)}"
 
 
 class NoteLines:

@@ -1,0 +1,141 @@
+"""The lines under a note that say what it rests on, and what became of that. Code is quoted after a bar."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from codemoor.anchors.records import REPOSITORY, AnchorState, is_alarm
+from codemoor.api.render.reply import line_range
+from codemoor.core.text import counted, shorten
+
+if TYPE_CHECKING:
+    from codemoor.notes.status import Memory
+
+_PLACES = 12
+_ALARM_CHARACTERS = 380
+"""The weightiest change is always shown, and further ones while they all fit in this."""
+_IN_FORCE = "the code changed, and this rule stays in force:"
+
+
+def place_lines(memory: Memory, in_full: bool = False, is_new: bool = False) -> list[str]:
+    """A superseded note has none, since changes to its code no longer matter."""
+    if memory.state != "current":
+        return []
+    changes = _changes(memory)
+    if changes:
+        lines = [] if is_alarm(memory.status) else [_IN_FORCE]
+        lines += _change_lines(changes, in_full)
+        lines += [_anchor(one) for one in memory.anchors if one.status == "unknown"][:_PLACES]
+    else:
+        lines = _anchor_lines(memory) + _evidence_lines(memory, is_new)
+    return [f"  {line}" for line in lines]
+
+
+def advice(memories: list[Memory]) -> list[str]:
+    """Nothing is to be done about a note whose code is on another branch. Several ids are left to be chosen."""
+    doubted = [
+        memory
+        for memory in memories
+        if memory.state == "current" and is_alarm(memory.status) and not all(one.branch for one in _changes(memory))
+    ]
+    if not doubted:
+        return []
+    ids = f'["{doubted[0].id}"]' if len(doubted) == 1 else '["ID"]'
+    confirm, supersede = f"verify(memory_ids={ids}, confirm=true", f"False: memorize(content, supersedes={ids})."
+    bind_anew = f"{confirm}, evidence=[{{path, quote}}])"
+    if len(doubted) > 1:
+        return [
+            f'\nStill true: verify(memory_ids=["ID", …], confirm=true). True of other code: {bind_anew}. {supersede}'
+        ]
+    if doubted[0].status == "stale":
+        return [f"\nTrue of other code: {bind_anew}. {supersede}"]
+    return [f"\nStill true: {confirm}); evidence rebinds. {supersede}"]
+
+
+def change_lines(change: AnchorState) -> list[str]:
+    """Its place, why it matters and its commit, and then its lines."""
+    lines = [_anchor(change)]
+    if change.diff:
+        return lines + _quoted(change.diff)
+    if change.old_signature != change.new_signature:
+        lines += [f"  was: {shorten(change.old_signature or '', 300)}", f"  now: {change.new_signature}"]
+    return lines
+
+
+def _changes(memory: Memory) -> list[AnchorState]:
+    """Those that bear on the note, the weightiest first. A symbol that is gone says more than its lines do."""
+    found = [one for one in memory.evidence if is_alarm(one.status)]
+    if not (found or is_alarm(memory.status)):
+        return []
+    gone = [one for one in memory.anchors if one.status == "stale" and one not in found]
+    if gone and memory.status == "stale":
+        return [one for one in memory.anchors if one.status == "stale"]
+    return (found or [one for one in memory.anchors if one.status == "changed"]) + gone
+
+
+def _change_lines(changes: list[AnchorState], in_full: bool) -> list[str]:
+    lines = change_lines(changes[0])
+    for number, change in enumerate(changes[1:], 1):
+        more = change_lines(change)
+        if change.commit and change.commit == changes[0].commit:
+            more[0] = more[0].replace(f"commit {change.commit}", "same commit")
+        is_too_long = not in_full and len("\n".join(lines + more)) > _ALARM_CHARACTERS
+        if is_too_long or number == _PLACES:
+            places = shorten(", ".join(dict.fromkeys(map(_position, changes[number:]))), 100)
+            return [*lines, f"… and {counted(len(changes) - number, 'more change')}: {places}"]
+        lines += more
+    return lines
+
+
+def _anchor_lines(memory: Memory) -> list[str]:
+    """A file is named once, by its evidence if it has any."""
+    cited = {one.path for one in memory.evidence}
+    anchors = [one for one in memory.anchors if one.symbol or one.status != "active" or one.path not in cited]
+    anchors.sort(key=lambda anchor: anchor.status in ("active", "changed"))
+    lines = [_holding(one) if one.status in ("active", "changed") else _anchor(one) for one in anchors[:_PLACES]]
+    return lines + [f"… and {len(anchors) - _PLACES} more anchors"] * (len(anchors) > _PLACES)
+
+
+def _evidence_lines(memory: Memory, is_new: bool) -> list[str]:
+    lines = [_anchor(one) for one in memory.evidence[:_PLACES] if one.status == "unknown"]
+    holding = [one for one in memory.evidence[:_PLACES] if one.status != "unknown"]
+    if is_new and memory.checked_by == "inferred":
+        for one in holding:
+            lines += [f"rests on {_position(one)} (inferred)", *_quoted(one.diff or "")]
+    elif holding:
+        lines.append(shorten(f"rests on {', '.join(dict.fromkeys(map(_position, holding)))}", 400))
+    return lines
+
+
+def _holding(anchor: AnchorState) -> str:
+    if anchor.ref == REPOSITORY:
+        return "bound to the repository"
+    remark = "edited elsewhere" if anchor.status == "changed" else anchor.reason
+    return shorten(f"bound to {_place(anchor)}" + (f" ({remark})" if remark else ""), 900)
+
+
+def _anchor(anchor: AnchorState) -> str:
+    details = [anchor.reason, anchor.commit and f"commit {anchor.commit}"]
+    if anchor.branch and anchor.branch not in (anchor.reason or ""):
+        details.append(f"the note is from the branch {anchor.branch}")
+    if anchor.candidates:
+        details.append(f"candidates: {', '.join(anchor.candidates)}")
+    said = "; ".join(filter(None, details))
+    return shorten(f"{anchor.status}: {_place(anchor)}" + (f" ({said})" if said else ""), 900)
+
+
+def _place(anchor: AnchorState) -> str:
+    place = anchor.symbol or anchor.path or anchor.ref
+    if anchor.start_line:
+        place += f"  lines {line_range(anchor.start_line, anchor.end_line)}"
+    return f"{anchor.moved_from} -> {place}" if anchor.moved_from else place
+
+
+def _position(state: AnchorState) -> str:
+    if state.path and state.start_line:
+        return f"{state.path}:{line_range(state.start_line, state.end_line)}"
+    return state.path or state.ref
+
+
+def _quoted(diff: str) -> list[str]:
+    return [f"  | {line}" for line in diff.splitlines()]
