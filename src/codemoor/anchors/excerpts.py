@@ -6,13 +6,14 @@ from textwrap import dedent
 from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.records import Stamp
 from codemoor.core.masking import mask_literals, masked_lines
+from codemoor.syntax.keys import keys_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, VALUE_KINDS, Symbol
 
 _EXCERPT_LINES = 1_000
 
 
 def code_now(path: str, name: str, versions: Versions) -> str | None:
-    return _excerpt(versions.index.listing.read(path).text, versions.index.symbols(path), name)
+    return _excerpt(path, versions.index.listing.read(path).text, versions.index.symbols(path), name)
 
 
 def code_then(stamp: Stamp, versions: Versions) -> str | None:
@@ -21,7 +22,7 @@ def code_then(stamp: Stamp, versions: Versions) -> str | None:
         return kept
     text = versions.texts({stamp.path: stamp.blob}).get(stamp.path)
     file = versions.of_blob(stamp.path, stamp.blob) if text else None
-    return _excerpt(text, [one.symbol for one in file.prints], stamp.name) if text and file else None
+    return _excerpt(stamp.path, text, [one.symbol for one in file.prints], stamp.name) if text and file else None
 
 
 def keep_excerpt(stamp: Stamp, versions: Versions) -> None:
@@ -31,11 +32,13 @@ def keep_excerpt(stamp: Stamp, versions: Versions) -> None:
         versions.index.cache.put("excerpts", {stamp.hash + stamp.id: code_now(stamp.path, stamp.name, versions)})
 
 
-def _excerpt(text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:
+def _excerpt(path: str, text: str, symbols: Sequence[Symbol], local_id: str) -> str | None:
     """A class shows its members by their signatures."""
     symbol = next((one for one in symbols if one.local_id == local_id), None)
     if symbol is None:
-        return None
+        key = keys_of(path, text).find(local_id)
+        shown = masked_lines(text.split("\n"), key.start_line - 1, key.end_line, strict=True) if key else []
+        return dedent("\n".join(shown[:_EXCERPT_LINES])) or None
     # A constant's name may not tell that it holds a secret, and this text is kept in the cache.
     shown = masked_lines(text.split("\n"), symbol.start_line - 1, symbol.end_line, strict=symbol.kind in VALUE_KINDS)
     lines = dict(enumerate(shown, symbol.start_line))

@@ -108,7 +108,7 @@ class _IndexView:
         return self._versions.current(path)
 
     def matches(self, ref: str) -> list[str]:
-        return [located.id for located in resolve_quietly(self._index, ref).symbols]
+        return resolve_quietly(self._index, ref).ids
 
     def trail(self, stamp: Stamp) -> Trail:
         return self._trails.trail(stamp)

@@ -37,6 +37,23 @@ _PATH = re.compile(
 )
 _PATH_SHAPE = re.compile(r"[\w\])]/|^\.[a-z]\w|\w\.[A-Za-z]\w*$|^(?:[A-Z][a-z]+file|CODEOWNERS|LICENSE|VERSION)$")
 _NO_PATH = re.compile(r"(?i:(?:node|next|nuxt|nest|vue|react|express|three|chart|ember)\.js)|e\.g|i\.e|and/or")
+_COMMAND = re.compile(
+    r"(?<![\w./-])(?P<runner>npm(?: run(?:-script)?|(?= (?:test|start)\b))|(?:pnpm|yarn|composer)(?: run)?|bun run"
+    r"|deno task|just|make)(?: -[sj]\d*| --silent)? (?P<name>\w(?:[\w:./-]*\w)?+)"
+    r"(?! (?:-[wCF]|--(?:workspace|filter|prefix)))"
+)
+_COMMAND_START = re.compile(r"(?:`|&& |\$ |^\s*|\b[A-Z_]+=\S+ )\Z", re.MULTILINE)
+_TO_RUN = re.compile(r"(?:\b(?:[Rr]un(?:s|ning)?|[Uu]ses?|with|via|then|before|after|by)|[.:,(]) ?\Z")
+_SETTING = re.compile(
+    r"""`\[{0,2}["']?(?P<quoted>[\w@$][\w@./:-]*?)["']?(?:\]{1,2}| ?= ?[^`=\n]+|: [^`\n]+|(?<=["']):[^`\n]+)`"""
+    r"|(?<![\w./`-])(?P<dotted>[A-Za-z][\w-]*+(?:\.[A-Za-z][\w-]*+)++)(?![(/])"
+)
+
+
+class Command(NamedTuple):
+    runner: str
+    name: str
+    """Of the script or the target."""
 
 
 class PathMention(NamedTuple):
@@ -46,7 +63,9 @@ class PathMention(NamedTuple):
 
 
 def mentions_code(text: str) -> bool:
-    return bool(mentioned_names(text) or mentioned_paths(text))
+    return any(
+        mentioned(text) for mentioned in (mentioned_names, mentioned_paths, mentioned_commands, mentioned_settings)
+    )
 
 
 def mentioned_paths(text: str) -> list[PathMention]:
@@ -63,9 +82,32 @@ def mentioned_paths(text: str) -> list[PathMention]:
     return list(dict.fromkeys(found))
 
 
+def mentioned_commands(text: str) -> list[Command]:
+    """Such as `npm run build` and `make lint`, also in code blocks. In a sentence, "make" and "just" are none."""
+    found = []
+    for match in _COMMAND.finditer(text):
+        runner, before = match["runner"].split()[0], text[max(match.start() - 60, 0) : match.start()]
+        is_run = _COMMAND_START.search(before) or (runner == "make" and _TO_RUN.search(before))
+        is_elsewhere = re.search(r"\bcd \S+ ?(?:&&|;) ?\Z", before)
+        if (is_run or runner not in ("make", "just")) and not is_elsewhere:
+            found.append(Command(runner, match["name"]))
+    return list(dict.fromkeys(found))
+
+
+def mentioned_settings(text: str) -> list[str]:
+    """The names that only a key can have: `tool.ruff.line-length`, or those in `[tool.ruff]` and `"strict": true`."""
+    names = (match["quoted"] or match["dotted"] for match in _SETTING.finditer(_prose(text)))
+    return [name for name in dict.fromkeys(names) if not _FILE_NAME.fullmatch(name)]
+
+
 def is_still_named(text: str, stamp: Stamp) -> bool:
     """Whether a text that was edited has the stamp's bare name, the path that it is of, or a line of its file."""
-    if stamp.is_symbol and re.search(rf"(?<![\w.:#]){re.escape(stamp.bare_name)}(?!\w)", text):
+    if stamp.is_key:
+        names = [*mentioned_names(text), *mentioned_settings(text), *(one.name for one in mentioned_commands(text))]
+        last = stamp.bare_name.rpartition(".")[2]
+        if any(re.search(rf"(?:^|[.:#]){re.escape(last)}$", name) for name in names):
+            return True
+    elif stamp.is_symbol and re.search(rf"(?<![\w.:#]){re.escape(stamp.bare_name)}(?!\w)", text):
         return True
     name = PurePosixPath(stamp.path).name
     paths = (one.path for one in mentioned_paths(text) if one.lines or not stamp.is_symbol)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from codemoor.syntax.keys.records import KEY_KINDS
 from codemoor.syntax.records import without_suffix
 
 REPOSITORY = "."
@@ -42,7 +43,7 @@ class Stamp(NamedTuple):
 
     algorithm: int
     kind: str
-    """A symbol's kind, `file`, `folder` or `absent`."""
+    """The kind of a symbol, a key or some lines, or `file`, `folder` or `absent`."""
     path: str
     name: str = ""
     """The symbol's id without the path."""
@@ -61,13 +62,18 @@ class Stamp(NamedTuple):
     branch: str = ""
     at: datetime | None = None
     lines: str = ""
-    """For a stamp of some lines, where they were: `12-15`."""
+    """For a stamp of a key or of some lines, where they were: `12-15`."""
     within: str = ""
     """For a stamp of some lines, the id without the path of the symbol around them."""
 
     @property
     def is_symbol(self) -> bool:
+        """Whether it has a name, as a key has too."""
         return bool(self.name)
+
+    @property
+    def is_key(self) -> bool:
+        return self.kind in KEY_KINDS
 
     @property
     def qualified(self) -> str:

@@ -7,13 +7,16 @@ from collections.abc import Collection
 from itertools import product
 from pathlib import PurePosixPath
 
+from codemoor.anchors.key_names import key_at
 from codemoor.anchors.kinds import KINDS
-from codemoor.anchors.kinds.base import Reference, Resolution
+from codemoor.anchors.kinds.base import Reference, Resolution, StampTarget
+from codemoor.anchors.kinds.key import KeyKind
+from codemoor.anchors.kinds.lines import LinesKind
 from codemoor.code.index import CodeIndex
 from codemoor.core.errors import InputError
 from codemoor.repo.checkout import Checkout, common_dir_of, git_dir_of
 from codemoor.repo.paths import project_path
-from codemoor.syntax.records import ROUTE_NAME
+from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, ROUTE_NAME
 
 _PATH_AND_REST = re.compile(r"(?P<path>(?:[A-Za-z]:[\\/])?[^:]+?)(?:::|:|#(?=L\d))(?P<rest>.+)", re.DOTALL)
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/][^:]*")
@@ -78,10 +81,27 @@ def _resolve(index: CodeIndex, checkout: Checkout, written: str, preferred: Coll
     reference = _taken_apart(index, checkout, written)._replace(preferred=frozenset(preferred))
     for kind in KINDS:
         if resolution := kind.resolve(reference, index):
-            return resolution
+            target = _at_lines(index, resolution, reference.path or "", *reference.lines) if reference.lines else None
+            return resolution._replace(target=target or resolution.target)
     if reference.part is not None and reference.line is None:
         return Resolution(f"{reference.path}::{reference.part}", [])
     return Resolution(reference.path or written, [])
+
+
+def _at_lines(index: CodeIndex, around: Resolution, path: str, first: int, last: int) -> StampTarget | None:
+    """Something closer than the class or the file around the lines: the key there, or else the lines themselves."""
+    lines = index.lines(path)
+    last = min(last, len(lines))
+    if first < 1 or not "".join(lines[first - 1 : last]).strip():
+        return None
+    symbol = around.symbols[0].symbol if around.symbols else None
+    if symbol and not "".join(lines[symbol.end_line : last]).strip():
+        is_declaration = symbol.name not in "".join(lines[symbol.start_line - 1 : first - 1])
+        if is_declaration or symbol.kind in (*FUNCTION_KINDS, ROUTE):
+            return None
+    if key := key_at(index, path, first, last):
+        return StampTarget(KeyKind(), path, key.local_id)
+    return StampTarget(LinesKind(), path, f"{first}-{last}")
 
 
 def _taken_apart(index: CodeIndex, checkout: Checkout, written: str) -> Reference:
@@ -90,7 +110,7 @@ def _taken_apart(index: CodeIndex, checkout: Checkout, written: str) -> Referenc
     files = index.listing.files
     starts = [checkout.start.relative_to(checkout.root).as_posix() + "/", ""]
     # A printed id is taken as it is, whatever its path holds.
-    for separator, start in product(re.finditer("::", written), starts):
+    for separator, start in product(re.finditer("::|#", written), starts):
         path = start + written[: separator.start()]
         if path in files:
             return Reference(path, written[separator.end() :].strip())

@@ -90,7 +90,7 @@ def _with_given_values(after: Note, stored: Note, wanted: Note, change: EditRequ
 
 def require_bound(anchors: Sequence[Anchor], context: Context) -> None:
     if unbound := [anchor for anchor in anchors if not anchor.stamps and anchor.ref != REPOSITORY]:
-        ids = [one.id for one in resolve_quietly(context.index, unbound[0].ref).symbols]
+        ids = resolve_quietly(context.index, unbound[0].ref).ids
         advice = f"Use one of: {', '.join(ids[:_SHOWN_CHOICES])}" if ids else "Give an id that a search printed"
         more = f", and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
         raise InputError(

@@ -42,10 +42,10 @@ def _tree(source: bytes, language: Language) -> tree_sitter.Tree:
     return parser.parse(source, tree)
 
 
-def matches(root: Node, language: Language) -> list[tuple[int, dict[str, list[Node]]]]:
-    """Each match of the language's queries: the number of its pattern, and its captures."""
+def matches(root: Node, language: Language, queries: tuple[str, ...]) -> list[tuple[int, dict[str, list[Node]]]]:
+    """Each match of those queries: the number of its pattern, and its captures."""
     deadline = time.monotonic() + limits.PARSE_SECONDS
-    cursor = tree_sitter.QueryCursor(_query(language))
+    cursor = tree_sitter.QueryCursor(_query(language, queries))
     return cursor.matches(root, progress_callback=lambda _offset: time.monotonic() > deadline)
 
 
@@ -56,9 +56,9 @@ def _grammar(language: Language) -> tree_sitter.Language:
 
 
 @cache
-def _query(language: Language) -> tree_sitter.Query:
+def _query(language: Language, queries: tuple[str, ...]) -> tree_sitter.Query:
     sources = []
-    for name in language.queries:
+    for name in queries:
         with open(os.path.join(FOLDER, name), encoding="utf-8") as file:
             sources.append(file.read())
     return tree_sitter.Query(_grammar(language), "\n".join(sources))

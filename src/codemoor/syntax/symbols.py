@@ -65,7 +65,7 @@ def parse_file(text: str, language: Language) -> ParsedFile:
 def _find(root: Node, quirks: Quirks) -> list[Definition]:
     found: dict[tuple[int, int], Definition] = {}
     # Where several patterns match one name, the earliest in the query file wins.
-    for _, captures in sorted(matches(root, quirks.language), key=lambda match: match[0]):
+    for _, captures in sorted(matches(root, quirks.language, quirks.language.queries), key=lambda match: match[0]):
         definition = _definition(captures, quirks)
         found.setdefault(definition.name_node.byte_range, definition)
     return sorted(
@@ -117,7 +117,7 @@ def _nest(found: list[Definition], source: bytes, quirks: Quirks) -> list[Defini
 def _set_symbol(
     definition: Definition, names: tuple[str, ...], kind: str, parent: int, source: bytes, quirks: Quirks
 ) -> None:
-    definition.parts = _parts(definition.node, quirks.language)
+    definition.parts = parts_of(definition.node, quirks.language)
     signature = signature_of(definition, source, quirks.language, quirks.shown_value)
     definition.parts += quirks.parts_after(definition.parts[-1])
     first, last = definition.parts[0], definition.parts[-1]
@@ -207,7 +207,7 @@ def _suffix_of(definition: Definition, source: bytes, quirks: Quirks) -> str:
     return f"({mask(written.replace('::', '.'))[: limits.NAME_CHARACTERS]})"
 
 
-def _parts(node: Node, language: Language) -> list[Node]:
+def parts_of(node: Node, language: Language) -> list[Node]:
     while language.wrappers and (parent := node.parent) and parent.type in language.wrappers:
         if parent.named_child_count > 1 and _has_twin(node):
             break

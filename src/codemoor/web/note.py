@@ -6,8 +6,8 @@ from itertools import islice, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from codemoor.anchors.explain import explained
-from codemoor.anchors.fingerprints import in_place
 from codemoor.anchors.follow.versions import Versions
+from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.records import STATUSES, Anchor, AnchorState, Stamp, Status, is_alarm, local_name
 from codemoor.core.text import shorten
 from codemoor.notes.context import Context
@@ -205,7 +205,7 @@ def _fingerprint(stamp: Stamp, blob: str, versions: Versions) -> str | None:
     """None where the code is not there. For a file, only whether it exists counts."""
     if not (blob and stamp.is_symbol):
         return stamp.path if blob else None
-    found = in_place(stamp, versions.of_blob(stamp.path, blob)).found
+    found = kind_of(stamp).find(stamp, blob, versions).arrived
     return found.hash if found else None
 
 

@@ -126,9 +126,14 @@ class Reference(NamedTuple):
     """The files in which a name is looked for first."""
 
     @property
+    def lines(self) -> tuple[int, int] | None:
+        """The first and the last. A number after a second colon is a column."""
+        match = re.fullmatch(r"L?(\d{1,9})(?:-L?(\d{1,9})|:L?\d+)?", self.part or "")
+        return (int(match[1]), max(int(match[1]), int(match[2] or 0))) if match else None
+
+    @property
     def line(self) -> int | None:
-        match = re.fullmatch(r"L?(\d{1,9})(?:[-:]L?\d+)?", self.part or "")
-        return int(match[1]) if match else None
+        return self.lines[0] if self.lines else None
 
 
 class StampTarget(NamedTuple):
@@ -145,6 +150,12 @@ class Resolution(NamedTuple):
     """Set when the reference is to a file or folder that is there."""
     target: StampTarget | None = None
     """Set when the reference means exactly one thing."""
+    keys: tuple[str, ...] = ()
+    """The ids of those that it can mean."""
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(located.id for located in self.symbols), *self.keys]
 
 
 class Step(NamedTuple):

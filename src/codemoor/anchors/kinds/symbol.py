@@ -34,7 +34,7 @@ _FAINT_LIKENESS = 0.1
 
 class SymbolKind(Kind):
     def owns(self, stamp: Stamp) -> bool:
-        return stamp.is_symbol
+        return stamp.is_symbol and not stamp.is_key
 
     def resolve(self, reference: Reference, index: CodeIndex) -> Resolution | None:
         from codemoor.anchors.names import symbol_at, symbols_called, symbols_in

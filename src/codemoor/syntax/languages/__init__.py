@@ -122,6 +122,8 @@ class Language(NamedTuple):
     """`module:function` in the grammar's own wheel."""
     queries: tuple[str, ...]
     """Paths from this package. The default is the folder's `symbols.scm`."""
+    members: tuple[str, ...] = ()
+    """The same, of the queries that find fields and enum variants."""
     embeds: tuple[str, ...] = ()
     """The languages that a file's script blocks may be in. The file is read as one of them."""
     strict: bool = True

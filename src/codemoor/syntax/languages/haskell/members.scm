@@ -1,0 +1,2 @@
+(data_constructor constructor: (_ name: (constructor) @name)) @variant
+(field name: (field_name (variable) @name)) @field

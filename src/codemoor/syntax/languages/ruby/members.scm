@@ -1,0 +1,4 @@
+((call method: (_) @_macro arguments: (argument_list (simple_symbol) @name @field))
+  (#any-of? @_macro "attr_accessor" "attr_reader" "attr_writer"))
+((call method: (_) @_macro arguments: (argument_list . [(simple_symbol) @name (pair key: (_) @name)])) @field
+  (#any-of? @_macro "attribute" "field" "enum" "belongs_to" "has_one" "has_many" "scope"))

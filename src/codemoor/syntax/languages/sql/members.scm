@@ -1,0 +1,1 @@
+(column_definitions (column_definition name: (_) @name) @field)
