@@ -235,9 +235,10 @@ class Objects(Texts):
     keys: Sequence[str]
     make: Callable[[dict[str, str]], object]
     """Checks one object's keys, and gives what the request holds for it."""
+    placeholder: str = ""
 
     def __post_init__(self) -> None:
-        self.placeholder = ":".join(self.keys).upper()
+        self.placeholder = self.placeholder or ":".join(self.keys).upper()
 
     def schema(self) -> dict[str, Any]:
         properties = {key: {"type": "string"} for key in self.keys}
@@ -254,7 +255,7 @@ class Objects(Texts):
         elif not isinstance(item, Mapping):
             raise InputError(f"Each item of {self.name} must be an object with {', '.join(self.keys)}.")
         given = {key: _as_text(key, value) for key, value in item.items() if value is not None}
-        return self.make({key: inputs.text(key, text) for key, text in given.items()})
+        return self.make({key: inputs.text(key, text, self.limit) for key, text in given.items()})
 
 
 OFFSET = Integer("Results to skip.", name="offset", keyword="offset", default=0)

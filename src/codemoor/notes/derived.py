@@ -1,4 +1,4 @@
-"""Keeps what was taken from a note's text in step with that text: its title, its tags and some of its anchors.
+"""Keeps what was taken from a note's text in step with that text: its title, tags, anchors and inferred lines.
 
 `Note.derived` has a mark for each such value, and one for the text that they were taken from. A mark is a hash, so a
 value that somebody changes by hand loses its mark, and is theirs from then on.
@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from codemoor.anchors.mentions import is_still_named, mentioned_names, mentions_code
 from codemoor.anchors.records import Anchor
 from codemoor.core.masking import MASK
+from codemoor.evidence.records import INFERRED
 from codemoor.notes.model import Note, derived_title, headed_title, title_heading
 from codemoor.notes.wording import is_small_edit
 from codemoor.retrieval.words import STOP_WORDS, identifiers
@@ -32,6 +33,7 @@ ANCHORS_GIVEN = "anchors-given"
 """Somebody chose all the anchors, so the text adds none."""
 _FILE_GIVEN = "anchors-file"
 """Marks a related file that was also given as an anchor, which then stays when the related files change."""
+_EVIDENCE = "evidence"
 _EDITED = "edited"
 """Stands in for the text's mark until the names in a new text are bound, which takes the index."""
 _CUT_TITLE = 75
@@ -73,6 +75,16 @@ def with_tags(note: Note) -> Note:
     return note._replace(tags=tags, derived=(*note.derived, *map(_tag_mark, tags)))
 
 
+def cited_evidence(note: Note) -> tuple[Anchor, ...]:
+    return tuple(anchor for anchor in note.evidence if anchor.stamps[0].kind != INFERRED)
+
+
+def with_inferred_evidence(note: Note, evidence: Sequence[Anchor]) -> Note:
+    """The lines count for as long as the note keeps the text and the anchors that it has now."""
+    marks = [_evidence_mark(note)] if evidence else []
+    return note._replace(evidence=tuple(evidence), derived=(*unmarked(note, _EVIDENCE).derived, *marks))
+
+
 def unmarked(note: Note, field: str) -> Note:
     """Makes the `title`, each `tag` or each `anchor` the user's own."""
     return note._replace(derived=tuple(mark for mark in note.derived if not mark.startswith(field)))
@@ -95,15 +107,22 @@ def binds_from_text(note: Note) -> bool:
 
 def following_text(note: Note) -> Note:
     """The note with its derived values made anew, if its text has changed since they were made."""
+    note = _with_values_followed(note)
+    if note.evidence and _evidence_mark(note) not in note.derived:
+        return note._replace(evidence=cited_evidence(note))
+    return note
+
+
+def _with_values_followed(note: Note) -> Note:
     if not note.derived:
         note = _with_inferred_marks(note)
     if [mark for mark in note.derived if mark.startswith("text-")] == [_text_mark(note)]:
         return note
-    marks = [_EDITED, *(mark for mark in note.derived if mark.startswith((ANCHORS_GIVEN, _FILE_GIVEN)))]
+    marks = [_EDITED, *(mark for mark in note.derived if mark.startswith((ANCHORS_GIVEN, _FILE_GIVEN, _EVIDENCE)))]
     if (heading := _derived_heading(note)) is not None:
         note = note._replace(title=headed_title(heading, note.content))
         marks += _title_marks(note.title, note.content)
-    named = [one for one in note.anchors if _anchor_mark(one) in note.derived and _names(note.text, one)]
+    named = [one for one in note.anchors if _anchor_mark(one) in note.derived and names_symbol(note.text, one)]
     anchors = [one for one in note.anchors if one in named or _anchor_mark(one) not in note.derived]
     note = note._replace(anchors=tuple(anchors))
     tags, automatic = _followed_tags(note)
@@ -160,7 +179,7 @@ def _with_inferred_marks(note: Note) -> Note:
     now = note._replace(title="") if outdated_title else note
     texts = [outdated_title, now.text, *(one.text for one in earlier)]
     anchors = [anchor for anchor in note.anchors if any(_mentions(text, anchor) for text in texts)]
-    is_outdated = bool(outdated_title) or not all(_names(now.text, anchor) for anchor in anchors)
+    is_outdated = bool(outdated_title) or not all(names_symbol(now.text, anchor) for anchor in anchors)
     if note.tags and _are_automatic(note, earlier, now, outdated_title):
         marks += map(_tag_mark, note.tags)
         is_outdated = is_outdated or bool(_lost_tags(now))
@@ -209,7 +228,7 @@ def _lost_tags(note: Note) -> list[str]:
     return [tag for tag in note.tags if not _has_word(note.text, tag) and tag not in _tags_for(note)]
 
 
-def _names(text: str, anchor: Anchor) -> bool:
+def names_symbol(text: str, anchor: Anchor) -> bool:
     """Whether the text still speaks of it: by its path, as code, or as a plain word that is no other owner's."""
     return _mentions(text, anchor) or any(is_still_named(text, stamp) for stamp in anchor.stamps)
 
@@ -239,6 +258,12 @@ def _title_marks(title: str, content: str) -> list[str]:
 
 def _text_mark(note: Note) -> str:
     return _mark("text", f"{note.title}\n{note.text}")
+
+
+def _evidence_mark(note: Note) -> str:
+    """Without folders, which differ as seen from an enclosing one."""
+    bound = sorted(anchor.ref.rpartition("/")[2] for anchor in note.anchors if anchor.stamps)
+    return _mark(_EVIDENCE, "\n".join((note.text, *bound)))
 
 
 def _tag_mark(tag: str) -> str:

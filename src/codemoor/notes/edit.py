@@ -2,17 +2,28 @@
 
 from collections.abc import Callable, Sequence
 
-from codemoor.anchors.records import REPOSITORY, Anchor
+from codemoor.anchors.records import REPOSITORY, Anchor, is_alarm
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
+from codemoor.notes.citations import around, cite, joined, with_inferred
 from codemoor.notes.context import Context
-from codemoor.notes.derived import derived_tags, following_files, following_text, has_new_text, unmarked, with_tags
+from codemoor.notes.derived import (
+    cited_evidence,
+    derived_tags,
+    following_files,
+    following_text,
+    has_new_text,
+    names_symbol,
+    unmarked,
+    with_inferred_evidence,
+    with_tags,
+)
 from codemoor.notes.model import MEMORY_TYPES, Note, Version
 from codemoor.notes.requests import EditRequest, MemorizeRequest
 from codemoor.notes.save import Saved, prepare
-from codemoor.notes.status import as_memory, with_implied_anchors
+from codemoor.notes.status import as_memory, assess_note, with_implied_anchors
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.words import text_key
 
@@ -21,11 +32,15 @@ _SHOWN_CHOICES = 20
 
 
 def edit(context: Context, change: EditRequest) -> Saved:
+    return Saved(as_memory(context, apply_edit(context, change)), False, [], context.store.notices.take())
+
+
+def apply_edit(context: Context, change: EditRequest) -> Note:
     store = context.store
     note = store.note(change.memory_id)
     edited = store.update(note.id, editor(note, change, context))
     record_former_anchors(note, edited, store)
-    return Saved(as_memory(context, edited), False, [], store.notices.take())
+    return edited
 
 
 def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note], Note]:
@@ -53,15 +68,21 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
         if not (wanted.anchors or draft.global_):
             raise InputError(f"Nothing was changed. {' '.join(context.notices.take())}")
         require_bound(wanted.anchors, context)
+    binds_anew = change.anchors is not None or change.evidence is not None
+    cited_anew = _citing(note, change, context) if binds_anew else None
 
     def changed(stored: Note) -> Note:
-        after = stored._replace(**{name: getattr(wanted, name) for name in change.changes})
+        after = stored._replace(**{name: getattr(wanted, name) for name in change.changes if name != "evidence"})
         after = following_text(_with_given_values(after, stored, wanted, change))
+        if cited_anew:
+            after = cited_anew(after)
         has_only_derived_tags = bool(after.tags) and derived_tags(after) == set(after.tags)
         if after.related_files != stored.related_files and change.anchors is None:
             after = following_files(after, stored.related_files)
         if has_new_text(after):
             after = with_implied_anchors(context, after)
+        if binds_anew or (after.text, after.anchors) != (stored.text, stored.anchors):
+            after = with_inferred(after, context)
         if has_only_derived_tags and (after.text, after.related_files) != (stored.text, stored.related_files):
             # Automatic tags also name the code that the note is bound to, so they are made after the anchors.
             after = with_tags(unmarked(after._replace(tags=()), "tag"))
@@ -74,6 +95,37 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
         return after._replace(history=tuple(masked))
 
     return changed
+
+
+def _citing(note: Note, change: EditRequest, context: Context) -> Callable[[Note], Note]:
+    """The function that gives a note that is bound anew its citations, and the anchors around them."""
+    if change.evidence and context.store.is_global(note):
+        raise InputError("A global memory takes no evidence, so nothing was changed. Save it in this project instead.")
+    cited = cite(change.citations, context)
+    if cited.problems:
+        raise InputError(f"Nothing was changed, because of the evidence. {' '.join(cited.problems)}")
+    assessment = assess_note(context, note)
+    intact = {state.ref: state.path for state, *_ in assessment.evidence if not is_alarm(state.status)}
+    new_refs = {anchor.ref for anchor in cited.anchors}
+    # These are gone, or have moved to where the new lines are.
+    replaced = {
+        state.ref
+        for state, *_ in assessment.anchors
+        if not state.path or (state.moved_from and (state.symbol or state.path) in new_refs)
+    }
+
+    def with_citations(after: Note) -> Note:
+        held, anchors = cited_evidence(after), after.anchors
+        after = with_inferred_evidence(after, ())
+        if change.evidence is None:
+            paths = {stamp.path for anchor in anchors for stamp in anchor.stamps}
+            return after._replace(evidence=tuple(anchor for anchor in held if intact.get(anchor.ref) in paths))
+        if cited.evidence and change.anchors is None:
+            unnamed = {one.ref for one in anchors if one.ref in around(held) and not names_symbol(after.text, one)}
+            anchors = tuple(one for one in anchors if one.ref in new_refs or one.ref not in replaced | unnamed)
+        return after._replace(anchors=joined(anchors, cited.anchors), evidence=cited.evidence)
+
+    return with_citations
 
 
 def _with_given_values(after: Note, stored: Note, wanted: Note, change: EditRequest) -> Note:
@@ -114,5 +166,5 @@ def record_former_anchors(before: Note, after: Note, store: NoteStore) -> None:
 def version_of(note: Note) -> str:
     """Differs whenever what a person can see of the note does. An edit by hand does not raise the revision."""
     fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
-    lists = (note.tags, note.related_files, [anchor.ref for anchor in note.anchors])
+    lists = (note.tags, note.related_files, [anchor.ref for anchor in (*note.anchors, *cited_evidence(note))])
     return str(text_key(repr((fields, note.importance, note.conflict, lists))))

@@ -1,9 +1,10 @@
 """The operations on notes, and their arguments."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING, Annotated, cast
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from codemoor.core import inputs, limits
 from codemoor.core.config import RECALL_MODES
@@ -35,6 +36,48 @@ MEMORY_TYPE = Choice("Default insight.", choices=MEMORY_TYPES, synonyms=TYPE_ALI
 _ANCHORS = Texts("Code to bind to: symbol id, Owner.name, name, path or path:LINE. A dot for none.")
 _OF_TYPES = Texts("Only these types.", among=MEMORY_TYPES, synonyms=TYPE_ALIASES)
 _WITH_TAGS = Texts("Only with one of these.")
+_PATH_AND_LINES = re.compile(r"(.+?)(?::|#(?=L))(L?\d[-–:,L\d]*)")  # noqa: RUF001
+
+
+@dataclass(frozen=True)
+class Citation:
+    """As it was given. One that leads nowhere must not cost the note, so that shows only when it is looked up."""
+
+    path: str = ""
+    quote: str = ""
+    lines: str = ""
+
+
+class _Citations(Objects):
+    """One may also be written as `PATH:12-15`."""
+
+    def _checked_item(self, item: Any) -> object:
+        if isinstance(item, str):
+            item = {"path": item}
+        elif isinstance(item, Mapping) and isinstance(item.get("lines"), list | tuple):
+            item = {**item, "lines": ("-" if len(item["lines"]) == 2 else ",").join(map(str, item["lines"]))}
+        return super()._checked_item(item)
+
+
+def _citation(fields: dict[str, str]) -> Citation | None:
+    if not any(fields.values()):
+        return None
+    path, lines = fields.get("path", ""), fields.get("lines", "")
+    if split := _PATH_AND_LINES.fullmatch(path):
+        path, lines = split[1], lines or split[2]
+    return Citation(path, fields.get("quote", ""), lines.removesuffix(".0"))
+
+
+_EVIDENCE = _Citations(
+    "The code that makes it true: a path, with a quote or lines (12-15).",
+    keys=("path", "quote", "lines"),
+    make=_citation,
+    most=limits.CITATIONS,
+    limit=limits.NOTE_CHARACTERS,
+    commas=False,
+    placeholder="PATH:12-15",
+)
+_Evidence = Sequence[str | Mapping[str, str | int] | Citation]
 
 
 def _link(fields: dict[str, str]) -> Link:
@@ -56,15 +99,16 @@ class MemorizeRequest(Request):
     """Save a conclusion for later sessions, bound to the code it is about."""
 
     guidance = (
-        "Call remember first, with several phrasings; name outdated notes in supersedes. Store conclusions "
-        "and their reasons, one to a note: not locations, passing state, or what one search finds. Identifiers in the "
-        "text (snake_case, Owner.method, `backticks`) bind to their symbols, so the note is flagged when "
-        "that code changes or goes. Save your own mistakes too, with cause and fix. For a goal: save "
-        "it as type goal, link findings to it with achieves, then sum up in a note that closes it."
+        "In evidence, quote the few lines that make the note true, from any file: it is flagged when they change. "
+        "Else they are inferred from the names and paths in its text. "
+        "Call remember first; name outdated notes in supersedes. Store conclusions and their reasons, one to a note: "
+        "not locations, passing state, or what one search finds. Save your own mistakes too, with cause and fix. "
+        "For a goal: save it as type goal, link findings to it with achieves, then sum up in a note that closes it."
     )
 
     content: Annotated[str, CONTENT]
     _: KW_ONLY
+    evidence: Annotated[_Evidence, _EVIDENCE] = ()
     title: Annotated[str | None, Text("Derived if left out.")] = None
     memory_type: Annotated[str | None, MEMORY_TYPE] = None
     importance: Annotated[float | None, Fraction("0 to 1. Default 0.5, or 0.9 if user_confirmed.")] = None
@@ -87,6 +131,10 @@ class MemorizeRequest(Request):
     ] = ()
     session: Annotated[str | None, Text("Line of work; default the git branch.")] = None
     global_: Annotated[bool, Flag("Only if it holds in every project, like the user's habits.")] = False
+
+    @property
+    def citations(self) -> list[Citation]:
+        return cast(list[Citation], self.evidence)
 
     @property
     def links(self) -> list[Link]:
@@ -171,6 +219,11 @@ class EditRequest(Request):
     tags: Annotated[Sequence[str] | None, Texts("The new tags.")] = None
     related_files: Annotated[Sequence[str] | None, Texts("The files that it is about.")] = None
     anchors: Annotated[Sequence[str] | None, _ANCHORS] = None
+    evidence: Annotated[_Evidence | None, _EVIDENCE] = None
+
+    @property
+    def citations(self) -> list[Citation]:
+        return cast(list[Citation], self.evidence or [])
 
     @property
     def changes(self) -> list[str]:
@@ -200,17 +253,21 @@ class ForgetRequest(Request):
 class VerifyRequest(Request):
     """Check notes against the code: which went stale, came back, moved or changed. Deletes nothing."""
 
-    guidance = "Call it after a refactoring. Re-read the code behind each flagged note, then confirm or supersede it."
+    guidance = "Call it after a refactoring. Confirm the flagged notes that hold, and supersede the others."
 
     memory_ids: Annotated[Sequence[str], Texts("None checks the whole project.", most=limits.VERIFY_IDS)] = ()
     _: KW_ONLY
     confirm: Annotated[bool, Flag("With ids: these notes still hold for the code as it is now.")] = False
+    evidence: Annotated[_Evidence, _EVIDENCE.but(help="With one id and confirm: bind it anew, as in memorize.")] = ()
+    anchors: Annotated[Sequence[str], Texts("Likewise.")] = ()
     since: Annotated[
         str | None, Text("Only notes whose code was touched since HEAD left this branch, tag or commit.", reach="cli")
     ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if (self.evidence or self.anchors) and not (self.confirm and len(self.memory_ids) == 1):
+            raise InputError("evidence and anchors bind one note anew. Give them with just its id, and with confirm.")
         if self.confirm and not self.memory_ids:
             raise InputError(
                 "confirm needs memory_ids: re-read the code behind each note, then name those that still hold."

@@ -5,15 +5,24 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from codemoor.anchors.mentions import mentioned_names
-from codemoor.anchors.records import Anchor
+from codemoor.anchors.records import Anchor, Stamp
 from codemoor.anchors.resolve import without_worktree
 from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import MASK, mask
 from codemoor.core.text import shorten
 from codemoor.notes import model
+from codemoor.notes.citations import Cited, around, cite, joined, with_files, with_inferred
 from codemoor.notes.context import Context
-from codemoor.notes.derived import ANCHORS_GIVEN, binds_from_text, marked, with_given_anchors, with_tags
+from codemoor.notes.derived import (
+    ANCHORS_GIVEN,
+    binds_from_text,
+    cited_evidence,
+    marked,
+    with_given_anchors,
+    with_inferred_evidence,
+    with_tags,
+)
 from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, derived_title
 from codemoor.notes.requests import MemorizeRequest
 from codemoor.notes.status import Memory, as_memory, seem_to_conflict, with_implied_anchors
@@ -29,6 +38,7 @@ _AUTOMATIC_LINKS = 5
 _SIMILAR_MEANING = 0.78
 _SIMILAR_WORDS = 0.6
 _SHOWN_CHOICES = 3
+_UNCITED = Cited()
 
 
 @dataclass(frozen=True)
@@ -42,10 +52,18 @@ class Saved:
 
 def save(context: Context, request: MemorizeRequest) -> Saved:
     store = context.store
-    note = _with_goals(prepare(request, context), request.importance is not None, store)
+    cited = _UNCITED if request.global_ else cite(request.citations, context)
+    note = _with_goals(prepare(request, context, cited=cited), request.importance is not None, store)
     near = _near_matches(note, context)
-    repeated = [other for other in near if _repeats(note, other) and store.is_global(other) == request.global_]
+    repeated = [
+        other
+        for other in near
+        if _repeats(note, other)
+        and _is_bound_alike(note, other, cited, bool(request.anchors))
+        and store.is_global(other) == request.global_
+    ]
     if existing := _absorb_repeat(note, repeated, request, store):
+        _warn_of_citations(existing, cited, store)
         return Saved(as_memory(context, existing), False, [], store.notices.take())
     replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
     similar = [other for other in near if other.id not in replaced][:_AUTOMATIC_LINKS]
@@ -58,15 +76,16 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
     note = with_tags(note._replace(links=(*note.links, *links)))
     store.add(note, request.global_)
     _warn_of_superseded(note, store)
+    _warn_of_citations(note, cited, store)
     if not (note.anchors or request.global_ or note.memory_type == "user_preference"):
         _warn_of_ambiguity(note, context)
     return Saved(as_memory(context, note), True, [as_memory(context, other) for other in similar], store.notices.take())
 
 
-def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = True) -> Note:
+def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = True, cited: Cited = _UNCITED) -> Note:
     """The note that the request describes, masked and bound, and not stored yet.
 
-    Without `implies_anchors`, its text and its related files add no anchors.
+    Without `implies_anchors`, its text and its related files add no anchors. `cited` is its evidence, looked up.
     """
     store = context.store
     written = [text or "" for text in (request.content, request.rationale, request.cause, request.fix)]
@@ -96,7 +115,8 @@ def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = 
         relations=tuple(dict.fromkeys(Relation(*map(mask, relation)) for relation in request.entity_relations)),
         derived=() if implies_anchors or request.global_ else (ANCHORS_GIVEN,),
     )
-    return marked(_with_files_and_anchors(note, request, context))
+    note = with_files(_with_files_and_anchors(note, request, cited, context), cited.files, context)
+    return with_inferred(marked(note._replace(evidence=cited.evidence)), context)
 
 
 def _default_type(request: MemorizeRequest) -> str:
@@ -114,12 +134,12 @@ def _links(request: MemorizeRequest, store: NoteStore) -> tuple[Link, ...]:
         ) from error
 
 
-def _with_files_and_anchors(note: Note, request: MemorizeRequest, context: Context) -> Note:
+def _with_files_and_anchors(note: Note, request: MemorizeRequest, cited: Cited, context: Context) -> Note:
     notices = context.store.notices
     refs = [mask(ref) for ref in request.anchors]
     if request.global_:
-        if refs or request.related_files:
-            notices.warn("A global memory takes no anchors or files, so they were left out.")
+        if refs or request.related_files or request.evidence:
+            notices.warn("A global memory takes no anchors, evidence or files, so they were left out.")
         return note
     files: dict[str, None] = {}
     for given in request.related_files:
@@ -128,12 +148,13 @@ def _with_files_and_anchors(note: Note, request: MemorizeRequest, context: Conte
         except InputError as error:
             notices.warn(f"Left out a related file: {error}")
     note = note._replace(related_files=tuple(filter(None, files)))
-    if not (refs or binds_from_text(note)):
+    if not (refs or cited.anchors or binds_from_text(note)):
         return note
     if obstacle := context.index_problem():
         notices.warn(f"The note is not bound to code: {obstacle}")
         return note._replace(anchors=tuple(map(Anchor, refs)))
-    return with_implied_anchors(context, with_given_anchors(note, context.stamper.bind(refs, note.related_files)))
+    bound = {anchor.ref: anchor for anchor in (*context.stamper.bind(refs, note.related_files), *cited.anchors)}
+    return with_implied_anchors(context, with_given_anchors(note, list(bound.values())))
 
 
 def _with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:
@@ -182,13 +203,20 @@ def _warn_of_superseded(note: Note, store: NoteStore) -> None:
             store.notices.warn(f"The user had confirmed {link.target_id}. Tell them that this note replaces it.")
 
 
+def _warn_of_citations(note: Note, cited: Cited, store: NoteStore) -> None:
+    for problem in cited.problems:
+        store.notices.warn(f"Left out evidence: {problem}")
+    if cited.problems:
+        store.notices.warn(f"{note.id} is saved. To cite anew, call verify with its id, confirm and all its evidence.")
+
+
 def _warn_of_ambiguity(note: Note, context: Context) -> None:
     if (names := mentioned_names(note.text)) and not context.index_problem():
         for name, ids in islice(context.stamper.ambiguous(names).items(), _SHOWN_CHOICES):
             more = f" and {len(ids) - _SHOWN_CHOICES} more" if len(ids) > _SHOWN_CHOICES else ""
             context.store.notices.warn(
                 f"{name} can mean {', '.join(ids[:_SHOWN_CHOICES])}{more}. "
-                "To bind the note, supersede it with one in anchors."
+                "To bind the note, call verify with its id, confirm, and one of them in anchors."
             )
 
 
@@ -235,12 +263,21 @@ def _repeats(note: Note, other: Note) -> bool:
         and not any(getattr(note, name) and getattr(other, name) not in ("", getattr(note, name)) for name in REASONS)
         and len({note.memory_type, other.memory_type} - {model.DEFAULT_TYPE}) < 2
         and (note.memory_type == "goal") == (other.memory_type == "goal")
-        and {anchor.ref for anchor in note.anchors} == {anchor.ref for anchor in other.anchors}
     )
 
 
+def _is_bound_alike(note: Note, other: Note, cited: Cited, has_given_anchors: bool) -> bool:
+    """A citation does not make it another note, unless its anchors were chosen to be others."""
+    ours, theirs = ({anchor.ref for anchor in one.anchors} for one in (note, other))
+    if has_given_anchors and theirs and ours.isdisjoint(theirs):
+        return False
+    evidence = (*cited.evidence, *cited_evidence(other))
+    return ours ^ theirs <= {*around(evidence), *(anchor.stamps[0].path for anchor in evidence), *cited.files}
+
+
 def _merged(stored: Note, repeat: Note, request: MemorizeRequest) -> Note:
-    """A repeat still brings its type, links, tags, files, reasons and the user's confirmation."""
+    """A repeat still brings its type, links, tags, files, reasons, citations and the user's confirmation."""
+    stored = _with_citations(stored, repeat)
     newly_confirmed = repeat.source == CONFIRMED and stored.source != CONFIRMED
     importance = stored.importance
     if newly_confirmed or request.importance:
@@ -258,3 +295,19 @@ def _merged(stored: Note, repeat: Note, request: MemorizeRequest) -> Note:
         related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
         links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
     )
+
+
+def _with_citations(stored: Note, repeat: Note) -> Note:
+    """They take the place of inferred lines, and join those that were cited before."""
+    held = cited_evidence(stored)
+    known = {_code_of(stamp) for anchor in held for stamp in anchor.stamps}
+    new = [one for one in cited_evidence(repeat) if known.isdisjoint(map(_code_of, one.stamps))]
+    if not new:
+        return stored
+    anchors = [anchor for anchor in repeat.anchors if anchor.ref in around(new)]
+    stored = with_inferred_evidence(stored, ())
+    return stored._replace(anchors=joined(stored.anchors, anchors), evidence=joined(held, new))
+
+
+def _code_of(stamp: Stamp) -> tuple[str, ...]:
+    return stamp.path, stamp.hash, stamp.sketch, stamp.within

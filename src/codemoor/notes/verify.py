@@ -4,25 +4,31 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from codemoor.anchors.judge import BranchWork
-from codemoor.anchors.records import REPOSITORY, Anchor, AnchorState, Status, is_alarm, severity
+from codemoor.anchors.records import REPOSITORY, AnchorState, Status, is_alarm, severity
 from codemoor.core import limits
 from codemoor.core.errors import StorageError
+from codemoor.evidence.records import Assessment
 from codemoor.notes.backup.export import remove_expired_exports
+from codemoor.notes.confirm import confirmation, with_stamps
 from codemoor.notes.context import Context
+from codemoor.notes.edit import apply_edit
 from codemoor.notes.model import Note
-from codemoor.notes.requests import VerifyRequest
-from codemoor.notes.status import Memory, anchors_of, as_memory, bound_note, judge_note, status_of
+from codemoor.notes.requests import EditRequest, VerifyRequest
+from codemoor.notes.status import Memory, anchors_of, as_memory, assess_note, bound_note, status_of
 from codemoor.retrieval.words import text_key
+
+_TOTALS = ("stale", "changed", "unknown", "moved", "active", "unchecked")
 
 
 @dataclass(frozen=True)
 class Verification:
     staled: int
+    """This and the next three count the notes whose status differs from the last report."""
     revived: int
     moved: int
     changed: int
     memories: list[Memory]
-    """Those asked for, else every current one that is not active."""
+    """Those asked for, else those that are not active, the likeliest false first, then rules on changed code."""
     checked: int
     confirmed: list[str]
     warnings: list[str]
@@ -30,6 +36,8 @@ class Verification:
     """How many notes are bound to code, be they superseded or left out by `since`."""
     unreadable: list[str] = field(default_factory=list)
     """The notes' files that were skipped."""
+    totals: dict[str, int] = field(default_factory=dict)
+    """How many of the current notes have each status now. Those that nothing could check are `unchecked`."""
 
     @property
     def unknown(self) -> list[str]:
@@ -41,29 +49,35 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     store.fold_copies()
     remove_expired_exports(store.config)
     ids = dict.fromkeys(store.note(one).id for one in request.memory_ids)
+    if request.anchors or request.evidence:
+        change = EditRequest(*ids, anchors=request.anchors or None, evidence=request.evidence or None)
+        apply_edit(context, change)
     asked = list(map(store.note, ids))
     notes = asked or [entry.note for entry in store.entries.values() if not store.is_history(entry.note)]
-    anchors = [anchor for note in notes for anchor in note.anchors]
+    anchors = [anchor for note in notes for anchor in (*note.anchors, *note.evidence)]
     if (anchors or since) and not context.index_problem():
         context.judge.prepare(anchors)
     anchored = asked or [entry.note for entry in store.anchored.values()]
     bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in anchored)
     if since:
         work = BranchWork(since, context.judge)
-        notes = [note for note in notes if any(map(work.touched, judge_note(context, note)))]
+        notes = [note for note in notes if _is_touched(assess_note(context, note), work)]
     confirmed = [note.id for note in notes if request.confirm and _can_confirm(note, context)]
     judged = []
     for done, note in enumerate(notes):
-        note = _restamped(note, note.id in confirmed, context)
-        judged.append((note, status_of(context, note)))
+        note = _confirmed(note, context) if note.id in confirmed else _with_late_stamps(note, context)
+        judged.append((note, assess_note(context, note)))
         store.notices.progress("Checking notes", done + 1, len(notes))
-    current = {note.id: status for note, status in judged if note.anchors and not store.is_history(note)}
+    current = {note.id: found.status for note, found in judged if note.anchors and not store.is_history(note)}
     flips = _flips(current, set(confirmed), context)
-    judged = [(note, "unknown" if _unstamped(note, context) else status) for note, status in judged]
+    judged = [
+        (note, found._replace(status="unknown") if _unstamped(note, context) else found) for note, found in judged
+    ]
+    totals = Counter(_counted_as(found) for note, found in judged if not store.is_history(note))
     if not asked:
-        judged = [pair for pair in judged if pair[1] != "active"]
-        judged.sort(key=lambda pair: (-severity(pair[1]), pair[0].created_at))
-    explained = set([note.id for note, status in judged if status != "active"][: limits.EXPLAINED_NOTES])
+        judged = [(note, found) for note, found in judged if _needs_a_look(found)]
+        judged.sort(key=lambda pair: (-severity(pair[1].status), -pair[1].doubt, pair[0].created_at))
+    explained = set([note.id for note, found in judged if _needs_a_look(found)][: limits.EXPLAINED_NOTES])
     memories = [_reported(note, note.id in explained, context) for note, _ in judged]
     unreadable = [] if asked else store.unreadable()
     return Verification(
@@ -77,7 +91,22 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
         warnings=store.notices.take(),
         bound=bound,
         unreadable=unreadable,
+        totals={name: totals[name] for name in _TOTALS},
     )
+
+
+def _is_touched(assessment: Assessment, work: BranchWork) -> bool:
+    return any(map(work.touched, (*assessment.anchors, *assessment.evidence)))
+
+
+def _counted_as(assessment: Assessment) -> str:
+    is_unchecked = assessment.status == "active" and assessment.checked_by == "nothing"
+    return "unchecked" if is_unchecked else assessment.status
+
+
+def _needs_a_look(assessment: Assessment) -> bool:
+    """A rule stays active when its code changes, but the code may now break it."""
+    return assessment.status != "active" or bool(assessment.findings)
 
 
 def _unstamped(note: Note, context: Context) -> set[str]:
@@ -101,51 +130,33 @@ def _can_confirm(note: Note, context: Context) -> bool:
     is_stale = status_of(context, note) == "stale"
     if is_stale:
         context.store.notices.warn(
-            f"{note.id} was not confirmed: its code is gone. Supersede it, bind it anew with `codemoor edit`, "
-            "or forget it if it is wrong."
+            f"{note.id} was not confirmed: its code is gone. If it holds for other code, confirm it alone, "
+            "with that as evidence or anchors. Else supersede it, or forget it if it is wrong."
         )
     return not is_stale
 
 
-def _restamped(note: Note, confirm: bool, context: Context) -> Note:
-    """Stores the stamps of anchors that have bound since the save, and those of a confirmation."""
+def _confirmed(note: Note, context: Context) -> Note:
+    confirm = confirmation(note, context)
+    return note if confirm(note) == note else context.store.update(note.id, confirm)
+
+
+def _with_late_stamps(note: Note, context: Context) -> Note:
+    """Stores the stamps of anchors that have bound since the save."""
     bound = bound_note(context, note)
-    anchors = bound.anchors
-    if confirm and anchors and not context.index_problem():
-        anchors = tuple(context.stamper.confirmed(anchor, context.judge.judge(anchor).state) for anchor in anchors)
-    settles_conflict = confirm and bool(note.conflict)
-    has_new_stamps = anchors not in ((), note.anchors) and (confirm or not context.store.is_shared(note.id))
-    if not (has_new_stamps or settles_conflict):
+    if bound.anchors in ((), note.anchors) or context.store.is_shared(note.id):
         return note
-
-    def restamped(stored: Note) -> Note:
-        if stored == note and anchors:
-            stored = bound
-        return with_stamps(anchors, stored._replace(conflict="") if settles_conflict else stored)
-
     try:
-        return context.store.update(note.id, restamped)
+        return context.store.update(note.id, lambda stored: bound if stored == note else with_stamps(bound, stored))
     except StorageError:
-        if confirm:
-            raise
         return note  # A read-only store can still be checked.
-
-
-def with_stamps(anchors: tuple[Anchor, ...], stored: Note) -> Note:
-    """Adds those anchors' stamps to the note's own anchors of the same reference."""
-    stamps = {anchor.ref: anchor.stamps for anchor in anchors}
-    return stored._replace(
-        anchors=tuple(
-            Anchor(one.ref, tuple(dict.fromkeys((*one.stamps, *stamps.get(one.ref, ()))))) for one in stored.anchors
-        )
-    )
 
 
 def _flips(statuses: dict[str, Status], confirmed: set[str], context: Context) -> Counter[str]:
     """Counts the notes whose status differs from the one last reported, by new status, and records the new ones."""
     cache, space = context.store.cache, f"reports:{context.index.checkout.root.as_uri()}"
     # A report holds for the anchors that it judged. A note that was confirmed or bound anew has not revived.
-    judged = {note: text_key(repr(context.store.note(note).anchors)) for note in statuses}
+    judged = {one.id: text_key(repr((one.anchors, one.evidence))) for one in map(context.store.note, statuses)}
     reported = {note: status for note, (status, key) in cache.get_many(space, statuses).items() if key == judged[note]}
     flipped = {
         note: status for note, status in statuses.items() if status not in ("unknown", reported.get(note, "active"))

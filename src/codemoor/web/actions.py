@@ -23,6 +23,7 @@ from codemoor.core.storage import durable_file, locked
 from codemoor.core.text import counted
 from codemoor.ingest import proposals as deciding
 from codemoor.ingest.store import ProposalStore, opened_proposals
+from codemoor.notes.confirm import confirmation
 from codemoor.notes.context import Context
 from codemoor.notes.derived import derived_tags, with_tags
 from codemoor.notes.edit import editor, record_former_anchors, require_bound, version_of
@@ -30,9 +31,8 @@ from codemoor.notes.model import CONFIRMED, MEMORY_TYPES, Link, Note
 from codemoor.notes.requests import EditRequest, ForgetRequest, MemorizeRequest
 from codemoor.notes.save import prepare
 from codemoor.notes.share import share
-from codemoor.notes.status import bound_note, is_in_conflict, judge_note, status_of
+from codemoor.notes.status import is_in_conflict, judge_note, status_of
 from codemoor.notes.store.store import NoteStore
-from codemoor.notes.verify import with_stamps
 from codemoor.team.commands import forget_notes
 from codemoor.web.evidence import NoteView, code_version, note_view
 from codemoor.web.inbox import version_of_all
@@ -193,11 +193,7 @@ def _confirmation(note: Note, form: Params, context: Context) -> Callable[[Note]
     _require_same_code(note, form, context)
     if status_of(context, note) == "stale":
         raise InputError("Its code is gone, so it cannot be confirmed. Bind it to other code, or supersede it.")
-    bound = bound_note(context, note)
-    pairs = zip(bound.anchors, judge_note(context, note), strict=True)
-    anchors = tuple(context.stamper.confirmed(anchor, verdict.state) for anchor, verdict in pairs)
-    # A text that was edited by hand may name code that its file has no anchor for yet.
-    return lambda stored: with_stamps(anchors, bound if stored == note and anchors else stored)._replace(conflict="")
+    return confirmation(note, context)
 
 
 def _with_anchor(ref: str, new: Anchor, stored: Note) -> Note:
@@ -394,7 +390,9 @@ def _restore_bindings(copies: list[Note], after: Note, context: Context) -> None
         if is_first_file and (stored.anchors, stored.links) != (after.anchors, after.links):
             raise OutdatedError(_CHANGED_SINCE)
         is_first_file = False
-        return stored._replace(anchors=before.anchors, links=before.links, conflict=before.conflict)
+        return stored._replace(
+            anchors=before.anchors, evidence=before.evidence, links=before.links, conflict=before.conflict
+        )
 
     store = context.refreshed().store
     store.update(store.note(after.id).id, restored)
