@@ -52,10 +52,8 @@ Never do these:
 PASSAGES = [
     (16, "testing", "Testing: Mock the clock,", "Mock the clock,\nnever the ledger.\n- Even in smoke tests."),
     (20, "testing", "Testing: Run one file with:", GUIDE[GUIDE.index("Run one") : GUIDE.index("\n\n## Style")]),
-    (31, "code", "Style: Never do these: Import inside a loop.", "Never do these:\n- Import inside a loop."),
-    (32, "code", "Style: Never do these: Catch a bare exception.", "Never do these:\n- Catch a bare exception."),
-    (36, "workflow", "Release: 1. Tag the commit.", "1. Tag the commit.\n2. Push the tag."),
-    (41, "workflow", "Release: Queue: refunds; Owner: the payments team", "Queue: refunds; Owner: the payments team"),
+    (29, "code", "Style: Never do these:", GUIDE[GUIDE.index("Never do") : GUIDE.index("\n\n## Release")]),
+    (36, "workflow", "Release: 1. Tag the commit.", GUIDE[GUIDE.index("1. Tag") : GUIDE.index("\n\n## Empty")]),
 ]
 NYGARD = """\
 # 2. Keep money in cents
@@ -110,11 +108,51 @@ def proposed(project, source="."):
 def test_a_guide_becomes_passages_that_stand_alone(repo, project, encoding, line_end):
     text = RuleEntry().added(GUIDE, repo.root) + f"\n{RULE_TEXT}\n"
     file = repo.write("CLAUDE.md", data := text.replace("\n", line_end).encode(encoding))
+    result = project.ingest("CLAUDE.md")
     assert [
-        (int(one.origin.rpartition(":")[2]), one.memory_type, one.title, one.content)
-        for one in project.ingest("CLAUDE.md").proposals
+        (int(one.origin.rpartition(":")[2]), one.memory_type, one.title, one.content) for one in result.proposals
     ] == PASSAGES
+    assert [(one.line, one.reason) for one in result.left_out][:5] == [
+        (3, "about the file itself"),
+        *((line, "only a link") for line in (5, 7, 8, 10)),
+    ]
     assert file.read_bytes() == data
+
+
+def test_a_long_guide_gives_whole_sections(repo, project):
+    style = "\n".join(f"- Rule {number} holds for every module." for number in range(20))
+    order = "Deploy in this order:\n\n1. Migrate.\n\nWait for the replica.\n\n2. Restart."
+    steps = "\n\n".join(f"### Step {number}\n\n" + "Check the logs. " * 80 + "Go on." for number in (1, 2))
+    tools = "### Packages\n\npnpm\n\n### Start\n\n```js\n" + "start()\n" * 30 + "```"
+    sections = {"Style": style, "Deploying": order, "Rollback": steps, "Tools": tools}
+    repo.write("AGENTS.md", "# Guide\n\n" + "\n\n".join(f"## {name}\n\n{text}" for name, text in sections.items()))
+    result = project.ingest(".")
+    assert ([one.content for one in result.proposals], result.left_out) == (list(sections.values()), [])
+
+
+def test_a_very_long_section_is_cut_between_its_rules(repo, project):
+    rules = [f"- Service {number} must:\n  - {'log and retry, ' * 20}then stop." for number in range(12)]
+    repo.write("AGENTS.md", "## Services\n" + "\n".join(rules))
+    assert [content for _, content in proposed(project)] == ["\n".join(rules[:6]), "\n".join(rules[6:])]
+
+
+def test_the_rules_of_other_projects_are_named_and_left_out(repo, project):
+    foreign = {
+        ".agents/skills/tips/AGENTS.md": "an installed skill or plugin",
+        "e2e/shop/CLAUDE.md": "a test fixture",
+        "examples/blog/.cursor/rules/a.mdc": "a sample project",
+        "integration-tests/sample-project/docs/adr/1.md": "a sample project",
+        "lib/third-party/zlib/AGENTS.md": "vendored code",
+        "src/__fixtures__/AGENTS.md": "a test fixture",
+        "tools/tips/rules/AGENTS.md": "an installed skill or plugin",
+    }
+    own = [".cursor/rules/templates/mail/a.mdc", "examples/AGENTS.md", "skills/AGENTS.md", "tests/unit/AGENTS.md"]
+    for path in (*foreign, *own, "e2e/shop/package.json", "tools/tips/SKILL.md"):
+        repo.write(path, f"A rule from {path} here.")
+    result = project.ingest(".")
+    assert [one.origin for one in result.proposals] == [f"file:{path}:1" for path in own]
+    assert {one.path: one.reason for one in result.left_out} == foreign
+    assert len(proposed(project, ".agents/skills/tips/AGENTS.md")) == 1
 
 
 def test_the_project_gives_its_known_kinds_alone(repo, project, tmp_path):

@@ -80,6 +80,20 @@ def test_ingesting_again_adds_only_new_text(repo, project, waiting, fate):
     assert (contents(result.proposals), result.known) == (["Be brief."], 2)
 
 
+def test_what_was_decided_rule_by_rule_does_not_return_in_a_section(repo, project, waiting):
+    project.proposals("accept", waiting[0].id)
+    project.proposals("reject", waiting[1].id)
+    more = [f"Rule number {number} holds." for number in range(9)]
+    repo.write("CLAUDE.md", RULES + "".join(f"- {rule}\n" for rule in more))
+    (section,) = project.ingest(".").proposals
+    assert section.content.split("\n\n") == more
+    project.proposals("reject", section.id)
+    repo.replace("CLAUDE.md", "number 4 holds", "number 4 is new")
+    assert contents(project.ingest(".").proposals) == ["Rule number 4 is new."]
+    next(home().glob(f"state/proposals/*/{section.id}.rejected")).unlink()
+    assert project.ingest(".").proposals[0].content.split("\n\n") == more[:4] + more[5:]
+
+
 def test_ids_are_the_same_in_every_release(repo, project):
     folder = home() / "memories/repo-fixed"
     folder.mkdir(parents=True)
@@ -118,7 +132,7 @@ def test_a_crash_while_accepting_loses_and_doubles_nothing(project, waiting, mon
 
 
 def test_two_processes_at_once(repo, project):
-    repo.write("CLAUDE.md", "".join(f"- Rule number {number} holds.\n" for number in range(40)))
+    repo.write("CLAUDE.md", "".join(f"## Part {number}\nRule number {number} holds.\n" for number in range(40)))
     for arguments, each in ((["ingest", "."], "{} new"), (["proposals", "accept", "--all"], "Accepted {}")):
         runs = [subprocess.Popen([*COMMAND, *arguments], cwd=repo.root, stdout=subprocess.PIPE) for _ in range(2)]
         replies = sorted(run.communicate()[0].decode() for run in runs)

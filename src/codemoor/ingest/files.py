@@ -1,26 +1,27 @@
-"""Turns files of notes into findings, and lists the lines that name code which is gone."""
+"""Finds the files of notes that are the project's own, and turns them into findings."""
 
 import os
 import re
 from collections.abc import Iterator
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.ingest.dead_references import ParsedNote, Paths, as_path, dead_references, written_as_code
+from codemoor.ingest.dead_references import ParsedNote, Paths, as_path, written_as_code
 from codemoor.ingest.markdown import (
     MarkdownBlock,
     MarkdownPage,
-    NotePassage,
     memory_type_of,
     parse_page,
     passages_of,
     record_of,
 )
-from codemoor.ingest.records import DeadReference, Finding
+from codemoor.ingest.records import Finding, LeftOut, Passage
+from codemoor.ingest.sections import Section, sections_of
 from codemoor.notes.context import Context
 from codemoor.notes.model import headed_title
 from codemoor.notes.store.format import read_text
@@ -42,22 +43,37 @@ _RECORD_PATH = re.compile(
 )
 _TOOL_FOLDERS = (".claude/rules", ".clinerules", ".cursor/rules", ".github", ".windsurf/rules")
 _NOT_NOTES = ("node_modules", "site-packages", ".git", ".obsidian", ".trash", ".venv")
-_SAMPLES = re.compile(r"(?:^|/)(?:fixtures?|testdata|vendor|third_party)/")
+# A guide directly in `examples/` or `skills/` is the project's own. One in a folder below is not.
+_FOREIGN = {
+    "an installed skill or plugin": r"skills/[^/]+|\.\w+/(?:plugins|extensions|worktrees)",
+    "vendored code": r"_?vendor(?:s|ed)?|(?:third|3rd)[-_]?party|(?:externals?|extern|deps|submodules)/[^/]+",
+    "a test fixture": r"(?:[^/]*[-_])?(?:fixtures?|test[-_]?data|__mocks__|snapshots)_*",
+    "a sample project": r"(?:examples?|samples?|demos?|templates?|starters?|playgrounds?)/[^/]+"
+    r"|(?:sample|example|demo|dummy|fake|mock|test|template|starter)[-_](?:project|app|repo|workspace|site)[^/]*",
+}
+_TESTS = re.compile(r"(?:^|/)(?:[^/]*[-_])?(?:tests?|specs?|e2e|evals?)_*/[^/]+")
+_PROJECT_MARKS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "pom.xml", "docs/adr")
 
 _NO_RECORD = re.compile(r"readme|index|(?:.*[-_.])?template", re.IGNORECASE)
 _FILE_TITLE = re.compile(r"\S+\.mdc?\b.*|.*\b(?:claude|agents?|copilot|cursor|repository|memory)\b.*", re.IGNORECASE)
 _SCOPED_BY_FOLDER = re.compile(r"(?:^|/)(?:\.\w+/.*|(?:CLAUDE|AGENTS?|GEMINI)[^/]*|\.\w+rules)$")
 
 
-def read_files(sources: list[str], context: Context) -> tuple[list[Finding], list[DeadReference]]:
-    files = list(dict.fromkeys(file for source in sources for file in _files_of(source, context)))
+class Reading(NamedTuple):
+    findings: list[Finding]
+    pages: list[ParsedNote]
+    left_out: list[LeftOut]
+
+
+def read_files(sources: list[str], context: Context) -> Reading:
+    reading = Reading([], [], [])
+    files = list(dict.fromkeys(file for source in sources for file in _files_of(source, context, reading.left_out)))
     if len(files) > limits.INGESTED_FILES:
         raise InputError(f"That is {len(files):,} files; the limit is {limits.INGESTED_FILES:,}. Give fewer at once.")
     if not files:
-        return [], []
-    has_map, paths, notices = not context.index_problem(), Paths(context.index), context.store.notices
-    findings: list[Finding] = []
-    notes = []
+        return reading
+    context.index_problem()
+    paths, notices = Paths(context.index), context.store.notices
     for done, file in enumerate(files, start=1):
         try:
             source = _NotesFile(file, context.index.checkout.root, paths)
@@ -66,20 +82,20 @@ def read_files(sources: list[str], context: Context) -> tuple[list[Finding], lis
                 raise InputError(f"Cannot read {file}: {problem}. Give a readable file of notes.") from problem
             notices.warn(f"Skipped {file}: {problem}.")
             continue
-        found, blocks = source.read()
+        found, blocks = source.read(reading.left_out)
         for finding in found:
             if len(finding.content) > limits.NOTE_CHARACTERS:
                 notices.warn(f"Left out {finding.origin}: it has over {limits.NOTE_CHARACTERS:,} characters. Split it.")
             else:
-                findings.append(finding)
-        notes.append(ParsedNote(source.name, source.folder, blocks))
+                reading.findings.append(finding)
+        reading.pages.append(ParsedNote(source.name, source.folder, blocks))
         notices.progress("Reading notes", done, len(files))
-    if not findings:
+    if not reading.findings:
         notices.warn(
             "Nothing in those files reads as a note or a decision that still stands. "
             "For an index of links, give the folder that it lists."
         )
-    return findings, dead_references(notes, context.index, paths) if has_map else []
+    return reading
 
 
 class _NotesFile:
@@ -94,26 +110,36 @@ class _NotesFile:
         scoped = _SCOPED_BY_FOLDER.search(self.name) if is_inside else None
         self._governed = self.name[: scoped.start()] if scoped and not re.match(r"docs?/", self.name) else ""
 
-    def read(self) -> tuple[list[Finding], list[MarkdownBlock]]:
-        """The findings, and the blocks to check for dead references."""
+    def read(self, left_out: list[LeftOut]) -> tuple[list[Finding], list[MarkdownBlock]]:
+        """The findings, and the blocks to check against the code."""
         page = self._page
         is_filed_as_record = bool(_RECORD_PATH.search(self.name))
         if is_filed_as_record and _NO_RECORD.fullmatch(self._file.stem):
+            left_out.append(LeftOut(self.name, None, "an index or template of decision records"))
             return [], []
         if record := record_of(page, is_filed_as_record):
             if not record.stands:
+                left_out.append(LeftOut(self.name, None, "a decision that no longer stands"))
                 return [], []
             return [self._finding(record.decision[0].line, record.text, "decision", record.title)], record.decision
-        return [self._from_passage(passage) for passage in passages_of(page, self._is_plain)], page.blocks
+        sections, reasons = sections_of(page, self._is_plain)
+        left_out += (LeftOut(self.name, line, reason) for line, reason in sorted(reasons.items()))
+        passages = [
+            Passage(one.text, self._heading(one.headings), one.line) for one in passages_of(page, self._is_plain)
+        ]
+        return [self._from_section(section, passages) for section in sections], page.blocks
 
-    def _from_passage(self, passage: NotePassage) -> Finding:
+    def _from_section(self, section: Section, passages: list[Passage]) -> Finding:
+        heading = self._heading(section.headings) or (self._file.name if ":\n- " in section.text else "")
+        memory_type = memory_type_of(section.text, section.headings, self._page.fields.get("type", ""))
+        finding = self._finding(section.first, section.text, memory_type, headed_title(heading, mask(section.text)))
+        return finding._replace(passages=tuple(one for one in passages if section.first <= one.line <= section.last))
+
+    def _heading(self, headings: tuple[str, ...]) -> str:
         fields = self._page.fields
-        headings = [name for at, name in enumerate(passage.headings) if at or not _FILE_TITLE.fullmatch(name)]
+        names = [name for at, name in enumerate(headings) if at or not _FILE_TITLE.fullmatch(name)]
         subject = fields.get("title") or fields.get("name") or fields.get("description", "")
-        subject = subject or (self._file.name if ":\n- " in passage.text else "")
-        heading = shorten(mask(" > ".join(headings[-2:]) or subject), 80)
-        title = headed_title(heading, mask(passage.text))
-        return self._finding(passage.line, passage.text, memory_type_of(passage, fields.get("type", "")), title)
+        return shorten(mask(" > ".join(names[-2:]) or subject), 80)
 
     def _finding(self, line: int, text: str, memory_type: str, title: str) -> Finding:
         named = (as_path(written) for written in written_as_code(f"{title}\n{text}"))
@@ -130,7 +156,7 @@ class _NotesFile:
             yield "/".join(filter(None, (self._governed, *names)))
 
 
-def _files_of(given: str, context: Context) -> list[Path]:
+def _files_of(given: str, context: Context, left_out: list[LeftOut]) -> list[Path]:
     """Real paths. A relative one starts at the project's folder, or else at the current one."""
     checkout, written = context.index.checkout, os.path.expanduser(given)
     places = [os.path.join(folder, written) for folder in (checkout.start, checkout.root, "")]
@@ -144,7 +170,7 @@ def _files_of(given: str, context: Context) -> list[Path]:
         return [path]
     if is_too_wide(path):
         raise InputError(f"{path} is a home or root folder. Give the folder that holds the notes.")
-    files = _in_folder(path, context)
+    files = _in_folder(path, context, left_out)
     if not files:
         context.store.notices.warn(
             f"{path} has no rule files or decision records. Name a Markdown file, or a folder of them, to read it."
@@ -160,7 +186,7 @@ def _is_markdown(path: str) -> bool:
     return language_name(path) == MARKDOWN
 
 
-def _in_folder(folder: Path, context: Context) -> list[Path]:
+def _in_folder(folder: Path, context: Context, left_out: list[LeftOut]) -> list[Path]:
     """In a folder of code, the rule files and decision records. In a folder of notes, all Markdown."""
     root = context.index.checkout.root
     paths = []
@@ -171,7 +197,9 @@ def _in_folder(folder: Path, context: Context) -> list[Path]:
     if folder == root or sum(modes_of(path)[0] == "code" for path in paths) > sum(map(_is_markdown, paths)):
         # Personal rules are often ignored by git, so the listing lacks them.
         paths += [*_walk(folder, "", deep=False), *(path for top in _TOOL_FOLDERS for path in _walk(folder, top))]
-        paths = [path for path in paths if _is_known_kind(path) and not _SAMPLES.search(path)]
+        reasons = {path: _why_foreign(folder, path) for path in sorted(paths) if _is_known_kind(path)}
+        left_out += (LeftOut(path, None, reason) for path, reason in reasons.items() if reason)
+        paths = [path for path, reason in reasons.items() if not reason]
     else:
         paths = [path for path in paths if _is_markdown(path) or _is_known_kind(f"{folder.name}/{path}")]
     files = dict.fromkeys(Path(os.path.realpath(folder / path)) for path in sorted(set(paths)))
@@ -181,6 +209,23 @@ def _in_folder(folder: Path, context: Context) -> list[Path]:
         for file in files
         if (file.is_relative_to(folder) or file.is_relative_to(root)) and _holds_notes(file) and file.is_file()
     ]
+
+
+def _why_foreign(top: Path, path: str) -> str | None:
+    """Why the rules in that file are not for this project."""
+    # From here on, folders sort rules by subject or spell a package's name.
+    place = re.sub(r"(?:^|/)(?:\.\w+/(?:rules|instructions)|\.clinerules|com|org)/.*", "/", path)
+    for reason, folders in _FOREIGN.items():
+        if re.search(rf"(?:^|/)(?:{folders})/", place, re.IGNORECASE):
+            return reason
+    for folder in PurePosixPath(path).parents[:-1]:
+        if os.path.exists(top / folder / "SKILL.md"):
+            return "an installed skill or plugin"
+        if os.path.exists(top / folder / ".git"):
+            return "another repository"
+        if _TESTS.search(str(folder)) and any(os.path.exists(top / folder / mark) for mark in _PROJECT_MARKS):
+            return "a test fixture"
+    return None
 
 
 def _is_known_kind(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reads a Markdown file of notes: as passages that can stand by themselves, or as one decision record."""
+"""Reads a Markdown file of notes: as blocks, as the passages that proposals are known by, or as one decision record."""
 
 import re
 from collections.abc import Iterator
@@ -35,19 +35,19 @@ _BOLD_LINE = re.compile(r"(\*\*|__)[^*\n.!]{1,60}\1:?")
 _BOLD_LINE_DEPTH = 7
 _ATTACHED_LINES = 25
 _FEWEST_WORDS = 3
-_LINK = re.compile(r"!?\[[^\[\]\n]*\](?:\([^()\n]*\)|\[[^\[\]\n]*\])|\[\[[^\[\]\n]*\]\]|https?://\S+|(?<!\S)@\S+\.md")
-_INDEX_ENTRY = re.compile(
+LINK = re.compile(r"!?\[[^\[\]\n]*\](?:\([^()\n]*\)|\[[^\[\]\n]*\])|\[\[[^\[\]\n]*\]\]|https?://\S+|(?<!\S)@\S+\.md")
+INDEX_ENTRY = re.compile(
     r"[*_]*(?:\[[^\]\n]*\]\((?:#[^)\n]*|[^):\n]*\.mdc?(?:#[^)\n]*)?)\)|\[\[[^\]\n]*\]\])[*_]*\s*(?:$|[^\w\s])"
 )
-_BOILERPLATE = re.compile(
+BOILERPLATE = re.compile(
     r"this (?:file|document|guide) (?:provides|contains|gives|describes|summari[sz]es|is for)\b[^.]{0,200}"
     r"\b(?:how to work|claude|agents?|assistants?|copilot|cursor|codex|gemini)\b"
     r"|.{0,80}Codemoor's memory with `remember`|\W*last (?:updated|modified)\b",
     re.IGNORECASE,
 )
-_CONTENTS = re.compile(r"\W*(?:table of contents|contents|toc)\W*", re.IGNORECASE)
+CONTENTS = re.compile(r"\W*(?:table of contents|contents|toc)\W*", re.IGNORECASE)
 _EXPLAINS = re.compile(r"[*_]*(?:Why|How to apply|Reason|Rationale|Cause|Fix|Solution|Workaround|Examples?)[*_]*:")
-_FOLLOWS_ON = re.compile(
+FOLLOWS_ON = re.compile(
     rf"{_EXPLAINS.pattern}"
     r"|(?:Otherwise|However|Instead|Then|It|They|That|These|[Tt]his (?:is|means|ensures|keeps|shows|way|will|also))\b"
 )
@@ -102,6 +102,8 @@ class MarkdownPage(NamedTuple):
     fields: dict[str, str]
     """The front matter. A list is joined by commas."""
     blocks: list[MarkdownBlock]
+    lines: list[str]
+    """The front matter and comments are blank."""
 
 
 class NotePassage(NamedTuple):
@@ -140,7 +142,7 @@ def parse_page(text: str, indents_code: bool) -> MarkdownPage:
             continue
         line, source = token.map[0] + 1, "\n".join(lines[slice(*token.map)]).rstrip()
         if token.type == "list_item_open" and blocks[-1].kind in ("list", "steps"):
-            items[-1].append(_ListItem(line, _without_bullet(source)))
+            items[-1].append(_ListItem(line, without_bullet(source)))
         elif token.level == 0 and (kind := _KINDS.get(token.type)):
             if token.type == "blockquote_open":
                 source = re.sub(r"(?m)^ {0,3}> ?(?:\[![A-Z]+\])?", "", source)
@@ -151,32 +153,33 @@ def parse_page(text: str, indents_code: bool) -> MarkdownPage:
                 headings[depth] = source.split("\n")[0].replace("**", "").strip("# \t:")
             blocks.append(MarkdownBlock(kind, line, source, tuple(headings.values())))
             items.append([])
-    return MarkdownPage(fields, [block._replace(items=tuple(own)) for block, own in zip(blocks, items, strict=True)])
+    blocks = [block._replace(items=tuple(own)) for block, own in zip(blocks, items, strict=True)]
+    return MarkdownPage(fields, blocks, lines)
 
 
 def passages_of(page: MarkdownPage, is_plain: bool) -> list[NotePassage]:
-    """A list keeps the line that leads into it, and a paragraph keeps its example and its reason."""
+    """Each bullet, paragraph and row. What was proposed is recognised by these, so no release may cut them anew."""
     found: list[NotePassage] = []
     before: MarkdownBlock | None = None
     for block in page.blocks:
-        if block.kind == "heading" or any(map(_CONTENTS.fullmatch, block.headings[-1:])):
+        if block.kind == "heading" or any(map(CONTENTS.fullmatch, block.headings[-1:])):
             before = None
             continue
         open_passage = found[-1] if before and found and found[-1].headings == block.headings else None
-        is_led = bool(open_passage and before and before.kind == "paragraph" and _leads_in(open_passage.text))
+        is_led = bool(open_passage and before and before.kind == "paragraph" and leads_in(open_passage.text))
         if block.kind in ("list", "steps", "table"):
             found += _listed(block, found.pop() if is_led else None)
         elif block.kind == "code" and block.text.count("\n") > _ATTACHED_LINES:
             before = None
             continue
-        elif open_passage and (is_led or block.kind == "code" or _FOLLOWS_ON.match(block.text)):
+        elif open_passage and (is_led or block.kind == "code" or FOLLOWS_ON.match(block.text)):
             found[-1] = open_passage._replace(text=f"{open_passage.text}\n\n{block.text}")
         elif block.kind == "paragraph" or _SHELL.match(block.text):
-            found += _paragraphs(block, is_plain)
+            found += paragraphs_of(block, is_plain)
         else:
             continue
         before = block
-    return [passage for passage in found if _says_something(passage.text)]
+    return [passage for passage in found if says_something(passage.text)]
 
 
 def record_of(page: MarkdownPage, in_records_folder: bool) -> DecisionRecord | None:
@@ -196,13 +199,13 @@ def record_of(page: MarkdownPage, in_records_folder: bool) -> DecisionRecord | N
     return DecisionRecord(_title(page), text, decision, not _WITHDRAWN.search(status))
 
 
-def memory_type_of(passage: NotePassage, declared: str) -> str:
+def memory_type_of(content: str, headings: tuple[str, ...], declared: str) -> str:
     """What the front matter says, else the nearest heading, else the text."""
     declared = _DECLARED.get(declared.lower(), declared.lower())
     if declared in MEMORY_TYPES:
         return declared
     # The page's own title says little about one passage.
-    for text in (*reversed(passage.headings[1:] or passage.headings), passage.text):
+    for text in (*reversed(headings[1:] or headings), content):
         for memory_type, cue in _CUES.items():
             if re.search(rf"(?<![\w/.-])(?:{cue})(?![\w/-]|\.\w)", text, re.IGNORECASE):
                 return memory_type
@@ -213,7 +216,7 @@ def _blank(match: re.Match[str]) -> str:
     return "\n" * match[0].count("\n")
 
 
-def _without_bullet(source: str) -> str:
+def without_bullet(source: str) -> str:
     first, _, rest = source.partition("\n")
     return f"{_BULLET.sub('', first, count=1)}\n{dedent(rest)}".rstrip()
 
@@ -229,11 +232,11 @@ def _fields(header: str) -> dict[str, str]:
     return fields
 
 
-def _leads_in(text: str) -> bool:
+def leads_in(text: str) -> bool:
     return text.rstrip("*_ ").endswith(":")
 
 
-def _paragraphs(block: MarkdownBlock, is_plain: bool) -> list[NotePassage]:
+def paragraphs_of(block: MarkdownBlock, is_plain: bool) -> list[NotePassage]:
     """Plain rule files have a rule to a line, with no blank line between."""
     lines = [line.strip() for line in block.text.split("\n")]
     if is_plain and all(_SENTENCE.fullmatch(line) or line[:1].isupper() for line in lines):
@@ -247,7 +250,7 @@ def _listed(block: MarkdownBlock, lead: NotePassage | None) -> Iterator[NotePass
     for line, text in items:
         if entries and _EXPLAINS.match(text):
             entries[-1] = entries[-1][0], f"{entries[-1][1]}\n{text}"
-        elif not _INDEX_ENTRY.match(text):
+        elif not INDEX_ENTRY.match(text):
             entries.append((line, text))
     fragments = sum(len(text.split()) < _FEWEST_WORDS for _, text in entries)
     is_procedure = block.kind == "steps" and not re.search(
@@ -275,8 +278,8 @@ def _rows(table: MarkdownBlock) -> Iterator[tuple[int, str]]:
         yield line, "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
 
 
-def _says_something(text: str) -> bool:
-    prose = _LINK.sub(" ", _LINK.sub(" ", text))  # A badge is an image inside a link.
+def says_something(text: str) -> bool:
+    prose = LINK.sub(" ", LINK.sub(" ", text))  # A badge is an image inside a link.
     words = re.findall(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_]+", prose)
     if prose != text:
         fewest = _FEWEST_WORDS + 2  # Beside a link, a few words only point at it.
@@ -284,8 +287,8 @@ def _says_something(text: str) -> bool:
         fewest = 2
     else:
         fewest = _FEWEST_WORDS
-    is_bare_lead = _leads_in(text) and not re.search(r"\.\s", text)
-    return len(words) >= fewest and not is_bare_lead and not _BOILERPLATE.match(text)
+    is_bare_lead = leads_in(text) and not re.search(r"\.\s", text)
+    return len(words) >= fewest and not is_bare_lead and not BOILERPLATE.match(text)
 
 
 def _title(page: MarkdownPage) -> str:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.names import symbols_called
@@ -11,15 +12,22 @@ from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.ingest.dead_references import Paths, as_path, missing_code, source_folder, written_as_code
+from codemoor.ingest.dead_references import (
+    Paths,
+    as_path,
+    dead_references,
+    missing_code,
+    source_folder,
+    written_as_code,
+)
 from codemoor.ingest.files import read_files
-from codemoor.ingest.records import Finding, Ingested, Proposals
+from codemoor.ingest.records import Finding, Ingested, Passage, Proposals
 from codemoor.ingest.requests import IngestRequest, ProposalsRequest
 from codemoor.ingest.store import ProposalStore, opened_proposals
 from codemoor.notes.context import Context
 from codemoor.notes.derived import ANCHORS_GIVEN, with_tags
 from codemoor.notes.edit import editor
-from codemoor.notes.model import Link, Note, title_heading, whole_id
+from codemoor.notes.model import Link, Note, headed_title, title_heading, whole_id
 from codemoor.notes.requests import EditRequest, MemorizeRequest
 from codemoor.notes.save import prepare
 from codemoor.notes.status import Memory, as_memory, seem_to_conflict
@@ -35,20 +43,25 @@ def ingest(context: Context, request: IngestRequest) -> Ingested:
 
     context = context.refreshed()
     store = context.store
-    findings, dead = read_files([source for source in request.sources if not names_a_thread(source)], context)
+    findings, pages, left_out = read_files([one for one in request.sources if not names_a_thread(one)], context)
+    dead = dead_references(pages, context.index, Paths(context.index)) if pages and not context.index_problem() else []
     for source in filter(names_a_thread, request.sources):
         findings += thread_findings(source, store.identity, context.config, context.notices)
     offered = _keyed(findings)
     with opened_proposals(store) as proposals:
-        new = [key for key in offered if not proposals.knows(key)]
+        new = [_unknown_part(*offer, proposals) for offer in offered]
     # Binding may have to index the project, which takes too long to do under the lock.
-    notes = {}
-    for done, key in enumerate(new, start=1):
-        notes[key] = _bound_note(offered[key], context)
+    notes = []
+    for done, (finding, keys) in enumerate(new, start=1):
+        if keys:
+            notes.append((keys, _bound_note(finding, context)))
         context.notices.progress("Binding", done, len(new))
+    added = []
     with opened_proposals(store) as proposals:
-        added = [proposals.add(key, note) for key, note in notes.items() if not proposals.knows(key)]
-    return Ingested(_as_memories(added, context), len(offered) - len(added), dead, context.notices.take())
+        for keys, note in notes:
+            if unknown := [key for key in keys if not proposals.knows(key)]:
+                added.append(proposals.add(unknown, note))
+    return Ingested(_as_memories(added, context), len(offered) - len(added), dead, context.notices.take(), left_out)
 
 
 def decide(context: Context, request: ProposalsRequest) -> Proposals:
@@ -174,18 +187,37 @@ def _has_same_subject(note: Note, other: Note) -> bool:
     return len(headings - {None, ""}) < 2
 
 
-def _keyed(findings: Iterable[Finding]) -> dict[str, Finding]:
-    """Keyed by their words alone, not by file or line. The same words under a second heading get a second key."""
-    found: dict[str, Finding] = {}
-    seen: set[tuple[str, str, str | None]] = set()
-    times: Counter[tuple[str, str]] = Counter()
+def _keyed(findings: Iterable[Finding]) -> list[tuple[Finding, dict[str, Passage]]]:
+    """Each with its passages, keyed by their words alone. The same words under a second heading get a second key."""
+    offered = []
+    headings: dict[tuple[str, str], list[str]] = {}
+    seen: set[str] = set()
     for finding in findings:
-        words = " ".join(mask(finding.content).split())
-        if words and (finding.source_key, words, finding.title) not in seen:
-            seen.add((finding.source_key, words, finding.title))
-            times[finding.source_key, words] += 1
-            found.setdefault(f"{times[finding.source_key, words]}\n{words}", finding)
-    return found
+        keyed = {}
+        for passage in finding.passages or [Passage(finding.content, finding.title or "", 0)]:
+            if words := " ".join(mask(passage.text).split()):
+                under = headings.setdefault((finding.source_key, words), [])
+                under += [] if passage.heading in under else [passage.heading]
+                keyed[f"{under.index(passage.heading) + 1}\n{words}"] = passage
+        if not seen.issuperset(keyed):
+            offered.append((finding, keyed))
+            seen.update(keyed)
+    return offered
+
+
+def _unknown_part(finding: Finding, keyed: dict[str, Passage], proposals: ProposalStore) -> tuple[Finding, list[str]]:
+    """The finding without the passages that were proposed before, and the keys of the rest."""
+    keys = [key for key in keyed if not proposals.knows(key)]
+    if len(keys) in (0, len(keyed)):
+        return finding, keys
+    passages = [keyed[key] for key in keys]
+    content = passages[0].text
+    for before, passage in pairwise(passages):
+        lead, is_led, item = passage.text.partition("\n- ")
+        content += f"\n- {item}" if is_led and before.text.startswith(lead + is_led) else f"\n\n{passage.text}"
+    title = headed_title(passages[0].heading, mask(content))
+    origin = f"{finding.origin.rpartition(':')[0]}:{passages[0].line}"
+    return finding._replace(content=content, title=title, origin=origin), keys
 
 
 def _bound_note(finding: Finding, context: Context) -> Note:

@@ -7,6 +7,12 @@ from typing import NamedTuple
 from codemoor.notes.status import Memory
 
 
+class Passage(NamedTuple):
+    text: str
+    heading: str
+    line: int
+
+
 class Finding(NamedTuple):
     """Something worth remembering, in its author's own words."""
 
@@ -21,6 +27,8 @@ class Finding(NamedTuple):
     written_at: datetime | None = None
     files: tuple[str, ...] = ()
     """The files that it is about, the likeliest first. They need not be in this checkout."""
+    passages: tuple[Passage, ...] = ()
+    """The parts of a section, each of which is proposed only once. Without any, the content is the one part."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,16 @@ class DeadReference:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """Something in the sources that no proposal holds."""
+
+    path: str
+    line: int | None
+    """None for a whole file."""
+    reason: str
+
+
+@dataclass(frozen=True)
 class Ingested:
     proposals: list[Memory]
     """The new ones."""
@@ -41,6 +59,7 @@ class Ingested:
     """Those that were proposed, accepted or rejected before."""
     dead_references: list[DeadReference]
     warnings: list[str]
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,7 @@ from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.store import NoteStore
 
 _MARKS = (".accepted", ".rejected")
+_PARTS = ".parts"
 
 
 class ProposalStore:
@@ -26,7 +27,10 @@ class ProposalStore:
         self._folders = {one.id: self._folder(one.id) for one in notes.workspaces.readable()}
         files = [file for folder in self._folders.values() for file in _listed(folder)]
         self._decided = {file.stem for file in files if file.suffix in _MARKS}
-        self._taken = {file.stem for file in files}
+        self._taken = {file.stem for file in files if file.suffix != _PARTS}
+        for file in [file for file in files if file.suffix == _PARTS and file.stem in self._taken]:
+            with suppress(OSError):
+                self._taken.update(file.read_text("ascii", errors="replace").split())
         self._files: dict[str, list[Path]] = {}
         self.waiting: dict[str, Note] = {}
         self.unreadable: list[str] = []
@@ -41,10 +45,13 @@ class ProposalStore:
         ids = (_id_of(workspace_id, key) for workspace_id in self._folders)
         return any(one in self._taken or one in self.waiting or self._notes.own_copy(one) for one in ids)
 
-    def add(self, key: str, note: Note) -> Note:
+    def add(self, keys: Sequence[str], note: Note) -> Note:
+        """The first key gives the id. The others are known for as long as that one is."""
         workspace_id = self._notes.workspaces.for_saving().id
         folder = self._folders.setdefault(workspace_id, self._folder(workspace_id))
-        note = note._replace(id=_id_of(workspace_id, key))
+        note = note._replace(id=_id_of(workspace_id, keys[0]))
+        if others := [_id_of(workspace_id, key) for key in keys[1:]]:
+            write_durably(folder / f"{note.id}{_PARTS}", "".join(f"{one}\n" for one in others))
         write_durably(file := folder / f"{note.id}.md", format_note(note))
         self.waiting[note.id], self._files[note.id] = note, [file]
         return note
