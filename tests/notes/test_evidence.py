@@ -1,7 +1,10 @@
 """Citing the lines that a note rests on, confirming it, and binding it anew."""
 
+import re
+import shutil
+
 import pytest
-from support import agent_in, ids, note_file, stored_bytes
+from support import Folder, agent_in, home, ids, note_file, stored_bytes
 
 import codemoor
 
@@ -185,3 +188,82 @@ def test_the_command_line_cites_and_checks(client):
     assert client.run("verify", "--check", "--since", "main").returncode == 1
     client.text("edit", memory["id"], "--evidence", "net/client.py:6")
     assert client.run("verify", "--check").returncode == 0
+
+
+def test_a_confirmed_rule_stays_in_force_and_a_confirmed_fact_is_flagged(client, project):
+    evidence = ["net/client.py:6"]
+    rule, fact = (
+        project.memorize(text, source="user_confirmed", evidence=evidence).memory
+        for text in ("Never raise the timeout above 30 seconds.", NOTE)
+    )
+    client.replace("net/client.py", "timeout = 30\n", "timeout = 60\n")
+    assert [(one.id, one.status) for one in project.verify().memories] == [(fact.id, "changed"), (rule.id, "active")]
+    project.verify([fact.id], confirm=True)
+    checked = client.run("verify", "--check")
+    assert checked.returncode == 0 and rule.id in checked.stdout and "timeout = 60" in checked.stdout
+    project.verify([rule.id], confirm=True)
+    assert project.verify().memories == []
+
+
+def test_confirming_where_the_lines_are_gone_infers_others(client, project):
+    memory = cited(project, "`fetch` sends Accept application/json headers.", quote="mirrors need all").memory
+    client.replace("net/client.py", "    # Slow mirrors need all of it.\n", "")
+    assert status(project, memory) == "changed"
+    report = project.verify([memory.id], confirm=True)
+    assert (report.memories[0].status, report.memories[0].checked_by) == ("active", "inferred")
+    assert "Cite new ones" in report.warnings[0]
+    client.replace("net/client.py", "application/json", "text/xml")
+    assert status(project, memory) == "changed"
+
+
+def test_evidence_survives_a_restore_and_reaches_a_colleague(client, project, tmp_path, monkeypatch):
+    memory = cited(project, lines="6-13").memory
+    project.export(tmp_path / "backup")
+    shutil.rmtree(home() / "memories")
+    project.restore(tmp_path / "backup")
+    assert project.show(memory.id).evidence == memory.evidence
+
+    client.replace("net/client.py", "timeout = 30\n", "timeout = 29\n")
+    short = cited(project, "Mirrors get 29 seconds.", lines="6").memory
+    assert project.share([memory.id, short.id]).warnings == []
+    client.replace("net/client.py", "return reply", "return None")
+    client.commit().git("clone", "-q", "--depth=1", client.root.as_uri(), str(tmp_path / "clone"))
+    monkeypatch.setenv("CODEMOOR_HOME", str(tmp_path / "colleague"))
+    with codemoor.open(tmp_path / "clone") as theirs:
+        seen = theirs.verify([memory.id, short.id]).memories
+        assert [(one.status, one.checked_by) for one in seen] == [("changed", "cited"), ("active", "cited")]
+        Folder(tmp_path / "clone").replace("net/client.py", "timeout = 29", "timeout = 5")
+        assert status(theirs, short) == "changed"
+
+
+def test_a_header_may_be_edited_by_hand(client, project):
+    memory = cited(project, lines="6").memory
+    file = note_file(memory.id)
+    saved = file.read_text()
+    client.replace("net/client.py", "timeout = 30\n", "timeout = 60\n")
+    for edited in (
+        "\ufeff" + saved.replace("\n", "\r\n").replace("evidence:", "Evidence: # mine"),
+        saved.replace("evidence:\n", "evidence:\n- see ticket 12\n- ref: net/client.py:9\n"),
+        re.sub(r"(?ms)^anchors:.*?(?=^evidence:)", "", saved),
+        saved.replace(f"---\n{NOTE}", "---\nDownloads time out."),
+    ):
+        file.write_bytes(edited.encode())
+        (flagged,) = project.verify().memories
+        assert (flagged.status, flagged.checked_by) == ("changed", "cited")
+        assert project.verify([memory.id], confirm=True).memories[0].status == "active"
+
+    for mangled in (r"sketch: .*", r"lookalikes: .*", r"hash: .*", r"lines: .*"):
+        file.write_text(re.sub(mangled, mangled.replace(".*", "9-0é"), saved))
+        assert status(project, memory) != "active", mangled
+
+    # Before the key had a meaning, a person may have used it.
+    for remark in ("see ticket 12", "{ticket: 12}", "[[a, b]]"):
+        file.write_text(f"---\nid: {memory.id}\nevidence: {remark}\n---\n{NOTE}\n")
+        assert project.edit(memory.id, tags="net").memory.checked_by == "nothing"
+        assert f"evidence: {remark}\n" in file.read_text()
+
+
+def test_a_filter_by_file_finds_a_note_by_its_evidence(client, project):
+    memory = cited(project, path=".nvmrc", lines="1").memory
+    assert ids(project.remember(related_files=[".nvmrc"]).memories) == [memory.id]
+    assert project.remember(related_files=["net"]).memories == []

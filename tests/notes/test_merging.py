@@ -134,3 +134,21 @@ def test_a_shared_copy_has_no_trace_of_earlier_text(repo, project):
     shared = (repo.root / ".codemoor/memories" / f"{note}.md").read_text()
     assert "lineage" in next(home().glob(f"memories/*/{note}.md")).read_text()
     assert "lineage" not in shared and "is 30" not in shared
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_citations_and_their_confirmations_merge(order, repo, project, diverge):
+    repo.write("net.ini", "[net]\ntimeout = 30\nretries = 2\npool = 8\n")
+    note = project.memorize(OLD, evidence=["net.ini:4"]).memory.id
+    tag = partial(project.edit, note, tags="slow")
+    merged = diverge(note, *(partial(project.edit, note, evidence=["net.ini:2"]), tag)[::order])
+    assert ([state.ref for state in merged.evidence], merged.tags) == (["net.ini:2"], ["slow"])
+
+    repo.replace("net.ini", "30", "31")
+    confirm = partial(project.verify, [note], confirm=True)
+    assert diverge(note, *(confirm, partial(project.edit, note, importance=0.8))[::order]).status == "active"
+
+    # A confirmation of one text does not vouch for another.
+    repo.replace("net.ini", "31", "32")
+    merged = diverge(note, *(confirm, partial(project.edit, note, content=NEW))[::order])
+    assert (merged.content, merged.status, merged.checked_by) == (NEW, "changed", "cited")

@@ -523,3 +523,22 @@ def test_a_membership_in_format_1_opens_offline(project, tmp_path):
     state.write("ba7816bf8f01cfea/forgotten/old.id", "")
     status = project.team()
     assert (status.database, status.workspace, status.pending, status.last_sync.day) == ("service=x", "shop", 2, 2)
+
+
+def test_evidence_and_its_renewal_reach_a_colleague(members):
+    ann, bob = members
+    for member in members:
+        member.join()
+    note = ann.save("Settling scales the amount", evidence=["pay.py:1-2"])
+    assert ann.sync().warnings == []
+    bob.sync()
+    for member in members:
+        member.repo.replace("pay.py", "amount * ", "amount + ")
+    seen = bob.do("show", note)
+    assert (seen.status, seen.checked_by) == ("changed", "cited")
+    bob.do("verify", [note], confirm=True)
+    ann.do("edit", note, tags="money")
+    for member in (ann, bob, ann):
+        member.sync()
+    seen = ann.do("show", note)
+    assert (seen.status, seen.checked_by, seen.tags) == ("active", "cited", ["money"])

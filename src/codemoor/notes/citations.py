@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from codemoor.anchors.kinds.base import Resolution, StampTarget
@@ -17,7 +17,7 @@ from codemoor.core.text import counted, shorten
 from codemoor.evidence.infer import infer
 from codemoor.evidence.records import CITED, Lines
 from codemoor.notes.context import Context
-from codemoor.notes.derived import cited_evidence, with_inferred_evidence
+from codemoor.notes.derived import around, cited_evidence, with_inferred_evidence
 from codemoor.notes.model import Note
 from codemoor.notes.quotes import Place, find_quote, first_number, nearest_line
 from codemoor.notes.requests import Citation
@@ -61,12 +61,6 @@ def cite(citations: Sequence[Citation], context: Context) -> Cited:
 def lines_stamp(path: str, lines: Lines, kind: str, context: Context) -> Stamp | None:
     stamp = context.stamper.stamp(Resolution(path, [], path, StampTarget(LinesKind(), path, f"{lines[0]}-{lines[1]}")))
     return stamp._replace(kind=kind) if stamp else None
-
-
-def around(evidence: Iterable[Anchor]) -> list[str]:
-    """The ids of the symbols and files in which the lines were found."""
-    stamps = (anchor.stamps[0] for anchor in evidence)
-    return list(dict.fromkeys(f"{one.path}::{one.within}" if one.within else one.path for one in stamps))
 
 
 def joined(held: Sequence[Anchor], new: Sequence[Anchor]) -> tuple[Anchor, ...]:

@@ -79,6 +79,12 @@ def cited_evidence(note: Note) -> tuple[Anchor, ...]:
     return tuple(anchor for anchor in note.evidence if anchor.stamps[0].kind != INFERRED)
 
 
+def around(evidence: Iterable[Anchor]) -> list[str]:
+    """The ids of the symbols and files in which the lines were found."""
+    stamps = (anchor.stamps[0] for anchor in evidence)
+    return list(dict.fromkeys(f"{one.path}::{one.within}" if one.within else one.path for one in stamps))
+
+
 def with_inferred_evidence(note: Note, evidence: Sequence[Anchor]) -> Note:
     """The lines count for as long as the note keeps the text and the anchors that it has now."""
     marks = [_evidence_mark(note)] if evidence else []
@@ -108,8 +114,9 @@ def binds_from_text(note: Note) -> bool:
 def following_text(note: Note) -> Note:
     """The note with its derived values made anew, if its text has changed since they were made."""
     note = _with_values_followed(note)
-    if note.evidence and _evidence_mark(note) not in note.derived:
-        return note._replace(evidence=cited_evidence(note))
+    cited = cited_evidence(note)
+    if cited or (note.evidence and _evidence_mark(note) not in note.derived):
+        return note._replace(evidence=cited)
     return note
 
 
@@ -123,7 +130,8 @@ def _with_values_followed(note: Note) -> Note:
         note = note._replace(title=headed_title(heading, note.content))
         marks += _title_marks(note.title, note.content)
     named = [one for one in note.anchors if _anchor_mark(one) in note.derived and names_symbol(note.text, one)]
-    anchors = [one for one in note.anchors if one in named or _anchor_mark(one) not in note.derived]
+    cited = around(cited_evidence(note))
+    anchors = [one for one in note.anchors if one in named or one.ref in cited or _anchor_mark(one) not in note.derived]
     note = note._replace(anchors=tuple(anchors))
     tags, automatic = _followed_tags(note)
     return note._replace(tags=tags, derived=(*marks, *map(_anchor_mark, named), *map(_tag_mark, automatic)))
@@ -138,7 +146,7 @@ def following_files(note: Note, former_files: Sequence[str]) -> Note:
     """The note without the anchors and tags that it had from related files which are gone, ready to be bound anew."""
     if ANCHORS_GIVEN in note.derived or note.memory_type == "user_preference":
         return note
-    gone = set(former_files) - set(note.related_files)
+    gone = set(former_files) - {*note.related_files, *around(cited_evidence(note))}
     dropped = [one for one in note.anchors if one.ref in gone and _file_mark(one) not in note.derived]
     old_tags = derived_tags(note).intersection(_distinct([one.ref.rpartition("/")[2] for one in dropped]))
     return note._replace(

@@ -7,9 +7,10 @@ from codemoor.anchors.resolve import resolve_quietly
 from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
-from codemoor.notes.citations import around, cite, joined, with_inferred
+from codemoor.notes.citations import cite, joined, with_inferred
 from codemoor.notes.context import Context
 from codemoor.notes.derived import (
+    around,
     cited_evidence,
     derived_tags,
     following_files,

@@ -12,10 +12,11 @@ from codemoor.core.errors import InputError
 from codemoor.core.masking import MASK, mask
 from codemoor.core.text import shorten
 from codemoor.notes import model
-from codemoor.notes.citations import Cited, around, cite, joined, with_files, with_inferred
+from codemoor.notes.citations import Cited, cite, joined, with_files, with_inferred
 from codemoor.notes.context import Context
 from codemoor.notes.derived import (
     ANCHORS_GIVEN,
+    around,
     binds_from_text,
     cited_evidence,
     marked,

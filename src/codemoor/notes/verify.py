@@ -58,7 +58,7 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     if (anchors or since) and not context.index_problem():
         context.judge.prepare(anchors)
     anchored = asked or [entry.note for entry in store.anchored.values()]
-    bound = sum(any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note)) for note in anchored)
+    bound = sum(_is_bound(bound_note(context, note)) for note in anchored)
     if since:
         work = BranchWork(since, context.judge)
         notes = [note for note in notes if _is_touched(assess_note(context, note), work)]
@@ -68,7 +68,11 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
         note = _confirmed(note, context) if note.id in confirmed else _with_late_stamps(note, context)
         judged.append((note, assess_note(context, note)))
         store.notices.progress("Checking notes", done + 1, len(notes))
-    current = {note.id: found.status for note, found in judged if note.anchors and not store.is_history(note)}
+    current = {
+        note.id: found.status
+        for note, found in judged
+        if (note.anchors or note.evidence) and not store.is_history(note)
+    }
     flips = _flips(current, set(confirmed), context)
     judged = [
         (note, found._replace(status="unknown") if _unstamped(note, context) else found) for note, found in judged
@@ -93,6 +97,10 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
         unreadable=unreadable,
         totals={name: totals[name] for name in _TOTALS},
     )
+
+
+def _is_bound(note: Note) -> bool:
+    return any(anchor.ref != REPOSITORY for anchor in (*note.anchors, *note.evidence))
 
 
 def _is_touched(assessment: Assessment, work: BranchWork) -> bool:

@@ -27,7 +27,7 @@ from codemoor.setup.entries import (
 
 RULE_TEXT = (
     "Before you plan or build, search Codemoor's memory with `remember`, in several phrasings. Afterwards, save "
-    "decisions and mistakes, with their reasons, with `memorize`."
+    "decisions and mistakes, with their reasons, with `memorize`, quoting the code behind each in `evidence`."
 )
 _START, _END = "<!-- codemoor:start -->", "<!-- codemoor:end -->"
 _BLOCK = re.compile(rf"(?P<gap>(?<=\n)\r?\n)?{_START}(?:(?!{_START}).)*?{_END}(?:\r?\n)?", re.DOTALL)

@@ -165,6 +165,16 @@ _STAMPS = _records(
     omits_empty=True,
 )
 _ANCHORS = _records(Anchor, "an anchor", {"ref": _TEXT, "stamps": _STAMPS}, required="ref", omits_empty=True)
+
+
+def _read_evidence(header: Document, key: str) -> tuple[Anchor, ...]:
+    """Anything else under this key is somebody's own remark, such as a link to a ticket."""
+    stamped = [item for item in list_field(header, key) if isinstance(item, dict) and "stamps" in map(normal_key, item)]
+    anchors = _ANCHORS.read({key: stamped}, key)
+    return tuple(anchor for anchor in anchors if anchor.stamps and anchor.stamps[0].lines)
+
+
+_EVIDENCE = Codec(_read_evidence, _ANCHORS.write)
 _HISTORY = _records(
     Version, "an earlier version", {"revision": _NUMBER, "updated_at": _TIME, "title": _TEXT, "content": _TEXT}
 )
@@ -197,6 +207,7 @@ def _safe_stamp(stamp: Stamp) -> Stamp:
     return stamp._replace(
         kind=_safe_line(stamp.kind),
         name=_CONTROLS.sub("", stamp.name),
+        within=_CONTROLS.sub("", stamp.within),
         signature=_safe_line(stamp.signature),
         tree="",
         commit=stamp.commit if _OBJECT_NAME.fullmatch(stamp.commit) else "",
@@ -250,7 +261,7 @@ FIELDS = (
     StoredField("relations", _RELATIONS, "items", _safe_lines, limits.LIST_ITEMS, keywords=list),
     StoredField("links", _LINKS, "items", _safe_lines),
     StoredField("anchors", _ANCHORS, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS, lambda one: [one.ref]),
-    StoredField("evidence", _ANCHORS, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS),
+    StoredField("evidence", _EVIDENCE, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS),
     StoredField("history", _HISTORY, "items", share=None),
 )
 TEXTS = tuple(field.name for field in FIELDS if field.merge == "text")

@@ -50,7 +50,9 @@ def rewrite_note(text: str, before: Note, after: Note) -> str:
     written = _as_written(text, before.created_at)
     # Where an edit by hand has outdated the derived values in the header, those are rewritten too.
     if following_text(written)._replace(derived=()) != written._replace(derived=()):
-        before = before._replace(title=written.title, tags=written.tags, anchors=written.anchors)
+        before = before._replace(
+            title=written.title, tags=written.tags, anchors=written.anchors, evidence=written.evidence
+        )
     before = before._replace(derived=written.derived)
     return f"---\n{headers.rewrite(header, _header(before), _header(after))}---\n{after.content}\n"
 

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from codemoor.anchors.records import Anchor, Stamp
 from codemoor.core import limits
 from codemoor.core.text import shorten
-from codemoor.notes.derived import following_text
+from codemoor.notes.derived import cited_evidence, following_text
 from codemoor.notes.model import CONFIRMED, INFERRED, REASONS, Note, Version, derived_title, headed_title, title_heading
 from codemoor.notes.store import headers
 from codemoor.notes.store.fields import LISTS, TEXTS, VALUES
@@ -171,21 +171,34 @@ def _merged(first: Note, second: Note, counts: Counts) -> tuple[Note, bool]:
 def _with_valid_checks(note: Note, sides: tuple[Note, Note], counts: Counts) -> Note:
     """Drops a confirmation or a stamp that only one side has, unless that side has the merged text."""
     with_merged_text = [side for side in sides if _texts(side) == _texts(note)]
-    anchors = []
-    for ref in (anchor.ref for anchor in note.anchors):
-        own = [(side, anchor) for side in sides for anchor in side.anchors if anchor.ref == ref]
-        stamps = dict.fromkeys(stamp for _, anchor in own for stamp in anchor.stamps)
-        held = [
-            stamp
-            for stamp in stamps
-            if counts[_stamp_key(note, Anchor(ref), stamp)] % 2
-            and _is_valid_check([side for side, anchor in own if stamp in anchor.stamps], with_merged_text)
-        ]
-        held.sort(key=lambda stamp: stamp.at or _UNDATED)
-        # Without a stamp, the anchor would bind to the code as it is now, and so pass for checked.
-        anchors.append(Anchor(ref, tuple(held) or own[0][1].stamps[:1]))
+    anchors = tuple(_with_valid_stamps(one, "anchors", sides, with_merged_text, counts) for one in note.anchors)
+    # Lines that were inferred from another text say nothing about this one.
+    fitting = {
+        one.ref for side in sides for one in (side.evidence if side in with_merged_text else cited_evidence(side))
+    }
+    evidence = tuple(
+        _with_valid_stamps(one, "evidence", sides, with_merged_text, counts)
+        for one in note.evidence
+        if one.ref in fitting
+    )
     is_confirmed = _is_valid_check([side for side in sides if side.source == CONFIRMED], with_merged_text)
-    return note._replace(anchors=tuple(anchors), source=note.source if is_confirmed else INFERRED)
+    return note._replace(anchors=anchors, evidence=evidence, source=note.source if is_confirmed else INFERRED)
+
+
+def _with_valid_stamps(
+    merged: Anchor, field: str, sides: tuple[Note, Note], with_merged_text: list[Note], counts: Counts
+) -> Anchor:
+    own = [(side, anchor) for side in sides for anchor in getattr(side, field) if anchor.ref == merged.ref]
+    stamps = dict.fromkeys(stamp for _, anchor in own for stamp in anchor.stamps)
+    held = [
+        stamp
+        for stamp in stamps
+        if counts[_stamp_key(sides[0], merged, stamp)] % 2
+        and _is_valid_check([side for side, anchor in own if stamp in anchor.stamps], with_merged_text)
+    ]
+    held.sort(key=lambda stamp: stamp.at or _UNDATED)
+    # Without a stamp, the anchor would bind to the code as it is now, and so pass for checked.
+    return Anchor(merged.ref, tuple(held) or own[0][1].stamps[:1])
 
 
 def _is_valid_check(holders: list[Note], with_merged_text: list[Note]) -> bool:
@@ -300,7 +313,9 @@ def _keys(note: Note) -> Iterator[str]:
         _key(note, field, value) for field in (*TEXTS, *VALUES, "conflict") if (value := _own_value(note, field)) != ""
     )
     yield from (_key(note, field, item) for field in _LISTS_IN_LINEAGE for item in getattr(note, field))
-    yield from (_stamp_key(note, anchor, stamp) for anchor in note.anchors for stamp in anchor.stamps)
+    yield from (
+        _stamp_key(note, anchor, stamp) for anchor in (*note.anchors, *note.evidence) for stamp in anchor.stamps
+    )
 
 
 def _key(note: Note, field: str, value: object) -> str:

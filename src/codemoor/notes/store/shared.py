@@ -25,7 +25,7 @@ _NO_SECRET_TAG = "no-secret"
 
 # These hold hashes, which look like secrets and so are not checked.
 _HASHES = ("sketch", "lookalikes", *(field.name for field in FIELDS if field.is_hash))
-_HASH_LINE = re.compile(r"^( ++(?:sketch|lookalikes): )[\"']?[\w-]++[\"']?", re.MULTILINE)
+_HASH_LINE = re.compile(r"^( ++(?:sketch|lookalikes): )[\"']?[\w.=-]++[\"']?", re.MULTILINE)
 
 
 def read_shared(file: Path) -> tuple[Note, str]:
@@ -66,14 +66,17 @@ def says_the_same(note: Note, other: Note) -> bool:
 
 def can_follow(own: Note, before: Note, after: Note) -> bool:
     """Whether the author's copy can take a change of the shared note without losing an edit of its own."""
-    own, before, after = (
-        one._replace(anchors=tuple(Anchor(anchor.ref) for anchor in one.anchors)) for one in (own, before, after)
-    )
+    own, before, after = map(_without_stamps, (own, before, after))
     return says_the_same(own, before) and all(
         mine in (old, new)
         for name, mine, old, new in zip(Note._fields, own, before, after, strict=True)
         if old != new and name not in ("revision", "updated_at")
     )
+
+
+def _without_stamps(note: Note) -> Note:
+    anchors, evidence = (tuple(Anchor(one.ref) for one in held) for held in (note.anchors, note.evidence))
+    return note._replace(anchors=anchors, evidence=evidence)
 
 
 def why_not_sent(note: Note, text: str, file: str | Path) -> str | None:

@@ -269,7 +269,7 @@ class NoteStore:
         hiding = [entry for entry in copies.values() if entry.is_shared and self._hides(entry, own)]
         shown = own if own and not hiding else max(hiding, key=_recency)
         self.entries[note_id] = shown
-        if shown.note.anchors or has_new_text(shown.note):
+        if shown.note.anchors or shown.note.evidence or has_new_text(shown.note):
             self.anchored[note_id] = shown
         self._links.put(note_id, own.note.links if own else (), shown.note.links if shown.is_shared else ())
 
