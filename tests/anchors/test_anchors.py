@@ -270,7 +270,7 @@ def test_a_route_in_the_text_is_bound(repo, project):
 def test_a_note_left_unbound_by_an_ambiguous_name_is_told_the_choices(project):
     assert project.memorize("shared_helper is slow").warnings == [
         "shared_helper can mean src/billing.py::shared_helper, src/other.py::shared_helper. "
-        "To bind the note, supersede it with one in anchors."
+        "To bind the note, call verify with its id, confirm, and one of them in anchors."
     ]
     assert project.memorize("apply_discount calls shared_helper").warnings == []
 
