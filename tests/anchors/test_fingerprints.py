@@ -82,6 +82,29 @@ SAME = [
     ("swift", "func f(a:Int){g(a);h()}", "/// Doc.\nfunc f(a: Int) {\n  g(a) /* so */\n  h()\n}"),
     ("vue", "<script>function f(){g()}</script>", '<script lang="ts">\nfunction f() {\n  g(); // so\n}\n</script>'),
     ("zig", "fn f(a:u8)void{g(a);}", "/// Doc.\nfn f(\n  a: u8,\n) void {\n  g(a); // so\n}"),
+    ("rb", "def f l, tag\n l.include? tag\nend", "def f(l, tag)\n l.include?(tag)\nend"),
+    ("rb", "def f()\n g(:a => 1_000) { |x| h() }\nend", "def f\n g a: 1000 do |x|\n h\n end\nend"),
+    ("rb", "def f\n if (a) then\n return(%w[b c])\n end\nend", "def f\n return ['b', 'c'] if a\nend"),
+    ("rb", "def f = g('a b c')", "def f = g('a ' \\\n \"b \" +\n 'c')"),
+    ("c", 'int f() { if (a) g("a b"); return (1); }', 'int f() { if (a) { g("a "\n "b"); } return 1; }'),
+    ("java", 'class C { final static int f() { g("a b"); } }', 'class C { static final int f() { g("a " + "b"); } }'),
+    ("cs", 'class C { void f() { g("a " + "b c"); } }', 'class C { void f() { g("a b " + "c"); } }'),
+    ("js", "function f() { for (a of b) g('a b') }", "function f() { for (a of b) { g('a ' +\n 'b'); } }"),
+    ("py", "def f(): return 'a b'.upper()", "def f(): return ('a ' + 'b').upper()"),
+    ("php", "<?php function f() { return array('a b', NULL); }", "<?php function f() { return ['a ' . 'b', null]; }"),
+    ("lua", "function f() g 'a b' end", "function f() g('a ' .. 'b') end"),
+    ("go", 'package p\nfunc f() { g("a b") }', 'package p\nfunc f() { g("a " +\n"b") }'),
+    ("rs", 'fn f() { g("a b") }', 'fn f() { g("a \\\n    b") }'),
+    ("kt", 'fun f() = g("a b")', 'fun f() = g("a " +\n "b")'),
+    ("scala", 'def f = g("a b")', 'def f = g("a " +\n "b")'),
+    ("swift", 'func f() { g("a b") }', 'func f() { g("a "\n + "b") }'),
+    ("ex", 'def f, do: g("a b")', 'def f, do: g("a " <>\n "b")'),
+    ("hs", 'f = g ["a b"]', 'f = g ["a " ++ "b"]'),
+    ("zig", 'fn f() void { g("a b"); }', 'fn f() void { g("a " ++ "b"); }'),
+    ("py", "class C:\n  def f(): ...", "class C:\n  def f(): ...\n  @f.setter\n  def f(a): ..."),
+    ("rb", "class C\n def f; end\nend", "class C\n def f; end\n def self.f; end\nend"),
+    ("js", "a(() => { function f() {} })", "a(() => { function f() {} }); b(() => { function f(c) {} })"),
+    ("java", "class C { void f() {} }", "class C { void f() {} void f(int a) {} }"),
 ]
 DIFFERENT = [
     ("py", "def f():\n  if a:\n    b()\n    c()", "def f():\n  if a:\n    b()\n  c()"),
@@ -132,6 +155,19 @@ DIFFERENT = [
     ("swift", 'func f() { g("\\(a) b") }', 'func f() { g("\\(a)  b") }'),
     ("vue", "<script>function f() { g(1) }</script>", "<script>function f() { g(2) }</script>"),
     ("zig", "fn f() void { g(\n\\\\a b\n); }", "fn f() void { g(\n\\\\a  b\n); }"),
+    ("rb", "def f = super", "def f = super()"),
+    ("rb", "def f = g(h a, b)", "def f = g(h(a), b)"),
+    ("py", "def f(): return 'a' + 'b'.upper()", "def f(): return 'ab'.upper()"),
+    ("c", "int f() { if (a) { b(); c(); } }", "int f() { if (a) b(); c(); }"),
+    ("c", 'int f() { g("a" "b"); }', 'int f() { g("a", "b"); }'),
+    ("py", "def f(): return 1", "def f(): return 1\ndef f(): return 2"),
+    ("py", "def f(): return 1", "def f(): return 1\nf = cache(f)"),
+    ("py", "F = 1", "F = 1\nF = 2"),
+    ("py", "F = 1\nF = 2", "F = 1\nF = 3"),
+    ("js", "function f() {}", "function f() {}\nfunction f(a) {}"),
+    ("rb", "class C\n def f; end\nend", "class C\n def f; end\nend\nclass C\n def f = 1\nend"),
+    ("lua", "function f() end", "function f() end\nfunction f() g() end"),
+    ("sh", "f() { a; }", "f() { a; }\nf() { b; }"),
 ]
 
 
@@ -145,6 +181,25 @@ def test_what_counts_as_a_change(suffix, before, after, status, repo, project):
     note = project.memorize("A note", anchors=name).memory
     repo.write(f"a.{suffix}", f"{after}\n")
     assert (note.status, project.show(note.id).status) == ("active", status)
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "def one(a):\n  g(a)\n  return a + 1\n\ndef two(a):\n  g(a)\n  return a + 1\n",
+        "def two(a):\n  g(a)\n  return a + 1\n",
+        "def two(a):\n  g(a)\n  return a + 2\n\ndef two(a):\n  return 0\n",
+    ],
+)
+def test_a_function_made_like_its_twin_or_defined_again_is_changed_until_confirmed(after, repo, project):
+    repo.write("a.py", "def one(a):\n  g(a)\n  return a + 1\n\ndef two(a):\n  g(a)\n  return a + 2\n")
+    repo.commit("Start")
+    note = project.memorize("A note", anchors="two").memory
+    repo.write("a.py", after)
+    assert project.show(note.id).status == "changed"
+    project.verify([note.id], confirm=True)
+    repo.write("a.py", f"import os\n{after}")
+    assert project.show(note.id).status == "active"
 
 
 FUNCTIONS = {

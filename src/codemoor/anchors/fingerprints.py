@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from codemoor.anchors.records import ALGORITHM, Stamp
 from codemoor.syntax.frameworks import with_routes
 from codemoor.syntax.languages import language_of
-from codemoor.syntax.records import FUNCTION_KINDS, Symbol, symbol_id
+from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, symbol_id
 
 if TYPE_CHECKING:
     from codemoor.retrieval.words import Bags
@@ -41,11 +41,20 @@ _MOST_TWINS, _MOST_NAMESAKES = 12, 12
 _COMMON_NAME = "common name"
 
 
+class Redefinition(NamedTuple):
+    local_id: str
+    """Empty for an assignment that is no symbol."""
+    start_line: int
+    end_line: int
+    hash: str
+
+
 class Fingerprint(NamedTuple):
     symbol: Symbol
     hash: str
     sketch: str
     damaged: bool
+    redefinitions: tuple[Redefinition, ...] = ()
 
 
 class FilePrints(NamedTuple):
@@ -77,7 +86,8 @@ def fingerprints_of(path: str, text: str) -> FilePrints:
         measures = earlier[written] if written and written in earlier else _measures(parsed, position)
         if written:
             _latest[written] = measures
-        prints.append(Fingerprint(symbol, *measures, _is_damaged(symbol, parsed.damage)))
+        is_damaged = _is_damaged(symbol, parsed.damage)
+        prints.append(Fingerprint(symbol, *measures, is_damaged, _redefinitions(parsed, position)))
     bags = pack([[*features(one.sketch), exact_term(one.symbol.name), exact_term(one.hash)] for one in prints])
     return FilePrints(tuple(prints), parsed.damage, bags)
 
@@ -88,7 +98,9 @@ def fingerprints_named(parsed: "ParsedFile", name: str) -> FilePrints:
     for position, symbol in enumerate(parsed.symbols):
         is_damaged = _is_damaged(symbol, parsed.damage)
         if symbol.name == name:
-            prints.append(Fingerprint(symbol, *_measures(parsed, position), is_damaged))
+            prints.append(
+                Fingerprint(symbol, *_measures(parsed, position), is_damaged, _redefinitions(parsed, position))
+            )
         elif is_damaged:
             prints.append(Fingerprint(symbol, "", "", is_damaged))
     return FilePrints(tuple(prints), parsed.damage)
@@ -103,7 +115,8 @@ def in_place(stamp: Stamp, file: FilePrints | None) -> InPlace:
     for one in namesakes:
         if one.hash == stamp.hash:
             return InPlace(one, True)
-    possible = [one for one in namesakes if not _has_mark(stamp, one.hash, one.symbol.signature)]
+    hashes = [one.hash for one in namesakes]
+    possible = [one for one in namesakes if not _is_another(stamp, one) or hashes.count(one.hash) > 1]
     if not possible:
         return InPlace()
     declared_alike = [one for one in possible if one.symbol.signature == stamp.signature]
@@ -138,6 +151,13 @@ def hash_with_names(path: str, text: str, local_id: str, renamed: Mapping[str, s
             if symbol.local_id == local_id:
                 return _hash_of_tokens([renamed.get(token, token) for token in tokens_of(parsed, position)])
     return None
+
+
+def hash_in_one_spelling(parsed: "ParsedFile", local_id: str) -> str | None:
+    from codemoor.syntax.tokens import tokens_of
+
+    position = next((at for at, symbol in enumerate(parsed.symbols) if symbol.local_id == local_id), None)
+    return None if position is None else _hash_of_tokens(tokens_of(parsed, position, one_spelling=True))
 
 
 def sketch_of_text(text: str) -> str:
@@ -200,11 +220,20 @@ def lookalikes_of(
 
 def is_lookalike(stamp: Stamp, path: str, other: Fingerprint) -> bool:
     symbol = other.symbol
-    return _has_mark(stamp, other.hash, symbol.signature, _twin(stamp.bare_name, symbol), symbol_id(path, symbol))
+    return _is_another(stamp, other) or _has_mark(stamp, _twin(stamp.bare_name, symbol), symbol_id(path, symbol))
 
 
 def has_common_name(stamp: Stamp) -> bool:
     return _has_mark(stamp, _COMMON_NAME)
+
+
+def _is_another(stamp: Stamp, found: Fingerprint) -> bool:
+    """Whether it has the code of a look-alike. Under the stamp's own id, it is the stamp's symbol made like that one.
+
+    A number is no such id, since it passes to the next namesake.
+    """
+    has_own_id = found.symbol.local_id == stamp.name and "#" not in found.symbol.suffix
+    return not has_own_id and _has_mark(stamp, found.hash, found.symbol.signature)
 
 
 def _has_mark(stamp: Stamp, *marks: str) -> bool:
@@ -225,6 +254,25 @@ def _measures(parsed: "ParsedFile", position: int) -> tuple[str, str]:
 
     tokens = tokens_of(parsed, position)
     return _hash_of_tokens(tokens), _sketch_of_tokens(tokens)
+
+
+def _redefinitions(parsed: "ParsedFile", position: int) -> tuple[Redefinition, ...]:
+    own = parsed.definitions[position]
+    if not (own.symbol.suffix or own.repeats):
+        return ()
+    from codemoor.syntax.nodes import last_line, line_of
+    from codemoor.syntax.redefinitions import redefinitions
+    from codemoor.syntax.tokens import tokens_of
+
+    found = []
+    for one in redefinitions(parsed, position):
+        lines = line_of(one.parts[0]), last_line(one.parts[-1])
+        if one.kind in VALUE_KINDS and own.kind in VALUE_KINDS:
+            tokens = tokens_of(parsed._replace(definitions=[one]), 0, one_spelling=True)
+            found.append(Redefinition("", *lines, _hash_of_tokens(tokens)))
+        else:
+            found.append(Redefinition(one.symbol.local_id, *lines, ""))
+    return tuple(found)
 
 
 def _function_as_written(parsed: "ParsedFile", position: int) -> _Written | None:

@@ -9,7 +9,7 @@ from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.implied import named_code, named_paths, named_scripts, symbols_meant
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.kinds.base import Resolution, StampTarget
-from codemoor.anchors.kinds.lines import LinesKind
+from codemoor.anchors.kinds.lines import LinesKind, text_then
 from codemoor.anchors.kinds.paths import FileKind, FolderKind
 from codemoor.anchors.kinds.symbol import SymbolKind
 from codemoor.anchors.records import ABSENT, ALGORITHM, REPOSITORY, STATUSES, Anchor, AnchorState, Stamp, local_name
@@ -73,7 +73,12 @@ class Stamper:
 
     def _stamp(self, target: StampTarget) -> Stamp | None:
         stamp = target.kind.stamp(target.path, target.name, self._versions)
-        return self._dated(stamp) if stamp else None
+        if stamp is None:
+            return None
+        stamp = self._dated(stamp)
+        if stamp.name:
+            text_then(stamp, self._versions)  # Keeps a version that git lacks.
+        return stamp
 
     def _dated(self, stamp: Stamp) -> Stamp:
         file, head = self._index.listing.files.get(stamp.path), self._versions.history.head

@@ -33,6 +33,8 @@ class Definition:
     """The node with its attributes before it, or the wrapper that holds both; then any later clauses."""
     clauses: list["Definition"] = field(default_factory=list)
     """The later clauses of a function that is written as several."""
+    repeats: list["Definition"] = field(default_factory=list)
+    """The later assignments to a constant or a variable, which are no symbols."""
     symbol: Symbol = field(init=False)
 
     def captured(self, name: str) -> Node | None:

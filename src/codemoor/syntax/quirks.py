@@ -78,6 +78,10 @@ class Quirks:
         """What stands for a node in which white space has a meaning, or a spelling has none. None for any other."""
         return None
 
+    def respelled(self, node: Node, parent: Node, source: bytes) -> Pieces | None:
+        """The same, for spellings that a symbol's stored hash tells apart. See `spellings.py`."""
+        return None
+
     def needs_brackets(self, brackets: Node, inner: Node, outer: Node, source: bytes) -> bool | None:
         """Whether round brackets around `inner` mean something. None leaves it to the operators' precedence."""
         return None

@@ -100,7 +100,11 @@ def _nest(found: list[Definition], source: bytes, quirks: Quirks) -> list[Defini
         namesake = definitions[latest[names]] if names in latest else None
         if definition.kind in _FIRST_ONLY_KINDS:
             is_local = outer is not None and outer.kind in FUNCTION_KINDS
-            if is_local or names[-1] == "_" or (namesake and namesake.kind in _FIRST_ONLY_KINDS):
+            if is_local or names[-1] == "_":
+                continue
+            if namesake and namesake.kind in _FIRST_ONLY_KINDS:
+                definition.parts = parts_of(definition.node, quirks.language)
+                namesake.repeats.append(definition)
                 continue
         if outer and "trait" in outer.captures:
             definition.captures.setdefault("trait", outer.captures["trait"])

@@ -18,6 +18,7 @@ from codemoor.syntax.languages import Language
 from codemoor.syntax.nodes import is_comment, last_line, source_of
 from codemoor.syntax.quirks import Pieces, Quirks, quirks_of
 from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, PlacedToken
+from codemoor.syntax.spellings import joined, respelled
 from codemoor.syntax.symbols import ParsedFile
 
 # Tokens that no source holds.
@@ -46,7 +47,7 @@ _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _Ranks = Mapping[int, tuple[str, str]]
 
 
-def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
+def tokens_of(parsed: ParsedFile, position: int, one_spelling: bool = False) -> list[str]:
     """A container gives its declaration and its members' signatures, not their bodies or their order."""
     definition, language = parsed.definitions[position], parsed.language
     members = list(_members(parsed, position))
@@ -54,6 +55,7 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
     ranks = _member_ranks(definition, members)
     own_names = {one.name_node.id for one in (definition, *definition.clauses)}
     quirks = quirks_of(language)
+    expand = _expand_respelled if one_spelling else _expand
     tokens: list[str] = []
     # Each node travels with its parent, which the tree would have to search for from its root.
     waiting: list[tuple[Node | str, Node]] = [(part, part.parent or part) for part in reversed(definition.parts)]
@@ -63,7 +65,7 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
             tokens.append(node)
         elif node.id in own_names:
             tokens.append(OWN_NAME)
-        elif node.id not in left_out and (parts := _expand(node, parent, parsed.source, quirks, definition)):
+        elif node.id not in left_out and (parts := expand(node, parent, parsed.source, quirks, definition)):
             if ranks and len(parts) > 1:
                 parts = _with_sorted_members(parts, ranks, parsed.source, language)
             if node.type in language.open_ended:
@@ -73,7 +75,10 @@ def tokens_of(parsed: ParsedFile, position: int) -> list[str]:
     # A definition is the same with and without a statement around it.
     while language.open_ended and tokens and tokens[-1] == _BREAK:
         tokens.pop()
-    return _without_optional_commas(quirks.finished(tokens))
+    tokens = _without_optional_commas(quirks.finished(tokens))
+    if one_spelling:
+        return [token.text for token in joined([PlacedToken(text, 0, 0) for text in tokens], language)]
+    return tokens
 
 
 def placed_tokens(parsed: ParsedFile) -> list[PlacedToken]:
@@ -86,7 +91,7 @@ def placed_tokens(parsed: ParsedFile) -> list[PlacedToken]:
         if isinstance(node, str):
             placed.append(_placed(node, source, placed[-1].last_line if placed else 1, is_type))
             continue
-        parts = _expand(node, parent, parsed.source, quirks, None)
+        parts = _expand_respelled(node, parent, parsed.source, quirks, None)
         owner = parent if node.type.startswith("parenthesized") else node
         is_type = is_type or node.type in _ANNOTATIONS
         ahead, typed = node, False
@@ -96,7 +101,8 @@ def placed_tokens(parsed: ParsedFile) -> list[PlacedToken]:
             typed = isinstance(part, Node) and part.type in _ANNOTATIONS
             waiting.append((part, owner, ahead, is_type or is_sign))
             ahead = part if isinstance(part, Node) and node.child_count and "string" not in node.type else ahead
-    return [token for token, after in pairwise([*placed, None]) if token and not _is_last_comma(token, after)]
+    kept = [token for token, after in pairwise([*placed, None]) if token and not _is_last_comma(token, after)]
+    return joined(kept, parsed.language)
 
 
 def _placed(text: str, source: Node, earliest: int, is_type: bool) -> PlacedToken:
@@ -123,6 +129,12 @@ def _members(parsed: ParsedFile, position: int) -> Iterator[Definition]:
 def _bodies(member: Definition) -> Iterator[Node]:
     if member.kind in FUNCTION_KINDS:
         yield from (body for one in (member, *member.clauses) if (body := one.captured("body")))
+
+
+def _expand_respelled(node: Node, parent: Node, source: bytes, quirks: Quirks, definition: Definition | None) -> Pieces:
+    if (pieces := quirks.respelled(node, parent, source)) is not None:
+        return pieces
+    return respelled(node, parent, quirks.language) or _expand(node, parent, source, quirks, definition)
 
 
 def _expand(node: Node, parent: Node, source: bytes, quirks: Quirks, definition: Definition | None) -> Pieces:

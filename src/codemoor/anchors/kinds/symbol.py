@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from codemoor.anchors.earlier import is_respelled, redefined
 from codemoor.anchors.fingerprints import (
     as_stamp,
     has_common_name,
@@ -81,7 +82,9 @@ class SymbolKind(Kind):
             return None
         if _is_in_conflict(found, stamp.path, view):
             return _state(ref, "unknown", stamp.path, found.symbol, _MERGE_CONFLICT)
-        if found.hash == stamp.hash:
+        if found.redefinitions and (state := redefined(ref, stamp, view)):
+            return state
+        if found.hash == stamp.hash or (not found.damaged and is_respelled(stamp, stamp.path, found, view)):
             return _state(ref, "active", stamp.path, found.symbol)
         if found.damaged and not stamp.damaged:
             return _state(ref, "unknown", stamp.path, found.symbol, _SYNTAX_ERROR)
@@ -96,7 +99,8 @@ class SymbolKind(Kind):
         if arrived and successor:
             if _is_in_conflict(successor, arrived.path, view):
                 return _state(ref, "unknown", arrived.path, successor.symbol, _MERGE_CONFLICT)
-            state = _successor_state(ref, stamp, arrived.path, successor, trail.same_code, namesake is not None)
+            is_same_code = trail.same_code or is_respelled(stamp, arrived.path, successor, view)
+            state = _successor_state(ref, stamp, arrived.path, successor, is_same_code, namesake is not None)
             has_stayed = (arrived.path, successor.symbol.qualified) == (stamp.path, stamp.qualified)
             return state if has_stayed else replace(state, moved_from=stamp.id)
         if namesake:

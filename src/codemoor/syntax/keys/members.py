@@ -36,6 +36,6 @@ def members(path: str, text: str) -> FileKeys:
         # The first one counts, as for a field that is declared and then set in a constructor.
         taken.add("::".join(names))
         member.parts = parts_of(member.node, parsed.language)
-        tokens = tokens_of(parsed._replace(definitions=[member]), 0)
+        tokens = tokens_of(parsed._replace(definitions=[member]), 0, one_spelling=True)
         keys.append(Key(names, kind, line_of(member.parts[0]), last_line(member.parts[-1]), hash_of(tokens)))
     return FileKeys(tuple(keys), len(parsed.damage))

@@ -69,8 +69,9 @@ def _add_keys(value: _Value, names: _Path, positions: _Path, keys: list[Key]) ->
 
 
 def _hash_of_scalar(data: object) -> str:
+    """Short, since the value may be a password: so many values share a hash that it gives none away."""
     is_whole = isinstance(data, float) and data.is_integer()
-    return hash_of([f"{data:.0f}" if is_whole else json.dumps(data, default=str)])
+    return hash_of([f"{data:.0f}" if is_whole else json.dumps(data, default=str)])[:5]
 
 
 def _label(value: _Value | None, fields: _Path = ("id", "name")) -> str:

@@ -142,6 +142,8 @@ class Language(NamedTuple):
     """A signature leaves out their bodies."""
     clauses: bool = False
     """Definitions of one name in a row are one function."""
+    redefines: bool = False
+    """A later definition of a name replaces the earlier one."""
     overloads_prototypes: bool = False
     """A prototype declares just the function that has its parameter types."""
 
@@ -161,6 +163,10 @@ class Language(NamedTuple):
     indented_if_several: tuple[str, ...] = ()
     """The same, but a formatter may put one around a single expression."""
     optional_semicolons: bool = False
+    optional_braces: bool = False
+    """Around the one statement of an `if` or a loop."""
+    joins: tuple[str, ...] = ()
+    """The operators that join two strings. An empty one says that they may just stand side by side."""
     hides_semicolons: bool = False
     """The grammar gives them no node."""
     open_ended: tuple[str, ...] = ()
