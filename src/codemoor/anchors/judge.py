@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from codemoor.anchors.fingerprints import FilePrints
-from codemoor.anchors.follow.trails import KnownTrails
+from codemoor.anchors.follow.known import KnownTrails
 from codemoor.anchors.follow.versions import TreeChange, Versions, differences
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.kinds.lines import text_then
-from codemoor.anchors.records import UNREAD, Anchor, Stamp, Trail, Verdict
+from codemoor.anchors.records import REPOSITORY, UNREAD, Anchor, Stamp, Trail, Verdict
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.verdicts import judge_anchor, with_lines
 from codemoor.code.index import CodeIndex
@@ -25,45 +25,61 @@ class Judge:
         self.versions = Versions(index)
         self.trails = KnownTrails(self.versions)
         self.view = _IndexView(self.versions, self.trails)
-        self._verdicts: dict[Anchor, Verdict] = {}
-        self._in_one_file: dict[str, dict[Anchor, Verdict]] = {}
-        """By path, the verdicts that no other file can alter."""
+        self._verdicts: dict[Anchor, tuple[Verdict, frozenset[str] | None]] = {}
         self._generation = index.generation
+        self._trails_version = self.trails.version
+
+    def start_call(self, is_hurried: bool) -> None:
+        """A hurried call follows only what is cheap to follow, and leaves the other verdicts pending."""
+        self.versions.history.refresh()
+        self.trails.start_call(is_hurried)
+
+    def finish_call(self) -> None:
+        self.trails.finish_call()
 
     def judge(self, anchor: Anchor) -> Verdict:
-        if self._generation != self._index.generation:
-            for path in self._index.changed_since(self._generation):
-                self._in_one_file.pop(path, None)
-            self._verdicts, self._generation = {}, self._index.generation
-        path = anchor.stamps[0].path if anchor.stamps else ""
-        if known := self._in_one_file.get(path, {}).get(anchor) or self._verdicts.get(anchor):
-            return known
-        verdict = judge_anchor(anchor, self.view)
-        verdict = self._verdicts[anchor] = verdict._replace(state=with_lines(verdict.state, self.view))
-        if _rests_on_one_file(anchor, verdict):
-            self._in_one_file.setdefault(path, {})[anchor] = verdict
-        return verdict
+        self._forget_outdated()
+        if anchor not in self._verdicts:
+            verdict = judge_anchor(anchor, self.view)
+            verdict = verdict._replace(state=with_lines(verdict.state, self.view))
+            self._verdicts[anchor] = verdict, self.files_behind(anchor, verdict)
+        return self._verdicts[anchor][0]
+
+    def files_behind(self, anchor: Anchor, verdict: Verdict) -> frozenset[str] | None:
+        """The only files whose change can alter a verdict. None when any may."""
+        state, trail = verdict.state, verdict.trail
+        stamped = frozenset(stamp.path for stamp in anchor.stamps)
+        if verdict.is_pending or anchor.ref == REPOSITORY:
+            return stamped
+        if state.path is None or state.path not in self._index.listing.files or (trail and not trail.certain):
+            return None
+        # Its other stamps may have been followed to other files.
+        if state.status not in ("active", "moved") and len(anchor.stamps) > 1:
+            return None
+        return stamped | {state.path}
 
     def prepare(self, anchors: Sequence[Anchor]) -> None:
-        """Reads, on every core, the files that judging these will need."""
+        """Reads in bulk, and on every core, the files that judging these will need."""
         working = self.versions.working_tree
         stamps = [stamp for anchor in anchors for stamp in anchor.stamps if stamp.is_symbol and stamp.path in working]
         self._index.outlines.get_many({stamp.path for stamp in stamps})
         self.versions.of_tree(
             {stamp.path: working[stamp.path] for stamp in stamps if working[stamp.path] != stamp.blob}
         )
+        newest = [anchor.stamps[-1] for anchor in anchors if anchor.stamps]
+        self.trails.prepare(stamp for stamp in newest if not self.view.exists(stamp.path))
 
-    def finish_call(self) -> None:
-        self.trails.save()
-
-
-def _rests_on_one_file(anchor: Anchor, verdict: Verdict) -> bool:
-    """Unless a stamp is active, the anchor's other stamps may have been followed to other files."""
-    if not verdict.state.symbol or verdict.trail:
-        return False
-    if verdict.state.status != "active":
-        return len(anchor.stamps) == 1
-    return all(stamp.path == verdict.state.path for stamp in anchor.stamps)
+    def _forget_outdated(self) -> None:
+        if self._trails_version != self.trails.version:
+            self._verdicts, self._trails_version = {}, self.trails.version
+        if self._generation != self._index.generation:
+            changed = self._index.changed_since(self._generation)
+            self._generation = self._index.generation
+            self._verdicts = {
+                anchor: (verdict, files)
+                for anchor, (verdict, files) in self._verdicts.items()
+                if files is not None and files.isdisjoint(changed)
+            }
 
 
 class _IndexView:

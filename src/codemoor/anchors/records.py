@@ -14,6 +14,7 @@ ABSENT = "absent"
 """The kind of the stamp that says that a note was confirmed without this code."""
 UNREAD = "-"
 """The blob of a file that is listed but never read."""
+NOT_FOLLOWED = "not judged yet: its code has left its place; run verify"
 
 Status = Literal["active", "moved", "changed", "stale", "unknown"]
 
@@ -128,6 +129,8 @@ class Trail(NamedTuple):
     candidates: tuple[str, ...] = ()
     last_seen: Stamp | None = None
     """What the code was before its last step."""
+    pending: bool = False
+    """The call could not wait for following, so nothing is known yet."""
 
 
 class Verdict(NamedTuple):
@@ -136,6 +139,10 @@ class Verdict(NamedTuple):
     """The one that the state was judged against."""
     trail: Trail | None = None
     """Set when that stamp had to be followed."""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.trail is not None and self.trail.pending
 
     @property
     def last_seen(self) -> Stamp | None:

@@ -5,7 +5,17 @@ from dataclasses import replace
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.kinds.base import CodeView
 from codemoor.anchors.kinds.paths import RepositoryKind
-from codemoor.anchors.records import ABSENT, REPOSITORY, Anchor, AnchorState, Stamp, Verdict, local_name, severity
+from codemoor.anchors.records import (
+    ABSENT,
+    NOT_FOLLOWED,
+    REPOSITORY,
+    Anchor,
+    AnchorState,
+    Stamp,
+    Verdict,
+    local_name,
+    severity,
+)
 
 _CANDIDATES = 8
 _FOLLOWED_STAMPS = 3
@@ -56,4 +66,6 @@ def _in_place(ref: str, stamp: Stamp, view: CodeView) -> AnchorState | None:
 
 def _followed(ref: str, stamp: Stamp, view: CodeView) -> Verdict:
     trail = view.trail(stamp)
+    if trail.pending:
+        return Verdict(AnchorState(ref, "unknown", reason=NOT_FOLLOWED), stamp, trail)
     return Verdict(kind_of(stamp).judge_followed(ref, stamp, trail, view), stamp, trail)

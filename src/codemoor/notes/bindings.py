@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from codemoor.anchors.records import REPOSITORY, is_alarm
+from codemoor.anchors.records import is_alarm
+from codemoor.core.text import counted
 from codemoor.evidence.records import Assessment
 from codemoor.notes.context import Context
-from codemoor.notes.status import assess_note
+from codemoor.notes.status import assess_note, locate_note
 from codemoor.notes.store.folder import Entry
 
 
@@ -19,8 +20,8 @@ class BoundCode(NamedTuple):
 class _BoundEntry(NamedTuple):
     entry: Entry
     bindings: tuple[BoundCode, ...]
-    settled: bool
-    """All its code is where a stamp says, so only a change to one of those files can alter this."""
+    files: frozenset[str] | None
+    """The only files whose change can alter the bindings. None when any may."""
 
 
 class Bindings:
@@ -32,36 +33,32 @@ class Bindings:
         """Goes up whenever a binding comes or goes."""
         self.by_path: dict[str, dict[str, list[BoundCode]]] = {}
         """For each path, the notes bound in it."""
-        self.doubtful: dict[str, Assessment] = {}
-        """The changed and the stale notes."""
+        self.pending: set[str] = set()
+        """The notes whose code a hurried call did not follow."""
         self._known: dict[str, _BoundEntry] = {}
-        self._generations = (-1, 0)
+        self._assessed: dict[str, Assessment] = {}
+        self._store_generation, self._index_generation, self._trails_version = -1, 0, 0
+
+    @property
+    def doubtful(self) -> dict[str, Assessment]:
+        """The changed and the stale notes. A search or a recall needs none of this, so a refresh leaves it undone."""
+        for note_id, known in self._known.items():
+            if note_id not in self._assessed:
+                self._assessed[note_id] = assess_note(self._context, known.entry.note)
+        return {note_id: one for note_id, one in self._assessed.items() if is_alarm(one.status)}
 
     def refresh(self) -> None:
         context = self._context
-        store = context.store
-        if not store.anchored and not self._known:
+        if not context.store.anchored and not self._known:
             return
         context.index_problem()
-        if (generations := (store.generation, context.index.generation)) == self._generations:
-            return
-        changed = context.index.changed_since(self._generations[1])
-        current = {
-            note_id: entry
-            for note_id, entry in store.anchored.items()
-            if not (store.is_history(entry.note) or store.is_foreign(entry.note))
-        }
-        touched = {note_id for path in changed for note_id in self.by_path.get(path, ())}
-        for note_id in list(self._known):
-            known = self._known[note_id]
-            if (changed and not known.settled) or note_id in touched or current.get(note_id) is not known.entry:
-                self._drop(note_id)
-        new = [entry for note_id, entry in current.items() if note_id not in self._known]
-        if not context.index_problem():
-            context.judge.prepare([anchor for entry in new for anchor in entry.note.anchors])
-        for entry in new:
-            self._add(entry, context)
-        self._generations = generations
+        now = context.store.generation, context.index.generation, context.judge.trails.version
+        if now != (self._store_generation, self._index_generation, self._trails_version):
+            self._update()
+            self._store_generation, self._index_generation, self._trails_version = now
+        if self.pending:
+            notes = counted(len(self.pending), "note")
+            context.notices.warn(f"Not judged yet: {notes} whose code has left its place. Run verify to follow it.")
 
     def of_note(self, note_id: str) -> tuple[BoundCode, ...]:
         return self._known[note_id].bindings if note_id in self._known else ()
@@ -71,20 +68,42 @@ class Bindings:
         bound = self.by_path.get(path, {})
         return [note_id for symbol in symbols for note_id, found in bound.items() if BoundCode(path, symbol) in found]
 
-    def _add(self, entry: Entry, context: Context) -> None:
-        assessment = assess_note(context, entry.note)
-        states = [verdict.state for verdict in (*assessment.anchors, *assessment.evidence)]
-        if is_alarm(assessment.status):
-            self.doubtful[entry.note.id] = assessment
-        bindings = tuple(BoundCode(state.path, state.symbol) for state in states if state.path)
-        settled = all(state.status == "active" and (state.symbol or state.ref == REPOSITORY) for state in states)
-        self._known[entry.note.id] = _BoundEntry(entry, bindings, settled)
+    def _update(self) -> None:
+        context, store = self._context, self._context.store
+        changed = context.index.changed_since(self._index_generation)
+        has_new_trails = context.judge.trails.version != self._trails_version
+        if changed:
+            self._assessed = {}
+        current = {
+            note_id: entry
+            for note_id, entry in store.anchored.items()
+            if not (store.is_history(entry.note) or store.is_foreign(entry.note))
+        }
+        for note_id, known in list(self._known.items()):
+            is_touched = bool(changed) and (known.files is None or not known.files.isdisjoint(changed))
+            if is_touched or has_new_trails or current.get(note_id) is not known.entry:
+                self._drop(note_id)
+        new = [entry for note_id, entry in current.items() if note_id not in self._known]
+        if not context.index_problem():
+            context.judge.prepare([anchor for entry in new for anchor in (*entry.note.anchors, *entry.note.evidence)])
+        for entry in new:
+            self._add(entry)
+
+    def _add(self, entry: Entry) -> None:
+        verdicts = locate_note(self._context, entry.note)
+        if any(verdict.is_pending for verdict in verdicts.values()):
+            self.pending.add(entry.note.id)
+        bindings = tuple(BoundCode(state.path, state.symbol) for state, _, _ in verdicts.values() if state.path)
+        behind = [self._context.judge.files_behind(anchor, verdict) for anchor, verdict in verdicts.items()]
+        files = None if None in behind else frozenset[str]().union(*filter(None, behind))
+        self._known[entry.note.id] = _BoundEntry(entry, bindings, files)
         for binding in bindings:
             self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
         self.version += 1
 
     def _drop(self, note_id: str) -> None:
-        self.doubtful.pop(note_id, None)
+        self._assessed.pop(note_id, None)
+        self.pending.discard(note_id)
         for path in {binding.path for binding in self._known.pop(note_id).bindings}:
             del self.by_path[path][note_id]
             if not self.by_path[path]:

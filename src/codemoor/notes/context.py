@@ -50,6 +50,7 @@ class Context:
     _services: dict[Any, Any] = field(default_factory=dict, init=False)
     _wider: dict[tuple[bool, bool], Context] = field(default_factory=dict, init=False)
     _looked_at_code: bool = field(default=False, init=False)
+    _is_hurried: bool = field(default=False, init=False)
     _index_problem: str | None = field(default=None, init=False)
     late_bound: dict[Note, Note] = field(default_factory=dict, init=False)
     """The notes whose anchors were bound only in this call, each with its bound form."""
@@ -114,7 +115,12 @@ class Context:
         """Reads the notes as they are now. The code is read later, by the first call of `obstacle`."""
         self.store.refresh()
         self._looked_at_code, self._index_problem, self.late_bound = False, None, {}
+        self._is_hurried = False
         return self
+
+    def hurry(self) -> None:
+        """Until it is refreshed again, it does not wait for code to be followed through a large change."""
+        self._is_hurried, self._looked_at_code = True, False
 
     def widened(self, everywhere: bool, with_messages: bool) -> Context:
         """The same project, with a store that also has other projects' notes, or the captured messages."""
@@ -141,7 +147,7 @@ class Context:
             self._looked_at_code = True
             try:
                 self.index.refresh()
-                self.judge.versions.history.refresh()
+                self.judge.start_call(self._is_hurried)
             except InputError as error:
                 self._index_problem = str(error)
         return self._index_problem

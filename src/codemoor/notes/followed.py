@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.core.cache import Cache
 from codemoor.core.installation import cache_version
+from codemoor.evidence.records import INFERRED
 
 if TYPE_CHECKING:
     from codemoor.anchors.records import Anchor, Stamp, Trail, Verdict
@@ -28,7 +29,7 @@ class Followed(NamedTuple):
     late_anchors: dict[str, Anchor]
     """By reference, those that got their stamp after the save."""
     trails: dict[Stamp, Trail]
-    """Of the stamps whose code was found by following it."""
+    """Of the stamps that were followed, whether or not their code was found."""
 
 
 class FollowedAnchors:
@@ -57,7 +58,7 @@ class FollowedAnchors:
         known = self._cache.get_many(self._space, judged)
         found = {}
         for store, note, anchors, verdicts in judged.values():
-            if note.id in store.entries and any(followed := _followed(note, anchors, verdicts)):
+            if note.id in store.entries and any(followed := _followed(note, anchors, verdicts, known.get(note.id))):
                 found[note.id] = followed, _places(followed, verdicts)
         news = {note_id: pair for note_id, pair in found.items() if known.get(note_id) != pair[0]}
         self._cache.put(self._places_space, {note_id: places for note_id, (_, places) in news.items()})
@@ -70,9 +71,13 @@ def places_of(ref: str, stamps: Iterable[Stamp]) -> list[AnchorPlace]:
     return list(dict.fromkeys((stamp.path.rstrip("/"), ref, stamp.bare_name) for stamp in stamps))
 
 
-def _followed(note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict]) -> Followed:
+def _followed(note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict], earlier: Followed | None) -> Followed:
+    """A search infers no evidence, so it keeps the trails that an earlier call found for that."""
     late_anchors = {anchor.ref: anchor for anchor in anchors if anchor not in note.anchors}
-    trails = {stamp: trail for _, stamp, trail in verdicts if stamp and trail and trail.arrived}
+    trails: dict[Stamp, Trail] = {}
+    if earlier and not any(stamp.kind == INFERRED for _, stamp, _ in verdicts if stamp):
+        trails = {stamp: trail for stamp, trail in earlier.trails.items() if stamp.kind == INFERRED}
+    trails |= {stamp: trail for _, stamp, trail in verdicts if stamp and trail and not trail.pending}
     return Followed(late_anchors, trails)
 
 

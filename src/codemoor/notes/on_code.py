@@ -74,6 +74,7 @@ class _NoteFinder:
         from codemoor.notes.bindings import Bindings
 
         self._context = context.refreshed()
+        context.hurry()
         self._seen: dict[str, BoundNote] = {}
         self.bindings = context.service(Bindings)
         self.bindings.refresh()

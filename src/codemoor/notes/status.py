@@ -154,18 +154,29 @@ def foreign_memory(
 
 def assess_note(context: Context, note: Note) -> Assessment:
     """Whatever following finds is also left for the hooks."""
-    if note.anchors and context.store.is_foreign(note):
+    if (note.anchors or note.evidence) and context.store.is_foreign(note):
         verdicts = [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
         return Assessment("unknown", "nothing", verdicts, [], [])
     bound = bound_note(context, note)
     if not (bound.anchors or bound.evidence):
         return Assessment("active", "nothing", [], [], [])
     assessment = assess(claim_of(bound), context.judge.view, partial(_verdict, context))
-    verdicts = [*assessment.anchors, *assessment.evidence]
+    _leave_for_hooks(context, note, bound, [*assessment.anchors, *assessment.evidence])
+    return assessment
+
+
+def locate_note(context: Context, note: Note) -> dict[Anchor, Verdict]:
+    """Where the code of its anchors and its stored evidence is. This costs far less than to assess the note."""
+    bound = bound_note(context, note)
+    verdicts = {anchor: _verdict(context, anchor) for anchor in (*bound.anchors, *bound.evidence)}
+    _leave_for_hooks(context, note, bound, list(verdicts.values()))
+    return verdicts
+
+
+def _leave_for_hooks(context: Context, note: Note, bound: Note, verdicts: list[Verdict]) -> None:
     if any(verdict.stamp for verdict in verdicts):
         followed = context.common(FollowedAnchors, context.store.cache, context.index.checkout.root)
         followed.record(context.store, note, bound.anchors, verdicts)
-    return assessment
 
 
 def judge_note(context: Context, note: Note) -> list[Verdict]:
@@ -200,8 +211,8 @@ def bound_note(context: Context, note: Note) -> Note:
 
     A recall writes no memory file, so the cache keeps such a stamp until `verify` stores it.
     """
-    if note.anchors and context.store.is_global(note):
-        return note._replace(anchors=())
+    if (note.anchors or note.evidence) and context.store.is_global(note):
+        return note._replace(anchors=(), evidence=())
     is_complete = all(anchor.stamps or anchor.ref == REPOSITORY for anchor in note.anchors)
     if (is_complete and not has_new_text(note)) or context.store.is_foreign(note) or context.index_problem():
         return note

@@ -31,11 +31,12 @@ class History:
         self._checkout = checkout
         self._head: Head | None = None
         self._trees: dict[str, dict[str, str] | None] = {}
-        self._revisions: dict[tuple[str | None, str], list[Revision]] = {}
+        self._revisions: dict[tuple[str | None, str, str], list[Revision]] = {}
         self._ancestry: dict[tuple[str, str], bool] = {}
+        self._read_ahead: dict[str, str] = {}
 
     def refresh(self) -> None:
-        self._head = None
+        self._head, self._read_ahead = None, {}
 
     @property
     def head(self) -> Head:
@@ -54,13 +55,14 @@ class History:
             self._trees[commit] = None if listed is None else {path: about.split()[2] for about, _, path in entries}
         return self._trees[commit]
 
-    def revisions(self, path: str) -> list[Revision]:
-        """The commits up to HEAD that changed the file, newest first."""
-        key = self.head.commit, path
+    def revisions(self, path: str, since: str = "") -> list[Revision]:
+        """The commits up to HEAD that changed the file, newest first. With `since`, only those that it lacks."""
+        key = self.head.commit, path, since
         if key[0] and key not in self._revisions:
             options = ("--first-parent", "-m", "--root", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-follow")
             limit, layout = f"--max-count={limits.FILE_REVISIONS}", "--format=%H %s"
-            fields = git_fields(self._checkout.root, "log", *options, limit, layout, "HEAD", "--", f":(literal){path}")
+            span = ("--ignore-missing", "HEAD", f"^{since}") if self._is_object(since) else ("HEAD",)
+            fields = git_fields(self._checkout.root, "log", *options, limit, layout, *span, "--", f":(literal){path}")
             self._revisions[key] = [revision for changed, revision in _parse_raw(fields) if changed == path]
         return self._revisions.get(key, [])
 
@@ -73,13 +75,15 @@ class History:
 
     def texts(self, blobs: Iterable[str]) -> dict[str, str]:
         """The blobs that git has, and that are text of a size that would be indexed."""
+        blobs = list(blobs)
+        texts = {blob: self._read_ahead[blob] for blob in blobs if blob in self._read_ahead}
         small = [
             fields[0]
-            for fields in map(bytes.split, self._cat_file("--batch-check", blobs).splitlines())
+            for fields in map(bytes.split, self._cat_file("--batch-check", set(blobs) - texts.keys()).splitlines())
             if fields[1:2] == [b"blob"] and int(fields[2]) <= limits.FILE_BYTES
         ]
         output = self._cat_file("--batch", map(bytes.decode, small))
-        position, texts = 0, {}
+        position = 0
         while (end := output.find(b"\n", position)) > 0:
             name, kind, *size = output[position:end].split()
             position = end + 1
@@ -89,6 +93,10 @@ class History:
                 if text is not None:
                     texts[name.decode()] = text
         return texts
+
+    def read_ahead(self, blobs: Iterable[str]) -> None:
+        """Keeps those texts until `refresh`. Starting git for each of them takes far longer than reading it."""
+        self._read_ahead = self.texts(blobs)
 
     def is_ancestor(self, commit: str, of: str | None) -> bool:
         """A commit is its own ancestor. False when either is missing."""

@@ -2,9 +2,10 @@
 
 import pickle
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from codemoor.anchors.fingerprints import (
     FilePrints,
@@ -12,9 +13,11 @@ from codemoor.anchors.fingerprints import (
     features,
     fingerprints_of,
     shared_path,
+    similarity,
     sketch_of_text,
 )
 from codemoor.anchors.records import UNREAD, Stamp
+from codemoor.code.file_cache import Derived
 from codemoor.code.index import CodeIndex
 from codemoor.core import limits
 from codemoor.repo.history import History
@@ -29,8 +32,10 @@ Tree = Mapping[str, str]
 
 _NEAREST = 40
 _POSSIBLE_SOURCES = 8
+_SAME_FILE = 0.5
 
 Placed = tuple[str, Fingerprint]
+_Value = TypeVar("_Value")
 
 
 class Versions:
@@ -40,6 +45,7 @@ class Versions:
         self.index = index
         self.history = History(index.checkout)
         self._prints = index.derived("Comparing", fingerprints_of)
+        self._sketches = index.derived("Comparing", _sketch_of_file)
         self._working: tuple[int, Tree] = (-1, {})
         self._recorded: tuple[tuple[int, str | None], str, Tree] | None = None
         self._old = lru_cache(maxsize=256)(self._read_old)
@@ -56,9 +62,7 @@ class Versions:
 
     def of_tree(self, tree: Tree) -> dict[str, FilePrints]:
         """For those of the files that can be had."""
-        present = {path for path, blob in tree.items() if self.working_tree.get(path) == blob}
-        past = {path: blob for path, blob in tree.items() if path not in present}
-        return self._prints.get_many(sorted(present)) | self._prints.of_blobs(past, self.history.texts)
+        return self._derive(self._prints, tree)
 
     def of_blob(self, path: str, blob: str) -> FilePrints | None:
         return self._prints.get(path) if self.working_tree.get(path) == blob else self._old(path, blob)
@@ -71,6 +75,10 @@ class Versions:
         }
         past = self.history.texts(blob for path, blob in tree.items() if path not in present)
         return present | {path: past[blob] for path, blob in tree.items() if blob in past}
+
+    def sketches(self, tree: Tree) -> dict[str, str]:
+        """Of whole files."""
+        return self._derive(self._sketches, tree)
 
     def record_tree(self) -> tuple[str, Tree]:
         """Keeps how the working tree differs from HEAD, for a stamp. Gives the stamp's `tree`, and those files."""
@@ -95,6 +103,11 @@ class Versions:
 
     def has_lost_tree(self, stamp: Stamp) -> bool:
         return bool(stamp.tree) and not self.index.cache.get("trees", stamp.tree)
+
+    def _derive(self, values: Derived[_Value], tree: Tree) -> dict[str, _Value]:
+        present = {path for path, blob in tree.items() if self.working_tree.get(path) == blob}
+        past = {path: blob for path, blob in tree.items() if path not in present}
+        return values.get_many(sorted(present)) | values.of_blobs(past, self.history.texts)
 
     def _read_old(self, path: str, blob: str) -> FilePrints | None:
         if prints := self._prints.of_blobs({path: blob}, self.history.texts).get(path):
@@ -125,11 +138,26 @@ class TreeChange:
         self.before = before
         self.after = after
         self._pools: dict[tuple[str, ...], _Pool] = {}
-        self._sketches: dict[str, str] = {}
+        self._moves: dict[str, str | None] = {}
 
     @cached_property
     def paths(self) -> set[str]:
         return {*(self.before or ()), *self.after}
+
+    @cached_property
+    def written(self) -> list[Fingerprint]:
+        """The symbols that it added or edited."""
+        found = []
+        for path in self.after:
+            old = {(one.symbol.qualified, one.hash) for one in self.then(path) or ()}
+            found += [one for one in self.now(path) if (one.symbol.qualified, one.hash) not in old]
+        return found
+
+    def moved_to(self, path: str) -> str | None:
+        """Where a removed file plainly went: it kept its name and most of its lines, or all of its content."""
+        if path not in self._moves:
+            self._moves[path] = self._moved_to(path)
+        return self._moves[path]
 
     def near(self, stamp: Stamp) -> list[Placed]:
         """The symbols after the change that share the most with a stamp, its name included."""
@@ -153,12 +181,6 @@ class TreeChange:
         earlier = self.then(path)
         return None if earlier is None else not survives(candidate, self.now(path), earlier)
 
-    def sketches(self, tree: Tree) -> dict[str, str]:
-        """Of whole files."""
-        unread = {path: blob for path, blob in tree.items() if path not in self._sketches}
-        self._sketches |= {path: sketch_of_text(text) for path, text in self.versions.texts(unread).items()}
-        return self._sketches
-
     def sources_of(self, path: str, name: str) -> Iterator[str]:
         """The files from which a symbol may have come into this one: itself, and what it may be a rename of."""
         if path in (self.before or ()):
@@ -171,6 +193,23 @@ class TreeChange:
         ]
         mentioning = (old for old, text in self._removed_texts.items() if name in text)
         yield from sorted(same or mentioning, key=lambda old: -shared_path(old, path))[:_POSSIBLE_SOURCES]
+
+    def _moved_to(self, path: str) -> str | None:
+        blob = (self.before or {}).get(path, UNREAD)
+        if blob == UNREAD or path in self.after:
+            return None
+        removed, added = self._removed_and_added
+        mark = blob if blob in added else path.rpartition("/")[2]
+        new = _nearest(path, added[mark]) if mark in added else None
+        if new is None or _nearest(new, removed[mark]) != path:
+            return None
+        sketches = self.versions.sketches({path: blob, new: self.after[new]})
+        return new if similarity(sketches.get(path, ""), sketches.get(new, "")) >= _SAME_FILE else None
+
+    @cached_property
+    def _removed_and_added(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        before = self.before or {}
+        return _by_blob_and_name(before, self.after), _by_blob_and_name(self.after, before)
 
     @cached_property
     def _removed(self) -> Tree:
@@ -239,6 +278,24 @@ class _Pool:
         from codemoor.retrieval.keywords import Postings
 
         return Postings([file.bags for file in self._files.values() if file.bags])
+
+
+def _by_blob_and_name(tree: Tree, without: Tree) -> dict[str, list[str]]:
+    paths = defaultdict(list)
+    for path in tree.keys() - without.keys():
+        paths[tree[path]].append(path)
+        paths[path.rpartition("/")[2]].append(path)
+    return paths
+
+
+def _nearest(path: str, others: Iterable[str]) -> str | None:
+    """None when two are equally near."""
+    (nearness, best), *rest = sorted(((shared_path(path, other), other) for other in others), reverse=True)
+    return None if rest and rest[0][0] == nearness else best
+
+
+def _sketch_of_file(_path: str, text: str) -> str:
+    return sketch_of_text(text)
 
 
 def survives(one: Fingerprint, own_side: tuple[Fingerprint, ...], other_side: tuple[Fingerprint, ...]) -> bool:

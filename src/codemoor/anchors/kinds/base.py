@@ -74,8 +74,8 @@ class Kind(ABC):
         return arrived.hash == stamp.hash
 
     def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
-        """Whether a change to files that are not on a known trail calls for following it again."""
-        return True
+        """Whether a small change calls for following a trail again that has no certain end."""
+        return self.follow(trail.last_seen or stamp, change).arrived is not None
 
 
 class CodeView(Protocol):

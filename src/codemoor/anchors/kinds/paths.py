@@ -43,10 +43,6 @@ class _PathKind(Kind):
         last = (verdict.last_seen or stamp).path
         return any(path == last or path.startswith(f"{last}/") for path in change.before or ())
 
-    def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
-        has_listing_changed = set(change.before or ()) != set(change.after)
-        return has_listing_changed or (trail.arrived is None and bool(change.after))
-
 
 class FileKind(_PathKind):
     def owns(self, stamp: Stamp) -> bool:
@@ -75,8 +71,7 @@ class FileKind(_PathKind):
         return Step(stamp._replace(path=path, blob=blob), blob == stamp.blob, candidates)
 
     def find(self, stamp: Stamp, blob: str, versions: Versions) -> Step:
-        text = versions.history.texts([blob]).get(blob)
-        sketch = stamp.sketch if text is None else sketch_of_text(text)
+        sketch = versions.sketches({stamp.path: blob}).get(stamp.path, stamp.sketch)
         return super().find(stamp._replace(sketch=sketch), blob, versions)
 
 
@@ -100,6 +95,9 @@ class FolderKind(_PathKind):
         versions = change.versions
         folder = _renamed_folder(stamp.path, versions.tree_at(stamp) or {}, versions.working_tree)
         return Step(stamp._replace(path=folder) if folder else None, certain=True)
+
+    def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
+        return set(change.before or ()) != set(change.after)
 
 
 class RepositoryKind(FolderKind):
@@ -150,7 +148,7 @@ def _likeness(stamp: Stamp, change: TreeChange) -> dict[str, float]:
     if not stamp.sketch:
         # Of a file that is never read, such as a picture, only the name is known.
         return {path: _UNREAD_NAMESAKE * _has_same_name(path, stamp.path) for path in nearest}
-    sketches = change.sketches({path: new[path] for path in nearest if new[path] != UNREAD})
+    sketches = change.versions.sketches({path: new[path] for path in nearest if new[path] != UNREAD})
     return {path: similarity(stamp.sketch, sketches.get(path, "")) for path in nearest}
 
 

@@ -157,8 +157,7 @@ class SymbolKind(Kind):
         return hash_with_names(arrived.path, text, arrived.name, renamed) == stamp.hash
 
     def may_redirect(self, stamp: Stamp, trail: Trail, change: TreeChange) -> bool:
-        prints = [one for path in change.after for one in change.versions.current(path).prints]
-        return any(_resembles(one, form) for form in {stamp, trail.last_seen or stamp} for one in prints)
+        return any(_resembles(one, form) for form in {stamp, trail.last_seen or stamp} for one in change.written)
 
 
 def _why_hidden(stamp: Stamp, trail: Trail, view: CodeView) -> str | None:

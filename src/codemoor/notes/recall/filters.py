@@ -83,7 +83,7 @@ def _file_filter(wanted: list[str], context: Context) -> Filter:
         )
 
     def passes(note: Note) -> bool:
-        stamped = (stamp.path for anchor in note.anchors for stamp in anchor.stamps)
+        stamped = (stamp.path for anchor in (*note.anchors, *note.evidence) for stamp in anchor.stamps)
         bound = (binding.path for binding in bindings.of_note(note.id))
         return any(map(is_wanted, {*note.related_files, *stamped, *bound}))
 

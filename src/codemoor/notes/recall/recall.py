@@ -47,6 +47,7 @@ class Summary(Recall):
 
 def recall_notes(context: Context, request: RememberRequest, team: TeamHits = NO_TEAM_HITS) -> Recall:
     """Recalls among the notes of the context's store, which must be refreshed, and the team's hits."""
+    context.hurry()
     passes, end = request_filter(request, context), request.offset + request.limit
 
     # Gather. A query that is an id names its note, and any other is a question.
