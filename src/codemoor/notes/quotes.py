@@ -19,7 +19,7 @@ _GAP = re.compile(
     r"|[\[<](?i:redacted)[\]>]",
     re.MULTILINE,
 )
-_LAYOUT = re.compile(r"^\s*(?:#+|//+|\*+|>)|[\s,;'\"`“”‘’\\\ufeff]+")  # noqa: RUF001
+_LAYOUT = re.compile(r"^\s*(?:\*+|>)|//+|[\s#,;'\"`“”‘’\\\ufeff]+")  # noqa: RUF001
 """What differs when a line is wrapped, joined or typed again."""
 _WORD = re.compile(r"\w+")
 _OCCURRENCES = 1_000
