@@ -95,6 +95,8 @@ def test_a_quote_is_found_as_agents_copy_it(client, project):
             ({"lines": 6, "path": str(client.root / "net/client.py")}, [(6, 6)]),
             ({"lines": "L6-L7", "path": "net\\client.py"}, [(6, 7)]),
             ({"lines": [6, 7], "path": "./net/client.py"}, [(6, 7)]),
+            ({"lines": "19-20"}, [(19, 19)]),
+            ({"quote": "def fetch(url, session): # Slow mirrors"}, [(4, 5)]),
             ({"path": "net/client.py:13-15"}, [(13, 13)]),
         ]
     ):
@@ -105,6 +107,7 @@ def test_a_quote_is_found_as_agents_copy_it(client, project):
 
 def test_a_citation_that_leads_nowhere_keeps_the_note_and_says_what_to_do(client, project):
     client.write(".env", "TOKEN=abc\n")
+    client.write("web/client.py", "count += 1\n" * 300)
     client.write(".gitignore", "build/\n")
     client.write("build/out.js", "let a = 1\n")
     for number, (citation, advice) in enumerate(
@@ -117,7 +120,11 @@ def test_a_citation_that_leads_nowhere_keeps_the_note_and_says_what_to_do(client
             ({"lines": "2-3"}, "is blank"),
             ({}, "Give a quote"),
             ({"path": "", "quote": "timeout"}, "has no path"),
-            ({"path": "net/gone.py", "lines": "1"}, "no single file"),
+            ({"path": "net/gone.py", "lines": "1"}, "There is no file net/gone.py"),
+            ({"path": "client.py", "lines": "1"}, "can mean net/client.py, web/client.py"),
+            ({"lines": {"start": 1}}, "Write 12 or 12-15"),
+            ({"path": "web/client.py", "lines": "1-201"}, "more than 200 lines"),
+            ({"lines": ",".join(["1"] * 21)}, "at most 20 places"),
             ({"path": "net", "lines": "1"}, "is a folder"),
             ({"path": ".env", "quote": "TOKEN"}, "never read"),
             ({"path": "build/out.js", "lines": "1"}, "never read"),

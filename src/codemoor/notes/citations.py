@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codemoor.anchors.kinds.base import Resolution, StampTarget
 from codemoor.anchors.kinds.lines import LinesKind
 from codemoor.anchors.records import ABSENT, Anchor, Stamp
-from codemoor.anchors.resolve import resolve
+from codemoor.anchors.resolve import paths_called, resolve
 from codemoor.code.index import CodeIndex
 from codemoor.core import limits
 from codemoor.core.errors import InputError
@@ -50,8 +50,11 @@ def cite(citations: Sequence[Citation], context: Context) -> Cited:
             problems.append(mask(str(error)))
             files += [path] if path else []
             continue
-        for first, last in ranges:
-            if stamp := lines_stamp(path, (first, last), CITED, context):
+        if len(evidence) + len(ranges) > limits.CITATIONS:
+            problems.append(f"A note rests on at most {limits.CITATIONS} places. Cite the few that make it true.")
+            break
+        for lines in ranges:
+            if stamp := lines_stamp(path, lines, CITED, context):
                 ref = f"{path}:{stamp.lines}"
                 evidence[ref] = Anchor(ref, (stamp,))
     anchors = context.stamper.bind(_from_root(around(evidence.values()), context), ()) if evidence else []
@@ -108,6 +111,8 @@ def _file(written: str, index: CodeIndex) -> tuple[str, Lines | None]:
     if len(found.symbols) == 1:
         path, symbol = found.symbols[0]
         within = symbol.doc_line, symbol.end_line
+    elif found.target:
+        path = found.target.path
     file = index.listing.files.get(path)
     if file and file.skipped:
         raise InputError(f"{path} is never read ({file.skipped}). Cite the code that uses it.")
@@ -117,7 +122,10 @@ def _file(written: str, index: CodeIndex) -> tuple[str, Lines | None]:
         raise InputError(f"{path} is a folder. Give a file in it.")
     if path:
         raise InputError(f"{path} is ignored, so it is never read. Cite the code that makes or uses it.")
-    raise InputError(f"{shorten(mask(written), 200)} is no single file here. Give its path from {index.checkout.root}.")
+    shown = shorten(mask(written), 200)
+    if paths := paths_called(index, written, ()):
+        raise InputError(f"{shown} can mean {', '.join(paths[:_SHOWN_PLACES])}. Give the whole path.")
+    raise InputError(f"There is no file {shown}. Give its path from {index.checkout.root}.")
 
 
 def _ranges(citation: Citation, path: str, within: Lines | None, text: str) -> list[Lines]:
@@ -128,11 +136,8 @@ def _ranges(citation: Citation, path: str, within: Lines | None, text: str) -> l
         ranges = [_numbered(written, path, lines) for written in citation.lines.split(",")]
     else:
         raise InputError(f"It names no part of {path}. Give a quote from it, or lines such as 12-15.")
-    if len(ranges) > limits.CITATIONS or sum(last + 1 - first for first, last in ranges) > limits.CITED_LINES:
-        raise InputError(
-            f"It takes too much of {path}; the limit is {limits.CITED_LINES} lines in {limits.CITATIONS} places. "
-            "Cite the few that make the note true."
-        )
+    if sum(last + 1 - first for first, last in ranges) > limits.CITED_LINES:
+        raise InputError(f"It takes more than {limits.CITED_LINES} lines of {path}. Cite the few that make it true.")
     return ranges
 
 
@@ -142,12 +147,13 @@ def _numbered(written: str, path: str, lines: list[str]) -> Lines:
     if not numbers:
         raise InputError(f"The lines of {path} cannot be {shorten(mask(written), 40)!r}. Write 12 or 12-15.")
     first, last = sorted((int(numbers[1]), int(numbers[2] or numbers[1])))
-    if first < 1 or last > len(lines):
+    # Many tools show an empty line after the last.
+    if first < 1 or first > len(lines) or last > len(lines) + 1:
         raise InputError(
             f"{path} has {counted(len(lines), 'line')}, so there is no line {last if first else 0}. "
             "Read the file again, or give a quote."
         )
-    filled = [number for number in range(first, last + 1) if lines[number - 1].strip()]
+    filled = [number for number, line in enumerate(lines[first - 1 : last], first) if line.strip()]
     if not filled:
         raise InputError(f"{path}:{written.strip()} is blank. Read the file again, or give a quote.")
     return filled[0], filled[-1]

@@ -108,11 +108,13 @@ def _citing(note: Note, change: EditRequest, context: Context) -> Callable[[Note
     assessment = assess_note(context, note)
     intact = {state.ref: state.path for state, *_ in assessment.evidence if not is_alarm(state.status)}
     new_refs = {anchor.ref for anchor in cited.anchors}
-    # These are gone, or have moved to where the new lines are.
+    # These never bound, are gone, or have moved to where the new lines are.
     replaced = {
         state.ref
-        for state, *_ in assessment.anchors
-        if not state.path or (state.moved_from and (state.symbol or state.path) in new_refs)
+        for state, stamp, _ in assessment.anchors
+        if not stamp
+        or not (state.path or state.status == "unknown")
+        or (state.moved_from and (state.symbol or state.path) in new_refs)
     }
 
     def with_citations(after: Note) -> Note:

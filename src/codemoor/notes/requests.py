@@ -49,14 +49,15 @@ class Citation:
 
 
 class _Citations(Objects):
-    """One may also be written as `PATH:12-15`."""
+    """One may also be written as `PATH:12-15`. A value of the wrong type is taken as text, and not refused."""
 
     def _checked_item(self, item: Any) -> object:
-        if isinstance(item, str):
-            item = {"path": item}
-        elif isinstance(item, Mapping) and isinstance(item.get("lines"), list | tuple):
-            item = {**item, "lines": ("-" if len(item["lines"]) == 2 else ",").join(map(str, item["lines"]))}
-        return super()._checked_item(item)
+        if isinstance(item, Citation):
+            return item
+        fields = dict(item) if isinstance(item, Mapping) else {"path": item}
+        if isinstance(lines := fields.get("lines"), list | tuple):
+            fields["lines"] = ("-" if len(lines) == 2 else ",").join(map(str, lines))
+        return super()._checked_item({key: str(fields[key]) for key in self.keys if fields.get(key) is not None})
 
 
 def _citation(fields: dict[str, str]) -> Citation | None:
@@ -72,7 +73,6 @@ _EVIDENCE = _Citations(
     "The code that makes it true: a path, with a quote or lines (12-15).",
     keys=("path", "quote", "lines"),
     make=_citation,
-    most=limits.CITATIONS,
     limit=limits.NOTE_CHARACTERS,
     commas=False,
     placeholder="PATH:12-15",
