@@ -138,11 +138,19 @@ def test_a_citation_that_leads_nowhere_keeps_the_note_and_says_what_to_do(client
 
 def test_evidence_is_never_stored_as_text(client, project):
     client.write("notes.txt", "The marmalade ships on Tuesdays.\n")
+    client.write("jam.py", "FLAVOUR = 'quince'\n\n\ndef boil(\n    pot='copper',\n):\n    return pot\n")
     client.commit()
     memory = cited(project, path="notes.txt", quote="The marmalade ships on Tuesdays").memory
     cited(project, "Another claim.", path="notes.txt", quote="The gooseberry ships")
     assert memory.checked_by == "cited" and "evidence:" in note_file(memory.id).read_text()
     assert b"marmalade" not in stored_bytes() and b"gooseberry" not in stored_bytes()
+
+    # Nor as the signature of the symbol around it.
+    memory = project.memorize("`boil` uses `FLAVOUR`.", evidence=["jam.py:1", "jam.py:5"]).memory
+    client.replace("jam.py", "quince", "damson")
+    assert status(project, memory) == "changed"
+    assert project.verify([memory.id], confirm=True).memories[0].status == "active"
+    assert not re.search("quince|damson|copper", note_file(memory.id).read_text())
 
 
 def test_verify_binds_one_note_anew(client, project):

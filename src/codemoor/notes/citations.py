@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from codemoor.anchors.kinds.base import Resolution, StampTarget
-from codemoor.anchors.kinds.lines import LinesKind
+from codemoor.anchors.kinds.lines import LinesKind, parse_lines
 from codemoor.anchors.records import ABSENT, Anchor, Stamp
 from codemoor.anchors.resolve import paths_called, resolve
 from codemoor.code.index import CodeIndex
@@ -58,7 +58,24 @@ def cite(citations: Sequence[Citation], context: Context) -> Cited:
                 ref = f"{path}:{stamp.lines}"
                 evidence[ref] = Anchor(ref, (stamp,))
     anchors = context.stamper.bind(_from_root(around(evidence.values()), context), ()) if evidence else []
+    anchors = [_without_cited_text(anchor, evidence.values(), context.index) for anchor in anchors]
     return Cited(tuple(evidence.values()), tuple(anchors), tuple(problems), tuple(files))
+
+
+def without_signatures(anchor: Anchor) -> Anchor:
+    return Anchor(anchor.ref, tuple(stamp._replace(signature="") for stamp in anchor.stamps))
+
+
+def _without_cited_text(anchor: Anchor, evidence: Iterable[Anchor], index: CodeIndex) -> Anchor:
+    """A symbol's stamp has its declaration as text, and that may be just what was cited."""
+    for stamp in (one.stamps[0] for one in evidence if around([one]) == [anchor.ref]):
+        first, last = parse_lines(stamp.lines)
+        if symbol := index.symbol(stamp.path, stamp.within):
+            declared = "".join(symbol.signature.split())
+            lines = ("".join(line.split()).rstrip(",") for line in index.lines(stamp.path)[first - 1 : last])
+            if first <= symbol.start_line or any(line and (line in declared or declared in line) for line in lines):
+                return without_signatures(anchor)
+    return anchor
 
 
 def lines_stamp(path: str, lines: Lines, kind: str, context: Context) -> Stamp | None:
@@ -115,13 +132,13 @@ def _file(written: str, index: CodeIndex) -> tuple[str, Lines | None]:
         path = found.target.path
     file = index.listing.files.get(path)
     if file and file.skipped:
-        raise InputError(f"{path} is never read ({file.skipped}). Cite the code that uses it.")
+        raise InputError(f"{path} is never read ({file.skipped}). Cite another file that shows the same.")
     if file:
         return path, within
     if path and os.path.isdir(index.checkout.root / path):
         raise InputError(f"{path} is a folder. Give a file in it.")
     if path:
-        raise InputError(f"{path} is ignored, so it is never read. Cite the code that makes or uses it.")
+        raise InputError(f"{path} is ignored, so it is never read. Cite another file that shows the same.")
     shown = shorten(mask(written), 200)
     if paths := paths_called(index, written, ()):
         raise InputError(f"{shown} can mean {', '.join(paths[:_SHOWN_PLACES])}. Give the whole path.")

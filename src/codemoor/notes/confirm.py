@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from codemoor.anchors.records import ABSENT, Anchor, AnchorState, Verdict
 from codemoor.evidence.records import Assessment
-from codemoor.notes.citations import inferred, joined, lines_stamp
+from codemoor.notes.citations import inferred, joined, lines_stamp, without_signatures
 from codemoor.notes.context import Context
 from codemoor.notes.derived import cited_evidence
 from codemoor.notes.model import Note
@@ -48,7 +48,8 @@ def _renewed_anchor(anchor: Anchor, verdict: Verdict, is_doubted: bool, context:
     state = verdict.state
     if is_doubted and state.status == "active" and verdict.stamp and verdict.stamp.blob:
         state = replace(state, status="changed")
-    return context.stamper.confirmed(anchor, state)
+    renewed = context.stamper.confirmed(anchor, state)
+    return renewed if any(stamp.signature for stamp in anchor.stamps) else without_signatures(renewed)
 
 
 def _renewed_evidence(note: Note, assessment: Assessment, context: Context) -> tuple[Anchor, ...]:

@@ -202,6 +202,8 @@ def _successor_state(
 
 
 def _changed(ref: str, stamp: Stamp, path: str, symbol: Symbol) -> AnchorState:
+    if not stamp.signature:  # It was cited as evidence, which is not kept as text.
+        return _state(ref, "changed", path, symbol, "its code changed")
     old, new = (re.sub(r"[\s,'\"]", "", text) for text in (stamp.signature, symbol.signature))
     under_old_name = re.sub(rf"{re.escape(symbol.name)}(?!\w)", lambda _: stamp.bare_name, new, count=1)
     part = "body" if old in (new, under_old_name) else "signature"
