@@ -201,6 +201,10 @@ def test_the_command_line_cites_and_checks(client):
     assert client.run("verify", "--check", "--since", "main").returncode == 0
     client.write(".nvmrc", "24\n")
     assert client.run("verify", "--check", "--since", "main").returncode == 1
+    # An alarm from before the branch is not the branch's, even in a file that it edits.
+    client.commit().git("switch", "-c", "later")
+    client.write(".nvmrc", "24\n\n# For nvm.\n")
+    assert client.run("verify", "--check", "--since", "work").returncode == 0
     client.text("edit", memory["id"], "--evidence", "net/client.py:6")
     assert client.run("verify", "--check").returncode == 0
 

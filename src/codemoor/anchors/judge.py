@@ -150,3 +150,12 @@ class BranchWork:
         if verdict.state.status == "unknown":
             return stamp.path in change.paths or change.versions.working_tree.get(stamp.path) == UNREAD
         return kind_of(stamp).is_touched(verdict, stamp, change)
+
+    def wrote(self, path: str, first: int, last: int) -> bool:
+        """Whether the file lacked those lines before."""
+        if path not in self._change.paths:
+            return False
+        versions, blob = self._change.versions, (self._change.before or {}).get(path)
+        before = versions.texts({path: blob}).get(path, "") if blob else ""
+        lines = "\n".join(versions.index.lines(path)[first - 1 : last])
+        return f"\n{lines}\n" not in f"\n{before}\n"

@@ -104,7 +104,12 @@ def _is_bound(note: Note) -> bool:
 
 
 def _is_touched(assessment: Assessment, work: BranchWork) -> bool:
-    return any(map(work.touched, (*assessment.anchors, *assessment.evidence)))
+    """A change that bears on a note may lie outside its own code, as in a constant that its lines use."""
+    # A file is touched by any edit, which says nothing of the lines in it that the note rests on.
+    anchors = [one for one in assessment.anchors if not assessment.evidence or one.state.status != "active"]
+    if any(map(work.touched, (*anchors, *assessment.evidence))):
+        return True
+    return any(work.wrote(one.path, *one.after) for one in assessment.findings if one.path and one.after)
 
 
 def _counted_as(assessment: Assessment) -> str:
