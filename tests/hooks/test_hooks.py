@@ -42,6 +42,25 @@ def shown(text):
     return re.findall(r"^- (\w+) ", text, re.MULTILINE)
 
 
+def test_a_note_on_a_setting_is_shown_and_named_for_its_own_lines_alone(repo, project):
+    repo.write("package.json", '{\n  "name": "shop",\n  "engines": {\n    "node": "22.11"\n  }\n}\n')
+    repo.commit()
+    node = project.memorize("The shop needs Node 22.11", evidence=["package.json:4"]).memory.id
+    rule = project.memorize("Always use Node 22.11", evidence=["package.json:4"], source="user_confirmed").memory.id
+    vague = project.memorize("Ask Finance on Fridays", anchors=["package.json"]).memory.id
+    agent = Conversation(repo)
+    text = agent.read("package.json")
+    assert f"{node} [INFERRED] (package.json" in text
+    assert f"{vague} [INFERRED] [unchecked]" in text
+    assert shown(agent.edit("package.json", '"shop"', '"store"')) == [vague]
+    assert agent.stop() == ""
+    assert shown(agent.edit("package.json", "22.11", "24.1")) == [rule, node]
+    assert f"the code of 1 note: {node}." in agent.stop()
+    text = Conversation(repo, name="later").read("package.json")
+    assert f"{node} [INFERRED] [code changed since]" in text
+    assert f"{rule} [CONFIRMED] [code changed, rule in force]" in text
+
+
 @pytest.mark.parametrize("client", CLIENTS)
 def test_a_session(client, repo, charge, refund):
     agent = Conversation(repo, client)
@@ -84,7 +103,7 @@ def test_the_opening_has_open_goals_and_the_most_important_notes(repo, save, cha
         save(f"Filler {number}. " + "word " * 400, importance=0.1)
     repo.replace(*IN_CHARGE)
     text = Conversation(repo).start()
-    assert text.startswith("Codemoor: repo, 13 memories, 1 needs a look (`verify`).\n")
+    assert text.startswith("Codemoor: repo, 13 memories, 1 needs a look (`verify`), 12 unchecked.\n")
     assert shown(text)[:2] == [goal, vital]
     assert f"{charge} [INFERRED] [code changed since]" in text
     assert closed not in text and step not in text
@@ -242,7 +261,7 @@ def test_code_that_is_not_checked_out_raises_no_alarm(repo, save):
     repo.git("sparse-checkout", "set", "kept")
     assert " 0 need a look" in Conversation(repo).start()
     shutil.rmtree(repo.root / "kept")
-    assert " 1 needs a look" in Conversation(repo, name="later").start()
+    assert " 1 not judged yet (`verify`)" in Conversation(repo, name="later").start()
 
 
 def test_a_stamp_of_a_newer_version_raises_no_alarm(repo, charge):
@@ -387,7 +406,7 @@ def test_verify_clears_the_banner_after_a_rename(ref, repo, save):
     save("Amounts are whole cents.", ref)
     repo.git("mv", "billing.py", "money.py")
     repo.replace("money.py", "def charge", "def bill")
-    assert " 1 needs a look (`verify`)" in Conversation(repo).start()
+    assert " 0 need a look, 1 not judged yet (`verify`)" in Conversation(repo).start()
     repo.text("verify")
     assert " 0 need a look" in Conversation(repo, name="later").start()
 

@@ -106,6 +106,48 @@ def test_a_refactoring_is_cleared_by_keyboard(shop, project, visit):
     assert [one.ref for one in project.show(rounding).anchors] == ["round_tax.py::round_tax", "pay.py"]
 
 
+def test_several_notes_are_settled_at_once(repo, project, visit):
+    repo.write("app.ini", "[app]\nworkers = 4\nport = 8000\ntimeout = 30\nretries = 3\n")
+    repo.write("site.ini", "# The site\nlisten = 8000\n")
+    repo.commit()
+    workers, port, timeout, retries = (
+        save(project, content, evidence=[f"app.ini:{line}"])
+        for line, content in enumerate(("Workers: 4 or more", "The port is 8000", "The timeout is 30", "3 retries"), 2)
+    )
+    rule = save(project, "Never go below a timeout of 30", evidence=["app.ini:4"], source="user_confirmed")
+    repo.write("app.ini", "[app]\nworkers = 8\nport = 9000\ntimeout = 10\nretries = 5\n")
+    repo.commit("Tune the server")
+    tab = visit(repo)
+    expect(tab.locator(".checked-by")).to_have_text("Checked by the lines that it cites.")
+    press(tab, "S")
+    assert tab.locator(".facts").filter(has_text="Tune the server").count() == 4
+    assert sorted(tab.locator(".added mark").all_inner_texts()) == ["10", "5", "8", "9000"]
+
+    def decide(note, decision, field, text):
+        tab.locator(f'[name="decision.{note}"][value={decision}]').check()
+        tab.locator(f'[name="{field}.{note}"]').fill(text)
+
+    decide(port, "bind", "symbol", "site.ini:7")
+    decide(timeout, "supersede", "content", "The timeout is 10")
+    tab.get_by_role("button", name="The rest still hold").click()
+    repo.replace("app.ini", "retries = 5", "retries = 0")
+    tab.get_by_role("button", name="Save the decisions").click()
+    expect(tab.get_by_role("alert")).to_have_count(2)
+    expect(tab.get_by_text("site.ini has 2 lines")).to_be_visible()
+    expect(tab.locator(f'[name="symbol.{port}"]')).to_have_value("site.ini:7")
+    assert [project.show(one).status for one in (workers, port, retries)] == ["active", "changed", "changed"]
+    assert project.show(*project.show(timeout).superseded_by).content == "The timeout is 10"
+
+    decide(port, "bind", "symbol", "site.ini:2")
+    tab.get_by_role("button", name="Save the decisions").click()
+    expect(tab.locator(".added mark")).to_have_text("0")
+    assert [(one.ref, one.status) for one in project.show(port).evidence] == [("site.ini:2", "active")]
+    assert press(tab, "u") == ["Undone."]
+    assert [(one.ref, one.status) for one in project.show(port).evidence] == [("app.ini:3", "changed")]
+    tab.goto(f"/memories/{rule}")
+    expect(tab.get_by_text("so it stays in force")).to_be_visible()
+
+
 def test_nothing_unseen_is_overwritten_or_confirmed(shop, project, visit):
     note = save(project, "Charges are doubled", "charge")
     shop.git("switch", "-qc", "refactoring")
@@ -233,7 +275,7 @@ def test_the_timeline_keeps_each_change_and_settling_revives_nothing(shop, proje
     tab.keyboard.type("brun")
     assert refused(tab, "Enter") == 400
     expect(tab.get_by_role("alert")).to_contain_text("and 10 more")
-    tab.get_by_label("A symbol or file").fill("round_cents")
+    tab.get_by_label("A symbol, a file or lines").fill("round_cents")
     press(tab, "Enter")
     assert project.verify().revived == 0
     events = [

@@ -67,7 +67,8 @@ def test_searching_and_filtering(repo, project, visit, tmp_path):
         "author=Nobody": [],
         "author=Test+Author&workspace=global": ["Answer briefly"],
         "workspace=all&q=WEBH": ["The shop has webhooks too", "Webhooks back off"],
-        "workspace=all&status=active&q=webh&offset=900": ["The shop has webhooks too", "Webhooks back off"],
+        "workspace=all&status=active&q=webh&offset=900": ["Webhooks back off"],
+        "workspace=all&status=unchecked&q=webh": ["The shop has webhooks too"],
     }.items():
         tab.goto(f"/memories?{query}")
         assert sorted(lines_of(titles(tab))) == found, query
@@ -146,7 +147,7 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
         "Edited just now or earlier It said before: The delay doubles",
         f"Saved just now {commits[0]} on main",
     ]
-    assert lines_of(tab.locator(".links li")) == ["→ This note depends on active <b>Basis</b>"]
+    assert lines_of(tab.locator(".links li")) == ["→ This note depends on unchecked <b>Basis</b>"]
 
     save(project, "Start again", supersedes=basis)
     tab.get_by_role("link", name="<b>Basis</b>").click()

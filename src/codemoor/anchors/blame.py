@@ -57,12 +57,13 @@ class LineChange:
                 net.subtract(tokens_of(removed))
                 likeness.append(sum(line[1:].strip() in self._lines for line in hunk if line.startswith(" ")))
         made = {token for token, count in net.items() if count * (self._after[token] - self._before[token]) > 0}
-        if not (made or (likeness and self._before == self._after)):
+        if not likeness:
             return None
         noted = {token for token in made if token in self._words}
         lost_or_new = {token for token in made if not (self._before[token] and self._after[token])}
         numbers = sum(token[0].isdigit() for token in lost_or_new)
-        return len(noted & lost_or_new), numbers, len(noted), len(lost_or_new), len(made), max(likeness)
+        stated = len(lost_or_new & self._words.literal)
+        return stated, len(noted & lost_or_new), numbers, len(noted), len(lost_or_new), len(made), max(likeness)
 
     def _ours(self, hunk: list[str], sign: str) -> list[str]:
         """With the other lines of a hunk that has one of ours, since a later commit may have reworded them."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from codemoor.core.text import shared_start
+from codemoor.core.text import counted, shared_start
 from codemoor.retrieval.words import query_terms, terms
 
 _LINE_CHARACTERS = 160
@@ -24,6 +24,8 @@ class _Row(NamedTuple):
 class NoteWords:
     def __init__(self, text: str) -> None:
         self._terms = frozenset(query_terms(text))
+        self.literal = frozenset(word for word in re.findall(r"\w+", text) if word in self)
+        """As the note spells them."""
 
     def __contains__(self, token: str) -> bool:
         """`loadLazily` is among the words of "no lazy loading"."""
@@ -48,12 +50,14 @@ def short_diff(old: Sequence[str], new: Sequence[str], words: NoteWords, most: i
         return row.sign in "+-", len(only_here & noted), len(own & noted), is_lost_or_new
 
     ranked = sorted(range(len(rows)), key=lambda number: bearing(rows[number]), reverse=True)
+    first_places = {row[:2]: number for number, row in reversed(list(enumerate(rows)))}
+    ranked.sort(key=lambda number: first_places[rows[number][:2]] != number)  # A repeated line says nothing new.
     # One line of each side comes first, so that a long removal does not hide what took its place.
     leaders = [next((number for number in ranked if rows[number].sign == sign), None) for sign in "-+"]
     kept = sorted(list(dict.fromkeys(number for number in (*leaders, *ranked) if number is not None))[:most])
     lines = [rows[number].sign + _cut(rows[number], noted) for number in kept]
     left_out = sum(row.sign in "+-" for row in rows) - sum(rows[number].sign in "+-" for number in kept)
-    return "\n".join([*lines, f"{_GAP} {left_out} more lines"] if left_out else lines) or None
+    return "\n".join([*lines, f"{_GAP} {counted(left_out, 'more line')}"] if left_out else lines) or None
 
 
 def _rows(old: list[str], new: list[str], context: int) -> list[_Row]:

@@ -56,20 +56,25 @@ def _of_change(
     revision = blame(LineChange(old, new, words), stamp, state.path, versions)
     if branch and not (revision and _is_as_stamped(stamp, revision.before, versions)):
         return {"diff": diff, "branch": branch, "reason": f"{state.reason}; the note is from the branch {branch}"}
-    return {"diff": diff, "commit": commit_line(revision)}
+    return {"diff": diff, **attribution(revision, stamp, state.path, versions)}
 
 
 def _of_departure(verdict: Verdict, stamp: Stamp, branch: str | None, judge: Judge) -> dict[str, Any]:
     """For code that has moved or is gone."""
     if departure := judge.trails.tracker.departure(verdict.last_seen or stamp):
-        return {"commit": commit_line(departure.revision)}
+        return attribution(departure.revision, stamp, verdict.state.path, judge.versions)
     if verdict.state.status == "stale" and (branch := branch or _branch_holding(stamp, judge.versions)):
         return {"branch": branch, "reason": f"it lives on the branch {branch}, which is not merged here"}
-    return {}
+    return attribution(None, stamp, verdict.state.path, judge.versions)
 
 
-def commit_line(revision: Revision | None) -> str | None:
-    return f"{revision.commit[:12]} {shorten(mask(revision.subject), _SUBJECT_CHARACTERS)}" if revision else None
+def attribution(revision: Revision | None, stamp: Stamp, path: str | None, versions: Versions) -> dict[str, Any]:
+    """The fields of a state that say where a change comes from. `path` is where the code is now."""
+    if revision:
+        return {"commit": f"{revision.commit[:12]} {shorten(mask(revision.subject), _SUBJECT_CHARACTERS)}"}
+    tree = versions.history.tree(versions.history.head.commit)
+    places = {stamp.path, path or stamp.path}
+    return {"uncommitted": tree is not None and any(tree.get(one) != versions.working_tree.get(one) for one in places)}
 
 
 def unmerged_branch(stamp: Stamp, versions: Versions) -> str | None:

@@ -117,6 +117,8 @@ class AnchorState:
     """The id and subject of the commit that changed, moved or removed the code."""
     branch: str | None = None
     """Where the code is as the note knew it, when that branch is not merged here."""
+    uncommitted: bool = False
+    """No commit has the change yet."""
 
 
 class Trail(NamedTuple):

@@ -53,6 +53,11 @@ class Assessment(NamedTuple):
         return self.findings[0].weight if self.findings else 0
 
     @property
+    def counted_as(self) -> str:
+        """Its status, but `unchecked` for a note that is active just because nothing could check it."""
+        return "unchecked" if self.status == "active" and self.checked_by == "nothing" else self.status
+
+    @property
     def alarms(self) -> list[Verdict]:
         """Those whose code has changed or gone, whether or not that bears on the note."""
         return [verdict for verdict in (*self.anchors, *self.evidence) if is_alarm(verdict.state.status)]

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 from codemoor.anchors.blame import LineChange, blame
 from codemoor.anchors.diffs import NoteWords, short_diff
-from codemoor.anchors.explain import commit_line, explained, unmerged_branch
+from codemoor.anchors.explain import attribution, explained, unmerged_branch
 from codemoor.anchors.judge import Judge
 from codemoor.anchors.records import AnchorState, Verdict, is_alarm
+from codemoor.anchors.streams import stream_of
 from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask_literals, masked_lines
 from codemoor.evidence.records import INFERRED, Assessment, Finding, Lines
 from codemoor.retrieval.words import text_key
 from codemoor.syntax.records import VALUE_KINDS, Symbol, symbol_id
 
-_DIFF_LINES, _CHOSEN_LINES, _NEIGHBOURS = 6, 2, 3
+_DIFF_LINES, _CHOSEN_LINES, _NEIGHBOURS = 5, 2, 3
 _EXPLAINED_FINDINGS = 4
 
 
@@ -34,6 +35,11 @@ class _Passage(NamedTuple):
         """A constant's name may not tell that it holds a secret."""
         shown = "\n".join(masked_lines(self.file, self.first - 1, self.last, strict=is_value))
         return dedent(mask_literals(shown) if is_value else shown).split("\n")
+
+    def code(self, path: str, is_value: bool) -> list[str]:
+        """Masked, and without the lines that hold nothing but comments or braces."""
+        stream = stream_of(path, "\n".join(self.file))
+        return [line for number, line in enumerate(self.masked(is_value), self.first) if stream.span((number, number))]
 
 
 def reported_states(
@@ -138,10 +144,13 @@ def _details(
     if finding.before and then is None:
         diff = _quoted(new.masked(is_value), words, _DIFF_LINES)
     else:
-        diff = short_diff(old.masked(is_value), new.masked(is_value), words, _DIFF_LINES)
+        diff = short_diff(old.code(stamp.path, is_value), new.code(path or "", is_value), words, _DIFF_LINES)
+        diff = diff or short_diff(old.masked(is_value), new.masked(is_value), words, _DIFF_LINES)
     change = LineChange(old.lines(), new.lines(), words, old.lines(_NEIGHBOURS) + new.lines(_NEIGHBOURS))
     revision = blame(change, stamp, path, judge.versions)
-    return {"diff": diff, "commit": commit_line(revision), "branch": None if revision else branch}
+    if branch and not revision:
+        return {"diff": diff, "branch": branch}
+    return {"diff": diff, **attribution(revision, stamp, path, judge.versions)}
 
 
 def _quoted(lines: list[str], words: NoteWords, most: int) -> str | None:

@@ -123,7 +123,10 @@ class DiskView:
         return []
 
     def trail(self, stamp: Stamp) -> Trail:
-        """The one that the last follow found, or else to an opened file that has the same code."""
+        """The one that the last follow found, or else to an opened file that has the same code.
+
+        A file that is not there may just have been renamed, so its code is not called gone before it is followed.
+        """
         trail = self._trails.get(stamp)
         if trail and trail.arrived:
             # The code may have been edited since.
@@ -137,7 +140,7 @@ class DiskView:
                 state = kind_of(stamp).judge("", stamp._replace(path=path), self)
                 if state and state.status == "active":
                     return Trail(stamp._replace(path=path, name=local_name(state)), same_code=True, certain=True)
-        return Trail()
+        return trail or Trail(pending=not self.exists(stamp.path))
 
     def _file(self, path: str) -> _FileVersion:
         if path not in self._files:

@@ -21,7 +21,7 @@ from codemoor.repo.checkout import SHARED_FOLDER, Checkout, has_shared_folder
 from codemoor.repo.identity import folder_id_of
 
 if TYPE_CHECKING:
-    from codemoor.anchors.records import Stamp, Trail
+    from codemoor.anchors.records import AnchorState, Stamp, Trail
     from codemoor.evidence.records import Assessment, Claim
     from codemoor.hooks.disk import DiskView
     from codemoor.notes.store.folder import Entry
@@ -114,12 +114,12 @@ class CachedNotes:
         return self._assessments[note_id, view]
 
     def doubts(self, note_id: str, view: DiskView | None = None) -> list[str]:
-        """A digest of each change that makes the note changed or stale."""
+        """A digest of each change that makes the note changed or stale, or that waits to be followed."""
         from codemoor.anchors.records import is_alarm
 
         view, assessment = view or self.view, self.assessment(note_id, view)
         if not is_alarm(assessment.status):
-            return []
+            return [f"{state.ref} " for state in pending_states(assessment)]
         placed = [(one.path, one.after) for one in assessment.findings if one.path and one.after]
         doubts = [f"{path} {view.digest(path, lines)}" for path, lines in placed]
         doubts += [f"{one.stamp.id} {one.stamp.lines}" for one in assessment.findings if not one.after]
@@ -211,6 +211,11 @@ class CachedNotes:
         return store, {str(path): before[path] for path in watched}
 
 
+def pending_states(assessment: Assessment) -> list[AnchorState]:
+    """Of the code whose file is not there, and which nothing has followed yet."""
+    return [verdict.state for verdict in (*assessment.anchors, *assessment.evidence) if verdict.is_pending]
+
+
 def _places(entry: Entry) -> list[AnchorPlace]:
     anchors = *entry.note.anchors, *entry.note.evidence
     return [place for anchor in anchors for place in places_of(anchor.ref, anchor.stamps)]
@@ -228,6 +233,8 @@ def _warning(assessment: Assessment) -> str:
 
     if label := STATUSES[assessment.status].label:
         return label
+    if pending_states(assessment):
+        return "file not found, not judged yet"
     if assessment.findings:
         return "code changed, rule in force"
     return "unchecked" if assessment.checked_by == "nothing" or assessment.status == "unknown" else ""

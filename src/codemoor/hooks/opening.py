@@ -8,7 +8,7 @@ from codemoor.anchors.records import is_alarm
 from codemoor.core.config import Config
 from codemoor.core.text import counted
 from codemoor.hooks.block import as_data, show
-from codemoor.hooks.notes import CachedNotes
+from codemoor.hooks.notes import CachedNotes, pending_states
 from codemoor.hooks.session import Session, working_checkout
 from codemoor.notes.model import Note
 from codemoor.repo.checkout import find_checkout
@@ -54,14 +54,25 @@ def _banner(notes: CachedNotes) -> str:
 
 
 def _needing_a_look(notes: CachedNotes) -> str:
-    until, count, bound = time.process_time() + _JUDGING_SECONDS, 0, ""
+    until, bound = time.process_time() + _JUDGING_SECONDS, ""
+    alarms, pending, unchecked = 0, 0, len(notes.current) - len(notes.places)
     for note_id in notes.places:
         if time.process_time() > until:
             bound = "at least "
             break
-        count += is_alarm(notes.assessment(note_id).status)
-    text = f"{bound}{count:,} {'needs' if count == 1 else 'need'} a look"
-    return f"{text} (`verify`)" if count or bound else text
+        assessment = notes.assessment(note_id)
+        if is_alarm(assessment.status):
+            alarms += 1
+        elif pending_states(assessment):
+            pending += 1
+        else:
+            unchecked += assessment.counted_as in ("unchecked", "unknown")
+    text = f"{bound}{alarms:,} {'needs' if alarms == 1 else 'need'} a look"
+    if pending:
+        text += f", {pending:,} not judged yet"
+    if alarms or pending or bound:
+        text += " (`verify`)"
+    return f"{text}, {unchecked:,} unchecked" if unchecked else text
 
 
 def reminder(folder: str, config: Config, session: Session) -> str:

@@ -128,7 +128,8 @@ class _OpenedFile:
         for note_id in candidates:
             here = self._here(note_id, self._notes.view)
             touched = [verdict for verdict in here if not (verdict.state.symbol or verdict.state.start_line)]
-            for verdict in self._notes.assessment(note_id).alarms:
+            assessment = self._notes.assessment(note_id)
+            for verdict in (*assessment.alarms, *(one for one in assessment.anchors if one.is_pending)):
                 if verdict.state.path == self._path or (not verdict.state.path and self._held(verdict)):
                     touched.append(verdict)
             if touched:

@@ -77,7 +77,7 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     judged = [
         (note, found._replace(status="unknown") if _unstamped(note, context) else found) for note, found in judged
     ]
-    totals = Counter(_counted_as(found) for note, found in judged if not store.is_history(note))
+    totals = Counter(found.counted_as for note, found in judged if not store.is_history(note))
     if not asked:
         judged = [(note, found) for note, found in judged if _needs_a_look(found)]
         judged.sort(key=lambda pair: (-severity(pair[1].status), -pair[1].doubt, pair[0].created_at))
@@ -110,11 +110,6 @@ def _is_touched(assessment: Assessment, work: BranchWork) -> bool:
     if any(map(work.touched, (*anchors, *assessment.evidence))):
         return True
     return any(work.wrote(one.path, *one.after) for one in assessment.findings if one.path and one.after)
-
-
-def _counted_as(assessment: Assessment) -> str:
-    is_unchecked = assessment.status == "active" and assessment.checked_by == "nothing"
-    return "unchecked" if is_unchecked else assessment.status
 
 
 def _needs_a_look(assessment: Assessment) -> bool:

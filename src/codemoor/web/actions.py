@@ -1,7 +1,6 @@
 """The forms that decide on a note, a conflict or a proposal. A refusal gives back what was typed."""
 
 import os
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, reduce
@@ -12,9 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from codemoor.anchors.mentions import mentioned_names
-from codemoor.anchors.records import REPOSITORY, Anchor
+from codemoor.anchors.records import REPOSITORY, Anchor, is_alarm
 from codemoor.anchors.resolve import resolve
-from codemoor.api.masking import masked
 from codemoor.api.project import call_context
 from codemoor.core import inputs
 from codemoor.core.errors import CodemoorError, InputError, StorageError
@@ -23,15 +21,16 @@ from codemoor.core.storage import durable_file, locked
 from codemoor.core.text import counted
 from codemoor.ingest import proposals as deciding
 from codemoor.ingest.store import ProposalStore, opened_proposals
+from codemoor.notes.citations import with_inferred
 from codemoor.notes.confirm import confirmation
 from codemoor.notes.context import Context
-from codemoor.notes.derived import derived_tags, with_tags
+from codemoor.notes.derived import cited_evidence, derived_tags, with_inferred_evidence, with_tags
 from codemoor.notes.edit import editor, record_former_anchors, require_bound, version_of
 from codemoor.notes.model import CONFIRMED, MEMORY_TYPES, Link, Note
 from codemoor.notes.requests import EditRequest, ForgetRequest, MemorizeRequest
 from codemoor.notes.save import prepare
 from codemoor.notes.share import share
-from codemoor.notes.status import is_in_conflict, judge_note, status_of
+from codemoor.notes.status import assess_note, is_in_conflict, judge_note, status_of
 from codemoor.notes.store.store import NoteStore
 from codemoor.team.commands import forget_notes
 from codemoor.web.evidence import NoteView, code_version, note_view
@@ -59,7 +58,7 @@ def _route(path: str, decide: Callable[[Context, Params], ActionResult]) -> Rout
         except CodemoorError as error:
             return ui.render(_refusal(ui, path, form, error), form)
         if done.undo:
-            ui.undoable[secrets.token_hex(8)] = masked(done.undo), form["back"]
+            ui.keep(done.undo, form["back"])
         is_page_gone = decide is _forget and form["back"].startswith(f"/memories/{form['id']}")
         return ui.redirect("/memories" if is_page_gone else form["back"], messages)
 
@@ -90,7 +89,7 @@ def _current_view(context: Context, note_id: str, is_proposal: bool) -> NoteView
 # Notes
 
 
-def _confirm(context: Context, form: Params) -> ActionResult:
+def confirm(context: Context, form: Params) -> ActionResult:
     context = context.refreshed()
     note = _current_note(form["id"], form["version"], context)
     revert = _update(note, _confirmation(note, form, context), context)
@@ -108,7 +107,7 @@ def _edit(context: Context, form: Params) -> ActionResult:
     return ActionResult(["Saved and confirmed." if confirms else "Saved."])
 
 
-def _supersede(context: Context, form: Params) -> ActionResult:
+def supersede(context: Context, form: Params) -> ActionResult:
     context = context.refreshed()
     store, old = context.store, _current_note(form["id"], form["version"], context)
     _require_same_code(old, form, context)
@@ -143,25 +142,38 @@ def _supersede(context: Context, form: Params) -> ActionResult:
     return ActionResult([*messages, *_unseen_by_colleagues(old, new, context)])
 
 
-def _bind(context: Context, form: Params) -> ActionResult:
-    """Binds the note to the typed symbol or file. That replaces the anchor that the form names, if it names one."""
+def bind(context: Context, form: Params) -> ActionResult:
+    """Binds the note to the typed symbol, file or lines. They replace the anchor that the form names, if any."""
     context = context.refreshed()
     note = _current_note(form["id"], form["version"], context)
     ref = form["anchor"]
     written = mask(inputs.text("The symbol", form["symbol"])).strip("` ")
     if not written or ref not in ("", *(anchor.ref for anchor in note.anchors)):
-        raise InputError("Choose a candidate, or type a symbol or a file.")
+        raise InputError("Choose a candidate, or type a symbol, a file or lines.")
     if context.store.is_global(note):
         raise InputError("A global note cannot be bound to code. Save it in this project instead.")
     if obstacle := context.index_problem():
         raise InputError(obstacle)
+    cited = [one for one in assess_note(context, note).evidence if one.state.ref in dict(cited_evidence(note))]
+    intact = [state for state, *_ in cited if state.path and not is_alarm(state.status)]
+    change = EditRequest(note.id, evidence=[written])
+    if change.citations[0].lines:
+        kept = [f"{one.path}:{one.start_line}-{one.end_line}" for one in intact if not ref]
+        revert = _update(note, editor(note, EditRequest(note.id, evidence=[*kept, written]), context), context)
+        return ActionResult([f"Bound to {written}."], Undo("Bound", note.title, revert))
     # This refuses a path outside the project, which `bind` would merely leave out.
     found = resolve(context.index, written)
     if not found.symbols and found.path is None:
         written = next(iter(mentioned_names(f"`{written}`")), written)
     new = context.stamper.bind([written], note.related_files)[0]
     require_bound([new], context)
-    revert = _update(note, partial(_with_anchor, ref, new), context)
+
+    def rebound(stored: Note) -> Note:
+        held = tuple(one for one in stored.evidence if one.ref in [state.ref for state in intact])
+        stored = with_inferred_evidence(stored, ())._replace(evidence=held)
+        return with_inferred(_with_anchor(ref, new, stored), context)
+
+    revert = _update(note, rebound, context)
     return ActionResult([f"Bound to {new.ref}."], Undo("Bound", note.title, revert))
 
 
@@ -387,15 +399,21 @@ def _restore_bindings(copies: list[Note], after: Note, context: Context) -> None
     def restored(stored: Note) -> Note:
         nonlocal is_first_file
         before = copies[0] if is_first_file else copies[-1]
-        if is_first_file and (stored.anchors, stored.links) != (after.anchors, after.links):
+        if is_first_file and _bindings(stored) != _bindings(after):
             raise OutdatedError(_CHANGED_SINCE)
         is_first_file = False
+        if stored.text == before.text:  # The marks say which text the inferred lines belong to.
+            stored = stored._replace(derived=before.derived)
         return stored._replace(
             anchors=before.anchors, evidence=before.evidence, links=before.links, conflict=before.conflict
         )
 
     store = context.refreshed().store
     store.update(store.note(after.id).id, restored)
+
+
+def _bindings(note: Note) -> tuple[object, ...]:
+    return note.anchors, note.evidence, note.links
 
 
 def _reopen_proposals(proposed: list[Note], saved: list[Note], context: Context) -> None:
@@ -412,10 +430,10 @@ def _reopen_proposals(proposed: list[Note], saved: list[Note], context: Context)
 
 
 ROUTES = [
-    _route("/notes/confirm", _confirm),
+    _route("/notes/confirm", confirm),
     _route("/notes/edit", _edit),
-    _route("/notes/supersede", _supersede),
-    _route("/notes/bind", _bind),
+    _route("/notes/supersede", supersede),
+    _route("/notes/bind", bind),
     _route("/notes/forget", _forget),
     _route("/conflicts/keep", _keep_one),
     _route("/conflicts/keep-both", _keep_both),

@@ -21,7 +21,7 @@ from codemoor.core.installation import RESTART
 from codemoor.core.serving import listen, web_server
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.git import search_variables
-from codemoor.web import actions, drift, inbox, map, memories, note
+from codemoor.web import actions, drift, inbox, map, memories, note, settle
 from codemoor.web.guard import PageGuard
 from codemoor.web.request import Params, Ui, failure
 
@@ -50,7 +50,7 @@ def _listener(port: int | None) -> socket.socket:
 
 
 def _build_app(project: Project, form_token: str) -> Starlette:
-    sections = (inbox, actions, memories, note, map, drift)
+    sections = (inbox, actions, settle, memories, note, map, drift)
     app = Starlette(
         routes=[
             *(route for section in sections for route in section.ROUTES),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from codemoor.anchors.excerpts import code_now, code_then
@@ -12,10 +13,11 @@ from codemoor.anchors.resolve import resolve_quietly
 from codemoor.code.index import CodeIndex
 from codemoor.core.masking import masked_lines
 from codemoor.core.text import shared_start
+from codemoor.evidence.records import Assessment
 from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note, Version, opens_with, title_heading
-from codemoor.notes.status import Memory, as_memory, judge_note
+from codemoor.notes.status import Memory, as_memory, assess_note
 from codemoor.notes.store.merge import conflicting_versions
 from codemoor.retrieval.words import text_key
 from codemoor.team.state import membership_of_notes
@@ -37,6 +39,8 @@ class DiffLine(NamedTuple):
 class AnchorCode(NamedTuple):
     state: AnchorState
     lines: list[DiffLine]
+    is_aside: bool = False
+    """The note's status does not come from this, since it rests on some lines."""
 
 
 class NoteView(NamedTuple):
@@ -50,8 +54,10 @@ class NoteView(NamedTuple):
     """Of the symbols that it could be bound to instead."""
     matches: dict[str, int]
     """How many symbols each unbound reference can mean. Its candidates are the first of those."""
-    evidence: list[AnchorCode]
-    """What raises the alarm comes first."""
+    passages: list[AnchorCode]
+    """The changes that bear on the note, and then the other lines that it rests on."""
+    anchors: list[AnchorCode]
+    """Those that changed or went come first."""
     successors: list[Memory]
     """The current notes that have taken its place."""
     conflicts: list[Version]
@@ -64,6 +70,16 @@ class NoteView(NamedTuple):
         heading = "" if opens_with(content, title) else title_heading(title, content)
         return title if heading is None else heading
 
+    @property
+    def evidence(self) -> list[AnchorCode]:
+        """All of its code, beginning with what raises the alarm."""
+        return sorted(self.passages + self.anchors, key=lambda code: code.is_aside or not is_alarm(code.state.status))
+
+    @property
+    def has_changed_code(self) -> bool:
+        """A rule may have, and still be active."""
+        return is_alarm(self.memory.status) or any(is_alarm(one.status) for one in self.memory.evidence)
+
 
 class SourceLines(NamedTuple):
     path: str
@@ -73,9 +89,11 @@ class SourceLines(NamedTuple):
 
 
 def note_view(note: Note, context: Context) -> NoteView:
-    memory, verdicts = as_memory(context, note), judge_note(context, note)
-    evidence = [
-        AnchorCode(state, _code_lines(verdict, context.judge.versions))
+    memory, assessment = as_memory(context, note), assess_note(context, note)
+    verdicts = assessment.anchors
+    passages = [_passage(state, context.index) for state in memory.evidence if state not in memory.anchors]
+    anchors = [
+        AnchorCode(state, _code_lines(verdict, context.judge.versions), _is_aside(state, memory, assessment))
         for state, verdict in zip(memory.anchors, verdicts, strict=True)
         if state.ref != REPOSITORY
     ]
@@ -94,7 +112,8 @@ def note_view(note: Note, context: Context) -> NoteView:
         team=membership.workspace if membership else None,
         signatures=signatures,
         matches=matches,
-        evidence=sorted(evidence, key=lambda code: not is_alarm(code.state.status)),
+        passages=passages,
+        anchors=sorted(anchors, key=lambda code: not is_alarm(code.state.status)),
         successors=_successors(note, context),
         conflicts=conflicting_versions(note),
     )
@@ -107,8 +126,12 @@ def code_version(note: Note, context: Context) -> str:
         found = state.path and state.symbol and context.judge.versions.current(state.path).find(local_name(state))
         return found.hash if found else None
 
-    states = [verdict.state for verdict in judge_note(context, note)]
-    return str(text_key(repr([(state.symbol or state.path, fingerprint(state)) for state in states])))
+    assessment = assess_note(context, note)
+    symbols = [(state.symbol or state.path, fingerprint(state)) for state, *_ in assessment.anchors]
+    places = [(state.path, state.start_line, state.end_line) for state, *_ in assessment.evidence]
+    places += [(one.path, *one.after) for one in assessment.findings if one.after]
+    lines = [context.judge.view.lines(path)[first - 1 : last] for path, first, last in places if path and first]
+    return str(text_key(repr((symbols, lines))))
 
 
 def source_lines(index: CodeIndex, path: str, start: int, end: int, marked: int | None = None) -> SourceLines:
@@ -125,6 +148,32 @@ def _successors(note: Note, context: Context) -> list[Memory]:
         newer = (*store.successors(one), *map(store.note, store.parents(one)))
         found += [other for other in newer if other not in found]
     return [as_memory(context, one, explain=False) for one in found[1:] if not store.is_history(one)]
+
+
+def _is_aside(state: AnchorState, memory: Memory, assessment: Assessment) -> bool:
+    if state.status in ("stale", "unknown") or state in memory.evidence:
+        return False
+    return bool(assessment.findings) or (bool(assessment.evidence) and not is_alarm(memory.status))
+
+
+def _passage(state: AnchorState, index: CodeIndex) -> AnchorCode:
+    if is_alarm(state.status):
+        return AnchorCode(state, list(_read_diff(state.diff or "")))
+    if not (state.path and state.start_line and state.end_line):
+        return AnchorCode(state, [])
+    source = source_lines(index, state.path, state.start_line, min(state.end_line, state.start_line + _PLAIN_LINES))
+    return AnchorCode(state, [DiffLine("same", line) for line in source.lines])
+
+
+def _read_diff(diff: str) -> Iterator[DiffLine]:
+    for is_change, group in groupby(diff.splitlines(), key=lambda line: line.startswith(("-", "+"))):
+        lines = list(group)
+        if is_change:
+            before, after = ([line[1:] for line in lines if line[0] == sign] for sign in "-+")
+            yield from _marked_lines("removed", before, after)
+            yield from _marked_lines("added", after, before)
+        else:
+            yield from (DiffLine("same" if line.startswith(" ") else "gap", line[1:]) for line in lines)
 
 
 def _code_lines(verdict: Verdict, versions: Versions) -> list[DiffLine]:

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from codemoor.anchors.explain import branch_of
-from codemoor.anchors.records import REPOSITORY, Stamp
+from codemoor.anchors.records import REPOSITORY, Stamp, Verdict
+from codemoor.evidence.records import Assessment
 from codemoor.ingest.dead_references import missing_code
 from codemoor.ingest.proposals import in_order
 from codemoor.ingest.store import opened_proposals
@@ -14,7 +15,7 @@ from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note
-from codemoor.notes.status import anchors_of, is_in_conflict, judge_note, status_of
+from codemoor.notes.status import anchors_of, assess_note, is_in_conflict
 from codemoor.notes.store.merge import conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
@@ -22,7 +23,7 @@ from codemoor.retrieval.words import text_key
 from codemoor.web.evidence import NoteView, note_view
 from codemoor.web.request import Params, View, get_route
 
-_KINDS = ("edited", "changed", "stale", "conflict", "proposal", "unknown")
+_KINDS = ("edited", "stale", "changed", "conflict", "proposal", "unknown")
 _PAGE_SIZE = 50
 
 
@@ -31,6 +32,7 @@ class InboxItem(NamedTuple):
     notes: tuple[Note, ...]
     """Of a conflict, the older and the newer."""
     place: str = ""
+    doubt: float = 0
 
     @property
     def key(self) -> str:
@@ -51,6 +53,8 @@ class InboxPage(NamedTuple):
     notes: int
     holding: int
     """The notes that were checked against their code, and hold."""
+    unchecked: int
+    """Those that rest on nothing that can be checked."""
     elsewhere: int
     """Those whose code is on a branch that is not merged here."""
     unreadable: list[str]
@@ -61,8 +65,9 @@ def _inbox_page(context: Context, params: Params) -> View:
     with opened_proposals(context.store) as proposals:
         waiting = in_order(proposals)
     bindings = context.service(Bindings)
-    doubtful, with_code = _doubtful(bindings, context), _with_code(context)
-    unknown = sorted(_unknown(with_code, context), key=lambda item: (item.place, item.key))
+    doubtful = doubtful_items(context)
+    assessments = {note: assess_note(context, note) for note in _with_code(context)}
+    unknown = sorted(_unknown(assessments), key=lambda item: (item.place, item.key))
     everything = [
         *_edited_twice(context.store),
         *doubtful,
@@ -75,6 +80,7 @@ def _inbox_page(context: Context, params: Params) -> View:
     items = [item for item in everything if kind in ("", item.kind)]
     position = _position(items, params["item"], params.number("at"))
     start = position - position % _PAGE_SIZE
+    current = sum(not context.store.is_history(entry.note) for entry in context.store.entries.values())
     inbox = InboxPage(
         counts=Counter(item.kind for item in everything),
         items=items,
@@ -84,7 +90,8 @@ def _inbox_page(context: Context, params: Params) -> View:
         proposals_version=version_of_all(waiting),
         missing_code=missing_code(waiting, context),
         notes=len(context.store.entries),
-        holding=len(with_code) - len(unknown) - len(bindings.doubtful),
+        holding=sum(one.counted_as in ("active", "moved") for one in assessments.values()),
+        unchecked=current - sum(one.counted_as != "unchecked" for one in assessments.values()),
         elsewhere=len(bindings.doubtful) - len(doubtful),
         unreadable=[*context.store.unreadable(), *proposals.unreadable],
     )
@@ -118,32 +125,38 @@ def _with_code(context: Context) -> list[Note]:
     return [note for note in notes if any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note))]
 
 
-def _unknown(notes: list[Note], context: Context) -> Iterator[InboxItem]:
-    for note in notes:
-        if status_of(context, note) == "unknown":
-            states = (verdict.state for verdict in judge_note(context, note))
-            yield InboxItem("unknown", (note,), next(state.ref for state in states if state.status == "unknown"))
+def _unknown(assessments: dict[Note, Assessment]) -> Iterator[InboxItem]:
+    for note, found in assessments.items():
+        if found.status == "unknown":
+            refs = (state.ref for state, *_ in (*found.anchors, *found.evidence) if state.status == "unknown")
+            yield InboxItem("unknown", (note,), next(refs, ""))
 
 
-def _doubtful(bindings: Bindings, context: Context) -> list[InboxItem]:
-    """Sorted by place. A note whose code is merely on another branch is left out."""
+def doubtful_items(context: Context) -> list[InboxItem]:
+    """The likeliest to be false first. A note whose code is merely on another branch is left out."""
+    bindings = context.service(Bindings)
     bindings.refresh()
     if not bindings.doubtful:
         return []
     unmerged = _unmerged_branches(context)
     known = _branches_of_stamps(context.index.checkout.root.as_uri(), context.judge.versions.history.head, unmerged)
     names = {name for name, _ in unmerged}
+
+    def is_elsewhere(verdict: Verdict) -> bool:
+        key = verdict.stamp, verdict.state.symbol
+        if key not in known:
+            known[key] = branch_of(verdict, context.judge) if unmerged else None
+        return known[key] in names
+
     items = []
     for note_id, assessment in bindings.doubtful.items():
-        for verdict in assessment.alarms:
-            key = verdict.stamp, verdict.state.symbol
-            if key not in known:
-                known[key] = branch_of(verdict, context.judge) if unmerged else None
-            if known[key] not in names:
-                place = verdict.state.symbol or verdict.state.ref
-                items.append(InboxItem(assessment.status, (context.store.note(note_id),), place))
-                break
-    return sorted(items, key=lambda item: (item.place, item.notes[0].created_at, item.key))
+        if not (assessment.alarms and all(map(is_elsewhere, assessment.alarms))):
+            state = (assessment.alarms or assessment.anchors or assessment.evidence)[0].state
+            note = context.store.note(note_id)
+            items.append(InboxItem(assessment.status, (note,), state.symbol or state.ref, assessment.doubt))
+    return sorted(
+        items, key=lambda one: (_KINDS.index(one.kind), -one.doubt, one.place, one.notes[0].created_at, one.key)
+    )
 
 
 def _unmerged_branches(context: Context) -> tuple[tuple[str, str], ...]:

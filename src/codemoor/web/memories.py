@@ -12,7 +12,7 @@ from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.recall.candidates import Candidates
-from codemoor.notes.status import Memory, as_memory, status_of
+from codemoor.notes.status import Memory, as_memory, assess_note
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import STOP_WORDS
@@ -25,7 +25,7 @@ _SENTENCE_MARKS = "?!,.;:\"'`()"
 
 _PAGE_SIZE = 30
 _RELATED = 25
-_STATUSES = (*get_args(Status), "superseded")
+_STATUSES = (*get_args(Status), "unchecked", "superseded")
 _EVERYWHERE, _GLOBAL = "all", "global"
 
 
@@ -158,7 +158,7 @@ def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]
     if is_alarm(cast(Status, status)):
         context.service(Bindings).refresh()
         notes = [note for note in notes if note.id in context.service(Bindings).doubtful]
-    return [note for note in notes if status_of(context, note) == status]
+    return [note for note in notes if assess_note(context, note).counted_as == status]
 
 
 def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:

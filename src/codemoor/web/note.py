@@ -65,7 +65,7 @@ def _note_page(context: Context, params: Params) -> View:
         for link in found
     ]
     history = _history(note, shown.memory, context)
-    code = [_bound_code(context, evidence) for evidence in shown.evidence]
+    code = [_bound_code(context, evidence) for evidence in shown.anchors]
     return View("memory.html", {"shown": shown, "bound_code": code, "links": links, "history": history})
 
 
@@ -131,6 +131,11 @@ def _code_events(note: Note, memory: Memory, context: Context) -> Iterator[tuple
             rebound = following_anchor.stamps[0]
             events = _commits(last, rebound, versions) or (_uncommitted(anchor, context) if versions else [])
             yield from ((rebound.at or _NOW, event) for event in events)
+    explained_commits = {state.commit for state in memory.anchors if is_alarm(state.status)}
+    for state in memory.evidence:
+        if is_alarm(state.status) and state.commit not in explained_commits:
+            explained_commits.add(state.commit)
+            yield _NOW, HistoryEvent(state.status, None, code=state.ref, commit=state.commit or "")
 
 
 def _stamped(kind: _EventKind, stamp: Stamp) -> HistoryEvent:

@@ -1,5 +1,6 @@
 """Turns a section's functions into routes: reads the request, calls the function, masks its result and renders it."""
 
+import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -81,6 +82,9 @@ class Ui:
         }
         text = _TEMPLATES.get_template(view.template).render({**common, **masked(dict(view.values)), **view.typed})
         return HTMLResponse(printable(text), view.status)
+
+    def keep(self, undo: Undo, back: str) -> None:
+        self.undoable[secrets.token_hex(8)] = masked(undo), back
 
     def redirect(self, address: str, messages: list[str]) -> Response:
         """To a page of this site, whatever a form asked for."""

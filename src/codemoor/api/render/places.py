@@ -41,15 +41,13 @@ def advice(memories: list[Memory]) -> list[str]:
     if not doubted:
         return []
     ids = f'["{doubted[0].id}"]' if len(doubted) == 1 else '["ID"]'
-    confirm, supersede = f"verify(memory_ids={ids}, confirm=true", f"False: memorize(content, supersedes={ids})."
+    confirm, supersede = f"verify(memory_ids={ids}, confirm=true", "False: memorize with supersedes."
     bind_anew = f"{confirm}, evidence=[{{path, quote}}])"
     if len(doubted) > 1:
-        return [
-            f'\nStill true: verify(memory_ids=["ID", …], confirm=true). True of other code: {bind_anew}. {supersede}'
-        ]
+        return [f'Still true: verify(memory_ids=["ID", …], confirm=true). True of other code: {bind_anew}. {supersede}']
     if doubted[0].status == "stale":
-        return [f"\nTrue of other code: {bind_anew}. {supersede}"]
-    return [f"\nStill true: {confirm}); evidence rebinds. {supersede}"]
+        return [f"True of other code: {bind_anew}. {supersede}"]
+    return [f"Still true: {confirm}); evidence rebinds. {supersede}"]
 
 
 def change_lines(change: AnchorState) -> list[str]:
@@ -115,7 +113,7 @@ def _holding(anchor: AnchorState) -> str:
 
 
 def _anchor(anchor: AnchorState) -> str:
-    details = [anchor.reason, anchor.commit and f"commit {anchor.commit}"]
+    details = [anchor.reason, anchor.commit and f"commit {anchor.commit}", "uncommitted" * anchor.uncommitted]
     if anchor.branch and anchor.branch not in (anchor.reason or ""):
         details.append(f"the note is from the branch {anchor.branch}")
     if anchor.candidates:
