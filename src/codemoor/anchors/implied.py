@@ -23,6 +23,7 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 
 _ABOUT_TESTS = re.compile(r"\b(?:test|spec\b|specs\b|fixture|helper|mock|stub|fake|factor(?:y|ies))", re.IGNORECASE)
+_KEY_NAME = re.compile(r"[\w@$]\S*(?<![/*])")
 _OTHER_THING = "column|field|variable|parameter|argument|key|attribute|property|header"
 
 
@@ -37,7 +38,7 @@ def named_code(index: CodeIndex, text: str, files: Sequence[str]) -> Iterator[St
     names, file_names = mentioned_names(text), {path.rpartition("/")[2] for path in files}
     for name in list(dict.fromkeys([*names, *mentioned_settings(text)]))[: limits.LIST_ITEMS]:
         found = symbols_meant(index, name, files, text) if name in names else []
-        if not any(one.path in files for one in found) and name not in file_names and " " not in name:
+        if not any(one.path in files for one in found) and name not in file_names and _KEY_NAME.fullmatch(name):
             keys = mentioned_keys(index, name, files, text, only_preferred=bool(found))
             if keys:
                 yield from _key_target(keys)

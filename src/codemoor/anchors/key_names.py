@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from itertools import filterfalse, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -10,20 +11,26 @@ from codemoor.code.index import CodeIndex
 from codemoor.code.paths import path_info
 from codemoor.core import limits
 from codemoor.core.masking import mask
+from codemoor.retrieval.words import exact_term, terms
 from codemoor.syntax.keys import CODE, format_of, keys_of
-from codemoor.syntax.keys.records import SETTING, TARGET, Key
+from codemoor.syntax.keys.records import SETTING, TARGET, VARIANT, Key
 
 _PART = re.compile(r"""(?:(?!->)[^\s.:#/\[\]"'$])+""")
 # Their keys are names of packages, or any word at all.
 _DATA = re.compile(
     r"(?:^|/)(?:locales?|i18n|l10n|langs?|languages|translations?|messages|intl|_?data|seeds?|mocks?|__snapshots__)/"
-    r"|[.-]lock\.\w+$|shrinkwrap\.json$|\.(?:snap|schema|nls)\.json$"
+    r"|[.-]lock\.\w+$|shrinkwrap\.json$|\.(?:snap|schema|nls)\.json$|snapshot\.json$"
     r"|(?:^|[/._])(?:en|messages|strings)(?:[-_]\w+)?\.(?:json|ya?ml|properties)$",
     re.IGNORECASE,
 )
+# They say what a table once was.
+_MIGRATION = re.compile(r"(?:^|/)(?:migrations?|migrate|alembic)/|(?:^|/)V?\d+_[^/]*\.sql$", re.IGNORECASE)
+_CANDIDATES = 8
+_RARE_NAME_FILES = 30
 _MANIFESTS = {
     "make": (("Makefile", "makefile", "GNUmakefile"), ()),
     "just": (("justfile", "Justfile", ".justfile"), ()),
+    "task": (("Taskfile.yml", "Taskfile.yaml"), ("tasks",)),
     "composer": (("composer.json",), ("scripts",)),
     "deno": (("deno.json", "deno.jsonc"), ("tasks",)),
 }
@@ -52,30 +59,29 @@ def keys_in(index: CodeIndex, path: str, written: str) -> list[LocatedKey]:
 
 
 def keys_called(index: CodeIndex, written: str, preferred: Collection[str]) -> list[LocatedKey]:
-    """Those in the preferred files, if any are. Elsewhere in code, a member needs its owner's name."""
+    """The first few. Those in the preferred files, if any are; those in tests and migrations, if no others are."""
     wanted = name_parts(written)
     if not wanted or " " in written:
         return [one for command in mentioned_commands(f"`{written}`") for one in scripts(index, command, preferred)]
     if found := _in_files(index, preferred, written):
         return found
-    settings = index.derived("Reading settings", last_parts).get_many(filter(_holds_settings, index.listing.files))
-    paths = [path for path, parts in settings.items() if wanted[-1] in parts]
-    owners = [one.path for one in index.named(wanted[-2])] if len(wanted) > 1 else []
-    paths += [path for path in owners if not path_info(path).is_sideline] or owners
-    return _in_files(index, sorted(set(paths)), written)
+    paths = [*filter(_holds_settings, index.listing.files), *_code_with(index, wanted)]
+    endings = index.derived("Reading keys", name_endings).get_many(paths)
+    paths = sorted(path for path in endings if _ending(wanted) in endings[path])
+    return _in_files(index, filterfalse(_is_aside, paths), written) or _in_files(index, paths, written)
 
 
 def mentioned_keys(
     index: CodeIndex, written: str, preferred: Collection[str], text: str, only_preferred: bool
 ) -> list[LocatedKey]:
-    """Outside the preferred files, a plain word or a package's name means a setting only beside its value."""
+    """Outside the preferred files, a plain word or a package's name means a key only beside its value."""
     found = _in_files(index, preferred, written) if only_preferred else keys_called(index, written, preferred)
     if len(found) != 1 or found[0].path in preferred:
         return found
     path, key = found[0]
     is_package = "dependencies" in key.local_id.lower() and len(name_parts(written)) == len(name_parts(key.names[-1]))
-    is_plain = is_package or bool(re.fullmatch(r"[A-Za-z][a-z]*", written))
-    return [] if path_info(path).is_sideline or (is_plain and not _states_value(text, key)) else found
+    is_plain = is_package or bool(re.fullmatch("[a-z]+" if key.kind == VARIANT else "[A-Za-z][a-z]*", written))
+    return [] if _is_aside(path) or (is_plain and not _states_value(text, key)) else found
 
 
 def scripts(index: CodeIndex, command: Command, preferred: Collection[str]) -> list[LocatedKey]:
@@ -112,9 +118,25 @@ def name_parts(written: str) -> tuple[str, ...]:
     return tuple(_PART.findall(written.replace("->", ".")))
 
 
-def last_parts(path: str, text: str) -> frozenset[str]:
+def name_endings(path: str, text: str) -> frozenset[int]:
+    """Which names a file may have a key for, so that it is read only then."""
     keys = keys_of(path, text).keys if len(text) <= limits.SETTINGS_CHARACTERS else ()
-    return frozenset(part for key in keys for part in name_parts(mask(key.names[-1]))[-1:])
+    names = {name_parts(".".join(names[-2:])) for key in keys for names in (key.names, key.positions)}
+    return frozenset(_ending(parts[start:]) for parts in names for start in (-1, -2))
+
+
+def _ending(parts: tuple[str, ...]) -> int:
+    return exact_term(".".join(parts[-2:]))
+
+
+def _code_with(index: CodeIndex, wanted: tuple[str, ...]) -> list[str]:
+    """The programs that may declare a member: those of its owner, or all that have its name, if few do."""
+    if len(wanted) > 1:
+        return [one.path for name in wanted[-3:-1] for one in index.named(name)]
+    corpus, whole_name = index.corpus, list(terms(wanted[0]))[-1:]
+    paths = {corpus.paths[file] for term in whole_name for file in corpus.file_of[corpus.bodies.find(term)[0]]}
+    programs = [path for path in paths if format_of(path) == CODE and not _is_aside(path)]
+    return programs if len(programs) <= _RARE_NAME_FILES else []
 
 
 def _keys(index: CodeIndex, path: str) -> tuple[Key, ...]:
@@ -123,7 +145,7 @@ def _keys(index: CodeIndex, path: str) -> tuple[Key, ...]:
 
 
 def _in_files(index: CodeIndex, paths: Iterable[str], written: str) -> list[LocatedKey]:
-    return [one for path in paths for one in keys_in(index, path, written)]
+    return list(islice((one for path in paths for one in keys_in(index, path, written)), _CANDIDATES))
 
 
 def _spellings(key: Key) -> list[tuple[str, ...]]:
@@ -136,8 +158,12 @@ def _is_in_module(key: Key, wanted: tuple[str, ...], path: str) -> bool:
     return key.kind != SETTING and names == key.names and set(module) <= set(name_parts(path))
 
 
+def _is_aside(path: str) -> bool:
+    return path_info(path).is_sideline or bool(_MIGRATION.search(path))
+
+
 def _holds_settings(path: str) -> bool:
-    return format_of(path) not in (None, CODE) and not path_info(path).is_sideline and not _DATA.search(path)
+    return format_of(path) not in (None, CODE) and not _is_aside(path) and not _DATA.search(path)
 
 
 def _states_value(text: str, key: Key) -> bool:

@@ -39,7 +39,7 @@ _PATH_SHAPE = re.compile(r"[\w\])]/|^\.[a-z]\w|\w\.[A-Za-z]\w*$|^(?:[A-Z][a-z]+f
 _NO_PATH = re.compile(r"(?i:(?:node|next|nuxt|nest|vue|react|express|three|chart|ember)\.js)|e\.g|i\.e|and/or")
 _COMMAND = re.compile(
     r"(?<![\w./-])(?P<runner>npm(?: run(?:-script)?|(?= (?:test|start)\b))|(?:pnpm|yarn|composer)(?: run)?|bun run"
-    r"|deno task|just|make)(?: -[sj]\d*| --silent)? (?P<name>\w(?:[\w:./-]*\w)?+)"
+    r"|deno task|task|just|make)(?: -[sj]\d*| --silent)? (?P<name>\w(?:[\w:./-]*\w)?+)"
     r"(?! (?:-[wCF]|--(?:workspace|filter|prefix)))"
 )
 _COMMAND_START = re.compile(r"(?:`|&& |\$ |^\s*|\b[A-Z_]+=\S+ )\Z", re.MULTILINE)
@@ -83,13 +83,13 @@ def mentioned_paths(text: str) -> list[PathMention]:
 
 
 def mentioned_commands(text: str) -> list[Command]:
-    """Such as `npm run build` and `make lint`, also in code blocks. In a sentence, "make" and "just" are none."""
+    """Such as `npm run build` and `make lint`, also in code blocks. In a sentence, "make" and its like are none."""
     found = []
     for match in _COMMAND.finditer(text):
         runner, before = match["runner"].split()[0], text[max(match.start() - 60, 0) : match.start()]
         is_run = _COMMAND_START.search(before) or (runner == "make" and _TO_RUN.search(before))
         is_elsewhere = re.search(r"\bcd \S+ ?(?:&&|;) ?\Z", before)
-        if (is_run or runner not in ("make", "just")) and not is_elsewhere:
+        if (is_run or runner not in ("make", "just", "task")) and not is_elsewhere:
             found.append(Command(runner, match["name"]))
     return list(dict.fromkeys(found))
 

@@ -18,6 +18,7 @@ from codemoor.code.index import Located
 from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.repo.checkout import is_on_disk
+from codemoor.syntax.keys.records import FIELD
 
 
 class Stamper:
@@ -37,10 +38,13 @@ class Stamper:
         refs = {anchor.ref for anchor in anchors}
         if REPOSITORY in refs:
             return []
-        files = list(dict.fromkeys([*files, *(one.path for one in named_paths(self._index, text, files))]))
+        paths = named_paths(self._index, text, files)
+        files = list(dict.fromkeys([*files, *(one.path for one in paths)]))
+        with_lines = {one.path for one in paths if one.lines}
         named = self._anchors(named_code(self._index, text, files))
-        # A note may name a command in passing, so its script does not stand for the whole file.
-        holding = {stamp.path for anchor in (*anchors, *named) for stamp in anchor.stamps}
+        # A note may name a field or a command in passing, so neither stands for its whole file.
+        holding = {stamp.path for anchor in anchors for stamp in anchor.stamps}
+        holding |= {one.path for anchor in named for one in anchor.stamps if one.kind != FIELD or one.path in with_lines}
         named += self._anchors(named_scripts(self._index, text, files))
         new = list({anchor.ref: anchor for anchor in named if anchor.ref not in refs}.values())
         whole = [self._file_anchor(path) for path in files if path not in holding | refs]

@@ -1,6 +1,7 @@
 """Finds the keys of a file. Hooks import this, so each format's parser is loaded when a file needs it."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 from codemoor.syntax.keys.records import FileKeys, Key, hash_of
@@ -58,6 +59,7 @@ def _read(path: str, text: str) -> FileKeys:
         return members(path, text)
     if "\n<<<<<<< " in f"\n{text}":
         raise ValueError("a merge conflict")
+    text = unicodedata.normalize("NFC", text)
     if file_format == "make":
         return FileKeys(tuple(makefiles.targets(text)))
     if file_format in schemas.FORMATS:

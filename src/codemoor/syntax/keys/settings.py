@@ -115,7 +115,8 @@ def _json(text: str) -> _Value:
         return _Value(data, line_of(entry), last_line(entry))
 
     root = parse(source, declared("javascript"))
-    if root is None or root.has_error or not (top := first(first(root))):
+    top = first(first(root)) if root and not root.has_error else None
+    if top is None or unwrapped(top).type not in ("object", "array"):
         raise ValueError("no JSON")
     return value(unwrapped(top), top)
 
@@ -236,7 +237,7 @@ def _ini(text: str, indent_continues: bool) -> _Value:
         elif entry := _ENTRY.fullmatch(statement):
             name, written = entry[1] or entry[3], entry[2] or entry[4] or ""
             items = [item.strip() for item in re.split(r"[,\n]", re.sub(r"\s+#.*", "", written)) if item.strip()]
-            values = [_Value(_plain(item), start, end) for item in items] or [_Value("", start, end)]
+            values = [_Value(_plain(item.strip("\"'")), start, end) for item in items] or [_Value("", start, end)]
             entries[name] = values[0] if len(values) == 1 else _Value(values, start, end)
             if section:
                 top[section] = top[section]._replace(end_line=end)
