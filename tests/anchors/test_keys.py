@@ -86,6 +86,7 @@ def test_what_the_text_binds(files, project):
         "`node` in package.json is pinned": ["engines.node"],
         "`wait` is 5 seconds, and `date-fns` is at 3.6.0": ["hooks.fmt.wait", "dependencies.date-fns"],
         "See `package.json:engines.node`": ["engines.node"],
+        "`Green` is the default, in a `.port` too": ["Color::Green"],
         "make_cart() gives an empty one": ["make_cart"],
         "`wait` for `date-fns`, cart_empty, lockfileVersion, first_name and the `limit`": [],
     }.items():
@@ -122,6 +123,17 @@ def test_a_key_is_followed_and_goes_stale(files, repo, project):
         ("stale", None),
         ("unknown", None),
     ]
+
+
+def test_a_setting_keeps_its_note_in_another_format_or_position(repo, project):
+    repo.write("setup.cfg", "[tool:pytest]\ntimeout = 30\n[db]\npool_size = 5\nport = 1\n")
+    repo.write("ci.yml", "steps:\n- run: test\n- with: {node: 22}\n")
+    repo.commit("Start")
+    note = project.memorize("A note", anchors=["timeout", "pool_size", "db.port", "with.node", "ci.yml::run"]).memory
+    repo.write("setup.cfg", "")
+    repo.write("pyproject.toml", "[tool.pytest.ini_options]\ntimeout = 30\n[sql]\npool-size = 5\n[web]\nport = 1\n")
+    repo.write("ci.yml", "steps:\n- run: lint\n- run: test\n- with: {node: 24}\n")
+    assert [one.status for one in project.show(note.id).anchors] == ["moved", "moved", "stale", "changed", "active"]
 
 
 def test_an_ambiguous_key_names_its_candidates(files, project):
@@ -162,6 +174,7 @@ def test_layout_order_and_comments_are_no_change(path, text, reformatted):
         ("a.php", "<?php enum C {case A;} class K {public $a; function __construct(public $b) {}}", "C::A K::a K::b"),
         ("a.scala", "enum C {case A}\ncase class K(a: Int)", "C::A K::a"),
         ("a.rb", "class U\n attr_reader :a, :b\n has_many :posts\nend", "U::a U::b U::posts"),
+        ("schema.rb", 'create_table "users" do |t|\n t.string "email"\n t.index ["email"]\nend', "users::email"),
         ("a.sql", "create table users (email text);", "users::email"),
         ("a.zig", "const C = enum {a}; const S = struct {x: u8};", "C::a S::x"),
         ("a.hs", "data C = Red | P {x :: Int}\n", "C::P C::Red C::x"),

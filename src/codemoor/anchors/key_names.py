@@ -132,7 +132,8 @@ def _ending(parts: tuple[str, ...]) -> int:
 def _code_with(index: CodeIndex, wanted: tuple[str, ...]) -> list[str]:
     """The programs that may declare a member: those of its owner, or all that have its name, if few do."""
     if len(wanted) > 1:
-        return [one.path for name in wanted[-3:-1] for one in index.named(name)]
+        tables = [path for path in index.listing.files if path.endswith("db/schema.rb")]
+        return [*tables, *(one.path for name in wanted[-3:-1] for one in index.named(name))]
     corpus, whole_name = index.corpus, list(terms(wanted[0]))[-1:]
     paths = {corpus.paths[file] for term in whole_name for file in corpus.file_of[corpus.bodies.find(term)[0]]}
     programs = [path for path in paths if format_of(path) == CODE and not _is_aside(path)]

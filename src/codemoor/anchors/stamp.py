@@ -44,7 +44,9 @@ class Stamper:
         named = self._anchors(named_code(self._index, text, files))
         # A note may name a field or a command in passing, so neither stands for its whole file.
         holding = {stamp.path for anchor in anchors for stamp in anchor.stamps}
-        holding |= {one.path for anchor in named for one in anchor.stamps if one.kind != FIELD or one.path in with_lines}
+        holding |= {
+            one.path for anchor in named for one in anchor.stamps if one.kind != FIELD or one.path in with_lines
+        }
         named += self._anchors(named_scripts(self._index, text, files))
         new = list({anchor.ref: anchor for anchor in named if anchor.ref not in refs}.values())
         whole = [self._file_anchor(path) for path in files if path not in holding | refs]

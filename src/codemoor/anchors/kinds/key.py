@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.fingerprints import sketch_of_text
 from codemoor.anchors.kinds.base import Kind, Resolution, StampTarget, Step
+from codemoor.anchors.kinds.lines import parse_lines, text_then
 from codemoor.anchors.kinds.paths import FileKind
 from codemoor.anchors.records import ALGORITHM, UNREAD, AnchorState, Stamp, local_name
 from codemoor.core import limits
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
     from codemoor.code.index import CodeIndex
 
 _CANDIDATES = 3
+_ANY_OWNER = {"tool", "options", "services", "jobs", "steps", "with", "spec"}
+_POSITION = re.compile(r"(?<![^.])\d+(?![^.])")
 
 
 class KeyKind(Kind):
@@ -63,11 +67,15 @@ class KeyKind(Kind):
             return AnchorState(ref, "unknown", reason="stamped by a newer Codemoor; upgrade to check it")
         if not view.exists(stamp.path):
             return None
+        if view.blob(stamp.path) == stamp.blob:
+            return AnchorState(ref, "active", stamp.path, stamp.id, *parse_lines(stamp.lines))
         if reason := view.why_unread(stamp.path):
             return AnchorState(ref, "unknown", reason=reason)
         file = keys_of(stamp.path, "\n".join(view.lines(stamp.path)))
-        key = file.find(stamp.name)
-        state = key and AnchorState(ref, "active", stamp.path, stamp.id, key.start_line, key.end_line)
+        key = _in_place(stamp, file)
+        state = key and AnchorState(
+            ref, "active", stamp.path, f"{stamp.path}::{key.local_id}", key.start_line, key.end_line
+        )
         if key and key.hash == stamp.hash:
             return state
         if file.errors > stamp.errors:
@@ -76,7 +84,7 @@ class KeyKind(Kind):
         return replace(state, status="changed", reason=reason) if state else None
 
     def judge_followed(self, ref: str, stamp: Stamp, trail: Trail, view: CodeView) -> AnchorState:
-        if trail.arrived and (state := self.judge(ref, trail.arrived._replace(hash=stamp.hash), view)):
+        if trail.arrived and (state := self.judge(ref, trail.arrived._replace(hash=stamp.hash, blob=""), view)):
             return replace(state, status="moved" if state.status == "active" else state.status, moved_from=stamp.id)
         reason = "it is gone" if view.exists((trail.last_seen or stamp).path) else "its file is gone"
         return AnchorState(ref, "stale", reason=reason, candidates=list(trail.candidates))
@@ -96,7 +104,7 @@ class KeyKind(Kind):
 
     def find(self, stamp: Stamp, blob: str, versions: Versions) -> Step:
         text = _text_at(stamp.path, blob, versions)
-        key = keys_of(stamp.path, text).find(stamp.name)
+        key = _in_place(stamp, keys_of(stamp.path, text))
         return Step(_restamped(stamp._replace(blob=blob), key, text), certain=True) if key else Step()
 
     def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
@@ -105,6 +113,16 @@ class KeyKind(Kind):
         sides = (change.before or {}, change.after)
         before, after = (_keys_at(path, side.get(path, UNREAD), change.versions).find(name) for side in sides)
         return (before and before.hash) != (after and after.hash)
+
+
+def _in_place(stamp: Stamp, file: FileKeys) -> Key | None:
+    """An item that has no name keeps its value when its position in the list changes."""
+    key = file.find(stamp.name)
+    if not _POSITION.search(stamp.name) or (key and key.hash == stamp.hash):
+        return key
+    alike = [one for one in file.keys if _POSITION.sub("", one.local_id) == _POSITION.sub("", stamp.name)]
+    kept = next((one for one in alike if one.hash == stamp.hash), None)
+    return kept or (alike[0] if len(alike) == 1 else key)
 
 
 def _restamped(stamp: Stamp, key: Key, text: str) -> Stamp:
@@ -118,8 +136,6 @@ def _restamped(stamp: Stamp, key: Key, text: str) -> Stamp:
 
 
 def _text_at(path: str, blob: str, versions: Versions) -> str:
-    from codemoor.anchors.kinds.lines import text_then
-
     return "" if blob == UNREAD else text_then(Stamp(ALGORITHM, "file", path, blob=blob), versions) or ""
 
 
@@ -135,7 +151,7 @@ def _successors(stamp: Stamp, old: Key, change: TreeChange) -> list[tuple[str, K
     left = _keys_at(stamp.path, change.after.get(stamp.path, UNREAD), versions)
     is_owner_gone = not any(key.names[: len(old.names) - 1] == old.names[:-1] for key in left.keys)
     found = []
-    for path in (path for path, text in texts.items() if old.names[-1] in text):
+    for path in (path for path, text in texts.items() if _folded(old.names[-1]) in _folded(text)):
         for key in keys_of(path, texts[path]).keys:
             if key.kind == old.kind and _continues(key, old, is_owner_gone and path == stamp.path):
                 earlier = _keys_at(path, before.get(path, UNREAD), versions).keys
@@ -145,8 +161,18 @@ def _successors(stamp: Stamp, old: Key, change: TreeChange) -> list[tuple[str, K
 
 
 def _continues(key: Key, old: Key, may_have_new_owner: bool) -> bool:
-    """A member is known by its owner's name. A setting takes its value along, to a deeper or a shallower place."""
+    """A member is known by its owner's name. A setting takes its value along, to a place that is named alike."""
     if key.names == old.names and old.kind not in (SETTING, TARGET):
         return True
-    shared = 1 if may_have_new_owner else min(len(key.names), len(old.names))
-    return key.hash == old.hash and key.names[-shared:] == old.names[-shared:]
+    if key.hash != old.hash or _folded(key.names[-1]) != _folded(old.names[-1]):
+        return False
+    if may_have_new_owner or old.kind != SETTING:
+        return may_have_new_owner or key.names == old.names
+    owners, old_owners = (set(re.findall(r"[a-z]+", " ".join(one.names[:-1]).lower())) for one in (key, old))
+    is_rare_name = bool(re.search(r"[a-z][-_A-Z]|[A-Z]_", old.names[-1]))
+    return is_rare_name or not owners or not old_owners or bool((owners & old_owners) - _ANY_OWNER)
+
+
+def _folded(text: str) -> str:
+    """The same for `pool_size`, `pool-size` and `poolSize`."""
+    return text.lower().replace("-", "").replace("_", "")

@@ -27,11 +27,11 @@ def members(path: str, text: str) -> FileKeys:
         member = Definition(captures[kind][0], captures["name"][0], kind, captures)
         before = reversed(owners[: bisect_right(starts, member.node.start_byte)])
         owner = next((one.symbol for one in before if one.node.end_byte >= member.node.end_byte), None)
-        if owner is None or owner.kind in FUNCTION_KINDS or member.name_node.id in symbols:
+        if (owner and owner.kind in FUNCTION_KINDS) or member.name_node.id in symbols:
             continue
         *inner, name = written_names(member, parsed.source, parsed.language)
-        names = (*owner.owners, owner.name, *inner, name.strip(": "))
-        if "::".join(names) in taken:
+        names = (*((*owner.owners, owner.name) if owner else ()), *inner, name.strip(": "))
+        if len(names) == 1 or "::".join(names) in taken:
             continue
         # The first one counts, as for a field that is declared and then set in a constructor.
         taken.add("::".join(names))
