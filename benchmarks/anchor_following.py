@@ -6,6 +6,7 @@ from pathlib import Path
 from following import reports
 from following.cases import Fate, Outcome
 from following.releases import release_outcomes
+from following.renaming import rename_costs
 from following.seeded import seeded_outcomes
 from following.timing import timings
 from following.trials import COMMITTED
@@ -35,9 +36,18 @@ def report_releases(seed: int, verdicts: Path | None) -> list[Outcome]:
     return labelled
 
 
+def report_rename(counts: list[int], is_committed: bool, seed: int) -> None:
+    columns = [rename_costs(count, is_committed, seed) for count in counts]
+    print("### A package rename in Commons Lang\n")
+    rows = ((step, *(costs[step] for costs in columns)) for step in columns[0])
+    reports.print_table(("Processor time", *(f"{count:,} notes" for count in counts)), rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("seeded", "releases", "timing"))
+    parser.add_argument("--only", choices=("seeded", "releases", "timing", "rename"))
+    parser.add_argument("--notes", type=int, nargs="+", default=[0, 300], help="how many, for each run of the rename")
+    parser.add_argument("--uncommitted", action="store_true", help="leave the rename uncommitted")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", type=Path, metavar="FILE", help="write every wrong case, with its source")
     parser.add_argument("--verdicts", type=Path, metavar="FILE", help="write the releases' follows and stale verdicts")
@@ -52,6 +62,8 @@ def main() -> None:
     if arguments.only in (None, "timing"):
         print("### Timing on Django\n")
         reports.print_table(("Measure", "Target", "Codemoor"), timings(arguments.seed))
+    if arguments.only in (None, "rename"):
+        report_rename(arguments.notes, not arguments.uncommitted, arguments.seed)
 
 
 if __name__ == "__main__":
