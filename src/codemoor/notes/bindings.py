@@ -3,12 +3,13 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from codemoor.anchors.records import is_alarm
+from codemoor.anchors.records import AnchorState, is_alarm
 from codemoor.core.text import counted
 from codemoor.evidence.records import Assessment
 from codemoor.notes.context import Context
 from codemoor.notes.status import assess_note, locate_note
 from codemoor.notes.store.folder import Entry
+from codemoor.syntax.records import symbol_id
 
 
 class BoundCode(NamedTuple):
@@ -93,13 +94,25 @@ class Bindings:
         verdicts = locate_note(self._context, entry.note)
         if any(verdict.is_pending for verdict in verdicts.values()):
             self.pending.add(entry.note.id)
-        bindings = tuple(BoundCode(state.path, state.symbol) for state, _, _ in verdicts.values() if state.path)
+        bindings = tuple(
+            dict.fromkeys(self._bound_code(state.path, state) for state, _, _ in verdicts.values() if state.path)
+        )
         behind = [self._context.judge.files_behind(anchor, verdict) for anchor, verdict in verdicts.items()]
         files = None if None in behind else frozenset[str]().union(*filter(None, behind))
         self._known[entry.note.id] = _BoundEntry(entry, bindings, files)
         for binding in bindings:
             self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
         self.version += 1
+
+    def _bound_code(self, path: str, state: AnchorState) -> BoundCode:
+        """Some lines bind the innermost symbol around them, or else their file."""
+        if state.symbol or state.start_line is None:
+            return BoundCode(path, state.symbol)
+        around = [
+            one for one in self._context.index.symbols(path) if one.start_line <= state.start_line <= one.end_line
+        ]
+        inner = min(around, key=lambda one: one.end_line - one.start_line, default=None)
+        return BoundCode(path, symbol_id(path, inner) if inner else None)
 
     def _drop(self, note_id: str) -> None:
         self._assessed.pop(note_id, None)
