@@ -85,6 +85,8 @@ SAME = [
     ("rb", "def f l, tag\n l.include? tag\nend", "def f(l, tag)\n l.include?(tag)\nend"),
     ("rb", "def f()\n g(:a => 1_000) { |x| h() }\nend", "def f\n g a: 1000 do |x|\n h\n end\nend"),
     ("rb", "def f\n if (a) then\n return(%w[b c])\n end\nend", "def f\n return ['b', 'c'] if a\nend"),
+    ("rb", "def f = g(\"a #{h('b')} c\", d: d)", 'def f = g("a #{h "b"} " \\\n \'c\', d:)'),
+    ("rb", "def f\n g(a,\n b) if c\nend", "def f\n if c\n g a, b\n end\nend"),
     ("rb", "def f = g('a b c')", "def f = g('a ' \\\n \"b \" +\n 'c')"),
     ("c", 'int f() { if (a) g("a b"); return (1); }', 'int f() { if (a) { g("a "\n "b"); } return 1; }'),
     ("java", 'class C { final static int f() { g("a b"); } }', 'class C { static final int f() { g("a " + "b"); } }'),

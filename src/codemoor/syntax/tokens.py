@@ -132,9 +132,18 @@ def _bodies(member: Definition) -> Iterator[Node]:
 
 
 def _expand_respelled(node: Node, parent: Node, source: bytes, quirks: Quirks, definition: Definition | None) -> Pieces:
-    if (pieces := quirks.respelled(node, parent, source)) is not None:
+    pieces = quirks.respelled(node, parent, source)
+    if pieces is None:
+        pieces = respelled(node, parent, quirks.language)
+    # The tokens of a whole file stay in the order of their lines.
+    if pieces is not None and (definition or _keeps_lines(pieces)):
         return pieces
-    return respelled(node, parent, quirks.language) or _expand(node, parent, source, quirks, definition)
+    return _expand(node, parent, source, quirks, definition)
+
+
+def _keeps_lines(pieces: Pieces) -> bool:
+    nodes = [piece for piece in pieces if isinstance(piece, Node)]
+    return all(one.end_point[0] <= after.start_point[0] for one, after in pairwise(nodes))
 
 
 def _expand(node: Node, parent: Node, source: bytes, quirks: Quirks, definition: Definition | None) -> Pieces:

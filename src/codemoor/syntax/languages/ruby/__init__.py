@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from codemoor.syntax.nodes import last_line, line_of, source_of
+from codemoor.syntax.nodes import source_of
 from codemoor.syntax.quirks import Pieces, Quirks
 from codemoor.syntax.tokens import code_of, is_bracketed, only_item, without_brackets
 
@@ -27,10 +27,14 @@ class RubyQuirks(Quirks):
                 return ["{", *code[1:-1], "}"]
             case "then" | "do":
                 return [child for child in code if child.type not in ("then", "do")]
-            case "if_modifier" | "unless_modifier" if line_of(node) == last_line(node):
+            case "if_modifier" | "unless_modifier":
                 return [*code[1:], code[0], "end"]
             case "pair" if code[0].type == "simple_symbol":
                 return [source_of(code[0], source)[1:], ":", *code[2:]]
+            case "pair" if len(code) == 2:
+                return [*code, code[0]]
+            case "string" if any(child.type == "interpolation" for child in code):
+                return _interpolated(code, source)
             case "string_array" | "symbol_array" if not any(word.named_child_count > 1 for word in code):
                 return _words(node, source)
             case "parenthesized_statements" if parent.type in _WHOLE_VALUES and only_item(node):
@@ -46,6 +50,16 @@ def _arguments(listed: Node, parent: Node, source: bytes) -> Pieces:
     if parent.type in ("return", "break", "next"):
         return items
     return ["(", *items, ")"] if items or source.startswith(b"super", parent.start_byte) else []
+
+
+def _interpolated(children: list[Node], source: bytes) -> Pieces:
+    """Text and code in turns, so that the code may be written in other ways too."""
+    pieces: Pieces = []
+    start = children[0].end_byte
+    for child in (one for one in children[1:] if one.type == "interpolation" or one == children[-1]):
+        pieces += [f'"{source[start : child.start_byte].decode(errors="replace")}"', child]
+        start = child.end_byte
+    return pieces[:-1]
 
 
 def _words(array: Node, source: bytes) -> Pieces:
