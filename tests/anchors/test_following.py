@@ -126,6 +126,48 @@ def test_a_namesake_that_was_always_there_is_not_the_successor(refactor):
     assert refactor({"a.py": SETTLE, "b.py": SETTLE}, "a.py::settle_invoice", {"b.py": SETTLE}).status == "stale"
 
 
+def test_a_file_that_is_moved_over_its_old_version_takes_its_notes_along(repo, project):
+    old = RENDER.replace("render_receipt", "settle_invoice")
+    repo.write("new_billing.py", SETTLE)
+    repo.write("billing.py", old)
+    repo.commit("Start")
+    note = project.memorize("A note", anchors="new_billing.py::settle_invoice").memory
+    repo.git("mv", "billing.py", "legacy_billing.py")
+    repo.git("mv", "new_billing.py", "billing.py")
+    assert project.show(note.id).anchors[0].symbol == "billing.py::settle_invoice"
+
+
+UNRELATED_CLASS = """
+class Timer:
+    def __init__(self, clock):
+        self.started = clock.now()
+
+    def deliver(self, event):
+        self.listeners.notify(event.elapsed)
+
+    def close(self):
+        self.listeners.clear()
+"""
+WRAPPED = "def make_settler(registry):" + SETTLE.replace("\n", "\n    ") + "return registry.add(settle_invoice)\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "anchor", "after", "symbol"),
+    [
+        (MAILER, "Mailer::deliver", UNRELATED_CLASS, None),
+        ("ITEM_TYPE = reflect.type_of(Item())\n", "ITEM_TYPE", "NODE_TYPE = reflect.type_of(Node())\n", None),
+        (SETTLE, "settle_invoice", WRAPPED, "a.py::make_settler::settle_invoice"),
+    ],
+    ids=["namesake-in-unrelated-class", "next-constant", "wrapped"],
+)
+def test_what_merely_stands_in_the_old_place_is_not_the_successor(before, anchor, after, symbol, repo, project):
+    repo.write("a.py", before)
+    repo.commit("Start")
+    note = project.memorize("A note", anchors=f"a.py::{anchor}").memory
+    repo.write("a.py", after)
+    assert project.show(note.id).anchors[0].symbol == symbol
+
+
 BY_NUMBER = "  void put(int key) { numbers.add(key); audit(key); }\n"
 BY_TEXT = "  void put(String key) { texts.add(key); audit(key); }\n"
 

@@ -75,6 +75,7 @@ def successor(stamp: Stamp, change: TreeChange) -> Succession:
         elif _has_taken_over(stamp, path, fingerprint, change):
             candidate = candidate._replace(score=candidate.score + _TRAVELLED)
         scored.append(candidate)
+    scored = [one for one in scored if not any(_merely_wraps(one, other) for other in scored)]
     scored.sort(key=lambda one: -one.score)
     candidates = tuple(islice((one for one in scored if not _is_claimed(one, origin, change)), _CANDIDATES))
     if not candidates:
@@ -106,6 +107,13 @@ def _has_taken_over(stamp: Stamp, path: str, candidate: Fingerprint, change: Tre
     earlier = change.then(path) if code >= _MUCH_CODE and path != stamp.path else None
     replaced = [one for one in earlier or () if one.symbol.qualified == candidate.symbol.qualified and one.hash]
     return bool(replaced) and all(similarity(one.sketch, candidate.sketch) <= code - _CLEAR_LEAD for one in replaced)
+
+
+def _merely_wraps(outer: Successor, inner: Successor) -> bool:
+    """A new module or function around the code has its tokens too, and may well stand in its old place."""
+    symbol = outer.fingerprint.symbol
+    is_inside = inner.path == outer.path and inner.fingerprint.symbol.owners == (*symbol.owners, symbol.name)
+    return is_inside and inner.code > outer.code
 
 
 def _doubted(candidate: Successor, stamp: Stamp) -> Successor:
