@@ -74,7 +74,7 @@ async def test_the_text_replies_tell_the_agent_what_to_do(payments):
         assert f"\n> {NOTE}\n" in recalled
         assert f'verify(memory_ids=["{note}"], confirm=true)' in recalled
         assert "Keywords only" in recalled
-        assert "0 staled, 0 revived, 0 moved, 1 changed" in await agent.text("verify")
+        assert "1 memory: 1 changed." in await agent.text("verify")
 
 
 def test_the_command_line_runs_the_same_loop(payments):

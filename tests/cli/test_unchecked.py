@@ -28,13 +28,10 @@ def test_a_check_without_a_bound_note(repo, project):
 
 
 def test_a_shared_note_that_does_not_parse(repo, shared):
-    assert checked(repo, "verify", "--check") == (
-        0,
-        "Checked 1 memory: 0 staled, 0 revived, 0 moved, 0 changed since the last report. All are active.",
-    )
+    assert checked(repo, "verify", "--check") == (0, "1 memory: 1 active.")
     repo.replace(shared, "format: 1", "format: [1")
     code, line = checked(repo, "verify", "--check")
-    assert (code, line.startswith("Could not check 1 unreadable file."), "All are active" in line) == (4, True, False)
+    assert (code, line.startswith("Could not check 1 unreadable file."), "active" in line) == (4, True, False)
 
 
 @pytest.mark.parametrize("since", [(), ("--since", "HEAD")])

@@ -9,11 +9,12 @@ from codemoor.anchors.blame import LineChange, blame
 from codemoor.anchors.diffs import NoteWords, short_diff
 from codemoor.anchors.explain import attribution, explained, unmerged_branch
 from codemoor.anchors.judge import Judge
+from codemoor.anchors.kinds.lines import parse_lines
 from codemoor.anchors.records import AnchorState, Verdict, is_alarm
 from codemoor.anchors.streams import stream_of
 from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask_literals, masked_lines
-from codemoor.evidence.records import INFERRED, Assessment, Finding, Lines
+from codemoor.evidence.records import Assessment, Finding, Lines
 from codemoor.retrieval.words import text_key
 from codemoor.syntax.records import VALUE_KINDS, Symbol, symbol_id
 
@@ -91,12 +92,11 @@ def _overlap(one: AnchorState, other: AnchorState) -> bool:
 
 
 def _of_holding(verdict: Verdict, text: str, judge: Judge | None) -> AnchorState:
-    """Lines that Codemoor chose are quoted, so that whoever saves the note sees whether they are the right ones."""
+    """The lines are quoted, so that whoever saves the note sees whether they are the right ones."""
     state = verdict.state
     if state.status == "changed":
         state = replace(state, status="active", reason=None)
-    is_inferred = verdict.stamp is not None and verdict.stamp.kind == INFERRED
-    if not (judge and is_inferred and state.path and state.start_line and state.end_line):
+    if not (judge and state.path and state.start_line and state.end_line):
         return state
     lines = state.start_line, state.end_line
     shown = _Passage(judge.view.lines(state.path), *lines).masked(_is_value(_symbol_at(state.path, lines, judge)))
@@ -105,10 +105,13 @@ def _of_holding(verdict: Verdict, text: str, judge: Judge | None) -> AnchorState
 
 def _of_finding(finding: Finding, text: str, assessment: Assessment, judge: Judge | None) -> AnchorState:
     stamp, path = finding.stamp, finding.path
-    if not (finding.before or finding.after):
-        for verdict in assessment.anchors:
-            if verdict.stamp == stamp and is_alarm(verdict.state.status):
-                return explained(verdict, judge, text) if judge else verdict.state
+    whole = next((one for one in assessment.anchors if one.stamp == stamp and is_alarm(one.state.status)), None)
+    if whole and not (finding.before or finding.after):
+        now = whole.state
+        if not (stamp.lines and now.start_line and now.end_line):
+            return explained(whole, judge, text) if judge else now
+        path = now.path
+        finding = finding._replace(before=parse_lines(stamp.lines), path=path, after=(now.start_line, now.end_line))
     start, end = finding.after or (None, None)
     state = AnchorState(
         ref=f"{stamp.path}:{stamp.lines}" if stamp.lines else stamp.id,
@@ -123,8 +126,8 @@ def _of_finding(finding: Finding, text: str, assessment: Assessment, judge: Judg
         return state
     symbol = _symbol_at(path, finding.after, judge) if path and finding.after else None
     versions = judge.versions
-    branch, now = unmerged_branch(stamp, versions), versions.working_tree.get(path or stamp.path)
-    key = text_key(repr((finding, text, now, versions.history.head, branch, cache_version())))
+    branch, blob = unmerged_branch(stamp, versions), versions.working_tree.get(path or stamp.path)
+    key = text_key(repr((finding, text, blob, versions.history.head, branch, cache_version())))
     details = versions.index.cache.get("explanations", key)
     if details is None:
         details = _details(finding, NoteWords(text), symbol, branch, judge)

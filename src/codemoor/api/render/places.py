@@ -97,9 +97,9 @@ def _anchor_lines(memory: Memory) -> list[str]:
 def _evidence_lines(memory: Memory, is_new: bool) -> list[str]:
     lines = [_anchor(one) for one in memory.evidence[:_PLACES] if one.status == "unknown"]
     holding = [one for one in memory.evidence[:_PLACES] if one.status != "unknown"]
-    if is_new and memory.checked_by == "inferred":
+    if is_new:
         for one in holding:
-            lines += [f"rests on {_position(one)} (inferred)", *_quoted(one.diff or "")]
+            lines += [f"rests on {_position(one)} ({memory.checked_by})", *_quoted(one.diff or "")]
     elif holding:
         lines.append(shorten(f"rests on {', '.join(dict.fromkeys(map(_position, holding)))}", 400))
     return lines
