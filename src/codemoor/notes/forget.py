@@ -44,7 +44,7 @@ def select(context: Context, request: ForgetRequest) -> list[Note]:
 
 def forget(notes: list[Note], request: ForgetRequest, context: Context) -> Forgotten:
     store = context.store
-    memories, ids = [as_memory(context, note) for note in notes], [note.id for note in notes]
+    memories, ids = [as_memory(context, note, explain=False) for note in notes], [note.id for note in notes]
     if not request.confirm:
         return Forgotten([], ids, memories, None, store.notices.take())
     older = {link.target_id for note in notes for link in store.links(note) if link.relationship_type == "supersedes"}

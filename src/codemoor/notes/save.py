@@ -80,7 +80,8 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
     _warn_of_citations(note, cited, store)
     if not (note.anchors or request.global_ or note.memory_type == "user_preference"):
         _warn_of_ambiguity(note, context)
-    return Saved(as_memory(context, note), True, [as_memory(context, other) for other in similar], store.notices.take())
+    listed = [as_memory(context, other, explain=False) for other in similar]
+    return Saved(as_memory(context, note), True, listed, store.notices.take())
 
 
 def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = True, cited: Cited = _UNCITED) -> Note:

@@ -56,7 +56,7 @@ def share(memory_ids: Sequence[str], context: Context) -> Shared:
     for copy in copies:
         _warn(copy, store)
     return Shared(
-        [as_memory(context, store.note(copy.note.id)) for copy in copies],
+        [as_memory(context, store.note(copy.note.id), explain=False) for copy in copies],
         [copy.file.relative_to(store.identity.checkout.root).as_posix() for copy in copies],
         [copy.note.id for copy in new],
         store.notices.take(),
