@@ -153,15 +153,22 @@ def _scored(origin: _Origin, path: str, candidate: Fingerprint, change: TreeChan
     has_kept_place = size > 0 and (neighbours > 0 or (at_home and not origin.file))
     if size < _TRIVIAL_FEATURES and not (shared_words or has_kept_place):
         return Successor(min(code, _ENOUGH - _MARGIN), path, candidate, code, False)
-    # Constants come in rows that look alike, and so do the methods that many classes have to implement.
-    is_constant = stamp.kind in VALUE_KINDS and symbol.end_line - symbol.start_line < _FEW_LINES
-    is_other_constant = is_constant and shared_words < _MOST_WORDS and code < _CLEAR_CODE
-    is_in_other_class = stamp.kind == symbol.kind == "method" and not at_home and symbol.owners != stamp.owners
-    is_other_method = is_in_other_class and code < _MUCH_CODE and not (is_telling and path == stamp.path)
-    if is_other_constant or is_other_method:
+    if _is_next_constant(stamp, symbol, code) or (not at_home and _is_stray_method(stamp, symbol, code, change)):
         return Successor(min(score, _ENOUGH - _MARGIN), path, candidate, code, False)
     certain = code * weight >= _CLEAR_CODE or (same_name and (at_home or code >= _MUCH_CODE)) or (is_same and at_home)
     return Successor(score, path, candidate, code, certain)
+
+
+def _is_next_constant(stamp: Stamp, symbol: Symbol, code: float) -> bool:
+    """Constants come in rows that look alike, so a short one has to keep its name or its value."""
+    is_short = stamp.kind in VALUE_KINDS and symbol.end_line - symbol.start_line < _FEW_LINES
+    return is_short and code < _CLEAR_CODE and _shared_words(stamp.bare_name, symbol.name) < _MOST_WORDS
+
+
+def _is_stray_method(stamp: Stamp, symbol: Symbol, code: float, change: TreeChange) -> bool:
+    """When a whole class is gone, a vaguely similar method elsewhere most likely implements the same interface."""
+    is_in_other_class = stamp.kind == symbol.kind == "method" and symbol.owners != stamp.owners
+    return is_in_other_class and code < _MUCH_CODE and not _members(change.now(stamp.path), stamp.owners)
 
 
 def _moved_along(origin: _Origin, path: str, symbol: Symbol, change: TreeChange) -> tuple[bool, float]:
