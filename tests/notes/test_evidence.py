@@ -188,7 +188,7 @@ def test_an_edit_infers_anew_and_keeps_citations_and_a_repeat_adds_them(client, 
         "cited",
         [("net/client.py", 9, 9)],
     )
-    edited = project.edit(memory.id, content="`fetch` logs what it fetched.").memory
+    edited = project.edit(memory.id, content="`fetch` logs at the info level.").memory
     assert (edited.checked_by, places(edited)) == ("cited", [("net/client.py", 9, 9)])
     assert project.edit(memory.id, evidence=[]).memory.checked_by == "inferred"
 

@@ -87,7 +87,7 @@ class _IndexView:
 
     def __init__(self, versions: Versions, trails: KnownTrails) -> None:
         self._index = versions.index
-        self._versions = versions
+        self.versions = versions
         self._trails = trails
         self.cache = versions.index.cache
 
@@ -96,7 +96,7 @@ class _IndexView:
         return file.blob if file else UNREAD
 
     def text_then(self, stamp: Stamp) -> str | None:
-        return text_then(stamp, self._versions)
+        return text_then(stamp, self.versions)
 
     def exists(self, path: str) -> bool:
         return self._index.listing.has(path) or is_on_disk(self._index.checkout, path)
@@ -121,7 +121,7 @@ class _IndexView:
         return self._index.symbol(path, local_id)
 
     def fingerprints(self, path: str, name: str) -> FilePrints:
-        return self._versions.current(path)
+        return self.versions.current(path)
 
     def matches(self, ref: str) -> list[str]:
         return resolve_quietly(self._index, ref).ids

@@ -7,10 +7,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from codemoor.anchors.records import Stamp
-from codemoor.anchors.streams import Stream
+from codemoor.anchors.streams import Lines, Stream
 
 _CONTEXT = 12
 _TRIED = 4
+_SURE_RUN = 5
 _MOST_COPIES = 255
 ALIKE = 0.5
 """The share of their tokens from which lines are the same lines, edited."""
@@ -47,7 +48,7 @@ def marked(stamp: Stamp, stream: Stream, span: range) -> Stamp:
     own, before = stream.marks[span.start : span.stop], stream.marks[max(span.start - _CONTEXT, 0) : span.start]
     header = bytes((len(before), min(stream.marks.count(own), _MOST_COPIES), _section(stream, span)))
     around = header + before + stream.marks[span.stop : span.stop + _CONTEXT]
-    return stamp._replace(hash=_hash(stream, span), sketch=_encode(own), lookalikes=_encode(around))
+    return stamp._replace(hash=_hash(stream.texts(span)), sketch=_encode(own), lookalikes=_encode(around))
 
 
 def marks_in(stamp: Stamp) -> Marks:
@@ -62,7 +63,7 @@ def locate(stamp: Stamp, stream: Stream) -> Place:
     places = [
         place._replace(
             is_at_home=_section(stream, place.span) == marks.section,
-            is_same=place.kept == 1 and stamp.hash.endswith(_hash(stream, place.span)),
+            is_same=place.kept == 1 and stamp.hash.endswith(_hash(stream.texts(place.span))),
         )
         for place in places
     ]
@@ -70,6 +71,11 @@ def locate(stamp: Stamp, stream: Stream) -> Place:
         places = [one for one in places if one.kept < 1 or (one.is_at_home and one.surroundings > ALIKE)]
     alike = [one for one in places if one.kept >= ALIKE]
     return max(alike or places, key=lambda one: (one.score, one.is_same), default=Place(range(0)))
+
+
+def has_only_gained_types(stamp: Stamp, stream: Stream, lines: Lines) -> bool:
+    untyped = [token.text for token in (stream.tokens[one] for one in stream.span(lines)) if not token.is_type]
+    return stamp.hash == _hash(untyped)
 
 
 def _copies(marks: Marks, stream: Stream) -> list[Place]:
@@ -107,7 +113,7 @@ def _aligned(marks: Marks, stream: Stream, window: range) -> Place:
     pairs = _pairs(marks.before + marks.own + marks.after, stream, window)
     first, last = len(marks.before), len(marks.before) + len(marks.own) - 1
     before = {old: new for old, new in pairs.items() if old < first}
-    own = {old: new for old, new in pairs.items() if first <= old <= last}
+    own = _without_strays([(old, new) for old, new in pairs.items() if first <= old <= last])
     after = {old: new for old, new in pairs.items() if old > last}
     low, high = max(before.values(), default=-1) + 1, min(after.values(), default=len(stream.marks))
     # Tokens that are not found stand next to those that are.
@@ -121,6 +127,17 @@ def _aligned(marks: Marks, stream: Stream, window: range) -> Place:
         return Place(range(0))
     span = _to_line_ends(range(max(start, low), min(stop, high)), before, after, stream)
     return Place(span, len(own) / (len(marks.own) or 1), _share(len(before) + len(after), marks))
+
+
+def _without_strays(pairs: list[tuple[int, int]]) -> dict[int, int]:
+    """A few tokens at either end that are found far from the rest match by chance."""
+    runs: list[list[tuple[int, int]]] = []
+    for old, new in pairs:
+        if not runs or (new - runs[-1][-1][1]) - (old - runs[-1][-1][0]) > _CONTEXT:
+            runs.append([])
+        runs[-1].append((old, new))
+    least = min(max(map(len, runs), default=0), _SURE_RUN)
+    return {old: new for run in runs if len(run) >= least for old, new in run}
 
 
 def _pairs(marks: bytes, stream: Stream, window: range) -> dict[int, int]:
@@ -152,8 +169,8 @@ def _section(stream: Stream, span: range) -> int:
     return zlib.crc32(stream.section(stream.lines(span)[0]).encode(errors="replace")) & 0xFF
 
 
-def _hash(stream: Stream, span: range) -> str:
-    return f"{zlib.crc32(' '.join(stream.texts(span)).encode(errors='replace')) >> 16:04x}"
+def _hash(tokens: list[str]) -> str:
+    return f"{zlib.crc32(' '.join(tokens).encode(errors='replace')) >> 16:04x}"
 
 
 def _encode(marks: bytes) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from codemoor.anchors.fingerprints import parsed_code
 from codemoor.core.masking import mask
+from codemoor.syntax.languages import is_parsed
 from codemoor.syntax.records import PlacedToken, Symbol
 
 Lines = tuple[int, int]
@@ -19,7 +20,11 @@ Lines = tuple[int, int]
 
 # Quotes, commas, brackets and the sign between a key and its value are left out, since each format has its own.
 _PLAIN_TOKEN = re.compile(r"\w+(?:[.-]\w+)*|[<>=!~^]=+|-(?=\w)|[^\s\w\"'`,;:=\[\]{}()\\-]")
-_COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|(?:^|(?<=\s))(?:#(?![!\da-fA-F]{3})|//\s|^;).*|<!--.*?-->""")
+_COMMENT = re.compile(
+    r"""("[^"\n]*"|'[^'\n]*')|(?:^|(?<=\s))(?:#(?![!\da-fA-F]{3})|//\s|^;|/\*+(?!\S)).*|^\s+\*(?:/|$| ).*|<!--.*?-->"""
+)
+# Settings move between these and the formats that are no code.
+_SETTINGS_AS_CODE = re.compile(r"(?:^|/)(?:setup\.py|(?:[\w-]+\.config|\.\w+rc)\.[cm]?js)$")
 _PROSE_FILES = (".md", ".mdx", ".markdown", ".rst", ".adoc")
 _LAYOUT = (",", ";", "{", "}", "\x02", "\x03", "\x04")
 _TITLE = re.compile(r"\[[^,]+\]\s*$|FROM ")
@@ -68,12 +73,26 @@ class Stream(NamedTuple):
                 depth = _indent(self.text[above - 1])
                 yield above
 
+    def block(self, line: int) -> Lines:
+        """A line, with those under it that are indented more. A title takes all up to the next one."""
+        is_title, last = _TITLE.match(self.text[line - 1]), line
+        for number, text in enumerate(self.text[line:], line + 1):
+            if text.strip():
+                if _TITLE.match(text) if is_title else _indent(text) <= _indent(self.text[line - 1]):
+                    break
+                last = number
+        return line, last
+
+    def title(self, line: int) -> int:
+        """The line of the `[title]` that a line stands under, or 0."""
+        return next((one for one in range(line, 0, -1) if _TITLE.match(self.text[one - 1])), 0)
+
     def section(self, line: int) -> str:
         """Names the symbol that a line is in, or the keys and the title that it stands under."""
         if self.is_code:
             symbol = self.around((line, line))
             return symbol.name if symbol else ""
-        title = next((text for text in reversed(self.text[:line]) if _TITLE.match(text)), "")
+        title = self.text[self.title(line) - 1] if self.title(line) else ""
         return " ".join([title.strip(), *(self.texts(self.span((one, one)))[0] for one in self.headings(line))])
 
     def span_of(self, local_id: str) -> range | None:
@@ -85,7 +104,8 @@ class Stream(NamedTuple):
 def stream_of(path: str, text: str, with_comments: bool = False) -> Stream:
     """With comments, a program is read as plain words, like a file in no known language."""
     text = mask(text).replace("\r\n", "\n")
-    lines, parsed = tuple(text.split("\n")), None if with_comments else parsed_code(path, text)
+    lines = tuple(text.split("\n"))
+    parsed = parsed_code(path, text) if is_read_as_code(path) and not with_comments else None
     if parsed and parsed.root:
         from codemoor.syntax.tokens import placed_tokens
 
@@ -96,6 +116,10 @@ def stream_of(path: str, text: str, with_comments: bool = False) -> Stream:
         (text.count("\n", 0, one.start()) + 1, text.count("\n", 0, one.end()) + 1) for one in _CONFLICT.finditer(text)
     ]
     return Stream(tokens, _marks(tokens), (), tuple(conflicts), False, lines)
+
+
+def is_read_as_code(path: str) -> bool:
+    return is_parsed(path) and not _SETTINGS_AS_CODE.search(path)
 
 
 def _marks(tokens: Sequence[PlacedToken]) -> bytes:

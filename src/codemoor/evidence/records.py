@@ -36,6 +36,8 @@ class Finding(NamedTuple):
     path: str | None = None
     after: Lines | None = None
     """In `path`, as it is now. None for code that is gone."""
+    sign: str = ""
+    """Which sign found it. Each counts once for a note."""
 
 
 class Assessment(NamedTuple):
@@ -47,6 +49,8 @@ class Assessment(NamedTuple):
     """Where the lines that the note rests on are now."""
     findings: list[Finding]
     """The weightiest first. A rule may have some, and still be active."""
+    used_files: frozenset[str] = frozenset()
+    """The other files whose constants and helpers its lines use."""
 
     @property
     def doubt(self) -> float:

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 class DiskView:
     """A `CodeView` that never indexes or follows."""
 
+    versions = None
+
     def __init__(self, checkout: Checkout, cache: Cache, trails: dict[Stamp, Trail], opened: list[str]) -> None:
         """`trails` are what the last follow found. `opened` are the files that the agent reads or edits."""
         self._checkout = checkout

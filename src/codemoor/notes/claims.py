@@ -16,7 +16,8 @@ _REASON = re.compile(r"\b(?:because|since|so|which|otherwise)\b")
 _OPENING = r"[\W\d]*(?:(?:after|before|for|from now|if|in|on|to|when|whenever|while)\b[^,]{0,200}, )?(?:please |only )?"
 # In "Import takes 5 s" and "Log files are rotated", the first word is a noun.
 _AS_NOUN = r"(?:of |(?:\w+ )?(?:is|are|was|were|has|have|takes|uses|needs|runs|lives?|defaults|expires?|fails?)\b)"
-_COMMAND = re.compile(rf"{_OPENING}(?:always|never|do not|don't|(?:{_VERBS})(?= )(?! {_AS_NOUN}))\s")
+# "Keep it" follows from a fact, and falls with that.
+_COMMAND = re.compile(rf"{_OPENING}(?:always|never|do not|don't|(?:{_VERBS})(?= )(?! {_AS_NOUN}| (?:it|them)\b))\s")
 _NORM = re.compile(
     r"\b(?:(?:must|shall|should)(?:n't)?(?! have been)|may not|ought to|(?:is|are) (?:forbidden|banned|not allowed)"
     r"|(?:we|i|you) (?:always|never|do not|don't|prefer|want)|(?:user|team) (?:prefers|wants))\b"

@@ -84,6 +84,10 @@ class CodeView(Protocol):
     @property
     def cache(self) -> Cache: ...
 
+    @property
+    def versions(self) -> Versions | None:
+        """All the other files, now and before. A hook has none."""
+
     def exists(self, path: str) -> bool: ...
 
     def blob(self, path: str) -> str:

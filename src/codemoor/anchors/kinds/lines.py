@@ -18,7 +18,7 @@ from codemoor.anchors.records import ALGORITHM, UNREAD, AnchorState, Stamp
 from codemoor.core import limits
 from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask
-from codemoor.syntax.languages import family_of, is_parsed, modes_of
+from codemoor.syntax.languages import family_of, modes_of
 
 if TYPE_CHECKING:
     from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 _WITH_COMMENTS = "w"
 _PARSED_FILES = 4
-_PLAINLY_EDITED, _MOVED_AND_EDITED = 0.8, 0.6
+_NEIGHBOURS = 3
+_PLAINLY_EDITED, _MOVED_AND_EDITED, _FAINTLY_ALIKE = 0.8, 0.6, 0.35
 _TELLING_TOKENS = 6
 
 
@@ -48,6 +49,8 @@ class LinesKind(Kind):
     def judge(self, ref: str, stamp: Stamp, view: CodeView) -> AnchorState | None:
         if stamp.algorithm != ALGORITHM:
             return AnchorState(ref, "unknown", reason="stamped by a newer Codemoor; upgrade to check it")
+        if not re.fullmatch(r"\d+(?:-\d+)?", stamp.lines):
+            return AnchorState(ref, "unknown", reason="its stored lines are no numbers; cite them again")
         if not view.exists(stamp.path):
             return None
         if view.blob(stamp.path) == stamp.blob:
@@ -68,18 +71,21 @@ class LinesKind(Kind):
 
     def follow(self, stamp: Stamp, change: TreeChange) -> Step:
         """Into the file that has gained the most of them. Lines that a file already had are a twin."""
-        versions = change.versions
+        versions, paths = change.versions, _likely_paths(stamp, change)
+        if not paths:
+            return Step(certain=True)
         at_home = _place_in(stamp, stamp.path, versions.working_tree.get(stamp.path), versions)
         best, arrived = at_home.kept if at_home else 0, None
-        for path in _likely_paths(stamp, change):
+        for path in paths:
             place = _place_in(stamp, path, change.after[path], versions)
             if place and place.kept > best and _is_arrival(place, stamp, path, change):
                 best, arrived = place.kept, stamp._replace(path=path, blob="")
         return Step(arrived, certain=True)
 
     def find(self, stamp: Stamp, blob: str, versions: Versions) -> Step:
-        place = _place_in(stamp, stamp.path, blob, versions)
-        return Step(stamp, certain=True) if place and place.is_same else Step()
+        text = versions.texts({stamp.path: blob}).get(stamp.path, "")
+        state, is_certain = _state_in_text(stamp, text_then(stamp, versions), stamp.path, text)
+        return Step(stamp, certain=True) if is_certain and state.status != "unknown" else Step()
 
     def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
         def tokens(blob: str | None) -> list[str]:
@@ -133,6 +139,17 @@ def text_then(stamp: Stamp, versions: Versions) -> str | None:
     return text
 
 
+def untouched(then: str, lines: Lines, now: str) -> Lines | None:
+    """Where some lines are now, if they and their neighbours are just as they were. This parses nothing."""
+    then, now = (f"\n{text}\n".replace("\r\n", "\n") for text in (then, now))
+    first = max(lines[0] - _NEIGHBOURS, 1)
+    passage = "\n".join(["", *then.split("\n")[first : lines[1] + _NEIGHBOURS + 1], ""])
+    if then.count(passage) != 1 or now.count(passage) != 1 or "\n<<<<<<< " in now:
+        return None
+    shift = now.count("\n", 0, now.index(passage)) + 1 - first
+    return lines[0] + shift, lines[1] + shift
+
+
 def parse_lines(written: str) -> Lines:
     """`12-15` or `12`. What was mangled by hand stands for the first line."""
     first, _, last = written.partition("-")
@@ -157,10 +174,15 @@ def _state_in(path: str, stamp: Stamp, view: CodeView) -> tuple[AnchorState, boo
     space, key = f"lines:{cache_version()}", f"{view.blob(path)} {path} {stamp.blob} {stamp.lines} {stamp.hash}"
     known: tuple[AnchorState, bool] | None = view.cache.get(space, key)
     if known is None:
-        text = "\n".join(view.lines(path))
-        known = _state_at(place_of(stamp, path, text), stream_for(stamp, path, text), path, stamp)
+        known = _state_in_text(stamp, view.text_then(stamp), path, "\n".join(view.lines(path)))
         view.cache.put(space, {key: known})
     return known
+
+
+def _state_in_text(stamp: Stamp, then: str | None, path: str, text: str) -> tuple[AnchorState, bool]:
+    if then and (lines := untouched(then, parse_lines(stamp.lines), text)):
+        return AnchorState("", "active", path, None, *lines), True
+    return _state_at(place_of(stamp, path, text), stream_for(stamp, path, text), path, stamp)
 
 
 def _state_at(place: Place, stream: Stream, path: str, stamp: Stamp) -> tuple[AnchorState, bool]:
@@ -168,7 +190,8 @@ def _state_at(place: Place, stream: Stream, path: str, stamp: Stamp) -> tuple[An
 
     first, last = stream.lines(place.span)
     state = AnchorState("", "changed", path, None, first, last, "its lines changed")
-    is_found = bool(place.span) and (place.kept >= ALIKE or place.surroundings >= ALIKE or place.is_at_home)
+    is_like_at_home = place.is_at_home and place.kept >= _FAINTLY_ALIKE
+    is_found = bool(place.span) and (place.kept >= ALIKE or place.surroundings >= ALIKE or is_like_at_home)
     for start, end in stream.damage if len(stream.damage) > stamp.errors else ():
         is_conflict = stream.text[start - 1].startswith("<<<<<<<")
         is_near = start <= last + 1 and end >= first - 1
@@ -196,27 +219,39 @@ def _likely_paths(stamp: Stamp, change: TreeChange) -> list[str]:
     copies = [path for path in paths if change.after[path] == stamp.blob]
     name = stamp.path.rpartition("/")[2]
     paths.sort(key=lambda path: (path.rpartition("/")[2] != name, -shared_path(path, stamp.path)))
-    words = _vocabulary("", stamp.within)
-    if then := text_then(stamp, versions):
-        stream = stream_for(stamp, stamp.path, then)
-        words.update(_vocabulary("", " ".join(stream.texts(stream.span(parse_lines(stamp.lines))))))
+    words = _words_of(stamp, versions) if paths else set()
     vocabularies = versions.index.derived("Comparing", _vocabulary).get_many(copies or paths[: limits.COMPARED_FILES])
     found = {path: len(words & vocabularies[path]) for path in paths if path in vocabularies}
     likely = [path for path in found if 2 * found[path] >= len(words)]
     return sorted(likely, key=lambda path: -found[path])[:_PARSED_FILES]
 
 
+def _words_of(stamp: Stamp, versions: Versions) -> set[int]:
+    cache, space, key = versions.index.cache, f"words of lines:{cache_version()}", f"{stamp.blob} {stamp.lines}"
+    words: set[int] | None = cache.get(space, key)
+    if words is None and (then := text_then(stamp, versions)):
+        stream = stream_for(stamp, stamp.path, then)
+        words = _vocabulary("", " ".join(stream.texts(stream.span(parse_lines(stamp.lines)))))
+        cache.put(space, {key: words})
+    return words or _vocabulary("", stamp.within)
+
+
 def _may_hold(path: str, origin: str) -> bool:
     """Code stays in its language. A setting may change its format, but prose that repeats it is not the setting."""
+    from codemoor.anchors.streams import is_read_as_code
+    from codemoor.code.paths import path_info
+
     if path == origin:
         return False
-    if is_parsed(path) or is_parsed(origin):
-        return family_of(path) == family_of(origin)
+    if is_read_as_code(path) or is_read_as_code(origin):
+        return family_of(path) == family_of(origin) and path_info(path).is_test == path_info(origin).is_test
     return ("docs" in modes_of(path)) == ("docs" in modes_of(origin))
 
 
 def _is_arrival(place: Place, stamp: Stamp, path: str, change: TreeChange) -> bool:
-    is_telling = len(place.span) >= _TELLING_TOKENS
+    from codemoor.anchors.places import marks_in
+
+    is_telling = place.kept * len(marks_in(stamp).own) >= _TELLING_TOKENS
     if change.before is None:
         return place.surroundings >= _PLAINLY_EDITED and place.kept >= _MOVED_AND_EDITED
     earlier = _place_in(stamp, path, change.before.get(path), change.versions)

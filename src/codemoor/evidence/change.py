@@ -1,0 +1,183 @@
+"""Compares some lines and the code around them with what became of both, leaving out what does not alter behaviour."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from codemoor.anchors.streams import Stream
+from codemoor.evidence.records import Lines
+from codemoor.evidence.statement import spellings, terms_of
+from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, PlacedToken, Symbol
+
+Tokens = list[PlacedToken]
+
+_NEAR, _SHORT_CONTAINER, _HELPER_LINES = 5, 40, 80
+_SMALL_EDIT = 8
+_PLUMBING = frozenset("( ) [ ] . : @ $ const def fn func function let local mut new self this val var".split())  # noqa: SIM905
+_LOGIC = frozenset(
+    "and await break case catch continue elif else elsif except finally for if in is not or raise rescue return "  # noqa: SIM905
+    "throw try unless until when while yield".split()
+)
+_LITERAL = re.compile(r"""\d|\w{0,2}["']|(?i:true|false|none|null|nil|undefined)$""")
+_NAME = re.compile(r"[^\W\d]\w*")
+
+
+class Version(NamedTuple):
+    """One side of a change."""
+
+    stream: Stream
+    lines: Lines | None
+    """Those that the note rests on. None where they are gone, or where it has none in this symbol."""
+    scopes: tuple[Lines, ...]
+    """The code around them: their function, and the one that they left, or the neighbours that changed."""
+
+    def tokens(self, *ranges: Lines | None) -> Tokens:
+        spans = (self.stream.span(lines) for lines in ranges if lines)
+        return [self.stream.tokens[position] for position in sorted({one for span in spans for one in span})]
+
+
+class Change:
+    """Tokens are counted and not lined up, so their order and their layout do not matter."""
+
+    def __init__(
+        self, old: Version, new: Version, stated: frozenset[str], renamed: set[str], elsewhere: Callable[[str], Tokens]
+    ) -> None:
+        """`renamed` has both names of each symbol that was followed. `elsewhere` looks a name up in other files."""
+        self.old, self.new = old, new
+        before, after = old.tokens(*old.scopes), new.tokens(*new.scopes)
+        left, came = _names(before) - _names(after), _names(after) - _names(before)
+        old_helpers, new_helpers = _helpers(old.stream, left), _helpers(new.stream, came)
+        foreign = {name: tokens for name in came - {one.name for one in new_helpers} if (tokens := elsewhere(name))}
+        private = (_locals(before) & left) | (_locals(after) & came) | set(foreign)
+        if new_helpers:
+            private |= {one.name for one in (*old_helpers, *new_helpers)} - _in_both(old.stream, new.stream)
+        self._ignored = renamed | {name for name in private if spellings(name).isdisjoint(stated)}
+        self.is_split = bool(new_helpers or foreign)
+        self._old_reach = old.tokens(*old.scopes, *map(extent, old_helpers))
+        self.old_lines = [token for token in old.tokens(old.lines) if token.text not in renamed]
+        self.old_scope = [token for token in before if token.text not in renamed]
+        self.new_lines = new.tokens(new.lines)
+        self.new_scope = new.tokens(*new.scopes, *map(extent, new_helpers))
+        """With the helpers and constants of its file that it has begun to use."""
+        self.new_reach = self.new_scope + [token for tokens in foreign.values() for token in tokens]
+        """With those of other files too."""
+        self.fewer = self.counted(self.old_scope) - self.counted(self.new_reach)
+        self.more = self.counted(self.new_scope) - self.counted(self._old_reach)
+
+    @cached_property
+    def removed(self) -> Tokens:
+        """The tokens of the lines that went nowhere else in the scope."""
+        gone = (self.counted(self.old_lines) - self.counted(self.new_lines)) & self.fewer
+        return [token for token in self.telling(self.old_lines) if gone[token.text]]
+
+    @cached_property
+    def added(self) -> Tokens:
+        """Those of the lines now that came from nowhere else in it."""
+        new = (self.counted(self.new_lines) - self.counted(self.old_lines)) & self.more
+        added = [token for token in self.telling(self.new_lines) if new[token.text]]
+        # Code that is split up passes its names along, and returns its result.
+        passed = _names(self._old_reach) | {"return", "="} if self.is_split else set()
+        return [token for token in added if token.text not in passed]
+
+    @cached_property
+    def fresh_lines(self) -> set[int]:
+        """Those of the scope now that it did not have."""
+        known = self.joined(self.old_scope)
+        return {line for line, joined in self.by_line(self.new_scope).items() if joined not in known}
+
+    @property
+    def is_small(self) -> bool:
+        """Little else happened around the lines, so what happened to them was the point."""
+        return self.fewer.total() + self.more.total() <= _SMALL_EDIT
+
+    def counted(self, tokens: Iterable[PlacedToken]) -> Counter[str]:
+        return Counter(token.text for token in self.telling(tokens))
+
+    def telling(self, tokens: Iterable[PlacedToken]) -> Tokens:
+        return [one for one in tokens if not (one.is_type or one.text in _PLUMBING or one.text in self._ignored)]
+
+    def by_line(self, tokens: Iterable[PlacedToken]) -> dict[int, str]:
+        """The telling tokens of each line, in a form that can be looked for in `joined`."""
+        return {line: self.joined(own) for line, own in groupby(self.telling(tokens), lambda token: token.line)}
+
+    def joined(self, tokens: Iterable[PlacedToken]) -> str:
+        return "".join(f"\0{token.text}\0" for token in self.telling(tokens))
+
+
+def scope_of(stream: Stream, lines: Lines) -> Lines:
+    """The function around some lines, a short class, the block that they are in, or else their neighbours."""
+    symbol = stream.around(lines)
+    if symbol and (symbol.kind in FUNCTION_KINDS or symbol.end_line - symbol.start_line < _SHORT_CONTAINER):
+        return extent(symbol)
+    first = min(lines[0], len(stream.text))
+    heading = next(stream.headings(first), 0) or (0 if stream.is_code else stream.title(first))
+    if heading and not symbol:
+        return heading, max(stream.block(heading)[1], lines[1])
+    return max(lines[0] - _NEAR, 1), max(lines[1] + _NEAR, stream.block(first)[1])
+
+
+def without_bystanders(old: Version, new: Version) -> tuple[Version, Version]:
+    """Outside a symbol, the edges of a scope shift with every edit. So its lines that both files have are left out."""
+    own = {
+        line.strip()
+        for side in (old, new)
+        if side.lines
+        for line in side.stream.text[side.lines[0] - 1 : side.lines[1]]
+    }
+    shared = (set(map(str.strip, old.stream.text)) & set(map(str.strip, new.stream.text))) - own
+
+    def narrowed(side: Version) -> Version:
+        lines = (pair for first, last in side.scopes for pair in enumerate(side.stream.text[first - 1 : last], first))
+        return side._replace(scopes=tuple((number, number) for number, line in lines if line.strip() not in shared))
+
+    return narrowed(old), narrowed(new)
+
+
+def extent(symbol: Symbol) -> Lines:
+    return symbol.start_line, symbol.end_line
+
+
+def is_literal(token: PlacedToken) -> bool:
+    return bool(_LITERAL.match(token.text))
+
+
+def is_name(token: PlacedToken) -> bool:
+    return bool(_NAME.fullmatch(token.text)) and token.text not in _LOGIC and not is_literal(token)
+
+
+def terms_in(tokens: Iterable[PlacedToken]) -> set[int]:
+    return {term for token in tokens for term in terms_of(token.text)}
+
+
+def spellings_in(tokens: Iterable[PlacedToken]) -> set[str]:
+    return {spelling for token in tokens for spelling in spellings(token.text)}
+
+
+def _names(tokens: Tokens) -> set[str]:
+    return {token.text for token in tokens if is_name(token) and not token.is_type}
+
+
+def _in_both(old: Stream, new: Stream) -> set[str]:
+    return {one.name for one in old.symbols} & {one.name for one in new.symbols}
+
+
+def _helpers(stream: Stream, names: set[str]) -> list[Symbol]:
+    return [one for one in stream.symbols if one.name in names and is_helper(one)]
+
+
+def is_helper(symbol: Symbol) -> bool:
+    return symbol.kind in FUNCTION_KINDS | VALUE_KINDS and symbol.end_line - symbol.start_line < _HELPER_LINES
+
+
+def _locals(tokens: Sequence[PlacedToken]) -> set[str]:
+    """The names in lower case that are used again after a first mention which neither calls nor reaches into them."""
+    counts, first = Counter(token.text for token in tokens), dict[str, str]()
+    members = {token.text for before, token in pairwise(tokens) if before.text == "."}
+    for token, after in pairwise(tokens):
+        if is_name(token):
+            first.setdefault(token.text, after.text)
+    bound = {name for name, after in first.items() if after not in ("(", ".") and not name.lstrip("_")[:1].isupper()}
+    return {name for name in bound - members if counts[name] > 1}

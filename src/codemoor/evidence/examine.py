@@ -1,0 +1,229 @@
+"""Looks for signs in all the code that one note depends on. Text that is just as it was is never parsed."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from codemoor.anchors.kinds.base import CodeView
+from codemoor.anchors.kinds.lines import parse_lines, stream_for, untouched
+from codemoor.anchors.places import has_only_gained_types
+from codemoor.anchors.records import Stamp, Verdict, local_name
+from codemoor.anchors.streams import Stream, stream_of
+from codemoor.evidence.change import (
+    Change,
+    Tokens,
+    Version,
+    extent,
+    is_helper,
+    is_name,
+    scope_of,
+    terms_in,
+    without_bystanders,
+)
+from codemoor.evidence.memo import remembered
+from codemoor.evidence.records import Finding, Lines
+from codemoor.evidence.signs import Sign, best_line, is_message, signs_in_own, signs_in_used
+from codemoor.evidence.statement import Statement, statement_of
+from codemoor.evidence.weights import finding
+from codemoor.retrieval.words import terms
+from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, without_suffix
+
+_SHORT_HELPER = 12
+_ONLY_CALLED = re.compile(
+    r"\b(?:only|never|no|not|nothing|nobody)\b[^.;]{0,40}\b(?:call(?:s|ed|ers?)|invoked|used (?:by|from|in))\b"
+    r"|\b(?:called|invoked|used) only\b|\bunused\b",
+    re.IGNORECASE,
+)
+
+_Reader = Callable[[Change, Statement], Iterator[Sign]]
+
+
+class _Footing(NamedTuple):
+    """What some lines rest on, in the version of their stamp."""
+
+    scope: Lines
+    helpers: tuple[Symbol, ...]
+    """The constants and functions of their file that they use."""
+    names: tuple[str, ...]
+    """The other names that they use."""
+
+
+class Examination:
+    def __init__(self, text: str, anchors: list[Verdict], view: CodeView) -> None:
+        self._text, self._note = text, statement_of(text)
+        self._anchors, self._view = anchors, view
+        names = (
+            (one.stamp.bare_name, _bare(local_name(one.state))) for one in anchors if one.stamp and one.state.symbol
+        )
+        self._renamed = sorted({name for pair in names if pair[0] != pair[1] for name in pair})
+        self.used_files: set[str] = set()
+
+    def of_lines(self, verdict: Verdict, stamp: Stamp) -> list[Finding]:
+        view, state = self._view, verdict.state
+        home = next((one.state for one in self._anchors if one.stamp and _holds(one.stamp, stamp)), None)
+        path = state.path or (home and home.path) or (stamp.path if view.exists(stamp.path) else None)
+        lines = (state.start_line, state.end_line) if state.start_line and state.end_line else None
+        within = local_name(home) if home and home.path == path and home.symbol else stamp.within
+        footing = remembered(view, "footing", stamp, partial(self._footing, stamp))
+        if footing is None:
+            return self._without_past(verdict, stamp, lines)
+        found = []
+        if path is None or view.blob(path) != stamp.blob:
+            compare = partial(self._in_file, stamp, footing, path, lines, within)
+            found = self._remembered((stamp, lines, within), path, compare)
+        return found + list(self._in_other_files(stamp, footing.names, path) if path and lines else ())
+
+    def of_symbol(self, verdict: Verdict, stamp: Stamp) -> list[Finding]:
+        """For a changed one that holds none of the note's lines."""
+        path, name = verdict.state.path or stamp.path, local_name(verdict.state)
+        return self._remembered(
+            (stamp, name), path, partial(self._of_definition, signs_in_own, stamp, stamp.name, path, name)
+        )
+
+    def of_file(self, stamp: Stamp, path: str, is_cited: bool) -> list[Finding]:
+        """Words anywhere in the file that the note denies, and that the file did not have. Against a citation, two."""
+        if not self._note.denied or self._view.blob(path) == stamp.blob:
+            return []
+        return self._remembered((stamp.blob, is_cited), path, lambda: list(self._denied_lines(stamp, path, is_cited)))
+
+    def of_callers(self, stamp: Stamp) -> Iterator[Finding]:
+        """For a note that says who alone calls a function, or that nobody does."""
+        from codemoor.evidence.neighbours import files_naming, version_then
+
+        versions, name = self._view.versions, stamp.bare_name
+        if not (versions and stamp.kind in FUNCTION_KINDS and _ONLY_CALLED.search(self._text)):
+            return
+        for path in files_naming(stamp, versions):
+            self.used_files.add(path)
+            then = version_then(path, stamp, versions)
+            if then and self._has_changed(then):
+                yield from self._remembered((then, name), path, partial(self._new_callers, then, name))
+
+    def _remembered(self, key: object, path: str | None, find: Callable[[], list[Finding]]) -> list[Finding]:
+        now = path and self._view.blob(path)
+        return remembered(self._view, "findings", (self._text, key, path, now, self._renamed), find)
+
+    def _footing(self, stamp: Stamp) -> _Footing | None:
+        if not (then := self._view.text_then(stamp)):
+            return None
+        stream, lines = stream_for(stamp, stamp.path, then), parse_lines(stamp.lines)
+        tokens = Version(stream, lines, ()).tokens(lines) if stream.is_code else []
+        names = {token.text for token in tokens if is_name(token) and not token.is_type}
+        used = [one for one in stream.symbols if one.name in names]
+        apart = [one for one in used if is_helper(one) and (one.end_line < lines[0] or lines[1] < one.start_line)]
+        helpers = tuple(one for one in apart if sum(other.name == one.name for other in used) == 1)
+        return _Footing(scope_of(stream, lines), helpers, tuple(sorted(names - {one.name for one in used})))
+
+    def _without_past(self, verdict: Verdict, stamp: Stamp, lines: Lines | None) -> list[Finding]:
+        """Neither git nor the cache has the earlier version, so there are only the stamp's hashes to go on."""
+        state = verdict.state
+        if state.status not in ("changed", "stale"):
+            return []
+        if state.path and lines and has_only_gained_types(stamp, self._stream(stamp, state.path), lines):
+            return []
+        return [finding("any change", stamp, parse_lines(stamp.lines), state.path, lines)]
+
+    def _in_file(
+        self, stamp: Stamp, footing: _Footing, path: str | None, lines: Lines | None, within: str
+    ) -> list[Finding]:
+        then, now = self._view.text_then(stamp) or "", self._now(path)
+        found = []
+        if not untouched(then, footing.scope, now):
+            old, new = stream_for(stamp, stamp.path, then), self._stream(stamp, path)
+            scopes = [scope_of(new, lines)] if lines else []
+            is_symbol = any(extent(one) == footing.scope for one in old.symbols)
+            scopes += [extent(one) for one in new.symbols if is_symbol and one.local_id == within]
+            before, after = Version(old, parse_lines(stamp.lines), (footing.scope,)), Version(new, lines, tuple(scopes))
+            if not is_symbol:
+                before, after = without_bystanders(before, after)
+            found += self._signs(signs_in_own, stamp, before, after, path)
+        for helper in footing.helpers if path and lines else ():
+            if path and not untouched(then, extent(helper), now):
+                found += self._of_used(helper, stamp, path)
+        return found
+
+    def _in_other_files(self, stamp: Stamp, names: tuple[str, ...], path: str) -> Iterator[Finding]:
+        if not (versions := self._view.versions):
+            return
+        from codemoor.evidence.neighbours import definition, version_then
+
+        for other, symbol in filter(None, (definition(name, path, versions) for name in names)):
+            self.used_files.add(other)
+            then = version_then(other, stamp, versions)
+            if then and then.blob and self._has_changed(then):
+                yield from self._remembered((then, symbol.local_id), other, partial(self._of_used, symbol, then, other))
+
+    def _has_changed(self, then: Stamp) -> bool:
+        is_same = self._view.blob(then.path) == then.blob
+        if is_same and then.tree:
+            # Asking for a version that is not committed keeps it for later.
+            self._view.text_then(then)
+        return not is_same
+
+    def _of_used(self, symbol: Symbol, stamp: Stamp, path: str) -> list[Finding]:
+        is_constant = symbol.kind in VALUE_KINDS
+        found = self._of_definition(signs_in_used, stamp, symbol.local_id, path, symbol.local_id)
+        if not is_constant and symbol.end_line - symbol.start_line >= _SHORT_HELPER:
+            found = [one for one in found if one.sign == "stated"]
+        return [one._replace(reason=f"{symbol.name}, which it relies on, changed") for one in found]
+
+    def _of_definition(self, read: _Reader, stamp: Stamp, name: str, path: str, name_now: str) -> list[Finding]:
+        then, now = self._view.text_then(stamp) or "", self._now(path)
+        old, new = stream_of(stamp.path, then), stream_of(path, now)
+        before, after = old.span_of(name), new.span_of(name_now)
+        if not (before and after) or len(new.damage) > len(old.damage):
+            return []
+        sides = (old, old.lines(before)), (new, new.lines(after))
+        versions = [Version(stream, lines if read is signs_in_used else None, (lines,)) for stream, lines in sides]
+        return self._signs(read, stamp, versions[0], versions[1], path)
+
+    def _signs(self, read: _Reader, stamp: Stamp, old: Version, new: Version, path: str | None) -> list[Finding]:
+        change = Change(old, new, self._note.stated, set(self._renamed), partial(self._elsewhere, path))
+        found = read(change, self._note)
+        return [finding(sign, stamp, before, path if new.scopes else None, after) for sign, before, after in found]
+
+    def _elsewhere(self, path: str | None, name: str) -> Tokens:
+        if not (path and self._view.versions):
+            return []
+        from codemoor.evidence.neighbours import tokens_of
+
+        return tokens_of(name, path, self._view.versions)
+
+    def _denied_lines(self, stamp: Stamp, path: str, is_cited: bool) -> Iterator[Finding]:
+        then, now = self._view.text_then(stamp), self._now(path)
+        known = set((then or now).split("\n"))
+        added = " ".join(line for line in now.split("\n") if line not in known)
+        novel = self._note.denied.intersection(terms(added)).difference(terms(then or now))
+        code = [token for token in stream_of(path, now).tokens if not is_message(token)] if novel else []
+        if (line := best_line(code, novel)) and (len(novel & terms_in(code)) > 1 or not is_cited):
+            yield finding("denied in file", stamp, None, path, (line[0].line, line[0].line))
+
+    def _new_callers(self, then: Stamp, name: str) -> list[Finding]:
+        old_text = self._view.text_then(then) if then.blob else ""
+        if old_text is None:
+            return []
+        before, after = (_calls(name, stream_of(then.path, text)) for text in (old_text, self._now(then.path)))
+        new = [line for caller, line in after.items() if caller not in before] if len(after) > len(before) else []
+        return [finding("caller", then, None, then.path, (line, line)) for line in new[:1]]
+
+    def _now(self, path: str | None) -> str:
+        return "\n".join(self._view.lines(path)) if path else ""
+
+    def _stream(self, stamp: Stamp, path: str | None) -> Stream:
+        return stream_for(stamp, path or stamp.path, self._now(path))
+
+
+def _calls(name: str, stream: Stream) -> dict[str, int]:
+    """A line for each function that has the name in it."""
+    lines = [token.line for token in stream.tokens if token.text == name]
+    around = ((stream.around((line, line)), line) for line in lines)
+    return {one.local_id: line for one, line in around if one and one.name != name}
+
+
+def _holds(anchor: Stamp, lines: Stamp) -> bool:
+    return (anchor.path, anchor.name) == (lines.path, lines.within) and not anchor.lines
+
+
+def _bare(local_id: str) -> str:
+    return without_suffix(local_id).rpartition("::")[2]

@@ -1,0 +1,168 @@
+"""Reads a change for the signs that it bears on a note. `weights.py` says how much each counts."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from codemoor.evidence.change import Change, Tokens, Version, is_literal, is_name, spellings_in, terms_in
+from codemoor.evidence.records import Lines
+from codemoor.evidence.statement import Statement, spellings, terms_of
+from codemoor.syntax.records import PlacedToken
+
+_BRANCHES = frozenset("case catch elif else elsif except for if rescue unless when while".split())  # noqa: SIM905
+_MESSAGE_WORDS = 3
+_FEW_TOKENS, _SHORT_BRANCH = 4, 12
+
+
+class Sign(NamedTuple):
+    name: str
+    """Its row in `SIGNS`."""
+    before: Lines | None
+    after: Lines | None
+
+
+def signs_in_own(change: Change, note: Statement) -> Iterator[Sign]:
+    """In the lines that a note rests on, and in the function or block around them."""
+    for signs in (_stated, _edited, _lost, _denied, _rearranged):
+        yield from signs(change, note)
+
+
+def signs_in_used(change: Change, note: Statement) -> Iterator[Sign]:
+    """In a constant or a helper that those lines use. Most of what happens there is not the note's concern."""
+    yield from _stated(change, note)
+    yield from _denied(change, note)
+    is_replaced = change.removed and change.added
+    if is_replaced or _values(change.removed) or (note.denied and _values(change.added)):
+        yield from (sign for sign in _edited(change, note) if sign.name in ("value", "logic"))
+
+
+def _stated(change: Change, note: Statement) -> Iterator[Sign]:
+    """A number, string, name or path that the note states has left the lines, or has left the scope and its file."""
+    missing = note.stated - spellings_in(change.new_reach)
+    values = note.stated & spellings_in(_values(change.removed)) - spellings_in(change.new_lines)
+    code = [token for token in change.old_scope if not is_message(token)]
+    if missing & spellings_in(code) and not (change.new.lines and change.is_small):
+        # Where much has changed, the code may have gone to another function.
+        missing -= spellings_in(change.new.stream.tokens)
+    if gone := [one for one in change.old_lines if one in code and spellings(one.text) & (missing | values)]:
+        yield Sign("stated", *_edit(gone, change))
+    elif gone := [one for one in code if spellings(one.text) & missing][:1]:
+        yield Sign("stated nearby", *_edit(gone, change))
+
+
+def _edited(change: Change, note: Statement) -> Iterator[Sign]:
+    removed, added = change.removed, change.added
+    left, came = terms_in(removed) - terms_in(change.new_lines), terms_in(added) - terms_in(removed)
+    has_words = bool(note.words & (left | came))
+    if not (removed or added) or (removed and all(_is_closer_version(token, note, added) for token in removed)):
+        return
+    # Settings are added to without harm, except to a note that says "only".
+    if not (change.old.stream.is_code or removed or note.denied or has_words):
+        return
+    place = _edit(removed, change)
+    if change.is_small and _values(removed):
+        yield Sign("value", *place)
+    elif change.is_small and len(removed + added) <= _FEW_TOKENS and _alters_logic(change):
+        yield Sign("logic", *place)
+    elif _values(removed + added):
+        yield Sign("value among edits", *place)
+    if has_words:
+        yield Sign("edit with its words", *place)
+    if 2 * len(removed + added) >= len(change.telling(change.old_lines)):
+        yield Sign("rewrite" if change.new.lines else "lines gone", *place)
+
+
+def _lost(change: Change, note: Statement) -> Iterator[Sign]:
+    if lost := (note.words & terms_in(change.old_scope)) - terms_in(change.new_reach):
+        yield Sign("lost words", *_edit(best_line(change.old_scope, lost), change))
+
+
+def _denied(change: Change, note: Statement) -> Iterator[Sign]:
+    """Added code breaks a note that says no, never, only or always."""
+    code = [one for one in change.telling(change.new_scope) if change.more[one.text] and not is_message(one)]
+    if line := best_line(code, note.denied - terms_in(change.old_scope)):
+        yield Sign("denied words", None, _lines(line))
+    if not change.fewer and change.more.total() <= _SHORT_BRANCH:
+        branches = {token.line for token in code if token.text in _BRANCHES} & change.fresh_lines
+        if line := best_line([token for token in change.new_scope if token.line in branches], note.denied):
+            yield Sign("denied branch", None, (line[0].line, line[0].line + 1))
+
+
+def _rearranged(change: Change, note: Statement) -> Iterator[Sign]:
+    """The same code under another condition or with its operands swapped, or in another order if the note has one."""
+    if not change.is_small:
+        return
+    now = change.joined(change.new_scope)
+    if change.old.lines and change.new.lines and not change.is_split:
+        (first, last), (start, end) = change.old.lines, change.new.lines
+        before, after = _conditions(change.old), _conditions(change.new)
+        is_same = change.counted(change.old_lines) == change.counted(change.new_lines)
+        if len(before) != len(after):
+            yield Sign("condition", (min([first, *before[:1]]), last), (min([start, *after[:1]]), end))
+        elif is_same and any(joined not in now for joined in change.by_line(change.old_lines).values()):
+            yield Sign("logic", change.old.lines, change.new.lines)
+    if note.tells_order:
+        old, then = change.by_line(change.old_scope), change.joined(change.old_scope)
+        places = {joined: line for line, joined in change.by_line(change.new_scope).items() if now.count(joined) == 1}
+        own = sorted({token.line for token in change.old_scope if terms_of(token.text) & note.words})
+        found = [line for line in own if old.get(line) in places and then.count(old[line]) == 1]
+        for first, last in pairwise(found):
+            if places[old[last]] < places[old[first]]:
+                yield Sign("order", (first, last), (places[old[last]], places[old[first]]))
+
+
+def _alters_logic(change: Change) -> bool:
+    """An operator, keyword or value differs, or a call, constant or setting's word went. Other names get tidied."""
+    called = {token.text for token, after in pairwise(change.old_lines) if after.text == "("}
+    # A function that took a longer or a shorter name is likely to do the same.
+    called = {name for name in called if terms_of(name).isdisjoint(terms_in(change.added))}
+    if any(not (is_name(one) or is_message(one) or one.text == "=") for one in change.removed + change.added):
+        return True
+    return any(one.text in called or one.text.isupper() or not change.old.stream.is_code for one in change.removed)
+
+
+def _values(tokens: Tokens) -> Tokens:
+    return [token for token in tokens if is_literal(token) and not is_message(token)]
+
+
+def is_message(token: PlacedToken) -> bool:
+    """Prose for people to read, which comes and goes with no effect."""
+    return len(token.text.split()) >= _MESSAGE_WORDS
+
+
+def _is_closer_version(token: PlacedToken, note: Statement, added: Tokens) -> bool:
+    """As when 6.12.2 becomes 6.14.0 under a note on version 6."""
+    stated = {spelling for spelling in spellings(token.text) & note.stated if spelling[0].isdigit()}
+    return token.text.count(".") > 1 and bool(stated) and stated <= spellings_in(added)
+
+
+def _conditions(version: Version) -> list[int]:
+    """The branches and loops that the lines stand under, the nearest first."""
+    headings = version.stream.headings(version.lines[0]) if version.lines and version.stream.is_code else ()
+    return [line for line in headings if any(token.text in _BRANCHES for token in version.tokens((line, line)))]
+
+
+def best_line(tokens: Tokens, terms: set[int] | frozenset[int]) -> Tokens:
+    """The tokens with those terms, on the line that has the most of them."""
+    lines: dict[int, Tokens] = {}
+    for token in tokens:
+        if not terms_of(token.text).isdisjoint(terms):
+            lines.setdefault(token.line, []).append(token)
+    return max(lines.values(), key=lambda line: len(terms_in(line) & terms), default=[])
+
+
+def _lines(tokens: Tokens) -> Lines:
+    return tokens[0].line, tokens[-1].last_line
+
+
+def _edit(removed: Tokens, change: Change) -> tuple[Lines | None, Lines | None]:
+    """The lines before and after: those that the note rests on, or else those that lost tokens and their successor."""
+    old = change.old.lines
+    is_inside = bool(old and removed and old[0] <= removed[0].line <= old[1])
+    if not removed or (is_inside and change.new.lines):
+        return old, change.new.lines
+    before = old if old and is_inside else _lines(removed)
+    wanted, fresh = change.counted(change.old.tokens(before)), sorted(change.fresh_lines)
+    shared = {line: (change.counted(change.new.tokens((line, line))) & wanted).total() for line in fresh}
+    line = max(shared, key=lambda line: shared[line], default=0)
+    return before, (line, line) if line and 2 * shared[line] >= wanted.total() else None

@@ -1,0 +1,64 @@
+"""How much each sign weighs, and how an alarm words it. docs/truth.md explains them."""
+
+from math import prod
+
+from codemoor.anchors.records import Stamp
+from codemoor.evidence.records import Finding, Lines
+
+_ALARM = 0.5
+"""The doubt from which a note is changed. Signs add up as independent chances do."""
+
+SIGNS = {
+    "stated": (0.9, "a name or value that it states is gone"),
+    "named code gone": (0.9, "it is gone"),
+    "code gone": (0.7, "it is gone"),
+    "value": (0.7, "a value changed"),
+    "redefined": (0.7, "it is defined again further down"),
+    "stated nearby": (0.6, "a name or value that it states is gone"),
+    "logic": (0.6, "its lines changed"),
+    "lines gone": (0.6, "its lines are gone"),
+    "caller": (0.6, "it has a new caller"),
+    "edit with its words": (0.5, "its lines changed"),
+    "denied words": (0.5, "code was added that it rules out"),
+    "denied branch": (0.5, "a branch was added that it may rule out"),
+    "denied in file": (0.5, "code was added that it rules out"),
+    "condition": (0.5, "its lines run under another condition"),
+    "order": (0.5, "the order changed"),
+    "any change": (0.5, "its code changed"),
+    "lost words": (0.3, "code that it describes is gone"),
+    "value among edits": (0.2, "its lines changed"),
+    "rewrite": (0.2, "its lines changed"),
+}
+
+
+def finding(
+    sign: str, stamp: Stamp, before: Lines | None = None, path: str | None = None, after: Lines | None = None
+) -> Finding:
+    weight, reason = SIGNS[sign]
+    if before and not after and reason == "its lines changed":
+        reason = "its lines are gone"
+    return Finding(reason, weight, stamp, before, path, after, sign)
+
+
+def deciding(findings: list[Finding]) -> list[Finding]:
+    """None, unless their signs add up to an alarm. Then the weightiest for each place."""
+    if 1 - prod(1 - SIGNS[sign][0] for sign in {one.sign for one in findings}) < _ALARM:
+        return []
+    kept: list[Finding] = []
+    for one in sorted(findings, key=lambda one: -one.weight):
+        is_needless = one.weight < _ALARM and any(other.weight >= _ALARM and other.after for other in kept)
+        if not (is_needless or any(_is_same_place(one, other) for other in kept)):
+            kept.append(one)
+    return kept
+
+
+def _is_same_place(one: Finding, other: Finding) -> bool:
+    if one.after and other.after:
+        return one.path == other.path and _overlap(one.after, other.after)
+    if one.before and other.before:
+        return one.stamp.path == other.stamp.path and _overlap(one.before, other.before)
+    return one.stamp == other.stamp and not (one.before or one.after)
+
+
+def _overlap(one: Lines, other: Lines) -> bool:
+    return one[0] <= other[1] and other[0] <= one[1]
