@@ -96,13 +96,25 @@ def _of_anchors(text: str, anchors: list[Verdict], evidence: list[Verdict], view
 def _counts_whole(anchor: Stamp, evidence: list[Verdict]) -> bool:
     """Lines and settings are small enough to be evidence themselves, and a field is when the note is about its type."""
     is_field = anchor.is_key and anchor.kind not in (SETTING, TARGET)
-    return bool(anchor.lines) and bool(_inside(anchor, evidence)) == is_field
+    inside = _inside(anchor, evidence)
+    # The lines of a secret are masked, so only its key's hash shows a new value.
+    if anchor.kind == SETTING and any(one.stamp and _covers(one.stamp, anchor) for one in inside):
+        return all(one.state.status == "active" for one in inside)
+    return bool(anchor.lines) and bool(inside) == is_field
+
+
+def _covers(outer: Stamp, inner: Stamp) -> bool:
+    (first, last), (start, end) = parse_lines(outer.lines), parse_lines(inner.lines)
+    return outer.path == inner.path and first <= start and end <= last
 
 
 def _signs(
     text: str, anchors: list[Verdict], evidence: list[Verdict], view: CodeView
 ) -> tuple[list[Finding], frozenset[str]]:
     judged = [(one, one.stamp) for one in (*evidence, *anchors) if one.stamp and one.state.status != "unknown"]
+    # A setting that has kept its value may be laid out anew, or be in another format.
+    kept = [stamp for one, stamp in judged if stamp.kind == SETTING and not is_alarm(one.state.status)]
+    judged = [(one, stamp) for one, stamp in judged if not (stamp.lines and any(_covers(key, stamp) for key in kept))]
     if not view.versions and all(view.exists(one.path) and view.blob(one.path) == one.blob for _, one in judged):
         return [], frozenset()
     from codemoor.evidence.examine import Examination
