@@ -33,6 +33,13 @@ PYTHON = """\
     """
 SEND, DUE = "gateway.send(total, timeout=15)", "if is_due(order) and gateway.failures < LIMIT:"
 TIMEOUT, FAILURES = "charge sends with a timeout of 15 seconds", "A gateway with too many failures is skipped"
+RETRY = """\
+    def upload(file):
+        attempts = 4
+        file.open()
+        for _ in range(attempts):
+            file.send_if_failed()
+    """
 SCRIPT = """\
     export function fetchPage(url, options) {
       var delay = options.delay || 250
@@ -161,6 +168,7 @@ HARMFUL = [
         {"    audit(": "    if DEBUG:\n        audit("},
         "DEBUG",
     ),
+    Case("fed.py", RETRY, "A failed upload gets a few attempts", "range(attempts)", {"= 4": "= 400"}, "400"),
     Case("delay.js", SCRIPT, DELAY, "options.delay || 250", {"250": "2500"}, "2500"),
     Case("cap.go", GO, "A pool's size is capped at 64", "if size > 64 {", {"64": "128"}, "128"),
     Case("hash.rs", RUST, "The checksum is a sha256", "sha256(data)", {"sha256": "md5"}, "md5"),

@@ -351,7 +351,7 @@ def test_a_hook_gives_up_on_an_event_that_never_comes(monkeypatch):
         assert (hook.wait(60), hook.stdout.read()) == (0, b"")
 
 
-@pytest.mark.parametrize(("path", "spared"), [("other.py", {"tree_sitter"}), ("billing.py", {"codemoor.code.index"})])
+@pytest.mark.parametrize(("path", "spared"), [("other.py", {"tree_sitter", "subprocess"}), ("billing.py", set())])
 def test_an_edit_costs_no_heavy_import(path, spared, repo, charge):
     repo.write("other.py", "RATE = 3\n")
     repo.replace(*IN_CHARGE)
@@ -368,7 +368,7 @@ def test_an_edit_costs_no_heavy_import(path, spared, repo, charge):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "codemoor.hooks.tools" in imported
-    assert imported.isdisjoint({"bs4", "click", "numpy", "subprocess", "yaml", *spared})
+    assert imported.isdisjoint({"bs4", "click", "codemoor.code.index", "numpy", "yaml", *spared})
 
 
 @pytest.mark.parametrize("client", CLIENTS)

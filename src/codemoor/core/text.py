@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 # With these ruled out, the library picks Windows-1252. Pages that claim Latin-1 are really in that encoding, and a
@@ -39,6 +40,9 @@ def decode_as(data: bytes, encoding: str) -> str:
 
 def decode(data: bytes) -> str | None:
     """The text of a file in any encoding, with `\\n` line ends, or None for binary data."""
+    # Hooks read earlier versions of files, and cannot afford the import.
+    with suppress(UnicodeDecodeError):
+        return unless_binary(data.decode("utf-8-sig"))
     return unless_binary(detect_text(data).text)
 
 

@@ -119,18 +119,19 @@ def _signs(
         return [], frozenset()
     from codemoor.evidence.examine import Examination
 
-    examination, found, files = Examination(text, anchors, view), [], set()
+    examination, found = Examination(text, anchors, view), []
     for verdict, stamp in judged:
-        state = verdict.state
         if verdict in evidence:
             found += examination.of_lines(verdict, stamp)
-        elif stamp.is_symbol and not stamp.is_key and state.path:
+        elif stamp.is_symbol and not stamp.is_key and verdict.state.path:
             found += examination.of_callers(stamp)
-            if state.status == "changed" and not _inside(stamp, evidence):
+            if verdict.state.status == "changed" and not _inside(stamp, evidence):
                 found += examination.of_symbol(verdict, stamp)
-        if stamp.blob and state.path and (stamp.blob, state.path) not in files and not view.why_unread(state.path):
-            files.add((stamp.blob, state.path))
-            found += examination.of_file(stamp, state.path, _checked_by(anchors, evidence) == "cited")
+    if not any(one.sign == "denied words" for one in found):
+        is_cited = _checked_by(anchors, evidence) == "cited"
+        files = {(stamp.blob, one.state.path): stamp for one, stamp in judged if stamp.blob and not stamp.is_key}
+        for (_, path), stamp in files.items():
+            found += examination.of_file(stamp, path, is_cited) if path and not view.why_unread(path) else []
     return found, frozenset(examination.used_files)
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from codemoor.anchors.streams import Stream
@@ -33,6 +33,13 @@ class Version(NamedTuple):
     """Those that the note rests on. None where they are gone, or where it has none in this symbol."""
     scopes: tuple[Lines, ...]
     """The code around them: their function, and the one that they left, or the neighbours that changed."""
+    left_behind: Sequence[PlacedToken] = ()
+    """Their former function, when they went to another file without it."""
+
+    def written(self, lines: Lines | None) -> list[str]:
+        """Without their indentation, and without those that have no word."""
+        text = self.stream.text[lines[0] - 1 : lines[1]] if lines else ()
+        return [line.strip() for line in text if any(map(str.isalnum, line))]
 
     def tokens(self, *ranges: Lines | None) -> Tokens:
         spans = (self.stream.span(lines) for lines in ranges if lines)
@@ -55,14 +62,14 @@ class Change:
         if new_helpers:
             private |= {one.name for one in (*old_helpers, *new_helpers)} - _in_both(old.stream, new.stream)
         self._ignored = renamed | {name for name in private if spellings(name).isdisjoint(stated)}
-        self.is_split = bool(new_helpers or foreign)
+        self.is_split = bool(new_helpers or foreign or new.left_behind)
         self._old_reach = old.tokens(*old.scopes, *map(extent, old_helpers))
         self.old_lines = [token for token in old.tokens(old.lines) if token.text not in renamed]
         self.old_scope = [token for token in before if token.text not in renamed]
         self.new_lines = new.tokens(new.lines)
         self.new_scope = new.tokens(*new.scopes, *map(extent, new_helpers))
         """With the helpers and constants of its file that it has begun to use."""
-        self.new_reach = self.new_scope + [token for tokens in foreign.values() for token in tokens]
+        self.new_reach = [*self.new_scope, *new.left_behind, *chain(*foreign.values())]
         """With those of other files too."""
         self.fewer = self.counted(self.old_scope) - self.counted(self.new_reach)
         self.more = self.counted(self.new_scope) - self.counted(self._old_reach)
@@ -87,6 +94,12 @@ class Change:
         """Those of the scope now that it did not have."""
         known = self.joined(self.old_scope)
         return {line for line, joined in self.by_line(self.new_scope).items() if joined not in known}
+
+    @cached_property
+    def is_in_place(self) -> bool:
+        """The lines now are what became of the old ones, and not just neighbours that moved up."""
+        own, others = set(self.old.written(self.old.lines)), set(self.old.written((1, len(self.old.stream.text))))
+        return any(line in own or line not in others for line in self.new.written(self.new.lines))
 
     @property
     def is_small(self) -> bool:
@@ -121,12 +134,7 @@ def scope_of(stream: Stream, lines: Lines) -> Lines:
 
 def without_bystanders(old: Version, new: Version) -> tuple[Version, Version]:
     """Outside a symbol, the edges of a scope shift with every edit. So its lines that both files have are left out."""
-    own = {
-        line.strip()
-        for side in (old, new)
-        if side.lines
-        for line in side.stream.text[side.lines[0] - 1 : side.lines[1]]
-    }
+    own = {*old.written(old.lines), *new.written(new.lines)}
     shared = (set(map(str.strip, old.stream.text)) & set(map(str.strip, new.stream.text))) - own
 
     def narrowed(side: Version) -> Version:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from codemoor.anchors.kinds.base import CodeView
 from codemoor.anchors.kinds.lines import parse_lines, stream_for, untouched
@@ -36,6 +36,7 @@ _ONLY_CALLED = re.compile(
     re.IGNORECASE,
 )
 
+_Found = TypeVar("_Found", list[Finding], list[Finding] | None)
 _Reader = Callable[[Change, Statement], Iterator[Sign]]
 
 
@@ -49,6 +50,17 @@ class _Footing(NamedTuple):
     """The other names that they use."""
 
 
+class _Place(NamedTuple):
+    """Where they are now."""
+
+    path: str | None
+    lines: Lines | None
+    home: str | None
+    """The file of the symbol that they were in."""
+    within: str
+    """That symbol's id there."""
+
+
 class Examination:
     def __init__(self, text: str, anchors: list[Verdict], view: CodeView) -> None:
         self._text, self._note = text, statement_of(text)
@@ -60,19 +72,17 @@ class Examination:
         self.used_files: set[str] = set()
 
     def of_lines(self, verdict: Verdict, stamp: Stamp) -> list[Finding]:
-        view, state = self._view, verdict.state
-        home = next((one.state for one in self._anchors if one.stamp and _holds(one.stamp, stamp)), None)
-        path = state.path or (home and home.path) or (stamp.path if view.exists(stamp.path) else None)
-        lines = (state.start_line, state.end_line) if state.start_line and state.end_line else None
-        within = local_name(home) if home and home.path == path and home.symbol else stamp.within
+        view, place = self._view, self._place(verdict, stamp)
         footing = remembered(view, "footing", stamp, partial(self._footing, stamp))
-        if footing is None:
-            return self._without_past(verdict, stamp, lines)
-        found = []
-        if path is None or view.blob(path) != stamp.blob:
-            compare = partial(self._in_file, stamp, footing, path, lines, within)
-            found = self._remembered((stamp, lines, within), path, compare)
-        return found + list(self._in_other_files(stamp, footing.names, path) if path and lines else ())
+        found: list[Finding] | None = [] if footing else None
+        if footing and (place.path is None or view.blob(place.path) != stamp.blob):
+            key = stamp, place, place.home and view.blob(place.home)
+            found = self._remembered(key, place.path, partial(self._in_file, stamp, footing, place))
+        if footing is None or found is None:
+            return self._without_past(verdict, stamp, place.lines)
+        if place.path and place.lines:
+            return [*found, *self._in_other_files(stamp, footing.names, place.path)]
+        return found
 
     def of_symbol(self, verdict: Verdict, stamp: Stamp) -> list[Finding]:
         """For a changed one that holds none of the note's lines."""
@@ -89,20 +99,29 @@ class Examination:
 
     def of_callers(self, stamp: Stamp) -> Iterator[Finding]:
         """For a note that says who alone calls a function, or that nobody does."""
-        from codemoor.evidence.neighbours import files_naming, version_then
-
         versions, name = self._view.versions, stamp.bare_name
         if not (versions and stamp.kind in FUNCTION_KINDS and _ONLY_CALLED.search(self._text)):
             return
+        from codemoor.evidence.neighbours import files_naming, version_then
+
         for path in files_naming(stamp, versions):
             self.used_files.add(path)
             then = version_then(path, stamp, versions)
             if then and self._has_changed(then):
                 yield from self._remembered((then, name), path, partial(self._new_callers, then, name))
 
-    def _remembered(self, key: object, path: str | None, find: Callable[[], list[Finding]]) -> list[Finding]:
+    def _remembered(self, key: object, path: str | None, find: Callable[[], _Found]) -> _Found:
         now = path and self._view.blob(path)
         return remembered(self._view, "findings", (self._text, key, path, now, self._renamed), find)
+
+    def _place(self, verdict: Verdict, stamp: Stamp) -> _Place:
+        state = verdict.state
+        lines = (state.start_line, state.end_line) if state.start_line and state.end_line else None
+        home, within = stamp.path if self._view.exists(stamp.path) else None, stamp.within
+        for anchor in self._anchors:
+            if anchor.stamp and anchor.state.path and _holds(anchor.stamp, stamp):
+                home, within = anchor.state.path, local_name(anchor.state)
+        return _Place(state.path or home, lines, home, within)
 
     def _footing(self, stamp: Stamp) -> _Footing | None:
         if not (then := self._view.text_then(stamp)):
@@ -124,24 +143,28 @@ class Examination:
             return []
         return [finding("any change", stamp, parse_lines(stamp.lines), state.path, lines)]
 
-    def _in_file(
-        self, stamp: Stamp, footing: _Footing, path: str | None, lines: Lines | None, within: str
-    ) -> list[Finding]:
-        then, now = self._view.text_then(stamp) or "", self._now(path)
-        found = []
+    def _in_file(self, stamp: Stamp, footing: _Footing, place: _Place) -> list[Finding] | None:
+        then, now, found = self._view.text_then(stamp), self._now(place.path), []
+        if not then:
+            return None
         if not untouched(then, footing.scope, now):
-            old, new = stream_for(stamp, stamp.path, then), self._stream(stamp, path)
-            scopes = [scope_of(new, lines)] if lines else []
-            is_symbol = any(extent(one) == footing.scope for one in old.symbols)
-            scopes += [extent(one) for one in new.symbols if is_symbol and one.local_id == within]
-            before, after = Version(old, parse_lines(stamp.lines), (footing.scope,)), Version(new, lines, tuple(scopes))
-            if not is_symbol:
-                before, after = without_bystanders(before, after)
-            found += self._signs(signs_in_own, stamp, before, after, path)
-        for helper in footing.helpers if path and lines else ():
-            if path and not untouched(then, extent(helper), now):
-                found += self._of_used(helper, stamp, path)
+            old = Version(stream_for(stamp, stamp.path, then), parse_lines(stamp.lines), (footing.scope,))
+            found += self._signs(signs_in_own, stamp, *self._sides(stamp, old, place), place.path)
+        for helper in footing.helpers:
+            if place.path and place.lines and not untouched(then, extent(helper), now):
+                found += self._of_used(helper, stamp, place.path)
         return found
+
+    def _sides(self, stamp: Stamp, old: Version, place: _Place) -> tuple[Version, Version]:
+        stream = self._stream(stamp, place.path)
+        new = Version(stream, place.lines, (scope_of(stream, place.lines),) if place.lines else ())
+        if not any(extent(one) in old.scopes for one in old.stream.symbols):
+            return without_bystanders(old, new)
+        home = self._stream(stamp, place.home)
+        function = [extent(one) for one in home.symbols if one.local_id == place.within]
+        if place.home == place.path:
+            return old, new._replace(scopes=(*new.scopes, *function))
+        return old, new._replace(left_behind=Version(home, None, ()).tokens(*function))
 
     def _in_other_files(self, stamp: Stamp, names: tuple[str, ...], path: str) -> Iterator[Finding]:
         if not (versions := self._view.versions):

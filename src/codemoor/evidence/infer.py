@@ -44,6 +44,10 @@ class _Passage(NamedTuple):
     is_telling: bool
     """It lies in the bound code, and has too much of the note for chance, comments and its function's name aside."""
 
+    @property
+    def has_value(self) -> bool:
+        return self.is_telling and any(isinstance(word, str) and word[0].isdigit() for word in self.matches)
+
     def score(self, covered: set[_Word]) -> float:
         return self.factor * sum(weight * (_COVERED if word in covered else 1) for word, weight in self.matches.items())
 
@@ -68,14 +72,21 @@ def infer(text: str, stamps: Sequence[Stamp], view: CodeView) -> list[Anchor]:
 
 
 def _best(passages: list[_Passage]) -> Iterator[_Passage]:
-    """Each further one should account for other words of the note."""
+    """Each further one should account for other words of the note, or for another of its files."""
     covered: set[_Word] = set()
     top = max((one.score(covered) for one in passages), default=0)
+    unseen = {one.stamp.path for one in passages}
     for _ in range(_PASSAGES):
-        best = max(passages, key=lambda one: one.score(covered), default=None)
-        if best is None or best.score(covered) < _LEAST_SHARE * top:
+        worthy = [
+            one
+            for one in passages
+            if one.score(covered) >= _LEAST_SHARE * top or (one.has_value and one.stamp.path in unseen)
+        ]
+        if not worthy:
             return
+        best = max(worthy, key=lambda one: one.score(covered))
         yield best
+        unseen.discard(best.stamp.path)
         covered.update(best.matches)
         passages = [one for one in passages if not one.overlaps(best)]
 

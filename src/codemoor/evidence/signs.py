@@ -11,6 +11,7 @@ from codemoor.syntax.records import PlacedToken
 
 _BRANCHES = frozenset("case catch elif else elsif except for if rescue unless when while".split())  # noqa: SIM905
 _MESSAGE_WORDS = 3
+_ALIKE = 0.4
 _FEW_TOKENS, _SHORT_BRANCH = 4, 12
 
 
@@ -23,7 +24,7 @@ class Sign(NamedTuple):
 
 def signs_in_own(change: Change, note: Statement) -> Iterator[Sign]:
     """In the lines that a note rests on, and in the function or block around them."""
-    for signs in (_stated, _edited, _lost, _denied, _rearranged):
+    for signs in (_stated, _edited, _fed, _lost, _denied, _rearranged):
         yield from signs(change, note)
 
 
@@ -31,8 +32,8 @@ def signs_in_used(change: Change, note: Statement) -> Iterator[Sign]:
     """In a constant or a helper that those lines use. Most of what happens there is not the note's concern."""
     yield from _stated(change, note)
     yield from _denied(change, note)
-    is_replaced = change.removed and change.added
-    if is_replaced or _values(change.removed) or (note.denied and _values(change.added)):
+    # A table grows without harm, except to a note that says "only".
+    if change.removed or note.denied or not _values(change.added):
         yield from (sign for sign in _edited(change, note) if sign.name in ("value", "logic"))
 
 
@@ -69,7 +70,16 @@ def _edited(change: Change, note: Statement) -> Iterator[Sign]:
     if has_words:
         yield Sign("edit with its words", *place)
     if 2 * len(removed + added) >= len(change.telling(change.old_lines)):
-        yield Sign("rewrite" if change.new.lines else "lines gone", *place)
+        yield Sign("rewrite" if change.is_in_place else "lines gone", *place)
+
+
+def _fed(change: Change, note: Statement) -> Iterator[Sign]:
+    """A variable that the lines use is set to another value, as a constant might be."""
+    used, tokens = {token.text for token in change.old_lines if is_name(token)}, change.telling(change.old_scope)
+    for name, sign, value, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        is_set = name.text in used and sign.text == "=" and is_literal(value) and after.line > value.line
+        if is_set and change.is_small and change.fewer[value.text] and value not in change.old_lines:
+            yield Sign("value", *_edit([value], change))
 
 
 def _lost(change: Change, note: Statement) -> Iterator[Sign]:
@@ -158,11 +168,14 @@ def _lines(tokens: Tokens) -> Lines:
 def _edit(removed: Tokens, change: Change) -> tuple[Lines | None, Lines | None]:
     """The lines before and after: those that the note rests on, or else those that lost tokens and their successor."""
     old = change.old.lines
-    is_inside = bool(old and removed and old[0] <= removed[0].line <= old[1])
-    if not removed or (is_inside and change.new.lines):
+    if not removed:
+        return old, change.new.lines
+    is_inside = old is not None and old[0] <= removed[0].line <= old[1]
+    if is_inside and change.is_in_place:
         return old, change.new.lines
     before = old if old and is_inside else _lines(removed)
-    wanted, fresh = change.counted(change.old.tokens(before)), sorted(change.fresh_lines)
-    shared = {line: (change.counted(change.new.tokens((line, line))) & wanted).total() for line in fresh}
-    line = max(shared, key=lambda line: shared[line], default=0)
-    return before, (line, line) if line and 2 * shared[line] >= wanted.total() else None
+    wanted = change.counted(change.old.tokens(before))
+    lines = {line: change.counted(change.new.tokens((line, line))) for line in sorted(change.fresh_lines)}
+    likeness = {line: (found & wanted).total() / (found | wanted).total() for line, found in lines.items()}
+    best = max(likeness, key=lambda line: likeness[line], default=0)
+    return before, (best, best) if best and likeness[best] >= _ALIKE else None

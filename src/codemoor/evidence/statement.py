@@ -18,7 +18,9 @@ _NUMBER_WORDS = {
     for number, spellings in enumerate("zero once two|twice three four five six seven eight nine ten".split())  # noqa: SIM905
     for word in spellings.split("|")
 }
-_CLAUSE_END = re.compile(r"[.;:!?](?:\s+|$)|\n|,? (?:so|because|which|though|while|but|even)\b|, and\b")
+_CLAUSE_END = re.compile(
+    r"[.;:!?](?:\s+|$)|\n|,? (?:so|because|which|though|while|but|even)\b|, (?:and\b|(?=never |not ))"
+)
 _DENIAL = re.compile(
     r"\b(?:no|not|never|only|always|nothing|none of|neither|nor|without|cannot|every|regardless|ignor\w+|\w+n't)\b",
     re.IGNORECASE,
