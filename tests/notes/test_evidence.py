@@ -286,3 +286,19 @@ def test_a_filter_by_file_finds_a_note_by_its_evidence(client, project):
     memory = cited(project, path=".nvmrc", lines="1").memory
     assert ids(project.remember(related_files=[".nvmrc"]).memories) == [memory.id]
     assert project.remember(related_files=["net"]).memories == []
+
+
+def test_the_likeliest_false_comes_first_and_since_sees_a_constant(repo, project):
+    repo.write("limits.py", "RETRIES = 3\n")
+    repo.write("jobs.py", "from limits import RETRIES\n\n\ndef retry(job):\n    return job.run(attempts=RETRIES)\n")
+    repo.write("sums.py", "def total(rows):\n    return sum(rows)\n")
+    vague = project.memorize("It is slow.", anchors=["total"]).memory
+    exact = project.memorize("A job gets 3 attempts.", evidence=["jobs.py:5"]).memory
+    repo.replace("sums.py", "sum(rows)", "sum(rows, 0)")
+    repo.commit().git("switch", "-c", "work")
+    repo.replace("limits.py", "3", "5")
+    assert ids(project.verify().memories) == [exact.id, vague.id]
+    assert ids(project.verify(since="main").memories) == [exact.id]
+    assert [one.status for one in project.verify([exact.id], confirm=True).memories] == ["active"]
+    repo.replace("limits.py", "5", "7")
+    assert status(project, exact) == "changed"
