@@ -1,7 +1,7 @@
 """Remembers where following led, and decides how much following a call waits for."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from codemoor.anchors.follow.trails import Tracker
 from codemoor.anchors.follow.versions import Tree, TreeChange, Versions, differences
@@ -10,7 +10,8 @@ from codemoor.anchors.records import Stamp, Trail
 from codemoor.core import limits
 from codemoor.core.installation import cache_version
 
-_KEY = "trails"
+_TREE, _KNOWN = "tree", "known"
+"""The keys in the cache. Most edits change only the first."""
 
 
 class _Known(NamedTuple):
@@ -18,7 +19,7 @@ class _Known(NamedTuple):
     blob: str | None
     """Of the file where the trail ends, when the code was last seen there."""
     is_provisional: bool
-    """A hurried call found it or put it off, so a call that can wait follows the stamp again."""
+    """A hurried call found no certain end or put it off, so a call that can wait follows the stamp again."""
 
 
 class KnownTrails:
@@ -31,7 +32,7 @@ class KnownTrails:
     def __init__(self, versions: Versions) -> None:
         self.version = 0
         """Goes up when provisional trails are dropped."""
-        self.is_hurried = False
+        self._is_hurried = False
         self._versions = versions
         self._cache = versions.index.cache
         self._space = f"trails:{cache_version()}:{versions.index.checkout.root.as_uri()}"
@@ -40,7 +41,7 @@ class KnownTrails:
         self._wanted: set[Stamp] = set()
         """The stamps that this call has had to follow, or will."""
         self._tracker: Tracker | None = None
-        self._unsaved = False
+        self._unsaved: set[str] = set()
 
     @property
     def tracker(self) -> Tracker:
@@ -49,29 +50,30 @@ class KnownTrails:
         return self._tracker
 
     def start_call(self, is_hurried: bool) -> None:
-        self.is_hurried, self._wanted = is_hurried, set()
-        if saved := self._cache.news(self._space).get(_KEY):
-            self._take(*saved)
-        if not is_hurried:
-            self._take(self._tree, {stamp: known for stamp, known in self._known.items() if not known.is_provisional})
+        self._is_hurried, self._wanted = is_hurried, set()
+        self._take_saved(self._cache.news(self._space))
+        if not is_hurried and any(known.is_provisional for known in self._known.values()):
+            self._take({stamp: known for stamp, known in self._known.items() if not known.is_provisional})
+            self._unsaved = {_TREE, _KNOWN}
         if self._known:
             self._catch_up()
 
     def finish_call(self) -> None:
-        if not self._unsaved:
+        unsaved, self._unsaved = self._unsaved, set()
+        if not unsaved:
             return
-        self._unsaved = False
-        saved = self._cache.news(self._space).get(_KEY)
-        if saved and self.is_hurried:
-            self._take(*saved)  # A `verify` may have ended in the meantime.
+        saved = self._cache.news(self._space)
+        if _KNOWN in saved and (self._is_hurried or _KNOWN not in unsaved):
+            self._take_saved(saved)  # A `verify` may have ended in the meantime.
         else:
-            self._cache.put(self._space, {_KEY: (self._tree, self._known)})
-            self._cache.news(self._space)
+            values = {_TREE: self._tree, _KNOWN: self._known}
+            self._cache.put(self._space, {key: values[key] for key in unsaved})
+            self._cache.news(self._space)  # Our own entries are no news.
 
     def prepare(self, stamps: Iterable[Stamp]) -> None:
         """For stamps whose files are gone. When they are too many, a hurried call does not start on them."""
         self._wanted.update(stamp for stamp in stamps if stamp not in self._known)
-        if not self.is_hurried:
+        if not self._is_hurried:
             self.tracker.prepare(self._wanted)
 
     def trail(self, stamp: Stamp) -> Trail:
@@ -79,15 +81,15 @@ class KnownTrails:
         known = self._known.get(stamp)
         if known and known.blob == self._blob_at_end(known.trail):
             return known.trail
-        if known and (trail := self.tracker.after_edit(stamp, known.trail)):
-            is_provisional = known.is_provisional
-        else:
-            trail, is_provisional = self._follow(stamp), self.is_hurried
-        self._known[stamp], self._unsaved = _Known(trail, self._blob_at_end(trail), is_provisional), True
+        trail = self.tracker.after_edit(stamp, known.trail) if known else None
+        if trail is None:
+            trail, self._unsaved = self._follow(stamp), {_TREE, _KNOWN}
+        is_provisional = self._is_hurried and not trail.certain
+        self._known[stamp] = _Known(trail, self._blob_at_end(trail), is_provisional)
         return trail
 
     def _follow(self, stamp: Stamp) -> Trail:
-        if not self.is_hurried:
+        if not self._is_hurried:
             return self.tracker.follow(stamp)
         self._wanted.add(stamp)
         if len(self._wanted) > limits.HURRIED_STAMPS or len({one.path for one in self._wanted}) > limits.HURRIED_FILES:
@@ -97,10 +99,16 @@ class KnownTrails:
     def _blob_at_end(self, trail: Trail) -> str | None:
         return self._tree.get(trail.arrived.path) if trail.arrived else None
 
-    def _take(self, tree: Tree, known: dict[Stamp, _Known]) -> None:
+    def _take_saved(self, saved: dict[str, Any]) -> None:
+        """Each trail holds for the tree that was saved with it or after it."""
+        if _KNOWN in saved and _TREE in saved:
+            self._tree = saved[_TREE]
+            self._take(saved[_KNOWN])
+
+    def _take(self, known: dict[Stamp, _Known]) -> None:
         if any(old.is_provisional and known.get(stamp) != old for stamp, old in self._known.items()):
             self.version += 1
-        self._tree, self._known = tree, known
+        self._known = known
 
     def _catch_up(self) -> None:
         now = self._versions.working_tree
@@ -108,8 +116,10 @@ class KnownTrails:
             return
         if self._known:
             change = TreeChange(self._versions, *differences(self._tree, now))
-            self._known = {stamp: known for stamp, known in self._known.items() if _holds(stamp, known, change)}
-            self._unsaved |= bool(change.paths)
+            kept = {stamp: known for stamp, known in self._known.items() if _holds(stamp, known, change)}
+            if change.paths:
+                self._unsaved |= {_TREE} if len(kept) == len(self._known) else {_TREE, _KNOWN}
+            self._known = kept
         self._tree, self._tracker = now, None
 
 

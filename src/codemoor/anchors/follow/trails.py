@@ -83,7 +83,8 @@ class Tracker:
         if not kind.has_revisions:
             return None
         for blob, revision in islice(self._versions_with(kind.clue(stamp), stamp), _PARSED_REVISIONS):
-            if held := kind.find(stamp, blob, self._versions).arrived:
+            held = stamp if blob == stamp.blob else kind.find(stamp, blob, self._versions).arrived
+            if held:
                 return Departure(held, revision)
         return None
 
