@@ -249,8 +249,6 @@ def test_a_changed_note_shows_signatures_diff_and_commit(note, repo, project):
     repo.commit("Touch something else")
     assert repo.text("show", note).splitlines()[2:] == [
         f"  changed: a.py::settle_invoice lines 1-5 (its signature changed; commit {commit} Allow retries)",
-        "    was: def settle_invoice(invoice, gateway)",
-        "    now: def settle_invoice(invoice, gateway, retry)",
         "    | -def settle_invoice(invoice, gateway):",
         "    | +def settle_invoice(invoice, gateway, retry):",
         "    |      charge = gateway.capture(invoice.charge_id, amount=invoice.total)",

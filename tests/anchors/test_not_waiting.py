@@ -1,6 +1,7 @@
 """Searches, recalls and hooks follow only what is cheap to follow, and say what they have left for `verify`."""
 
 import pytest
+from hook_events import Conversation
 
 from codemoor.core import limits
 
@@ -18,6 +19,11 @@ def handler(number):
 def write_modules(repo, folder, count):
     for number in range(count):
         repo.write(f"{folder}/m{number}.py", f"import {folder}\n\n\n{handler(number)}")
+
+
+def write_many_files(repo):
+    for number in range(limits.HURRIED_CHANGE + 1):
+        repo.write(f"more/{number}.py", f"VALUE = {number}\n")
 
 
 def waiting(result):
@@ -65,8 +71,7 @@ def test_a_package_rename_waits_for_verify_and_is_then_remembered(is_committed, 
 
     assert repo.json("verify")["moved"] == MODULES  # In another process than the searches.
     assert found(project, "handle_3") == ("store/m3.py", ["moved"], [])
-    for number in range(limits.HURRIED_CHANGE + 1):
-        repo.write(f"docs/{number}.md", "Text")
+    write_many_files(repo)
     repo.replace("store/m3.py", "retries=3", "retries=9")
     assert found(project, "handle_3") == ("store/m3.py", ["changed"], [])
 
@@ -78,9 +83,23 @@ def test_a_rename_that_is_undone_leaves_nothing_waiting(notes, repo, project):
     assert found(project, "handle_3") == ("shop/m3.py", ["active"], [])
 
 
+def test_verify_follows_what_was_put_off_before_a_large_change(notes, repo, project):
+    rename_package(repo)
+    assert found(project, "handle_3")[2]
+    write_many_files(repo)
+    assert project.verify().moved == MODULES
+
+
+def test_hooks_call_nothing_stale_before_verify_and_use_what_it_found(notes, repo, project):
+    rename_package(repo)
+    assert "not judged yet" in Conversation(repo).start().lower()
+    project.verify()
+    assert "not judged yet" not in Conversation(repo, name="two").start().lower()
+    assert "handle_3 retries 3 times" in Conversation(repo, name="three").edit("store/m3.py", "retries=3", "retries=9")
+
+
 def test_a_small_move_is_seen_at_once_however_much_else_has_changed(notes, repo, project):
-    for number in range(limits.HURRIED_CHANGE + 1):
-        repo.write(f"more/{number}.py", f"VALUE = {number}\n")
+    write_many_files(repo)
     repo.commit("Much else")
     (repo.root / "shop/m3.py").unlink()
     repo.write("shop/m4.py", repo.read("shop/m4.py") + "\n\n" + handler(3))
@@ -91,8 +110,7 @@ def test_a_small_move_is_seen_at_once_however_much_else_has_changed(notes, repo,
 
 
 def test_a_stale_note_stays_judged_through_edits_until_its_code_is_back(notes, repo, project):
-    for number in range(limits.HURRIED_CHANGE + 1):
-        repo.write(f"more/{number}.py", f"VALUE = {number}\n")
+    write_many_files(repo)
     repo.write("shop/m3.py", "import shop\n")
     repo.commit("Drop a handler, among much else")
     assert "1 note " in found(project, "handle_4")[2][0]

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.core.cache import Cache
 from codemoor.core.installation import cache_version
-from codemoor.evidence.records import INFERRED
 
 if TYPE_CHECKING:
     from codemoor.anchors.records import Anchor, Stamp, Trail, Verdict
@@ -73,6 +72,8 @@ def places_of(ref: str, stamps: Iterable[Stamp]) -> list[AnchorPlace]:
 
 def _followed(note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict], earlier: Followed | None) -> Followed:
     """A search infers no evidence, so it keeps the trails that an earlier call found for that."""
+    from codemoor.evidence.records import INFERRED
+
     late_anchors = {anchor.ref: anchor for anchor in anchors if anchor not in note.anchors}
     trails: dict[Stamp, Trail] = {}
     if earlier and not any(stamp.kind == INFERRED for _, stamp, _ in verdicts if stamp):

@@ -119,7 +119,7 @@ class KnownTrails:
             kept = {stamp: known for stamp, known in self._known.items() if _holds(stamp, known, change)}
             if change.paths:
                 self._unsaved |= {_TREE} if len(kept) == len(self._known) else {_TREE, _KNOWN}
-            self._known = kept
+            self._take(kept)
         self._tree, self._tracker = now, None
 
 
