@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from codemoor.drift.records import Use as Use
     from codemoor.ingest.records import DeadReference as DeadReference
     from codemoor.ingest.records import Ingested as Ingested
+    from codemoor.ingest.records import LeftOut as LeftOut
+    from codemoor.ingest.records import OutdatedSentence as OutdatedSentence
     from codemoor.ingest.records import Proposals as Proposals
     from codemoor.knowledge.passages import Box as Box
     from codemoor.knowledge.passages import Knowledge as Knowledge
@@ -62,7 +64,7 @@ _EXPORTS = {
     "code.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
     "core.errors": ("CodemoorError", "InputError", "StorageError"),
     "drift.records": ("Declaration", "Drift", "DriftAlert", "Use"),
-    "ingest.records": ("DeadReference", "Ingested", "Proposals"),
+    "ingest.records": ("DeadReference", "Ingested", "LeftOut", "OutdatedSentence", "Proposals"),
     "knowledge.passages": ("Box", "Knowledge", "Passage"),
     "notes.backup.export": ("Exported", "SafetyExport"),
     "notes.backup.restore": ("Restored",),

@@ -243,7 +243,7 @@ def test_the_commands(repo, waiting):
         "Ledger: Keep commits small."
     ]
     repo.write("AGENTS.md", "Start at `src/gone.py`.")
-    assert "\nAGENTS.md:1: src/gone.py > Start at `src/gone.py`.\n" in repo.text("ingest", ".")
+    assert "\nAGENTS.md:1 > Start at `src/gone.py`.\n" in repo.text("ingest", ".")
 
 
 def test_an_accepted_proposal_is_checked_for_conflicts_on_its_own_code(repo, project):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from codemoor.api.render import code, knowledge, notes, project
+from codemoor.api.render import code, knowledge, notes, project, proposals
 from codemoor.api.render.reply import Reply, as_json, fit, printable
 from codemoor.code.requests import (
     GraphRequest,
@@ -135,7 +135,7 @@ REMEMBER = _command("remember", RememberRequest, notes.recall_reply)
 FORGET = _command("forget", ForgetRequest, notes.forgotten_reply, pages_reply=True)
 VERIFY = _command("verify", VerifyRequest, notes.verification_reply, pages_reply=True)
 KNOWLEDGE = _command("knowledge", KnowledgeRequest, knowledge.knowledge_reply)
-PROPOSALS = _command("proposals", ProposalsRequest, notes.waiting_reply, pages_reply=True)
+PROPOSALS = _command("proposals", ProposalsRequest, proposals.waiting_reply, pages_reply=True)
 
 COMMANDS = (
     *(SEARCH, GREP, SIGNATURES, GRAPH, DRIFT, MEMORIZE, REMEMBER, FORGET, VERIFY, PROPOSALS),
@@ -144,7 +144,7 @@ COMMANDS = (
     _command("show", ShowRequest, notes.memory_text),
     _command("edit", EditRequest, notes.edited_reply),
     _command("share", ShareRequest, notes.shared_reply),
-    _command("ingest", IngestRequest, notes.ingested_reply),
+    _command("ingest", IngestRequest, proposals.ingested_reply),
     _command("purge", PurgeRequest, notes.purged_reply),
     _command("export", ExportRequest, project.exported_reply),
     _command("restore", RestoreRequest, project.restored_reply),

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -11,7 +12,6 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.ingest.dead_references import ParsedNote, Paths, as_path, written_as_code
 from codemoor.ingest.markdown import (
     MarkdownBlock,
     MarkdownPage,
@@ -20,6 +20,8 @@ from codemoor.ingest.markdown import (
     passages_of,
     record_of,
 )
+from codemoor.ingest.names import Paths, as_path, written_as_code
+from codemoor.ingest.prose import Page
 from codemoor.ingest.records import Finding, LeftOut, Passage
 from codemoor.ingest.sections import Section, sections_of
 from codemoor.notes.context import Context
@@ -61,7 +63,7 @@ _SCOPED_BY_FOLDER = re.compile(r"(?:^|/)(?:\.\w+/.*|(?:CLAUDE|AGENTS?|GEMINI)[^/
 
 class Reading(NamedTuple):
     findings: list[Finding]
-    pages: list[ParsedNote]
+    pages: list[Page]
     left_out: list[LeftOut]
 
 
@@ -88,7 +90,8 @@ def read_files(sources: list[str], context: Context) -> Reading:
                 notices.warn(f"Left out {finding.origin}: it has over {limits.NOTE_CHARACTERS:,} characters. Split it.")
             else:
                 reading.findings.append(finding)
-        reading.pages.append(ParsedNote(source.name, source.folder, blocks))
+        saved_at = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+        reading.pages.append(Page(source.name, source.folder, tuple(blocks), saved_at))
         notices.progress("Reading notes", done, len(files))
     if not reading.findings:
         notices.warn(

@@ -51,7 +51,7 @@ FOLLOWS_ON = re.compile(
     rf"{_EXPLAINS.pattern}"
     r"|(?:Otherwise|However|Instead|Then|It|They|That|These|[Tt]his (?:is|means|ensures|keeps|shows|way|will|also))\b"
 )
-_SHELL = re.compile(r"\s*(?:```|~~~) ?(?:bash|sh|shell|zsh|console|powershell)\b")
+SHELL = re.compile(r"\s*(?:```|~~~) ?(?:bash|sh|shell|zsh|console|powershell)\b")
 _SENTENCE = re.compile(r"[A-Z].*[.!]")
 
 _DECISION = re.compile(r"[\d. ]*(?:the )?decisions?(?: outcome| made)?", re.IGNORECASE)
@@ -174,7 +174,7 @@ def passages_of(page: MarkdownPage, is_plain: bool) -> list[NotePassage]:
             continue
         elif open_passage and (is_led or block.kind == "code" or FOLLOWS_ON.match(block.text)):
             found[-1] = open_passage._replace(text=f"{open_passage.text}\n\n{block.text}")
-        elif block.kind == "paragraph" or _SHELL.match(block.text):
+        elif block.kind == "paragraph" or SHELL.match(block.text):
             found += paragraphs_of(block, is_plain)
         else:
             continue

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from itertools import pairwise
 
 from codemoor.anchors.mentions import mentioned_names
@@ -12,15 +13,17 @@ from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.ingest.dead_references import (
-    Paths,
-    as_path,
+from codemoor.ingest.files import read_files
+from codemoor.ingest.names import Paths, as_path, written_as_code
+from codemoor.ingest.outdated import (
+    as_written,
     dead_references,
     missing_code,
-    source_folder,
-    written_as_code,
+    refuted_sentences,
+    refuting,
+    without_past,
 )
-from codemoor.ingest.files import read_files
+from codemoor.ingest.prose import page_of, source_folder, source_path
 from codemoor.ingest.records import Finding, Ingested, Passage, Proposals
 from codemoor.ingest.requests import IngestRequest, ProposalsRequest
 from codemoor.ingest.store import ProposalStore, opened_proposals
@@ -30,7 +33,7 @@ from codemoor.notes.edit import editor
 from codemoor.notes.model import Link, Note, headed_title, title_heading, whole_id
 from codemoor.notes.requests import EditRequest, MemorizeRequest
 from codemoor.notes.save import prepare
-from codemoor.notes.status import Memory, as_memory, seem_to_conflict
+from codemoor.notes.status import Memory, as_memory, seem_to_conflict, status_of
 from codemoor.notes.wording import content_words, repeat_key
 from codemoor.retrieval.words import STOP_WORDS
 
@@ -44,24 +47,39 @@ def ingest(context: Context, request: IngestRequest) -> Ingested:
     context = context.refreshed()
     store = context.store
     findings, pages, left_out = read_files([one for one in request.sources if not names_a_thread(one)], context)
-    dead = dead_references(pages, context.index, Paths(context.index)) if pages and not context.index_problem() else []
     for source in filter(names_a_thread, request.sources):
         findings += thread_findings(source, store.identity, context.config, context.notices)
     offered = _keyed(findings)
     with opened_proposals(store) as proposals:
         new = [_unknown_part(*offer, proposals) for offer in offered]
+        waiting = list(proposals.waiting.values())
     # Binding may have to index the project, which takes too long to do under the lock.
     notes = []
     for done, (finding, keys) in enumerate(new, start=1):
         if keys:
             notes.append((keys, _bound_note(finding, context)))
         context.notices.progress("Binding", done, len(new))
+    refuted = refuted_sentences([*pages, *(page_of(note) for _, note in notes if not source_path(note))], context)
+    bound = as_written([note for _, note in notes], refuted, context)
+    # One that waits may have been proposed from a shallow clone, or by an earlier release.
+    waiting = [note for note in waiting if refuting(note, refuted) and status_of(context, note) == "active"]
+    renewed = dict(zip(waiting, as_written(waiting, refuted, context), strict=True))
     added = []
     with opened_proposals(store) as proposals:
-        for keys, note in notes:
+        for note in filter(renewed.__contains__, list(proposals.waiting.values())):
+            proposals.update(note.id, lambda stored: renewed.get(stored, stored))
+        for (keys, _), note in zip(notes, bound, strict=True):
             if unknown := [key for key in keys if not proposals.knows(key)]:
                 added.append(proposals.add(unknown, note))
-    return Ingested(_as_memories(added, context), len(offered) - len(added), dead, context.notices.take(), left_out)
+    refuted = [one for one in refuted if one.sentence.path]
+    return Ingested(
+        proposals=_as_memories(added, context),
+        known=len(offered) - len(added),
+        dead_references=dead_references(refuted),
+        outdated=[one.reported() for one in refuted],
+        left_out=left_out,
+        warnings=context.notices.take(),
+    )
 
 
 def decide(context: Context, request: ProposalsRequest) -> Proposals:
@@ -117,7 +135,13 @@ def edit(note: Note, change: EditRequest, proposals: ProposalStore, context: Con
     if change.content is None or ANCHORS_GIVEN in note.derived or context.index_problem():
         return proposals.update(note.id, changed)
     paths = _paths_in(change.content)
-    return proposals.update(note.id, lambda stored: changed(_with_files(stored, paths, Paths(context.index))))
+
+    def reworded(stored: Note) -> Note:
+        after = changed(_with_files(without_past(stored, context), paths, Paths(context.index)))
+        page = page_of(after)._replace(saved_at=datetime.now(UTC))
+        return as_written([after], refuted_sentences([page], context), context)[0]
+
+    return proposals.update(note.id, reworded)
 
 
 def accept(chosen: list[Note], proposals: ProposalStore, context: Context) -> list[Note]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from codemoor.anchors.records import AnchorState
 from codemoor.notes.status import Memory
 
 
@@ -42,6 +43,18 @@ class DeadReference:
 
 
 @dataclass(frozen=True)
+class OutdatedSentence:
+    """A sentence that the code has contradicted since the commit that wrote it."""
+
+    path: str
+    line: int
+    text: str
+    written_in: str | None
+    """None without git."""
+    changes: list[AnchorState]
+
+
+@dataclass(frozen=True)
 class LeftOut:
     """Something in the sources that no proposal holds."""
 
@@ -59,6 +72,7 @@ class Ingested:
     """Those that were proposed, accepted or rejected before."""
     dead_references: list[DeadReference]
     warnings: list[str]
+    outdated: list[OutdatedSentence] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
 
 

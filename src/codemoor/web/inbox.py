@@ -8,7 +8,7 @@ from typing import NamedTuple
 from codemoor.anchors.explain import branch_of
 from codemoor.anchors.records import REPOSITORY, Stamp, Verdict
 from codemoor.evidence.records import Assessment
-from codemoor.ingest.dead_references import missing_code
+from codemoor.ingest.outdated import missing_code
 from codemoor.ingest.proposals import in_order
 from codemoor.ingest.store import opened_proposals
 from codemoor.notes.bindings import Bindings

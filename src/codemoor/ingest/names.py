@@ -1,4 +1,4 @@
-"""Finds the lines of notes that name code which no longer exists.
+"""Finds the names in notes that mean nothing in the code today, and the last commit that had each.
 
 A name counts only when there is evidence that it was the project's own, and not an example or a library's.
 """
@@ -8,17 +8,12 @@ import posixpath
 import re
 import sys
 from collections.abc import Collection, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from codemoor.code.index import CodeIndex
 from codemoor.core import limits
-from codemoor.core.masking import mask
-from codemoor.core.text import shorten
-from codemoor.ingest.markdown import MarkdownBlock, parse_page
-from codemoor.ingest.records import DeadReference
-from codemoor.notes.context import Context
-from codemoor.notes.model import Note, title_heading
+from codemoor.ingest.prose import Sentence
 from codemoor.repo.checkout import is_on_disk, not_checked_out
 from codemoor.repo.git import git, git_bytes, git_fields
 from codemoor.retrieval.words import STOP_WORDS, words
@@ -30,7 +25,7 @@ _IMPORT = re.compile(
     r"""|(?:\w from |\} from |require\()["']@?([a-z][\w-]+)[\w/.-]*["'](?=[;)]|$)""",
     re.MULTILINE,
 )
-_DEFINITION = re.compile(
+DEFINITION = re.compile(
     r"\b(?:class|def|defp|enum|fn|fun|func|function|interface|module|struct|trait|type) "
     r"(?:\([^()]{0,80}\) |self\.)?(\w+)"
     r"|^(?:export |pub )?(?:const |let |var |static )?(\w+) ?(?::[^=]{1,80})?=(?![=>]| ?require\()"
@@ -51,25 +46,16 @@ _PATH = re.compile(r"(?P<path>[\w.@()\[\]/-]+?)(?::\d+(?:[-:]\d+)?|#[\w-]+|::?(?
 _SYMBOL = re.compile(
     r"(?:(?:await|new|def|class) |@)?(?P<name>[A-Za-z_]\w*(?:(?:\.|::|#)[A-Za-z_]\w*)*)(?P<call>\(.*\))?"
 )
-_CODE = re.compile(r"`[^`]*`|(?<!\S)[^\s/]*/\S+")
-_CONTEXT_CHARACTERS = 2_000
 _COMPOUND = re.compile(r"[^\W_]_[^\W_]|[a-z\d][A-Z]")
 _PLACEHOLDER = re.compile(r"(?<![a-z])(?:foo|bar|baz|my|your|some|something|example|xx+|xyz|nnn+|yyyy)(?![a-z])")
 _BUILT = re.compile(r"(?:^|/)(?:node_modules|dist|build|out|target|coverage|generated|__generated__|\.?venv|\.next)/")
-_TELLS_HISTORY = re.compile(
-    r"(?:\b(?:was|were|been|we|got|since)\s+(?:\w+ )?|^[^\w\n]*|\()"
-    r"(?:removed|deleted|dropped|renamed|replaced|retired|moved)\b"
-    r"|\b(?:replaces|no longer|formerly|previously|(?:is|are) gone|used to (?:be|live|have)|there is no"
-    r"|(?:does not|doesn't|do not|don't) exist)\b",
-    re.IGNORECASE | re.MULTILINE,
-)
 _IMAGINES = re.compile(
     r"\b(?:e\.g|for instance|examples?|such as|like|named?|naming|creates?|add(?: an?)?|implement|a new|would"
     r"|generates?|writes?|outputs?)\b|\[ \]",
     re.IGNORECASE,
 )
 _NOT_YET = re.compile(r"\b(?:will be|planned|generated|optional|if (?:present|it exists)|todo)\b", re.IGNORECASE)
-_FORBIDS = re.compile(r"\b(?:never|not|don't|no|avoid|instead of|rather than|over|deprecated)\b", re.IGNORECASE)
+FORBIDS = re.compile(r"\b(?:never|not|don't|no|avoid|instead of|rather than|over|deprecated)\b", re.IGNORECASE)
 _OTHERS = re.compile(r"\b(?:librar(?:y|ies)|framework|built-?in|stdlib|sdk|upstream|third-party|mcp|tools?)\b", re.I)
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z]+[a-z]\w*|\b[A-Z][A-Za-z]+(?='s\b)")
 _COMMON_API = re.compile(
@@ -79,22 +65,19 @@ _COMMON_API = re.compile(
 )
 
 
-class ParsedNote(NamedTuple):
-    path: str
-    folder: str
-    """The project's folder from which its relative paths start."""
-    blocks: list[MarkdownBlock]
+class LostName(NamedTuple):
+    written: str
+    last_commit: str | None
+    """None when git never had it."""
 
 
 class _Mention(NamedTuple):
-    note: ParsedNote
-    line: int
-    text: str
+    sentence: Sentence
     written: str
-    prose: str
-    """The sentence around it, with its heading and what leads into it, but without code."""
-    opening: str
-    """The part of `prose` that comes before the mention."""
+
+    @property
+    def opening(self) -> str:
+        return self.sentence.prose(until=self.written)
 
 
 class Paths:
@@ -126,47 +109,28 @@ class Paths:
         return found
 
 
-def dead_references(notes: list[ParsedNote], index: CodeIndex, paths: Paths) -> list[DeadReference]:
-    mentions = [mention for note in notes for mention in _mentions(note)]
-    evidence = _CodeEvidence(index, {note.path for note in notes})
+def lost_names(sentences: list[Sentence], index: CodeIndex, paths: Paths) -> dict[Sentence, list[LostName]]:
+    mentions = [
+        _Mention(sentence, written)
+        for sentence in sentences
+        if not sentence.is_fenced
+        for written in dict.fromkeys(written_as_code(sentence.source))
+    ]
+    evidence = _CodeEvidence(index, {sentence.path for sentence in sentences})
     checker = _MentionChecker(index, paths, evidence)
-    missing: dict[int, str] = {}
-    names: dict[int, str] = {}
-    for at, mention in enumerate(mentions):
-        if path := checker.missing_path(mention):
-            missing[at] = path
-        elif name := _last_name(mention.written):
-            names[at] = name
+    missing = {mention: path for mention in mentions if (path := checker.missing_path(mention))}
+    names = {one: name for one in mentions if one not in missing and (name := last_name(one.written))}
     absent = evidence.absent(set(names.values()), set(missing.values()))
-    defined = evidence.once_defined(absent.intersection(names.values()))
-    dead = []
-    for at, mention in enumerate(mentions):
-        name = names.get(at, "")
-        is_dead_name = name in absent and (name in defined or checker.is_own_symbol(mention, name))
-        if is_dead_name or missing.get(at) in absent:
-            text = shorten(mask(mention.text), 300)
-            dead.append(DeadReference(mention.note.path, mention.line, mention.written, text))
-    return list(dict.fromkeys(dead))
-
-
-def missing_code(proposals: list[Note], context: Context) -> dict[str, list[str]]:
-    """For each proposal that has any, by id: the names in it whose code no longer exists."""
-    if not proposals or context.index_problem():
-        return {}
-    index = context.index
-    known = _known_results(index, index.generation, context.judge.versions.history.head)
-    new = {note.id: note for note in proposals if (note.id, note.text) not in known}
-    if new:
-        found = dead_references(list(map(_parsed, new.values())), index, Paths(index))
-        for note in new.values():
-            known[note.id, note.text] = list(dict.fromkeys(one.name for one in found if one.path == note.id))
-    return {note.id: known[note.id, note.text] for note in proposals if known[note.id, note.text]}
-
-
-def source_folder(note: Note) -> str:
-    """Where the relative paths of a proposal from one of the project's files start."""
-    match = re.fullmatch(r"file:(?!/|[A-Za-z]:/)(.*)/[^/]*", note.origin)
-    return match[1] if match else ""
+    defined = evidence.last_defined(absent.intersection(names.values()))
+    lost: dict[Sentence, list[LostName]] = {}
+    for mention in mentions:
+        name, path = names.get(mention, ""), missing.get(mention, "")
+        if path in absent:
+            commit = evidence.last_had(posixpath.normpath(posixpath.join(mention.sentence.folder, path)))
+            lost.setdefault(mention.sentence, []).append(LostName(mention.written, commit or evidence.last_had(path)))
+        elif name in absent and (name in defined or checker.is_own_symbol(mention, name)):
+            lost.setdefault(mention.sentence, []).append(LostName(mention.written, defined.get(name)))
+    return lost
 
 
 def written_as_code(text: str) -> Iterator[str]:
@@ -209,28 +173,33 @@ class _CodeEvidence:
             self.libraries.update(map(str.lower, _DEPENDENCY.findall(text) if path.endswith(_MANIFESTS) else imported))
         return words | phrases
 
-    def once_defined(self, names: Collection[str]) -> set[str]:
-        """The names that code in the recent commits defined. To have called a library's function is not enough."""
+    def last_defined(self, names: Collection[str]) -> dict[str, str]:
+        """The last of the recent commits whose code defined each. To have called a library's function is not enough."""
         if not names or not self._index.checkout.git_dir:
-            return set()
+            return {}
         commits = git(self._root, "rev-list", f"-{limits.FILE_REVISIONS}", "HEAD", "--")
         if not commits:
-            return set()
-        options = ("--no-walk", "--stdin", "--root", "-p", "-U0", "--format=", "--no-ext-diff", "--no-textconv")
+            return {}
+        options = ("-p", "-U0", "--no-ext-diff", "--no-textconv", "--no-color")
         search = f"-G{'|'.join(sorted(names)[: limits.LIST_ITEMS])}"
-        patches = git_bytes(self._root, "log", *options, "--no-color", search, request=f"{commits}\n".encode())
-        defined: set[str] = set()
-        is_code = False
-        for line in (patches or b"").decode(errors="replace").split("\n"):
-            if line.startswith("diff --git "):
+        log = ("log", "--no-walk=unsorted", "--stdin", "--format=parent %P")
+        uncommitted = git(self._root, "diff-index", *options, search, "HEAD", "--") or ""
+        patches = git_bytes(self._root, *log, *options, search, request=f"{commits}\n".encode()) or b""
+        defined: dict[str, str] = {}
+        is_code, parent = False, commits.partition("\n")[0]
+        for line in f"{uncommitted}\n{patches.decode(errors='replace')}".split("\n"):
+            if line.startswith("parent "):
+                parent = line.split(" ")[1]
+            elif line.startswith("diff --git "):
                 is_code = modes_of(line.rstrip('"'))[0] == "code"
-            elif is_code and line.startswith(("+", "-")) and any(name in line for name in names):
-                defined.update(*_DEFINITION.findall(line[1:500].rstrip()))
-        return defined.intersection(names)
+            elif is_code and line.startswith("-") and any(name in line for name in names):
+                for groups in DEFINITION.findall(line[1:500].rstrip()):
+                    defined.setdefault("".join(groups), parent)
+        return defined
 
-    def once_had(self, path: str) -> bool:
-        """True when git has had a file or folder whose path ends so."""
-        return f"/{path}\0" in self._past_paths or f"/{path}/" in self._past_paths
+    def last_had(self, path: str) -> str | None:
+        """The last commit with a file or folder whose path ends so."""
+        return next((commit for deleted, commit in self._deleted if f"/{path}/" in deleted), None)
 
     def is_ignored(self, path: str) -> bool:
         return self._index.checkout.git_dir is not None and any(
@@ -239,13 +208,19 @@ class _CodeEvidence:
         )
 
     @cached_property
-    def _past_paths(self) -> str:
-        if self._index.checkout.git_dir is None:
-            return ""
-        options = ("-z", "--name-only", "--no-renames", "--diff-filter=D", "--format=")
-        deleted = git_fields(self._root, "log", *options, f"-{limits.COMMITS}", "HEAD", "--")
-        deleted += git_fields(self._root, "diff-index", *options[:-1], "HEAD", "--")
-        return "".join(f"/{path.strip()}\0" for path in deleted)
+    def _deleted(self) -> list[tuple[str, str]]:
+        """Each file between slashes, with the commit before it went. The latest come first."""
+        found, commit = [], self._index.checkout.head().commit
+        if commit:
+            options = ("-z", "--name-only", "--no-renames", "--diff-filter=D")
+            fields = git_fields(self._root, "diff-index", *options, "HEAD", "--")
+            fields += git_fields(self._root, "log", *options, "--format=/%P", f"-{limits.COMMITS}", "HEAD", "--")
+            for field in map(str.strip, fields):
+                if field.startswith("/"):
+                    commit = field[1:].partition(" ")[0]
+                else:
+                    found.append((f"/{field}/", commit))
+        return found
 
 
 class _MentionChecker:
@@ -259,7 +234,7 @@ class _MentionChecker:
         named = as_path(mention.written)
         if not named or named[0].startswith("/") or _BUILT.search(named[0]):
             return None
-        path, folder, checkout = posixpath.normpath(named[0]), mention.note.folder, self._index.checkout
+        path, folder, checkout = posixpath.normpath(named[0]), mention.sentence.folder, self._index.checkout
         places = {posixpath.normpath(posixpath.join(base, path)) for base in (folder, "")}
         places = {place for place in places if not place.startswith("..")}
         # A TypeScript import names the file that will be built.
@@ -267,7 +242,7 @@ class _MentionChecker:
         is_listed = any(self._paths.meant_by(one, folder) for one in spellings)
         if is_listed or any(is_on_disk(checkout, one) for one in places):
             return None
-        if not (any(map(self._evidence.once_had, places)) or self._lies_among_code(mention, places)):
+        if not (any(map(self._evidence.last_had, places)) or self._lies_among_code(mention, places)):
             return None
         is_elsewhere = any(self._evidence.is_ignored(one) or not_checked_out(checkout, one) for one in places)
         return None if is_elsewhere else path
@@ -278,7 +253,7 @@ class _MentionChecker:
             return False
         named = as_path(mention.written)
         if named and named[1]:
-            return len(self._paths.meant_by(named[0], mention.note.folder)) == 1
+            return len(self._paths.meant_by(named[0], mention.sentence.folder)) == 1
         match = _SYMBOL.fullmatch(mention.written)
         if not match or hasattr(builtins, name) or _COMMON_API.fullmatch(name):
             return False
@@ -288,7 +263,7 @@ class _MentionChecker:
         if classes:
             # With a base or a decorator, the member may be a library's.
             return all(re.fullmatch(r"[\w ]*class \w+\W{0,3}", one.signature) for one in classes)
-        if not match["call"] or _FORBIDS.search(mention.opening) or self._speaks_of_library(mention):
+        if not match["call"] or FORBIDS.search(mention.opening) or self._speaks_of_library(mention):
             return False
         if owners:
             return self._is_own_module(owners)
@@ -301,7 +276,7 @@ class _MentionChecker:
         return (
             "/" in mention.written.removeprefix("./")
             and all(modes_of(place)[0] == "code" and not place.endswith((".html", ".css")) for place in places)
-            and any(folder and self._index.listing.has(folder) for folder in folders - {mention.note.folder})
+            and any(folder and self._index.listing.has(folder) for folder in folders - {mention.sentence.folder})
             and not _is_made_up(mention)
         )
 
@@ -311,12 +286,13 @@ class _MentionChecker:
         )
 
     def _speaks_of_library(self, mention: _Mention) -> bool:
-        said = set(re.findall(r"[a-z][\w-]+", mention.prose.lower())) & self._evidence.libraries
+        prose = mention.sentence.prose()
+        said = set(re.findall(r"[a-z][\w-]+", prose.lower())) & self._evidence.libraries
         own = {name.partition(".")[0].lower() for name in self._paths.by_name}
-        sentence = mention.prose.rpartition("\n")[2]
+        sentence = mention.sentence._replace(lead="").prose()
         return bool(
             said - own - sys.stdlib_module_names - STOP_WORDS
-            or _OTHERS.search(mention.prose)
+            or _OTHERS.search(prose)
             or any(not self._index.named(name) and name.lower() not in own for name in _PROPER_NAME.findall(sentence))
         )
 
@@ -325,28 +301,7 @@ def _is_prose(path: str) -> bool:
     return "docs" in modes_of(path) or path.endswith(("rules", "CHANGELOG", "CHANGES"))
 
 
-def _mentions(note: ParsedNote) -> Iterator[_Mention]:
-    lead = ""
-    for block in (block for block in note.blocks if block.kind != "code"):
-        is_fenced = False
-        lines = block.text.split("\n")
-        for at, text in enumerate(lines):
-            is_fenced ^= text.lstrip().startswith(("```", "~~~"))
-            runs_on = at and re.match(r"\s*(?![-*+|]|\d+\.)\S", text)
-            before = re.split(r"\.\s|\.$", lines[at - 1])[-1] if runs_on else ""
-            for sentence in () if is_fenced else re.split(r"(?<=[a-z`)]{2}\.)\s+(?=[A-Z`])", text):
-                context = "\n".join((*block.headings[-1:], lead, before))[-_CONTEXT_CHARACTERS:]
-                prose = _CODE.sub("", f"{context} {sentence}")
-                if len(sentence) <= _CONTEXT_CHARACTERS and not _TELLS_HISTORY.search(prose):
-                    for written in written_as_code(sentence):
-                        opening = _CODE.sub("", f"{context} {sentence.partition(written)[0]}")
-                        yield _Mention(note, block.line + at, text, written, prose, opening)
-                before = ""
-        leads_in = block.kind == "paragraph" and block.text.rstrip("*").endswith(":")
-        lead = lines[-1].rpartition(". ")[2] if leads_in else ""
-
-
-def _last_name(written: str) -> str | None:
+def last_name(written: str) -> str | None:
     """The last part of the symbol that is written, if it looks like one."""
     path, member = as_path(written) or ("", "")
     if path and (member or "/" in path or modes_of(path) != ("text",)):
@@ -367,16 +322,5 @@ def _is_made_up(mention: _Mention) -> bool:
         is_pattern
         or _PLACEHOLDER.search(spelled)
         or _IMAGINES.search(mention.opening)
-        or _NOT_YET.search(mention.prose)
+        or _NOT_YET.search(mention.sentence.prose())
     )
-
-
-def _parsed(note: Note) -> ParsedNote:
-    heading = title_heading(note.title, note.content) or ""
-    return ParsedNote(note.id, source_folder(note), parse_page(f"# {heading}\n\n{note.content}", True).blocks)
-
-
-@lru_cache(maxsize=1)
-def _known_results(*_state_of_code: object) -> dict[tuple[str, str], list[str]]:
-    """The same dictionary until the code changes. Results are kept in it, since finding them reads every file."""
-    return {}
