@@ -9,7 +9,7 @@ from typing import NamedTuple
 from codemoor.core.text import counted, shared_start
 from codemoor.retrieval.words import query_terms, terms
 
-_LINE_CHARACTERS = 160
+_LINE_CHARACTERS, _USUAL_CHARACTERS = 160, 44
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _GAP = "…"
 
@@ -37,25 +37,30 @@ def tokens_of(lines: Iterable[str]) -> Counter[str]:
 
 
 def short_diff(old: Sequence[str], new: Sequence[str], words: NoteWords, most: int, context: int = 1) -> str | None:
-    """At most so many lines, each after its sign. None when the two differ in nothing but blank space."""
+    """At most so many lines, or fewer long ones, each after its sign. None when only blank space differs."""
     rows = _rows([line for line in old if line.strip()], [line for line in new if line.strip()], context)
     before, after = tokens_of(old), tokens_of(new)
     deciding = {token for token in before.keys() | after.keys() if before[token] != after[token]}
     noted = {token for token in before.keys() | after.keys() if token in words}
 
-    def bearing(row: _Row) -> tuple[bool, int, int, bool]:
+    def bearing(row: _Row) -> tuple[int, ...]:
         own = set(_TOKEN.findall(row.text))
         only_here = own & deciding
-        is_lost_or_new = any(not (before[token] and after[token]) for token in only_here)
-        return row.sign in "+-", len(only_here & noted), len(own & noted), is_lost_or_new
+        lost_or_new = {token for token in only_here if not (before[token] and after[token])}
+        stated = len(lost_or_new & words.literal)
+        return row.sign in "+-", stated, len(only_here & noted), len(own & noted), bool(lost_or_new)
 
     ranked = sorted(range(len(rows)), key=lambda number: bearing(rows[number]), reverse=True)
     first_places = {row[:2]: number for number, row in reversed(list(enumerate(rows)))}
     ranked.sort(key=lambda number: first_places[rows[number][:2]] != number)  # A repeated line says nothing new.
     # One line of each side comes first, so that a long removal does not hide what took its place.
     leaders = [next((number for number in ranked if rows[number].sign == sign), None) for sign in "-+"]
-    kept = sorted(list(dict.fromkeys(number for number in (*leaders, *ranked) if number is not None))[:most])
-    lines = [rows[number].sign + _cut(rows[number], noted) for number in kept]
+    kept: dict[int, str] = {}
+    for number in list(dict.fromkeys(number for number in (*leaders, *ranked) if number is not None))[:most]:
+        line = rows[number].sign + _cut(rows[number], noted)
+        if number in leaders or not kept or len(line) + sum(map(len, kept.values())) <= most * _USUAL_CHARACTERS:
+            kept[number] = line
+    lines = [kept[number] for number in sorted(kept)]
     left_out = sum(row.sign in "+-" for row in rows) - sum(rows[number].sign in "+-" for number in kept)
     return "\n".join([*lines, f"{_GAP} {counted(left_out, 'more line')}"] if left_out else lines) or None
 

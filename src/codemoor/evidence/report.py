@@ -52,7 +52,8 @@ def reported_states(
     """
     found = []
     for number, finding in enumerate(assessment.findings):
-        found.append(_of_finding(finding, text, assessment, judge if number < _EXPLAINED_FINDINGS else None))
+        is_explained = number < _EXPLAINED_FINDINGS or not (finding.before or finding.after)
+        found.append(_of_finding(finding, text, assessment, judge if is_explained else None))
     anchors = [_of_anchor(verdict, text, assessment, found, judge) for verdict in assessment.anchors]
     found = [_with_move(one, anchors) for one in found]
     in_doubt = {finding.stamp for finding in assessment.findings}
@@ -120,7 +121,7 @@ def _of_finding(finding: Finding, text: str, assessment: Assessment, judge: Judg
         start_line=start,
         end_line=end,
         reason=finding.reason,
-        moved_from=stamp.path if path and path != stamp.path else None,
+        moved_from=stamp.path if finding.before and path not in (None, stamp.path) else None,
     )
     if judge is None:
         return state

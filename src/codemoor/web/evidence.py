@@ -13,7 +13,6 @@ from codemoor.anchors.resolve import resolve_quietly
 from codemoor.code.index import CodeIndex
 from codemoor.core.masking import masked_lines
 from codemoor.core.text import shared_start
-from codemoor.evidence.records import Assessment
 from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note, Version, opens_with, title_heading
@@ -78,7 +77,7 @@ class NoteView(NamedTuple):
     @property
     def has_changed_code(self) -> bool:
         """A rule may have, and still be active."""
-        return is_alarm(self.memory.status) or any(is_alarm(one.status) for one in self.memory.evidence)
+        return any(is_alarm(one.status) for one in self.memory.evidence)
 
 
 class SourceLines(NamedTuple):
@@ -89,11 +88,10 @@ class SourceLines(NamedTuple):
 
 
 def note_view(note: Note, context: Context) -> NoteView:
-    memory, assessment = as_memory(context, note), assess_note(context, note)
-    verdicts = assessment.anchors
+    memory, verdicts = as_memory(context, note), assess_note(context, note).anchors
     passages = [_passage(state, context.index) for state in memory.evidence if state not in memory.anchors]
     anchors = [
-        AnchorCode(state, _code_lines(verdict, context.judge.versions), _is_aside(state, memory, assessment))
+        AnchorCode(state, _code_lines(verdict, context.judge.versions), _is_aside(state, memory))
         for state, verdict in zip(memory.anchors, verdicts, strict=True)
         if state.ref != REPOSITORY
     ]
@@ -150,10 +148,8 @@ def _successors(note: Note, context: Context) -> list[Memory]:
     return [as_memory(context, one, explain=False) for one in found[1:] if not store.is_history(one)]
 
 
-def _is_aside(state: AnchorState, memory: Memory, assessment: Assessment) -> bool:
-    if state.status in ("stale", "unknown") or state in memory.evidence:
-        return False
-    return bool(assessment.findings) or (bool(assessment.evidence) and not is_alarm(memory.status))
+def _is_aside(state: AnchorState, memory: Memory) -> bool:
+    return bool(memory.evidence) and state not in memory.evidence and state.status != "unknown"
 
 
 def _passage(state: AnchorState, index: CodeIndex) -> AnchorCode:

@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from codemoor.notes.status import Memory
 
 _PLACES = 12
-_ALARM_CHARACTERS = 380
+_ALARM_CHARACTERS = 260
 """The weightiest change is always shown, and further ones while they all fit in this."""
 _IN_FORCE = "the code changed, and this rule stays in force:"
+_SUPERSEDE = "False: memorize with supersedes."
 
 
 def place_lines(memory: Memory, in_full: bool = False, is_new: bool = False) -> list[str]:
@@ -40,14 +41,13 @@ def advice(memories: list[Memory]) -> list[str]:
     ]
     if not doubted:
         return []
-    ids = f'["{doubted[0].id}"]' if len(doubted) == 1 else '["ID"]'
-    confirm, supersede = f"verify(memory_ids={ids}, confirm=true", "False: memorize with supersedes."
-    bind_anew = f"{confirm}, evidence=[{{path, quote}}])"
     if len(doubted) > 1:
-        return [f'Still true: verify(memory_ids=["ID", …], confirm=true). True of other code: {bind_anew}. {supersede}']
+        confirm = 'Still true: verify(memory_ids=["ID", …], confirm=true).'
+        return [f"{confirm} To rebind one, add evidence=[{{path, quote}}]. {_SUPERSEDE}"]
+    call = f'verify(memory_ids=["{doubted[0].id}"], confirm=true'
     if doubted[0].status == "stale":
-        return [f"True of other code: {bind_anew}. {supersede}"]
-    return [f"Still true: {confirm}); evidence rebinds. {supersede}"]
+        return [f"True of other code: {call}, evidence=[{{path, quote}}]). {_SUPERSEDE}"]
+    return [f"Still true: {call}); evidence rebinds. {_SUPERSEDE}"]
 
 
 def change_lines(change: AnchorState) -> list[str]:
@@ -61,14 +61,11 @@ def change_lines(change: AnchorState) -> list[str]:
 
 
 def _changes(memory: Memory) -> list[AnchorState]:
-    """Those that bear on the note, the weightiest first. A symbol that is gone says more than its lines do."""
-    found = [one for one in memory.evidence if is_alarm(one.status)]
-    if not (found or is_alarm(memory.status)):
-        return []
-    gone = [one for one in memory.anchors if one.status == "stale" and one not in found]
-    if gone and memory.status == "stale":
-        return [one for one in memory.anchors if one.status == "stale"]
-    return (found or [one for one in memory.anchors if one.status == "changed"]) + gone
+    """Those that bear on the note, the weightiest first. A stale note begins with the symbols and files that it lost."""
+    changes = [one for one in memory.evidence if is_alarm(one.status)]
+    if memory.status == "stale":
+        changes.sort(key=lambda change: change not in memory.anchors)
+    return changes
 
 
 def _change_lines(changes: list[AnchorState], in_full: bool) -> list[str]:
@@ -79,8 +76,7 @@ def _change_lines(changes: list[AnchorState], in_full: bool) -> list[str]:
             more[0] = more[0].replace(f"commit {change.commit}", "same commit")
         is_too_long = not in_full and len("\n".join(lines + more)) > _ALARM_CHARACTERS
         if is_too_long or number == _PLACES:
-            places = shorten(", ".join(dict.fromkeys(map(_position, changes[number:]))), 100)
-            return [*lines, f"… and {counted(len(changes) - number, 'more change')}: {places}"]
+            return [*lines, f"… and {counted(len(changes) - number, 'more change')}"]
         lines += more
     return lines
 
