@@ -83,7 +83,7 @@ def test_the_command_line_runs_the_same_loop(payments):
     assert payments.json("remember", "nightly cron")["memories"] == [note]
     assert payments.json("show", note["id"]) == note
     (payments.root / LEGACY).unlink()
-    assert "1 staled" in payments.text("sync")
+    assert "1 stale." in payments.text("sync")
     assert payments.json("recent")["memories"][0]["status"] == "stale"
     assert payments.json("forget", note["id"], "--confirm")["deleted"] == [note["id"]]
     assert payments.json("recent")["memories"] == []

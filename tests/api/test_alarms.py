@@ -31,6 +31,7 @@ def test_the_commit_and_the_lines_are_those_that_bear_on_the_note(repo, project)
 
     text = alarm(project, note)
     assert "lazy=True" in text
+    assert "| -models = fetch_all(source)\n" in text
     assert f"commit {deciding} Load on demand" in text
     assert not any(word in text for word in ("Tidy", "Rename", "uncommitted"))
     assert f'verify(memory_ids=["{note}"], confirm=true)' in text

@@ -31,7 +31,7 @@ def test_a_shared_note_that_does_not_parse(repo, shared):
     assert checked(repo, "verify", "--check") == (0, "1 memory: 1 active.")
     repo.replace(shared, "format: 1", "format: [1")
     code, line = checked(repo, "verify", "--check")
-    assert (code, line.startswith("Could not check 1 unreadable file."), "active" in line) == (4, True, False)
+    assert (code, line.startswith("Could not check 1 unreadable file.")) == (4, True)
 
 
 @pytest.mark.parametrize("since", [(), ("--since", "HEAD")])

@@ -10,6 +10,7 @@ from codemoor.core.text import counted, shared_start
 from codemoor.retrieval.words import query_terms, terms
 
 _LINE_CHARACTERS, _USUAL_CHARACTERS = 160, 44
+_PLACES_IN_A_LINE = 4
 _TOKEN = re.compile(r"\w+|[^\w\s]")
 _GAP = "…"
 
@@ -89,20 +90,25 @@ def _cut(row: _Row, noted: set[str]) -> str:
     text = row.text
     if len(text) <= _LINE_CHARACTERS:
         return text
-    start = max(min(_focus(row, noted) - _LINE_CHARACTERS // 3, len(text) - _LINE_CHARACTERS), 0)
-    end = start + _LINE_CHARACTERS
-    return (_GAP if start else "") + text[start:end] + (_GAP if end < len(text) else "")
+    places = _places(row, noted)
+    width, cut, reached = _LINE_CHARACTERS // len(places), "", 0
+    for place in places:
+        start = max(min(place - width // 3, len(text) - width), reached)
+        end = max(min(start + width, len(text)), reached)
+        cut += (_GAP if start > reached else "") + text[start:end]
+        reached = end
+    return cut + (_GAP if reached < len(text) else "")
 
 
-def _focus(row: _Row, noted: set[str]) -> int:
-    """Where a long line says what matters: at a word of the note that came or went, else where it starts to differ."""
+def _places(row: _Row, noted: set[str]) -> list[int]:
+    """Where a long line says what matters: at each word of the note that came or went, else where it first differs."""
     own, other = list(_TOKEN.finditer(row.text)), _TOKEN.findall(row.counterpart)
     texts = [token[0] for token in own]
     differing = own[min(shared_start(texts, other), len(own) - 1) :]
     gained = noted.intersection(Counter(texts) - Counter(other))
-    of_note = [token for token in differing if token[0] in gained]
+    of_note = list({token[0]: token for token in reversed(differing) if token[0] in gained}.values())
     # What took the place of a word of the note has the same tokens before it.
     lost = noted.intersection(Counter(other) - Counter(texts))
     leads = {tuple(other[max(at - 3, 0) : at]) for at, token in enumerate(other) if token in lost}
     in_place = [token for at, token in enumerate(own) if tuple(texts[max(at - 3, 0) : at]) in leads]
-    return (of_note or in_place or differing)[0].start()
+    return sorted(token.start() for token in of_note[:_PLACES_IN_A_LINE] or (in_place or differing)[:1])

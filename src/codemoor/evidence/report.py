@@ -140,9 +140,11 @@ def _details(
     finding: Finding, words: NoteWords, symbol: Symbol | None, branch: str | None, judge: Judge
 ) -> dict[str, Any]:
     stamp, path = finding.stamp, finding.path
-    then = judge.view.text_then(stamp) if finding.before else None
+    then = judge.view.text_then(stamp)
     old = _Passage(then.split("\n"), *finding.before) if then and finding.before else _Passage([])
     new = _Passage(judge.view.lines(path), *finding.after) if path and finding.after else _Passage([])
+    if then and not finding.before:
+        old = _grown_from(then.split("\n"), new)
     # Of lines that are gone, it is not known whether they were a constant's.
     is_value = _is_value(symbol) or stamp.kind in VALUE_KINDS or not finding.after
     if finding.before and then is None:
@@ -155,6 +157,15 @@ def _details(
     if branch and not revision:
         return {"diff": diff, "branch": branch}
     return {"diff": diff, **attribution(revision, stamp, path, judge.versions)}
+
+
+def _grown_from(file: list[str], added: _Passage) -> _Passage:
+    """What looks added is often an older line with more in it. That line is gone, and all its words are in the new."""
+    present, words = set(map(str.strip, added.file)), set(re.findall(r"\w+", " ".join(added.lines())))
+    gone = {number: set(re.findall(r"\w+", line)) for number, line in enumerate(file, 1) if line.strip() not in present}
+    inside = [number for number, own in gone.items() if len(own) > 1 and own <= words]
+    number = max(inside, key=lambda one: len(gone[one]), default=None)
+    return _Passage(file, number, number) if number else _Passage([])
 
 
 def _quoted(lines: list[str], words: NoteWords, most: int) -> str | None:

@@ -83,9 +83,12 @@ class DiskView:
             return self.text(stamp.path)
         from codemoor.repo.history import History
 
+        def as_text(data: bytes) -> str | None:
+            return _FileVersion(stamp.path, data, self.cache).text
+
         if stamp.blob not in self._old_texts:
             kept: str | None = self.cache.get("texts", stamp.blob)
-            self._old_texts[stamp.blob] = kept or History(self._checkout).texts([stamp.blob]).get(stamp.blob)
+            self._old_texts[stamp.blob] = kept or History(self._checkout).texts([stamp.blob], as_text).get(stamp.blob)
         return self._old_texts[stamp.blob]
 
     def exists(self, path: str) -> bool:

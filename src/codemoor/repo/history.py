@@ -1,7 +1,7 @@
 """Reads git's history. A missing object or a shallow clone gives a shorter answer, not an error."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from codemoor.core import limits
@@ -73,7 +73,7 @@ class History:
         before = {path: revision.before for path, revision in changed if revision.before}
         return before, {path: revision.after for path, revision in changed if revision.after}
 
-    def texts(self, blobs: Iterable[str]) -> dict[str, str]:
+    def texts(self, blobs: Iterable[str], as_text: Callable[[bytes], str | None] = decode) -> dict[str, str]:
         """The blobs that git has, and that are text of a size that would be indexed."""
         blobs = list(blobs)
         texts = {blob: self._read_ahead[blob] for blob in blobs if blob in self._read_ahead}
@@ -88,7 +88,7 @@ class History:
             name, kind, *size = output[position:end].split()
             position = end + 1
             if kind == b"blob":
-                text = decode(output[position : position + int(size[0])])
+                text = as_text(output[position : position + int(size[0])])
                 position += int(size[0]) + 1
                 if text is not None:
                     texts[name.decode()] = text
