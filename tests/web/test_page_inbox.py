@@ -74,7 +74,15 @@ def test_a_refactoring_is_cleared_by_keyboard(shop, project, visit):
     shop.commit("Triple the totals")
 
     tab.reload()
-    assert counts(tab) == [5, 4, 1, 0, 0]
+    assert counts(tab) == [5, 1, 4, 0, 0]
+    expect(tab.locator(".evidence").first).to_contain_text("def round_cents(cents, step):")
+    signatures = tab.locator(".candidates code").all_inner_texts()
+    assert sorted(signatures) == ["def round_price(cents, step)", "def round_tax(cents, step)"]
+    tab.keyboard.press("b")
+    tab.keyboard.type("nowhere")
+    assert refused(tab, "Enter") == 400
+    expect(tab.get_by_role("alert")).to_contain_text("nowhere does not mean exactly one symbol")
+    assert press(tab, "Escape", "1" if "round_tax" in signatures[0] else "2") == ["Bound to round_tax.py::round_tax."]
     assert tab.locator(".note .prose").text_content() == HOSTILE.replace("\u202e", "\ufffd")
     assert tab.locator(".line.removed mark, .line.added mark").all_inner_texts() == ["2", "3"]
     expect(tab.locator(".facts")).to_contain_text("Triple the totals")
@@ -86,14 +94,6 @@ def test_a_refactoring_is_cleared_by_keyboard(shop, project, visit):
     write(tab, "s", "It now happens hourly")
     assert press(tab, "Control+Enter") == ["Superseded by your new note."]
     assert press(tab, "x", "Escape", "x", "y") == ["Forgotten."]
-    expect(tab.locator(".evidence").first).to_contain_text("def round_cents(cents, step):")
-    signatures = tab.locator(".candidates code").all_inner_texts()
-    assert sorted(signatures) == ["def round_price(cents, step)", "def round_tax(cents, step)"]
-    tab.keyboard.press("b")
-    tab.keyboard.type("nowhere")
-    assert refused(tab, "Enter") == 400
-    expect(tab.get_by_role("alert")).to_contain_text("nowhere does not mean exactly one symbol")
-    assert press(tab, "Escape", "1" if "round_tax" in signatures[0] else "2") == ["Bound to round_tax.py::round_tax."]
     expect(tab.get_by_text("All clear")).to_be_visible()
 
     assert project.show(charge).status == "active"

@@ -154,7 +154,7 @@ def test_a_memory_with_its_code_links_and_history(repo, project, visit):
     expect(tab.locator(".prose")).to_have_text(HOSTILE.replace("\u202e", "\ufffd"))
     assert sorted(lines_of(tab.locator(".links li"))) == [
         "← Depends on this note changed The delay grows",
-        "← Supersedes this note active Start again",
+        "← Supersedes this note unchecked Start again",
     ]
     assert lines_of(tab.locator(".timeline li")) == ["Superseded just now by Start again", "Saved just now"]
     for address in (tab.url, "/memories?status=superseded"):

@@ -4,9 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple, get_args
 
-from codemoor.anchors.records import Status, is_alarm
+from codemoor.anchors.records import Status
 from codemoor.core import inputs, limits
 from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
@@ -155,7 +155,7 @@ def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]
     notes = [note for note in notes if context.store.is_history(note) == (status == "superseded")]
     if status in ("", "superseded"):
         return notes
-    if is_alarm(cast(Status, status)):
+    if status in ("changed", "stale"):
         context.service(Bindings).refresh()
         notes = [note for note in notes if note.id in context.service(Bindings).doubtful]
     return [note for note in notes if assess_note(context, note).counted_as == status]

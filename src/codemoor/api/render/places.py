@@ -61,7 +61,7 @@ def change_lines(change: AnchorState) -> list[str]:
 
 
 def _changes(memory: Memory) -> list[AnchorState]:
-    """Those that bear on the note, the weightiest first. A stale note begins with the symbols and files that it lost."""
+    """Those that bear on the note, the weightiest first. A stale note begins with the symbols and files it lost."""
     changes = [one for one in memory.evidence if is_alarm(one.status)]
     if memory.status == "stale":
         changes.sort(key=lambda change: change not in memory.anchors)
