@@ -114,7 +114,7 @@ def test_several_notes_are_settled_at_once(repo, project, visit):
         save(project, content, evidence=[f"app.ini:{line}"])
         for line, content in enumerate(("Workers: 4 or more", "The port is 8000", "The timeout is 30", "3 retries"), 2)
     )
-    rule = save(project, "Never go below a timeout of 30", evidence=["app.ini:4"], source="user_confirmed")
+    save(project, "Never go below a timeout of 30", evidence=["app.ini:4"], source="user_confirmed")
     repo.write("app.ini", "[app]\nworkers = 8\nport = 9000\ntimeout = 10\nretries = 5\n")
     repo.commit("Tune the server")
     tab = visit(repo)
@@ -144,7 +144,9 @@ def test_several_notes_are_settled_at_once(repo, project, visit):
     assert [(one.ref, one.status) for one in project.show(port).evidence] == [("site.ini:2", "active")]
     assert press(tab, "u") == ["Undone."]
     assert [(one.ref, one.status) for one in project.show(port).evidence] == [("app.ini:3", "changed")]
-    tab.goto(f"/memories/{rule}")
+    project.verify([port, retries], confirm=True)
+    tab.goto("/")
+    tab.get_by_role("link", name="Never go below").click()
     expect(tab.get_by_text("so it stays in force")).to_be_visible()
 
 

@@ -89,7 +89,8 @@ class SourceLines(NamedTuple):
 
 def note_view(note: Note, context: Context) -> NoteView:
     memory, verdicts = as_memory(context, note), assess_note(context, note).anchors
-    passages = [_passage(state, context.index) for state in memory.evidence if state not in memory.anchors]
+    lines = memory.evidence if memory.state == "current" else []
+    passages = [_passage(state, context.index) for state in lines if state not in memory.anchors]
     anchors = [
         AnchorCode(state, _code_lines(verdict, context.judge.versions), _is_aside(state, memory))
         for state, verdict in zip(memory.anchors, verdicts, strict=True)

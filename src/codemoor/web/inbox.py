@@ -53,6 +53,8 @@ class InboxPage(NamedTuple):
     notes: int
     holding: int
     """The notes that were checked against their code, and hold."""
+    rules: list[Note]
+    """They stay in force, though a change bears on them."""
     unchecked: int
     """Those that rest on nothing that can be checked."""
     elsewhere: int
@@ -91,6 +93,7 @@ def _inbox_page(context: Context, params: Params) -> View:
         missing_code=missing_code(waiting, context),
         notes=len(context.store.entries),
         holding=sum(one.counted_as in ("active", "moved") for one in assessments.values()),
+        rules=[note for note, one in assessments.items() if one.findings and one.status == "active"],
         unchecked=current - sum(one.counted_as != "unchecked" for one in assessments.values()),
         elsewhere=len(bindings.doubtful) - len(doubtful),
         unreadable=[*context.store.unreadable(), *proposals.unreadable],
