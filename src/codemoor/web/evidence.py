@@ -72,7 +72,8 @@ class NoteView(NamedTuple):
     @property
     def evidence(self) -> list[AnchorCode]:
         """All of its code, beginning with what raises the alarm."""
-        return sorted(self.passages + self.anchors, key=lambda code: code.is_aside or not is_alarm(code.state.status))
+        anchors = [code for code in self.anchors if code.lines or not code.is_aside]
+        return sorted(self.passages + anchors, key=lambda code: code.is_aside or not is_alarm(code.state.status))
 
     @property
     def has_changed_code(self) -> bool:
