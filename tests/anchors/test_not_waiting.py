@@ -98,6 +98,17 @@ def test_hooks_call_nothing_stale_before_verify_and_use_what_it_found(notes, rep
     assert "handle_3 retries 3 times" in Conversation(repo, name="three").edit("store/m3.py", "retries=3", "retries=9")
 
 
+def test_code_that_moves_on_during_a_large_rename_is_followed_too(notes, repo, project):
+    write_modules(repo, "shop", 40)
+    note = project.memorize("A note", anchors="shop/m30.py::handle_30").memory.id
+    repo.commit("More handlers").git("mv", "shop", "store")
+    repo.replace("store/m30.py", "handle_30", "pay")
+    repo.write("store/m3.py", "import store\n")
+    repo.write("store/m20.py", repo.read("store/m20.py") + "\n\n" + handler(3))
+    places = [project.show(one).anchors[0].symbol for one in (note, notes[3])]
+    assert places == ["store/m30.py::pay", "store/m20.py::handle_3"]
+
+
 def test_a_small_move_is_seen_at_once_however_much_else_has_changed(notes, repo, project):
     write_many_files(repo)
     repo.commit("Much else")

@@ -5,6 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from codemoor.anchors.fingerprints import (
@@ -32,7 +33,8 @@ Tree = Mapping[str, str]
 
 _NEAREST = 40
 _POSSIBLE_SOURCES = 8
-_SAME_FILE = 0.5
+_SAME_FILE, _MOST_LINES = 0.5, 0.8
+_MANY_FILES = 30
 
 Placed = tuple[str, Fingerprint]
 _Value = TypeVar("_Value")
@@ -137,7 +139,7 @@ class TreeChange:
         self.versions = versions
         self.before = before
         self.after = after
-        self._pools: dict[tuple[str, ...], _Pool] = {}
+        self._pool = lru_cache(maxsize=8)(lambda paths: _Pool(versions.of_tree({path: after[path] for path in paths})))
         self._moves: dict[str, str | None] = {}
 
     @cached_property
@@ -161,10 +163,7 @@ class TreeChange:
 
     def near(self, stamp: Stamp) -> list[Placed]:
         """The symbols after the change that share the most with a stamp, its name included."""
-        paths = tuple(sorted(self._worth_reading(stamp)))
-        if paths not in self._pools:
-            self._pools[paths] = _Pool(self.versions.of_tree({path: self.after[path] for path in paths}))
-        return self._pools[paths].near(stamp)
+        return self._pool(tuple(sorted(self._worth_reading(stamp)))).near(stamp)
 
     def now(self, path: str) -> tuple[Fingerprint, ...]:
         prints = self.versions.of_blob(path, self.after[path]) if path in self.after else None
@@ -195,16 +194,35 @@ class TreeChange:
         yield from sorted(same or mentioning, key=lambda old: -shared_path(old, path))[:_POSSIBLE_SOURCES]
 
     def _moved_to(self, path: str) -> str | None:
-        blob = (self.before or {}).get(path, UNREAD)
-        if blob == UNREAD or path in self.after:
+        new = self._likely_new_path(path)
+        if new is None:
+            return None
+        sketches = self.versions.sketches({path: self._gone[path], new: self.after[new]})
+        return new if similarity(sketches.get(path, ""), sketches.get(new, "")) >= _SAME_FILE else None
+
+    def _likely_new_path(self, path: str) -> str | None:
+        """By blobs and names alone."""
+        if path not in self._gone:
             return None
         removed, added = self._removed_and_added
-        mark = blob if blob in added else path.rpartition("/")[2]
+        mark = self._gone[path] if self._gone[path] in added else path.rpartition("/")[2]
         new = _nearest(path, added[mark]) if mark in added else None
-        if new is None or _nearest(new, removed[mark]) != path:
-            return None
-        sketches = self.versions.sketches({path: blob, new: self.after[new]})
-        return new if similarity(sketches.get(path, ""), sketches.get(new, "")) >= _SAME_FILE else None
+        return new if new and _nearest(new, removed[mark]) == path else None
+
+    @cached_property
+    def _merely_moved(self) -> set[str]:
+        """When a package is renamed, its files keep their lines but for the imports. No code has come into those."""
+        if len(self._gone) < _MANY_FILES:
+            return set()
+        moves = {old: new for old in self._removed if (new := self._likely_new_path(old))}
+        moves = dict(islice(moves.items(), limits.COMPARED_FILES))
+        before = self.versions.texts({old: self._gone[old] for old in moves})
+        after = self.versions.texts({new: self.after[new] for new in moves.values()})
+        return {new for old, new in moves.items() if _has_kept_lines(before.get(old, ""), after.get(new, ""))}
+
+    @cached_property
+    def _gone(self) -> Tree:
+        return {path: blob for path, blob in (self.before or {}).items() if path not in self.after and blob != UNREAD}
 
     @cached_property
     def _removed_and_added(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -213,7 +231,7 @@ class TreeChange:
 
     @cached_property
     def _removed(self) -> Tree:
-        return {path: blob for path, blob in (self.before or {}).items() if path not in self.after and is_parsed(path)}
+        return {path: blob for path, blob in self._gone.items() if is_parsed(path)}
 
     @cached_property
     def _removed_texts(self) -> dict[str, str]:
@@ -223,13 +241,15 @@ class TreeChange:
     def _by_family(self) -> dict[str, list[str]]:
         families: dict[str, list[str]] = {}
         for path, blob in self.after.items():
-            if blob != UNREAD:
+            if blob != UNREAD and path not in self._merely_moved:
                 families.setdefault(family_of(path), []).append(path)
         return families
 
     def _worth_reading(self, stamp: Stamp) -> list[str]:
         """All of the same language, unless too many: the working tree is parsed on every core, the past on one."""
         paths, working = self._by_family.get(family_of(stamp.path), []), self.versions.working_tree
+        if (home := self._likely_new_path(stamp.path)) and home in self._merely_moved:
+            paths = [*paths, home]
         past = {path: self.after[path] for path in paths if working.get(path) != self.after[path]}
         if len(paths) <= limits.COMPARED_FILES and len(past) <= limits.COMPARED_OLD_FILES:
             return paths
@@ -292,6 +312,11 @@ def _nearest(path: str, others: Iterable[str]) -> str | None:
     """None when two are equally near."""
     (nearness, best), *rest = sorted(((shared_path(path, other), other) for other in others), reverse=True)
     return None if rest and rest[0][0] == nearness else best
+
+
+def _has_kept_lines(before: str, after: str) -> bool:
+    old, new = before.split("\n"), after.split("\n")
+    return len(old) == len(new) and sum(map(str.__eq__, old, new)) >= _MOST_LINES * len(old)
 
 
 def _sketch_of_file(_path: str, text: str) -> str:
