@@ -33,6 +33,7 @@ PYTHON = """\
     """
 SEND, DUE = "gateway.send(total, timeout=15)", "if is_due(order) and gateway.failures < LIMIT:"
 TIMEOUT, FAILURES = "charge sends with a timeout of 15 seconds", "A gateway with too many failures is skipped"
+BUSY = "books.record(order.id, order.shop, clock.now(), kind=SALE)"
 RETRY = """\
     def upload(file):
         attempts = 4
@@ -134,6 +135,8 @@ HARMFUL = [
     Case("value.py", PYTHON, TIMEOUT, SEND, {"=15": "=45"}, "timeout=45"),
     Case("unstated.py", PYTHON, "The gateway is sent a short timeout", SEND, {"=15": "=900"}, "timeout=900"),
     Case("operator.py", PYTHON, FAILURES, DUE, {"< LIMIT": "> LIMIT"}, "> LIMIT"),
+    Case("busy.py", PYTHON, FAILURES, DUE, {"< LIMIT": ">= LIMIT", "audit(order)": BUSY}, ">= LIMIT"),
+    Case("amid.py", PYTHON, "The gateway is sent a short timeout", SEND, {"=15": "=9", "audit(order)": BUSY}, "=9"),
     Case("limit.py", PYTHON, FAILURES, DUE, {"LIMIT = 3": "LIMIT = 300"}, "LIMIT = 300"),
     Case("helper.py", PYTHON, FAILURES, DUE, {"> 30": "> 90"}, "> 90"),
     Case(

@@ -42,6 +42,8 @@ class Stream(NamedTuple):
     is_code: bool = False
     text: tuple[str, ...] = ()
     """The lines."""
+    sections: tuple[str, ...] = ()
+    """For each line, the qualified name of its symbol, or the title and the keys that it stands under."""
 
     def span(self, lines: Lines) -> range:
         """The positions of the tokens in those lines."""
@@ -88,12 +90,8 @@ class Stream(NamedTuple):
         return next((one for one in range(line, 0, -1) if _TITLE.match(self.text[one - 1])), 0)
 
     def section(self, line: int) -> str:
-        """Names the symbol that a line is in, or the keys and the title that it stands under."""
-        if self.is_code:
-            symbol = self.around((line, line))
-            return symbol.name if symbol else ""
-        title = self.text[self.title(line) - 1] if self.title(line) else ""
-        return " ".join([title.strip(), *(self.texts(self.span((one, one)))[0] for one in self.headings(line))])
+        """The name of the symbol that a line is in, or the title and the keys that it stands under."""
+        return self.sections[line - 1].rpartition("::")[2] if self.is_code else self.sections[line - 1]
 
     def span_of(self, local_id: str) -> range | None:
         symbol = next((one for one in self.symbols if one.local_id == local_id), None)
@@ -110,16 +108,37 @@ def stream_of(path: str, text: str, with_comments: bool = False) -> Stream:
         from codemoor.syntax.tokens import placed_tokens
 
         tokens = tuple(token for token in placed_tokens(parsed) if token.text not in _LAYOUT)
-        return Stream(tokens, _marks(tokens), parsed.symbols, parsed.damage, True, lines)
+        return Stream(
+            tokens, _marks(tokens), parsed.symbols, parsed.damage, True, lines, _symbol_names(lines, parsed.symbols)
+        )
     tokens = tuple(_plain_tokens(lines, with_comments or path.lower().endswith(_PROSE_FILES)))
     conflicts = [
         (text.count("\n", 0, one.start()) + 1, text.count("\n", 0, one.end()) + 1) for one in _CONFLICT.finditer(text)
     ]
-    return Stream(tokens, _marks(tokens), (), tuple(conflicts), False, lines)
+    return Stream(tokens, _marks(tokens), (), tuple(conflicts), False, lines, tuple(_key_paths(lines, tokens)))
 
 
 def is_read_as_code(path: str) -> bool:
     return is_parsed(path) and not _SETTINGS_AS_CODE.search(path)
+
+
+def _symbol_names(lines: Sequence[str], symbols: Sequence[Symbol]) -> tuple[str, ...]:
+    names: dict[int, str] = {}
+    for symbol in sorted(symbols, key=lambda one: one.start_line - one.end_line):
+        names |= dict.fromkeys(range(symbol.start_line, symbol.end_line + 1), symbol.qualified)
+    return tuple(names.get(number, "") for number in range(1, len(lines) + 1))
+
+
+def _key_paths(lines: Sequence[str], tokens: Sequence[PlacedToken]) -> Iterator[str]:
+    keys = {token.line: token.text for token in reversed(tokens) if _WORD.search(token.text)}
+    title, above = "", list[tuple[int, str]]()
+    for number, line in enumerate(lines, 1):
+        title = line.strip() if _TITLE.match(line) else title
+        if number in keys:
+            above = [(indent, key) for indent, key in above if indent < _indent(line)]
+        yield " ".join([title, *(key for _, key in reversed(above))])
+        if number in keys:
+            above.append((_indent(line), keys[number]))
 
 
 def _marks(tokens: Sequence[PlacedToken]) -> bytes:

@@ -98,6 +98,9 @@ class Change:
     @cached_property
     def is_in_place(self) -> bool:
         """The lines now are what became of the old ones, and not just neighbours that moved up."""
+        before = self.counted(self.old_lines)
+        if 2 * (before & self.counted(self.new_lines)).total() >= max(before.total(), 1):
+            return True
         own, others = set(self.old.written(self.old.lines)), set(self.old.written((1, len(self.old.stream.text))))
         return any(line in own or line not in others for line in self.new.written(self.new.lines))
 

@@ -135,20 +135,15 @@ def _extent(stamp: Stamp, stream: Stream) -> Lines:
 def _lines_of(path: str, text: str) -> tuple[list[_Line], Counter[_Word]]:
     """Those with code, and on how many each word is. A function's name says where its lines are, not which matter."""
     stream, words = stream_of(path, text), dict[int, set[_Word]]()
-    sections = {
-        number: symbol.qualified
-        for symbol in sorted(stream.symbols, key=lambda one: one.start_line - one.end_line)
-        for number in range(symbol.start_line, symbol.end_line + 1)
-    }
     declared = {one.qualified: one.name for one in stream.symbols if one.kind not in VALUE_KINDS}
     for token in stream.tokens:
         own = words.setdefault(token.line, set())
-        if token.text != declared.get(sections.get(token.line, "")):
+        if token.text != declared.get(stream.sections[token.line - 1]):
             own.update(terms_of(token.text), spellings(token.text))
     lines, previous = [], 0
     for number, own in words.items():
         written = stream.text[max(previous, number - 1 - _COMMENT_LINES) : number]
-        section = sections.get(number, "") if stream.is_code else stream.section(number)
+        section = stream.sections[number - 1]
         comment = terms_of(" ".join(written)) - own - terms_of(section)
         is_import = stream.is_code and bool(_IMPORT.match(written[-1]))
         lines.append(_Line(number, frozenset(own), comment, section, section in declared, is_import))

@@ -11,7 +11,8 @@ from codemoor.syntax.records import PlacedToken
 
 _BRANCHES = frozenset("case catch elif else elsif except for if rescue unless when while".split())  # noqa: SIM905
 _MESSAGE_WORDS = 3
-_ALIKE = 0.4
+_ALIKE, _MOST = 0.4, 0.7
+_OPERATORS = frozenset("< > ! & | + - * / % and not or".split())  # noqa: SIM905
 _FEW_TOKENS, _SHORT_BRANCH = 4, 12
 
 
@@ -45,7 +46,7 @@ def _stated(change: Change, note: Statement) -> Iterator[Sign]:
     if missing & spellings_in(code) and not (change.new.lines and change.is_small):
         # Where much has changed, the code may have gone to another function.
         missing -= spellings_in(change.new.stream.tokens)
-    if gone := [one for one in change.old_lines if one in code and spellings(one.text) & (missing | values)]:
+    if gone := [one for one in change.old_lines if spellings(one.text) & (missing | values) and not is_message(one)]:
         yield Sign("stated", *_edit(gone, change))
     elif gone := [one for one in code if spellings(one.text) & missing][:1]:
         yield Sign("stated nearby", *_edit(gone, change))
@@ -61,16 +62,17 @@ def _edited(change: Change, note: Statement) -> Iterator[Sign]:
     if not (change.old.stream.is_code or removed or note.denied or has_words):
         return
     place = _edit(removed, change)
-    if change.is_small and _values(removed):
+    is_brief = len(removed + added) <= _FEW_TOKENS
+    if _values(removed) and (change.is_small or (is_brief and _values(added))):
         yield Sign("value", *place)
-    elif change.is_small and len(removed + added) <= _FEW_TOKENS and _alters_logic(change):
+    elif is_brief and _alters_logic(change):
         yield Sign("logic", *place)
     elif _values(removed + added):
         yield Sign("value among edits", *place)
     if has_words:
         yield Sign("edit with its words", *place)
-    if 2 * len(removed + added) >= len(change.telling(change.old_lines)):
-        yield Sign("rewrite" if change.is_in_place else "lines gone", *place)
+    if len(removed) >= _MOST * len(change.telling(change.old_lines)):
+        yield Sign("rewrite", *place)
 
 
 def _fed(change: Change, note: Statement) -> Iterator[Sign]:
@@ -91,7 +93,7 @@ def _denied(change: Change, note: Statement) -> Iterator[Sign]:
     """Added code breaks a note that says no, never, only or always."""
     code = [one for one in change.telling(change.new_scope) if change.more[one.text] and not is_message(one)]
     if line := best_line(code, note.denied - terms_in(change.old_scope)):
-        yield Sign("denied words", None, _lines(line))
+        yield Sign("denied words", _predecessor(line[0].line, change), _lines(line))
     if not change.fewer and change.more.total() <= _SHORT_BRANCH:
         branches = {token.line for token in code if token.text in _BRANCHES} & change.fresh_lines
         if line := best_line([token for token in change.new_scope if token.line in branches], note.denied):
@@ -122,11 +124,17 @@ def _rearranged(change: Change, note: Statement) -> Iterator[Sign]:
 
 
 def _alters_logic(change: Change) -> bool:
-    """An operator, keyword or value differs, or a call, constant or setting's word went. Other names get tidied."""
+    """An operator, keyword or value differs, or a call, constant or setting's word went. Other names get tidied.
+
+    Amid other edits, it takes operators alone.
+    """
+    edit = change.removed + change.added
+    if not change.is_small:
+        return all(one.text in _OPERATORS or one.text == "=" for one in edit) and any(one.text != "=" for one in edit)
     called = {token.text for token, after in pairwise(change.old_lines) if after.text == "("}
     # A function that took a longer or a shorter name is likely to do the same.
     called = {name for name in called if terms_of(name).isdisjoint(terms_in(change.added))}
-    if any(not (is_name(one) or is_message(one) or one.text == "=") for one in change.removed + change.added):
+    if any(not (is_name(one) or is_message(one) or one.text == "=") for one in edit):
         return True
     return any(one.text in called or one.text.isupper() or not change.old.stream.is_code for one in change.removed)
 
@@ -163,6 +171,16 @@ def best_line(tokens: Tokens, terms: set[int] | frozenset[int]) -> Tokens:
 
 def _lines(tokens: Tokens) -> Lines:
     return tokens[0].line, tokens[-1].last_line
+
+
+def _predecessor(line: int, change: Change) -> Lines | None:
+    """The line that this one is, with something added."""
+    kept, found = set(change.by_line(change.new_scope).values()), change.counted(change.new.tokens((line, line)))
+    for old, joined in change.by_line(change.old_scope).items():
+        own = change.counted(change.old.tokens((old, old)))
+        if joined not in kept and own.total() > 1 and own <= found:
+            return old, old
+    return None
 
 
 def _edit(removed: Tokens, change: Change) -> tuple[Lines | None, Lines | None]:

@@ -32,6 +32,7 @@ _FILLER = STOP_WORDS | frozenset(
     "never no nor not nothing one only other out over own rather same silently still therefore through unless until "
     "up use used uses using via whatever whenever while without".split()
 )
+_IN_ANY_CODE = "call default get make need new return run set value work"
 
 
 class Statement(NamedTuple):
@@ -52,7 +53,7 @@ def statement_of(text: str) -> Statement:
     numbers += [_NUMBER_WORDS[word] for word in identifiers(text.lower()) if word in _NUMBER_WORDS]
     stated = {*spellings(" ".join(code)), *spellings(" ".join(numbers))}
     denials = [clause for clause in _CLAUSE_END.split(text) if _DENIAL.search(clause)]
-    denied = _telling_terms(" ".join(denials))
+    denied = _telling_terms(" ".join(denials)) - terms_of(_IN_ANY_CODE)
     return Statement(_telling_terms(text), frozenset(stated), denied, bool(_ORDER.search(text)))
 
 

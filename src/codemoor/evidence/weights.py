@@ -16,18 +16,17 @@ SIGNS = {
     "redefined": (0.7, "it is defined again further down"),
     "stated nearby": (0.6, "a name or value that it states is gone"),
     "logic": (0.6, "its lines changed"),
-    "lines gone": (0.6, "its lines are gone"),
+    "rewrite": (0.6, "its lines changed"),
     "caller": (0.6, "it has a new caller"),
     "edit with its words": (0.5, "its lines changed"),
-    "denied words": (0.5, "code was added that it rules out"),
+    "denied words": (0.5, "code was added that it may rule out"),
     "denied branch": (0.5, "a branch was added that it may rule out"),
-    "denied in file": (0.5, "code was added that it rules out"),
+    "denied in file": (0.5, "code was added that it may rule out"),
     "condition": (0.5, "its lines run under another condition"),
     "order": (0.5, "the order changed"),
     "any change": (0.5, "its code changed"),
     "lost words": (0.3, "code that it describes is gone"),
-    "value among edits": (0.2, "its lines changed"),
-    "rewrite": (0.2, "its lines changed"),
+    "value among edits": (0.3, "its lines changed"),
 }
 
 
