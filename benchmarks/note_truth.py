@@ -57,15 +57,19 @@ def save(project: Project, note: dict, mode: str) -> str:
     return project.memorize(note["content"], related_files=note["related_files"], evidence=evidence).memory.id
 
 
-def verified(project: Project, ids: list[str], variant: str) -> Iterator[tuple[bool, str, str]]:
-    for memory_id in ids:
-        with patch.dict(weights.SIGNS, {} if variant == WHOLE else {variant: (0, "")}):
-            report = project.verify([memory_id])
-        memory = report.memories[0]
-        yield memory.status in ("changed", "stale"), memory.checked_by, fit(verification_reply(report), [])
+def verified(project: Project, memory_id: str) -> tuple[bool, str, str]:
+    report = project.verify([memory_id])
+    memory = report.memories[0]
+    return memory.status in ("changed", "stale"), memory.checked_by, fit(verification_reply(report), [])
 
 
-def outcomes(name: str, notes: dict, mode: str, variants: list[str]) -> Iterator[Outcome]:
+def ablated(project: Project, memory_id: str, whole: Outcome, sign: str) -> Outcome:
+    """A note that the whole rule leaves alone is left alone without a sign too."""
+    with patch.dict(weights.SIGNS, {sign: (0, "")}):
+        return whole._replace(variant=sign, is_flagged=whole.is_flagged and verified(project, memory_id)[0])
+
+
+def outcomes(name: str, notes: dict, mode: str, signs: list[str]) -> Iterator[Outcome]:
     base, *later = releases(notes)
     with sandbox() as box:
         commit(base, box)
@@ -74,12 +78,13 @@ def outcomes(name: str, notes: dict, mode: str, variants: list[str]) -> Iterator
         for checkpoint, release in enumerate(later):
             commit(release, box)
             with Project(box.repo) as project:
-                for variant in variants:
-                    for note, result in zip(notes["notes"], verified(project, ids, variant), strict=True):
-                        label = note["labels"][checkpoint]["label"]
-                        yield Outcome(
-                            name, notes.get("held_out", False), mode, variant, note["content"], label, *result
-                        )
+                for note, memory_id in zip(notes["notes"], ids, strict=True):
+                    about = note["content"], note["labels"][checkpoint]["label"]
+                    whole = Outcome(
+                        name, bool(notes.get("held_out")), mode, WHOLE, *about, *verified(project, memory_id)
+                    )
+                    yield whole
+                    yield from (ablated(project, memory_id, whole, sign) for sign in signs)
 
 
 def rates(found: list[Outcome]) -> Iterator[str]:
@@ -116,13 +121,13 @@ def main() -> None:
     parser.add_argument("--ablate", action="store_true")
     parser.add_argument("--alarms", type=Path, help="write each alarm and its note's label to this JSON file")
     options = parser.parse_args()
-    variants = [WHOLE, *(weights.SIGNS if options.ablate else ())]
+    signs = list(weights.SIGNS) if options.ablate else []
     found: list[Outcome] = []
     for file in sorted(options.folder.glob("*.json")):
         if file.stem in (options.names or [file.stem]):
             notes = json.loads(file.read_text(encoding="utf-8"))
-            found += [one for mode in MODES for one in outcomes(file.stem, notes, mode, variants)]
-    report(found, variants)
+            found += [one for mode in MODES for one in outcomes(file.stem, notes, mode, signs)]
+    report(found, [WHOLE, *signs])
     if options.alarms:
         alarms = [one._asdict() for one in found if one.is_flagged and one.variant == WHOLE]
         options.alarms.write_text(json.dumps(alarms, indent=1), encoding="utf-8")

@@ -16,6 +16,7 @@ from codemoor.syntax.records import VALUE_KINDS
 
 _PASSAGES, _PASSAGE_LINES, _COMMENT_LINES = 3, 3, 6
 _IN_COMMENT, _IN_HEADING, _IN_IMPORT, _OUTSIDE_SYMBOLS = 0.5, 0.7, 0.3, 0.4
+_LONGEST_LINE = 1000
 _COMMON = 3
 """On this many lines of a file, a word says less."""
 _FURTHER_LINE, _COVERED = 0.95, 0.5
@@ -146,6 +147,7 @@ def _lines_of(path: str, text: str) -> tuple[list[_Line], Counter[_Word]]:
         section = stream.sections[number - 1]
         comment = terms_of(" ".join(written)) - own - terms_of(section)
         is_import = stream.is_code and bool(_IMPORT.match(written[-1]))
-        lines.append(_Line(number, frozenset(own), comment, section, section in declared, is_import))
+        if len(written[-1]) <= _LONGEST_LINE:
+            lines.append(_Line(number, frozenset(own), comment, section, section in declared, is_import))
         previous = number
     return lines, Counter(word for line in lines for word in line.words)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _WITH_COMMENTS = "w"
 _PARSED_FILES = 4
 _NEIGHBOURS = 3
+_MOST_TOKENS = 2000
 _PLAINLY_EDITED, _MOVED_AND_EDITED, _FAINTLY_ALIKE = 0.8, 0.6, 0.35
 _TELLING_TOKENS = 6
 
@@ -114,7 +115,7 @@ def stamp_in(origin: Stamp, text: str, lines: Lines) -> Stamp:
     symbol, prefix = stream.around(lines), ""
     if not stream.span(lines):
         stream, prefix = stream_of(origin.path, text, True), _WITH_COMMENTS
-    stamp = marked(origin, stream, stream.span(lines))
+    stamp = marked(origin, stream, stream.span(lines)[:_MOST_TOKENS])
     return stamp._replace(
         name="",
         signature="",
