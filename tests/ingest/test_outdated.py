@@ -12,6 +12,7 @@ CODE = {
     "src/mail.py": "def send_mail(to):\n    return deliver(to, sender='shop')\n",
     "src/routes.py": "def list_orders(user):\n    return [order for order in user.orders if order.is_open]\n",
     "src/config.py": "SESSION_TIMEOUT_MINUTES = 45\nLOG_LEVEL = 'debug'\n",
+    "src/orders.py": 'class State(Enum):\n    OPEN = 1\n    VOID = 2\n\n\nTTL = 300\nconnect(os.environ["SHOP_URL"])\n',
     ".nvmrc": "20\n",
     "Makefile": "lint:\n\truff check .\n\ncheck:\n\tpytest\n",
     "package.json": json.dumps({"scripts": {"dev": "vite", "e2e": "playwright test"}}, indent=2),
@@ -22,6 +23,9 @@ FALSE = {
     "`LOG_LEVEL` defaults to `debug`.": "changed: src/config.py",
     "The session timeout is 45 minutes.": "+SESSION_TIMEOUT_MINUTES = 15",
     "The project needs Node 20.": "+22",
+    "`TTL` is 5 minutes.": "+TTL = 600",
+    "An order can be `State.VOID`.": "stale: src/orders.py::State::VOID",
+    "Set `SHOP_URL` first.": "stale: SHOP_URL",
     "Mail goes through `send_mail()`.": "stale: src/mail.py::send_mail",
     "Routes live in `src/routes.py`.": "src/routes.py -> src/api/orders.py",
     "Run `make lint` before you push.": "stale: Makefile::lint",
@@ -53,6 +57,7 @@ def rework(repo):
     repo.write("src/config.py", "SESSION_TIMEOUT_MINUTES = 15\nLOG_LEVEL = 'info'\n")
     repo.write("src/api/orders.py", CODE["src/routes.py"])
     repo.git("rm", "-q", "src/mail.py", "src/routes.py")
+    repo.write("src/orders.py", 'class State(Enum):\n    OPEN = 1\n\n\nTTL = 600\nconnect(os.environ["DATABASE"])\n')
     repo.write(".nvmrc", "22\n")
     repo.write("Makefile", "check:\n\tpytest -q\n")
     repo.write("package.json", json.dumps({"scripts": {"dev": "vite --open"}}, indent=2))
@@ -66,7 +71,14 @@ def test_false_sentences_are_shown_and_stay_flagged_once_accepted(repo, project)
     rework(repo)
     result = project.ingest(".")
     assert [(one.text, one.written_in) for one in result.outdated] == [(text, written_in) for text in FALSE]
-    assert [one.name for one in result.dead_references] == ["send_mail()", "src/routes.py", "make lint", "npm run e2e"]
+    assert [one.name for one in result.dead_references] == [
+        "State.VOID",
+        "SHOP_URL",
+        "send_mail()",
+        "src/routes.py",
+        "make lint",
+        "npm run e2e",
+    ]
     shown = repo.text("ingest", ".").split("\n\n")
     for text, line in FALSE.items():
         (alarm,) = (one for one in shown if text in one)
@@ -117,6 +129,8 @@ def test_without_the_commit_that_wrote_it(repo, tmp_path, kind):
     with codemoor.open(copy) as project:
         result = project.ingest(".")
         assert [one.text for one in result.outdated] == false
+        assert "MAX_RETRIES = 5" in result.outdated[0].changes[0].diff
+        assert ("Rework the shop" in (result.outdated[0].changes[0].commit or "")) == (kind == "uncommitted")
         assert any("--unshallow" in warning for warning in result.warnings) == (kind == "shallow")
         accepted = project.proposals("accept", all_=True).accepted
         assert [one.content for one in accepted if one.status in ("changed", "stale")] == false
@@ -138,3 +152,19 @@ def test_a_plain_word_is_not_bound_to_a_stranger(repo, project):
         ["web/client.ts::charge"],
         ["packages/api/rpc.ts::t"],
     ]
+
+
+def test_a_sentence_is_read_under_its_heading_and_in_its_folder(repo, project):
+    repo.write("web/src/charge.py", "def charge(card):\n    for retry in range(4):\n        card.charge()\n")
+    repo.write("web/old.py", "print('old')\n")
+    for folder in ("web", "admin"):
+        repo.write(f"{folder}/package.json", '{"dependencies": {\n"react": "^18.2.0",\n"zod": "^3.1.0"\n}}')
+        repo.write(f"{folder}/AGENTS.md", "Built on **React 18** and Zod 3.\n")
+    tree = "```\nweb/\n├── old.py  # start here\n└── src/\n```"
+    repo.write("CLAUDE.md", f"## Paying (`charge.py`)\r\n\r\n- A charge has 4 retries.\r\n\r\n{tree}\n".encode())
+    repo.commit().git("rm", "-q", "web/old.py")
+    repo.replace("web/src/charge.py", "4", "6")
+    repo.replace("web/package.json", "18.2", "19.0")
+    repo.replace("admin/package.json", "3.1", "3.9")
+    found = [(one.path, one.line) for one in project.ingest(".").outdated]
+    assert found == [("CLAUDE.md", 3), ("CLAUDE.md", 7), ("web/AGENTS.md", 1)]

@@ -16,6 +16,7 @@ from codemoor.core import limits
 from codemoor.ingest.prose import Sentence
 from codemoor.repo.checkout import is_on_disk, not_checked_out
 from codemoor.repo.git import git, git_bytes, git_fields
+from codemoor.repo.history import Revision
 from codemoor.retrieval.words import STOP_WORDS, words
 from codemoor.syntax.languages import modes_of
 
@@ -31,6 +32,7 @@ DEFINITION = re.compile(
     r"|^(?:export |pub )?(?:const |let |var |static )?(\w+) ?(?::[^=]{1,80})?=(?![=>]| ?require\()"
     r"|^[\w\s<>\[\],*&:]{0,120}?\b(\w+)\([^()]{0,300}\)[\w\s:<>\[\],|]{0,80}\{$"
 )
+_VARIABLE = re.compile(r"(?i:env(?:iron)?)(?:\W{1,2}(?:get|fetch|var))?\W{1,3}([A-Z][A-Z\d]*_[A-Z\d_]+)\b")
 _MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "Cargo.toml", "Gemfile", "go.mod")
 _DEPENDENCY = re.compile(
     r"""(?:^|["'])@?([A-Za-z][\w-]+)(?:["']: "[\^~\d]|\[|\s?[<>=~]=| = ["{]\W?\d|$)""", re.MULTILINE
@@ -69,6 +71,7 @@ class LostName(NamedTuple):
     written: str
     last_commit: str | None
     """None when git never had it."""
+    removal: Revision | None = None
 
 
 class _Mention(NamedTuple):
@@ -129,7 +132,7 @@ def lost_names(sentences: list[Sentence], index: CodeIndex, paths: Paths) -> dic
             commit = evidence.last_had(posixpath.normpath(posixpath.join(mention.sentence.folder, path)))
             lost.setdefault(mention.sentence, []).append(LostName(mention.written, commit or evidence.last_had(path)))
         elif name in absent and (name in defined or checker.is_own_symbol(mention, name)):
-            lost.setdefault(mention.sentence, []).append(LostName(mention.written, defined.get(name)))
+            lost.setdefault(mention.sentence, []).append(LostName(mention.written, *defined.get(name, (None, None))))
     return lost
 
 
@@ -173,8 +176,11 @@ class _CodeEvidence:
             self.libraries.update(map(str.lower, _DEPENDENCY.findall(text) if path.endswith(_MANIFESTS) else imported))
         return words | phrases
 
-    def last_defined(self, names: Collection[str]) -> dict[str, str]:
-        """The last of the recent commits whose code defined each. To have called a library's function is not enough."""
+    def last_defined(self, names: Collection[str]) -> dict[str, tuple[str, Revision | None]]:
+        """For each, the last of the recent commits whose code defined it or read it from the environment, and the next.
+
+        To have called a library's function is not enough.
+        """
         if not names or not self._index.checkout.git_dir:
             return {}
         commits = git(self._root, "rev-list", f"-{limits.FILE_REVISIONS}", "HEAD", "--")
@@ -182,19 +188,21 @@ class _CodeEvidence:
             return {}
         options = ("-p", "-U0", "--no-ext-diff", "--no-textconv", "--no-color")
         search = f"-G{'|'.join(sorted(names)[: limits.LIST_ITEMS])}"
-        log = ("log", "--no-walk=unsorted", "--stdin", "--format=parent %P")
+        log = ("log", "--no-walk=unsorted", "--stdin", "--format=%x00%P%x00%H%x00%s")
         uncommitted = git(self._root, "diff-index", *options, search, "HEAD", "--") or ""
         patches = git_bytes(self._root, *log, *options, search, request=f"{commits}\n".encode()) or b""
-        defined: dict[str, str] = {}
-        is_code, parent = False, commits.partition("\n")[0]
+        defined: dict[str, tuple[str, Revision | None]] = {}
+        is_code, parent, removal = False, commits.partition("\n")[0], None
         for line in f"{uncommitted}\n{patches.decode(errors='replace')}".split("\n"):
-            if line.startswith("parent "):
-                parent = line.split(" ")[1]
+            if line.startswith("\0"):
+                _, parents, commit, subject = line.split("\0", 3)
+                parent, removal = parents.partition(" ")[0], Revision(commit, subject, "", "")
             elif line.startswith("diff --git "):
                 is_code = modes_of(line.rstrip('"'))[0] == "code"
             elif is_code and line.startswith("-") and any(name in line for name in names):
-                for groups in DEFINITION.findall(line[1:500].rstrip()):
-                    defined.setdefault("".join(groups), parent)
+                code = line[1:500].rstrip()
+                for name in (*map("".join, DEFINITION.findall(code)), *_VARIABLE.findall(code)):
+                    defined.setdefault(name, (parent, removal))
         return defined
 
     def last_had(self, path: str) -> str | None:

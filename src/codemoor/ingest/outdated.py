@@ -36,7 +36,6 @@ from codemoor.repo.checkout import is_on_disk
 from codemoor.repo.git import git
 from codemoor.repo.history import Revision
 
-_SURE = 0.8
 # Its names show a pattern, whether or not some code has them.
 _ABOUT_NAMING = re.compile(r"\bnaming\b", re.IGNORECASE)
 
@@ -164,20 +163,21 @@ class _Checker:
         self._lost = lost_names(sentences, context.index, self._now.paths)
 
     def binder_at(self, commit: str | None, texts: Iterable[str]) -> Binder:
-        names = {part for text in texts for name in mentioned_names(text) for part in re.split(r"\.|::|#", name)[-2:]}
+        names = {name for text in texts for name in mentioned_names(text)}
         return Binder(versions_at(commit, self._context.index, names)) if commit else self._now
 
     def refuted(self, sentence: Sentence, commit: str | None, then: Binder) -> Refuted | None:
         judge, text = self._context.judge, mask(sentence.text)
         anchors = then.anchors(text, sentence.folder)
         gone = {one.ref: name for one in anchors if (name := self._gone_name(judge.judge(one), sentence))}
+        removals = {}
         for lost in self._lost.get(sentence, ()):
             if lost.written not in gone.values():
                 anchor = self._last_seen(lost, sentence)
                 anchors = [*(one for one in anchors if one.ref != anchor.ref), anchor]
-                gone[anchor.ref] = lost.written
+                gone[anchor.ref], removals[anchor.ref] = lost.written, lost.removal
         left = [one for one in anchors if one.ref in gone or _is_misplaced(judge.judge(one), text)]
-        states = [self._explained(judge.judge(anchor), text) for anchor in left]
+        states = [self._explained(judge.judge(anchor), text, removals.get(anchor.ref)) for anchor in left]
         anchors = [anchor for anchor in anchors if anchor not in left]
         evidence, changes = self._changes(sentence, anchors, then)
         if not (left or evidence):
@@ -192,18 +192,32 @@ class _Checker:
     def _gone_name(self, verdict: Verdict, sentence: Sentence) -> str | None:
         return _gone_name(verdict, sentence.source, sentence.folder, self._now.paths, self._context)
 
-    def _explained(self, verdict: Verdict, text: str) -> AnchorState:
-        """A folder has no revisions to follow, but git knows which commit took its last file."""
-        judge, stamp, root = self._context.judge, verdict.stamp, self._context.index.checkout.root
+    def _explained(self, verdict: Verdict, text: str, removal: Revision | None) -> AnchorState:
+        """Following names no commit for a folder, or for a name that was no symbol."""
+        judge, stamp = self._context.judge, verdict.stamp
         state = explained(verdict, judge, text)
-        if state.commit or state.uncommitted or not (stamp and stamp.commit) or stamp.is_symbol:
+        if state.commit or not stamp:
             return state
-        last = git(
-            root, "log", "-1", "--diff-filter=D", "--no-renames", "--format=%H %s", "--", f":(literal){stamp.path}"
+        if removal:
+            return replace(state, uncommitted=False, **attribution(removal, stamp, None, judge.versions))
+        if stamp.is_symbol:
+            return replace(state, uncommitted=state.uncommitted and bool(stamp.blob))
+        return state if state.uncommitted else self._with_commit(state, stamp, "--diff-filter=D")
+
+    def _as_contradiction(self, state: AnchorState, stamp: Stamp) -> AnchorState:
+        """No known commit had the stated value, so the one to name is that which wrote today's line."""
+        state = replace(state, reason="it gives another value", commit=None)
+        line = self._context.index.lines(stamp.path)[parse_lines(stamp.lines)[0] - 1].strip()
+        return self._with_commit(state, stamp, f"-S{line}") if line else state
+
+    def _with_commit(self, state: AnchorState, stamp: Stamp, condition: str) -> AnchorState:
+        versions, options = self._context.judge.versions, ("-1", "--no-renames", "--no-textconv", "--format=%H %s")
+        last = stamp.commit and git(
+            versions.index.checkout.root, "log", *options, condition, "--", f":(literal){stamp.path}"
         )
         commit, _, subject = (last or "").partition(" ")
-        revision = Revision(commit, subject, "", "") if commit else None
-        return replace(state, **attribution(revision, stamp, state.path, judge.versions))
+        revision = Revision(commit, subject, "", "") if commit and not versions.history.is_cut_off(commit) else None
+        return replace(state, **attribution(revision, stamp, state.path, versions))
 
     def _last_seen(self, lost: LostName, sentence: Sentence) -> Anchor:
         then = self.binder_at(lost.last_commit, [f"`{lost.written}`"])
@@ -226,7 +240,9 @@ class _Checker:
             shown = {state.path for state in states}
             findings = [one for one in assessment.findings if one.path not in shown and one.before]
             if findings := [one for one in findings if is_known or self._has_lost_value(one, text)]:
-                states += reported_states(text, assessment._replace(findings=findings), judge)[1][: len(findings)]
+                reported = reported_states(text, assessment._replace(findings=findings), judge)[1]
+                for state, finding in zip(reported, findings, strict=False):
+                    states.append(state if finding.stamp.blob else self._as_contradiction(state, finding.stamp))
                 changed += [one for one in evidence if one.stamps[0].path in {found.stamp.path for found in findings}]
         return changed, states
 
@@ -235,7 +251,7 @@ class _Checker:
         view, values = self._context.judge.view, stated_values(text)
         before = _cut((view.text_then(finding.stamp) or "").split("\n"), finding.before)
         after = _cut(view.lines(finding.path), finding.after) if finding.path else []
-        return finding.weight >= _SURE and bool(values_in(before, values) - values_in(after, values))
+        return bool(values_in(before, values) - values_in(after, values))
 
     def _evidence(self, sentence: Sentence, anchors: list[Anchor], then: Binder) -> Iterator[tuple[list[Anchor], bool]]:
         """Lines that the sentence rests on, and whether it is known already that they give another value today."""
@@ -248,7 +264,9 @@ class _Checker:
                 lines += [then.lines(line) for line in before if line.agrees] or map(now.lines, today)
         if lines:
             yield lines, True
-        if lines := self._inferred(text, anchors):
+        # Under a heading that names a file, a sentence need not name it again.
+        scope = anchors or (then.anchors(mask(sentence.lead), sentence.folder) if states_number(text) else [])
+        if lines := self._inferred(text, scope):
             yield lines, False
         if then is not now and (lines := [then.lines(line) for line in then.values.settings(sentence)]):
             yield lines, False

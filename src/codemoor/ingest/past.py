@@ -15,11 +15,13 @@ from codemoor.repo.checkout import Checkout, Head, is_on_disk
 from codemoor.repo.files import FileContent, FileList, ListedFile, skipped_by_name
 from codemoor.repo.git import git
 from codemoor.repo.history import History
+from codemoor.syntax.languages import is_program
 
 if TYPE_CHECKING:
     from codemoor.code.corpus import Corpus
 
 _PARSED_FILES, _SINGLE_READS = 5, 60
+_MEMBER = re.compile(r"^\s+([A-Z][A-Z\d_]+) ?(?::[^=]+)?= ")
 _skipped_by_name = lru_cache(maxsize=50_000)(skipped_by_name)
 
 
@@ -31,10 +33,11 @@ def versions_at(commit: str, now: CodeIndex, names: Collection[str]) -> Versions
     return versions
 
 
-def grep(checkout: Checkout, commit: str, *search: str) -> list[tuple[str, int, str]]:
-    """The lines of that commit that match, each with its path and its number."""
+def grep(checkout: Checkout, commit: str, paths: Iterable[str], *search: str) -> list[tuple[str, int, str]]:
+    """The lines of that commit that match, each with its path and its number, in files of the same kinds as these."""
+    kinds = sorted({f"*{posixpath.splitext(path)[1] or posixpath.basename(path)}" for path in paths})
     options = ("-I", "-z", "-n", "--no-color", "--no-column", "--no-textconv")
-    found = git(checkout.root, "grep", *options, *search, commit, "--") or ""
+    found = (git(checkout.root, "grep", *options, *search, commit, "--", *kinds) or "") if kinds else ""
     lines = (line.removeprefix(f"{commit}:").split("\0", 2) for line in found.split("\n"))
     return [(line[0], int(line[1]), line[2]) for line in lines if len(line) == 3]
 
@@ -114,7 +117,10 @@ class _PastIndex(CodeIndex):
         self._now = now
         self._commit = history.commit
         self._files = _PastFiles(now.listing, history)
-        self._unknown = sorted(name for name in names if not now.named(name) and re.fullmatch(r"\w{3,100}", name))
+        parts = [re.split(r"\.|::|#", name)[-2:] for name in names]
+        self._owners = {pair[1]: pair[0] for pair in parts if len(pair) == 2}
+        words = {name for pair in parts for name in pair if re.fullmatch(r"\w{3,100}", name)}
+        self._unknown = sorted(name for name in words if not now.named(name))
         self.checkout, self.notices, self.cache, self.generation = now.checkout, now.notices, now.cache, 0
         self.listing = cast(FileList, self._files)
         self.outlines = cast(Derived[Any], _PastDerived(now.outlines, self._files))
@@ -128,15 +134,15 @@ class _PastIndex(CodeIndex):
         return cast(Derived[Any], _PastDerived(self._now.derived(stage, function), self._files))
 
     def named(self, name: str) -> list[Located]:
-        """From the files that define it today; failing that, from those that seem to have defined it."""
+        """From the files that define it or its owner today, and those that seem to have defined it."""
         today = self._now.named(name)
-        unchanged = [one for one in today if self._files.is_as_now(one.path)]
-        changed = sorted({one.path for one in today if not self._files.is_as_now(one.path)})
         if len({one.path for one in today}) > _PARSED_FILES:
             return today  # Too common to mean one thing, then as now.
+        owners = self._now.named(self._owners[name])[:_PARSED_FILES] if name in self._owners else []
+        paths = {one.path for one in (*today, *owners)}
         if name in self._unknown:
-            changed = self._holders.get(name, [])[:_PARSED_FILES]
-        return unchanged + self._defined(name, changed)
+            paths.update(self._holders.get(name, [])[:_PARSED_FILES])
+        return self._defined(name, sorted(paths))
 
     def _defined(self, name: str, paths: list[str]) -> list[Located]:
         outlines = self.outlines.get_many(paths)
@@ -146,8 +152,10 @@ class _PastIndex(CodeIndex):
     def _holders(self) -> dict[str, list[str]]:
         """For the names that nothing has today, the files that seem to have defined them."""
         holders: dict[str, list[str]] = {}
-        for path, _, text in grep(self.checkout, self._commit, "-F", "-w", "-e", "\n".join(self._unknown)):
-            for groups in () if self._files.is_as_now(path) else DEFINITION.findall(text[:300].rstrip()):
-                paths = holders.setdefault("".join(groups), [])
-                paths += [] if path in paths else [path]
+        programs = (path for path in self._files.files if is_program(path) and not self._files.is_as_now(path))
+        for path, _, text in grep(self.checkout, self._commit, programs, "-F", "-w", "-e", "\n".join(self._unknown)):
+            code = text[:300].rstrip()
+            for name in (*map("".join, DEFINITION.findall(code)), *_MEMBER.findall(code)):
+                if not self._files.is_as_now(path) and path not in holders.setdefault(name, []):
+                    holders[name].append(path)
         return holders

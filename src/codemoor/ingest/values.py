@@ -13,7 +13,8 @@ from codemoor.ingest.names import FORBIDS
 from codemoor.ingest.past import grep
 from codemoor.ingest.prose import Sentence
 from codemoor.retrieval.words import STOP_WORDS, word_terms, words
-from codemoor.syntax.languages import modes_of
+from codemoor.syntax.keys import format_of
+from codemoor.syntax.languages import is_program
 
 _VERSION = re.compile(
     r"(?<![\w/.-])(?P<tool>[A-Za-z][A-Za-z-]+)(?:\.?js| CSS)?[*`\]:]*(?:\(\S*\))?(?: versions?)?[*`:|( @]+"
@@ -26,6 +27,7 @@ _MANIFEST = re.compile(
     r"|\.tool-versions|\.?mise\.toml|pnpm-workspace\.yaml|Dockerfile|(?:docker-)?compose\.ya?ml"
     r"|\.(?P<node>nvm)rc|\.(?P<tool>\w+)-version|(?P<rust>rust)-toolchain(?:\.toml)?)$"
 )
+_LOWER_BOUNDS = ("go.mod", "Cargo.toml")
 _SPELLINGS = {"nodejs": "node", "golang": "go", "postgresql": "postgres", "tailwind": "tailwindcss"}
 # After other names, as in "OAuth 2" and "uuid v4", a number need not be the package's version.
 _PLATFORMS = re.compile(r"node|python|go|ruby|rust|pnpm|yarn|react|next|vue|rails|django|typescript|tailwindcss")
@@ -35,9 +37,12 @@ _READ_FILES = 60
 _NUMBER = re.compile(r"(?<![\w.#/-])\d{1,15}(?:\.\d+)?(?![\d/-]|\.\d)")
 _LITERAL = re.compile(
     r"(?:\b(?:is|are|defaults?|to|returns?|uses?|as)|[=:])[ *(]{0,3}"
-    r"""(?:[`"']{1,2}(?P<quoted>[\w./:@-]{1,80})[`"']|(?P<truth>true|false)\b)""",
+    r"""(?:[`"']{1,2}(?P<quoted>[\w./:@-]{1,80})[`"']|(?P<bare>true|false|(?-i:[A-Z]{3,}))\b)""",
     re.IGNORECASE,
 )
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_QUANTITY = re.compile(r"\b(\d{1,6})[ -]?(s|sec|second|min|minute|h|hour|day)s?\b")
+_FACTORS = {"s": (1_000,), "m": (60, 60_000), "h": (60, 3_600, 3_600_000), "d": (24, 86_400, 86_400_000)}
 _THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")
 _SETTING = re.compile(
     r"""\s*(?:[a-z]+ )*["']?(?P<name>[A-Za-z][\w.-]*)["']?(?:: ?\w+)?\s*(?::?=|:)\s*["']?"""
@@ -65,9 +70,12 @@ def states_number(text: str) -> bool:
 
 
 def stated_values(text: str) -> set[str]:
-    """Its numbers, and what it quotes after a word such as "is". A 0 or a 1 is in too many lines to tell anything."""
+    """Its numbers, also in smaller units, and what it gives after a word such as "is". A 0 or a 1 tells nothing."""
     numbers = {*_NUMBER.findall(_THOUSANDS.sub("", text)), *(one["version"] for one in _VERSION.finditer(text))}
-    return (numbers - {"0", "1"}) | {quoted or truth for quoted, truth in _LITERAL.findall(text)}
+    numbers.update(str(_NUMBER_WORDS.index(word) + 2) for word in words(text) if word in _NUMBER_WORDS)
+    for number, unit in _QUANTITY.findall(text):
+        numbers.update(str(int(number) * factor) for factor in _FACTORS[unit[0]])
+    return (numbers - {"0", "1"}) | {"".join(literal) for literal in _LITERAL.findall(text)}
 
 
 def values_in(lines: Sequence[str], values: set[str]) -> set[str]:
@@ -87,11 +95,14 @@ class Values:
         for stated in _VERSION.finditer(sentence.text):
             tool = _SPELLINGS.get(stated["tool"].lower(), stated["tool"].lower())
             gives = re.compile(rf"(?<![\w/-])(?:requires-)?{tool}(?:js)?(?:[-_. ]?version)?(\W{{1,8}})v?({_DOTTED})")
-            bounds, pins = list[ValueLine](), list[ValueLine]()
-            for path, number, line in self._manifest_lines:
-                if tool in line and (given := gives.search(line)):
-                    is_bound = ">" in given[1] or path.endswith(("go.mod", "Cargo.toml"))
-                    (bounds if is_bound else pins).append(ValueLine(path, number, given[2], stated["version"]))
+            found = [
+                (ValueLine(path, number, given[2], stated["version"]), ">" in given[1] or path.endswith(_LOWER_BOUNDS))
+                for path, number, line in self._manifest_lines
+                if tool in line and (given := gives.search(line))
+            ]
+            found = [one for one in found if one[0].path.startswith(f"{sentence.folder}/")] or found
+            bounds = [line for line, is_bound in found if is_bound]
+            pins = [line for line, is_bound in found if not is_bound]
             # A pin may rise while the lowest version that works stays.
             if stated["least"] or stated["plus"]:
                 pins = []
@@ -120,12 +131,17 @@ class Values:
         commit, tree = self._versions.history.head.commit, self._versions.working_tree
         if commit and number not in self._settings and number not in ("0", "1"):
             digits = "_?".join(number).replace(".", "[.]")
-            found = grep(self._versions.index.checkout, commit, "-E", "-e", f"[:=] *[\"']?{digits}([^0-9]|$)")
+            paths = {
+                path
+                for path, blob in tree.items()
+                if blob != UNREAD and not path_info(path).is_sideline and (is_program(path) or format_of(path))
+            }
+            found = grep(self._versions.index.checkout, commit, paths, "-E", "-e", f"[:=] *[\"']?{digits}([^0-9]|$)")
             self._settings[number] = [
                 (path, line, setting["name"])
                 for path, line, text in found
-                if (setting := _SETTING.fullmatch(_THOUSANDS.sub("", text[:300]))) and setting["value"] == number
-                if tree.get(path, UNREAD) != UNREAD and not path_info(path).is_sideline and "docs" not in modes_of(path)
+                if path in paths and (setting := _SETTING.fullmatch(_THOUSANDS.sub("", text[:300])))
+                if setting["value"] == number
             ]
         return self._settings.get(number, [])
 
