@@ -34,6 +34,13 @@ PYTHON = """\
 SEND, DUE = "gateway.send(total, timeout=15)", "if is_due(order) and gateway.failures < LIMIT:"
 TIMEOUT, FAILURES = "charge sends with a timeout of 15 seconds", "A gateway with too many failures is skipped"
 BUSY = "books.record(order.id, order.shop, clock.now(), kind=SALE)"
+QUERY = """\
+    def bill(db, price, fee, tax):
+        rows = db.run("SELECT id FROM orders WHERE open ORDER BY placed DESC")
+        if not rows:
+            raise LookupError("No open orders")
+        return (price + fee) * tax
+    """
 RETRY = """\
     def upload(file):
         attempts = 4
@@ -118,6 +125,13 @@ HARMLESS = [
     Case("renamed.py", PYTHON, FAILURES, DUE, {"LIMIT": "MOST", "is_due": "is_late"}),
     Case("unused.py", PYTHON, TIMEOUT, SEND, {"LIMIT = 3": "LIMIT = 5"}),
     Case("typed.ts", SCRIPT, DELAY, "options.delay || 250", {"var delay =": "const delay: number =", "'": '"'}),
+    Case(
+        "arrow.js",
+        "const ids = users.map(user => user.id * 7)\n",
+        "Each user id is scaled by 7",
+        "* 7",
+        {"(user =>": "((user) =>"},
+    ),
     Case("parameter.go", GO, "A pool is capped at 64", "if size > 64 {", {"size": "wanted"}),
     Case("binding.rs", RUST, "The digest is sha256", "sha256(data)", {"checksum": "sum"}),
     Case(
@@ -172,6 +186,23 @@ HARMFUL = [
         "DEBUG",
     ),
     Case("fed.py", RETRY, "A failed upload gets a few attempts", "range(attempts)", {"= 4": "= 400"}, "400"),
+    Case("query.py", QUERY, "Open orders are listed, the newest on top", "ORDER BY", {"DESC": "ASC"}, "ASC"),
+    Case(
+        "grouped.py",
+        QUERY,
+        "Tax is due on the price and the fee",
+        "(price + fee)",
+        {"(price + fee)": "price + fee"},
+        "* tax",
+    ),
+    Case(
+        "message.py",
+        QUERY,
+        'An empty list raises "No open orders"',
+        "No open orders",
+        {"No open orders": "It is all done"},
+        "all done",
+    ),
     Case("delay.js", SCRIPT, DELAY, "options.delay || 250", {"250": "2500"}, "2500"),
     Case("cap.go", GO, "A pool's size is capped at 64", "if size > 64 {", {"64": "128"}, "128"),
     Case("hash.rs", RUST, "The checksum is a sha256", "sha256(data)", {"sha256": "md5"}, "md5"),

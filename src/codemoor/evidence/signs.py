@@ -1,5 +1,6 @@
 """Reads a change for the signs that it bears on a note. `weights.py` says how much each counts."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from codemoor.syntax.records import PlacedToken
 
 _BRANCHES = frozenset("case catch elif else elsif except for if rescue unless when while".split())  # noqa: SIM905
 _MESSAGE_WORDS = 3
+_QUERY_OR_COMMAND = re.compile(r"\b(?:FROM|INTO|SET|TABLE|WHERE)\b| --?[a-z]| [\d*]+ [\d*]+ ")
 _ALIKE, _MOST = 0.4, 0.7
 _OPERATORS = frozenset("< > ! & | + - * / % and not or".split())  # noqa: SIM905
 _FEW_TOKENS, _SHORT_BRANCH = 4, 12
@@ -46,7 +48,8 @@ def _stated(change: Change, note: Statement) -> Iterator[Sign]:
     if missing & spellings_in(code) and not (change.new.lines and change.is_small):
         # Where much has changed, the code may have gone to another function.
         missing -= spellings_in(change.new.stream.tokens)
-    if gone := [one for one in change.old_lines if spellings(one.text) & (missing | values) and not is_message(one)]:
+    own = [token for token in change.old_lines if change.is_small or not is_message(token)]
+    if gone := [one for one in own if spellings(one.text) & (missing | values)]:
         yield Sign("stated", *_edit(gone, change))
     elif gone := [one for one in code if spellings(one.text) & missing][:1]:
         yield Sign("stated nearby", *_edit(gone, change))
@@ -101,7 +104,7 @@ def _denied(change: Change, note: Statement) -> Iterator[Sign]:
 
 
 def _rearranged(change: Change, note: Statement) -> Iterator[Sign]:
-    """The same code under another condition or with its operands swapped, or in another order if the note has one."""
+    """The same code under another condition or grouped otherwise, or in another order if the note speaks of one."""
     if not change.is_small:
         return
     now = change.joined(change.new_scope)
@@ -109,9 +112,10 @@ def _rearranged(change: Change, note: Statement) -> Iterator[Sign]:
         (first, last), (start, end) = change.old.lines, change.new.lines
         before, after = _conditions(change.old), _conditions(change.new)
         is_same = change.counted(change.old_lines) == change.counted(change.new_lines)
+        is_regrouped = _brackets(change.old_lines) != _brackets(change.new_lines)
         if len(before) != len(after):
             yield Sign("condition", (min([first, *before[:1]]), last), (min([start, *after[:1]]), end))
-        elif is_same and any(joined not in now for joined in change.by_line(change.old_lines).values()):
+        elif is_same and (is_regrouped or any(one not in now for one in change.by_line(change.old_lines).values())):
             yield Sign("logic", change.old.lines, change.new.lines)
     if note.tells_order:
         old, then = change.by_line(change.old_scope), change.joined(change.old_scope)
@@ -140,7 +144,7 @@ def _alters_logic(change: Change) -> bool:
 
 
 def _values(tokens: Tokens) -> Tokens:
-    return [token for token in tokens if is_literal(token) and not is_message(token)]
+    return [one for one in tokens if is_literal(one) and (not is_message(one) or _QUERY_OR_COMMAND.search(one.text))]
 
 
 def is_message(token: PlacedToken) -> bool:
@@ -152,6 +156,10 @@ def _is_closer_version(token: PlacedToken, note: Statement, added: Tokens) -> bo
     """As when 6.12.2 becomes 6.14.0 under a note on version 6."""
     stated = {spelling for spelling in spellings(token.text) & note.stated if spelling[0].isdigit()}
     return token.text.count(".") > 1 and bool(stated) and stated <= spellings_in(added)
+
+
+def _brackets(tokens: Tokens) -> int:
+    return sum(token.text == "(" and not token.is_type for token in tokens)
 
 
 def _conditions(version: Version) -> list[int]:
