@@ -41,9 +41,8 @@ def _assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
     checked_by = _checked_by(anchors, evidence)
     if is_pending or any(verdict.is_pending for verdict in evidence):
         return Assessment("unknown", checked_by, anchors, evidence, [])
-    findings = list(_of_anchors(claim.text, anchors, evidence, view))
-    signs, used_files = _signs(claim.text, anchors, evidence, view)
-    findings = deciding([*signs, *findings])
+    found = [*_signs(claim.text, anchors, evidence, view), *_of_anchors(claim.text, anchors, evidence, view)]
+    findings = deciding(found)
     status = overall_status(claim.anchors, [verdict.state for verdict in anchors])
     is_lost = status == "stale" if anchors else all(verdict.state.status == "stale" for verdict in evidence)
     if findings:
@@ -51,7 +50,7 @@ def _assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
         status = "stale" if is_lost and not lives_on else "changed"
     else:
         status = max(map(_without_alarm, (*anchors, *evidence)), key=severity, default="active")
-    return Assessment(status, checked_by, anchors, evidence, findings, used_files)
+    return Assessment(status, checked_by, anchors, evidence, findings)
 
 
 def _inferred(text: str, anchors: list[Verdict], view: CodeView) -> list[Anchor]:
@@ -108,15 +107,13 @@ def _covers(outer: Stamp, inner: Stamp) -> bool:
     return outer.path == inner.path and first <= start and end <= last
 
 
-def _signs(
-    text: str, anchors: list[Verdict], evidence: list[Verdict], view: CodeView
-) -> tuple[list[Finding], frozenset[str]]:
+def _signs(text: str, anchors: list[Verdict], evidence: list[Verdict], view: CodeView) -> list[Finding]:
     judged = [(one, one.stamp) for one in (*evidence, *anchors) if one.stamp and one.state.status != "unknown"]
     # A setting that has kept its value may be laid out anew, or be in another format.
     kept = [stamp for one, stamp in judged if stamp.kind == SETTING and not is_alarm(one.state.status)]
     judged = [(one, stamp) for one, stamp in judged if not (stamp.lines and any(_covers(key, stamp) for key in kept))]
     if not view.versions and all(view.exists(one.path) and view.blob(one.path) == one.blob for _, one in judged):
-        return [], frozenset()
+        return []
     from codemoor.evidence.examine import Examination
 
     examination, found = Examination(text, anchors, view), []
@@ -132,7 +129,7 @@ def _signs(
         files = {(stamp.blob, one.state.path): stamp for one, stamp in judged if stamp.blob and not stamp.is_key}
         for (_, path), stamp in files.items():
             found += examination.of_file(stamp, path, is_cited) if path and not view.why_unread(path) else []
-    return found, frozenset(examination.used_files)
+    return found
 
 
 def _inside(anchor: Stamp, evidence: list[Verdict]) -> list[Verdict]:

@@ -69,7 +69,6 @@ class Examination:
             (one.stamp.bare_name, _bare(local_name(one.state))) for one in anchors if one.stamp and one.state.symbol
         )
         self._renamed = sorted({name for pair in names if pair[0] != pair[1] for name in pair})
-        self.used_files: set[str] = set()
 
     def of_lines(self, verdict: Verdict, stamp: Stamp) -> list[Finding]:
         view, place = self._view, self._place(verdict, stamp)
@@ -105,7 +104,6 @@ class Examination:
         from codemoor.evidence.neighbours import files_naming, version_then
 
         for path in files_naming(stamp, versions):
-            self.used_files.add(path)
             then = version_then(path, stamp, versions)
             if then and self._has_changed(then):
                 yield from self._remembered((then, name), path, partial(self._new_callers, then, name))
@@ -172,7 +170,6 @@ class Examination:
         from codemoor.evidence.neighbours import definition, version_then
 
         for other, symbol in filter(None, (definition(name, path, versions) for name in names)):
-            self.used_files.add(other)
             then = version_then(other, stamp, versions)
             if then and then.blob and self._has_changed(then):
                 yield from self._remembered((then, symbol.local_id), other, partial(self._of_used, symbol, then, other))

@@ -49,8 +49,6 @@ class Assessment(NamedTuple):
     """Where the lines that the note rests on are now."""
     findings: list[Finding]
     """The weightiest first. A rule may have some, and still be active."""
-    used_files: frozenset[str] = frozenset()
-    """The other files whose constants and helpers its lines use."""
 
     @property
     def doubt(self) -> float:
