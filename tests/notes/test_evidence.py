@@ -302,3 +302,25 @@ def test_the_likeliest_false_comes_first_and_since_sees_a_constant(repo, project
     assert [one.status for one in project.verify([exact.id], confirm=True).memories] == ["active"]
     repo.replace("limits.py", "5", "7")
     assert status(project, exact) == "changed"
+
+
+@pytest.mark.parametrize("steps", ["edit confirm", "confirm edit", "edit", "hand confirm", "share edit confirm"])
+def test_code_that_an_earlier_text_held_for_does_not_vouch_for_the_new_one(client, project, steps):
+    text = "`fetch` has a timeout of 30 seconds"
+    notes = [cited(project, f"{text}.", lines="6").memory, project.memorize(f"For mirrors, {text} too.").memory]
+    client.replace("net/client.py", "timeout = 30\n", "timeout = 60\n")
+    client.commit()
+    for note in notes:
+        for step in steps.split():
+            if step == "share":
+                project.share([note.id])
+            elif step == "edit":
+                project.edit(note.id, content=note.content.replace("30", "60"))
+            elif step == "hand":
+                file = note_file(note.id)
+                file.write_text(file.read_text().replace("of 30 seconds", "of 60 seconds"))
+            else:
+                project.verify([note.id], confirm=True)
+    assert [status(project, note) for note in notes] == ["active", "active"]
+    client.replace("net/client.py", "timeout = 60\n", "timeout = 30\n")
+    assert [status(project, note) for note in notes] == ["changed", "changed"]

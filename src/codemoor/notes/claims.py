@@ -1,9 +1,14 @@
 """What a note claims, and whether it states a fact or lays down a rule. Hooks import this, so it stays light."""
 
 import re
+import zlib
 
+from codemoor.anchors.records import ABSENT, Anchor
 from codemoor.evidence.records import Claim
 from codemoor.notes.model import CONFIRMED, Note
+
+VOUCHED = "vouched"
+"""Starts the mark, in `Note.derived`, of the text that the note's stamps vouch for."""
 
 _VERBS = (
     "add ask avoid bump call check commit create declare define document ensure favor favour follow format give go "
@@ -26,7 +31,33 @@ _NORM = re.compile(
 
 
 def claim_of(note: Note) -> Claim:
+    note = _with_newest_stamps(note) if is_reworded(note) else note
     return Claim(note.text, note.anchors, note.evidence, is_rule(note))
+
+
+def is_reworded(note: Note) -> bool:
+    """Whether its stamps were made for an earlier text. Notes of earlier releases show that by their history alone."""
+    if any(mark.startswith(VOUCHED) for mark in note.derived):
+        return _vouched_mark(note) not in note.derived
+    return any(version.content != note.content for version in note.history)
+
+
+def vouched(note: Note) -> Note:
+    """For a note that has just been confirmed. The code that an earlier text held for says nothing about this one."""
+    note = _with_newest_stamps(note) if is_reworded(note) else note
+    return note._replace(derived=(*(one for one in note.derived if not one.startswith(VOUCHED)), _vouched_mark(note)))
+
+
+def _vouched_mark(note: Note) -> str:
+    return f"{VOUCHED}-{zlib.crc32(' '.join(note.content.split()).encode(errors='replace')) >> 8:06x}"
+
+
+def _with_newest_stamps(note: Note) -> Note:
+    def newest(anchor: Anchor) -> Anchor:
+        last = max((at for at, stamp in enumerate(anchor.stamps) if stamp.kind != ABSENT), default=0)
+        return Anchor(anchor.ref, anchor.stamps[last:])
+
+    return note._replace(anchors=tuple(map(newest, note.anchors)), evidence=tuple(map(newest, note.evidence)))
 
 
 def is_rule(note: Note) -> bool:

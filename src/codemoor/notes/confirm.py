@@ -1,4 +1,4 @@
-"""Records that a note holds for the code as it is now. Stamps are only added, so it still holds on earlier branches."""
+"""Records that a note holds for the code as it is now. It keeps the stamps of the same text, for earlier branches."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 from codemoor.anchors.records import ABSENT, Anchor, AnchorState, Verdict
 from codemoor.evidence.records import Assessment
 from codemoor.notes.citations import inferred, joined, lines_stamp, without_signatures
+from codemoor.notes.claims import is_reworded, vouched
 from codemoor.notes.context import Context
 from codemoor.notes.derived import cited_evidence
 from codemoor.notes.model import Note
@@ -15,18 +16,22 @@ from codemoor.notes.status import assess_note, bound_note
 def confirmation(note: Note, context: Context) -> Callable[[Note], Note]:
     """The function that confirms the note, as its file has it at that moment. The note must not be stale."""
     bound = renewed = bound_note(context, note)
+    is_vouched = False
     if (bound.anchors or bound.evidence) and not context.index_problem():
         assessment = assess_note(context, note)
         pairs = zip(bound.anchors, assessment.anchors, strict=True)
         anchors = (_renewed_anchor(anchor, verdict, bool(assessment.findings), context) for anchor, verdict in pairs)
         renewed = bound._replace(anchors=tuple(anchors))
         renewed = renewed._replace(evidence=_renewed_evidence(renewed, assessment, context))
+        is_vouched = assessment.status != "unknown" and (renewed != bound or is_reworded(note))
 
     def confirmed(stored: Note) -> Note:
         # A text that was edited by hand may name code that its file has no anchor for yet.
         if stored == note and renewed.anchors:
             stored = bound
         stored = with_stamps(renewed, stored)._replace(conflict="")
+        if is_vouched and stored.content == note.content:
+            stored = vouched(stored)
         return stored._replace(evidence=()) if bound.evidence and not renewed.evidence else stored
 
     return confirmed

@@ -13,6 +13,7 @@ from codemoor.anchors.mentions import is_still_named, mentioned_names, mentions_
 from codemoor.anchors.records import Anchor
 from codemoor.core.masking import MASK
 from codemoor.evidence.records import INFERRED
+from codemoor.notes.claims import VOUCHED
 from codemoor.notes.model import Note, derived_title, headed_title, title_heading
 from codemoor.notes.wording import is_small_edit
 from codemoor.retrieval.words import STOP_WORDS, identifiers
@@ -126,6 +127,9 @@ def _with_values_followed(note: Note) -> Note:
     if [mark for mark in note.derived if mark.startswith("text-")] == [_text_mark(note)]:
         return note
     marks = [_EDITED, *(mark for mark in note.derived if mark.startswith((ANCHORS_GIVEN, _FILE_GIVEN, _EVIDENCE)))]
+    if any(anchor.stamps for anchor in note.anchors):
+        # Without a hash, the mark fits no text.
+        marks += [mark for mark in note.derived if mark.startswith(VOUCHED)] or [VOUCHED]
     if (heading := _derived_heading(note)) is not None:
         note = note._replace(title=headed_title(heading, note.content))
         marks += _title_marks(note.title, note.content)

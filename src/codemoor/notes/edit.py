@@ -1,5 +1,6 @@
 """Changes a note. What it said before stays in its file."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from codemoor.anchors.records import REPOSITORY, Anchor, is_alarm
@@ -8,6 +9,7 @@ from codemoor.core import limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask
 from codemoor.notes.citations import cite, joined, with_inferred
+from codemoor.notes.confirm import confirmation
 from codemoor.notes.context import Context
 from codemoor.notes.derived import (
     around,
@@ -30,6 +32,7 @@ from codemoor.retrieval.words import text_key
 
 _FORMER_ANCHORS = "former anchors"
 _SHOWN_CHOICES = 20
+_NUMBER = re.compile(r"(?<![\w.])v?(\d+(?:\.\d+)*)")
 
 
 def edit(context: Context, change: EditRequest) -> Saved:
@@ -41,7 +44,29 @@ def apply_edit(context: Context, change: EditRequest) -> Note:
     note = store.note(change.memory_id)
     edited = store.update(note.id, editor(note, change, context))
     record_former_anchors(note, edited, store)
+    if _catches_up(note, edited, context):
+        return store.update(note.id, confirmation(edited, context))
     return edited
+
+
+def _catches_up(before: Note, after: Note, context: Context) -> bool:
+    """Whether the edit put the numbers that the changed lines have now in the place of those that they had."""
+    old, new = (set(_NUMBER.findall(note.content)) for note in (before, after))
+    if not (old - new and new - old):
+        return False
+    assessment = assess_note(context, before)
+    if assessment.status != "changed":
+        return False
+    shown: set[str] = set()
+    for found in assessment.findings:
+        if not (found.path and found.after):
+            return False
+        lines = context.index.listing.read(found.path).text.split("\n")[found.after[0] - 1 : found.after[1]]
+        numbers = set(_NUMBER.findall("\n".join(lines)))
+        if numbers.isdisjoint(new - old):
+            return False
+        shown |= numbers
+    return new <= shown
 
 
 def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note], Note]:

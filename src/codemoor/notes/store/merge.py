@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from codemoor.anchors.records import Anchor, Stamp
 from codemoor.core import limits
 from codemoor.core.text import shorten
+from codemoor.notes.claims import VOUCHED
 from codemoor.notes.derived import cited_evidence, following_text
 from codemoor.notes.model import CONFIRMED, INFERRED, REASONS, Note, Version, derived_title, headed_title, title_heading
 from codemoor.notes.store import headers
@@ -163,7 +164,13 @@ def _merged(first: Note, second: Note, counts: Counts) -> tuple[Note, bool]:
     fields["history"] = tuple(sorted(fields["history"], key=lambda version: version.revision))
     if "source" in contested:
         fields["source"] = CONFIRMED
-    note = author._replace(**fields, derived=tuple(dict.fromkeys((*first.derived, *second.derived))))
+    marks = (
+        mark
+        for side in (first, second)
+        for mark in side.derived
+        if side.content == author.content or not mark.startswith(VOUCHED)
+    )
+    note = author._replace(**fields, derived=tuple(dict.fromkeys(marks)))
     sides = author, second if author is first else first
     return _with_valid_checks(note, sides, counts), not contested.isdisjoint(TEXTS)
 
