@@ -144,7 +144,7 @@ def _details(
     old = _Passage(then.split("\n"), *finding.before) if then and finding.before else _Passage([])
     new = _Passage(judge.view.lines(path), *finding.after) if path and finding.after else _Passage([])
     if then and not finding.before:
-        old = _grown_from(then.split("\n"), new)
+        old = _grown_from(stamp.path, then, new, symbol)
     # Of lines that are gone, it is not known whether they were a constant's.
     is_value = _is_value(symbol) or stamp.kind in VALUE_KINDS or not finding.after
     if finding.before and then is None:
@@ -159,13 +159,19 @@ def _details(
     return {"diff": diff, **attribution(revision, stamp, path, judge.versions)}
 
 
-def _grown_from(file: list[str], added: _Passage) -> _Passage:
-    """What looks added is often an older line with more in it. That line is gone, and all its words are in the new."""
+def _grown_from(path: str, then: str, added: _Passage, symbol: Symbol | None) -> _Passage:
+    """What looks added is often an older line of its symbol with more in it. That line is gone, but not its words."""
+    file, stream = then.split("\n"), stream_of(path, then)
     present, words = set(map(str.strip, added.file)), set(re.findall(r"\w+", " ".join(added.lines())))
-    gone = {number: set(re.findall(r"\w+", line)) for number, line in enumerate(file, 1) if line.strip() not in present}
-    inside = [number for number, own in gone.items() if len(own) > 1 and own <= words]
-    number = max(inside, key=lambda one: len(gone[one]), default=None)
-    return _Passage(file, number, number) if number else _Passage([])
+    sizes = {}
+    for number, line in enumerate(file, 1):
+        own = set(re.findall(r"\w+", line))
+        if line.strip() not in present and len(own) > 1 and own <= words:
+            around = stream.around((number, number))
+            if (around and around.name) == (symbol and symbol.name):
+                sizes[number] = len(own)
+    longest = max(sizes, key=sizes.__getitem__, default=None)
+    return _Passage(file, longest, longest) if longest else _Passage([])
 
 
 def _quoted(lines: list[str], words: NoteWords, most: int) -> str | None:
