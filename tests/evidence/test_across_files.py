@@ -91,6 +91,15 @@ def test_what_the_lines_use_in_another_file(sender, project):
         assert judged(project, note).status == "active"
 
 
+def test_a_stated_number_that_is_a_constant_of_the_function(sender, project):
+    sender.write("lib.rs", "const MOST: usize = 512;\n\nfn cut(s: &str) -> &str {\n    &s[..s.len().min(MOST)]\n}\n")
+    notes = [project.memorize(text).memory for text in ("`deliver` tries 3 times", "`cut` keeps 512 bytes")]
+    sender.commit().replace("settings.py", "= 3", "= 4")
+    sender.replace("lib.rs", "512", "1024")
+    assert [judged(project, note).evidence[0].start_line for note in notes] == [1, 1]
+    assert [judged(project, note).status for note in notes] == ["changed", "changed"]
+
+
 def test_code_that_went_into_another_file(sender, project):
     cited = project.memorize(TIMEOUT, evidence=["sender.py:7"]).memory
     inferred = project.memorize("`deliver` has timeout=15").memory
@@ -152,6 +161,7 @@ def test_without_git(keeps_cache, tmp_path):
     if not keeps_cache:
         shutil.rmtree(home() / "cache")
     folder.replace("sender.py", "line.close()", "line.release()")
+    folder.replace("sender.py", "message", "letter")
     with codemoor.open(folder.root) as project:
         assert judged(project, note).status == "active"
         folder.replace("sender.py", "15", "60")

@@ -73,9 +73,17 @@ def locate(stamp: Stamp, stream: Stream) -> Place:
     return max(alike or places, key=lambda one: (one.score, one.is_same), default=Place(range(0)))
 
 
-def has_only_gained_types(stamp: Stamp, stream: Stream, lines: Lines) -> bool:
-    untyped = [token.text for token in (stream.tokens[one] for one in stream.span(lines)) if not token.is_type]
-    return stamp.hash == _hash(untyped)
+def replacements(stamp: Stamp, stream: Stream, lines: Lines) -> list[tuple[int, str]] | None:
+    """Each old mark with the token that now has its place. None when more than types was added or taken out."""
+    own, whole = marks_in(stamp).own, stream.span(lines)
+    for span in (list(whole), [one for one in whole if not stream.tokens[one].is_type]):
+        if len(span) == len(own):
+            texts = [stream.tokens[one].text for one in span]
+            found = [
+                (mark, text) for mark, text, one in zip(own, texts, span, strict=True) if mark != stream.marks[one]
+            ]
+            return found if found or stamp.hash == _hash(texts) else None
+    return None
 
 
 def _copies(marks: Marks, stream: Stream) -> list[Place]:

@@ -121,7 +121,7 @@ def _signs(text: str, anchors: list[Verdict], evidence: list[Verdict], view: Cod
         if verdict in evidence:
             found += examination.of_lines(verdict, stamp)
         elif stamp.is_symbol and not stamp.is_key and verdict.state.path:
-            found += examination.of_callers(stamp)
+            found += [*examination.of_callers(stamp), *examination.of_constants(stamp, verdict.state.path)]
             if verdict.state.status == "changed" and not _inside(stamp, evidence):
                 found += examination.of_symbol(verdict, stamp)
     if not any(one.sign == "denied words" for one in found):

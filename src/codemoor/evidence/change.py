@@ -58,7 +58,7 @@ class Change:
         left, came = _names(before) - _names(after), _names(after) - _names(before)
         old_helpers, new_helpers = _helpers(old.stream, left), _helpers(new.stream, came)
         foreign = {name: tokens for name in came - {one.name for one in new_helpers} if (tokens := elsewhere(name))}
-        private = (_locals(before) & left) | (_locals(after) & came) | set(foreign)
+        private = (locals_in(before) & left) | (locals_in(after) & came) | set(foreign)
         if new_helpers:
             private |= {one.name for one in (*old_helpers, *new_helpers)} - _in_both(old.stream, new.stream)
         self._ignored = renamed | {name for name in private if spellings(name).isdisjoint(stated)}
@@ -183,7 +183,7 @@ def is_helper(symbol: Symbol) -> bool:
     return symbol.kind in FUNCTION_KINDS | VALUE_KINDS and symbol.end_line - symbol.start_line < _HELPER_LINES
 
 
-def _locals(tokens: Sequence[PlacedToken]) -> set[str]:
+def locals_in(tokens: Sequence[PlacedToken]) -> set[str]:
     """The names in lower case that are used again after a first mention which neither calls nor reaches into them."""
     counts, first = Counter(token.text for token in tokens), dict[str, str]()
     members = {token.text for before, token in pairwise(tokens) if before.text == "."}

@@ -1,13 +1,13 @@
 """Looks for signs in all the code that one note depends on. Text that is just as it was is never parsed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from codemoor.anchors.kinds.base import CodeView
 from codemoor.anchors.kinds.lines import parse_lines, stream_for, untouched
-from codemoor.anchors.places import has_only_gained_types
+from codemoor.anchors.places import replacements
 from codemoor.anchors.records import Stamp, Verdict, local_name
 from codemoor.anchors.streams import Stream, stream_of
 from codemoor.evidence.change import (
@@ -17,6 +17,7 @@ from codemoor.evidence.change import (
     extent,
     is_helper,
     is_name,
+    locals_in,
     scope_of,
     terms_in,
     without_bystanders,
@@ -24,7 +25,7 @@ from codemoor.evidence.change import (
 from codemoor.evidence.memo import remembered
 from codemoor.evidence.records import Finding, Lines
 from codemoor.evidence.signs import Sign, best_line, is_message, signs_in_own, signs_in_used
-from codemoor.evidence.statement import Statement, statement_of
+from codemoor.evidence.statement import Statement, spellings, statement_of
 from codemoor.evidence.weights import finding
 from codemoor.retrieval.words import terms
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, without_suffix
@@ -90,6 +91,18 @@ class Examination:
             (stamp, name), path, partial(self._of_definition, signs_in_own, stamp, stamp.name, path, name)
         )
 
+    def of_constants(self, stamp: Stamp, path: str) -> list[Finding]:
+        """A number that the note states may be that of a constant which its function uses anywhere."""
+        if not self._note.numbers or stamp.kind not in FUNCTION_KINDS:
+            return []
+        if not (footing := remembered(self._view, "footing", stamp, partial(self._footing, stamp))):
+            return []
+        found = list(self._in_other_files(stamp, tuple(name for name in footing.names if name.isupper()), path))
+        constants = [one for one in footing.helpers if one.kind in VALUE_KINDS]
+        if constants and self._view.blob(path) != stamp.blob:
+            found += self._remembered(stamp, path, partial(self._of_helpers, constants, stamp, path))
+        return [one for one in found if one.sign == "stated"]
+
     def of_file(self, stamp: Stamp, path: str, is_cited: bool) -> list[Finding]:
         """Words anywhere in the file that the note denies, and that the file did not have. Against a citation, two."""
         if not self._note.denied or self._view.blob(path) == stamp.blob:
@@ -124,7 +137,8 @@ class Examination:
     def _footing(self, stamp: Stamp) -> _Footing | None:
         if not (then := self._view.text_then(stamp)):
             return None
-        stream, lines = stream_for(stamp, stamp.path, then), parse_lines(stamp.lines)
+        stream = stream_for(stamp, stamp.path, then)
+        lines = parse_lines(stamp.lines) if stamp.lines else stream.lines(stream.span_of(stamp.name) or range(0))
         tokens = Version(stream, lines, ()).tokens(lines) if stream.is_code else []
         names = {token.text for token in tokens if is_name(token) and not token.is_type}
         used = [one for one in stream.symbols if one.name in names]
@@ -137,9 +151,19 @@ class Examination:
         state = verdict.state
         if state.status not in ("changed", "stale"):
             return []
-        if state.path and lines and has_only_gained_types(stamp, self._stream(stamp, state.path), lines):
+        if state.path and lines and self._is_tidied(stamp, self._stream(stamp, state.path), lines):
             return []
         return [finding("any change", stamp, parse_lines(stamp.lines), state.path, lines)]
+
+    def _is_tidied(self, stamp: Stamp, stream: Stream, lines: Lines) -> bool:
+        """The lines only gained types, had locals renamed, or have a later version with the part that is stated."""
+        replaced, scope = replacements(stamp, stream, lines), stream.span(scope_of(stream, lines))
+        names = locals_in(stream.tokens[scope.start : scope.stop]) if stream.is_code else set()
+        marks, numbers = stream.marks[scope.start : scope.stop], self._note.numbers
+        return replaced is not None and all(
+            (text in names and mark not in marks) or (text.count(".") > 1 and numbers and numbers <= spellings(text))
+            for mark, text in replaced
+        )
 
     def _in_file(self, stamp: Stamp, footing: _Footing, place: _Place) -> list[Finding] | None:
         then, now, found = self._view.text_then(stamp), self._now(place.path), []
@@ -148,10 +172,12 @@ class Examination:
         if not untouched(then, footing.scope, now):
             old = Version(stream_for(stamp, stamp.path, then), parse_lines(stamp.lines), (footing.scope,))
             found += self._signs(signs_in_own, stamp, *self._sides(stamp, old, place), place.path)
-        for helper in footing.helpers:
-            if place.path and place.lines and not untouched(then, extent(helper), now):
-                found += self._of_used(helper, stamp, place.path)
-        return found
+        return found + self._of_helpers(footing.helpers, stamp, place.path) if place.path and place.lines else found
+
+    def _of_helpers(self, helpers: Sequence[Symbol], stamp: Stamp, path: str) -> list[Finding]:
+        then, now = self._view.text_then(stamp) if helpers else None, self._now(path)
+        touched = (one for one in helpers if then and not untouched(then, extent(one), now))
+        return [found for helper in touched for found in self._of_used(helper, stamp, path)]
 
     def _sides(self, stamp: Stamp, old: Version, place: _Place) -> tuple[Version, Version]:
         stream = self._stream(stamp, place.path)

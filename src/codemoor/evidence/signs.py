@@ -154,7 +154,7 @@ def is_message(token: PlacedToken) -> bool:
 
 def _is_closer_version(token: PlacedToken, note: Statement, added: Tokens) -> bool:
     """As when 6.12.2 becomes 6.14.0 under a note on version 6."""
-    stated = {spelling for spelling in spellings(token.text) & note.stated if spelling[0].isdigit()}
+    stated = spellings(token.text) & note.numbers
     return token.text.count(".") > 1 and bool(stated) and stated <= spellings_in(added)
 
 

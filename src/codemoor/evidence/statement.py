@@ -44,6 +44,10 @@ class Statement(NamedTuple):
     """The terms of the clauses that say no, never, only or always."""
     tells_order: bool
 
+    @property
+    def numbers(self) -> set[str]:
+        return {spelling for spelling in self.stated if spelling[0].isdigit()}
+
 
 @lru_cache(maxsize=256)
 def statement_of(text: str) -> Statement:
