@@ -60,6 +60,16 @@ def test_a_setting_that_went_false_is_one_short_look(repo, project):
         text = alarm(project)
         assert text.startswith("4 memories: 2 changed, 1 active, 1 unchecked.")
         assert text.count("Still true") == 1
+    confirmed = verification_reply(project.verify([node, host], confirm=True))
+    assert fit(confirmed, []) == "2 memories: 2 active. Confirmed 2."
+
+
+def test_a_field_and_its_line_are_one_change(repo, project):
+    repo.write("schema.prisma", "model User {\n  id Int @id\n  email String @unique\n}\n")
+    repo.commit()
+    note = project.memorize("`User.email` is unique").memory.id
+    repo.replace("schema.prisma", " @unique", "")
+    assert alarm(project, note).count("-email String @unique") == 1
 
 
 def test_a_note_that_nothing_checks_says_so(repo, project):

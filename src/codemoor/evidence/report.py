@@ -50,10 +50,13 @@ def reported_states(
 
     An anchor's status is about its code. Among the evidence, only what bears on the note is changed or stale.
     """
-    found = []
+    found: list[AnchorState] = []
     for number, finding in enumerate(assessment.findings):
         is_explained = number < _EXPLAINED_FINDINGS or not (finding.before or finding.after)
-        found.append(_of_finding(finding, text, assessment, judge if is_explained else None))
+        state = _of_finding(finding, text, assessment, judge if is_explained else None)
+        # A field and the line that declares it make two findings of one change.
+        if not (state.start_line and _lines_of(state) in map(_lines_of, found)):
+            found.append(state)
     anchors = [_of_anchor(verdict, text, assessment, found, judge) for verdict in assessment.anchors]
     found = [_with_move(one, anchors) for one in found]
     in_doubt = {finding.stamp for finding in assessment.findings}
@@ -63,6 +66,10 @@ def reported_states(
         if verdict.stamp not in in_doubt and verdict.state.status != "stale"
     ]
     return anchors, found + holding
+
+
+def _lines_of(state: AnchorState) -> tuple[str | None, int | None, int | None]:
+    return state.path, state.start_line, state.end_line
 
 
 def _of_anchor(

@@ -96,7 +96,9 @@ def verification_reply(result: Verification) -> Reply:
         head.append(f"Since the last report: {flips}.")
     if result.confirmed:
         head.append(f"Confirmed {len(result.confirmed)}.")
-    items = ["\n".join((_checked_line(memory), *place_lines(memory))) for memory in result.memories]
+    settled = result.confirmed if len(result.confirmed) > 1 else []
+    listed = [memory for memory in result.memories if memory.id not in settled or memory.status != "active"]
+    items = ["\n".join((_checked_line(memory), *place_lines(memory))) for memory in listed]
     # The advice goes first in a long list, whose end may be cut.
     if len(items) > 1:
         return Reply("\n".join((" ".join(filter(None, head)), *advice(result.memories))), items)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.records import REPOSITORY, AnchorState, is_alarm
@@ -92,13 +93,25 @@ def _anchor_lines(memory: Memory) -> list[str]:
 
 def _evidence_lines(memory: Memory, is_new: bool) -> list[str]:
     lines = [_anchor(one) for one in memory.evidence[:_PLACES] if one.status == "unknown"]
-    holding = [one for one in memory.evidence[:_PLACES] if one.status != "unknown"]
+    holding = _joined([one for one in memory.evidence[:_PLACES] if one.status != "unknown"])
     if is_new:
         for one in holding:
             lines += [f"rests on {_position(one)} ({memory.checked_by})", *_quoted(one.diff or "")]
     elif holding:
         lines.append(shorten(f"rests on {', '.join(dict.fromkeys(map(_position, holding)))}", 400))
     return lines
+
+
+def _joined(states: list[AnchorState]) -> list[AnchorState]:
+    """Lines that follow one another read as one passage."""
+    joined: list[AnchorState] = []
+    for one in states:
+        if joined and (joined[-1].path, (joined[-1].end_line or 0) + 1) == (one.path, one.start_line):
+            diff = "\n".join(filter(None, (joined[-1].diff, one.diff)))
+            joined[-1] = replace(joined[-1], end_line=one.end_line, diff=diff)
+        else:
+            joined.append(one)
+    return joined
 
 
 def _holding(anchor: AnchorState) -> str:
@@ -121,7 +134,8 @@ def _anchor(anchor: AnchorState) -> str:
 def _place(anchor: AnchorState) -> str:
     place = anchor.symbol or anchor.path or anchor.ref
     if anchor.start_line:
-        place += f"  lines {line_range(anchor.start_line, anchor.end_line)}"
+        noun = "line" if anchor.start_line == anchor.end_line else "lines"
+        place += f" {noun} {line_range(anchor.start_line, anchor.end_line)}"
     return f"{anchor.moved_from} -> {place}" if anchor.moved_from else place
 
 
