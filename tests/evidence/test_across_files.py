@@ -123,6 +123,8 @@ def test_a_renamed_function_moves_and_a_deleted_one_is_stale(sender, project):
 def test_a_new_caller_breaks_only_a_note_that_allows_none(sender, project):
     only = project.memorize("`deliver` is only called from `flush`").memory
     other = project.memorize("`deliver` has timeout=15").memory
+    sender.write("cron.py", "from sender import flush\n\n\ndef nightly(queue):\n    flush(queue, None)\n")
+    assert judged(project, only).status == "active"
     sender.write("admin.py", "from sender import deliver\n\n\ndef resend(message):\n    deliver(message, None)\n")
     memory = judged(project, only)
     assert (memory.status, memory.evidence[0].path, memory.evidence[0].start_line) == ("changed", "admin.py", 5)

@@ -1,6 +1,5 @@
 """Looks for signs in all the code that one note depends on. Text that is just as it was is never parsed."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -25,17 +24,12 @@ from codemoor.evidence.change import (
 from codemoor.evidence.memo import remembered
 from codemoor.evidence.records import Finding, Lines
 from codemoor.evidence.signs import Sign, best_line, is_message, signs_in_own, signs_in_used
-from codemoor.evidence.statement import Statement, spellings, statement_of
+from codemoor.evidence.statement import Statement, limits_callers, spellings, statement_of
 from codemoor.evidence.weights import finding
 from codemoor.retrieval.words import terms
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, without_suffix
 
 _SHORT_HELPER = 12
-_ONLY_CALLED = re.compile(
-    r"\b(?:only|never|no|not|nothing|nobody)\b[^.;]{0,40}\b(?:call(?:s|ed|ers?)|invoked|used (?:by|from|in))\b"
-    r"|\b(?:called|invoked|used) only\b|\bunused\b",
-    re.IGNORECASE,
-)
 
 _Found = TypeVar("_Found", list[Finding], list[Finding] | None)
 _Reader = Callable[[Change, Statement], Iterator[Sign]]
@@ -112,7 +106,7 @@ class Examination:
     def of_callers(self, stamp: Stamp) -> Iterator[Finding]:
         """For a note that says who alone calls a function, or that nobody does."""
         versions, name = self._view.versions, stamp.bare_name
-        if not (versions and stamp.kind in FUNCTION_KINDS and _ONLY_CALLED.search(self._text)):
+        if not (versions and stamp.kind in FUNCTION_KINDS and limits_callers(self._text, name)):
             return
         from codemoor.evidence.neighbours import files_naming, version_then
 
@@ -172,7 +166,9 @@ class Examination:
         if not untouched(then, footing.scope, now):
             old = Version(stream_for(stamp, stamp.path, then), parse_lines(stamp.lines), (footing.scope,))
             found += self._signs(signs_in_own, stamp, *self._sides(stamp, old, place), place.path)
-        return found + self._of_helpers(footing.helpers, stamp, place.path) if place.path and place.lines else found
+        if place.path and place.lines:
+            found += self._of_helpers(footing.helpers, stamp, place.path)
+        return found
 
     def _of_helpers(self, helpers: Sequence[Symbol], stamp: Stamp, path: str) -> list[Finding]:
         then, now = self._view.text_then(stamp) if helpers else None, self._now(path)

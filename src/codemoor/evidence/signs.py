@@ -27,7 +27,7 @@ class Sign(NamedTuple):
 
 def signs_in_own(change: Change, note: Statement) -> Iterator[Sign]:
     """In the lines that a note rests on, and in the function or block around them."""
-    for signs in (_stated, _edited, _fed, _lost, _denied, _rearranged):
+    for signs in (_stated, _edited, _retyped, _fed, _lost, _denied, _rearranged):
         yield from signs(change, note)
 
 
@@ -76,6 +76,13 @@ def _edited(change: Change, note: Statement) -> Iterator[Sign]:
         yield Sign("edit with its words", *place)
     if len(removed) >= _MOST * len(change.telling(change.old_lines)):
         yield Sign("rewrite", *place)
+
+
+def _retyped(change: Change, note: Statement) -> Iterator[Sign]:
+    """An annotation counts only where the note names the type that it had."""
+    types = [token for token in change.old_lines if token.is_type]
+    if change.new.lines and (note.words & terms_in(types)) - terms_in(change.new_lines):
+        yield Sign("edit with its words", change.old.lines, change.new.lines)
 
 
 def _fed(change: Change, note: Statement) -> Iterator[Sign]:

@@ -26,6 +26,11 @@ _DENIAL = re.compile(
     re.IGNORECASE,
 )
 _ORDER = re.compile(r"\b(?:before|after|first|last|then|order(?:ed)?|precede\w*|priority|wins)\b", re.IGNORECASE)
+_LIMITS_CALLERS = (
+    r"\bNAME\W+(?:\w+ ){0,3}(?:(?:only|never|not) (?:be |ever )?(?:called|invoked|used)|(?:called|invoked|used) only"
+    r"|unused|no (?:other )?callers)\b"
+    r"|\b(?:(?:only \S+|nothing|nobody)(?: \S+){0,3} (?:calls?|invokes|uses)|only callers? of) \W?(?:\w+\W{1,2})?NAME\b"
+)
 # These say how a claim is meant, and not what it is about.
 _FILLER = STOP_WORDS | frozenset(
     "after all also always any because before both cannot each either else even every here instead just must neither "  # noqa: SIM905
@@ -59,6 +64,11 @@ def statement_of(text: str) -> Statement:
     denials = [clause for clause in _CLAUSE_END.split(text) if _DENIAL.search(clause)]
     denied = _telling_terms(" ".join(denials)) - terms_of(_IN_ANY_CODE)
     return Statement(_telling_terms(text), frozenset(stated), denied, bool(_ORDER.search(text)))
+
+
+def limits_callers(text: str, name: str) -> bool:
+    """Whether the text says who alone calls that function, or that nobody does."""
+    return bool(re.search(_LIMITS_CALLERS.replace("NAME", re.escape(name)), text, re.IGNORECASE))
 
 
 @lru_cache(maxsize=1 << 14)
