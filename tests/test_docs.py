@@ -54,14 +54,15 @@ def replay(transcript, folder):
 
 
 def steady(transcript):
-    """Without what differs between runs or processors: ids, dates and scores."""
-    varying = r"\b\w{12}(?= \[INFERRED\])|\d{4}-\d\d-\d\d|(?<=score )[\d.]+"
+    """Without what differs between runs or processors: ids, commits, dates and scores."""
+    varying = r"\b\w{12}(?= \[INFERRED\]|\"\])|(?<=commit )\w{12}|\d{4}-\d\d-\d\d|(?<=score )[\d.]+"
     return [line for line in re.sub(varying, "…", transcript).splitlines() if line]
 
 
 @needs_a_shell
-def test_the_first_note_needs_no_model(repo):
-    shown = example(ROOT / "README.md", "Your first note", "console")
+@pytest.mark.parametrize("heading", ["Your first note", "A setting goes false"])
+def test_the_opening_sessions_need_no_model(repo, heading):
+    shown = example(ROOT / "README.md", heading, "console")
     assert steady(replay(shown, repo.root)) == steady(shown)
 
 
