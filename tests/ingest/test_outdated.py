@@ -37,6 +37,7 @@ TRUE = [
     "Run `make check` and `npm run dev`.",
     "`src/mail.py` was removed on purpose.",
     "Keep a function under 30 lines.",
+    "Step 3: open `src/retry.py`, and give it a limit, e.g. 30.",
     "We stay with Node 18+.",
 ]
 

@@ -40,6 +40,9 @@ _LITERAL = re.compile(
     r"""(?:[`"']{1,2}(?P<quoted>[\w./:@-]{1,80})[`"']|(?P<bare>true|false|(?-i:[A-Z]{3,}))\b)""",
     re.IGNORECASE,
 )
+_NO_CLAIM = re.compile(
+    r"\b(?:step|phase|stage|part|rule|section|option|line|issue)s? \d+|\b(?:e\.g\.|example|such as)[^)]*", re.IGNORECASE
+)
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _QUANTITY = re.compile(r"\b(\d{1,6})[ -]?(s|sec|second|min|minute|h|hour|day)s?\b")
 _FACTORS = {"s": (1_000,), "m": (60, 60_000), "h": (60, 3_600, 3_600_000), "d": (24, 86_400, 86_400_000)}
@@ -71,7 +74,8 @@ def states_number(text: str) -> bool:
 
 def stated_values(text: str) -> set[str]:
     """Its numbers, also in smaller units, and what it gives after a word such as "is". A 0 or a 1 tells nothing."""
-    numbers = {*_NUMBER.findall(_THOUSANDS.sub("", text)), *(one["version"] for one in _VERSION.finditer(text))}
+    text = _NO_CLAIM.sub("", text)
+    numbers = set(_NUMBER.findall(_THOUSANDS.sub("", text)))
     numbers.update(str(_NUMBER_WORDS.index(word) + 2) for word in words(text) if word in _NUMBER_WORDS)
     for number, unit in _QUANTITY.findall(text):
         numbers.update(str(int(number) * factor) for factor in _FACTORS[unit[0]])
@@ -80,7 +84,9 @@ def stated_values(text: str) -> set[str]:
 
 def values_in(lines: Sequence[str], values: set[str]) -> set[str]:
     code = _THOUSANDS.sub("", "\n".join(lines))
-    return {one for one in values if re.search(rf"(?<![\w-]){re.escape(one)}(?![\d_]|(?<=\D)[\w-])", code, re.I)}
+    return {
+        one for one in values if re.search(rf"(?<![\w.-]){re.escape(one)}(?![\d_]|\.\d*[1-9]|(?<=\D)[\w-])", code, re.I)
+    }
 
 
 class Values:
@@ -115,7 +121,7 @@ class Values:
     def settings(self, sentence: Sentence) -> Iterator[ValueLine]:
         """For each number, the one line that gives it to a name which is made of the sentence's words."""
         said = set(word_terms(f"{sentence.lead} {sentence.text}"))
-        for number in dict.fromkeys(_NUMBER.findall(_THOUSANDS.sub("", sentence.text))):
+        for number in dict.fromkeys(_NUMBER.findall(_THOUSANDS.sub("", _NO_CLAIM.sub("", sentence.text)))):
             scored = []
             for path, line, name in self._settings_of(number):
                 own = set(word_terms(" ".join(word for word in words(name) if word not in STOP_WORDS)))
