@@ -96,6 +96,8 @@ def test_a_quote_is_found_as_agents_copy_it(client, project):
             ({"lines": "L6-L7", "path": "net\\client.py"}, [(6, 7)]),
             ({"lines": [6, 7], "path": "./net/client.py"}, [(6, 7)]),
             ({"lines": "19-20"}, [(19, 19)]),
+            ({"line": 6}, [(6, 6)]),
+            ({"start_line": 6, "end_line": 7}, [(6, 7)]),
             ({"quote": "def fetch(url, session): # Slow mirrors"}, [(4, 5)]),
             ({"path": "net/client.py:13-15"}, [(13, 13)]),
         ]
@@ -324,3 +326,17 @@ def test_code_that_an_earlier_text_held_for_does_not_vouch_for_the_new_one(clien
     assert [status(project, note) for note in notes] == ["active", "active"]
     client.replace("net/client.py", "timeout = 60\n", "timeout = 30\n")
     assert [status(project, note) for note in notes] == ["changed", "changed"]
+
+
+def test_a_citation_with_other_keys_is_not_dropped_in_silence(client, project):
+    assert places(project.memorize(NOTE, evidence=[{"file": ".nvmrc", "line": 1}]).memory) == [(".nvmrc", 1, 1)]
+    assert "It has no path" in project.memorize("Mirrors are slow.", evidence=[{"where": ".nvmrc"}]).warnings[0]
+
+
+def test_confirming_binds_a_note_to_what_its_text_names_by_now(client, project):
+    note = project.memorize("The image in Dockerfile is built on Python 3.11.").memory
+    client.write("Dockerfile", "FROM python:3.11-slim\nEXPOSE 8080\n")
+    assert project.verify([note.id]).memories[0].checked_by == "nothing"
+    assert places(project.verify([note.id], confirm=True).memories[0]) == [("Dockerfile", 1, 1)]
+    client.replace("Dockerfile", "3.11", "3.13")
+    assert status(project, note) == "changed"

@@ -152,3 +152,20 @@ def test_citations_and_their_confirmations_merge(order, repo, project, diverge):
     repo.replace("net.ini", "31", "32")
     merged = diverge(note, *(confirm, partial(project.edit, note, content=NEW))[::order])
     assert (merged.content, merged.status, merged.checked_by) == (NEW, "changed", "cited")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_merge_brings_back_no_stamp_of_an_earlier_text(order, repo, project, diverge):
+    repo.write("net.ini", "timeout = 30\n")
+    note = project.memorize(OLD, evidence=["net.ini:1"]).memory.id
+
+    def confirm(seconds, content=None):
+        repo.write("net.ini", f"timeout = {seconds}\n")
+        if content:
+            project.edit(note, content=content)
+        project.verify([note], confirm=True)
+
+    assert diverge(note, *(partial(confirm, 90, NEW), partial(confirm, 45))[::order]).content == NEW
+    for seconds, status in ((90, "active"), (30, "changed"), (45, "changed")):
+        repo.write("net.ini", f"timeout = {seconds}\n")
+        assert project.show(note).status == status

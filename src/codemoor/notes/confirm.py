@@ -5,20 +5,21 @@ from dataclasses import replace
 
 from codemoor.anchors.records import ABSENT, Anchor, AnchorState, Verdict
 from codemoor.evidence.records import Assessment
-from codemoor.notes.citations import inferred, joined, lines_stamp, without_signatures
+from codemoor.notes.citations import inferred, joined, lines_stamp, with_inferred, without_signatures
 from codemoor.notes.claims import is_reworded, vouched
 from codemoor.notes.context import Context
 from codemoor.notes.derived import cited_evidence
 from codemoor.notes.model import Note
-from codemoor.notes.status import assess_note, bound_note
+from codemoor.notes.status import assess_note, bound_note, with_implied_anchors
 
 
 def confirmation(note: Note, context: Context) -> Callable[[Note], Note]:
     """The function that confirms the note, as its file has it at that moment. The note must not be stale."""
-    bound = renewed = bound_note(context, note)
+    named = _with_named_code(note, context)
+    bound = renewed = bound_note(context, named)
     is_vouched = False
     if (bound.anchors or bound.evidence) and not context.index_problem():
-        assessment = assess_note(context, note)
+        assessment = assess_note(context, named)
         pairs = zip(bound.anchors, assessment.anchors, strict=True)
         anchors = (_renewed_anchor(anchor, verdict, bool(assessment.findings), context) for anchor, verdict in pairs)
         renewed = bound._replace(anchors=tuple(anchors))
@@ -35,6 +36,14 @@ def confirmation(note: Note, context: Context) -> Callable[[Note], Note]:
         return stored._replace(evidence=()) if bound.evidence and not renewed.evidence else stored
 
     return confirmed
+
+
+def _with_named_code(note: Note, context: Context) -> Note:
+    """A note that was saved without anchors may name what binds by now. Proposals have stricter rules for that."""
+    if note.anchors or note.origin not in ("", "memorize") or context.store.is_foreign(note):
+        return note
+    named = with_implied_anchors(context, note)
+    return with_inferred(named, context) if named.anchors else note
 
 
 def with_stamps(source: Note, stored: Note) -> Note:

@@ -48,16 +48,24 @@ class Citation:
     lines: str = ""
 
 
+_CITATION_KEYS = {"file": "path", "file_path": "path", "line": "lines"}
+
+
 class _Citations(Objects):
     """One may also be written as `PATH:12-15`. A value of the wrong type is taken as text, and not refused."""
 
     def _checked_item(self, item: Any) -> object:
         if isinstance(item, Citation):
             return item
-        fields = dict(item) if isinstance(item, Mapping) else {"path": item}
+        given = item if isinstance(item, Mapping) else {"path": item}
+        fields = {_CITATION_KEYS.get(key, key): value for key, value in given.items() if value is not None}
+        if "start_line" in fields:
+            fields.setdefault("lines", [fields["start_line"], fields.get("end_line", fields["start_line"])])
         if isinstance(lines := fields.get("lines"), list | tuple):
             fields["lines"] = ("-" if len(lines) == 2 else ",").join(map(str, lines))
-        return super()._checked_item({key: str(fields[key]) for key in self.keys if fields.get(key) is not None})
+        known = {key: str(fields[key]) for key in self.keys if key in fields}
+        # One with other keys alone is kept, so that the reply says why it was of no use.
+        return Citation() if fields and not known else super()._checked_item(known)
 
 
 def _citation(fields: dict[str, str]) -> Citation | None:
