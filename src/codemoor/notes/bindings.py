@@ -58,8 +58,8 @@ class Bindings:
             self._update()
             self._store_generation, self._index_generation, self._trails_version = now
         if self.pending:
-            notes = counted(len(self.pending), "note")
-            context.notices.warn(f"Not judged yet: {notes} whose code has left its place. Run verify to follow it.")
+            notes = counted(len(self.pending), "note") + (" is" if len(self.pending) == 1 else " are")
+            context.notices.warn(f"Code has moved or gone, so {notes} not judged yet. Run verify.")
 
     def of_note(self, note_id: str) -> tuple[BoundCode, ...]:
         return self._known[note_id].bindings if note_id in self._known else ()
