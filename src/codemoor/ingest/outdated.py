@@ -206,7 +206,7 @@ class _Checker:
 
     def _as_contradiction(self, state: AnchorState, stamp: Stamp) -> AnchorState:
         """No known commit had the stated value, so the one to name is that which wrote today's line."""
-        state = replace(state, reason="it gives another value", commit=None)
+        state = replace(state, reason="it gives another value", commit=None, uncommitted=False)
         line = self._context.index.lines(stamp.path)[parse_lines(stamp.lines)[0] - 1].strip()
         return self._with_commit(state, stamp, f"-S{line}") if line else state
 

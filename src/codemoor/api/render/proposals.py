@@ -22,20 +22,19 @@ def ingested_reply(result: Ingested) -> Reply:
     head = f"{counted(len(result.proposals), 'new proposal')}{known}."
     if result.proposals:
         head += f" `codemoor proposals` shows them in full. {_HOW_TO_ACCEPT}"
-    lines = list(map(_proposal_line, result.proposals))
-    return Reply("\n".join((*_outdated_lines(result.outdated), head, *_left_out_lines(result.left_out))), lines)
+    items = [*_outdated_items(result.outdated), *map(_proposal_line, result.proposals)]
+    return Reply("\n".join((head, *_left_out_lines(result.left_out))), items)
 
 
-def _outdated_lines(outdated: list[OutdatedSentence]) -> list[str]:
+def _outdated_items(outdated: list[OutdatedSentence]) -> list[str]:
     if not outdated:
         return []
-    lines = [f"The code contradicts {counted(len(outdated), 'sentence')}:"]
+    more = "; --json lists them all" if len(outdated) > _SHOWN_SENTENCES else ""
+    items = [f"\nThe code contradicts {counted(len(outdated), 'sentence')}{more}:\n"]
     for sentence in outdated[:_SHOWN_SENTENCES]:
-        lines.append(f"\n{sentence.path}:{sentence.line} > {shorten(sentence.text, 200)}")
-        lines += [f"  {line}" for change in sentence.changes[:_SHOWN_CHANGES] for line in change_lines(change)]
-    if len(outdated) > _SHOWN_SENTENCES:
-        lines.append(f"\n… and {len(outdated) - _SHOWN_SENTENCES:,} more, which --json lists.")
-    return [*lines, ""]
+        changes = "".join(f"  {line}\n" for one in sentence.changes[:_SHOWN_CHANGES] for line in change_lines(one))
+        items.append(f"{sentence.path}:{sentence.line} > {shorten(sentence.text, 200)}\n{changes}")
+    return items
 
 
 def _left_out_lines(left_out: list[LeftOut]) -> list[str]:
