@@ -427,3 +427,24 @@ def test_a_file_that_changes_its_encoding_raises_no_alarm(repo, save):
     for encoding in ("utf-8", "cp1252", "utf-16"):
         repo.write("hello.py", f"{code}x = 1\n".encode(encoding))
         assert f"{note} [INFERRED] (hello.py::greet)" in Conversation(repo, name=encoding).read("hello.py")
+
+
+@pytest.mark.parametrize("by_shell", [False, True])
+def test_an_edit_to_a_constant_in_another_file_brings_the_reminder(by_shell, repo, project):
+    repo.write("settings.py", "WAIT = 30\nPAGE = 10\n")
+    repo.write("net.py", "from settings import WAIT\n\n\ndef fetch(url):\n    return get(url, timeout=WAIT)\n")
+    repo.commit()
+    note = project.memorize("Downloads give up after 30 seconds.", evidence=["net.py:5"]).memory.id
+    agent = Conversation(repo)
+
+    def edit(old, new):
+        if by_shell:
+            return agent.shell(f"sed -i s/{old}/{new}/ settings.py", lambda: repo.replace("settings.py", old, new))
+        return agent.edit("settings.py", old, new)
+
+    assert (agent.read("settings.py"), edit("10", "20"), agent.stop()) == ("", "", "")
+    assert shown(edit("30", "60")) == [note]
+    assert f"1 note: {note}." in agent.stop()
+    assert "[code changed since]" in Conversation(repo, name="later").read("net.py")
+    project.verify([note], confirm=True)
+    assert "[code changed since]" not in Conversation(repo, name="confirmed").read("net.py")

@@ -8,7 +8,7 @@ from codemoor.anchors.kinds.base import CodeView
 from codemoor.anchors.kinds.lines import parse_lines
 from codemoor.anchors.records import Anchor, Stamp, Status, Verdict, is_alarm, overall_status, severity
 from codemoor.evidence.memo import remembered
-from codemoor.evidence.records import CITED, Assessment, CheckedBy, Claim, Finding
+from codemoor.evidence.records import CITED, Assessment, CheckedBy, Claim, Finding, UsedConstant
 from codemoor.evidence.weights import deciding, finding
 from codemoor.syntax.keys.records import SETTING, TARGET
 
@@ -41,7 +41,8 @@ def _assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
     checked_by = _checked_by(anchors, evidence)
     if is_pending or any(verdict.is_pending for verdict in evidence):
         return Assessment("unknown", checked_by, anchors, evidence, [])
-    found = [*_signs(claim.text, anchors, evidence, view), *_of_anchors(claim.text, anchors, evidence, view)]
+    signs, constants = _signs(claim, anchors, evidence, view)
+    found = [*signs, *_of_anchors(claim.text, anchors, evidence, view)]
     findings = deciding(found)
     status = overall_status(claim.anchors, [verdict.state for verdict in anchors])
     is_lost = status == "stale" if anchors else all(verdict.state.status == "stale" for verdict in evidence)
@@ -50,7 +51,7 @@ def _assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
         status = "stale" if is_lost and not lives_on else "changed"
     else:
         status = max(map(_without_alarm, (*anchors, *evidence)), key=severity, default="active")
-    return Assessment(status, checked_by, anchors, evidence, findings)
+    return Assessment(status, checked_by, anchors, evidence, findings, constants)
 
 
 def _inferred(text: str, anchors: list[Verdict], view: CodeView) -> list[Anchor]:
@@ -107,16 +108,21 @@ def _covers(outer: Stamp, inner: Stamp) -> bool:
     return outer.path == inner.path and first <= start and end <= last
 
 
-def _signs(text: str, anchors: list[Verdict], evidence: list[Verdict], view: CodeView) -> list[Finding]:
+def _signs(
+    claim: Claim, anchors: list[Verdict], evidence: list[Verdict], view: CodeView
+) -> tuple[list[Finding], tuple[UsedConstant, ...]]:
     judged = [(one, one.stamp) for one in (*evidence, *anchors) if one.stamp and one.state.status != "unknown"]
     # A setting that has kept its value may be laid out anew, or be in another format.
     kept = [stamp for one, stamp in judged if stamp.kind == SETTING and not is_alarm(one.state.status)]
     judged = [(one, stamp) for one, stamp in judged if not (stamp.lines and any(_covers(key, stamp) for key in kept))]
-    if not view.versions and all(view.exists(one.path) and view.blob(one.path) == one.blob for _, one in judged):
-        return []
+    stamps = [*(stamp for _, stamp in judged), *(one.then for one in claim.constants)]
+    if not view.versions and all(view.exists(one.path) and view.blob(one.path) == one.blob for one in stamps):
+        return [], ()
     from codemoor.evidence.examine import Examination
 
-    examination, found = Examination(text, anchors, view), []
+    examination = Examination(claim.text, anchors, view)
+    edited = (one for one in claim.constants if view.blob(one.then.path) != one.then.blob)
+    found = [sign for one in edited for sign in examination.of_known_constant(one)]
     for verdict, stamp in judged:
         if verdict in evidence:
             found += examination.of_lines(verdict, stamp)
@@ -129,7 +135,7 @@ def _signs(text: str, anchors: list[Verdict], evidence: list[Verdict], view: Cod
         files = {(stamp.blob, one.state.path): stamp for one, stamp in judged if stamp.blob and not stamp.is_key}
         for (_, path), stamp in files.items():
             found += examination.of_file(stamp, path, is_cited) if path and not view.why_unread(path) else []
-    return found
+    return found, tuple(dict.fromkeys(examination.constants))
 
 
 def _inside(anchor: Stamp, evidence: list[Verdict]) -> list[Verdict]:

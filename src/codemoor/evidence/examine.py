@@ -22,7 +22,7 @@ from codemoor.evidence.change import (
     without_bystanders,
 )
 from codemoor.evidence.memo import remembered
-from codemoor.evidence.records import Finding, Lines
+from codemoor.evidence.records import Finding, Lines, UsedConstant
 from codemoor.evidence.signs import Sign, best_line, is_message, signs_in_own, signs_in_used
 from codemoor.evidence.statement import Statement, limits_callers, spellings, statement_of
 from codemoor.evidence.weights import finding
@@ -60,6 +60,7 @@ class Examination:
     def __init__(self, text: str, anchors: list[Verdict], view: CodeView) -> None:
         self._text, self._note = text, statement_of(text)
         self._anchors, self._view = anchors, view
+        self.constants: list[UsedConstant] = []
         names = (
             (one.stamp.bare_name, _bare(local_name(one.state))) for one in anchors if one.stamp and one.state.symbol
         )
@@ -91,11 +92,18 @@ class Examination:
             return []
         if not (footing := remembered(self._view, "footing", stamp, partial(self._footing, stamp))):
             return []
-        found = list(self._in_other_files(stamp, tuple(name for name in footing.names if name.isupper()), path))
+        found = list(self._in_other_files(stamp, tuple(filter(str.isupper, footing.names)), path, if_stated=True))
         constants = [one for one in footing.helpers if one.kind in VALUE_KINDS]
         if constants and self._view.blob(path) != stamp.blob:
             found += self._remembered(stamp, path, partial(self._of_helpers, constants, stamp, path))
         return [one for one in found if one.sign == "stated"]
+
+    def of_known_constant(self, constant: UsedConstant) -> list[Finding]:
+        name, then, if_stated = constant
+        found = self._remembered(
+            constant, then.path, partial(self._of_definition, signs_in_used, then, name, then.path, name)
+        )
+        return [one for one in found if one.sign == "stated" or not if_stated]
 
     def of_file(self, stamp: Stamp, path: str, is_cited: bool) -> list[Finding]:
         """Words anywhere in the file that the note denies, and that the file did not have. Against a citation, two."""
@@ -186,13 +194,17 @@ class Examination:
             return old, new._replace(scopes=(*new.scopes, *function))
         return old, new._replace(left_behind=Version(home, None, ()).tokens(*function))
 
-    def _in_other_files(self, stamp: Stamp, names: tuple[str, ...], path: str) -> Iterator[Finding]:
+    def _in_other_files(
+        self, stamp: Stamp, names: tuple[str, ...], path: str, if_stated: bool = False
+    ) -> Iterator[Finding]:
         if not (versions := self._view.versions):
             return
         from codemoor.evidence.neighbours import definition, version_then
 
         for other, symbol in filter(None, (definition(name, path, versions) for name in names)):
             then = version_then(other, stamp, versions)
+            if then and then.blob and symbol.kind in VALUE_KINDS:
+                self.constants.append(UsedConstant(symbol.local_id, then, if_stated))
             if then and then.blob and self._has_changed(then):
                 yield from self._remembered((then, symbol.local_id), other, partial(self._of_used, symbol, then, other))
 

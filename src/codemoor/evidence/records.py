@@ -12,6 +12,16 @@ Lines = tuple[int, int]
 """The first and the last, counted from 1."""
 
 
+class UsedConstant(NamedTuple):
+    """One in another file. Finding it takes the index, so tools leave it for hooks."""
+
+    local_id: str
+    then: Stamp
+    """Of its file, when the note was stamped."""
+    if_stated: bool
+    """It counts only when the note states its value."""
+
+
 class Claim(NamedTuple):
     """All of a note that decides its status."""
 
@@ -21,6 +31,7 @@ class Claim(NamedTuple):
     """Each stamp is of some lines. Without any, they are inferred from the anchors' stamps."""
     is_rule: bool = False
     """The user laid it down, so no change to the code makes it false."""
+    constants: tuple[UsedConstant, ...] = ()
 
 
 class Finding(NamedTuple):
@@ -49,6 +60,7 @@ class Assessment(NamedTuple):
     """Where the lines that the note rests on are now."""
     findings: list[Finding]
     """The weightiest first. A rule may have some, and still be active."""
+    constants: tuple[UsedConstant, ...] = ()
 
     @property
     def doubt(self) -> float:

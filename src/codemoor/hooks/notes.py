@@ -139,10 +139,10 @@ class CachedNotes:
         note = self._note(note_id)
         if note is None:
             return Claim("", ())
-        late_anchors, trails = self._followed.of_note(note_id)
+        late_anchors, trails, constants = self._followed.of_note(note_id)
         self._trails.update(trails)
         anchors = (one if one.stamps else late_anchors.get(one.ref, one) for one in note.claim.anchors)
-        return note.claim._replace(anchors=tuple(anchors))
+        return note.claim._replace(anchors=tuple(anchors), constants=constants)
 
     def _note(self, note_id: str) -> _CachedNote | None:
         """None for a note without anchors, or one that is no longer current."""

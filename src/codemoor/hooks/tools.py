@@ -114,8 +114,8 @@ class _OpenedFile:
             here, doubts = self._here(note_id, before), self._notes.doubts(note_id, before)
             spans = [(verdict, before.lines_of(verdict.state)) for verdict in here]
             touched = [verdict for verdict, lines in spans if lines is None or change.touches(*lines)]
-            if not touched and here and set(self._notes.doubts(note_id, after)).difference(doubts):
-                touched = here
+            if not touched and set(self._notes.doubts(note_id, after)).difference(doubts):
+                touched = here or self._notes.assessment(note_id, before).anchors[:1]
             if touched:
                 self._log_touched(note_id, doubts)
                 found += [self._found(note_id, verdict, view=before) for verdict in touched]
@@ -132,6 +132,8 @@ class _OpenedFile:
             for verdict in (*assessment.alarms, *(one for one in assessment.anchors if one.is_pending)):
                 if verdict.state.path == self._path or (not verdict.state.path and self._held(verdict)):
                     touched.append(verdict)
+            if not touched and any(one.path == self._path for one in assessment.findings):
+                touched = assessment.anchors[:1]
             if touched:
                 self._log_touched(note_id, earlier.get(note_id, []))
                 found += [self._found(note_id, verdict) for verdict in touched]

@@ -12,6 +12,7 @@ from codemoor.core.installation import cache_version
 
 if TYPE_CHECKING:
     from codemoor.anchors.records import Anchor, Stamp, Trail, Verdict
+    from codemoor.evidence.records import UsedConstant
     from codemoor.notes.model import Note
     from codemoor.notes.store.store import NoteStore
 
@@ -29,6 +30,7 @@ class Followed(NamedTuple):
     """By reference, those that got their stamp after the save."""
     trails: dict[Stamp, Trail]
     """Of the stamps that were followed, whether or not their code was found."""
+    constants: tuple[UsedConstant, ...] = ()
 
 
 class FollowedAnchors:
@@ -39,6 +41,7 @@ class FollowedAnchors:
         self._space = f"followed:{cache_version()}:{root.as_uri()}"
         self._places_space = f"places {self._space}"
         self._judged: dict[str, tuple[NoteStore, Note, Sequence[Anchor], Sequence[Verdict]]] = {}
+        self._constants: dict[str, tuple[UsedConstant, ...]] = {}
 
     def of_note(self, note_id: str) -> Followed:
         known: Followed | None = self._cache.get(self._space, note_id) if note_id in self.places else None
@@ -52,12 +55,19 @@ class FollowedAnchors:
     def record(self, store: NoteStore, note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict]) -> None:
         self._judged[note.id] = store, note, anchors, verdicts
 
+    def record_constants(self, note_id: str, constants: tuple[UsedConstant, ...]) -> None:
+        self._constants[note_id] = constants
+
     def finish_call(self) -> None:
         judged, self._judged = self._judged, {}
+        constants, self._constants = self._constants, {}
         known = self._cache.get_many(self._space, judged)
         found = {}
         for store, note, anchors, verdicts in judged.values():
-            if note.id in store.entries and any(followed := _followed(note, anchors, verdicts, known.get(note.id))):
+            earlier = known.get(note.id) or Followed({}, {})
+            used = constants.get(note.id, earlier.constants)
+            followed = _followed(note, anchors, verdicts, earlier)._replace(constants=used)
+            if note.id in store.entries and any(followed):
                 found[note.id] = followed, _places(followed, verdicts)
         news = {note_id: pair for note_id, pair in found.items() if known.get(note_id) != pair[0]}
         self._cache.put(self._places_space, {note_id: places for note_id, (_, places) in news.items()})
@@ -70,20 +80,20 @@ def places_of(ref: str, stamps: Iterable[Stamp]) -> list[AnchorPlace]:
     return list(dict.fromkeys((stamp.path.rstrip("/"), ref, stamp.bare_name) for stamp in stamps))
 
 
-def _followed(note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict], earlier: Followed | None) -> Followed:
+def _followed(note: Note, anchors: Sequence[Anchor], verdicts: Sequence[Verdict], earlier: Followed) -> Followed:
     """A search infers no evidence, so it keeps the trails that an earlier call found for that."""
     from codemoor.evidence.records import INFERRED
 
     late_anchors = {anchor.ref: anchor for anchor in anchors if anchor not in note.anchors}
     trails: dict[Stamp, Trail] = {}
-    if earlier and not any(stamp.kind == INFERRED for _, stamp, _ in verdicts if stamp):
+    if not any(stamp.kind == INFERRED for _, stamp, _ in verdicts if stamp):
         trails = {stamp: trail for stamp, trail in earlier.trails.items() if stamp.kind == INFERRED}
     trails |= {stamp: trail for _, stamp, trail in verdicts if stamp and trail and not trail.pending}
     return Followed(late_anchors, trails)
 
 
 def _places(followed: Followed, verdicts: Sequence[Verdict]) -> list[AnchorPlace]:
-    places = []
+    places = list(dict.fromkeys((one.then.path, "", "") for one in followed.constants))
     for ref, anchor in followed.late_anchors.items():
         places += places_of(ref, anchor.stamps)
     for state, _, trail in verdicts:

@@ -162,6 +162,7 @@ def assess_note(context: Context, note: Note) -> Assessment:
         return Assessment("active", "nothing", [], [], [])
     assessment = assess(claim_of(bound), context.judge.view, partial(_verdict, context))
     _leave_for_hooks(context, note, bound, [*assessment.anchors, *assessment.evidence])
+    _followed(context).record_constants(note.id, assessment.constants)
     return assessment
 
 
@@ -175,8 +176,11 @@ def locate_note(context: Context, note: Note) -> dict[Anchor, Verdict]:
 
 def _leave_for_hooks(context: Context, note: Note, bound: Note, verdicts: list[Verdict]) -> None:
     if any(verdict.stamp for verdict in verdicts):
-        followed = context.common(FollowedAnchors, context.store.cache, context.index.checkout.root)
-        followed.record(context.store, note, bound.anchors, verdicts)
+        _followed(context).record(context.store, note, bound.anchors, verdicts)
+
+
+def _followed(context: Context) -> FollowedAnchors:
+    return context.common(FollowedAnchors, context.store.cache, context.index.checkout.root)
 
 
 def judge_note(context: Context, note: Note) -> list[Verdict]:
