@@ -240,6 +240,14 @@ HARMFUL = [
         {"11": "13"},
         "3.13",
     ),
+    Case(
+        "more/package.json",
+        MANIFEST,
+        "ajv and pino are the only dependencies",
+        '"ajv"',
+        {'"pino"': '"zod": "^3.1.0",\n    "pino"'},
+        "zod",
+    ),
     Case("lint.toml", "[lint]\nstrict = true\n", "The linter is strict", "strict = true", {"true": "false"}, "false"),
 ]
 

@@ -109,6 +109,13 @@ class Change:
         """Little else happened around the lines, so what happened to them was the point."""
         return self.fewer.total() + self.more.total() <= _SMALL_EDIT
 
+    def differing(self, before: Lines | None, after: Lines | None) -> Tokens:
+        """The tokens of those old and new lines that the other side does not have as they are."""
+        now = self.joined(self.new_scope)
+        gone = {line for line, joined in self.by_line(self.old.tokens(before)).items() if joined not in now}
+        old = [token for token in self.old.tokens(before) if token.line in gone]
+        return old + [token for token in self.new.tokens(after) if token.line in self.fresh_lines]
+
     def counted(self, tokens: Iterable[PlacedToken]) -> Counter[str]:
         return Counter(token.text for token in self.telling(tokens))
 

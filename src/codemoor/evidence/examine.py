@@ -23,7 +23,7 @@ from codemoor.evidence.change import (
 )
 from codemoor.evidence.memo import remembered
 from codemoor.evidence.records import Finding, Lines, UsedConstant
-from codemoor.evidence.signs import Sign, best_line, is_message, signs_in_own, signs_in_used
+from codemoor.evidence.signs import Sign, best_line, described_successor, is_message, signs_in_own, signs_in_used
 from codemoor.evidence.statement import Statement, limits_callers, spellings, statement_of
 from codemoor.evidence.weights import finding
 from codemoor.retrieval.words import terms
@@ -132,8 +132,13 @@ class Examination:
         lines = (state.start_line, state.end_line) if state.start_line and state.end_line else None
         home, within = stamp.path if self._view.exists(stamp.path) else None, stamp.within
         for anchor in self._anchors:
-            if anchor.stamp and anchor.state.path and _holds(anchor.stamp, stamp):
+            if not (anchor.stamp and _holds(anchor.stamp, stamp)):
+                continue
+            if anchor.state.path:
                 home, within = anchor.state.path, local_name(anchor.state)
+            elif anchor.state.candidates and not lines:
+                # That the symbol is gone is an alarm already. What resembles it may show why.
+                home, _, within = anchor.state.candidates[0].partition("::")
         return _Place(state.path or home, lines, home, within)
 
     def _footing(self, stamp: Stamp) -> _Footing | None:
@@ -234,8 +239,12 @@ class Examination:
 
     def _signs(self, read: _Reader, stamp: Stamp, old: Version, new: Version, path: str | None) -> list[Finding]:
         change = Change(old, new, self._note.stated, set(self._renamed), partial(self._elsewhere, path))
-        found = read(change, self._note)
-        return [finding(sign, stamp, before, path if new.scopes else None, after) for sign, before, after in found]
+        found = []
+        for sign, before, after in read(change, self._note):
+            after = after or described_successor(change, self._note)
+            words = len(self._note.words & terms_in(change.differing(before, after)))
+            found.append(finding(sign, stamp, before, path if new.scopes else None, after)._replace(words=words))
+        return found
 
     def _elsewhere(self, path: str | None, name: str) -> Tokens:
         if not (path and self._view.versions):

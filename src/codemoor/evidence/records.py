@@ -49,6 +49,8 @@ class Finding(NamedTuple):
     """In `path`, as it is now. None for code that is gone."""
     sign: str = ""
     """Which sign found it. Each counts once for a note."""
+    words: int = 0
+    """How many of the note's words the changed lines have."""
 
 
 class Assessment(NamedTuple):
@@ -59,12 +61,12 @@ class Assessment(NamedTuple):
     evidence: list[Verdict]
     """Where the lines that the note rests on are now."""
     findings: list[Finding]
-    """The weightiest first. A rule may have some, and still be active."""
+    """The most telling first. A rule may have some, and still be active."""
     constants: tuple[UsedConstant, ...] = ()
 
     @property
     def doubt(self) -> float:
-        return self.findings[0].weight if self.findings else 0
+        return max((finding.weight for finding in self.findings), default=0)
 
     @property
     def counted_as(self) -> str:

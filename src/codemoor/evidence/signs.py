@@ -15,6 +15,9 @@ _MESSAGE_WORDS = 3
 _QUERY_OR_COMMAND = re.compile(r"\b(?:FROM|INTO|SET|TABLE|WHERE)\b| --?[a-z]| [\d*]+ [\d*]+ ")
 _ALIKE, _MOST = 0.4, 0.7
 _OPERATORS = frozenset("< > ! & | + - * / % and not or".split())  # noqa: SIM905
+_RESTYLED = frozenset("= ? else is return".split())  # noqa: SIM905
+"""These come and go when the same logic is written in another way, as does a check for null."""
+_NULLS = frozenset(("nil", "none", "null", "undefined"))
 _FEW_TOKENS, _SHORT_BRANCH = 4, 12
 
 
@@ -36,8 +39,14 @@ def signs_in_used(change: Change, note: Statement) -> Iterator[Sign]:
     yield from _stated(change, note)
     yield from _denied(change, note)
     # A table grows without harm, except to a note that says "only".
-    if change.removed or note.denied or not _values(change.added):
+    if change.removed or note.is_exclusive or not _values(change.added):
         yield from (sign for sign in _edited(change, note) if sign.name in ("value", "logic"))
+
+
+def described_successor(change: Change, note: Statement) -> Lines | None:
+    """For lines that nothing resembles now: the new line in their scope that has most of the note's words."""
+    line = best_line([token for token in change.new_scope if token.line in change.fresh_lines], note.words)
+    return _lines(line) if len(terms_in(line) & note.words) > 1 else None
 
 
 def _stated(change: Change, note: Statement) -> Iterator[Sign]:
@@ -61,8 +70,9 @@ def _edited(change: Change, note: Statement) -> Iterator[Sign]:
     has_words = bool(note.words & (left | came))
     if not (removed or added) or (removed and all(_is_closer_version(token, note, added) for token in removed)):
         return
-    # Settings are added to without harm, except to a note that says "only".
-    if not (change.old.stream.is_code or removed or note.denied or has_words):
+    # Settings and lists of strings grow without harm, except to a note that says "only".
+    is_list = not change.old.stream.is_code or all(token.text.startswith('"') for token in added)
+    if is_list and not (removed or note.is_exclusive or has_words):
         return
     place = _edit(removed, change)
     is_brief = len(removed + added) <= _FEW_TOKENS
@@ -103,7 +113,11 @@ def _denied(change: Change, note: Statement) -> Iterator[Sign]:
     """Added code breaks a note that says no, never, only or always."""
     code = [one for one in change.telling(change.new_scope) if change.more[one.text] and not is_message(one)]
     if line := best_line(code, note.denied - terms_in(change.old_scope)):
-        yield Sign("denied words", _predecessor(line[0].line, change), _lines(line))
+        yield Sign("denied words", _predecessor(line[0].line, change), _with_fresh_neighbours(line, change))
+    elif change.old.lines and not change.old.stream.is_code and code and change.more.total() > change.fewer.total():
+        # A list of settings, of which the note says that it has no other entries.
+        if note.is_exclusive and note.words & terms_of(change.old.stream.section(change.old.lines[0])):
+            yield Sign("denied words", None, _lines(code))
     if not change.fewer and change.more.total() <= _SHORT_BRANCH:
         branches = {token.line for token in code if token.text in _BRANCHES} & change.fresh_lines
         if line := best_line([token for token in change.new_scope if token.line in branches], note.denied):
@@ -140,12 +154,18 @@ def _alters_logic(change: Change) -> bool:
     Amid other edits, it takes operators alone.
     """
     edit = change.removed + change.added
+    if sum(one.text == "&" for one in edit) == 1:
+        # It takes two to make a condition; one alone borrows.
+        edit = [one for one in edit if one.text != "&"]
+    texts = {one.text.lower() for one in edit}
+    if texts & _NULLS and texts & {"!", "not"} and not change.removed:
+        return False
     if not change.is_small:
         return all(one.text in _OPERATORS or one.text == "=" for one in edit) and any(one.text != "=" for one in edit)
     called = {token.text for token, after in pairwise(change.old_lines) if after.text == "("}
     # A function that took a longer or a shorter name is likely to do the same.
     called = {name for name in called if terms_of(name).isdisjoint(terms_in(change.added))}
-    if any(not (is_name(one) or is_message(one) or one.text == "=") for one in edit):
+    if any(not (is_name(one) or is_message(one) or one.text in _RESTYLED) for one in edit):
         return True
     return any(one.text in called or one.text.isupper() or not change.old.stream.is_code for one in change.removed)
 
@@ -186,6 +206,12 @@ def best_line(tokens: Tokens, terms: set[int] | frozenset[int]) -> Tokens:
 
 def _lines(tokens: Tokens) -> Lines:
     return tokens[0].line, tokens[-1].last_line
+
+
+def _with_fresh_neighbours(tokens: Tokens, change: Change) -> Lines:
+    """One added line seldom shows what the added code does."""
+    first, last = _lines(tokens)
+    return first - (first - 1 in change.fresh_lines), last + (last + 1 in change.fresh_lines)
 
 
 def _predecessor(line: int, change: Change) -> Lines | None:

@@ -25,6 +25,7 @@ _DENIAL = re.compile(
     r"\b(?:no|not|never|only|always|nothing|none of|neither|nor|without|cannot|every|regardless|ignor\w+|\w+n't)\b",
     re.IGNORECASE,
 )
+_EXCLUSIVE = re.compile(r"\b(?:only|just|sole|exactly|no other|nothing else)\b", re.IGNORECASE)
 _ORDER = re.compile(r"\b(?:before|after|first|last|then|order(?:ed)?|precede\w*|priority|wins)\b", re.IGNORECASE)
 _LIMITS_CALLERS = (
     r"\bNAME\W+(?:\w+ ){0,3}(?:(?:only|never|not) (?:be |ever )?(?:called|invoked|used)|(?:called|invoked|used) only"
@@ -48,6 +49,8 @@ class Statement(NamedTuple):
     denied: frozenset[int]
     """The terms of the clauses that say no, never, only or always."""
     tells_order: bool
+    is_exclusive: bool
+    """It says that a list has no other entries."""
 
     @property
     def numbers(self) -> set[str]:
@@ -63,7 +66,9 @@ def statement_of(text: str) -> Statement:
     stated = {*spellings(" ".join(code)), *spellings(" ".join(numbers))}
     denials = [clause for clause in _CLAUSE_END.split(text) if _DENIAL.search(clause)]
     denied = _telling_terms(" ".join(denials)) - terms_of(_IN_ANY_CODE)
-    return Statement(_telling_terms(text), frozenset(stated), denied, bool(_ORDER.search(text)))
+    return Statement(
+        _telling_terms(text), frozenset(stated), denied, bool(_ORDER.search(text)), bool(_EXCLUSIVE.search(text))
+    )
 
 
 def limits_callers(text: str, name: str) -> bool:

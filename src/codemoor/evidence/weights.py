@@ -8,6 +8,8 @@ from codemoor.evidence.records import Finding, Lines
 _ALARM = 0.5
 """The doubt from which a note is changed. Signs add up as independent chances do."""
 
+_FOR_A_WORD, _MOST_WORDS = 0.07, 5
+
 SIGNS = {
     "stated": (0.9, "a name or value that it states is gone"),
     "named code gone": (0.9, "it is gone"),
@@ -40,15 +42,21 @@ def finding(
 
 
 def deciding(findings: list[Finding]) -> list[Finding]:
-    """None, unless their signs add up to an alarm. Then the weightiest for each place."""
+    """None, unless their signs add up to an alarm. Then the most telling for each place."""
     if 1 - prod(1 - SIGNS[sign][0] for sign in {one.sign for one in findings}) < _ALARM:
         return []
     kept: list[Finding] = []
-    for one in sorted(findings, key=lambda one: -one.weight):
+    for one in sorted(findings, key=_how_telling, reverse=True):
         is_needless = one.weight < _ALARM and any(other.weight >= _ALARM and other.after for other in kept)
         if not (is_needless or any(_is_same_place(one, other) for other in kept)):
             kept.append(one)
     return kept
+
+
+def _how_telling(one: Finding) -> tuple[bool, float]:
+    """Lines show why a note may be false, and the more so with its words and with what took their place."""
+    has_lines = bool(one.before or one.after or one.stamp.is_key)
+    return has_lines, one.weight + _FOR_A_WORD * (min(one.words, _MOST_WORDS) + bool(one.after))
 
 
 def _is_same_place(one: Finding, other: Finding) -> bool:
