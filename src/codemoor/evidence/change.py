@@ -16,6 +16,7 @@ Tokens = list[PlacedToken]
 
 _NEAR, _SHORT_CONTAINER, _HELPER_LINES = 5, 40, 80
 _SMALL_EDIT = 8
+_ALIKE, _EXTRA_WORD = 0.25, 0.4
 _PLUMBING = frozenset("( ) [ ] . : @ $ const def fn func function let local mut new self this val var".split())  # noqa: SIM905
 _LOGIC = frozenset(
     "and await break case catch continue elif else elsif except finally for if in is not or raise rescue return "  # noqa: SIM905
@@ -101,6 +102,8 @@ class Change:
         before = self.counted(self.old_lines)
         if 2 * (before & self.counted(self.new_lines)).total() >= max(before.total(), 1):
             return True
+        if not self.is_small or (self.old.stream.is_code and self.more.total() > len(self.added)):
+            return False
         own, others = set(self.old.written(self.old.lines)), set(self.old.written((1, len(self.old.stream.text))))
         return any(line in own or line not in others for line in self.new.written(self.new.lines))
 
@@ -108,6 +111,24 @@ class Change:
     def is_small(self) -> bool:
         """Little else happened around the lines, so what happened to them was the point."""
         return self.fewer.total() + self.more.total() <= _SMALL_EDIT
+
+    def successor(self, lines: Lines) -> int | None:
+        """The new line, anywhere in the file, that has most of their words. A rare word says more."""
+        known, wanted = set(map(str.strip, self.old.stream.text)), terms_in(self.telling(self.old.tokens(lines)))
+        tokens = self.telling(self.new.stream.tokens)
+        found = {line: terms_in(own) for line, own in groupby(tokens, lambda token: token.line)}
+        counts = Counter(term for terms in found.values() for term in terms)
+
+        def weight(terms: set[int]) -> float:
+            return sum(max(counts[term], 2) ** -0.5 for term in terms)
+
+        likeness = {
+            line: weight(terms & wanted) / (weight(wanted) + _EXTRA_WORD * weight(terms - wanted))
+            for line, terms in found.items()
+            if terms & wanted and self.new.stream.text[line - 1].strip() not in known
+        }
+        best = max(likeness, key=lambda line: likeness[line], default=None)
+        return best if best and likeness[best] >= _ALIKE else None
 
     def differing(self, before: Lines | None, after: Lines | None) -> Tokens:
         """The tokens of those old and new lines that the other side does not have as they are."""

@@ -243,7 +243,8 @@ class Examination:
         for sign, before, after in read(change, self._note):
             after = after or described_successor(change, self._note)
             words = len(self._note.words & terms_in(change.differing(before, after)))
-            found.append(finding(sign, stamp, before, path if new.scopes else None, after)._replace(words=words))
+            one = finding(sign, stamp, before, path if new.scopes or after else None, after)
+            found.append(one._replace(words=words))
         return found
 
     def _elsewhere(self, path: str | None, name: str) -> Tokens:

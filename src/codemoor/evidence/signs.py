@@ -13,7 +13,7 @@ from codemoor.syntax.records import PlacedToken
 _BRANCHES = frozenset("case catch elif else elsif except for if rescue unless when while".split())  # noqa: SIM905
 _MESSAGE_WORDS = 3
 _QUERY_OR_COMMAND = re.compile(r"\b(?:FROM|INTO|SET|TABLE|WHERE)\b| --?[a-z]| [\d*]+ [\d*]+ ")
-_ALIKE, _MOST = 0.4, 0.7
+_MOST = 0.7
 _OPERATORS = frozenset("< > ! & | + - * / % and not or".split())  # noqa: SIM905
 _RESTYLED = frozenset("= ? else is return".split())  # noqa: SIM905
 """These come and go when the same logic is written in another way, as does a check for null."""
@@ -44,9 +44,10 @@ def signs_in_used(change: Change, note: Statement) -> Iterator[Sign]:
 
 
 def described_successor(change: Change, note: Statement) -> Lines | None:
-    """For lines that nothing resembles now: the new line in their scope that has most of the note's words."""
-    line = best_line([token for token in change.new_scope if token.line in change.fresh_lines], note.words)
-    return _lines(line) if len(terms_in(line) & note.words) > 1 else None
+    """For lines that nothing resembles now: a new line in their scope with words of the note that it lacked."""
+    fresh = [token for token in change.new_scope if token.line in change.fresh_lines and not is_message(token)]
+    line = best_line(fresh, note.words - terms_in(change.old_scope))
+    return _lines(line) if line else None
 
 
 def _stated(change: Change, note: Statement) -> Iterator[Sign]:
@@ -59,9 +60,9 @@ def _stated(change: Change, note: Statement) -> Iterator[Sign]:
         missing -= spellings_in(change.new.stream.tokens)
     own = [token for token in change.old_lines if change.is_small or not is_message(token)]
     if gone := [one for one in own if spellings(one.text) & (missing | values)]:
-        yield Sign("stated", *_edit(gone, change))
+        yield Sign("stated", *_edit(gone, change, note))
     elif gone := [one for one in code if spellings(one.text) & missing][:1]:
-        yield Sign("stated nearby", *_edit(gone, change))
+        yield Sign("stated nearby", *_edit(gone, change, note))
 
 
 def _edited(change: Change, note: Statement) -> Iterator[Sign]:
@@ -74,7 +75,7 @@ def _edited(change: Change, note: Statement) -> Iterator[Sign]:
     is_list = not change.old.stream.is_code or all(token.text.startswith('"') for token in added)
     if is_list and not (removed or note.is_exclusive or has_words):
         return
-    place = _edit(removed, change)
+    place = _edit(removed, change, note)
     is_brief = len(removed + added) <= _FEW_TOKENS
     if _values(removed) and (change.is_small or (is_brief and _values(added))):
         yield Sign("value", *place)
@@ -101,12 +102,12 @@ def _fed(change: Change, note: Statement) -> Iterator[Sign]:
     for name, sign, value, after in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
         is_set = name.text in used and sign.text == "=" and is_literal(value) and after.line > value.line
         if is_set and change.is_small and change.fewer[value.text] and value not in change.old_lines:
-            yield Sign("value", *_edit([value], change))
+            yield Sign("value", *_edit([value], change, note))
 
 
 def _lost(change: Change, note: Statement) -> Iterator[Sign]:
     if lost := (note.words & terms_in(change.old_scope)) - terms_in(change.new_reach):
-        yield Sign("lost words", *_edit(best_line(change.old_scope, lost), change))
+        yield Sign("lost words", *_edit(best_line(change.old_scope, lost), change, note))
 
 
 def _denied(change: Change, note: Statement) -> Iterator[Sign]:
@@ -224,17 +225,20 @@ def _predecessor(line: int, change: Change) -> Lines | None:
     return None
 
 
-def _edit(removed: Tokens, change: Change) -> tuple[Lines | None, Lines | None]:
-    """The lines before and after: those that the note rests on, or else those that lost tokens and their successor."""
+def _edit(removed: Tokens, change: Change, note: Statement) -> tuple[Lines | None, Lines | None]:
+    """The lines before and after. Where those that the note rests on came apart, one of them and its successor."""
     old = change.old.lines
     if not removed:
         return old, change.new.lines
     is_inside = old is not None and old[0] <= removed[0].line <= old[1]
-    if is_inside and change.is_in_place:
+    if is_inside and change.is_small and change.is_in_place:
         return old, change.new.lines
-    before = old if old and is_inside else _lines(removed)
-    wanted = change.counted(change.old.tokens(before))
-    lines = {line: change.counted(change.new.tokens((line, line))) for line in sorted(change.fresh_lines)}
-    likeness = {line: (found & wanted).total() / (found | wanted).total() for line, found in lines.items()}
-    best = max(likeness, key=lambda line: likeness[line], default=0)
-    return before, (best, best) if best and likeness[best] >= _ALIKE else None
+    line = _lines(best_line(removed, note.words) or removed[:1])
+    successor = change.successor(line)
+    place = change.new.lines if is_inside and change.is_in_place else None
+    left = (note.words & terms_in(removed)) - terms_in(change.new_lines)
+    if place and not (successor and left & terms_in(change.new.tokens((successor, successor)))):
+        return old, place
+    if successor:
+        return line, (successor, successor)
+    return old if is_inside else line, None
