@@ -115,10 +115,8 @@ def _denied(change: Change, note: Statement) -> Iterator[Sign]:
     code = [one for one in change.telling(change.new_scope) if change.more[one.text] and not is_message(one)]
     if line := best_line(code, note.denied - terms_in(change.old_scope)):
         yield Sign("denied words", _predecessor(line[0].line, change), _with_fresh_neighbours(line, change))
-    elif change.old.lines and not change.old.stream.is_code and code and change.more.total() > change.fewer.total():
-        # A list of settings, of which the note says that it has no other entries.
-        if note.is_exclusive and note.words & terms_of(change.old.stream.section(change.old.lines[0])):
-            yield Sign("denied words", None, _lines(code))
+    elif code and note.is_exclusive and _is_grown_list(change, note):
+        yield Sign("denied words", None, _lines(code))
     if not change.fewer and change.more.total() <= _SHORT_BRANCH:
         branches = {token.line for token in code if token.text in _BRANCHES} & change.fresh_lines
         if line := best_line([token for token in change.new_scope if token.line in branches], note.denied):
@@ -207,6 +205,14 @@ def best_line(tokens: Tokens, terms: set[int] | frozenset[int]) -> Tokens:
 
 def _lines(tokens: Tokens) -> Lines:
     return tokens[0].line, tokens[-1].last_line
+
+
+def _is_grown_list(change: Change, note: Statement) -> bool:
+    """The lines are among settings under a key that the note names, and there are more of those now."""
+    old = change.old
+    if old.stream.is_code or not old.lines or change.more.total() <= change.fewer.total():
+        return False
+    return bool(note.words & terms_of(old.stream.section(old.lines[0])))
 
 
 def _with_fresh_neighbours(tokens: Tokens, change: Change) -> Lines:
