@@ -115,7 +115,7 @@ def _denied(change: Change, note: Statement) -> Iterator[Sign]:
     code = [one for one in change.telling(change.new_scope) if change.more[one.text] and not is_message(one)]
     if line := best_line(code, note.denied - terms_in(change.old_scope)):
         yield Sign("denied words", _predecessor(line[0].line, change), _with_fresh_neighbours(line, change))
-    elif code and note.is_exclusive and _is_grown_list(change, note):
+    elif code and _is_grown_list(change, note):
         yield Sign("denied words", None, _lines(code))
     if not change.fewer and change.more.total() <= _SHORT_BRANCH:
         branches = {token.line for token in code if token.text in _BRANCHES} & change.fresh_lines
@@ -208,11 +208,11 @@ def _lines(tokens: Tokens) -> Lines:
 
 
 def _is_grown_list(change: Change, note: Statement) -> bool:
-    """The lines are among settings under a key that the note names, and there are more of those now."""
+    """The lines are among settings under a key that the note lists in full, and there are more of those now."""
     old = change.old
     if old.stream.is_code or not old.lines or change.more.total() <= change.fewer.total():
         return False
-    return bool(note.words & terms_of(old.stream.section(old.lines[0])))
+    return bool(note.listed & terms_of(old.stream.section(old.lines[0])))
 
 
 def _with_fresh_neighbours(tokens: Tokens, change: Change) -> Lines:

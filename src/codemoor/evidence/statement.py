@@ -26,6 +26,7 @@ _DENIAL = re.compile(
     re.IGNORECASE,
 )
 _EXCLUSIVE = re.compile(r"\b(?:only|just|sole|exactly|no other|nothing else)\b", re.IGNORECASE)
+_LISTED = re.compile(r"\b(?:the (?:only|sole)|no other)(?: [\w-]+){1,2}|\w+ are (?:only|just)\b", re.IGNORECASE)
 _ORDER = re.compile(r"\b(?:before|after|first|last|then|order(?:ed)?|precede\w*|priority|wins)\b", re.IGNORECASE)
 _LIMITS_CALLERS = (
     r"\bNAME\W+(?:\w+ ){0,3}(?:(?:only|never|not) (?:be |ever )?(?:called|invoked|used)|(?:called|invoked|used) only"
@@ -51,6 +52,8 @@ class Statement(NamedTuple):
     tells_order: bool
     is_exclusive: bool
     """It says that a list has no other entries."""
+    listed: frozenset[int]
+    """The terms of what it lists in full, as in "the only dependency"."""
 
     @property
     def numbers(self) -> set[str]:
@@ -66,9 +69,9 @@ def statement_of(text: str) -> Statement:
     stated = {*spellings(" ".join(code)), *spellings(" ".join(numbers))}
     denials = [clause for clause in _CLAUSE_END.split(text) if _DENIAL.search(clause)]
     denied = _telling_terms(" ".join(denials)) - terms_of(_IN_ANY_CODE)
-    return Statement(
-        _telling_terms(text), frozenset(stated), denied, bool(_ORDER.search(text)), bool(_EXCLUSIVE.search(text))
-    )
+    tells_order, is_exclusive = bool(_ORDER.search(text)), bool(_EXCLUSIVE.search(text))
+    listed = _telling_terms(" ".join(_LISTED.findall(text)))
+    return Statement(_telling_terms(text), frozenset(stated), denied, tells_order, is_exclusive, listed)
 
 
 def limits_callers(text: str, name: str) -> bool:
