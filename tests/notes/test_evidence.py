@@ -340,3 +340,17 @@ def test_confirming_binds_a_note_to_what_its_text_names_by_now(client, project):
     assert places(project.verify([note.id], confirm=True).memories[0]) == [("Dockerfile", 1, 1)]
     client.replace("Dockerfile", "3.11", "3.13")
     assert status(project, note) == "changed"
+
+
+def test_the_cache_keeps_only_the_cited_lines_of_an_uncommitted_file(client, project):
+    client.write("deploy.txt", "plans for the otter launch\nreplicas 3\nask the heron team\n")
+    note = project.memorize("We run 3 replicas.", evidence=[{"path": "deploy.txt", "lines": "2"}]).memory
+    client.replace("deploy.txt", "replicas 3", "replicas 4")
+    assert "-replicas 3" in project.verify([note.id]).memories[0].evidence[0].diff.replace("- ", "-")
+    assert [word for word in (b"otter launch", b"heron team") if word in stored_bytes()] == []
+
+
+def test_clearing_the_evidence_takes_off_the_anchor_that_it_added(client, project):
+    evidence = [{"path": "net/client.py", "lines": "6"}]
+    notes = [project.memorize(text, evidence=evidence).memory for text in ("Mirrors get 30 s.", "`fetch` is patient.")]
+    assert [len(project.edit(note.id, evidence=[]).memory.anchors) for note in notes] == [0, 1]

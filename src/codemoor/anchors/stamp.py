@@ -82,7 +82,7 @@ class Stamper:
         if stamp is None:
             return None
         stamp = self._dated(stamp)
-        if stamp.name:
+        if stamp.name or stamp.lines:
             text_then(stamp, self._versions)  # Keeps a version that git lacks.
         return stamp
 

@@ -109,7 +109,10 @@ def with_inferred(note: Note, context: Context) -> Note:
 def inferred(text: str, anchors: Sequence[Anchor], context: Context) -> list[Anchor]:
     """In the code as each anchor last saw it."""
     stamps = [anchor.stamps[-1] for anchor in anchors if anchor.stamps and anchor.stamps[-1].kind != ABSENT]
-    return infer(text, stamps, context.judge.view) if stamps and not context.index_problem() else []
+    found = infer(text, stamps, context.judge.view) if stamps and not context.index_problem() else []
+    for anchor in found:
+        context.judge.view.text_then(anchor.stamps[0])  # Keeps lines that git lacks.
+    return found
 
 
 def _from_root(refs: Sequence[str], context: Context) -> list[str]:

@@ -3,12 +3,14 @@
 import re
 import zlib
 
-from codemoor.anchors.records import ABSENT, Anchor
+from codemoor.anchors.records import ABSENT, Anchor, Stamp
 from codemoor.evidence.records import Claim
 from codemoor.notes.model import CONFIRMED, Note
 
 VOUCHED = "vouched"
 """Starts the mark, in `Note.derived`, of the text that the note's stamps vouch for."""
+_RETIRED = f"{VOUCHED}-not"
+"""Starts the mark of a stamp that was made for an earlier text, and is only history."""
 
 _VERBS = (
     "add ask avoid bump call check commit create declare define document ensure favor favour follow format give go "
@@ -31,8 +33,13 @@ _NORM = re.compile(
 
 
 def claim_of(note: Note) -> Claim:
-    note = _with_newest_stamps(note) if is_reworded(note) else note
-    return Claim(note.text, note.anchors, note.evidence, is_rule(note))
+    retired = _retired_marks(note)
+
+    def vouching(anchor: Anchor) -> Anchor:
+        earlier, newest = _split(anchor)
+        return Anchor(anchor.ref, (*(one for one in earlier if _retired_mark(one) not in retired), *newest))
+
+    return Claim(note.text, tuple(map(vouching, note.anchors)), tuple(map(vouching, note.evidence)), is_rule(note))
 
 
 def is_reworded(note: Note) -> bool:
@@ -44,20 +51,30 @@ def is_reworded(note: Note) -> bool:
 
 def vouched(note: Note) -> Note:
     """For a note that has just been confirmed. The code that an earlier text held for says nothing about this one."""
-    note = _with_newest_stamps(note) if is_reworded(note) else note
-    return note._replace(derived=(*(one for one in note.derived if not one.startswith(VOUCHED)), _vouched_mark(note)))
+    newest = {_retired_mark(stamp) for anchor in (*note.anchors, *note.evidence) for stamp in _split(anchor)[1]}
+    others = (one for one in note.derived if not one.startswith(VOUCHED))
+    return note._replace(derived=(*others, _vouched_mark(note), *sorted(_retired_marks(note) - newest)))
 
 
 def _vouched_mark(note: Note) -> str:
     return f"{VOUCHED}-{zlib.crc32(' '.join(note.content.split()).encode(errors='replace')) >> 8:06x}"
 
 
-def _with_newest_stamps(note: Note) -> Note:
-    def newest(anchor: Anchor) -> Anchor:
-        last = max((at for at, stamp in enumerate(anchor.stamps) if stamp.kind != ABSENT), default=0)
-        return Anchor(anchor.ref, anchor.stamps[last:])
+def _retired_marks(note: Note) -> set[str]:
+    if is_reworded(note):
+        return {_retired_mark(stamp) for anchor in (*note.anchors, *note.evidence) for stamp in _split(anchor)[0]}
+    return {mark for mark in note.derived if mark.startswith(_RETIRED)}
 
-    return note._replace(anchors=tuple(map(newest, note.anchors)), evidence=tuple(map(newest, note.evidence)))
+
+def _retired_mark(stamp: Stamp) -> str:
+    code = f"{stamp.hash} {stamp.blob} {stamp.commit}"
+    return f"{_RETIRED}-{zlib.crc32(code.encode(errors='replace')) >> 8:06x}"
+
+
+def _split(anchor: Anchor) -> tuple[tuple[Stamp, ...], tuple[Stamp, ...]]:
+    """The earlier stamps, and those from the newest one that saw the code."""
+    last = max((at for at, stamp in enumerate(anchor.stamps) if stamp.kind != ABSENT), default=0)
+    return anchor.stamps[:last], anchor.stamps[last:]
 
 
 def is_rule(note: Note) -> bool:

@@ -12,6 +12,7 @@ from codemoor.notes.citations import cite, joined, with_inferred
 from codemoor.notes.confirm import confirmation
 from codemoor.notes.context import Context
 from codemoor.notes.derived import (
+    ANCHORS_GIVEN,
     around,
     cited_evidence,
     derived_tags,
@@ -151,9 +152,16 @@ def _citing(note: Note, change: EditRequest, context: Context) -> Callable[[Note
         if cited.evidence and change.anchors is None:
             unnamed = {one.ref for one in anchors if one.ref in around(held) and not names_symbol(after.text, one)}
             anchors = tuple(one for one in anchors if one.ref in new_refs or one.ref not in replaced | unnamed)
+        elif change.anchors is None and ANCHORS_GIVEN not in after.derived:
+            added = set(around(held)) - set(after.related_files)
+            anchors = tuple(one for one in anchors if one.ref not in added or _is_named(after.text, one))
         return after._replace(anchors=joined(anchors, cited.anchors), evidence=cited.evidence)
 
     return with_citations
+
+
+def _is_named(text: str, anchor: Anchor) -> bool:
+    return names_symbol(text, anchor) or anchor.ref.rpartition("/")[2] in text
 
 
 def _with_given_values(after: Note, stored: Note, wanted: Note, change: EditRequest) -> Note:

@@ -10,6 +10,7 @@ import re
 import zlib
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.fingerprints import shared_path
@@ -17,8 +18,9 @@ from codemoor.anchors.kinds.base import Kind, Step
 from codemoor.anchors.records import ALGORITHM, UNREAD, AnchorState, Stamp
 from codemoor.core import limits
 from codemoor.core.installation import cache_version
-from codemoor.core.masking import mask
+from codemoor.core.masking import mask_literals, masked_lines
 from codemoor.syntax.languages import family_of, modes_of
+from codemoor.syntax.records import VALUE_KINDS
 
 if TYPE_CHECKING:
     from codemoor.anchors.follow.versions import Tree, TreeChange, Versions
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from codemoor.code.index import CodeIndex
 
 _WITH_COMMENTS = "w"
+_NOTED_LINES = "noted lines"
 _PARSED_FILES = 4
 _NEIGHBOURS = 3
 _MOST_TOKENS = 2000
@@ -128,16 +131,47 @@ def stamp_in(origin: Stamp, text: str, lines: Lines) -> Stamp:
 
 
 def text_then(stamp: Stamp, versions: Versions) -> str | None:
-    """Git lacks a version that is not committed, so the cache keeps that from the first time that it is asked for."""
-    cache = versions.index.cache
+    """Git lacks a version that is not committed, so the cache keeps the stamp's lines when that is first asked for."""
     text = versions.texts({stamp.path: stamp.blob}).get(stamp.path)
     if text is None:
-        kept: str | None = cache.get("texts", stamp.blob)
-        return kept
-    is_present = versions.working_tree.get(stamp.path) == stamp.blob
-    if is_present and stamp.path in versions.record_tree()[1] and cache.get("texts", stamp.blob) is None:
-        cache.put("texts", {stamp.blob: mask(text)})
+        return _rebuilt(stamp, versions)
+    if versions.working_tree.get(stamp.path) == stamp.blob and stamp.path in versions.record_tree()[1]:
+        _keep(stamp, text.split("\n"), versions.index)
     return text
+
+
+def _keep(stamp: Stamp, lines: list[str], index: CodeIndex) -> None:
+    """A hash of each line of the file, and the noted ones masked. A constant's name may not tell that it is secret."""
+    known = index.cache.get(_NOTED_LINES, stamp.blob)
+    hashes, kept = known or ([_line_hash(line) for line in lines], {})
+    first, last = parse_lines(stamp.lines) if stamp.lines else (1, 0)
+    if not stamp.lines and stamp.name and (symbol := index.symbol(stamp.path, stamp.name)):
+        first, last = symbol.start_line, symbol.end_line
+    if known and all(number in kept for number in range(first, last + 1)):
+        return
+    shown = dict(enumerate(masked_lines(lines, first - 1, last), first))
+    for one in index.symbols(stamp.path):
+        start, end = max(one.start_line, first), min(one.end_line, last)
+        if one.kind in VALUE_KINDS and start <= end:
+            value = mask_literals("\n".join(masked_lines(lines, start - 1, end, strict=True)))
+            shown.update(zip(range(start, end + 1), chain(value.split("\n"), repeat("")), strict=False))
+    index.cache.put(_NOTED_LINES, {stamp.blob: (hashes, kept | shown)})
+
+
+def _rebuilt(stamp: Stamp, versions: Versions) -> str | None:
+    """From the lines that the file still has, or had in the stamp's commit, and the kept ones. The rest are blank."""
+    if not (known := versions.index.cache.get(_NOTED_LINES, stamp.blob)):
+        return None
+    hashes, kept = known
+    committed = versions.history.tree(stamp.commit) if stamp.commit else None
+    blobs = (tree.get(stamp.path, UNREAD) for tree in (committed or {}, versions.working_tree))
+    texts = (versions.texts({stamp.path: blob}).get(stamp.path, "") for blob in blobs if blob != UNREAD)
+    present = {_line_hash(line): line for text in texts for line in text.split("\n")}
+    return "\n".join(present.get(one, kept.get(number, "")) for number, one in enumerate(hashes, 1))
+
+
+def _line_hash(line: str) -> int:
+    return zlib.crc32(line.rstrip().encode(errors="replace")) >> 4
 
 
 def untouched(then: str, lines: Lines, now: str) -> Lines | None:
