@@ -151,6 +151,8 @@ class Examination:
         used = [one for one in stream.symbols if one.name in names]
         apart = [one for one in used if is_helper(one) and (one.end_line < lines[0] or lines[1] < one.start_line)]
         helpers = tuple(one for one in apart if sum(other.name == one.name for other in used) == 1)
+        for one in helpers:
+            self._view.text_then(stamp._replace(name=one.local_id, lines=""))  # Keeps lines that git lacks.
         return _Footing(scope_of(stream, lines), helpers, tuple(sorted(names - {one.name for one in used})))
 
     def _without_past(self, verdict: Verdict, stamp: Stamp, lines: Lines | None) -> list[Finding]:
@@ -210,7 +212,7 @@ class Examination:
             then = version_then(other, stamp, versions)
             if then and then.blob and symbol.kind in VALUE_KINDS:
                 self.constants.append(UsedConstant(symbol.local_id, then, if_stated))
-            if then and then.blob and self._has_changed(then):
+            if then and then.blob and self._has_changed(then._replace(name=symbol.local_id)):
                 yield from self._remembered((then, symbol.local_id), other, partial(self._of_used, symbol, then, other))
 
     def _has_changed(self, then: Stamp) -> bool:
