@@ -169,3 +169,17 @@ def test_a_sentence_is_read_under_its_heading_and_in_its_folder(repo, project):
     repo.replace("admin/package.json", "3.1", "3.9")
     found = [(one.path, one.line) for one in project.ingest(".").outdated]
     assert found == [("CLAUDE.md", 3), ("CLAUDE.md", 7), ("web/AGENTS.md", 1)]
+
+
+def test_a_replaced_tool_a_count_in_words_and_a_threshold(repo, project):
+    repo.write("package.json", '{"scripts": {\n"test": "jest --ci",\n"lint": "eslint ."\n}}')
+    repo.write("src/send.js", "const MAX_ATTEMPTS = 4;\n")
+    repo.write("pyproject.toml", "[tool.coverage.report]\nfail_under = 80\n")
+    rules = ["Tests run on Jest.", "The sender tries four times.", "Coverage must stay above 80%.", "We use ESLint."]
+    repo.write("AGENTS.md", "".join(f"- {rule}\n" for rule in rules))
+    repo.commit()
+    repo.replace("package.json", "jest --ci", "vitest run")
+    repo.replace("src/send.js", "4", "5")
+    repo.replace("pyproject.toml", "80", "90")
+    repo.commit()
+    assert [one.line for one in project.ingest(".").outdated] == [1, 2, 3]

@@ -354,3 +354,40 @@ def test_clearing_the_evidence_takes_off_the_anchor_that_it_added(client, projec
     evidence = [{"path": "net/client.py", "lines": "6"}]
     notes = [project.memorize(text, evidence=evidence).memory for text in ("Mirrors get 30 s.", "`fetch` is patient.")]
     assert [len(project.edit(note.id, evidence=[]).memory.anchors) for note in notes] == [0, 1]
+
+
+def test_a_note_that_its_file_contradicts_does_not_look_checked(repo, project):
+    repo.write("Dockerfile", "FROM node:22\nWORKDIR /app\nRUN npm ci\n")
+    repo.commit()
+    false, true = (project.memorize(f"The Dockerfile runs npm ci on Node {number}.") for number in (18, 22))
+    assert (false.memory.checked_by, true.memory.checked_by) == ("nothing", "inferred")
+    assert 'says "Node 18", but Dockerfile:1 has another number' in false.warnings[0]
+
+
+def test_a_quote_in_a_file_of_one_line_rests_on_its_keys(repo, project):
+    repo.write("app.json", '{"web": {"port": 8080, "workers": 2}, "retries": 3}\n')
+    repo.commit()
+    evidence = [{"path": "app.json", "quote": '"port": 8080, "workers": 2'}]
+    note = project.memorize("Two processes listen on 8080.", evidence=evidence).memory
+    repo.replace("app.json", '"retries": 3', '"retries": 4')
+    assert status(project, note) == "active"
+    repo.replace("app.json", "8080", "9090")
+    assert status(project, note) == "changed"
+
+
+def test_a_moved_file_is_followed_and_a_deleted_one_is_reported_once(repo, project):
+    repo.write("app.toml", "alpha = 1\nb = 2\nc = [\n]\ngamma = 5\n")
+    repo.commit()
+    plain = project.memorize("The list is closed.", evidence=["app.toml:4"]).memory
+    both = project.memorize("alpha is 1 and gamma 5.", evidence=[{"path": "app.toml", "lines": "1,5"}]).memory
+    repo.git("mv", "app.toml", "web.toml")
+    assert status(project, plain) == "moved"
+    repo.git("rm", "-f", "web.toml")
+    assert [one.status for one in project.verify([both.id]).memories[0].evidence] == ["stale"]
+
+
+def test_an_uncommitted_constant_beside_the_cited_line_is_watched(repo, project):
+    repo.write("jobs.py", "RETRIES = 3\n\n\ndef retry(job):\n    return job.run(attempts=RETRIES)\n")
+    note = project.memorize("A job gets 3 attempts.", evidence=["jobs.py:5"]).memory
+    repo.replace("jobs.py", "3", "5")
+    assert status(project, note) == "changed"

@@ -114,6 +114,8 @@ def _signs(
     judged = [(one, one.stamp) for one in (*evidence, *anchors) if one.stamp and one.state.status != "unknown"]
     # A setting that has kept its value may be laid out anew, or be in another format.
     kept = [stamp for one, stamp in judged if stamp.kind == SETTING and not is_alarm(one.state.status)]
+    altered = [stamp for one, stamp in judged if stamp.kind == SETTING and is_alarm(one.state.status)]
+    kept = [key for key in kept if not any(_covers(key, other) for other in altered)]
     judged = [(one, stamp) for one, stamp in judged if not (stamp.lines and any(_covers(key, stamp) for key in kept))]
     stamps = [*(stamp for _, stamp in judged), *(one.then for one in claim.constants)]
     if not view.versions and all(view.exists(one.path) and view.blob(one.path) == one.blob for one in stamps):

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from codemoor.anchors.kinds.base import CodeView
 from codemoor.anchors.kinds.lines import parse_lines, stamp_in
 from codemoor.anchors.records import Anchor, Stamp
-from codemoor.anchors.streams import Stream, stream_of
+from codemoor.anchors.streams import Stream, is_read_as_code, stream_of
 from codemoor.evidence.records import INFERRED, Lines
 from codemoor.evidence.statement import Statement, spellings, statement_of, terms_of
 from codemoor.syntax.records import VALUE_KINDS
@@ -22,6 +22,11 @@ _COMMON = 3
 _FURTHER_LINE, _COVERED = 0.95, 0.5
 _TELLING_CODE, _TELLING_SETTING, _LEAST_SHARE = 1.0, 0.7, 0.4
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include)\b|.*\brequire\(")
+# A number with a unit or a bound may be written otherwise in the file.
+_NAMED_NUMBER = re.compile(
+    r"\b([A-Za-z]{2,40})(?:\.js)? v?(\d{1,9}(?:\.\d{1,9})*)"
+    r"(?![\w+%]|\.\d| (?:or|and (?:up|later)|[KMG]i?B|m?s|h|(?:sec|min|hour|day)\w*)\b)"
+)
 
 _Word = int | str
 """A term, or a spelling."""
@@ -67,9 +72,28 @@ def infer(text: str, stamps: Sequence[Stamp], view: CodeView) -> list[Anchor]:
         for stamp, then in texts.items()
         for passage in _passages(statement, by_version[stamp.path, stamp.blob], then)
     ]
-    best = _best(passages) if any(one.is_telling for one in passages) else ()
+    # Lines that merely share its words would make a note that is false already look checked.
+    is_refuted = contradiction(text, {stamp.path: then for stamp, then in texts.items()})
+    best = _best(passages) if any(one.is_telling for one in passages) and not is_refuted else ()
     made = [stamp_in(one.stamp._replace(kind=INFERRED), texts[one.stamp], one.lines) for one in best]
     return [Anchor(f"{stamp.path}:{stamp.lines}", (stamp,)) for stamp in made]
+
+
+def contradiction(text: str, files: Mapping[str, str]) -> tuple[str, str] | None:
+    """A name and number of the text, and the line of a settings file that has another, if no file has the text's."""
+    for stated in _NAMED_NUMBER.finditer(text):
+        gives = re.compile(rf"(?i)(?<![\w/-]){stated[1]}(?:[-_]?version)?[\"' :=@^~]{{1,6}}v?(\d[\d.]*)")
+        others = [
+            f"{path}:{number}"
+            for path, file in files.items()
+            if not is_read_as_code(path)
+            for number, line in enumerate(file.split("\n"), 1)
+            if len(line) <= _LONGEST_LINE and (given := gives.search(line.partition("#")[0]))
+            if statement_of(text).numbers.isdisjoint(spellings(given[1]))
+        ]
+        if others and not any(stated[2] in spellings(line) for file in files.values() for line in file.split("\n")):
+            return stated[0], others[0]
+    return None
 
 
 def _best(passages: list[_Passage]) -> Iterator[_Passage]:

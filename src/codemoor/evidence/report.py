@@ -9,7 +9,7 @@ from codemoor.anchors.blame import LineChange, blame
 from codemoor.anchors.diffs import NoteWords, short_diff
 from codemoor.anchors.explain import attribution, explained, unmerged_branch
 from codemoor.anchors.judge import Judge
-from codemoor.anchors.kinds.lines import parse_lines
+from codemoor.anchors.kinds.lines import FILE_GONE, parse_lines
 from codemoor.anchors.records import AnchorState, Verdict, is_alarm
 from codemoor.anchors.streams import stream_of
 from codemoor.core.installation import cache_version
@@ -51,7 +51,13 @@ def reported_states(
     An anchor's status is about its code. Among the evidence, only what bears on the note is changed or stale.
     """
     found: list[AnchorState] = []
-    for number, finding in enumerate(assessment.findings):
+    gone = {one.stamp.path for one in assessment.evidence if one.stamp and one.state.reason == FILE_GONE}
+    # What a deleted file held is said once, by its weightiest finding.
+    firsts = {one.stamp.path: one for one in reversed(assessment.findings) if not one.path}
+    findings = [
+        one for one in assessment.findings if one.path or one.stamp.path not in gone or one is firsts[one.stamp.path]
+    ]
+    for number, finding in enumerate(findings):
         is_explained = number < _EXPLAINED_FINDINGS or not (finding.before or finding.after)
         state = _of_finding(finding, text, assessment, judge if is_explained else None)
         # A field and the line that declares it make two findings of one change.

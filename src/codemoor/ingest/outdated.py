@@ -26,7 +26,7 @@ from codemoor.ingest.names import LostName, Paths, lost_names, written_as_code
 from codemoor.ingest.past import versions_at
 from codemoor.ingest.prose import Page, Sentence, page_of, sentences_of, source_folder, source_path
 from codemoor.ingest.records import DeadReference, OutdatedSentence
-from codemoor.ingest.values import other_number, stated_values, states_number, values_in
+from codemoor.ingest.values import other_number, stated_tools, stated_values, states_number, values_in
 from codemoor.notes.citations import inferred
 from codemoor.notes.context import Context
 from codemoor.notes.derived import ANCHORS_GIVEN, marked, with_inferred_evidence
@@ -144,7 +144,7 @@ def _by_commit(pages: Sequence[Page], context: Context) -> dict[str | None, list
     for page in pages:
         is_inside = bool(page.path) and not os.path.isabs(page.path)
         for sentence in sentences_of(page):
-            is_checkable = mentions_code(sentence.text) or states_number(sentence.text)
+            is_checkable = mentions_code(sentence.text) or states_number(sentence.text) or stated_tools(sentence)
             if is_checkable and not _ABOUT_NAMING.search(sentence.prose()):
                 commit = blame.commit_of(page.path, sentence.text) if is_inside else None
                 by_commit.setdefault(commit or commit_at(int(page.saved_at.timestamp())), []).append(sentence)
@@ -262,6 +262,9 @@ class _Checker:
         for before, today in zip(then.values.versions(sentence), now.values.versions(sentence), strict=True):
             if not any(line.agrees for line in today):
                 lines += [then.lines(line) for line in before if line.agrees] or map(now.lines, today)
+        for tool in stated_tools(sentence):
+            if not now.values.scripts(tool):
+                lines += map(then.lines, then.values.scripts(tool))
         if lines:
             yield lines, True
         # Under a heading that names a file, a sentence need not name it again.

@@ -44,6 +44,15 @@ _NO_CLAIM = re.compile(
     r"\b(?:step|phase|stage|part|rule|section|option|line|issue)s? \d+|\b(?:e\.g\.|example|such as)[^)]*", re.IGNORECASE
 )
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_TIMES = re.compile(rf"\b({'|'.join(_NUMBER_WORDS)}) (?:times|tries|retries|attempts)\b", re.IGNORECASE)
+# What a sentence is about, and the names of the settings for it, where the two share no words.
+_TOPICS = (
+    (re.compile(r"(?i)\b(?:(?:re)?tr(?:y|ies|ied)|attempt\w*)\b"), re.compile(r"(?i)tries|retry_?count|attempts")),
+    (re.compile(r"(?i)\bcoverage\b"), re.compile(r"(?i)fail.under|coverage|^(?:lines|threshold)$")),
+)
+_FLAG = re.compile(r"--(?P<name>[a-z][\w.-]*)=(?P<value>\d+(?:\.\d+)?)")
+_TOOL = re.compile(r"\b(?:jest|vitest|mocha|playwright|cypress|eslint|biome|prettier|webpack|vite|rollup)\b")
+_SCRIPT = re.compile(r'\s*"(?:test|lint|format|build|dev|e2e)[\w:-]*"\s*:(.*)')
 _QUANTITY = re.compile(r"\b(\d{1,6})[ -]?(s|sec|second|min|minute|h|hour|day)s?\b")
 _FACTORS = {"s": (1_000,), "m": (60, 60_000), "h": (60, 3_600, 3_600_000), "d": (24, 86_400, 86_400_000)}
 _THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")
@@ -69,7 +78,13 @@ class ValueLine(NamedTuple):
 
 
 def states_number(text: str) -> bool:
-    return bool(_NUMBER.search(text) or _VERSION.search(text))
+    return bool(_NUMBER.search(text) or _VERSION.search(text) or _TIMES.search(text))
+
+
+def stated_tools(sentence: Sentence) -> list[str]:
+    """Those that it says are used. Beside a second one, a tool may be the former or the unwanted one."""
+    tools = sorted(set(_TOOL.findall(sentence.text.lower())))
+    return tools if len(tools) == 1 and not FORBIDS.search(sentence.prose()) else []
 
 
 def stated_values(text: str) -> set[str]:
@@ -121,17 +136,25 @@ class Values:
     def settings(self, sentence: Sentence) -> Iterator[ValueLine]:
         """For each number, the one line that gives it to a name which is made of the sentence's words."""
         said = set(word_terms(f"{sentence.lead} {sentence.text}"))
-        for number in dict.fromkeys(_NUMBER.findall(_THOUSANDS.sub("", _NO_CLAIM.sub("", sentence.text)))):
+        text = _THOUSANDS.sub("", _NO_CLAIM.sub("", sentence.text))
+        counts = (str(_NUMBER_WORDS.index(word.lower()) + 2) for word in _TIMES.findall(text))
+        for number in dict.fromkeys((*_NUMBER.findall(text), *counts)):
             scored = []
             for path, line, name in self._settings_of(number):
                 own = set(word_terms(" ".join(word for word in words(name) if word not in STOP_WORDS)))
                 shared = len(own & said)
                 # One word, such as "port", is enough only beside a number that is rare.
-                if shared >= (1 if len(number) > 3 else 2) and 2 * shared > len(own):
+                is_named = shared >= (1 if len(number) > 3 else 2) and 2 * shared > len(own)
+                if is_named or any(topic.search(text) and names.search(name) for topic, names in _TOPICS):
                     scored.append((-shared, path.count("/"), path, line))
             scored.sort()
             if scored and sum(one[:2] == scored[0][:2] for one in scored) == 1:
                 yield ValueLine(*scored[0][2:], number, number)
+
+    def scripts(self, tool: str) -> list[ValueLine]:
+        """The lines of the packages' usual scripts that run a tool."""
+        scripts = ((path, number, _SCRIPT.match(line)) for path, number, line in self._manifest_lines)
+        return [ValueLine(path, at, tool, tool) for path, at, one in scripts if one and tool in _TOOL.findall(one[1])]
 
     def _settings_of(self, number: str) -> list[tuple[str, int, str]]:
         commit, tree = self._versions.history.head.commit, self._versions.working_tree
@@ -146,7 +169,8 @@ class Values:
             self._settings[number] = [
                 (path, line, setting["name"])
                 for path, line, text in found
-                if path in paths and (setting := _SETTING.fullmatch(_THOUSANDS.sub("", text[:300])))
+                if path in paths
+                and (setting := _SETTING.fullmatch(_THOUSANDS.sub("", text[:300])) or _FLAG.search(text))
                 if setting["value"] == number
             ]
         return self._settings.get(number, [])

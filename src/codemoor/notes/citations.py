@@ -21,6 +21,7 @@ from codemoor.notes.derived import around, cited_evidence, with_inferred_evidenc
 from codemoor.notes.model import Note
 from codemoor.notes.quotes import Place, find_quote, first_number, nearest_line
 from codemoor.notes.requests import Citation
+from codemoor.syntax.keys import format_of, keys_of
 
 _RANGE = re.compile(r"(?:lines? ?|L)?(\d{1,9})(?:\s*(?:[-–—:]|\.\.\.?|to)\s*L?(\d{1,9}))?", re.IGNORECASE)  # noqa: RUF001
 _SHOWN_PLACES = 8
@@ -40,7 +41,7 @@ def cite(citations: Sequence[Citation], context: Context) -> Cited:
     if citations and (obstacle := context.index_problem()):
         return Cited(problems=(obstacle,))
     evidence: dict[str, Anchor] = {}
-    problems, files = [], []
+    problems, files, keys = [], [], []
     for citation in citations:
         path = None
         try:
@@ -57,9 +58,21 @@ def cite(citations: Sequence[Citation], context: Context) -> Cited:
             if stamp := lines_stamp(path, lines, CITED, context):
                 ref = f"{path}:{stamp.lines}"
                 evidence[ref] = Anchor(ref, (stamp,))
-    anchors = context.stamper.bind(_from_root(around(evidence.values()), context), ()) if evidence else []
+                keys += _quoted_keys(citation.quote, path, lines, context.index)
+    anchors = context.stamper.bind(_from_root([*around(evidence.values()), *keys], context), ()) if evidence else []
     anchors = [_without_cited_text(anchor, evidence.values(), context.index) for anchor in anchors]
     return Cited(tuple(evidence.values()), tuple(anchors), tuple(problems), tuple(files))
+
+
+def _quoted_keys(quote: str | None, path: str, lines: Lines, index: CodeIndex) -> list[str]:
+    """Where several settings share the line, the ids of those in the quote. The note then rests on just these."""
+    if not (quote and format_of(path)):
+        return []
+    keys = keys_of(path, index.listing.read(path).text).keys
+    ids = [key.local_id for key in keys if (key.start_line, key.end_line) == lines]
+    names = set(re.findall(r"""([\w@/-]+)["']?\s*[:=]""", quote))
+    quoted = [one for one in ids if one.rpartition(".")[2] in names] if len(ids) > 1 else []
+    return [f"{path}::{one}" for one in quoted if not any(other.startswith(f"{one}.") for other in quoted)]
 
 
 def without_signatures(anchor: Anchor) -> Anchor:

@@ -11,6 +11,7 @@ from codemoor.core import inputs, limits
 from codemoor.core.errors import InputError
 from codemoor.core.masking import MASK, mask
 from codemoor.core.text import shorten
+from codemoor.evidence.infer import contradiction
 from codemoor.notes import model
 from codemoor.notes.citations import Cited, cite, joined, with_files, with_inferred
 from codemoor.notes.context import Context
@@ -77,6 +78,7 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
     note = with_tags(note._replace(links=(*note.links, *links)))
     store.add(note, request.global_)
     _warn_of_superseded(note, store)
+    _warn_of_contradiction(note, context)
     _warn_of_citations(note, cited, store)
     if not (note.anchors or request.global_ or note.memory_type == "user_preference"):
         _warn_of_ambiguity(note, context)
@@ -210,6 +212,12 @@ def _warn_of_citations(note: Note, cited: Cited, store: NoteStore) -> None:
         store.notices.warn(f"Left out evidence: {problem}")
     if cited.problems:
         store.notices.warn(f"{note.id} is saved. To cite anew, call verify with its id, confirm and all its evidence.")
+
+
+def _warn_of_contradiction(note: Note, context: Context) -> None:
+    paths = [stamp.path for anchor in note.anchors for stamp in anchor.stamps if stamp.blob]
+    if found := contradiction(note.text, {path: context.index.listing.read(path).text for path in paths}):
+        context.store.notices.warn(f'The note says "{found[0]}", but {found[1]} has another number. Check it.')
 
 
 def _warn_of_ambiguity(note: Note, context: Context) -> None:

@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from codemoor.anchors.streams import Lines, Stream
     from codemoor.code.index import CodeIndex
 
+FILE_GONE = "its file is gone or has moved, and the lines were not found"
+
 _WITH_COMMENTS = "w"
 _NOTED_LINES = "noted lines"
 _PARSED_FILES = 4
@@ -67,7 +69,7 @@ class LinesKind(Kind):
     def judge_followed(self, ref: str, stamp: Stamp, trail: Trail, view: CodeView) -> AnchorState:
         path = trail.arrived.path if trail.arrived else stamp.path
         if not view.exists(path) or view.why_unread(path):
-            return AnchorState(ref, "stale", reason="its file is gone")
+            return AnchorState(ref, "stale", reason=FILE_GONE)
         state = replace(_state_in(path, stamp, view)[0], ref=ref)
         if state.path in (None, stamp.path):
             return state
@@ -75,6 +77,11 @@ class LinesKind(Kind):
 
     def follow(self, stamp: Stamp, change: TreeChange) -> Step:
         """Into the file that has gained the most of them. Lines that a file already had are a twin."""
+        copies = [
+            path for path, blob in change.after.items() if blob == stamp.blob and path not in (change.before or {})
+        ]
+        if len(copies) == 1 and stamp.path not in change.versions.working_tree:
+            return Step(stamp._replace(path=copies[0], blob=""), certain=True)
         versions, paths = change.versions, _likely_paths(stamp, change)
         if not paths:
             return Step(certain=True)
