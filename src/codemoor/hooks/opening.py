@@ -5,11 +5,11 @@ import time
 from itertools import islice
 
 from codemoor.anchors.records import is_alarm
-from codemoor.core.config import Config
 from codemoor.core.text import counted
 from codemoor.hooks.block import as_data, show
+from codemoor.hooks.engine import Engine
 from codemoor.hooks.notes import CachedNotes, pending_states
-from codemoor.hooks.session import Session, working_checkout
+from codemoor.hooks.session import Session
 from codemoor.notes.model import Note
 from codemoor.repo.checkout import find_checkout
 
@@ -26,9 +26,9 @@ _SAVE = (
 )
 
 
-def opening(folder: str, config: Config, session: Session) -> str:
+def opening(engine: Engine, session: Session) -> str:
     session.remove_old_sessions()
-    notes = CachedNotes(working_checkout(folder), config)
+    notes = engine.notes()
     notes.renew()
     ranked = sorted((entry.note for entry in notes.current), key=lambda one: (one.importance, one.created_at))[::-1]
     goals = (note for note in ranked if note.memory_type == "goal" and _is_open(note, notes))
@@ -75,25 +75,25 @@ def _needing_a_look(notes: CachedNotes) -> str:
     return f"{text}, {unchecked:,} unchecked" if unchecked else text
 
 
-def reminder(folder: str, config: Config, session: Session) -> str:
+def reminder(engine: Engine, session: Session) -> str:
     if session.has("reminded"):
         return ""
-    if changed := _changed_notes(config, session):
-        text = _confirming(changed, str(working_checkout(folder).root))
-    elif _edits_of_code(session) >= _EDITS_OF_REAL_WORK and not _has_saved(folder, config, session):
+    if changed := _changed_notes(engine, session):
+        text = _confirming(changed, str(engine.checkout.root))
+    elif _edits_of_code(session) >= _EDITS_OF_REAL_WORK and not _has_saved(engine, session):
         text = _SAVE
     else:
         return ""
     return session.spend(text) if len(text) <= session.room("stop") and session.claim("reminded") else ""
 
 
-def _changed_notes(config: Config, session: Session) -> dict[str, str]:
+def _changed_notes(engine: Engine, session: Session) -> dict[str, str]:
     """Each with the checkout in which it is in doubt for a reason that it did not have before the session's edits."""
     found_as: dict[tuple[str, str], list[str]] = {}
     for root, note_id, doubts in session.logged("doubts before"):
         found_as.setdefault((root, note_id), doubts)
     roots = {root for root, _ in found_as if os.path.isdir(root)}
-    by_root = {root: CachedNotes(find_checkout(root), config) for root in roots}
+    by_root = {root: engine.notes(find_checkout(root)) for root in roots}
     return {
         note_id: root
         for (root, note_id), doubts in found_as.items()
@@ -118,5 +118,5 @@ def _confirming(changed: dict[str, str], own_root: str) -> str:
     )
 
 
-def _has_saved(folder: str, config: Config, session: Session) -> bool:
-    return session.has("saved") or CachedNotes(working_checkout(folder), config).last_save > session.began
+def _has_saved(engine: Engine, session: Session) -> bool:
+    return session.has("saved") or engine.notes().last_save > session.began

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from itertools import islice
 
 from codemoor.core import limits
-from codemoor.core.config import Config
 from codemoor.hooks.block import show
-from codemoor.hooks.notes import CachedNotes
-from codemoor.hooks.session import Session, working_checkout
+from codemoor.hooks.engine import Engine
+from codemoor.hooks.session import Session
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.folder import Entry
 from codemoor.retrieval.words import STOP_WORDS, identifiers, word_terms, words
@@ -29,12 +28,12 @@ _REQUEST_WORDS = STOP_WORDS | set(
 )
 
 
-def on_prompt(prompt: str, folder: str, config: Config, session: Session) -> str:
+def on_prompt(prompt: str, engine: Engine, session: Session) -> str:
     prompt = prompt[: limits.QUERY_CHARACTERS]
     question = _telling_words(prompt)
     if not question:
         return ""
-    notes = CachedNotes(working_checkout(folder), config)
+    notes = engine.notes()
     if not notes.may_have_notes:
         return ""
     notes.renew()

@@ -1,4 +1,4 @@
-"""What the hooks of one conversation have said and seen, and the checkouts that its agent works in.
+"""What the hooks of one conversation have said and seen.
 
 Each mark is a small file in the cache: making one needs no lock, and of two hooks that race for it, one wins.
 """
@@ -14,7 +14,7 @@ from typing import Any
 from codemoor.core import limits
 from codemoor.core.config import Config
 from codemoor.core.storage import make_private_folder
-from codemoor.repo.checkout import Checkout, find_checkout, git_dir_of, is_too_wide, leads_outside
+from codemoor.repo.checkout import leads_outside
 
 # Reads and prompts leave room for the notes on edits, and those for the reminder.
 _SHARE_OF_BUDGET = {"start": 0.9, "prompt": 0.7, "read": 0.7, "edit": 0.9, "stop": 1.0}
@@ -106,25 +106,6 @@ def _create(file: Path) -> bool:
 def _file_name(text: str) -> str:
     data = text.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
-
-
-def working_checkout(folder: str) -> Checkout:
-    """Without git, only the client can tell the project from a folder in it that the agent has changed to."""
-    checkout, project = find_checkout(folder), os.environ.get("CLAUDE_PROJECT_DIR")
-    if checkout.git_dir is None and project and checkout.root.is_relative_to(os.path.realpath(project)):
-        return find_checkout(project)
-    return checkout
-
-
-def checkouts_holding(file: Path, folder: str) -> list[Checkout]:
-    """The nearest, and the agent's own when that is another project around the file."""
-    top = next((parent for parent in file.parents if git_dir_of(parent)), None)
-    nearest = [find_checkout(top)] if top and not is_too_wide(top) else []
-    if nearest and nearest[0].root == Path(folder):
-        return nearest
-    own = working_checkout(folder)
-    is_another = file.is_relative_to(own.root) and all(own.home != one.home for one in nearest)
-    return [*nearest, own] if is_another else nearest
 
 
 def read_bytes(root: Path, path: str) -> bytes | None:

@@ -7,12 +7,12 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from codemoor.core.config import Config
 from codemoor.core.text import decode_unicode
 from codemoor.hooks.block import ShownNote, show
 from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Save, changed_lines
+from codemoor.hooks.engine import Engine
 from codemoor.hooks.notes import CachedNotes
-from codemoor.hooks.session import Session, checkouts_holding, read_bytes, working_checkout
+from codemoor.hooks.session import Session, read_bytes
 
 if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState, Verdict
@@ -33,21 +33,19 @@ class _NoteOnFile(NamedTuple):
     note: ShownNote
 
 
-def on_tool(actions: list[Action], is_done: bool, folder: str, config: Config, session: Session) -> str:
+def on_tool(actions: list[Action], is_done: bool, engine: Engine, session: Session) -> str:
     found: dict[str, list[_NoteOnFile]] = {"edit": [], "read": []}
-    by_root: dict[Path, CachedNotes] = {}
+    config = engine.config
     for action in actions:
         if isinstance(action, Save):
             if is_done:
                 session.claim("saved")
                 # The next edit should not have to pay for reading the new note.
-                CachedNotes(working_checkout(folder), config).renew()
+                engine.notes().renew()
             continue
         location = Path(os.path.realpath(action.file))
-        for checkout in checkouts_holding(location, folder):
-            if checkout.root not in by_root:
-                by_root[checkout.root] = CachedNotes(checkout, config)
-            file = _OpenedFile(by_root[checkout.root], location.relative_to(checkout.root).as_posix(), session)
+        for checkout in engine.checkouts_holding(location):
+            file = _OpenedFile(engine.notes(checkout), location.relative_to(checkout.root).as_posix(), session)
             if isinstance(action, Edit):
                 found["edit"] += file.edited(action, is_done)
             elif "read" not in config.hooks_off:

@@ -1,0 +1,71 @@
+"""What a hook works with: the settings, the checkouts of the agent, and their notes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from codemoor.core.config import Config
+from codemoor.core.errors import Notices
+from codemoor.hooks.notes import CachedNotes
+from codemoor.repo.checkout import Checkout, find_checkout, git_dir_of, is_too_wide
+
+if TYPE_CHECKING:
+    from codemoor.notes.context import Context
+
+
+class Engine:
+    """It serves one event, in a server or in the hook's own process."""
+
+    def __init__(self, folder: str, config: Config, project_folder: str = "") -> None:
+        """`folder` is where the agent works, and `project_folder` what its client has open."""
+        self.config = config
+        self._folder = folder
+        self._project_folder = project_folder
+        self._notes: dict[Path, CachedNotes] = {}
+        self.lend: Callable[[Checkout], Context] | None = None
+        """Gives a server's context for a checkout."""
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        """The agent's. Without git, only the client can tell the project from a folder in it."""
+        checkout, project = find_checkout(self._folder), self._project_folder
+        if checkout.git_dir is None and project and checkout.root.is_relative_to(os.path.realpath(project)):
+            return find_checkout(project)
+        return checkout
+
+    def checkouts_holding(self, file: Path) -> list[Checkout]:
+        """The nearest, and the agent's own when that is another project around the file."""
+        top = next((parent for parent in file.parents if git_dir_of(parent)), None)
+        nearest = [find_checkout(top)] if top and not is_too_wide(top) else []
+        if nearest and nearest[0].root == Path(self._folder):
+            return nearest
+        own = self.checkout
+        is_another = file.is_relative_to(own.root) and all(own.home != one.home for one in nearest)
+        return [*nearest, own] if is_another else nearest
+
+    def notes(self, checkout: Checkout | None = None) -> CachedNotes:
+        """By default, those of the agent's checkout."""
+        checkout = checkout or self.checkout
+        if checkout.root not in self._notes:
+            self._notes[checkout.root] = CachedNotes(checkout, self.config)
+        return self._notes[checkout.root]
+
+    @cached_property
+    def context(self) -> Context:
+        """Of the agent's checkout, with its notes refreshed. Only in a server has it a model, or an index at hand."""
+        context = self.lend(self.checkout) if self.lend else self._own_context()
+        context.refreshed().hurry()
+        return context
+
+    def _own_context(self) -> Context:
+        from codemoor.code.index import CodeIndex
+        from codemoor.notes.context import Context
+        from codemoor.retrieval.embedder import Embedder
+
+        notices = Notices()
+        no_model = Embedder(self.config.embedding._replace(model="none"), notices)
+        return Context(self.checkout, self.config, notices, no_model, CodeIndex(self.checkout, self.config, notices))
