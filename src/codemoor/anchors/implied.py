@@ -15,7 +15,7 @@ from codemoor.anchors.mentions import (
     mentioned_paths,
     mentioned_settings,
 )
-from codemoor.anchors.names import symbols_called
+from codemoor.anchors.names import is_stub, symbols_called
 from codemoor.anchors.resolve import paths_called, resolve, resolve_quietly
 from codemoor.code.index import CodeIndex, Located
 from codemoor.code.paths import path_info
@@ -38,6 +38,7 @@ def named_code(index: CodeIndex, text: str, files: Sequence[str]) -> Iterator[St
     names, file_names = mentioned_names(text), {path.rpartition("/")[2] for path in files}
     for name in list(dict.fromkeys([*names, *mentioned_settings(text)]))[: limits.LIST_ITEMS]:
         found = symbols_meant(index, name, files, text) if name in names else []
+        found = [one for one in found if not _is_declared_member(one, name, files)]
         if not any(one.path in files for one in found) and name not in file_names and _KEY_NAME.fullmatch(name):
             keys = mentioned_keys(index, name, files, text, only_preferred=bool(found))
             if keys:
@@ -68,6 +69,12 @@ def symbols_meant(index: CodeIndex, name: str, files: Sequence[str], text: str) 
 
 def _key_target(keys: list[LocatedKey]) -> list[StampTarget]:
     return [StampTarget(KeyKind(), path, key.local_id) for path, key in keys] if len(keys) == 1 else []
+
+
+def _is_declared_member(located: Located, written: str, files: Sequence[str]) -> bool:
+    """A bare name means the code, and not a member of some interface that declares it."""
+    is_asked_for = located.path in files or not written.isidentifier()
+    return is_stub(located.path) and bool(located.symbol.owners) and not is_asked_for
 
 
 def _is_test_helper(located: Located, written: str, files: Sequence[str]) -> bool:

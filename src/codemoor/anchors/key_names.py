@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from codemoor.anchors.mentions import Command, mentioned_commands
+from codemoor.anchors.names import is_stub
 from codemoor.code.index import CodeIndex
 from codemoor.code.paths import path_info
 from codemoor.core import limits
@@ -74,13 +75,18 @@ def keys_called(index: CodeIndex, written: str, preferred: Collection[str]) -> l
 def mentioned_keys(
     index: CodeIndex, written: str, preferred: Collection[str], text: str, only_preferred: bool
 ) -> list[LocatedKey]:
-    """Outside the preferred files, a plain word or a package's name means a key only beside its value."""
+    """Outside the preferred files, a plain word or a package's name means a key only beside its value.
+
+    A declaration file repeats the names of the code, so a field there must be written with its owner.
+    """
     found = _in_files(index, preferred, written) if only_preferred else keys_called(index, written, preferred)
     if len(found) != 1 or found[0].path in preferred:
         return found
     path, key = found[0]
     is_package = "dependencies" in key.local_id.lower() and len(name_parts(written)) == len(name_parts(key.names[-1]))
     is_plain = is_package or bool(re.fullmatch("[a-z]+" if key.kind == VARIANT else "[A-Za-z][a-z]*", written))
+    if is_stub(path) and len(name_parts(written)) == 1:
+        return []
     return [] if _is_aside(path) or (is_plain and not _states_value(text, key)) else found
 
 

@@ -37,6 +37,12 @@ def symbol_at(index: CodeIndex, path: str, line: int) -> list[Located]:
     return [Located(path, symbol) for symbol in around if symbol.handler not in handlers][-1:]
 
 
+def is_stub(path: str) -> bool:
+    """Whether the file only declares types, as a `.d.ts` or a `.pyi` does."""
+    language = language_of(path)
+    return language is not None and path.endswith(language.stub_suffixes)
+
+
 def _meant(index: CodeIndex, written: str, named: _Named) -> list[Located]:
     """As it is written, and failing that as the developers of some language would read it."""
     if found := _matching(index, written, named):
@@ -82,8 +88,7 @@ def _matching(index: CodeIndex, written: str, named: _Named) -> list[Located]:
 
 
 def _is_companion(located: Located) -> bool:
-    language = language_of(located.path)
-    return located.symbol.is_companion or (language is not None and located.path.endswith(language.stub_suffixes))
+    return located.symbol.is_companion or is_stub(located.path)
 
 
 def _owned_by(located: Located, owners: list[str]) -> bool:

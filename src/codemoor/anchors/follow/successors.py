@@ -21,6 +21,7 @@ from codemoor.anchors.fingerprints import (
 )
 from codemoor.anchors.follow.versions import TreeChange, survives
 from codemoor.anchors.records import Stamp
+from codemoor.code.paths import is_built_copy
 from codemoor.retrieval.words import words
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, VALUE_KINDS, Symbol
 
@@ -88,7 +89,7 @@ def successor(stamp: Stamp, change: TreeChange) -> Succession:
 def _new_symbols(stamp: Stamp, change: TreeChange) -> Iterator[tuple[str, Fingerprint, bool | None]]:
     """Those that are worth scoring, each with its path, and with None where history cannot tell that it is new."""
     for path, fingerprint in change.near(stamp):
-        if not _may_continue(stamp, fingerprint.symbol):
+        if is_built_copy(path, stamp.path) or not _may_continue(stamp, fingerprint.symbol):
             continue
         if _has_taken_over(stamp, path, fingerprint, change):
             yield path, fingerprint, True

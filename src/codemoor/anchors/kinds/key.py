@@ -144,9 +144,12 @@ def _keys_at(path: str, blob: str, versions: Versions) -> FileKeys:
 
 
 def _successors(stamp: Stamp, old: Key, change: TreeChange) -> list[tuple[str, Key]]:
+    from codemoor.code.paths import is_built_copy
+
     versions, before = change.versions, change.before or {}
     is_code = format_of(stamp.path) == CODE
     paths = [path for path in change.after if format_of(path) and (format_of(path) == CODE) == is_code]
+    paths = [path for path in paths if not is_built_copy(path, stamp.path)]
     texts = versions.texts({path: change.after[path] for path in paths[: limits.COMPARED_FILES]})
     left = _keys_at(stamp.path, change.after.get(stamp.path, UNREAD), versions)
     is_owner_gone = not any(key.names[: len(old.names) - 1] == old.names[:-1] for key in left.keys)

@@ -281,9 +281,9 @@ def _words_of(stamp: Stamp, versions: Versions) -> set[int]:
 def _may_hold(path: str, origin: str) -> bool:
     """Code stays in its language. A setting may change its format, but prose that repeats it is not the setting."""
     from codemoor.anchors.streams import is_read_as_code
-    from codemoor.code.paths import path_info
+    from codemoor.code.paths import is_built_copy, path_info
 
-    if path == origin:
+    if path == origin or is_built_copy(path, origin):
         return False
     if is_read_as_code(path) or is_read_as_code(origin):
         return family_of(path) == family_of(origin) and path_info(path).is_test == path_info(origin).is_test
