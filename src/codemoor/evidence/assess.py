@@ -136,7 +136,9 @@ def _signs(
         is_cited = _checked_by(anchors, evidence) == "cited"
         files = {(stamp.blob, one.state.path): stamp for one, stamp in judged if stamp.blob and not stamp.is_key}
         for (_, path), stamp in files.items():
-            found += examination.of_file(stamp, path, is_cited) if path and not view.why_unread(path) else []
+            states = (one.state for one, _ in judged if one.state.path == path)
+            own = [(one.start_line, one.end_line) for one in states if one.start_line and one.end_line]
+            found += examination.of_file(stamp, path, is_cited, own) if path and not view.why_unread(path) else []
     return found, tuple(dict.fromkeys(examination.constants))
 
 

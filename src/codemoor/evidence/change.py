@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
@@ -16,13 +17,15 @@ Tokens = list[PlacedToken]
 
 _NEAR, _SHORT_CONTAINER, _HELPER_LINES = 5, 40, 80
 _SMALL_EDIT = 8
-_ALIKE, _EXTRA_WORD = 0.25, 0.4
+_ALIKE, _ALIKE_ELSEWHERE, _MOVED, _EXTRA_WORD = 0.3, 0.55, 0.7, 0.4
+_SAME_HEAD, _SAME_PLACE, _SAME_KEYWORD = 0.25, 0.2, 0.1
 _PLUMBING = frozenset("( ) [ ] . : @ $ const def fn func function let local mut new self this val var".split())  # noqa: SIM905
 _LOGIC = frozenset(
     "and await break case catch continue elif else elsif except finally for if in is not or raise rescue return "  # noqa: SIM905
     "throw try unless until when while yield".split()
 )
 _LITERAL = re.compile(r"""\d|\w{0,2}["']|(?i:true|false|none|null|nil|undefined)$""")
+_HEAD = re.compile(r"""(?:(?:const|let|local|val|var)\s+(?:mut\s+)?)?("[^"]*"|\w[\w.\[\]"-]*)""")
 _NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -99,6 +102,8 @@ class Change:
     @cached_property
     def is_in_place(self) -> bool:
         """The lines now are what became of the old ones, and not just neighbours that moved up."""
+        if self._is_astray:
+            return False
         before = self.counted(self.old_lines)
         if 2 * (before & self.counted(self.new_lines)).total() >= max(before.total(), 1):
             return True
@@ -112,23 +117,61 @@ class Change:
         """Little else happened around the lines, so what happened to them was the point."""
         return self.fewer.total() + self.more.total() <= _SMALL_EDIT
 
+    @cached_property
+    def _is_astray(self) -> bool:
+        """The lines were found in other code, which was there before or which only resembles them."""
+        old, new = self.old, self.new
+        if not (old.lines and new.lines and old.stream.is_code) or new.lines[0] in self._home(old.lines):
+            return False
+        before = self.counted(self.old_lines)
+        is_alike = (before & self.counted(self.new_lines)).total() >= _MOVED * before.total()
+        return not is_alike or set(new.written(new.lines)) <= set(old.written((1, len(old.stream.text))))
+
+    def _home(self, lines: Lines) -> set[int]:
+        """The new lines of the function or key that some old ones were in, with its new helpers."""
+        if self.new.left_behind:
+            return set()
+        old, new = self.old.stream, self.new.stream
+        section = old.sections[lines[0] - 1]
+        own = {number for number, one in enumerate(new.sections, 1) if one == section}
+        # The code around the lines may be another function that was there before, and happens to resemble them.
+        others = set(old.sections) - {section}
+        around = {token.line for token in self.new_scope if new.sections[token.line - 1] not in others}
+        return own | around if section or not old.is_code else around
+
     def successor(self, lines: Lines) -> int | None:
-        """The new line, anywhere in the file, that has most of their words. A rare word says more."""
-        known, wanted = set(map(str.strip, self.old.stream.text)), terms_in(self.telling(self.old.tokens(lines)))
-        tokens = self.telling(self.new.stream.tokens)
-        found = {line: terms_in(own) for line, own in groupby(tokens, lambda token: token.line)}
-        counts = Counter(term for terms in found.values() for term in terms)
+        """The new line that begins as they did, has their place or has their words. Far from them, it takes more."""
+        old, new, home = self.old.stream, self.new.stream, self._home(lines)
+        own = self.telling(self.old.tokens(lines))
+        found = {line: list(rest) for line, rest in groupby(self.telling(new.tokens), lambda token: token.line)}
+        counts, wanted = Counter(term for tokens in found.values() for term in terms_in(tokens)), terms_in(own)
+        known, section = set(map(str.strip, old.text)), old.sections[lines[0] - 1]
+        known_here = {text.strip() for text, one in zip(old.text, old.sections, strict=True) if one == section}
+        in_place, head = self._aligned(lines[0]), _head(old.text[lines[0] - 1])
+        for_head = _SAME_KEYWORD if head in _LOGIC else _SAME_HEAD
 
         def weight(terms: set[int]) -> float:
             return sum(max(counts[term], 2) ** -0.5 for term in terms)
 
-        likeness = {
-            line: weight(terms & wanted) / (weight(wanted) + _EXTRA_WORD * weight(terms - wanted))
-            for line, terms in found.items()
-            if terms & wanted and self.new.stream.text[line - 1].strip() not in known
-        }
-        best = max(likeness, key=lambda line: likeness[line], default=None)
-        return best if best and likeness[best] >= _ALIKE else None
+        def margin(line: int) -> float:
+            terms, has_head = terms_in(found[line]), _head(new.text[line - 1]) == head
+            likeness = weight(terms & wanted) / (weight(wanted) + _EXTRA_WORD * weight(terms - wanted) or 1)
+            if line not in home or not (old.is_code or has_head):
+                return likeness + for_head * has_head - _ALIKE_ELSEWHERE
+            return likeness + for_head * has_head + _SAME_PLACE * (line in in_place) - _ALIKE
+
+        fresh = [line for line in found if new.text[line - 1].strip() not in (known_here if line in home else known)]
+        alike = [line for line in fresh if margin(line) >= 0]
+        return max(alike, key=margin, default=None)
+
+    def _aligned(self, line: int) -> set[int]:
+        """The few new lines that a plain diff of the scope puts where an old one was."""
+        old, new = self.by_line(self.old_scope), self.by_line(self.new_scope)
+        matcher = SequenceMatcher(None, list(old.values()), list(new.values()), autojunk=False)
+        for _, start, stop, first, last in matcher.get_opcodes():
+            if line in list(old)[start:stop] and max(stop - start, last - first) <= _NEAR:
+                return set(list(new)[first:last])
+        return set()
 
     def differing(self, before: Lines | None, after: Lines | None) -> Tokens:
         """The tokens of those old and new lines that the other side does not have as they are."""
@@ -193,6 +236,12 @@ def terms_in(tokens: Iterable[PlacedToken]) -> set[int]:
 
 def spellings_in(tokens: Iterable[PlacedToken]) -> set[str]:
     return {spelling for token in tokens for spelling in spellings(token.text)}
+
+
+def _head(line: str) -> str:
+    """What a line assigns to or calls, or its key or its keyword."""
+    found = _HEAD.search(line.replace("'", '"'))
+    return found[1] if found else line
 
 
 def _names(tokens: Tokens) -> set[str]:

@@ -105,11 +105,15 @@ class Examination:
         )
         return [one for one in found if one.sign == "stated" or not if_stated]
 
-    def of_file(self, stamp: Stamp, path: str, is_cited: bool) -> list[Finding]:
-        """Words anywhere in the file that the note denies, and that the file did not have. Against a citation, two."""
+    def of_file(self, stamp: Stamp, path: str, is_cited: bool, own: list[Lines]) -> list[Finding]:
+        """Words anywhere in the file that the note denies, and that the file did not have. Against a citation, two.
+
+        `own` has the note's symbols and lines in that file.
+        """
         if not self._note.denied or self._view.blob(path) == stamp.blob:
             return []
-        return self._remembered((stamp.blob, is_cited), path, lambda: list(self._denied_lines(stamp, path, is_cited)))
+        key = stamp.blob, is_cited, own
+        return self._remembered(key, path, lambda: list(self._denied_lines(stamp, path, is_cited, own)))
 
     def of_callers(self, stamp: Stamp) -> Iterator[Finding]:
         """For a note that says who alone calls a function, or that nobody does."""
@@ -243,10 +247,12 @@ class Examination:
         change = Change(old, new, self._note.stated, set(self._renamed), partial(self._elsewhere, path))
         found = []
         for sign, before, after in read(change, self._note):
-            after = after or described_successor(change, self._note)
+            if before and not after:
+                after = described_successor(before, change, self._note)
             words = len(self._note.words & terms_in(change.differing(before, after)))
             one = finding(sign, stamp, before, path if new.scopes or after else None, after)
-            found.append(one._replace(words=words))
+            symbol = old.stream.around(before) if before else None
+            found.append(one._replace(words=words, within=symbol.local_id if symbol else ""))
         return found
 
     def _elsewhere(self, path: str | None, name: str) -> Tokens:
@@ -256,14 +262,24 @@ class Examination:
 
         return tokens_of(name, path, self._view.versions)
 
-    def _denied_lines(self, stamp: Stamp, path: str, is_cited: bool) -> Iterator[Finding]:
+    def _denied_lines(self, stamp: Stamp, path: str, is_cited: bool, own: list[Lines]) -> Iterator[Finding]:
         then, now = self._view.text_then(stamp), self._now(path)
         known = set((then or now).split("\n"))
         added = " ".join(line for line in now.split("\n") if line not in known)
         novel = self._note.denied.intersection(terms(added)).difference(terms(then or now))
         code = [token for token in stream_of(path, now).tokens if not is_message(token)] if novel else []
         if (line := best_line(code, novel)) and (len(novel & terms_in(code)) > 1 or not is_cited):
-            yield finding("denied in file", stamp, None, path, (line[0].line, line[0].line))
+            gained = self._gained(stream_of(stamp.path, then or ""), stream_of(path, now), own)
+            number, words = (gained or line)[0].line, len(self._note.words & terms_in(gained))
+            yield finding("denied in file", stamp, None, path, (number, number))._replace(words=words)
+
+    def _gained(self, old: Stream, new: Stream, own: list[Lines]) -> Tokens:
+        """The line that brought most of the note's words to its own code. It says more than a word elsewhere."""
+        inside = Version(new, None, ()).tokens(*(scope_of(new, lines) for lines in own))
+        sections, known = {new.sections[token.line - 1] for token in inside}, set(map(str.strip, old.text))
+        lacked = self._note.words - terms_in(one for one in old.tokens if old.sections[one.line - 1] in sections)
+        fresh = [one for one in inside if new.text[one.line - 1].strip() not in known and not is_message(one)]
+        return best_line(fresh, lacked & self._note.denied) or best_line(fresh, lacked)
 
     def _new_callers(self, then: Stamp, name: str) -> list[Finding]:
         old_text = self._view.text_then(then) if then.blob else ""

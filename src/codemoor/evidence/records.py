@@ -51,6 +51,8 @@ class Finding(NamedTuple):
     """Which sign found it. Each counts once for a note."""
     words: int = 0
     """How many of the note's words the changed lines have."""
+    within: str = ""
+    """The symbol that the earlier lines were in."""
 
 
 class Assessment(NamedTuple):

@@ -146,6 +146,8 @@ def _of_finding(finding: Finding, text: str, assessment: Assessment, judge: Judg
     if details is None:
         details = _details(finding, NoteWords(text), symbol, branch, judge)
         versions.index.cache.put("explanations", {key: details})
+    if path and not finding.after:
+        symbol = next((one for one in versions.index.symbols(path) if one.local_id == finding.within), None)
     return replace(state, symbol=symbol_id(path, symbol) if path and symbol else None, **details)
 
 

@@ -43,9 +43,11 @@ def signs_in_used(change: Change, note: Statement) -> Iterator[Sign]:
         yield from (sign for sign in _edited(change, note) if sign.name in ("value", "logic"))
 
 
-def described_successor(change: Change, note: Statement) -> Lines | None:
-    """For lines that nothing resembles now: a new line in their scope with words of the note that it lacked."""
-    fresh = [token for token in change.new_scope if token.line in change.fresh_lines and not is_message(token)]
+def described_successor(lines: Lines, change: Change, note: Statement) -> Lines | None:
+    """For lines that nothing resembles now: a new line of their function with words of the note that it lacked."""
+    old, new = change.old.stream, change.new.stream
+    own = {line for line in change.fresh_lines if old.is_code and new.section(line) == old.section(lines[0])}
+    fresh = [token for token in change.new_scope if token.line in own and not is_message(token)]
     line = best_line(fresh, note.words - terms_in(change.old_scope))
     return _lines(line) if line else None
 
@@ -243,7 +245,8 @@ def _edit(removed: Tokens, change: Change, note: Statement) -> tuple[Lines | Non
     successor = change.successor(line)
     place = change.new.lines if is_inside and change.is_in_place else None
     left = (note.words & terms_in(removed)) - terms_in(change.new_lines)
-    if place and not (successor and left & terms_in(change.new.tokens((successor, successor)))):
+    has_words = successor and left & terms_in(change.new.tokens((successor, successor)))
+    if place and not has_words and (change.old.stream.is_code or not successor):
         return old, place
     if successor:
         return line, (successor, successor)

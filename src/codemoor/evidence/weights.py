@@ -8,7 +8,7 @@ from codemoor.evidence.records import Finding, Lines
 _ALARM = 0.5
 """The doubt from which a note is changed. Signs add up as independent chances do."""
 
-_FOR_A_WORD, _MOST_WORDS = 0.07, 5
+_FOR_A_WORD, _MOST_WORDS, _FAR_OFF = 0.07, 5, 0.35
 
 SIGNS = {
     "stated": (0.9, "a name or value that it states is gone"),
@@ -47,7 +47,7 @@ def deciding(findings: list[Finding]) -> list[Finding]:
         return []
     kept: list[Finding] = []
     for one in sorted(findings, key=_how_telling, reverse=True):
-        is_needless = one.weight < _ALARM and any(other.weight >= _ALARM and other.after for other in kept)
+        is_needless = one.weight < _ALARM and any(_is_plain(other) for other in kept)
         if not (is_needless or any(_is_same_place(one, other) for other in kept)):
             kept.append(one)
     return kept
@@ -56,7 +56,17 @@ def deciding(findings: list[Finding]) -> list[Finding]:
 def _how_telling(one: Finding) -> tuple[bool, float]:
     """Lines show why a note may be false, and the more so with its words and with what took their place."""
     has_lines = bool(one.before or one.after or one.stamp.is_key)
-    return has_lines, one.weight + _FOR_A_WORD * (min(one.words, _MOST_WORDS) + bool(one.after))
+    weight = _FAR_OFF if _is_far_off(one) else one.weight
+    return has_lines, weight + _FOR_A_WORD * (min(one.words, _MOST_WORDS) + bool(one.after))
+
+
+def _is_plain(one: Finding) -> bool:
+    return one.weight >= _ALARM and bool(one.after) and not _is_far_off(one)
+
+
+def _is_far_off(one: Finding) -> bool:
+    """A line that is in the note's file, but not in its code."""
+    return one.sign == "denied in file" and not one.words
 
 
 def _is_same_place(one: Finding, other: Finding) -> bool:
