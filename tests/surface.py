@@ -7,9 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-import anyio
 import click
-from mcp import Client
 
 import codemoor
 from codemoor.cli.commands import commands
@@ -29,7 +27,7 @@ def promised():
 
 def present():
     settings = ((f"setting {name}", [kind.__name__]) for name, kind in SETTINGS.items())
-    return dict(sorted([*anyio.run(_tools).items(), *_command("codemoor", commands), *settings, *_library()]))
+    return dict(sorted([*_tools().items(), *_command("codemoor", commands), *settings, *_library()]))
 
 
 def broken(before, now):
@@ -61,14 +59,13 @@ def _name(part):
     return re.split(r"[ .]", re.sub(r" <\d+>$", "", part))[-1]
 
 
-async def _tools():
+def _tools():
     parts = {}
     for name, profile in PROFILES.items():
-        async with Client(ToolHost(".", profile, False).server()) as client:
-            tools = (await client.list_tools()).tools
-        parts[f"profile {name}"] = [tool.name for tool in tools]
+        tools = ToolHost(".", profile, False).tools()
+        parts[f"profile {name}"] = [tool["name"] for tool in tools]
         for tool in tools:
-            parts |= _schema(f"tool {tool.name}", tool.input_schema)
+            parts |= _schema(f"tool {tool['name']}", tool["inputSchema"])
     return parts
 
 

@@ -69,7 +69,9 @@ async def test_both_transports_give_the_same_answers(mode, version, payments):
     with HttpServer(payments) as server:
         async with server.agent(mode) as remote, agent_in(payments, "--json", mode=mode) as local:
             assert remote.client.protocol_version == local.client.protocol_version == version
-            assert (await remote.client.list_tools()).tools == (await local.client.list_tools()).tools
+            for fact in ("server_info", "server_capabilities", "instructions"):
+                assert getattr(remote.client, fact) == getattr(local.client, fact)
+            assert await remote.client.list_tools() == await local.client.list_tools()
             note = (await remote.json("memorize", content="legacy_settle must stay"))["memory"]
             assert ids((await local.json("remember"))["memories"]) == [note["id"]]
             assert await remote.json("view_signatures", files="src") == await local.json("view_signatures", files="src")

@@ -4,18 +4,26 @@ import json
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
-from support import Folder, RawServer, agent_in, home
+from mcp_types import CLIENT_CAPABILITIES_META_KEY, PROTOCOL_VERSION_META_KEY
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS
+from support import Folder, RawServer, agent_in, home, ids
 
 import codemoor
 from codemoor.core import limits
+from codemoor.mcp.protocol import HANDSHAKE_VERSIONS, STATELESS_VERSIONS
 
 
 def nested(value):
     yield value
     for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
         yield from nested(child)
+
+
+def read(server):
+    return json.loads(server.process.stdout.readline())
 
 
 def with_startup_code(tmp_path, code):
@@ -35,6 +43,7 @@ def test_schemas_are_flat_and_the_list_is_small(repo):
     hints = {tool["name"]: tool["annotations"] for tool in listed["tools"]}
     assert [name for name in hints if hints[name]["destructiveHint"]] == ["forget"]
     assert [name for name in hints if not hints[name]["readOnlyHint"]] == ["memorize", "forget", "knowledge", "verify"]
+    assert [name for name in hints if hints[name]["openWorldHint"] is not False] == ["knowledge"]
 
 
 @pytest.mark.anyio
@@ -51,6 +60,74 @@ async def test_a_profile_offers_only_its_tools(repo):
         assert "The tools are: memorize" in await agent.error("semantic_search", query="x")
 
 
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("profile", "words"),
+    [
+        ("all", "remember memorize evidence CHANGED verify supersedes."),
+        ("memory", "remember memorize evidence CHANGED verify supersedes."),
+        ("notes", "search_notes save_note CHANGED"),
+        ("map", "semantic_search view_signatures graphrag drift."),
+    ],
+)
+async def test_the_instructions_open_with_the_loop_outside_a_project_too(profile, words, repo):
+    for folder in (repo, Folder(Path.home())):
+        async with agent_in(folder, "--tools", profile) as agent:
+            assert [word for word in words.split() if word not in agent.client.instructions[:250]] == []
+
+
+@pytest.mark.anyio
+async def test_arguments_that_a_client_adds_are_passed_over_and_a_misspelt_one_is_refused(repo):
+    async with agent_in(repo, "--json") as agent:
+        added = {"wait_for_previous": True, "task_progress": "- [x] Save", "_trace": {"id": 1}}
+        note = (await agent.json("memorize", content="Totals are in cents", **added))["memory"]
+        assert ids((await agent.json("remember", wait_for_previous=False))["memories"]) == [note["id"]]
+        assert "remember has no argument limt. It accepts" in await agent.error("remember", limt=1, **added)
+
+
+def test_each_version_is_answered_in_its_own_terms(repo):
+    assert (HANDSHAKE_VERSIONS, STATELESS_VERSIONS) == (HANDSHAKE_PROTOCOL_VERSIONS, MODERN_PROTOCOL_VERSIONS)
+    with RawServer(repo) as server:
+        for wanted, agreed in (*zip(HANDSHAKE_VERSIONS, HANDSHAKE_VERSIONS, strict=True), ("2099-01-01", "2025-11-25")):
+            assert server.ask("initialize", protocolVersion=wanted, capabilities={})["protocolVersion"] == agreed
+        later = {PROTOCOL_VERSION_META_KEY: "2099-01-01", CLIENT_CAPABILITIES_META_KEY: {}}
+        server.send("server/discover", _meta=later)
+        error = read(server)["error"]
+        assert (error["code"], error["data"]) == (-32022, {"supported": ["2026-07-28"], "requested": "2099-01-01"})
+
+
+def test_a_faulty_message_gets_its_error_and_ends_nothing(repo):
+    with RawServer(repo) as server:
+        server.process.stdin.write("\r\nnot JSON\n[]\n7\n" + "[" * 100_000 + "\n")
+        for unanswered in ({"method": "notifications/unknown"}, {"id": 99, "result": {}}, {"id": [], "error": 1}):
+            server.write(unanswered)
+        for code, message in [
+            (-32601, {"method": "resources/list"}),
+            (-32601, {"method": "server/discover"}),
+            (-32600, {"method": 7}),
+            (-32602, {"method": "tools/call", "params": []}),
+            (-32602, {"method": "tools/call", "params": {"name": "remember", "arguments": "query"}}),
+            (-32602, {"method": "tools/list", "params": {"_meta": {PROTOCOL_VERSION_META_KEY: "2026-07-28"}}}),
+        ]:
+            server.write({"id": "a", **message})
+            reply = read(server)
+            assert (reply["id"], reply["error"]["code"]) == ("a", code)
+        assert server.ask("ping") == {}
+        assert server.call("memorize", content="Half a pair: \ud83d, and é")["memory"]["content"].endswith("?, and é")
+
+
+def test_a_cancelled_call_gets_no_reply_and_is_not_begun(repo):
+    with RawServer(repo) as server:
+        server.ask("initialize", protocolVersion="2025-06-18", capabilities={"roots": {}})
+        server.send("tools/call", name="memorize", arguments={"content": "Never saved", "project": str(repo.root)})
+        question = read(server)
+        assert question["method"] == "roots/list"
+        server.write({"method": "notifications/cancelled", "params": {"requestId": server.requests}})
+        server.write({"id": question["id"], "result": {"roots": []}})
+        assert server.call("memorize", content="Saved")["memory"]["content"] == "Saved"
+        assert [memory["content"] for memory in server.call("remember")["memories"]] == ["Saved"]
+
+
 def test_the_handshake_loads_and_scans_nothing(payments, model, tmp_path):
     log = tmp_path / "imports"
     spy = f"""
@@ -58,10 +135,10 @@ def test_the_handshake_loads_and_scans_nothing(payments, model, tmp_path):
         log = open({str(log)!r}, "w")
         sys.addaudithook(lambda name, values: name == "import" and print(values[0], file=log, flush=True))
     """
-    with RawServer(payments, with_startup_code(tmp_path, spy)) as server:
-        server.ask("tools/list")
+    with RawServer(payments, with_startup_code(tmp_path, spy)):
         imported = set(log.read_text().split())
-    assert "anyio" in imported
+    assert "codemoor.mcp.stdio" in imported
+    assert not imported & {"mcp", "mcp_types", "pydantic", "anyio"}
     assert not imported & {"numpy", "onnxruntime", "tokenizers", "huggingface_hub", "tree_sitter", "sqlite3"}
     assert not home().exists()
 

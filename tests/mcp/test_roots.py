@@ -1,5 +1,6 @@
 """Which project a server answers for: its folder, the client's roots, or none."""
 
+import json
 import time
 from pathlib import Path
 
@@ -64,6 +65,17 @@ async def test_path_and_folder_come_before_the_variable_and_that_before_roots(us
     for folder, arguments in ((repo, ()), (user, ("--path", str(repo.root)))):
         async with agent_in(folder, "--json", *arguments, roots=[shop]) as agent:
             assert await files(agent) == ["own.py"]
+
+
+async def test_a_root_counts_in_any_spelling_of_a_local_folder(user, shop):
+    path = shop.root.as_uri().removeprefix("file://")
+    with RawServer(user) as server:
+        server.ask("initialize", protocolVersion="2025-06-18", capabilities={"roots": {}})
+        for start in ("file://", "file:", "FILE://localhost", "file://elsewhere", "vscode-remote://"):
+            server.send("tools/call", name="view_signatures", arguments={"files": "cart.py"})
+            question = json.loads(server.process.stdout.readline())
+            server.write({"id": question["id"], "result": {"roots": [{"uri": start + path}, {}, "no root"]}})
+            assert server.receive()["isError"] == (start in ("file://elsewhere", "vscode-remote://"))
 
 
 @pytest.mark.parametrize("manner", ["silent", "refusing"])

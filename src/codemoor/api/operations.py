@@ -65,6 +65,8 @@ class Operation:
     """Defaults that differ from those of the method."""
     read_only: bool = True
     destructive: bool = False
+    open_world: bool = False
+    """A call can name something to fetch from the network."""
 
     @property
     def summary(self) -> str:
@@ -171,7 +173,7 @@ MEMORY_TOOLS = (
     _tool("memorize", MEMORIZE, read_only=False),
     _tool("remember", REMEMBER),
     _tool("forget", FORGET, read_only=False, destructive=True),
-    _tool("knowledge", KNOWLEDGE, read_only=False, defaults={"confined": True}),
+    _tool("knowledge", KNOWLEDGE, read_only=False, open_world=True, defaults={"confined": True}),
     _tool("verify", VERIFY, read_only=False),
 )
 

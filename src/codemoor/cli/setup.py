@@ -201,10 +201,12 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
     """Serve an agent over MCP, on standard input and output or over HTTP."""
     if allow_host and bind is None:
         raise click.UsageError("--allow-host is for HTTP. Add --bind HOST:PORT.")
-    from codemoor.mcp.server import ToolHost, serve_stdio, start_folder
+    from codemoor.mcp.server import ToolHost, start_folder
 
     host = ToolHost(path or start_folder(), PROFILES[tools], json)
     if bind is None:
+        from codemoor.mcp.stdio import serve_stdio
+
         serve_stdio(host)
     else:
         from codemoor.mcp.http import serve_http

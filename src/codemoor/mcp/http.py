@@ -1,4 +1,4 @@
-"""Serves the tools over Streamable HTTP, to requests that carry the bearer token."""
+"""Serves MCP over Streamable HTTP, to requests that carry the bearer token. The SDK keeps the sessions and streams."""
 
 import hmac
 import ipaddress
@@ -7,20 +7,30 @@ import re
 import secrets
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import anyio
+import anyio.from_thread
+import anyio.to_thread
+import mcp_types as types
+from mcp import MCPError
+from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.message import ServerMessageMetadata
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+import codemoor
 from codemoor.core import limits
 from codemoor.core.config import load_config
 from codemoor.core.errors import InputError, Notices, StorageError
 from codemoor.core.serving import authority, listen, web_server
 from codemoor.core.storage import durable_file, locked
+from codemoor.mcp import protocol
 from codemoor.mcp.server import ToolHost
 
 _ENDPOINT = "/mcp"
@@ -41,8 +51,9 @@ def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback and not allowed_hosts
         # A remote client's roots are folders on its own machine, so they must not open the same paths on this one.
+        host.uses_roots = is_local
         sessions = StreamableHTTPSessionManager(
-            host.server(uses_roots=is_local),
+            _sdk_server(host),
             max_request_body_size=limits.HTTP_BODY_BYTES,
             session_idle_timeout=limits.HTTP_IDLE_SECONDS,
         )
@@ -63,6 +74,36 @@ def serve_http(host: ToolHost, bind: str, allowed_hosts: Sequence[str]) -> None:
                 await web.serve([listener])
 
         anyio.run(serve)
+
+
+def _sdk_server(host: ToolHost) -> Server[Any]:
+    """It answers `initialize` itself, since that opens its session. It also checks each request and each result."""
+
+    async def answer(context: ServerRequestContext[Any], _params: object) -> protocol.Json:
+        ask_roots = partial(anyio.from_thread.run, _ask_roots, context)
+        work = partial(protocol.answer, host, context.method, context.params or {}, ask_roots)
+        result = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+        host.replied(context.method)
+        return result
+
+    server: Server[Any] = Server(protocol.NAME, version=codemoor.__version__, instructions=host.instructions())
+    for method in ("server/discover", "tools/list", "tools/call"):
+        server.add_request_handler(method, types.RequestParams, answer)
+    return server
+
+
+async def _ask_roots(context: ServerRequestContext[Any]) -> object:
+    capabilities = context.session.client_capabilities
+    if capabilities is None or capabilities.roots is None:
+        return None
+    # The question goes out on this call's own stream, since a client need not open another.
+    on_this_call = ServerMessageMetadata(related_request_id=context.request_id)
+    with anyio.move_on_after(limits.ROOTS_SECONDS), suppress(MCPError, ValueError):
+        listed = await context.session.send_request(
+            types.ListRootsRequest(), types.ListRootsResult, metadata=on_this_call
+        )
+        return listed.model_dump(mode="json")
+    return None
 
 
 def _bind_address(bind: str) -> tuple[str, int]:

@@ -1,28 +1,16 @@
-"""Serves the tools over MCP. The SDK's low-level server leaves the schemas and the error texts to us."""
+"""The tools as a client sees them: their schemas, the project that a call is about, and its reply or error."""
 
 import logging
 import os
+import re
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
-
-import anyio
-import anyio.to_thread
-import mcp_types as types
-from mcp import MCPError
-from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import ServerMessageMetadata
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 import codemoor
 from codemoor.api.operations import MAP_TOOLS, Operation
 from codemoor.api.render.reply import clip, printable
-from codemoor.core import limits
 from codemoor.core.errors import CodemoorError, InputError
 from codemoor.core.installation import RESTART, Installation
 from codemoor.core.masking import mask
@@ -34,11 +22,13 @@ from codemoor.repo.checkout import is_too_wide
 if TYPE_CHECKING:
     from codemoor.api.project import Project
 
-_QUESTION = "roots"
-
 _PROJECT = Parameter("Its name or folder.", name="project", keyword="project")
 _ALWAYS_LOADED = ("remember", "semantic_search", "search_notes")
 """Some clients load a tool only when the agent searches for it. These are marked to be loaded from the start."""
+_ADDED_BY_CLIENTS = ("wait_for_previous", "waitForPreviousTools", "task_progress", "toolCallId")
+"""Some clients add these to every call, or names that start with `_`. Any other unknown argument is refused, since a
+misspelt filter that was passed over would give a wrong answer."""
+_LOCAL_FILE = re.compile(r"file:(?://(?:localhost)?)?(/[^/].*)", re.IGNORECASE)
 _ERROR_CHARACTERS = 4_000
 _NAME_BYTES = 300
 
@@ -46,7 +36,7 @@ _log = logging.getLogger(__name__)
 
 
 class ToolHost:
-    """Opens the project at the first call, so that the handshake waits for nothing."""
+    """Opens no project until the tools are listed, so that the handshake waits for nothing."""
 
     def __init__(self, path: str | None, profile: Profile, json: bool) -> None:
         """Without a path, the project is the client's one root, if it has one."""
@@ -58,39 +48,33 @@ class ToolHost:
         self._installation = Installation()
         self._opening = threading.Lock()
         self._projects: dict[str, Project] = {}
+        self._warming = threading.Lock()
+        self.uses_roots = True
 
-    def server(self, uses_roots: bool = True) -> Server[Any]:
-        async def list_tools(_context: object, _parameters: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=[_describe(tool, self._shared) for tool in self._profile.tools])
+    def tools(self) -> list[dict[str, Any]]:
+        return [_describe(tool, self._shared) for tool in self._profile.tools]
 
-        async def call_tool(
-            context: ServerRequestContext[Any], call: types.CallToolRequestParams
-        ) -> types.CallToolResult | types.InputRequiredResult:
-            given = call.arguments or {}
-            needs_roots = uses_roots and (self._path is None or given.get(_PROJECT.name))
-            roots = await _client_roots(context, call) if needs_roots else []
-            if isinstance(roots, types.InputRequiredResult):
-                return roots
-            text, failed = await anyio.to_thread.run_sync(self._answer, call.name, given, roots, abandon_on_cancel=True)
-            return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
-
-        return Server(
-            "codemoor",
-            version=codemoor.__version__,
-            instructions=self._instructions(),
-            on_list_tools=list_tools,
-            on_call_tool=call_tool,
-        )
-
-    def _instructions(self) -> str:
+    def instructions(self) -> str:
         if self._path or not self._profile.reaches_other_projects:
             return self._profile.instructions
-        return f"{_no_project_instructions()}\n{self._profile.instructions}"
+        return f"{self._profile.instructions}\n{_no_project_instructions()}"
 
-    def _answer(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> tuple[str, bool]:
+    def needs_roots(self, arguments: Mapping[str, Any]) -> bool:
+        return self.uses_roots and (self._path is None or bool(arguments.get(_PROJECT.name)))
+
+    def replied(self, method: str) -> None:
+        """A transport calls this after each reply. Once the client has its tools, there is time to warm up."""
+        if method.startswith("tools/") and self._warming.acquire(blocking=False):
+            threading.Thread(target=self.warm, daemon=True).start()
+
+    def warm(self) -> None:
+        """Runs once, on a thread of its own."""
+
+    def call(self, name: str, given: Mapping[str, Any], root_addresses: Sequence[str]) -> tuple[str, bool]:
+        """The reply, and whether it is an error."""
         try:
             self._installation.require_unchanged()
-            return self._call(name, given, roots), False
+            return self._call(name, given, _folders(root_addresses)), False
         except CodemoorError as error:
             message = str(error)
         except Exception as error:
@@ -103,7 +87,8 @@ class ToolHost:
     def _call(self, name: str, given: Mapping[str, Any], roots: Sequence[Path]) -> str:
         if not (tool := self._tools.get(name)):
             raise InputError(f"There is no tool {shorten(name, 60)}. The tools are: {', '.join(self._tools)}.")
-        arguments = tool.read(given, self._shared)
+        ours = {key: value for key, value in given.items() if key not in _ADDED_BY_CLIENTS and not key.startswith("_")}
+        arguments = tool.read(ours, self._shared)
         path = self._path or (str(roots[0]) if len(roots) == 1 else None)
         # With no project, notes go to the home folder's workspace, wherever the client happened to start us.
         project = self._open(path or "~")
@@ -120,56 +105,35 @@ class ToolHost:
             return self._projects[path]
 
 
-def serve_stdio(host: ToolHost) -> None:
-    """Returns when the client closes stdin. Meanwhile the SDK points descriptor 1 at stderr, for native code too."""
-
-    async def serve() -> None:
-        server = host.server()
-        async with stdio_server() as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
-
-    anyio.run(serve)
-
-
-def _describe(tool: Operation, shared: tuple[Parameter, ...]) -> types.Tool:
+def _describe(tool: Operation, shared: tuple[Parameter, ...]) -> dict[str, Any]:
     parameters = (*tool.parameters, *shared)
     schema: dict[str, Any] = {"type": "object", "properties": {one.name: one.schema() for one in parameters}}
     if required := [parameter.name for parameter in parameters if parameter.required]:
         schema["required"] = required
-    return types.Tool(
-        name=tool.name,
-        description=f"{tool.summary} {tool.guidance}".strip(),
-        input_schema=schema,
-        annotations=types.ToolAnnotations(read_only_hint=tool.read_only, destructive_hint=tool.destructive),
-        _meta={"anthropic/alwaysLoad": True} if tool.name in _ALWAYS_LOADED else None,
-    )
+    described = {
+        "name": tool.name,
+        "description": f"{tool.summary} {tool.guidance}".strip(),
+        "inputSchema": schema,
+        # Each is stated, since a client assumes the worst of one that is left out, and asks the user.
+        "annotations": {
+            "readOnlyHint": tool.read_only,
+            "destructiveHint": tool.destructive,
+            "openWorldHint": tool.open_world,
+        },
+    }
+    if tool.name in _ALWAYS_LOADED:
+        described["_meta"] = {"anthropic/alwaysLoad": True}
+    return described
 
 
-async def _client_roots(
-    context: ServerRequestContext[Any], call: types.CallToolRequestParams
-) -> list[Path] | types.InputRequiredResult:
-    """The client's open folders. The newer protocol asks for them in the reply, and the client then calls again."""
-    capabilities = context.session.client_capabilities
-    if capabilities is None or capabilities.roots is None:
+def _folders(root_addresses: Sequence[str]) -> list[Path]:
+    """The client's open folders that can be projects."""
+    if not root_addresses:
         return []
-    answer: object = None
-    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-        # Over HTTP, the question goes out on this call's own stream, since a client need not open another.
-        on_this_call = ServerMessageMetadata(related_request_id=context.request_id)
-        with anyio.move_on_after(limits.ROOTS_SECONDS), suppress(MCPError, ValueError):
-            answer = await context.session.send_request(
-                types.ListRootsRequest(), types.ListRootsResult, metadata=on_this_call
-            )
-    elif call.input_responses is None and call.request_state is None:
-        return types.InputRequiredResult(input_requests={_QUESTION: types.ListRootsRequest()}, request_state=_QUESTION)
-    else:
-        answer = (call.input_responses or {}).get(_QUESTION)
-    return _folders(answer.roots) if isinstance(answer, types.ListRootsResult) else []
+    from urllib.request import url2pathname  # It brings in ssl and email.
 
-
-def _folders(roots: Sequence[types.Root]) -> list[Path]:
-    addresses = (urlsplit(str(root.uri)) for root in roots)
-    folders = (_project_folder(url2pathname(address.path)) for address in addresses if not address.netloc)
+    paths = (local[1] for address in root_addresses if (local := _LOCAL_FILE.match(address)))
+    folders = (_project_folder(url2pathname(path)) for path in paths)
     return list(dict.fromkeys(filter(None, folders)))
 
 
