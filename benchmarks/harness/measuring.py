@@ -75,25 +75,25 @@ def milliseconds(samples: list[float]) -> str:
 class Server:
     """An MCP server over stdio, with no client library in the measurement."""
 
-    def __init__(self, command: list[object], environment: dict[str, str]) -> None:
+    def __init__(self, command: list[object], environment: dict[str, str], folder: Path | None = None) -> None:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
-            list(map(str, command)), env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+            list(map(str, command)), cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
         )
         self._requests = 0
         client = {"name": "benchmark", "version": "1"}
-        self._ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self.ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         self._send({"method": "notifications/initialized"})
 
     def call(self, tool: str, **arguments: object) -> tuple[float, str]:
         """The seconds that the call took, and its text."""
         started = time.perf_counter()
-        result = self._ask("tools/call", name=tool, arguments=arguments)
+        result = self.ask("tools/call", name=tool, arguments=arguments)
         if result.get("isError"):
             sys.exit(str(result))
         return time.perf_counter() - started, result["content"][0]["text"]
 
-    def _ask(self, method: str, **parameters: object) -> dict:
+    def ask(self, method: str, **parameters: object) -> dict:
         self._requests += 1
         self._send({"id": self._requests, "method": method, "params": parameters})
         while (message := json.loads(self.process.stdout.readline())).get("id") != self._requests:
