@@ -43,9 +43,6 @@ class Conversation:
     def _text(self, event, reply):
         if self.client == "cursor":
             text = reply.pop("followup_message" if event == "stop" else "additional_context")
-        elif event == self._stop:
-            assert reply.pop("decision") == {"gemini": "deny"}.get(self.client, "block")
-            text = reply.pop("reason")
         else:
             reply = reply.pop("hookSpecificOutput") | reply
             assert reply.pop("hookEventName") == event

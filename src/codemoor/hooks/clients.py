@@ -3,34 +3,63 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from codemoor.hooks.edits import Action, Edit, Read, Replacement, Save
 
-Moment = Literal["start", "prompt", "before_tool", "after_tool", "compaction", "reply", "stop"]
+Moment = Literal["start", "prompt", "before_tool", "after_tool", "compaction", "reply", "stop", "other"]
 
 _READS = {"read", "read_file", "grep", "grep_search", "search_file_content"}
 _EDITS = {"edit", "multiedit", "notebookedit", "write", "strreplace", "delete", "replace", "write_file"}
-_SHELLS = {"apply_patch", "bash", "shell", "run_shell_command", "exec_command", "shell_command"}
+_SHELLS = {"apply_patch", "bash", "powershell", "shell", "run_shell_command", "exec_command", "shell_command"}
 _PATH_FIELDS = ("file_path", "absolute_path", "notebook_path", "path", "target_file")
+_OPENCODE_FIELDS = {
+    "filePath": "file_path",
+    "oldString": "old_string",
+    "newString": "new_string",
+    "replaceAll": "replace_all",
+    "patchText": "command",
+}
 _SAVING = re.compile(r"(codemoor.*|^mcp:)(memorize|save_note)$")
+# Gemini CLI would show `&lt;` and `&gt;`. It leaves their full-width forms alone.
+_ANGLE_BRACKETS = str.maketrans("<>", "\uff1c\uff1e")
+# It writes this answer to a summary into its transcript. Where a file merely quotes it, the quotes are escaped.
+_GEMINI_COMPACTED = b'"text":"Got it. Thanks for the additional context!"'
+
+
+def _claude_reply(event_name: str, text: str, stops_call: bool) -> dict[str, object]:
+    if stops_call:
+        output = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    else:
+        output = {"additionalContext": text}
+    return {"hookSpecificOutput": {"hookEventName": event_name, **output}}
+
+
+def _gemini_reply(event_name: str, text: str, stops_call: bool) -> dict[str, object]:
+    if stops_call:
+        return {"decision": "deny", "reason": text}
+    return _claude_reply(event_name, text.translate(_ANGLE_BRACKETS), stops_call)
+
+
+def _cursor_reply(event_name: str, text: str, stops_call: bool) -> dict[str, object]:
+    if stops_call:
+        return {"permission": "deny", "user_message": text, "agent_message": text}
+    return {"followup_message" if event_name.lower() == "stop" else "additional_context": text}
 
 
 class HookClient(NamedTuple):
     moments: Mapping[str, Moment]
     """By the event's name in lower case."""
+    worded: Callable[[str, str, bool], dict[str, object]]
     reply_field: str
     """Holds the agent's last reply."""
-    stop_decision: str = ""
-    """The word that makes the agent go on. Without one, the client takes a follow-up message and flat replies."""
+    takes_context_before_tool: bool
+    reminds_at: Moment
+    """After a tool, where a word at stop would replace the agent's answer, or show as a failure."""
 
-    def reply(self, event_name: str, moment: Moment, text: str) -> dict[str, object]:
-        if not self.stop_decision:
-            return {"followup_message" if moment == "stop" else "additional_context": text}
-        if moment == "stop":
-            return {"decision": self.stop_decision, "reason": text}
-        return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+    def reply(self, event_name: str, moment: Moment, text: str, stops_call: bool = False) -> dict[str, object]:
+        return self.worded(event_name, text, stops_call)
 
 
 _CLAUDE = HookClient(
@@ -41,33 +70,44 @@ _CLAUDE = HookClient(
         "posttooluse": "after_tool",
         "stop": "stop",
     },
+    _claude_reply,
     "last_assistant_message",
-    "block",
+    takes_context_before_tool=True,
+    reminds_at="stop",
 )
+_CODEX = _CLAUDE._replace(reminds_at="after_tool")
 _GEMINI = HookClient(
     {
         "sessionstart": "start",
         "beforeagent": "prompt",
+        "beforetool": "before_tool",
         "aftertool": "after_tool",
         "precompress": "compaction",
         "afteragent": "stop",
     },
+    _gemini_reply,
     "prompt_response",
-    "deny",
+    takes_context_before_tool=False,
+    reminds_at="after_tool",
 )
 CURSOR = HookClient(
     {
         "sessionstart": "start",
         "beforesubmitprompt": "prompt",
         "userpromptsubmit": "prompt",
+        "pretooluse": "before_tool",
         "posttooluse": "after_tool",
         "precompact": "compaction",
         "afteragentresponse": "reply",
         "stop": "stop",
     },
+    _cursor_reply,
     "text",
+    takes_context_before_tool=False,
+    reminds_at="stop",
 )
-CLIENTS = {"claude": _CLAUDE, "codex": _CLAUDE, "gemini": _GEMINI, "cursor": CURSOR}
+# Our plugin for OpenCode sends the events of Codex, with OpenCode's own tools in them.
+CLIENTS = {"claude": _CLAUDE, "codex": _CODEX, "gemini": _GEMINI, "cursor": CURSOR, "opencode": _CODEX}
 
 
 def native_path(path: str) -> str:
@@ -99,6 +139,26 @@ class HookEvent(NamedTuple):
         is_repeat = self.fields.get("stop_hook_active") or self.fields.get("loop_count")
         return not is_repeat and self.fields.get("status", "completed") == "completed"
 
+    @property
+    def takes_context(self) -> bool:
+        """Without it, an answer before a tool can only stop the call."""
+        return self.moment != "before_tool" or self.client.takes_context_before_tool
+
+    @property
+    def takes_reminder(self) -> bool:
+        return self.moment == self.client.reminds_at and (self.moment != "stop" or self.may_continue)
+
+    def last_compaction(self) -> str:
+        """A name for the latest compaction that no event announced, or nothing."""
+        if self.client is not _GEMINI or self.moment not in ("prompt", "after_tool"):
+            return ""
+        try:
+            with open(self.text("transcript_path"), "rb") as transcript:
+                position = transcript.read().rfind(_GEMINI_COMPACTED)
+        except OSError:
+            return ""
+        return f"compaction at {position}" if position >= 0 else ""
+
 
 def read_event(client_name: str, fields: dict[str, Any]) -> HookEvent:
     client = CLIENTS[client_name]
@@ -109,7 +169,10 @@ def read_event(client_name: str, fields: dict[str, Any]) -> HookEvent:
     folder = native_path(fields.get("cwd") or fields["workspace_roots"][0])
     if not os.path.isdir(folder):
         raise NotADirectoryError(folder)
-    return HookEvent(client, name, client.moments[name.lower()], str(conversation), os.path.realpath(folder), fields)
+    moment = client.moments[name.lower()]
+    if client is _GEMINI and fields.get("trigger") == "auto":
+        moment = "other"  # It comes before every call of the model, whether or not a compaction follows.
+    return HookEvent(client, name, moment, str(conversation), os.path.realpath(folder), fields)
 
 
 def actions_of(tool: str, arguments: Any, folder: str) -> list[Action]:
@@ -120,6 +183,7 @@ def actions_of(tool: str, arguments: Any, folder: str) -> list[Action]:
         return []
     if isinstance(arguments, str):
         arguments = json.loads(arguments) if arguments.startswith("{") else {"command": arguments}
+    arguments = {_OPENCODE_FIELDS.get(name, name): value for name, value in arguments.items()}
     if tool in _SHELLS:
         from codemoor.hooks.shell import shell_actions
 
