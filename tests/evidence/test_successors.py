@@ -93,3 +93,15 @@ def test_a_bare_name_does_not_bind_to_a_member_in_a_declaration_file(repo, proje
     assert not project.memorize("A `preHandler` hook may not call `getUri`").memory.anchors
     named = project.memorize("`RouteOptions.preHandler` is optional").memory
     assert [one.path for one in named.anchors] == ["types/route.d.ts"]
+
+
+def test_a_new_function_that_looks_a_little_alike_is_no_successor(repo, project):
+    code = 'def start(threads):\n    check()\n    raise ValueError("Number of threads must be positive")\n'
+    edits = {
+        '    raise ValueError("Number of threads must be positive")': (
+            '    run(threads)\n\n\ndef enter(folder, base):\n    check()\n    raise ValueError("That is no folder")'
+        )
+    }
+    shown = alarm(repo, project, "a.py", code, "The number of threads has to be positive", "ValueError", edits)
+    assert shown.symbol == "a.py::start"
+    assert "folder" not in shown.diff

@@ -39,6 +39,8 @@ class Version(NamedTuple):
     """The code around them: their function, and the one that they left, or the neighbours that changed."""
     left_behind: Sequence[PlacedToken] = ()
     """Their former function, when they went to another file without it."""
+    function: Sequence[Lines] = ()
+    """Their former function under whatever name, when it is in this file."""
 
     def written(self, lines: Lines | None) -> list[str]:
         """Without their indentation, and without those that have no word."""
@@ -121,23 +123,29 @@ class Change:
     def _is_astray(self) -> bool:
         """The lines were found in other code, which was there before or which only resembles them."""
         old, new = self.old, self.new
-        if not (old.lines and new.lines and old.stream.is_code) or new.lines[0] in self._home(old.lines):
+        if not (old.lines and new.lines and old.stream.is_code) or new.lines[0] in self._own(old.lines):
             return False
         before = self.counted(self.old_lines)
-        is_alike = (before & self.counted(self.new_lines)).total() >= _MOVED * before.total()
+        kept = before & self.counted(self.new_lines)
+        is_alike = len("".join(kept.elements())) >= _MOVED * len("".join(before.elements()))
         return not is_alike or set(new.written(new.lines)) <= set(old.written((1, len(old.stream.text))))
 
+    def _own(self, lines: Lines) -> set[int]:
+        """The new lines of the function or key that some old ones were in. Outside any, those near them."""
+        section, sections = self.old.stream.sections[lines[0] - 1], self.new.stream.sections
+        own = {number for number, one in enumerate(sections, 1) if one == section}
+        if self.old.stream.is_code and not section:
+            return own & {token.line for token in self.new_scope}
+        return own | {token.line for token in self.new.tokens(*self.new.function)}
+
     def _home(self, lines: Lines) -> set[int]:
-        """The new lines of the function or key that some old ones were in, with its new helpers."""
-        if self.new.left_behind:
-            return set()
+        """With the new code that the lines went into, and its new helpers."""
         old, new = self.old.stream, self.new.stream
-        section = old.sections[lines[0] - 1]
-        own = {number for number, one in enumerate(new.sections, 1) if one == section}
-        # The code around the lines may be another function that was there before, and happens to resemble them.
-        others = set(old.sections) - {section}
-        around = {token.line for token in self.new_scope if new.sections[token.line - 1] not in others}
-        return own | around if section or not old.is_code else around
+        reach = {token.line for token in self.new_scope}
+        if self._is_astray:
+            reach -= {token.line for token in self.new.tokens(*self.new.scopes)}
+        earlier = set(old.sections)
+        return self._own(lines) | {line for line in reach if new.sections[line - 1] not in earlier}
 
     def successor(self, lines: Lines) -> int | None:
         """The new line that begins as they did, has their place or has their words. Far from them, it takes more."""

@@ -202,7 +202,7 @@ class Examination:
         home = self._stream(stamp, place.home)
         function = [extent(one) for one in home.symbols if one.local_id == place.within]
         if place.home == place.path:
-            return old, new._replace(scopes=(*new.scopes, *function))
+            return old, new._replace(scopes=(*new.scopes, *function), function=function)
         return old, new._replace(left_behind=Version(home, None, ()).tokens(*function))
 
     def _in_other_files(
@@ -251,6 +251,8 @@ class Examination:
                 after = described_successor(before, change, self._note)
             words = len(self._note.words & terms_in(change.differing(before, after)))
             one = finding(sign, stamp, before, path if new.scopes or after else None, after)
+            if not after and new.left_behind and self._view.exists(stamp.path):
+                one = one._replace(path=stamp.path)
             symbol = old.stream.around(before) if before else None
             found.append(one._replace(words=words, within=symbol.local_id if symbol else ""))
         return found
