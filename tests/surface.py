@@ -62,7 +62,7 @@ def _name(part):
 def _tools():
     parts = {}
     for name, profile in PROFILES.items():
-        tools = ToolHost(".", profile, False).tools()
+        tools = ToolHost(".", profile, False, print).tools()
         parts[f"profile {name}"] = [tool["name"] for tool in tools]
         for tool in tools:
             parts |= _schema(f"tool {tool['name']}", tool["inputSchema"])

@@ -15,7 +15,7 @@ import codemoor
 from codemoor.core.config import load_config
 from codemoor.core.errors import InputError, Notices, StorageError
 from codemoor.hooks.clients import actions_of, read_event
-from codemoor.hooks.respond import respond
+from codemoor.hooks.respond import answer_event
 from codemoor.knowledge.boxes import Subscriptions
 from codemoor.repo.checkout import SHARED_FOLDER, find_checkout
 from codemoor.repo.identity import Identity
@@ -122,7 +122,7 @@ def _hook_event(scene: Scene, random: Random) -> None:
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         return
     with suppress(InputError):
-        respond(event)
+        answer_event({"client": "claude", "event": event.fields, "id": str(random.random()), "project_folder": ""}, {})
 
 
 def _set_up(scene: Scene, file: Path) -> None:

@@ -346,7 +346,7 @@ def test_a_locked_cache_does_not_hold_a_hook_up(repo, charge):
 
 
 def test_a_hook_gives_up_on_an_event_that_never_comes(monkeypatch):
-    monkeypatch.delenv("CODEMOOR_HOOK_SECONDS")
+    monkeypatch.setenv("CODEMOOR_HOOK_SECONDS", "0.5")
     with subprocess.Popen([*COMMAND, "hook", "claude"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hook:
         assert (hook.wait(60), hook.stdout.read()) == (0, b"")
 

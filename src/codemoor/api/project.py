@@ -329,14 +329,14 @@ class Project:
 
 
 @contextmanager
-def call_context(project: Project) -> Iterator[Context]:
+def call_context(project: Project, download: bool = True) -> Iterator[Context]:
     """Holds the project's lock for one call, which sees the files as they are now. The page uses it too."""
     context = project._context
     with context.guard:
         context.index.expire()
         context.index.listing.set_exclude(context.config.exclude)
         if project._background:
-            context.embedder.start(download=True)
+            context.embedder.start(download)
         yield context
         context.finish_call()
     if project._background:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,7 +24,7 @@ _QUIET_SECONDS = 1.0  # Work that ends sooner shows no progress.
 path_option = click.option("--path", default=".", metavar="DIR", help="The project; by default the current folder.")
 json_option = click.option("--json", is_flag=True, help="Reply with one JSON object.")
 
-FINDINGS, BAD_INPUT, FAILURE, UNCHECKED, INTERRUPTED = 1, 2, 3, 4, 130  # The exit codes.
+FINDINGS, BAD_INPUT, FAILURE, UNCHECKED = 1, 2, 3, 4  # The exit codes.
 OFFSET_FLAG = "--offset "
 _INPUT_BYTES = 8 * max(limits.NOTE_CHARACTERS, limits.SCRATCH_CHARACTERS) + 16
 """How much standard input is read. That is over the longest text allowed in any encoding, so none is cut unnoticed."""
@@ -42,13 +42,20 @@ def operation_command(
     the result, the method's keywords, and whether `--json` was set.
     """
 
-    def run(path: str, json: bool, check: bool = False, **given: Any) -> None:
+    def run(
+        path: str,
+        json: bool,
+        check: bool = False,
+        open_project: Callable[[str], AbstractContextManager[Project]] = opened,
+        echo: Callable[[str], None] = click.echo,
+        **given: Any,
+    ) -> None:
         if given.get("content") == "-":
             given["content"] = decode(sys.stdin.buffer.read(_INPUT_BYTES))
         keywords = operation.read(given)
-        with opened(path) as project:
+        with open_project(path) as project:
             result = operation.call(project, keywords)
-        click.echo(reply(result, keywords, json) if reply else operation.reply(result, keywords, json, OFFSET_FLAG))
+        echo(reply(result, keywords, json) if reply else operation.reply(result, keywords, json, OFFSET_FLAG))
         if exit_code:
             raise click.exceptions.Exit(exit_code(result, check))
 
@@ -94,17 +101,22 @@ def _option(parameter: Parameter) -> click.Option:
 
 @contextmanager
 def opened(path: str) -> Iterator[Project]:
-    progress = _ProgressLine()
+    progress = ProgressLine(_to_standard_error, sys.stderr.isatty())
     try:
         with codemoor.open(path, progress=progress) as project:
             yield project
     finally:
-        progress.clear()
+        _to_standard_error(progress.clearing)
 
 
-class _ProgressLine:
-    def __init__(self) -> None:
-        self._terminal = sys.stderr.isatty()
+def _to_standard_error(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+class ProgressLine:
+    def __init__(self, write: Callable[[str], None], at_terminal: bool) -> None:
+        self._write = write
+        self._terminal = at_terminal
         self._due = time.monotonic() + _QUIET_SECONDS
         self._width = 0
 
@@ -115,10 +127,10 @@ class _ProgressLine:
         line = f"{stage}: {done:,} of {total:,}"
         if self._terminal:
             self._width = max(self._width, len(line))
-            print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
+            self._write(f"\r{line:{self._width}}")
         else:
-            print(line, file=sys.stderr, flush=True)
+            self._write(f"{line}\n")
 
-    def clear(self) -> None:
-        if self._width:
-            print(f"\r{'':{self._width}}\r", end="", file=sys.stderr, flush=True)
+    @property
+    def clearing(self) -> str:
+        return f"\r{'':{self._width}}\r" if self._width else ""

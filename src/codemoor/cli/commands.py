@@ -14,7 +14,8 @@ from codemoor.anchors.records import is_alarm
 from codemoor.api.operations import COMMANDS, PROPOSALS, Operation
 from codemoor.api.render.proposals import decided_reply, edited_proposal_reply
 from codemoor.api.render.reply import as_json, fit, printable
-from codemoor.cli.building import BAD_INPUT, FAILURE, FINDINGS, INTERRUPTED, OFFSET_FLAG, UNCHECKED, operation_command
+from codemoor.cli import INTERRUPTED
+from codemoor.cli.building import BAD_INPUT, FAILURE, FINDINGS, OFFSET_FLAG, UNCHECKED, operation_command
 from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
 from codemoor.cli.team import team
 from codemoor.core.errors import CodemoorError, InputError

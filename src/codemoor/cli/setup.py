@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import closing
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
@@ -201,17 +202,19 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
     """Serve an agent over MCP, on standard input and output or over HTTP."""
     if allow_host and bind is None:
         raise click.UsageError("--allow-host is for HTTP. Add --bind HOST:PORT.")
+    from codemoor.cli.listener import Listener
     from codemoor.mcp.server import ToolHost, start_folder
 
-    host = ToolHost(path or start_folder(), PROFILES[tools], json)
-    if bind is None:
-        from codemoor.mcp.stdio import serve_stdio
+    with closing(Listener()) as listener:
+        host = ToolHost(path or start_folder(), PROFILES[tools], json, listener.offer)
+        if bind is None:
+            from codemoor.mcp.stdio import serve_stdio
 
-        serve_stdio(host)
-    else:
-        from codemoor.mcp.http import serve_http
+            serve_stdio(host)
+        else:
+            from codemoor.mcp.http import serve_http
 
-        serve_http(host, bind, allow_host)
+            serve_http(host, bind, allow_host)
 
 
 @click.command()

@@ -29,7 +29,7 @@ class Notices:
 
     def __init__(self, progress: Progress | None = None) -> None:
         self._warnings: dict[str, None] = {}
-        self._progress = progress
+        self.on_progress = progress
 
     def warn(self, message: str) -> None:
         self._warnings[message] = None
@@ -43,5 +43,5 @@ class Notices:
         return list(warnings)
 
     def progress(self, stage: str, done: int, total: int) -> None:
-        if self._progress:
-            self._progress(stage, done, total)
+        if self.on_progress:
+            self.on_progress(stage, done, total)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,20 +15,25 @@ from codemoor.hooks.notes import CachedNotes
 from codemoor.repo.checkout import Checkout, find_checkout, git_dir_of, is_too_wide
 
 if TYPE_CHECKING:
+    from codemoor.api.project import Project
     from codemoor.notes.context import Context
+    from codemoor.retrieval.embedder import Embedder
 
 
 class Engine:
     """It serves one event, in a server or in the hook's own process."""
 
-    def __init__(self, folder: str, config: Config, project_folder: str = "") -> None:
-        """`folder` is where the agent works, and `project_folder` what its client has open."""
+    def __init__(self, folder: str, config: Config, project_folder: str, served: Mapping[Path, Project]) -> None:
+        """`folder` is where the agent works, and `project_folder` what its client has open.
+
+        `served` are the server's projects, by root. There are none in a hook's own process.
+        """
         self.config = config
         self._folder = folder
         self._project_folder = project_folder
         self._notes: dict[Path, CachedNotes] = {}
-        self.lend: Callable[[Checkout], Context] | None = None
-        """Gives a server's context for a checkout."""
+        self._served = served
+        self._opened = ExitStack()
 
     @cached_property
     def checkout(self) -> Checkout:
@@ -52,20 +58,37 @@ class Engine:
         checkout = checkout or self.checkout
         if checkout.root not in self._notes:
             self._notes[checkout.root] = CachedNotes(checkout, self.config)
+            self._opened.callback(self._notes[checkout.root].close)
         return self._notes[checkout.root]
 
     @cached_property
     def context(self) -> Context:
         """Of the agent's checkout, with its notes refreshed. Only in a server has it a model, or an index at hand."""
-        context = self.lend(self.checkout) if self.lend else self._own_context()
+        if project := self._served.get(self.checkout.root):
+            from codemoor.api.lending import lent
+
+            context = self._opened.enter_context(lent(project, self.checkout, self.config))
+        else:
+            from codemoor.code.index import CodeIndex
+            from codemoor.notes.context import Context
+
+            notices = Notices()
+            index = CodeIndex(self.checkout, self.config, notices)
+            context = Context(self.checkout, self.config, notices, self._embedder(), index)
+            self._opened.callback(index.close)
+            self._opened.callback(context.store.close)
         context.refreshed().hurry()
         return context
 
-    def _own_context(self) -> Context:
-        from codemoor.code.index import CodeIndex
-        from codemoor.notes.context import Context
+    def close(self) -> None:
+        self._opened.close()
+
+    def _embedder(self) -> Embedder:
+        """In a worktree that the server has not opened, its model serves all the same."""
         from codemoor.retrieval.embedder import Embedder
 
-        notices = Notices()
-        no_model = Embedder(self.config.embedding._replace(model="none"), notices)
-        return Context(self.checkout, self.config, notices, no_model, CodeIndex(self.checkout, self.config, notices))
+        for project in self._served.values():
+            from codemoor.api.lending import embedder_of
+
+            return embedder_of(project)
+        return Embedder(self.config.embedding._replace(model="none"), Notices())

@@ -100,6 +100,11 @@ class CachedNotes:
         """Also notices a file that was edited in place, which leaves its folder as it was."""
         self._catalogue = self._rebuilt
 
+    def close(self) -> None:
+        self._cache.close()
+        if "_loaded" in vars(self):
+            self.store.close()
+
     def on_names(self, names: set[str]) -> set[str]:
         """The ids of the notes on symbols with any of those bare names."""
         return {note_id for note_id, places in self.places.items() for _, _, name in places if name in names}

@@ -1,29 +1,47 @@
 """Takes each event to the hook that answers it. A hook is imported only when its event comes."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from codemoor.core.config import load_config
 from codemoor.core.errors import CodemoorError, Notices
-from codemoor.hooks.clients import HookEvent, actions_of
+from codemoor.hooks.clients import CLIENTS, HookEvent, actions_of, read_event
 from codemoor.hooks.engine import Engine
 from codemoor.hooks.session import Session
 
+if TYPE_CHECKING:
+    from codemoor.api.project import Project
 
-def respond(event: HookEvent) -> str:
-    """Capture comes first: a note can be shown later, but a message comes only once."""
+
+def answer_event(request: dict[str, Any], served: "Mapping[Path, Project]") -> dict[str, Any]:
+    """What the hook is to print, and the changes that this makes to its session. `served` is as for `Engine`."""
+    client = request["client"]
+    if client not in CLIENTS:
+        problem = f"There is no client {client!r}" if client else "The client's name is missing"
+        return {"problem": f"{problem}. Give one of: {', '.join(CLIENTS)}."}
+    try:
+        event = read_event(client, request["event"])
+    except (LookupError, TypeError, AttributeError, NotADirectoryError):
+        return {"output": ""}  # No hook of ours is for such an event.
     config = load_config(Notices())
-    engine = Engine(event.folder, config, os.environ.get("CLAUDE_PROJECT_DIR", ""))
     session = Session(config, event.conversation, event.text("agent_id"))
+    with closing(Engine(event.folder, config, request["project_folder"], served)) as engine:
+        text = respond(event, request["id"], engine, session)
+    output = f"{json.dumps(event.client.reply(event.name, event.moment, text))}\n" if text else ""
+    return {"output": output, "changes": session.changes}
+
+
+def respond(event: HookEvent, event_id: str, engine: Engine, session: Session) -> str:
+    """Capture comes first: a note can be shown later, but a message comes only once."""
+    config = engine.config
     with suppress(CodemoorError):
         if config.capture and event.moment == "prompt":
-            _capture(event, "user", event.text("prompt"), session)
+            _capture(event, event_id, "user", event.text("prompt"), session)
         elif config.capture and event.moment in ("reply", "stop"):
-            _capture(event, "agent", event.text(event.client.reply_field), session)
+            _capture(event, event_id, "agent", event.text(event.client.reply_field), session)
     return "\n\n".join(filter(None, _texts(event, engine, session)))
 
 
@@ -60,8 +78,10 @@ def _opens(event: HookEvent, session: Session) -> bool:
     return event.moment in ("prompt", "after_tool") and session.take_owed_opening()
 
 
-def _capture(event: HookEvent, role: Literal["user", "agent"], text: str, session: Session) -> None:
-    if text and (not event.may_come_twice or session.claim(json.dumps([role, event.text("generation_id"), text]))):
+def _capture(event: HookEvent, event_id: str, role: Literal["user", "agent"], text: str, session: Session) -> None:
+    """Both a late server and the hook's own process may come here for one event."""
+    mark = json.dumps([role, event.text("generation_id"), text]) if event.may_come_twice else event_id
+    if text and session.claim_at_once(mark):
         from codemoor.hooks.capture import capture_message
 
         capture_message(Path(event.folder), role, text, event.conversation)

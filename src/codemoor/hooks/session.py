@@ -1,10 +1,9 @@
 """What the hooks of one conversation have said and seen.
 
-Each mark is a small file in the cache: making one needs no lock, and of two hooks that race for it, one wins.
+Each mark is a small file in the cache. A hook only collects its changes here, and `marks.py` writes them.
 """
 
 import json
-import os
 import time
 import zlib
 from contextlib import suppress
@@ -14,6 +13,7 @@ from typing import Any
 from codemoor.core import limits
 from codemoor.core.config import Config
 from codemoor.core.storage import make_private_folder
+from codemoor.hooks.marks import create_mark
 from codemoor.repo.checkout import leads_outside
 
 # Reads and prompts leave room for the notes on edits, and those for the reminder.
@@ -29,38 +29,48 @@ class Session:
         self._agent = agent
         make_private_folder(self._folder.parent)
         self._folder.mkdir(exist_ok=True)
-        self.claim("began")
+        self._made: set[str] = set()
+        self._removed: set[str] = set()
+        self._lines: dict[str, str] = {}
+        self.claim_at_once("began")
+
+    @property
+    def changes(self) -> dict[str, object]:
+        """The arguments of `apply_changes`."""
+        made, removed = list(self._made), list(self._removed)
+        return {"folder": str(self._folder), "made": made, "removed": removed, "lines": self._lines}
 
     @property
     def began(self) -> float:
-        return self._mark("began").stat().st_mtime
+        return (self._folder / _file_name("began")).stat().st_mtime
+
+    def claim_at_once(self, mark: str) -> bool:
+        """For what is done whether or not the answer arrives."""
+        return create_mark(str(self._folder / _file_name(mark)))
 
     def claim(self, mark: str) -> bool:
         """True for the first to ask."""
-        return _create(self._mark(mark))
+        return self._make(_file_name(mark))
 
     def has(self, mark: str) -> bool:
-        return self._mark(mark).exists()
+        return self._exists(_file_name(mark))
 
     def claim_showing(self, hook: str, note_id: str) -> bool:
-        return _create(self._shown(hook, note_id))
+        return self._make(self._shown(hook, note_id))
 
     def has_shown(self, hook: str, note_id: str) -> bool:
-        return self._shown(hook, note_id).exists()
+        return self._exists(self._shown(hook, note_id))
 
     def forget_shown(self) -> None:
-        for mark in self._folder.glob("shown-*"):
-            mark.unlink(missing_ok=True)
+        self._removed.update(mark.name for mark in self._folder.glob("shown-*"))
 
     def owe_opening(self) -> None:
         self.claim("opening owed")
 
     def take_owed_opening(self) -> bool:
-        try:
-            self._mark("opening owed").unlink()
-        except FileNotFoundError:
-            return False
-        return True
+        if is_owed := self.has("opening owed"):
+            self._removed.add(_file_name("opening owed"))
+        return is_owed
 
     def room(self, hook: str) -> int:
         """The characters that this hook may still add."""
@@ -71,14 +81,13 @@ class Session:
         return text
 
     def log(self, name: str, value: object) -> None:
-        with open(self._folder / name, "a", encoding="ascii") as file:
-            file.write(json.dumps(value) + "\n")
+        self._lines[name] = f"{self._lines.get(name, '')}{json.dumps(value)}\n"
 
     def logged(self, name: str) -> list[Any]:
-        try:
-            return list(map(json.loads, (self._folder / name).read_bytes().splitlines()))
-        except FileNotFoundError:
-            return []
+        written = ""
+        with suppress(FileNotFoundError):
+            written = (self._folder / name).read_text("ascii")
+        return list(map(json.loads, (written + self._lines.get(name, "")).splitlines()))
 
     def remove_old_sessions(self) -> None:
         for folder in self._folder.parent.iterdir():
@@ -88,19 +97,20 @@ class Session:
                         mark.unlink()
                     folder.rmdir()
 
-    def _mark(self, mark: str) -> Path:
-        return self._folder / _file_name(mark)
+    def _shown(self, hook: str, note_id: str) -> str:
+        return f"shown-{hook}-{_file_name(self._agent + note_id)}"
 
-    def _shown(self, hook: str, note_id: str) -> Path:
-        return self._folder / f"shown-{hook}-{_file_name(self._agent + note_id)}"
+    def _exists(self, name: str) -> bool:
+        return name in self._made or (name not in self._removed and (self._folder / name).exists())
 
-
-def _create(file: Path) -> bool:
-    try:
-        os.close(os.open(file, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    except FileExistsError:
-        return False
-    return True
+    def _make(self, name: str) -> bool:
+        if self._exists(name):
+            return False
+        if name in self._removed:
+            self._removed.remove(name)
+        else:
+            self._made.add(name)
+        return True
 
 
 def _file_name(text: str) -> str:

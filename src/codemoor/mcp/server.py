@@ -4,7 +4,8 @@ import logging
 import os
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,8 @@ misspelt filter that was passed over would give a wrong answer."""
 _LOCAL_FILE = re.compile(r"file:(?://(?:localhost)?)?(/[^/].*)", re.IGNORECASE)
 _ERROR_CHARACTERS = 4_000
 _NAME_BYTES = 300
+_LISTING_SECONDS = 0.3
+"""The warm-up waits this long for a client to list the tools, which one that has them cached never does."""
 
 _log = logging.getLogger(__name__)
 
@@ -38,8 +41,9 @@ _log = logging.getLogger(__name__)
 class ToolHost:
     """Opens no project until the tools are listed, so that the handshake waits for nothing."""
 
-    def __init__(self, path: str | None, profile: Profile, json: bool) -> None:
-        """Without a path, the project is the client's one root, if it has one."""
+    def __init__(self, path: str | None, profile: Profile, json: bool, offer: Callable[["Project"], None]) -> None:
+        """Without a path, the project is the client's one root, if it has one. `offer` opens a project to hooks."""
+        self._offer = offer
         self._path = path
         self._profile = profile
         self._json = json
@@ -49,6 +53,7 @@ class ToolHost:
         self._opening = threading.Lock()
         self._projects: dict[str, Project] = {}
         self._warming = threading.Lock()
+        self._has_listed = threading.Event()
         self.uses_roots = True
 
     def tools(self) -> list[dict[str, Any]]:
@@ -64,11 +69,17 @@ class ToolHost:
 
     def replied(self, method: str) -> None:
         """A transport calls this after each reply. Once the client has its tools, there is time to warm up."""
-        if method.startswith("tools/") and self._warming.acquire(blocking=False):
+        if method.startswith("tools/"):
+            self._has_listed.set()
+        if self._warming.acquire(blocking=False):
             threading.Thread(target=self.warm, daemon=True).start()
 
     def warm(self) -> None:
-        """Runs once, on a thread of its own."""
+        """Runs once, on a thread of its own. The first call reports whatever goes wrong here."""
+        self._has_listed.wait(_LISTING_SECONDS)
+        if self._path:
+            with suppress(CodemoorError):
+                self._open(self._path)
 
     def call(self, name: str, given: Mapping[str, Any], root_addresses: Sequence[str]) -> tuple[str, bool]:
         """The reply, and whether it is an error."""
@@ -102,6 +113,7 @@ class ToolHost:
         with self._opening:
             if path not in self._projects:
                 self._projects[path] = codemoor.open(path, background=True)
+            self._offer(self._projects[path])
             return self._projects[path]
 
 

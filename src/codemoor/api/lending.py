@@ -1,0 +1,59 @@
+"""What a server does with its project for hooks and commands, which must leave no trace in the agent's calls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from codemoor.api.project import Project, call_context
+from codemoor.core.config import Config
+from codemoor.core.errors import CodemoorError, Progress
+from codemoor.notes.context import Context
+from codemoor.repo.checkout import Checkout
+from codemoor.retrieval.embedder import Embedder
+
+_BUSY_SECONDS = 1.5
+
+
+@contextmanager
+def lent(project: Project, checkout: Checkout, config: Config, progress: Progress | None = None) -> Iterator[Context]:
+    """The project's context, with paths relative to the checkout's `start`, and warnings of its own.
+
+    `config` is what the asker would go by. A server keeps the settings that it started with.
+    """
+    context = project._context
+    of_hooks = {name: getattr(context.config, name) for name in ("hooks_off", "hook_budget", "capture")}
+    if config._replace(**of_hooks) != context.config:
+        raise CodemoorError("The settings have changed since the server started.")
+    if not context.guard.acquire(timeout=_BUSY_SECONDS):
+        raise CodemoorError("The server is busy.")
+    waiting = context.notices.take()
+    try:
+        context.notices.on_progress = progress
+        context.index.checkout = checkout
+        with call_context(project, download=_is_model_at_hand(project._context)):
+            yield context
+    finally:
+        context.index.checkout = context.checkout
+        context.notices.on_progress = None
+        context.notices.take()
+        for warning in waiting:
+            context.notices.warn(warning)
+        context.guard.release()
+
+
+def embedder_of(project: Project) -> Embedder:
+    return project._context.embedder
+
+
+def warm_up(project: Project) -> None:
+    """Reads what the first prompt will need. It downloads nothing, and leaves a project without notes alone."""
+    with project._context.guard:
+        if not project._context.refreshed().store.entries:
+            return
+    with call_context(project, download=_is_model_at_hand(project._context)) as context:
+        if context.store.anchored and not context.index_problem():
+            context.index.corpus  # noqa: B018
+
+
+def _is_model_at_hand(context: Context) -> bool:
+    """Then it is started as for a tool, which also mends a damaged one. Only a tool starts the first download."""
+    return bool(context.config.embedding.url) or context.embedder.state == "on disk"
