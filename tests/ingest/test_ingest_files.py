@@ -178,12 +178,28 @@ def test_rules_are_bound_to_what_they_name_or_govern(repo, project):
     repo.write(".cursorrules", "Call `placeOrder()` once.\nRoutes live in api/orders.ts.\nWrite short functions.\n")
     repo.write("web/AGENTS.md", "Render on the server.")
     assert [(one.title, [anchor.ref for anchor in one.anchors]) for one in project.ingest(".").proposals] == [
-        ("API: Check every body.", ["src/api"]),
+        ("API: Check every body.", []),
         ("Call `placeOrder()` once.", ["src/api/orders.ts::placeOrder"]),
         ("Routes live in api/orders.ts.", ["src/api/orders.ts"]),
         ("Write short functions.", []),
         ("Render on the server.", ["web"]),
     ]
+
+
+def test_globs_are_kept_as_they_are(repo, project):
+    headers = {
+        ".claude/rules/a.md": ('paths:\n  - "app/[id]/**"\n  - *.sql', ["app/[id]/**", "*.sql"]),
+        ".cursor/rules/b.mdc": ("globs: *.tsx, src/api/**/*.{ts,js}", ["*.tsx", "src/api/**/*.{ts,js}"]),
+        ".cursor/rules/c.mdc": ('globs: ["**/*.test.ts", "!e2e/**"]', ["**/*.test.ts", "!e2e/**"]),
+        ".cursor/rules/d.mdc": ("globs:\nalwaysApply: true", []),
+        ".github/instructions/e.instructions.md": ("applyTo: '**/*.py,docs/*'", ["**/*.py", "docs/*"]),
+        "web/.cursor/rules/f.mdc": ("globs: [*.css, lib/**]", ["web/**/*.css", "web/lib/**"]),
+    }
+    for path, (header, globs) in headers.items():
+        repo.write(path, f"---\n{header}\n---\nKeep {len(globs)} things in mind.\n".replace("\n", "\r\n").encode())
+    project.ingest(".")
+    accepted = project.proposals("accept", all_=True).accepted
+    assert [[one["path"] for one in note.triggers] for note in accepted] == [globs for _, globs in headers.values()]
 
 
 def test_one_proposal_for_each_decision_that_stands(repo, project):

@@ -31,7 +31,19 @@ class Save(NamedTuple):
     """The agent saves a note."""
 
 
-Action = Read | Edit | Save
+class Run(NamedTuple):
+    """One simple command: its words, and then those of each command that it wraps, as `sudo` does."""
+
+    stages: tuple[tuple[str, ...], ...]
+
+
+Action = Read | Edit | Run | Save
+
+
+class Answer(NamedTuple):
+    text: str
+    stops_call: bool = False
+    """Only before a tool runs. The text is then the reason."""
 
 
 class ChangedLines:

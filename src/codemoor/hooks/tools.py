@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.core.text import decode_unicode
 from codemoor.hooks.block import ShownNote, show
-from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Save, changed_lines
+from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Run, Save, changed_lines
 from codemoor.hooks.engine import Engine
 from codemoor.hooks.notes import CachedNotes
 from codemoor.hooks.session import Session, read_bytes
@@ -42,6 +42,8 @@ def on_tool(actions: list[Action], is_done: bool, engine: Engine, session: Sessi
                 session.claim("saved")
                 # The next edit should not have to pay for reading the new note.
                 engine.notes().renew()
+            continue
+        if isinstance(action, Run):
             continue
         location = Path(os.path.realpath(action.file))
         for checkout in engine.checkouts_holding(location):

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -58,6 +57,7 @@ _PROJECT_MARKS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gem
 
 _NO_RECORD = re.compile(r"readme|index|(?:.*[-_.])?template", re.IGNORECASE)
 _FILE_TITLE = re.compile(r"\S+\.mdc?\b.*|.*\b(?:claude|agents?|copilot|cursor|repository|memory)\b.*", re.IGNORECASE)
+_GLOB = re.compile(r"(?:[^,{}\n]|\{[^{}]*\})+")
 _SCOPED_BY_FOLDER = re.compile(r"(?:^|/)(?:\.\w+/.*|(?:CLAUDE|AGENTS?|GEMINI)[^/]*|\.\w+rules)$")
 
 
@@ -111,7 +111,8 @@ class _NotesFile:
         self.name = (file.relative_to(root) if is_inside else file).as_posix()
         self.folder = self.name.rpartition("/")[0] if is_inside else ""
         scoped = _SCOPED_BY_FOLDER.search(self.name) if is_inside else None
-        self._governed = self.name[: scoped.start()] if scoped and not re.match(r"docs?/", self.name) else ""
+        governed = self.name[: scoped.start()] if scoped and not re.match(r"docs?/", self.name) else ""
+        self._governed = governed and f"{governed}/"
 
     def read(self, left_out: list[LeftOut]) -> tuple[list[Finding], list[MarkdownBlock]]:
         """The findings, and the blocks to check against the code."""
@@ -147,16 +148,24 @@ class _NotesFile:
     def _finding(self, line: int, text: str, memory_type: str, title: str) -> Finding:
         named = (as_path(written) for written in written_as_code(f"{title}\n{text}"))
         meant = (self._paths.meant_by(path[0], self.folder) for path in named if path)
-        files = tuple(found[0] for found in meant if len(found) == 1) or tuple(self._scope())
-        return Finding(text, memory_type, f"file:{self.name}:{line}", str(self._file), title, files=files)
+        files, globs = tuple(found[0] for found in meant if len(found) == 1), tuple(self._globs())
+        if not (files or globs):
+            files = (self._governed.rstrip("/"),)
+        return Finding(text, memory_type, f"file:{self.name}:{line}", str(self._file), title, files=files, globs=globs)
 
-    def _scope(self) -> Iterator[str]:
-        """The folders that a rule file is for: those of its globs, or else the one that it lies in."""
+    def _globs(self) -> Iterator[str]:
+        """As they are written. Those of a rule file in a subfolder start at that folder."""
         fields = self._page.fields
-        globs = fields.get("globs") or fields.get("applyto") or fields.get("paths") or ""
-        for glob in re.findall(r"(?:[^,{}\s\"'\[\]]|\{[^{}]*\})+", globs) or [""]:
-            names = takewhile(lambda name: not re.search(r"[*?{]", name), glob.removeprefix("./").split("/"))
-            yield "/".join(filter(None, (self._governed, *names)))
+        written = fields.get("globs") or fields.get("applyto") or fields.get("paths") or ""
+        if written.startswith("[") and written.endswith("]"):
+            written = written[1:-1]
+        for item in _GLOB.findall(written):
+            glob = item.strip().removeprefix("- ").strip(" \"'")
+            if glob in ("", "null", "None"):
+                continue
+            if self._governed and not glob.startswith((self._governed, "!")):
+                glob = self._governed + (glob.removeprefix("./").lstrip("/") if "/" in glob else f"**/{glob}")
+            yield glob
 
 
 def _files_of(given: str, context: Context, left_out: list[LeftOut]) -> list[Path]:

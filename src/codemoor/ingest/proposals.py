@@ -30,7 +30,7 @@ from codemoor.ingest.store import ProposalStore, opened_proposals
 from codemoor.notes.context import Context
 from codemoor.notes.derived import ANCHORS_GIVEN, with_tags
 from codemoor.notes.edit import editor
-from codemoor.notes.model import Link, Note, headed_title, title_heading, whole_id
+from codemoor.notes.model import Link, Note, Trigger, headed_title, title_heading, whole_id
 from codemoor.notes.requests import EditRequest, MemorizeRequest
 from codemoor.notes.save import prepare
 from codemoor.notes.status import Memory, as_memory, seem_to_conflict, status_of
@@ -206,15 +206,18 @@ def _with_conflicts(new: list[Note], context: Context) -> list[Note]:
 
 
 def _has_same_subject(note: Note, other: Note) -> bool:
-    """Under "Go" and under "Makefiles", "Indent with tabs" is two rules."""
+    """Under "Go" and under "Makefiles", "Indent with tabs" is two rules. So it is for two globs."""
     headings = {title_heading(one.title, one.content) for one in (note, other)}
-    return len(headings - {None, ""}) < 2
+    return len(headings - {None, ""}) < 2 and set(note.triggers) <= set(other.triggers)
 
 
 def _keyed(findings: Iterable[Finding]) -> list[tuple[Finding, dict[str, Passage]]]:
-    """Each with its passages, keyed by their words alone. The same words under a second heading get a second key."""
+    """Each with its passages, keyed by their words alone. The same words get a second key under another
+    heading, or for other files.
+    """
     offered = []
     headings: dict[tuple[str, str], list[str]] = {}
+    globs: dict[str, tuple[str, ...]] = {}
     seen: set[str] = set()
     for finding in findings:
         keyed = {}
@@ -222,7 +225,10 @@ def _keyed(findings: Iterable[Finding]) -> list[tuple[Finding, dict[str, Passage
             if words := " ".join(mask(passage.text).split()):
                 under = headings.setdefault((finding.source_key, words), [])
                 under += [] if passage.heading in under else [passage.heading]
-                keyed[f"{under.index(passage.heading) + 1}\n{words}"] = passage
+                key = f"{under.index(passage.heading) + 1}\n{words}"
+                if finding.globs and set(globs.setdefault(words, finding.globs)) != set(finding.globs):
+                    key += f"\n{','.join(finding.globs)}"
+                keyed[key] = passage
         if not seen.issuperset(keyed):
             offered.append((finding, keyed))
             seen.update(keyed)
@@ -250,6 +256,7 @@ def _bound_note(finding: Finding, context: Context) -> Note:
         title=finding.title and shorten(mask(finding.title), limits.FIELD_CHARACTERS),
         memory_type=finding.memory_type,
         related_files=[str(context.index.checkout.root / path) for path in _likeliest_files(finding, context)],
+        triggers=[Trigger(path=glob) for glob in finding.globs[: limits.LIST_ITEMS]],
     )
     note = prepare(draft, context)
     return note._replace(

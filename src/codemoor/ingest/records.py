@@ -30,6 +30,8 @@ class Finding(NamedTuple):
     """The files that it is about, the likeliest first. They need not be in this checkout."""
     passages: tuple[Passage, ...] = ()
     """The parts of a section, each of which is proposed only once. Without any, the content is the one part."""
+    globs: tuple[str, ...] = ()
+    """Of the files that its rule file applies to."""
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ def apply_edit(context: Context, change: EditRequest) -> Note:
     note = store.note(change.memory_id)
     edited = store.update(note.id, editor(note, change, context))
     record_former_anchors(note, edited, store)
+    if change.triggers:
+        store.own_triggers.record(edited, edited.triggers)
     if _catches_up(note, edited, context):
         return store.update(note.id, confirmation(edited, context))
     return edited
@@ -88,6 +90,7 @@ def editor(note: Note, change: EditRequest, context: Context) -> Callable[[Note]
         tags=change.tags or (),
         related_files=kept_files if change.related_files is None else change.related_files,
         anchors=change.anchors or (),
+        triggers=change.triggers or (),
         global_=context.store.is_global(note),
     )
     wanted = prepare(draft, context, implies_anchors=change.anchors == [])
@@ -202,5 +205,6 @@ def record_former_anchors(before: Note, after: Note, store: NoteStore) -> None:
 def version_of(note: Note) -> str:
     """Differs whenever what a person can see of the note does. An edit by hand does not raise the revision."""
     fields = (note.title, note.content, note.rationale, note.cause, note.fix, note.memory_type, note.source)
-    lists = (note.tags, note.related_files, [anchor.ref for anchor in (*note.anchors, *cited_evidence(note))])
+    refs = [anchor.ref for anchor in (*note.anchors, *cited_evidence(note))]
+    lists = (note.tags, note.related_files, refs, note.triggers)
     return str(text_key(repr((fields, note.importance, note.conflict, lists))))

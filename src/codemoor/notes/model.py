@@ -60,6 +60,18 @@ class Relation(NamedTuple):
     to_entity: str
 
 
+class Trigger(NamedTuple):
+    """When a note must be shown. One of the two is set."""
+
+    command: str = ""
+    """Its leading words."""
+    path: str = ""
+    """A glob."""
+
+    def as_given(self) -> dict[str, str]:
+        return {"command": self.command} if self.command else {"path": self.path}
+
+
 class Version(NamedTuple):
     """What a note said before an edit."""
 
@@ -102,6 +114,7 @@ class Note(NamedTuple):
     """Set by a merge that met two texts, until somebody edits or confirms the one that is shown."""
     evidence: tuple[Anchor, ...] = ()
     """The lines that make the note true."""
+    triggers: tuple[Trigger, ...] = ()
 
     @property
     def text(self) -> str:

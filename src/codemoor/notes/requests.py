@@ -22,7 +22,8 @@ from codemoor.core.parameters import (
     Text,
     Texts,
 )
-from codemoor.notes.model import INFERRED, LINK_TYPES, MEMORY_TYPES, SOURCES, TYPE_ALIASES, Link, Relation
+from codemoor.notes.model import INFERRED, LINK_TYPES, MEMORY_TYPES, SOURCES, TYPE_ALIASES, Link, Relation, Trigger
+from codemoor.repo.paths import glob_matcher
 
 if TYPE_CHECKING:
     from codemoor.notes.status import EntityRelation, MemoryLink
@@ -103,6 +104,39 @@ def _relation(fields: dict[str, str]) -> Relation:
     return Relation(**fields)
 
 
+class _Triggers(Objects):
+    """One may also be written as `command:npm install` or `path:gen/**`."""
+
+    def _checked_item(self, item: Any) -> object:
+        if isinstance(item, Trigger):
+            return item
+        if isinstance(item, str):
+            kind, *text = re.split("[:=]", item, maxsplit=1)
+            item = {kind.strip().lower(): "".join(text)} if item.strip() else {}
+        return super()._checked_item(item)
+
+
+def _trigger(fields: dict[str, str]) -> Trigger | None:
+    given = {kind: text for kind, text in fields.items() if text}
+    if len(given) > 1 or fields.keys() - set(Trigger._fields):
+        raise InputError(
+            'Each of triggers has either a command or a path: {"command": "npm install"} or {"path": "gen/**"}. '
+            "On the command line, write 'command:npm install' or 'path:gen/**'."
+        )
+    glob_matcher(given.get("path", ""))  # Refuses a glob with too many braces.
+    return Trigger(**given) if given else None
+
+
+_TRIGGERS = _Triggers(
+    "Show it at a command (leading words) or an edit (path glob). If user_confirmed, the first such call is stopped.",
+    keys=Trigger._fields,
+    make=_trigger,
+    commas=False,
+    placeholder="command:WORDS|path:GLOB",
+)
+_GivenTriggers = Sequence[str | Mapping[str, str] | Trigger]
+
+
 class MemorizeRequest(Request):
     """Save a conclusion for later sessions, bound to the code it is about."""
 
@@ -137,6 +171,7 @@ class MemorizeRequest(Request):
         Sequence["EntityRelation | Mapping[str, str]"],
         Objects("How entities relate.", keys=Relation._fields, make=_relation),
     ] = ()
+    triggers: Annotated[_GivenTriggers, _TRIGGERS] = ()
     session: Annotated[str | None, Text("Line of work; default the git branch.")] = None
     global_: Annotated[bool, Flag("Only if it holds in every project, like the user's habits.")] = False
 
@@ -228,6 +263,7 @@ class EditRequest(Request):
     related_files: Annotated[Sequence[str] | None, Texts("The files that it is about.")] = None
     anchors: Annotated[Sequence[str] | None, _ANCHORS] = None
     evidence: Annotated[_Evidence | None, _EVIDENCE] = None
+    triggers: Annotated[_GivenTriggers | None, _TRIGGERS] = None
 
     @property
     def citations(self) -> list[Citation]:

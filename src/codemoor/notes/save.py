@@ -1,8 +1,11 @@
 """Saves a note: masked, bound to code, and compared with those that are there."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
+from typing import cast
 
 from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor, Stamp
@@ -25,7 +28,7 @@ from codemoor.notes.derived import (
     with_inferred_evidence,
     with_tags,
 )
-from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, derived_title
+from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, Trigger, derived_title
 from codemoor.notes.requests import MemorizeRequest
 from codemoor.notes.status import Memory, as_memory, seem_to_conflict, with_implied_anchors
 from codemoor.notes.store.store import NoteStore
@@ -65,6 +68,7 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
         and store.is_global(other) == request.global_
     ]
     if existing := _absorb_repeat(note, repeated, request, store):
+        store.own_triggers.record(existing, note.triggers)
         _warn_of_citations(existing, cited, store)
         return Saved(as_memory(context, existing), False, [], store.notices.take())
     replaced = {link.target_id for link in note.links if link.relationship_type in ("supersedes", CONSOLIDATES)}
@@ -76,6 +80,7 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
         if other.id not in linked
     ]
     note = with_tags(note._replace(links=(*note.links, *links)))
+    store.own_triggers.record(note, note.triggers)
     store.add(note, request.global_)
     _warn_of_superseded(note, store)
     _warn_of_contradiction(note, context)
@@ -117,10 +122,20 @@ def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = 
         fix=fix,
         entities=tuple(dict.fromkeys(map(mask, request.entities))),
         relations=tuple(dict.fromkeys(Relation(*map(mask, relation)) for relation in request.entity_relations)),
+        triggers=tuple(dict.fromkeys(_stored(one, context) for one in cast(list[Trigger], request.triggers))),
         derived=() if implies_anchors or request.global_ else (ANCHORS_GIVEN,),
     )
     note = with_files(_with_files_and_anchors(note, request, cited, context), cited.files, context)
     return with_inferred(marked(note._replace(evidence=cited.evidence)), context)
+
+
+def _stored(trigger: Trigger, context: Context) -> Trigger:
+    """A glob stays as it was written, unless it starts with the project's own folder."""
+    path = trigger.path.replace("\\", "/")
+    if os.path.isabs(path):
+        with suppress(InputError):
+            path = without_worktree(context.checkout, project_path(context.checkout, path)) or "**"
+    return Trigger(mask(trigger.command), mask(path))
 
 
 def _default_type(request: MemorizeRequest) -> str:
@@ -302,6 +317,7 @@ def _merged(stored: Note, repeat: Note, request: MemorizeRequest) -> Note:
         fix=stored.fix or repeat.fix,
         entities=tuple(dict.fromkeys((*stored.entities, *repeat.entities))),
         relations=tuple(dict.fromkeys((*stored.relations, *repeat.relations))),
+        triggers=tuple(dict.fromkeys((*stored.triggers, *repeat.triggers))),
         related_files=tuple(dict.fromkeys((*stored.related_files, *repeat.related_files))),
         links=tuple(dict.fromkeys((*stored.links, *(link for link in repeat.links if link.target_id != stored.id)))),
     )

@@ -83,6 +83,8 @@ class Memory:
     """What the status rests on."""
     evidence: list[AnchorState] = field(default_factory=list)
     """The changes that bear on the note, the weightiest first, and then the other lines that it rests on."""
+    triggers: list[dict[str, str]] = field(default_factory=list)
+    """Each has a `command` or a `path`."""
 
 
 def as_memory(context: Context, note: Note, explain: bool = True) -> Memory:
@@ -148,6 +150,7 @@ def foreign_memory(
         fix=note.fix or None,
         entities=list(note.entities),
         relations=[EntityRelation(*relation) for relation in note.relations],
+        triggers=[trigger.as_given() for trigger in note.triggers],
         conflicting_edits=[version.content for version in conflicting_versions(note)],
     )
 

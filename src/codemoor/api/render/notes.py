@@ -48,7 +48,7 @@ def summary_reply(result: Summary) -> Reply:
 def saved_reply(result: Saved) -> Reply:
     memory = result.memory
     verb = "Saved" if result.created else "Already known, so not saved again:"
-    lines = [f"{verb} {_labels(memory)}", *place_lines(memory, is_new=True)]
+    lines = [f"{verb} {_labels(memory)}", *place_lines(memory, is_new=True), *_trigger_lines(memory)]
     if not (memory.anchors or memory.evidence) and memory.scope != "global":
         lines.append("  bound to the repository, not to any code")
     for relationship in ("supersedes", "closes", "consolidates"):
@@ -139,7 +139,13 @@ def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> st
     head = f"{_labels(memory)} {' · '.join(filter(None, details))}"
     place = origin_text(memory.origin)
     origin = [f"  from {place}"] if place else []
-    return "\n".join((head, quoted, *origin, *place_lines(memory, in_full=length is None), *conflicts))
+    places = place_lines(memory, in_full=length is None)
+    return "\n".join((head, quoted, *origin, *places, *_trigger_lines(memory), *conflicts))
+
+
+def _trigger_lines(memory: Memory) -> list[str]:
+    triggers = [f"{kind} `{text}`" for trigger in memory.triggers for kind, text in trigger.items()]
+    return [f"  triggers: {shorten(', '.join(triggers), 400)}"] if triggers else []
 
 
 def _stored_text(memory: Memory) -> str:

@@ -13,7 +13,7 @@ from codemoor.core import limits
 from codemoor.core.dates import format_time, parse_time
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
-from codemoor.notes.model import DEFAULT_TYPE, INFERRED, SOURCES, TYPE_ALIASES, Link, Note, Relation, Version
+from codemoor.notes.model import DEFAULT_TYPE, INFERRED, SOURCES, TYPE_ALIASES, Link, Note, Relation, Trigger, Version
 from codemoor.notes.store.headers import (
     Document,
     Plain,
@@ -175,6 +175,16 @@ def _read_evidence(header: Document, key: str) -> tuple[Anchor, ...]:
 
 
 _EVIDENCE = Codec(_read_evidence, _ANCHORS.write)
+
+
+def _read_triggers(header: Document, key: str) -> tuple[Trigger, ...]:
+    """As under `evidence`, anything else is somebody's own remark."""
+    items = [fields_of(item, key) for item in list_field(header, key) if isinstance(item, dict)]
+    written = [(kind, item.get(kind)) for item in items for kind in Trigger._fields]
+    return tuple(Trigger(**{kind: text.strip()}) for kind, text in written if isinstance(text, str) and text.strip())
+
+
+_TRIGGERS = Codec(_read_triggers, lambda triggers: [trigger.as_given() for trigger in triggers])
 _HISTORY = _records(
     Version, "an earlier version", {"revision": _NUMBER, "updated_at": _TIME, "title": _TEXT, "content": _TEXT}
 )
@@ -225,6 +235,12 @@ def _moved_anchor(anchor: Anchor, move: Callable[[str], str]) -> Anchor:
     return Anchor(move(anchor.ref) if stamps else anchor.ref, stamps)
 
 
+def _moved_trigger(trigger: Trigger, move: Callable[[str], str]) -> Trigger:
+    """A glob without a folder matches at any depth."""
+    return Trigger(path=move(trigger.path)) if "/" in trigger.path else trigger
+
+
+_TRIGGER_PATHS = ItemPaths(lambda trigger: [], _moved_trigger)
 _FILE_PATHS = ItemPaths(lambda path: [path], lambda path, move: move(path))
 _ANCHOR_PATHS = ItemPaths(lambda anchor: [anchor.ref, *(stamp.path for stamp in anchor.stamps)], _moved_anchor)
 
@@ -259,6 +275,7 @@ FIELDS = (
     StoredField("related_files", _TEXT_LIST, "items", mask, limits.LIST_ITEMS, _FILE_PATHS, keywords=_itself),
     StoredField("entities", _TEXT_LIST, "items", _safe_line, limits.LIST_ITEMS, keywords=_itself),
     StoredField("relations", _RELATIONS, "items", _safe_lines, limits.LIST_ITEMS, keywords=list),
+    StoredField("triggers", _TRIGGERS, "items", _safe_lines, limits.LIST_ITEMS, _TRIGGER_PATHS, keywords=list),
     StoredField("links", _LINKS, "items", _safe_lines),
     StoredField("anchors", _ANCHORS, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS, lambda one: [one.ref]),
     StoredField("evidence", _EVIDENCE, "items", _safe_anchor, limits.LIST_ITEMS, _ANCHOR_PATHS),

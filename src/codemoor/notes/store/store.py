@@ -19,6 +19,7 @@ from codemoor.notes.store.folder import Entry, NoteFolder
 from codemoor.notes.store.format import format_note, rewrite_note, skipped_warning, write_back
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import with_change_recorded, with_lineage
+from codemoor.notes.store.own_triggers import OwnTriggers
 from codemoor.notes.store.recognition import Workspace
 from codemoor.notes.store.shared import can_follow, check_edit, public
 from codemoor.notes.store.sources import FolderFinder, FolderScope, from_inside, from_outside
@@ -42,6 +43,7 @@ class NoteStore:
         self.cache = Cache(config.notes_cache, notices)
         self._finder = FolderFinder(identity, config, notices, everywhere, with_messages)
         self.workspaces = self._finder.workspaces
+        self.own_triggers = OwnTriggers(identity, config)
         self.entries: dict[str, Entry] = {}
         """For each id, the file that is shown."""
         self.anchored: dict[str, Entry] = {}
@@ -103,6 +105,11 @@ class NoteStore:
     def own_copy(self, note_id: str) -> Entry | None:
         """The newest private file of that id, merged with its conflict copies."""
         return self._merged.get(note_id) or max(self._private_copies(note_id), key=_recency, default=None)
+
+    def as_written_here(self, note: Note) -> Note | None:
+        """The private version of a note. None when it has none, or when the repository's file says something else."""
+        own = self.own_copy(note.id)
+        return own.note if own and (own.note.text, own.note.source) == (note.text, note.source) else None
 
     def copies(self, note_id: str) -> list[Entry]:
         """Every file of that id, shared or private."""
@@ -222,6 +229,7 @@ class NoteStore:
         if after != before:
             if not folder.is_shared:
                 after = with_change_recorded(after, before, text)
+                self.own_triggers.carry_over(*(from_outside(one, folder.scope.nested) for one in (before, after)))
             after = after._replace(revision=before.revision + 1, updated_at=datetime.now(UTC))
             write_back(file, rewrite_note(text, before, after))
         return before, after
