@@ -24,6 +24,7 @@ SAMPLES = {
     ".codex/config.toml": "codex-config.toml",
 }
 ARGUMENTS = ["-P", "-m", "codemoor", "mcp"]
+REFERENCES = {name: f"${{{name}:-}}" for name in ("VOYAGE_API_KEY", "PGPASSWORD", "HF_TOKEN")}
 
 
 def with_samples(user, saved=str.encode):
@@ -42,13 +43,14 @@ def test_each_client_gets_the_shape_that_it_documents(user):
     variables = {"CODEMOOR_HOME": str(home())}
     server = {"command": sys.executable, "args": ARGUMENTS, "env": variables}
     stdio = {"type": "stdio", **server}
+    models = {"HF_HUB_CACHE": os.environ["HF_HUB_CACHE"]}
     for path, table, expected in [
         (".claude.json", "mcpServers", stdio),
-        (".config/Claude/claude_desktop_config.json", "mcpServers", server),
+        (".config/Claude/claude_desktop_config.json", "mcpServers", server | {"env": variables | models}),
         (".cursor/mcp.json", "mcpServers", stdio | {"args": [*ARGUMENTS, "--path", "${workspaceFolder}"]}),
         (".codeium/windsurf/mcp_config.json", "mcpServers", server),
         (".config/Code/User/mcp.json", "servers", stdio),
-        (".gemini/settings.json", "mcpServers", server),
+        (".gemini/settings.json", "mcpServers", server | {"env": variables | REFERENCES}),
         (".config/zed/settings.json", "context_servers", server),
         (
             ".config/opencode/opencode.json",
@@ -57,20 +59,24 @@ def test_each_client_gets_the_shape_that_it_documents(user):
         ),
     ]:
         assert user.load(path)[table] == {"codemoor": expected}
-    assert tomllib.loads(user.read(".codex/config.toml")) == {"mcp_servers": {"codemoor": server}}
+    codex = tomllib.loads(user.read(".codex/config.toml"))
+    assert "XDG_DATA_HOME" in codex["mcp_servers"]["codemoor"].pop("env_vars")
+    assert codex == {"mcp_optional_startup_grace_ms": 8000, "mcp_servers": {"codemoor": server}}
     (octomind,) = tomllib.loads(user.read(".local/share/octomind/config/mcp-codemoor.toml"))["mcp"]["servers"]
     assert octomind.items() >= {"name": "codemoor", **stdio}.items()
     for path, events in {
         ".claude/settings.json": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop",
         ".codex/hooks.json": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop",
-        ".gemini/settings.json": "SessionStart BeforeAgent AfterTool AfterAgent PreCompress",
-        ".cursor/hooks.json": "sessionStart beforeSubmitPrompt postToolUse afterAgentResponse preCompact stop",
+        ".gemini/settings.json": "SessionStart BeforeAgent BeforeTool AfterTool AfterAgent PreCompress",
+        ".cursor/hooks.json": (
+            "sessionStart beforeSubmitPrompt preToolUse postToolUse afterAgentResponse preCompact stop"
+        ),
     }.items():
         assert list(user.load(path)["hooks"]) == events.split()
     assert user.load(".cursor/hooks.json")["version"] == 1
     assert user.load(".gemini/settings.json")["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 10_000
     assert "permissions" not in user.load(".claude/settings.json")
-    for path in (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".config/opencode/AGENTS.md"):
+    for path in (".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md", ".config/opencode/codemoor.md"):
         assert "search Codemoor's memory with `remember`" in user.read(path)
 
 
@@ -165,9 +171,9 @@ def test_an_older_entry_is_brought_up_to_date_with_the_users_additions(user):
     assert settings["mcpServers"]["codemoor"] == {
         "command": sys.executable,
         "args": [*ARGUMENTS, "--tools", "memory"],
-        "env": {"A": "b", "CODEMOOR_HOME": str(home())},
+        "env": {"A": "b", "CODEMOOR_HOME": str(home()), **REFERENCES},
     }
-    mine, ours = commands_on(settings, "AfterTool")
+    ours, mine = commands_on(settings, "AfterTool")
     assert (mine, sys.executable in ours) == ("mine", True)
     assert list(tomllib.loads(user.read(".codex/config.toml"))["mcp_servers"]) == ["docs", "codemoor"]
     assert list(user.load(".config/opencode/opencode.jsonc")["mcp"]["servers"]) == ["codemoor"]

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,9 @@ from codemoor.core.errors import StorageError
 
 _DRAFT_ENDING = ".codemoor.tmp"
 _DRAFT_NAME_LENGTH = 50
+# Windows: access denied, sharing violation, lock violation.
+_OPEN_ELSEWHERE = (5, 32, 33)
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
 
 
 def write_durably(path: Path, text: str) -> None:
@@ -33,7 +36,7 @@ def durable_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _retry_while_open(lambda: draft.replace(path))
             _sync_folder(path.parent)
         finally:
             with suppress(OSError):
@@ -42,7 +45,7 @@ def durable_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 
 def delete_durably(path: Path) -> None:
     with _as_storage_error("delete", path):
-        path.unlink(missing_ok=True)
+        _retry_while_open(lambda: path.unlink(missing_ok=True))
         _sync_folder(path.parent)
 
 
@@ -105,6 +108,19 @@ def try_lock(path: Path, seconds: float) -> Iterator[bool]:
         yield free
     finally:
         lock.release()
+
+
+def _retry_while_open(change: Callable[[], object]) -> None:
+    """Windows refuses to replace or delete a file while another process, such as a virus scanner, has it open."""
+    for pause in _RETRY_PAUSES:
+        try:
+            change()
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _OPEN_ELSEWHERE:
+                raise
+            time.sleep(pause)
+    change()
 
 
 @cache

@@ -7,21 +7,23 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from codemoor.api.operations import MAP_TOOLS, MEMORY_TOOLS
 from codemoor.repo.git import find_program
-from codemoor.setup import entries
-from codemoor.setup.documents import JsonDocument, Keys, TextFile, Unusable, appended
+from codemoor.setup import entries, environment
+from codemoor.setup.documents import Keys, TextFile, Unusable, appended
 from codemoor.setup.entries import (
     APPROVAL,
     RULE,
     SERVER,
-    AllowList,
-    AllowTable,
+    AskFirst,
     ConfigEntry,
+    Defaults,
     DropIn,
     HooksEntry,
+    ListItems,
+    PluginEntry,
     ServerEntry,
 )
 
@@ -33,13 +35,28 @@ _START, _END = "<!-- codemoor:start -->", "<!-- codemoor:end -->"
 _BLOCK = re.compile(rf"(?P<gap>(?<=\n)\r?\n)?{_START}(?:(?!{_START}).)*?{_END}(?:\r?\n)?", re.DOTALL)
 
 _APPROVED_TOOLS = tuple(tool.name for tool in (*MAP_TOOLS, *MEMORY_TOOLS) if not tool.destructive)
+# Longer than a hook takes to give up by itself.
 _HOOK_SECONDS = 10
+_SERVER_WAIT_SECONDS = 8
 _MCP_SERVERS = (("mcpServers",),)
 _STDIO = {"type": "stdio"}
-_GEMINI_EVENTS = dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "PreCompress"), "")
-_CURSOR_EVENTS = dict.fromkeys(
-    ("sessionStart", "beforeSubmitPrompt", "postToolUse", "afterAgentResponse", "preCompact", "stop"), ""
-)
+_GEMINI_EVENTS = {
+    "SessionStart": "",
+    "BeforeAgent": "",
+    "BeforeTool": "^(run_shell_command|replace|write_file)$",
+    "AfterTool": "",
+    "AfterAgent": "",
+    "PreCompress": "",
+}
+_CURSOR_EVENTS = {
+    "sessionStart": "",
+    "beforeSubmitPrompt": "",
+    "preToolUse": "Shell|Write|StrReplace|Delete",
+    "postToolUse": "",
+    "afterAgentResponse": "",
+    "preCompact": "",
+    "stop": "",
+}
 
 
 @dataclass
@@ -67,6 +84,8 @@ class ClientFile(NamedTuple):
     entries: tuple[ConfigEntry, ...]
     in_use: bool = True
     """False for a file that the client does not read now. Our entries are still removed from it."""
+    retired: bool = False
+    """True where an earlier release wrote entries that do harm, which set-up takes out."""
 
 
 class ClientSetup(NamedTuple):
@@ -92,15 +111,16 @@ def _claude() -> ClientSetup:
     folder = _folder("CLAUDE_CONFIG_DIR", ".claude")
     state, settings = _folder("CLAUDE_CONFIG_DIR", "") / ".claude.json", folder / "settings.json"
     plugin = _has_plugin(settings)
-    events = _claude_events(changes="Edit|MultiEdit|Write|NotebookEdit|Bash")
+    events = _claude_events(changes="Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")
     prefix = "mcp__plugin_codemoor_codemoor__" if plugin else "mcp__codemoor__"
-    allowed = AllowList(("permissions", "allow"), tuple(prefix + tool for tool in _APPROVED_TOOLS))
-    hooks = HooksEntry(entries.hook_command("claude"), events, _HOOK_SECONDS)
+    allowed = ListItems(("permissions", "allow"), tuple(prefix + tool for tool in _APPROVED_TOOLS), APPROVAL)
+    server = ServerEntry(_MCP_SERVERS, _STDIO)
+    hooks = HooksEntry(entries.hook_command("claude", _home(server, state)), events, _HOOK_SECONDS)
     in_settings = [ClientFile(settings, (hooks, allowed))]
     if plugin:
         in_settings = [ClientFile(settings, (allowed,)), ClientFile(settings, (hooks,), in_use=False)]
     targets = (
-        ClientFile(state, (ServerEntry(_MCP_SERVERS, _STDIO),), in_use=not plugin),
+        ClientFile(state, (server,), in_use=not plugin),
         *in_settings,
         ClientFile(folder / "CLAUDE.md", (RuleEntry(),)),
     )
@@ -110,21 +130,27 @@ def _claude() -> ClientSetup:
 
 def _claude_desktop() -> ClientSetup:
     folder = _application_data() / "Claude"
+    # On Windows, the packaged app keeps its own copy of that folder.
+    packaged = sorted(_folder("LOCALAPPDATA", "AppData/Local").glob("Packages/Claude_*"))
+    folders = (*(package / "LocalCache" / "Roaming" / "Claude" for package in packaged), folder)
+    files = [one / "claude_desktop_config.json" for one in folders]
+    # It falls back on the plain file while it has none of its own, which a new one would then hide.
+    read = next((file for file in files if file.exists()), files[0])
+    server = ServerEntry(_MCP_SERVERS, {}, variables=environment.Basic())
     advice = (
         "It opens no project, so its notes go to a workspace for your home folder. To reach a project, name it in "
         "the chat (the tools take `project`), or add --path DIR to the entry."
     )
-    targets = (ClientFile(folder / "claude_desktop_config.json", (ServerEntry(_MCP_SERVERS, {}),)),)
-    return ClientSetup("claude-desktop", "Claude Desktop", (), (folder,), targets, advice)
+    targets = tuple(ClientFile(file, (server,), file == read) for file in files)
+    return ClientSetup("claude-desktop", "Claude Desktop", (), (*packaged, folder), targets, advice)
 
 
 def _cursor() -> ClientSetup:
     folder = Path.home() / ".cursor"
-    hooks = HooksEntry(entries.hook_command("cursor", powershell=True), _CURSOR_EVENTS, _HOOK_SECONDS, grouped=False)
-    targets = (
-        ClientFile(folder / "mcp.json", (ServerEntry(_MCP_SERVERS, _STDIO, ("--path", "${workspaceFolder}")),)),
-        ClientFile(folder / "hooks.json", (hooks,)),
-    )
+    server = ServerEntry(_MCP_SERVERS, _STDIO, ("--path", "${workspaceFolder}"))
+    command = entries.hook_command("cursor", _home(server, folder / "mcp.json"))
+    hooks = HooksEntry(command, _CURSOR_EVENTS, _HOOK_SECONDS, grouped=False)
+    targets = (ClientFile(folder / "mcp.json", (server,)), ClientFile(folder / "hooks.json", (hooks,)))
     advice = "It keeps user rules in its settings window: paste there the rule that `codemoor setup --print` gives."
     return ClientSetup("cursor", "Cursor", ("cursor", "cursor-agent"), (folder,), targets, advice)
 
@@ -154,26 +180,33 @@ def _vscode() -> ClientSetup:
 def _codex() -> ClientSetup:
     folder = _folder("CODEX_HOME", ".codex")
     events = _claude_events(changes="apply_patch|Edit|Write|Bash")
-    allowed = AllowTable(("mcp_servers", entries.NAME, "tools"), _APPROVED_TOOLS, {"approval_mode": "approve"})
+    server = ServerEntry((("mcp_servers",),), {}, variables=environment.Listed())
+    # By default the first turn waits one second for tools. `required` would wait too, but a broken server would
+    # then keep Codex from starting.
+    wait = Defaults((), ("mcp_optional_startup_grace_ms",), _SERVER_WAIT_SECONDS * 1000, "wait for the server")
+    allowed = Defaults(("mcp_servers", entries.NAME, "tools"), _APPROVED_TOOLS, {"approval_mode": "approve"}, APPROVAL)
+    command = entries.hook_command("codex", _home(server, folder / "config.toml"))
+    hooks = HooksEntry(command, events, _HOOK_SECONDS, trusted_by_position=True)
     override = folder / "AGENTS.override.md"
     overridden = override.is_file() and override.stat().st_size > 0
     targets = (
-        ClientFile(folder / "config.toml", (ServerEntry((("mcp_servers",),), {}), allowed)),
-        ClientFile(folder / "hooks.json", (HooksEntry(entries.hook_command("codex"), events, _HOOK_SECONDS),)),
+        ClientFile(folder / "config.toml", (wait, server, allowed)),
+        ClientFile(folder / "hooks.json", (hooks,)),
         ClientFile(override, (RuleEntry(),), overridden),
         ClientFile(folder / "AGENTS.md", (RuleEntry(),), not overridden),
     )
-    return ClientSetup(
-        "codex", "Codex", ("codex",), (folder,), targets, "It runs the hooks once you approve them there."
-    )
+    advice = "It runs new or changed hooks once you trust them: start it, and review them with /hooks."
+    return ClientSetup("codex", "Codex", ("codex",), (folder,), targets, advice)
 
 
 def _gemini() -> ClientSetup:
     folder = _folder("GEMINI_CLI_HOME", "") / ".gemini"
-    hooks = HooksEntry(entries.hook_command("gemini", powershell=True), _GEMINI_EVENTS, _HOOK_SECONDS * 1000)
+    server = ServerEntry(_MCP_SERVERS, {}, variables=environment.Redacted())
+    command = entries.hook_command("gemini", _home(server, folder / "settings.json"))
+    hooks = HooksEntry(command, _GEMINI_EVENTS, _HOOK_SECONDS * 1000)
     policy = {"mcpName": entries.NAME, "decision": "allow", "priority": 100}
     targets = (
-        ClientFile(folder / "settings.json", (ServerEntry(_MCP_SERVERS, {}), hooks)),
+        ClientFile(folder / "settings.json", (server, hooks)),
         ClientFile(folder / "GEMINI.md", (RuleEntry(),)),
         ClientFile(
             folder / "policies" / "codemoor.toml",
@@ -187,19 +220,31 @@ def _opencode() -> ClientSetup:
     folder = _folder("XDG_CONFIG_HOME", ".config") / "opencode"
     # Version 2 also reads the layout of version 1.
     server = ServerEntry((("mcp", "servers"), ("mcp",)), {"type": "local"}, one_list=True)
-    commented = (folder / "opencode.jsonc").exists()
-    targets = (
-        ClientFile(folder / "opencode.jsonc", (server,), commented),
-        ClientFile(folder / "opencode.json", (server,), not commented),
-        ClientFile(folder / "AGENTS.md", (RuleEntry(),)),
-    )
-    return ClientSetup("opencode", "OpenCode", ("opencode",), (folder,), targets)
+    rule = folder / "codemoor.md"
+    listed = ListItems(("instructions",), (rule.as_posix(),), RULE)
+    asked = AskFirst(("permission",), (f"{entries.NAME}_forget",), "ask", "ask before forget")
+    # A list or a word in one of these files replaces that of the next, so each entry goes where its key counts now.
+    files = [folder / name for name in ("opencode.jsonc", "opencode.json", "config.json")]
+    main = files[0] if files[0].exists() else files[1]
+    places = [(server, main), (listed, _first_with("instructions", files) or main)]
+    places.append((asked, _first_with("permission", files) or main))
+    targets = []
+    for file in files:
+        targets.append(ClientFile(file, tuple(entry for entry, place in places if place == file)))
+        targets.append(ClientFile(file, tuple(entry for entry, place in places if place != file), in_use=False))
+    targets += [
+        ClientFile(folder / "plugins" / "codemoor.js", (PluginEntry(_home(server, main), _HOOK_SECONDS * 1000),)),
+        ClientFile(rule, (RuleEntry(),)),
+        # While this file exists, OpenCode does not read ~/.claude/CLAUDE.md.
+        ClientFile(folder / "AGENTS.md", (RuleEntry(),), in_use=False, retired=True),
+    ]
+    return ClientSetup("opencode", "OpenCode", ("opencode",), (folder,), tuple(targets))
 
 
 def _zed() -> ClientSetup:
     folder = _dot_config() / "zed"
     names = tuple(f"mcp:codemoor:{tool}" for tool in _APPROVED_TOOLS)
-    allowed = AllowTable(("agent", "tool_permissions", "tools"), names, {"default": "allow"})
+    allowed = Defaults(("agent", "tool_permissions", "tools"), names, {"default": "allow"}, APPROVAL)
     targets = (
         ClientFile(folder / "settings.json", (ServerEntry((("context_servers",),), {}), allowed)),
         ClientFile(folder / "AGENTS.md", (RuleEntry(),)),
@@ -214,7 +259,7 @@ def _octomind() -> ClientSetup:
     program, *arguments = entries.server_command()
     roles = ["assistant", "assistant:chief", "developer:chief", "developer:general"]
     defaults = {"name": entries.NAME, **_STDIO, "timeout_seconds": 120, "tools": [], "auto_bind": roles}
-    home = {"env": entries.environment()} if entries.environment() else {}
+    home = {"env": environment.moved_home()} if environment.moved_home() else {}
     server = DropIn(SERVER, ("mcp", "servers"), defaults, {"command": program, "args": arguments, **home})
     advice = (
         "Add any other role that you use to auto_bind. It reads instructions from a project's AGENTS.md alone: paste "
@@ -235,11 +280,27 @@ def _claude_events(changes: str) -> dict[str, str]:
 
 
 def _has_plugin(settings: Path) -> bool:
+    plugins = _data(settings).get("enabledPlugins")
+    if not isinstance(plugins, dict):
+        return False
+    return any(enabled and name.startswith(f"{entries.NAME}@") for name, enabled in plugins.items())
+
+
+def _home(server: ServerEntry, file: Path) -> str | None:
+    """The CODEMOOR_HOME that the server has after set-up, for the hooks to share. One in its entry stays."""
+    variables = environment.resolved(server.registered(_data(file)) or {}) | environment.moved_home()
+    return variables.get(environment.HOME)
+
+
+def _first_with(key: str, files: list[Path]) -> Path | None:
+    return next((file for file in files if key in _data(file)), None)
+
+
+def _data(file: Path) -> Any:
+    """Empty for a file that does not parse, which is reported when it is to be changed."""
     with suppress(Unusable):
-        plugins = JsonDocument(TextFile(settings).text).data.get("enabledPlugins")
-        if isinstance(plugins, dict):
-            return any(enabled and name.startswith(f"{entries.NAME}@") for name, enabled in plugins.items())
-    return False
+        return entries.parse(TextFile(file).text, file).data
+    return {}
 
 
 def _folder(variable: str, default: str | Path) -> Path:

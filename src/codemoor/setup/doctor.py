@@ -24,6 +24,7 @@ from codemoor.setup import entries
 from codemoor.setup.clients import ClientSetup, all_clients
 from codemoor.setup.documents import TextFile, Unusable
 from codemoor.setup.entries import HOOKS, SERVER, DropIn, HooksEntry, ServerEntry, command_of, is_remote, parse
+from codemoor.setup.environment import moved_home
 from codemoor.setup.settings import left_behind, unknown_hooks
 
 OK, NOTE, FAILED = "ok", "note", "failed"
@@ -179,7 +180,7 @@ def _server(registration: dict[str, Any], folder: str, fix: str) -> tuple[str, s
     if not answered:
         return FAILED, f"The handshake failed: {detail}", fix
     home = variables.get("CODEMOOR_HOME")
-    if home != entries.environment().get("CODEMOOR_HOME"):
+    if home != moved_home().get("CODEMOOR_HOME"):
         return NOTE, f"{detail}, but from another store than this command's: {home or 'the default one'}.", fix
     if not Path(command[0]).is_absolute():
         return NOTE, f"{detail}, but only where the client has your PATH.", fix

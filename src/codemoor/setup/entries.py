@@ -1,16 +1,19 @@
 """Codemoor's entries in a client's JSON or TOML settings. Each can add itself to a text and take itself out."""
 
+import json
 import os
 import re
 import shlex
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from codemoor.setup.documents import ConfigDocument, JsonDocument, Keys, TomlDocument, value_at, wrong_kind
+from codemoor.setup.documents import ConfigDocument, JsonDocument, Keys, TomlDocument, Unusable, value_at, wrong_kind
+from codemoor.setup.environment import HOME, Inherited, moved_home
 
 NAME = "codemoor"
 # With -P, a folder named `codemoor` in the user's project is never imported.
@@ -18,6 +21,7 @@ _MODULE = ("-P", "-m", NAME)
 _HOOK = re.compile(r"""(?:^|[\s/\\"'])codemoor(?:\.exe)?["']?\s+hook\s+[\w-]+\s*$""")
 
 SERVER, HOOKS, RULE, APPROVAL = "server", "hooks", "rule", "approvals"
+_PLUGIN_SETTINGS = re.compile(r"^const SETTINGS = (\{.*\})$", re.MULTILINE)
 
 
 class ConfigEntry(ABC):
@@ -81,6 +85,7 @@ class ServerEntry(_StructuredEntry):
     options: tuple[str, ...] = ()
     one_list: bool = False
     """True where the program and its arguments are one list."""
+    variables: Inherited = field(default_factory=Inherited)
     purpose = SERVER
 
     def registered(self, data: Any) -> dict[str, Any] | None:
@@ -95,14 +100,13 @@ class ServerEntry(_StructuredEntry):
         options = words[words.index("mcp") + 1 :] if "mcp" in words else self.options
         program, *arguments = server_command(*options)
         command = {"command": [program, *arguments]} if self.one_list else {"command": program, "args": arguments}
-        variables = "environment" if self.one_list else "env"
-        home = environment()
-        if old is None:
-            document.put(keys, {**self.extras, **command, **({variables: home} if home else {})})
-            return
-        wanted: dict[Keys, Any] = {(key,): value for key, value in self.extras.items() if key not in old}
+        wanted: dict[Keys, Any] = {(key,): value for key, value in self.extras.items() if key not in (old or {})}
         wanted |= {(key,): value for key, value in command.items()}
-        wanted |= {(variables, name): value for name, value in home.items()}
+        wanted |= {("environment" if self.one_list else "env", name): value for name, value in moved_home().items()}
+        wanted |= self.variables.additions(old or {})
+        if old is None:
+            document.put(keys, _table(wanted))
+            return
         for inner, value in wanted.items():
             if value_at(old, inner) != value:
                 document.put((*keys, *inner), value)
@@ -128,28 +132,65 @@ class HooksEntry(_StructuredEntry):
     timeout: int
     grouped: bool = True
     """False for Cursor's layout."""
+    trusted_by_position: bool = False
+    """True where the user's hooks would stop running if the removal of ours moved them up."""
     purpose = HOOKS
 
     def installed(self, data: Any) -> dict[str, str]:
         """Our command, by event."""
         return {str(keys[1]): value_at(data, keys)["command"] for keys in self._ours(data)}
 
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        document = parse(text, file)
+        for keys in reversed(self._ours(document.data)):
+            if self._holds_a_position(document.data, keys):
+                document.put(keys[:3], {"hooks": []})
+        return super().removed(document.text, file, theirs)
+
     def _add(self, document: ConfigDocument) -> None:
+        """A hook is changed where it stands, and only if it must be: Codex asks for trust again after any change."""
         if not self.grouped and "version" not in document.data:
             document.put(("version",), 1)
         for event, matcher in self.events.items():
-            item: dict[str, Any] = {"command": self.command, "timeout": self.timeout}
-            if self.grouped:
-                item = {**({"matcher": matcher} if matcher else {}), "hooks": [{"type": "command", **item}]}
             ours = [keys for keys in self._ours(document.data) if keys[1] == event]
-            found = [(value_at(document.data, keys), value_at(document.data, keys[:3])) for keys in ours]
-            if [(hook["command"], group.get("matcher", "")) for hook, group in found] == [(self.command, matcher)]:
+            if not ours:
+                _append(document, ("hooks", event), self._item(matcher))
                 continue
-            for keys in reversed(ours):
-                document.delete(keys)
-                if self.grouped and self._is_empty(value_at(document.data, keys[:3])):
-                    document.delete(keys[:3])
-            _append(document, ("hooks", event), item)
+            for keys in reversed(ours[1:]):
+                self._delete(document, keys)
+            self._update(document, ours[0], matcher)
+
+    def _item(self, matcher: str) -> dict[str, Any]:
+        matching = {"matcher": matcher} if matcher else {}
+        hook = {"command": self.command, "timeout": self.timeout, **self._shell}
+        return {**matching, "hooks": [{"type": "command", **hook}]} if self.grouped else {**hook, **matching}
+
+    @property
+    def _shell(self) -> dict[str, str]:
+        """On Windows, Claude Code takes Git Bash where it finds one, and else PowerShell."""
+        return {"shell": "powershell"} if self.command.startswith("& ") and self.command.endswith(" claude") else {}
+
+    def _update(self, document: ConfigDocument, keys: Keys, matcher: str) -> None:
+        hook, group = value_at(document.data, keys), value_at(document.data, keys[:3])
+        if not _same_command(hook["command"], self.command):
+            for key, value in {"command": self.command, **self._shell}.items():
+                document.put((*keys, key), value)
+        # The matcher of a group that also has a hook of the user's is theirs.
+        if group.get("matcher", "") != matcher and self._is_alone(document.data, keys):
+            document.put((*keys[:3], "matcher"), matcher)
+
+    def _delete(self, document: ConfigDocument, keys: Keys) -> None:
+        if self._holds_a_position(document.data, keys):
+            document.put(keys[:3], {"hooks": []})
+        else:
+            document.delete(keys[:3] if self._is_alone(document.data, keys) else keys)
+
+    def _is_alone(self, data: Any, keys: Keys) -> bool:
+        return not self.grouped or len(value_at(data, keys[:-1])) == 1
+
+    def _holds_a_position(self, data: Any, keys: Keys) -> bool:
+        is_last = keys[:3] == _items(data, keys[:2])[-1]
+        return self.trusted_by_position and self._is_alone(data, keys) and not is_last
 
     def _ours(self, data: Any) -> list[Keys]:
         events = data.get("hooks")
@@ -170,10 +211,10 @@ class HooksEntry(_StructuredEntry):
 
 
 @dataclass
-class AllowList(_StructuredEntry):
+class ListItems(_StructuredEntry):
     keys: Keys
     names: tuple[str, ...]
-    purpose = APPROVAL
+    purpose: str
 
     def _add(self, document: ConfigDocument) -> None:
         for name in self.names:
@@ -188,13 +229,13 @@ class AllowList(_StructuredEntry):
 
 
 @dataclass
-class AllowTable(_StructuredEntry):
-    """One setting for each tool. A tool that the user has decided on stays as it is."""
+class Defaults(_StructuredEntry):
+    """One setting under each of several names. A name that the user has set stays as it is."""
 
     keys: Keys
     names: tuple[str, ...]
-    setting: dict[str, str]
-    purpose = APPROVAL
+    setting: Any
+    purpose: str
 
     def _add(self, document: ConfigDocument) -> None:
         for name in self.names:
@@ -206,6 +247,49 @@ class AllowTable(_StructuredEntry):
 
     def _places(self) -> list[Keys]:
         return [self.keys]
+
+
+class AskFirst(Defaults):
+    """OpenCode's permissions are one word for every tool, or patterns of which the last that matches decides."""
+
+    def _add(self, document: ConfigDocument) -> None:
+        written = value_at(document.data, self.keys) or {}
+        rules = written if isinstance(written, dict) else {"*": written}
+        for name in self.names:
+            decisions = ["allow", *(decision for pattern, decision in rules.items() if fnmatchcase(name, pattern))]
+            if name in rules or decisions[-1] != "allow":
+                continue
+            if not isinstance(value_at(document.data, self.keys), dict | None):
+                document.put(self.keys, rules)
+            document.put((*self.keys, name), self.setting)
+
+
+@dataclass
+class PluginEntry(ConfigEntry):
+    """OpenCode's plugin: a file that is all ours, and runs our hook command."""
+
+    home: str | None
+    timeout: int
+    purpose = HOOKS
+
+    def program(self, text: str) -> str | None:
+        """What the plugin in the text runs. None if the text is not our plugin."""
+        found = _PLUGIN_SETTINGS.search(text)
+        try:
+            return str(json.loads(found[1])["command"][0]) if found else None
+        except (ValueError, LookupError, TypeError):
+            return None
+
+    def added(self, text: str, file: Path) -> str:
+        if self.removed(text, file, ()).strip():
+            raise Unusable("it is not the plugin that set-up writes")
+        command = [sys.executable, *_MODULE, "hook", "opencode"]
+        settings = {"command": command, "env": {HOME: self.home} if self.home else {}, "timeout": self.timeout}
+        source = Path(__file__).with_name("opencode_plugin.js").read_text(encoding="utf-8")
+        return source.replace("const SETTINGS = {}", f"const SETTINGS = {json.dumps(settings)}")
+
+    def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
+        return "" if text.startswith("// Codemoor's hooks.") else text
 
 
 @dataclass
@@ -258,21 +342,21 @@ def server_command(*options: str) -> list[str]:
     return [sys.executable, *_MODULE, "mcp", *options]
 
 
-def environment() -> dict[str, str]:
-    home = os.environ.get("CODEMOOR_HOME")
-    return {"CODEMOOR_HOME": str(Path(home).expanduser().absolute())} if home else {}
-
-
-def hook_command(client: str, powershell: bool = False) -> str:
+def hook_command(client: str, home: str | None) -> str:
     """One line for a shell."""
-    home = environment().get("CODEMOOR_HOME")
-    if os.name != "nt":
-        prefix = ["/usr/bin/env", f"CODEMOOR_HOME={home}"] if home else []
-        return shlex.join([*prefix, sys.executable, *_MODULE, "hook", client])
-    # The shells of Windows share no way to set a variable, and Git Bash drops backslashes.
-    words = [sys.executable, *(["-X", f"codemoor_home={home}"] if home else []), *_MODULE, "hook", client]
-    line = " ".join(_quoted_for_windows(word.replace("\\", "/")) for word in words)
-    return f"& {line}" if powershell and line.startswith('"') else line
+    words = [*_MODULE, "hook", client]
+    if os.name == "nt":
+        # The shells of Windows share no way to set a variable.
+        return windows_line([sys.executable, *(["-X", f"codemoor_home={home}"] if home else []), *words])
+    prefix = ["/usr/bin/env", f"{HOME}={home}"] if home else []
+    return shlex.join([*prefix, sys.executable, *words])
+
+
+def windows_line(words: list[str]) -> str:
+    """Plain words suit every shell. A line with quotes is for PowerShell, which takes a quoted program for a string."""
+    words = [word.replace("\\", "/") for word in words]  # Git Bash drops backslashes.
+    quoted = [word if re.fullmatch(r"[\w/:.=-]+", word) else _quoted_for_powershell(word) for word in words]
+    return " ".join(words if quoted == words else ["&", *quoted])
 
 
 def _is_hook_command(command: object) -> bool:
@@ -281,11 +365,29 @@ def _is_hook_command(command: object) -> bool:
 
 def hook_program(command: str) -> str:
     """The program that one of our hook commands runs."""
+    words = (word for word in _words(command) if word not in ("&", "/usr/bin/env") and not re.match(r"\w+=", word))
+    return next(words, command)
+
+
+def hook_home(command: str) -> str | None:
+    """The home that one of our hook commands sets."""
+    return next((word.partition("=")[2] for word in _words(command) if word.upper().startswith(f"{HOME}=")), None)
+
+
+def _words(command: str) -> list[str]:
+    if os.name == "nt":
+        command = re.sub(r"`(.)", r"\1", command.replace("\\", "/"))
     try:
-        words = shlex.split(command.replace("\\", "/") if os.name == "nt" else command)
+        return shlex.split(command)
     except ValueError:
-        return command
-    return next((word for word in words if word not in ("&", "/usr/bin/env") and not re.match(r"\w+=", word)), command)
+        return []
+
+
+def _same_command(old: str, new: str) -> bool:
+    """An installation's `python` and `python3` are one program."""
+    program, ours = Path(hook_program(old)), Path(sys.executable)
+    is_alias = program.parent == ours.parent and os.path.realpath(program) == os.path.realpath(ours)
+    return old == new or (is_alias and old.replace(str(program), str(ours)) == new)
 
 
 def starts_our_server(words: list[str]) -> bool:
@@ -298,8 +400,16 @@ def starts_our_server(words: list[str]) -> bool:
     return (name == NAME and not between) or (is_python and tuple(between) in (_MODULE, _MODULE[1:]))
 
 
-def _quoted_for_windows(word: str) -> str:
-    return word if re.fullmatch(r"[\w/:.=-]+", word) else f'"{word}"'
+def _quoted_for_powershell(word: str) -> str:
+    return '"' + re.sub(r"[$`]", r"`\g<0>", word) + '"'
+
+
+def _table(values: Mapping[Keys, Any]) -> dict[Any, Any]:
+    """The keys are one or two deep."""
+    table: dict[Any, Any] = {}
+    for (key, *inner), value in values.items():
+        table[key] = {**table.get(key, {}), inner[0]: value} if inner else value
+    return table
 
 
 def _items(data: Any, keys: Keys) -> list[Keys]:

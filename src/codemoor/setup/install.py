@@ -17,9 +17,10 @@ from codemoor.notes.store.workspaces import Workspaces
 from codemoor.repo.checkout import find_checkout
 from codemoor.repo.identity import Identity
 from codemoor.setup import entries
-from codemoor.setup.clients import ClientFile, ClientSetup, all_clients
+from codemoor.setup.clients import ClientFile, ClientSetup, RuleEntry, all_clients
 from codemoor.setup.documents import Keys, TextFile, Unusable
-from codemoor.setup.entries import APPROVAL, RULE, ConfigEntry
+from codemoor.setup.entries import APPROVAL, ConfigEntry
+from codemoor.setup.environment import moved_home
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,18 @@ def change_clients(
     changes = []
     with nullcontext() if dry_run else locked(state_dir / "locks" / "setup"):
         receipts = _Receipts(state_dir)
-        kept = _rules_in_use(clients) if remove else set()
         for client in clients:
             for target in client.targets:
+                takes_out = remove or target.retired
                 wanted = _wanted(target, approve or remove)
-                if os.path.realpath(target.path) in kept or not (remove or (target.in_use and wanted)):
+                if not wanted or not (takes_out or target.in_use):
+                    continue
+                if takes_out and _is_shared_rule(target, clients if remove else [client]):
                     continue
                 try:
-                    done = _remove(target, receipts, dry_run) if remove else _add(target, wanted, receipts, dry_run)
+                    done = _remove(target, receipts, dry_run) if takes_out else _add(target, wanted, receipts, dry_run)
                 except (Unusable, StorageError) as problem:
-                    snippet = "" if remove else _snippet(target.path, wanted)
+                    snippet = "" if takes_out else _snippet(target.path, wanted)
                     purposes = [entry.purpose for entry in wanted]
                     changes.append(FileChange(client.name, str(target.path), "skip", purposes, str(problem), snippet))
                     continue
@@ -65,8 +68,8 @@ def snippets(clients: Sequence[ClientSetup], approve: bool) -> dict[str, str]:
     if not clients:
         program, *arguments = entries.server_command()
         server: dict[str, object] = {"command": program, "args": arguments}
-        if entries.environment():
-            server["env"] = entries.environment()
+        if moved_home():
+            server["env"] = moved_home()
         registration = json.dumps({"mcpServers": {entries.NAME: server}}, indent=2, ensure_ascii=False)
         return {"The client's MCP settings": f"{registration}\n"}
     targets = (target for client in clients for target in client.targets if target.in_use)
@@ -144,15 +147,21 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def _rules_in_use(leaving: Sequence[ClientSetup]) -> set[str]:
-    """The instruction files of the clients that stay set up. Users often link several to one file."""
-    names, files = {client.name for client in leaving}, set()
+def _is_shared_rule(target: ClientFile, leaving: Sequence[ClientSetup]) -> bool:
+    """Whether a client that stays set up reads this file of instructions. Users often link several to one file."""
+    if not _is_rule(target):
+        return False
+    names, file = {client.name for client in leaving}, os.path.realpath(target.path)
     for client in all_clients():
-        rules = [one for one in client.targets if any(entry.purpose == RULE for entry in one.entries)]
-        others = [one for one in client.targets if one not in rules]
-        if client.name not in names and any(map(_has_entries, others)):
-            files |= {os.path.realpath(one.path) for one in rules if one.in_use}
-    return files
+        reads_it = any(one.in_use and os.path.realpath(one.path) == file for one in client.targets)
+        others = (one for one in client.targets if not _is_rule(one))
+        if reads_it and client.name not in names and any(map(_has_entries, others)):
+            return True
+    return False
+
+
+def _is_rule(target: ClientFile) -> bool:
+    return any(isinstance(entry, RuleEntry) for entry in target.entries)
 
 
 def _has_entries(target: ClientFile) -> bool:
@@ -214,7 +223,8 @@ def _remove(target: ClientFile, receipts: _Receipts, dry_run: bool) -> tuple[str
 def _original(file: TextFile, target: ClientFile, receipts: _Receipts) -> str | None:
     if receipt := receipts.files.get(str(file.path)):
         return receipt.original(_without_entries(file.text, target, receipt.containers))
-    return _without_entries(file.text, target, ())
+    # An empty file of instructions would still hide another from some clients.
+    return _without_entries(file.text, target, ()) or None
 
 
 def _snippet(path: Path, wanted: list[ConfigEntry]) -> str:
