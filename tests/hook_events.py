@@ -18,8 +18,8 @@ BILLING = """
 _NAMES = {
     "claude": ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"),
     "codex": ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"),
-    "gemini": ("SessionStart", "BeforeAgent", None, "AfterTool", "AfterAgent"),
-    "cursor": ("sessionStart", "beforeSubmitPrompt", None, "postToolUse", "stop"),
+    "gemini": ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"),
+    "cursor": ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop"),
 }
 
 

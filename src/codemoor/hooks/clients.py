@@ -58,7 +58,7 @@ class HookClient(NamedTuple):
     reminds_at: Moment
     """After a tool, where a word at stop would replace the agent's answer, or show as a failure."""
 
-    def reply(self, event_name: str, moment: Moment, text: str, stops_call: bool = False) -> dict[str, object]:
+    def reply(self, event_name: str, text: str, stops_call: bool = False) -> dict[str, object]:
         return self.worded(event_name, text, stops_call)
 
 
@@ -188,7 +188,10 @@ def actions_of(tool: str, arguments: Any, folder: str) -> list[Action]:
         from codemoor.hooks.shell import shell_actions
 
         start = arguments.get("workdir") or arguments.get("dir_path") or arguments.get("working_directory") or ""
-        return shell_actions(arguments.get("command") or arguments["cmd"], os.path.join(folder, native_path(start)))
+        command = arguments.get("command") or arguments["cmd"]
+        # On Windows, the other clients run PowerShell whatever they call the tool.
+        powershell = tool == "powershell" or (os.name == "nt" and tool not in ("bash", "apply_patch"))
+        return shell_actions(command, os.path.join(folder, native_path(start)), powershell)
     if not (path := next((arguments[field] for field in _PATH_FIELDS if arguments.get(field)), None)):
         return []
     file = os.path.join(folder, native_path(path))

@@ -8,6 +8,7 @@ from codemoor.core.text import shared_start
 class Read(NamedTuple):
     file: str
     first_line: int = 1
+    """A negative one counts from the end."""
     last_line: int | None = None
 
 

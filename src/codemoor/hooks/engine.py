@@ -43,6 +43,10 @@ class Engine:
             return find_checkout(project)
         return checkout
 
+    def is_clients_project(self, checkout: Checkout) -> bool:
+        """Whether a tool call without `project` is about that checkout."""
+        return checkout.root == find_checkout(self._project_folder or self._folder).root
+
     def checkouts_holding(self, file: Path) -> list[Checkout]:
         """The nearest, and the agent's own when that is another project around the file."""
         top = next((parent for parent in file.parents if git_dir_of(parent)), None)

@@ -16,6 +16,7 @@ from codemoor.core.installation import cache_version
 from codemoor.core.masking import mask
 from codemoor.core.text import shorten
 from codemoor.hooks.block import ShownNote, as_data
+from codemoor.hooks.rules import Conditions, Rule
 from codemoor.notes.followed import AnchorPlace, FollowedAnchors, places_of
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, has_shared_folder
 from codemoor.repo.identity import folder_id_of
@@ -24,10 +25,12 @@ if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState, Stamp, Trail
     from codemoor.evidence.records import Assessment, Claim
     from codemoor.hooks.disk import DiskView
+    from codemoor.notes.model import Note
     from codemoor.notes.store.folder import Entry
     from codemoor.notes.store.store import NoteStore
 
 _TITLE_CHARACTERS, _TEXT_CHARACTERS = 100, 400
+_CONFIRMED = "user_confirmed"
 
 
 class _CachedNote(NamedTuple):
@@ -48,6 +51,7 @@ class _Catalogue(NamedTuple):
     last_save: float = 0
     folder_id: str = ""
     """Of the checkout, since another project may take its place."""
+    rules: tuple[str, ...] = ()
 
 
 class CachedNotes:
@@ -58,6 +62,7 @@ class CachedNotes:
         self._config = config
         self._cache = Cache(config.notes_cache, Notices())
         self._notes_space, self._catalogue_space = f"hook notes:{cache_version()}", f"catalogue:{cache_version()}"
+        self._rules_space = f"hook rules:{cache_version()}:{checkout.root.as_uri()}"
         self._followed = FollowedAnchors(self._cache, checkout.root)
         self._notes: dict[str, _CachedNote] = {}
         self._trails: dict[Stamp, Trail] = {}
@@ -89,6 +94,22 @@ class CachedNotes:
                 if note_id in places:
                     places[note_id] = [*places[note_id], *followed]
         return places
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        ids = self._catalogue.rules
+        known: dict[str, Rule] = self._cache.get_many(self._rules_space, ids) if ids else {}
+        if len(known) < len(ids) or not all(unchanged(rule.file, rule.signature) for rule in known.values()):
+            known = self._current_rules
+        return list(known.values())
+
+    @cached_property
+    def _current_rules(self) -> dict[str, Rule]:
+        entries = {one.note.id: one for one in self.current if one.note.triggers or one.note.source == _CONFIRMED}
+        known = self._cache.get_many(self._rules_space, entries)
+        rules = {note_id: _as_rule(entry, known.get(note_id), self.store) for note_id, entry in entries.items()}
+        self._cache.put(self._rules_space, {one: rule for one, rule in rules.items() if rule != known.get(one)})
+        return rules
 
     @cached_property
     def view(self) -> DiskView:
@@ -187,6 +208,7 @@ class CachedNotes:
             places={note_id: _places(entry) for note_id, entry in anchored.items()},
             last_save=max((entry.created for entry in store.entries.values() if not entry.is_shared), default=0),
             folder_id=store.identity.folder_id,
+            rules=tuple(self._current_rules),
         )
         if not store.identity.failure:
             self._cache.put(self._catalogue_space, {self.checkout.root.as_uri(): catalogue})
@@ -196,6 +218,7 @@ class CachedNotes:
     def _loaded(self) -> tuple[NoteStore, dict[str, Signature]]:
         """The store, and the signatures of all that decides which notes it has."""
         from codemoor.notes.store.folder import folders_in
+        from codemoor.notes.store.own_triggers import RECEIPTS_FOLDER
         from codemoor.notes.store.sources import nested_repositories
         from codemoor.notes.store.store import NoteStore
         from codemoor.notes.store.workspaces import GLOBAL_FOLDER, WORKSPACE_FILE
@@ -204,7 +227,8 @@ class CachedNotes:
         memories = self._config.memories_dir
         folders = [*(memories.iterdir() if memories.is_dir() else ())]
         settings = [self._config.file, (self.checkout.common_dir or self.checkout.root / ".git") / "config"]
-        watched = [memories, *settings, *(folder / WORKSPACE_FILE for folder in folders)]
+        receipts = self._config.state_dir / RECEIPTS_FOLDER
+        watched = [memories, receipts, *settings, *(folder / WORKSPACE_FILE for folder in folders)]
         watched += [self.checkout.root / name / SHARED_FOLDER for name in ("", *nested_repositories(self.checkout))]
         inner = {folder: list(map(Path, folders_in(folder))) for folder in folders}
         # Taken before reading, so that a save in between is noticed next time.
@@ -245,15 +269,43 @@ def _warning(assessment: Assessment) -> str:
     return "unchecked" if assessment.checked_by == "nothing" or assessment.status == "unknown" else ""
 
 
+def _as_rule(entry: Entry, known: Rule | None, store: NoteStore) -> Rule:
+    """`known` is what the cache has. Whose the rule is depends on more than its file, so that is decided anew."""
+    note = entry.note
+    if not (known and entry.signature and (known.file, known.signature) == (entry.file, entry.signature)):
+        from codemoor.hooks.named import named_in
+        from codemoor.notes.claims import is_rule
+
+        named = Conditions()
+        if note.source == _CONFIRMED:
+            named = named_in(mask(f"{_own_title(note)}.\n{note.content}"), is_rule(note))
+        known = Rule(entry.file, entry.signature, _as_shown(entry), named, Conditions.of(note.triggers))
+    own = store.as_written_here(note) if note.source == _CONFIRMED else None
+    given = store.own_triggers.of(own, store.is_global(note)) if own else []
+    return known._replace(is_users=bool(own), stopping=Conditions.of([one for one in note.triggers if one in given]))
+
+
+def _own_title(note: Note) -> str:
+    """What the title adds to the text."""
+    from codemoor.notes.model import title_heading
+    from codemoor.notes.titles import repeats
+
+    title = title_heading(note.title, note.content) or note.title
+    return "" if repeats(title, note.content) else title
+
+
 def _as_shown(entry: Entry) -> ShownNote:
     """The text is masked before it is cut and cached."""
     from codemoor.notes.store.merge import conflicting_versions
 
     note = entry.note
-    title = "" if note.text.startswith(note.content) else f"{shorten(mask(note.title), _TITLE_CHARACTERS)}: "
+    title = shorten(mask(_own_title(note)), _TITLE_CHARACTERS)
     reasons = {"Why": note.rationale, "Cause": note.cause, "Fix": note.fix}
-    parts = [title + note.content, *(f"{label}: {reason}" for label, reason in reasons.items() if reason)]
+    parts = [
+        f"{title}: {note.content}" if title else note.content,
+        *(f"{label}: {reason}" for label, reason in reasons.items() if reason),
+    ]
     if conflicting_versions(note):
         parts.insert(0, "[CONFLICTING EDITS: ask `remember`]")
     text = as_data(mask(" ".join(parts)), _TEXT_CHARACTERS)
-    return ShownNote(note.id, text, note.importance, note.source == "user_confirmed", entry.is_shared)
+    return ShownNote(note.id, text, note.importance, note.source == _CONFIRMED, entry.is_shared)

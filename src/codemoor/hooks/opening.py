@@ -1,44 +1,73 @@
-"""What an agent is told when its context is new, and the one reminder before it stops."""
+"""What an agent is told when its context is new."""
 
-import os
 import time
-from itertools import islice
+from collections.abc import Iterator
 
 from codemoor.anchors.records import is_alarm
 from codemoor.core.text import counted
-from codemoor.hooks.block import as_data, show
+from codemoor.hooks.block import ShownNote, as_data, block, fitted_lines
 from codemoor.hooks.engine import Engine
 from codemoor.hooks.notes import CachedNotes, pending_states
 from codemoor.hooks.session import Session
+from codemoor.notes.claims import is_rule
 from codemoor.notes.model import Note
-from codemoor.repo.checkout import find_checkout
 
-_GOALS, _NOTES = 3, 4
+_GOALS = 3
+_TITLES_SHARE_OF_BUDGET = 0.2
+_OPENING_CHARACTERS, _TITLE_CHARACTERS = 9_000, 100
 _JUDGING_SECONDS = 0.25
 _NAME_CHARACTERS, _FAILURE_CHARACTERS = 60, 600
-
-_EDITS_OF_REAL_WORK = 3
-_NAMED_NOTES = 50
-_IDS_CHARACTERS = 800
-_SAVE = (
-    "Codemoor: this session edited code and saved no note. If it settled a decision or found a pitfall that the code "
-    "does not show, `memorize` it. Otherwise just finish. This is the only reminder."
-)
+_TITLES_LEAD = "Titles of other notes; `remember` with an id shows one:"
 
 
 def opening(engine: Engine, session: Session) -> str:
+    """It spends nothing of the session's budget, so however often it comes, the other hooks keep their room."""
     session.remove_old_sessions()
     notes = engine.notes()
     notes.renew()
     ranked = sorted((entry.note for entry in notes.current), key=lambda one: (one.importance, one.created_at))[::-1]
-    goals = (note for note in ranked if note.memory_type == "goal" and _is_open(note, notes))
-    others = (note for note in ranked if note.memory_type != "goal" and notes.assessment(note.id).status != "stale")
-    shown = [notes.shown(note.id, "open goal") for note in islice(goals, _GOALS)]
-    shown += [notes.shown(note.id) for note in islice(others, _NOTES)]
-    banner = _banner(notes)
-    if text := show(banner, shown, "start", session, len(ranked) - len(shown)):
-        return text
-    return session.spend(banner) if len(banner) <= session.room("start") else ""
+    ranked = [note for note in ranked if note.memory_type != "goal" or _is_open(note, notes)]
+    users = {rule.shown.id for rule in notes.rules if rule.is_users}
+    rules = [note for note in ranked if note.id in users and (is_rule(note) or not _is_stale(note, notes))]
+    goals = [note for note in ranked if note.memory_type == "goal" and note.id not in users][:_GOALS]
+    others = [note for note in ranked if note.id not in users and note not in goals]
+    in_full = [_shown(note, notes) for note in (*goals, *rules) if session.claim_showing("start", note.id)]
+    lines = fitted_lines(in_full)
+    room = min(_TITLES_SHARE_OF_BUDGET * engine.config.hook_budget, _OPENING_CHARACTERS - len("".join(lines)))
+    titles = dict(_titles(others, notes, room))
+    # A title does not count as a showing of its note, which a prompt or a read may still bring.
+    if unseen := [line for note_id, line in titles.items() if session.claim_showing("title", note_id)]:
+        lines += [_TITLES_LEAD, *unseen]
+    if not lines:
+        return _banner(notes)
+    left_out = len(others) - len(titles)
+    more = f"\n{counted(left_out, 'more note')}: ask `remember`." if left_out else ""
+    return block(_banner(notes), lines) + more
+
+
+def _shown(note: Note, notes: CachedNotes) -> ShownNote:
+    """That no code can check a rule is not worth saying."""
+    shown = notes.shown(note.id, "open goal" if note.memory_type == "goal" else "")
+    return shown._replace(warning="") if shown.warning == "unchecked" else shown
+
+
+def _titles(others: list[Note], notes: CachedNotes, room: float) -> Iterator[tuple[str, str]]:
+    for note in others:
+        if _is_stale(note, notes):
+            continue
+        shown = _shown(note, notes)
+        marks = [shown.warning, "from the repository" if shown.is_shared else ""]
+        line = " ".join(
+            ("-", note.id, *(f"[{mark}]" for mark in marks if mark), as_data(note.title, _TITLE_CHARACTERS))
+        )
+        room -= len(line) + 1
+        if room < 0:
+            return
+        yield note.id, line
+
+
+def _is_stale(note: Note, notes: CachedNotes) -> bool:
+    return notes.assessment(note.id).status == "stale"
 
 
 def _is_open(goal: Note, notes: CachedNotes) -> bool:
@@ -68,55 +97,8 @@ def _needing_a_look(notes: CachedNotes) -> str:
         else:
             unchecked += assessment.counted_as in ("unchecked", "unknown")
     text = f"{bound}{alarms:,} {'needs' if alarms == 1 else 'need'} a look"
+    if alarms:
+        text += " (`verify` says why; then confirm or supersede)"
     if pending:
-        text += f", {pending:,} not judged yet"
-    if alarms or pending or bound:
-        text += " (`verify`)"
+        text += f", {pending:,} not judged yet (`verify`)"
     return f"{text}, {unchecked:,} unchecked" if unchecked else text
-
-
-def reminder(engine: Engine, session: Session) -> str:
-    if session.has("reminded"):
-        return ""
-    if changed := _changed_notes(engine, session):
-        text = _confirming(changed, str(engine.checkout.root))
-    elif _edits_of_code(session) >= _EDITS_OF_REAL_WORK and not _has_saved(engine, session):
-        text = _SAVE
-    else:
-        return ""
-    return session.spend(text) if len(text) <= session.room("stop") and session.claim("reminded") else ""
-
-
-def _changed_notes(engine: Engine, session: Session) -> dict[str, str]:
-    """Each with the checkout in which it is in doubt for a reason that it did not have before the session's edits."""
-    found_as: dict[tuple[str, str], list[str]] = {}
-    for root, note_id, doubts in session.logged("doubts before"):
-        found_as.setdefault((root, note_id), doubts)
-    roots = {root for root, _ in found_as if os.path.isdir(root)}
-    by_root = {root: engine.notes(find_checkout(root)) for root in roots}
-    return {
-        note_id: root
-        for (root, note_id), doubts in found_as.items()
-        if root in by_root and set(by_root[root].doubts(note_id)).difference(doubts)
-    }
-
-
-def _edits_of_code(session: Session) -> int:
-    """What a shell writes or removes is as often a log or a build's output."""
-    from codemoor.syntax.languages import is_parsed
-
-    return len(session.logged("edits")) + sum(is_parsed(path) for path in session.logged("written"))
-
-
-def _confirming(changed: dict[str, str], own_root: str) -> str:
-    ids = ", ".join(list(changed)[:_NAMED_NOTES]) + (", and more" if len(changed) > _NAMED_NOTES else "")
-    elsewhere = "".join(f" Pass project={root}." for root in set(changed.values()) - {own_root})
-    return (
-        f"Codemoor: your edits changed the code of {counted(len(changed), 'note')}: {as_data(ids, _IDS_CHARACTERS)}. "
-        "Confirm those that still hold in one `verify` call (memory_ids, confirm=true), and replace the others with "
-        f"`memorize` (supersedes).{elsewhere} Then finish. This is the only reminder."
-    )
-
-
-def _has_saved(engine: Engine, session: Session) -> bool:
-    return session.has("saved") or engine.notes().last_save > session.began

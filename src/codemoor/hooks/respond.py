@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from codemoor.core.config import load_config
 from codemoor.core.errors import CodemoorError, Notices
 from codemoor.hooks.clients import CLIENTS, HookEvent, actions_of, read_event
+from codemoor.hooks.edits import Action, Answer, Edit
 from codemoor.hooks.engine import Engine
+from codemoor.hooks.rules import stop_reason
 from codemoor.hooks.session import Session
 
 if TYPE_CHECKING:
@@ -29,12 +31,12 @@ def answer_event(request: dict[str, Any], served: "Mapping[Path, Project]") -> d
     config = load_config(Notices())
     session = Session(config, event.conversation, event.text("agent_id"))
     with closing(Engine(event.folder, config, request["project_folder"], served)) as engine:
-        text = respond(event, request["id"], engine, session)
-    output = f"{json.dumps(event.client.reply(event.name, event.moment, text))}\n" if text else ""
+        text, stops_call = respond(event, request["id"], engine, session)
+    output = f"{json.dumps(event.client.reply(event.name, text, stops_call))}\n" if text else ""
     return {"output": output, "changes": session.changes}
 
 
-def respond(event: HookEvent, event_id: str, engine: Engine, session: Session) -> str:
+def respond(event: HookEvent, event_id: str, engine: Engine, session: Session) -> Answer:
     """Capture comes first: a note can be shown later, but a message comes only once."""
     config = engine.config
     with suppress(CodemoorError):
@@ -42,16 +44,24 @@ def respond(event: HookEvent, event_id: str, engine: Engine, session: Session) -
             _capture(event, event_id, "user", event.text("prompt"), session)
         elif config.capture and event.moment in ("reply", "stop"):
             _capture(event, event_id, "agent", event.text(event.client.reply_field), session)
-    return "\n\n".join(filter(None, _texts(event, engine, session)))
+    actions = []
+    if event.moment in ("before_tool", "after_tool"):
+        actions = actions_of(event.text("tool_name"), event.fields["tool_input"], event.folder)
+    may_stop = event.moment == "before_tool" and "edit" not in config.hooks_off
+    if may_stop and (reason := stop_reason(actions, engine, session)):
+        return Answer(reason, stops_call=True)
+    return Answer("\n\n".join(filter(None, _texts(event, actions, engine, session))))
 
 
-def _texts(event: HookEvent, engine: Engine, session: Session) -> Iterator[str]:
+def _texts(event: HookEvent, actions: list[Action], engine: Engine, session: Session) -> Iterator[str]:
     config = engine.config
-    if event.moment == "compaction" or (event.moment == "start" and event.text("source") in ("compact", "clear")):
+    unannounced = event.last_compaction()
+    if event.moment == "compaction" or (unannounced and session.claim(unannounced)):
         session.forget_shown()
-    if event.moment == "compaction":
         session.owe_opening()
-    elif "start" not in config.hooks_off and _opens(event, session):
+    elif event.moment == "start" and event.text("source") in ("compact", "clear"):
+        session.forget_shown()
+    if "start" not in config.hooks_off and _opens(event, session):
         from codemoor.hooks.opening import opening
 
         yield opening(engine, session)
@@ -59,15 +69,18 @@ def _texts(event: HookEvent, engine: Engine, session: Session) -> Iterator[str]:
         from codemoor.hooks.prompt import on_prompt
 
         yield on_prompt(event.text("prompt"), engine, session)
-    elif event.moment in ("before_tool", "after_tool"):
-        from codemoor.hooks.tools import on_tool
+    elif actions:
+        from codemoor.hooks.tools import before_unheard_tool, on_tool
 
-        actions = actions_of(event.text("tool_name"), event.fields["tool_input"], event.folder)
-        yield on_tool(actions, event.moment == "after_tool", engine, session)
-    elif event.moment == "stop" and event.may_continue and "stop" not in config.hooks_off:
-        from codemoor.hooks.opening import reminder
+        if event.takes_context:
+            yield on_tool(actions, event.moment == "after_tool", engine, session)
+        else:
+            before_unheard_tool(actions, engine, session)
+    is_due = event.moment == "stop" or any(isinstance(action, Edit) for action in actions)
+    if is_due and event.takes_reminder and "stop" not in config.hooks_off:
+        from codemoor.hooks.reminder import reminder
 
-        yield reminder(engine, session)
+        yield reminder(engine, session, is_at_stop=event.moment == "stop")
 
 
 def _opens(event: HookEvent, session: Session) -> bool:

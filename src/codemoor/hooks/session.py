@@ -17,7 +17,7 @@ from codemoor.hooks.marks import create_mark
 from codemoor.repo.checkout import leads_outside
 
 # Reads and prompts leave room for the notes on edits, and those for the reminder.
-_SHARE_OF_BUDGET = {"start": 0.9, "prompt": 0.7, "read": 0.7, "edit": 0.9, "stop": 1.0}
+_SHARE_OF_BUDGET = {"prompt": 0.7, "read": 0.7, "command": 0.9, "edit": 0.9, "stop": 1.0}
 _KEPT_SECONDS = 30 * 86_400
 
 

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from codemoor.core.text import decode_unicode
+from codemoor.core.text import counted, decode_unicode
 from codemoor.hooks.block import ShownNote, show
-from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Run, Save, changed_lines
+from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Save, changed_lines
 from codemoor.hooks.engine import Engine
 from codemoor.hooks.notes import CachedNotes
+from codemoor.hooks.rules import rule_texts
 from codemoor.hooks.session import Session, read_bytes
 
 if TYPE_CHECKING:
-    from codemoor.anchors.records import AnchorState, Verdict
+    from codemoor.anchors.records import Verdict
     from codemoor.hooks.disk import DiskView
 
 _NOTES = 5
+_SHORT_SYMBOL_LINES = 40
+_MOST_OF_A_FILE = 0.75
 _HEADINGS = {"read": "Codemoor has notes on the code you read:", "edit": "Codemoor has notes on the code you edit:"}
 
 
@@ -35,34 +39,48 @@ class _NoteOnFile(NamedTuple):
 
 def on_tool(actions: list[Action], is_done: bool, engine: Engine, session: Session) -> str:
     found: dict[str, list[_NoteOnFile]] = {"edit": [], "read": []}
-    config = engine.config
+    hooks_off = engine.config.hooks_off
     for action in actions:
-        if isinstance(action, Save):
-            if is_done:
-                session.claim("saved")
-                # The next edit should not have to pay for reading the new note.
-                engine.notes().renew()
-            continue
-        if isinstance(action, Run):
-            continue
-        location = Path(os.path.realpath(action.file))
-        for checkout in engine.checkouts_holding(location):
-            file = _OpenedFile(engine.notes(checkout), location.relative_to(checkout.root).as_posix(), session)
-            if isinstance(action, Edit):
+        if isinstance(action, Save) and is_done:
+            session.claim("saved")
+            # The next edit should not have to pay for reading the new note.
+            engine.notes().renew()
+        elif isinstance(action, Edit):
+            for file in _opened(action, engine, session):
                 found["edit"] += file.edited(action, is_done)
-            elif "read" not in config.hooks_off:
+        elif isinstance(action, Read) and "read" not in hooks_off:
+            for file in _opened(action, engine, session):
                 found["read"] += file.read(action)
-    texts = [_text(hook, found[hook], session) for hook in found if found[hook] and hook not in config.hooks_off]
+    texts = [] if "edit" in hooks_off else [*rule_texts(actions, engine, session)]
+    texts += [_text(hook, found[hook], session) for hook in found if found[hook] and hook not in hooks_off]
     return "\n\n".join(filter(None, texts))
 
 
+def before_unheard_tool(actions: list[Action], engine: Engine, session: Session) -> None:
+    """For a client that takes no context before a tool. What a write replaces cannot be known afterwards."""
+    for action in actions:
+        if isinstance(action, Edit) and not action.replacements:
+            for file in _opened(action, engine, session):
+                file.log_doubts(action)
+
+
+def _opened(action: Read | Edit, engine: Engine, session: Session) -> Iterator[_OpenedFile]:
+    location = Path(os.path.realpath(action.file))
+    for checkout in engine.checkouts_holding(location):
+        yield _OpenedFile(engine.notes(checkout), location.relative_to(checkout.root).as_posix(), session)
+
+
 def _text(hook: str, found: list[_NoteOnFile], session: Session) -> str:
-    best: dict[str, ShownNote] = {}
+    best: dict[str, _NoteOnFile] = {}
     for one in sorted(found):
-        if not session.has_shown(hook, one.note.id):
-            best.setdefault(one.note.id, one.note)
-    notes = list(best.values())
-    return show(_HEADINGS[hook], notes[:_NOTES], hook, session, len(notes[_NOTES:]))
+        if not session.has_shown(hook, one.note_id):
+            best.setdefault(one.note_id, one)
+    notes = [one.note for one in best.values() if not one.is_out_of_view][:_NOTES]
+    if notes:
+        return show(_HEADINGS[hook], notes, hook, session, len(best) - len(notes))
+    text = f"Codemoor has {counted(len(best), 'note')} on other parts of this file: ask `remember` (related_files)."
+    is_news = len(text) <= session.room(hook) and any([session.claim_showing("count", one) for one in best])  # noqa: C419
+    return session.spend(text) if is_news else ""
 
 
 class _OpenedFile:
@@ -81,10 +99,8 @@ class _OpenedFile:
         found = []
         for note_id in self._candidates():
             if not self._session.has_shown("read", note_id):
-                for verdict in self._here(note_id, self._notes.view):
-                    found.append(
-                        self._found(note_id, verdict, is_out_of_view=not self._is_in_view(verdict.state, read))
-                    )
+                here = self._here(note_id, self._notes.view)
+                found += [self._found(note_id, one, not self._is_in_view(one, here, read)) for one in here]
         return found
 
     def edited(self, edit: Edit, is_done: bool) -> list[_NoteOnFile]:
@@ -102,9 +118,12 @@ class _OpenedFile:
             return self._on_changed_lines(candidates, change)
         if is_done:
             return self._differing(candidates, edit)
-        doubts = {note_id: self._notes.doubts(note_id) for note_id in candidates}
-        self._session.log("doubts before writing", [edit.file, doubts])
+        self.log_doubts(edit)
         return []
+
+    def log_doubts(self, edit: Edit) -> None:
+        if doubts := {note_id: self._notes.doubts(note_id) for note_id in self._candidates()}:
+            self._session.log("doubts before writing", [edit.file, doubts])
 
     def _on_changed_lines(self, candidates: list[str], change: ChangedLines) -> list[_NoteOnFile]:
         """An edit may also put a note in doubt from afar, as through a constant that its lines use."""
@@ -128,6 +147,8 @@ class _OpenedFile:
         for note_id in candidates:
             here = self._here(note_id, self._notes.view)
             touched = [verdict for verdict in here if not (verdict.state.symbol or verdict.state.start_line)]
+            if not touched and earlier.get(note_id) and earlier[note_id] == self._notes.doubts(note_id):
+                continue  # Its code had changed or gone before this edit.
             assessment = self._notes.assessment(note_id)
             for verdict in (*assessment.alarms, *(one for one in assessment.anchors if one.is_pending)):
                 if verdict.state.path == self._path or (not verdict.state.path and self._held(verdict)):
@@ -174,11 +195,20 @@ class _OpenedFile:
         places = self._notes.places
         return [note_id for note_id in places if any(is_here(path, name) for path, _, name in places[note_id])]
 
-    def _is_in_view(self, state: AnchorState, read: Read) -> bool:
-        if read.first_line <= 1 and read.last_line is None:
+    def _is_in_view(self, verdict: Verdict, of_note: list[Verdict], read: Read) -> bool:
+        """A note on the whole file is not about a part of it. Nor is one on some lines about all of a long symbol."""
+        if read.first_line == 1 and read.last_line is None:
             return True  # This spares parsing the file.
-        lines = self._notes.view.lines_of(state)
-        return lines is None or (lines[1] >= read.first_line and lines[0] <= (read.last_line or lines[0]))
+        view = self._notes.view
+        length = len((view.text(self._path) or "").splitlines())
+        first = read.first_line if read.first_line >= 0 else length + read.first_line + 1
+        last = min(read.last_line or length, length)
+        if not (lines := view.lines_of(verdict.state)):
+            return last - max(first, 1) + 1 >= _MOST_OF_A_FILE * length
+        has_lines = [bool(one.stamp and one.stamp.lines) for one in (verdict, *of_note)]
+        if any(has_lines) and not has_lines[0] and lines[1] - lines[0] > _SHORT_SYMBOL_LINES:
+            return first <= lines[0] <= last
+        return lines[1] >= first and lines[0] <= last
 
     def _found(
         self, note_id: str, verdict: Verdict, is_out_of_view: bool = False, view: DiskView | None = None

@@ -16,10 +16,12 @@ from codemoor.notes.backup.format import TEAM_FOLDER
 from codemoor.notes.model import Note, Trigger
 from codemoor.repo.identity import Identity
 
+RECEIPTS_FOLDER = "triggers"
+
 
 class OwnTriggers:
     def __init__(self, identity: Identity, config: Config) -> None:
-        self.folder = config.state_dir / "triggers"
+        self._folder = config.state_dir / RECEIPTS_FOLDER
         self._identity = identity
         self._config = config
 
@@ -54,4 +56,4 @@ class OwnTriggers:
 
     def _receipt(self, note: Note, trigger: Trigger) -> Path:
         parts = self._user, note.id, note.source, note.text, *trigger
-        return self.folder / hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
+        return self._folder / hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
