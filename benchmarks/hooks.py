@@ -1,4 +1,7 @@
-"""The edit hook beside a bare interpreter, and what a 50-edit session is told: `python benchmarks/hooks.py`."""
+"""Hooks beside a bare interpreter, with a server and without, and what a 50-edit session is told.
+
+`python benchmarks/hooks.py`
+"""
 
 import argparse
 import ast
@@ -10,23 +13,27 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from itertools import count
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import count, cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from harness.generated_notes import generated_notes
-from harness.measuring import CODEMOOR, milliseconds
+from harness.measuring import CODEMOOR, Server, milliseconds, processor_seconds, row
 from harness.packages import django, run
 
 import codemoor
 from codemoor.core.config import load_config
 from codemoor.core.errors import Notices
+from codemoor.core.outcomes import recent_outcomes
 
 NOTES = 200
 SESSION_EDITS, SESSION_FILES, EDITS_TO_A_PROMPT = 50, 10, 10
-NOTED_FILES = ("db/transaction.py", "db/models/query.py")
+NOTED_FILES = ("db/transaction.py", "db/models/query.py", "db/models/fields/__init__.py")
+"""The last is the largest of the Python files."""
 PLAIN_FILE = "utils/text.py"
 PROMPTS = ("Add tracing to these functions", "Go on", "Now the next ones", "Looks good, continue", "Finish the rest")
 # The installed command, as `setup` registers it.
@@ -107,30 +114,62 @@ class Indexer:
             quiet = subprocess.DEVNULL
             self._process = subprocess.Popen([*CODEMOOR, "index", "--path", self._root], stdout=quiet, stderr=quiet)
 
-    def stop(self) -> None:
+    def close(self) -> None:
         if self._process:
             self._process.terminate()
             self._process.wait()
 
 
-def time_edits(root: Path, runs: int, indexer: Indexer | None) -> None:
+def edit_events(root: Path, path: str, runs: int) -> Iterator[tuple[str, dict[str, object]]]:
+    """Each edit is really made, so that every hook meets a version of the file that is new to it."""
+    file, functions = root / path, functions_in(root, path)
+    original = file.read_text()
+    for function in islice(cycle([functions[0], *random.Random(2).sample(functions, 9)]), runs):
+        session, edit = next(_sessions), edit_of(root, function)
+        yield "Before an edit", event_of(root, session, "PreToolUse", tool_name="Edit", tool_input=edit)
+        file.write_text(file.read_text().replace(edit["old_string"], edit["new_string"]))
+        yield "After an edit", event_of(root, session, "PostToolUse", tool_name="Edit", tool_input=edit)
+    file.write_text(original)
+
+
+def prompt_events(root: Path, runs: int) -> Iterator[tuple[str, dict[str, object]]]:
+    """Each is about a note, and follows an edit."""
+    file = root / NOTED_FILES[0]
+    original = file.read_text()
+    for number, note in enumerate(islice(generated_notes(), runs)):
+        file.write_text(f"{original}# {number}\n")
+        yield "A prompt", event_of(root, next(_sessions), "UserPromptSubmit", prompt=f"Look into this: {note.content}")
+    file.write_text(original)
+
+
+def time_events(
+    subject: str, events: Iterator[tuple[str, dict[str, object]]], condition: str, indexer: Indexer | None
+) -> None:
+    bare, seconds, answers = [], dict[str, list[float]](), Counter[str]()
+    for kind, event in events:
+        if indexer:
+            indexer.keep_busy()
+        bare.append(timed(BARE, {})[0])
+        took, text = timed(HOOK, event)
+        seconds.setdefault(kind, []).append(took)
+        answers[kind] += bool(text)
+    for kind, samples in seconds.items():
+        ratio, share = f"{median(samples) / median(bare):.1f}", f"{answers[kind]}/{len(samples)}"
+        row(condition, f"{kind}{subject}", milliseconds(bare), milliseconds(samples), ratio, share)
+
+
+def time_hooks(root: Path, runs: int, condition: str, indexer: Indexer | None = None) -> None:
     for path in (PLAIN_FILE, *NOTED_FILES):
-        edit, bare, hook, answers = edit_of(root, functions_in(root, path)[0]), [], [], 0
-        for _ in range(runs):
-            if indexer:
-                indexer.keep_busy()
-            bare.append(timed(BARE, {})[0])
-            seconds, text = timed(
-                HOOK, event_of(root, next(_sessions), "PreToolUse", tool_name="Edit", tool_input=edit)
-            )
-            hook.append(seconds)
-            answers += bool(text)
         lines = (root / path).read_text().count("\n")
-        label = (
-            f"{lines:,} lines, {'no notes' if path == PLAIN_FILE else 'with notes'}{', indexing' if indexer else ''}"
-        )
-        ratio = median(hook) / median(bare)
-        print(f"| {label} | {milliseconds(bare)} | {milliseconds(hook)} | {ratio:.1f} | {answers}/{runs} |", flush=True)
+        subject = f": {lines:,} lines, {'no notes' if path == PLAIN_FILE else 'with notes'}"
+        time_events(subject, edit_events(root, path, runs), condition, indexer)
+    time_events("", prompt_events(root, runs), condition, indexer)
+
+
+def wait_until_idle(server: Server) -> None:
+    used = -1.0
+    while used != (used := processor_seconds(server.process.pid)):
+        time.sleep(1)
 
 
 def replay(root: Path, noted: list[Function]) -> None:
@@ -177,14 +216,18 @@ def main() -> None:
         root = Path(scratch, "django").resolve()
         shutil.copytree(django(), root)
         move_home(Path(scratch, "home"))
-        noted, indexer = prepare(root), Indexer(root)
+        noted = prepare(root)
+        run(*CODEMOOR, "index", cwd=root)
         timed(HOOK, event_of(root, next(_sessions), "SessionStart", source="startup"))
-        print("| Edited file | `python -c pass` | Edit hook | Ratio | Gave notes |\n|---|---|---|---|---|")
-        time_edits(root, runs, None)
-        try:
-            time_edits(root, runs, indexer)
-        finally:
-            indexer.stop()
+        print("| Server | Hook | `python -c pass` | The hook | Ratio | Gave notes |\n|---|---|---|---|---|---|")
+        with Server([*CODEMOOR, "mcp"], dict(os.environ), root) as server:
+            server.ask("tools/list")
+            wait_until_idle(server)
+            time_hooks(root, runs, "running")
+        time_hooks(root, runs, "none")
+        with closing(Indexer(root)) as indexer:
+            time_hooks(root, runs, "none, while indexing", indexer)
+        print(f"\nOutcomes: {dict(recent_outcomes())}")
         replay(root, noted)
 
 

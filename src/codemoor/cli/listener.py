@@ -108,6 +108,8 @@ class Listener:
             if request["identity"] != channel.identity():
                 return None
             self._installation.require_unchanged()
+            if "ping" in request:
+                return {"ping": True}
             projects = self._projects.copy()
             if "event" in request:
                 return answer_event(request, projects)

@@ -114,9 +114,11 @@ class DiskView:
         return (self.text(path) or "").split("\n")
 
     def symbol(self, path: str, local_id: str) -> Symbol | None:
+        return next((one for one in self.symbols(path) if one.name in local_id and one.local_id == local_id), None)
+
+    def symbols(self, path: str) -> tuple[Symbol, ...]:
         parsed = self._file(path).parsed
-        symbols = parsed.symbols if parsed else ()
-        return next((one for one in symbols if one.name in local_id and one.local_id == local_id), None)
+        return parsed.symbols if parsed else ()
 
     def fingerprints(self, path: str, name: str) -> FilePrints:
         file = self._file(path)
@@ -170,7 +172,8 @@ class _FileVersion:
         """Finding the encoding costs a slow import. An edit of ASCII text cannot change it, so it is kept."""
         if not self._data:
             return None if self._data is None else ""
-        key = blob_of(b" ".join(re.findall(rb"[\0\x80-\xff]+", self._data)))
+        is_plain = self._data.isascii() and b"\0" not in self._data
+        key = blob_of(b"" if is_plain else b" ".join(re.findall(rb"[\0\x80-\xff]+", self._data)))
         if encoding := self._cache.get("encodings", key):
             return unless_binary(decode_as(self._data, encoding))
         text, encoding = detect_text(self._data)

@@ -51,14 +51,14 @@ class ChangedLines:
     def __init__(self, before: str, after: str) -> None:
         self.before, self.after = before, after
         self._lines = before.split("\n")
-        self._hunks = _hunks(self._lines, after.split("\n"))
+        self.hunks = _hunks(self._lines, after.split("\n"))
 
     def touches(self, first_line: int, last_line: int) -> bool:
         """Lines that are added right below count too, if they are indented further than the first."""
         return any(
             (hunk.start < last_line and hunk.end >= first_line)
             or (hunk.start == last_line and _indent(hunk.added) > _indent(self._lines[first_line - 1 : first_line]))
-            for hunk in self._hunks
+            for hunk in self.hunks
         )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from codemoor.repo.checkout import Checkout, find_checkout, git_dir_of, is_too_w
 if TYPE_CHECKING:
     from codemoor.api.project import Project
     from codemoor.notes.context import Context
+    from codemoor.notes.store.store import NoteStore
     from codemoor.retrieval.embedder import Embedder
 
 
@@ -61,7 +62,7 @@ class Engine:
         """By default, those of the agent's checkout."""
         checkout = checkout or self.checkout
         if checkout.root not in self._notes:
-            self._notes[checkout.root] = CachedNotes(checkout, self.config)
+            self._notes[checkout.root] = CachedNotes(checkout, self.config, lambda: self._store(checkout))
             self._opened.callback(self._notes[checkout.root].close)
         return self._notes[checkout.root]
 
@@ -86,6 +87,15 @@ class Engine:
 
     def close(self) -> None:
         self._opened.close()
+
+    def _store(self, checkout: Checkout) -> NoteStore:
+        """A context's, where there is one at hand, so that no note is read twice."""
+        from codemoor.notes.store.store import NoteStore
+        from codemoor.repo.identity import Identity
+
+        if (checkout.root in self._served or "context" in vars(self)) and checkout.root == self.checkout.root:
+            return self.context.store
+        return self._opened.enter_context(closing(NoteStore(Identity(checkout), self.config, Notices())))
 
     def _embedder(self) -> Embedder:
         """In a worktree that the server has not opened, its model serves all the same."""

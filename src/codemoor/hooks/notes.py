@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+import time
+from array import array
+from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from codemoor.anchors.records import AnchorState, Stamp, Trail
     from codemoor.evidence.records import Assessment, Claim
     from codemoor.hooks.disk import DiskView
+    from codemoor.hooks.edits import ChangedLines
     from codemoor.notes.model import Note
     from codemoor.notes.store.folder import Entry
     from codemoor.notes.store.store import NoteStore
@@ -55,14 +59,16 @@ class _Catalogue(NamedTuple):
 
 
 class CachedNotes:
-    def __init__(self, checkout: Checkout, config: Config) -> None:
+    def __init__(self, checkout: Checkout, config: Config, open_store: Callable[[], NoteStore]) -> None:
         self.checkout = checkout
         self.opened: list[str] = []
         """The files that the agent reads or edits. Code that has left its own file is looked for there."""
         self._config = config
+        self._open_store = open_store
         self._cache = Cache(config.notes_cache, Notices())
         self._notes_space, self._catalogue_space = f"hook notes:{cache_version()}", f"catalogue:{cache_version()}"
         self._rules_space = f"hook rules:{cache_version()}:{checkout.root.as_uri()}"
+        self._watches_space = f"watches:{cache_version()}"
         self._followed = FollowedAnchors(self._cache, checkout.root)
         self._notes: dict[str, _CachedNote] = {}
         self._trails: dict[Stamp, Trail] = {}
@@ -123,8 +129,6 @@ class CachedNotes:
 
     def close(self) -> None:
         self._cache.close()
-        if "_loaded" in vars(self):
-            self.store.close()
 
     def on_names(self, names: set[str]) -> set[str]:
         """The ids of the notes on symbols with any of those bare names."""
@@ -138,6 +142,34 @@ class CachedNotes:
         if (note_id, view) not in self._assessments:
             self._assessments[note_id, view] = assess(self._claim(note_id), view, view.judge)
         return self._assessments[note_id, view]
+
+    def near(self, note_ids: list[str], path: str, view: DiskView, change: ChangedLines | None = None) -> list[str]:
+        """Those that the change may bear on; without one, all. They are assessed only where the cache cannot tell."""
+        from codemoor.hooks.watches import FileWatches, watch_of
+        from codemoor.syntax.languages import language_of
+
+        if not (language_of(path) and (text := view.text(path))):
+            return note_ids
+        key, near = (self.checkout.root / path).as_uri(), []
+        known: FileWatches = self._cache.get(self._watches_space, key) or FileWatches(array("I"), {})
+        lines, carried = known.for_text(text, path)
+        watches = {note_id: watch for note_id, watch in carried.items() if note_id in self.places}
+        for note_id in note_ids:
+            watch, basis = watches.get(note_id), self._basis(note_id, path, view)
+            if watch and watch.basis != basis:
+                watch = None
+            if watch and change and not watch.is_near(change):
+                continue
+            if watch and watch.assessment:
+                self._assessments[note_id, view] = watch.assessment
+            else:
+                watch = watch_of(self._claim(note_id), self.assessment(note_id, view), basis, path, view)
+            watches[note_id] = watch
+            if change is None or watch.is_near(change):
+                near.append(note_id)
+        if (lines, watches) != known:
+            self._cache.put(self._watches_space, {key: FileWatches(lines, watches)})
+        return near
 
     def doubts(self, note_id: str, view: DiskView | None = None) -> list[str]:
         """A digest of each change that makes the note changed or stale, or that waits to be followed."""
@@ -158,6 +190,11 @@ class CachedNotes:
         note = self._note(note_id)
         shown = note.shown if note else _as_shown(self.store.entries[note_id])
         return shown._replace(label=label, warning=_warning(self.assessment(note_id, view)))
+
+    def _basis(self, note_id: str, path: str, view: DiskView) -> object:
+        note, others = self._note(note_id), {other for other, _, _ in self.places[note_id]} - {path}
+        files = {other: view.exists(other) and view.blob(other) for other in (*others, *self.opened) if other != path}
+        return (note and note.signature) or time.time(), self._followed.of_note(note_id), files
 
     def _claim(self, note_id: str) -> Claim:
         from codemoor.evidence.records import Claim
@@ -220,9 +257,7 @@ class CachedNotes:
         from codemoor.notes.store.folder import folders_in
         from codemoor.notes.store.own_triggers import RECEIPTS_FOLDER
         from codemoor.notes.store.sources import nested_repositories
-        from codemoor.notes.store.store import NoteStore
         from codemoor.notes.store.workspaces import GLOBAL_FOLDER, WORKSPACE_FILE
-        from codemoor.repo.identity import Identity
 
         memories = self._config.memories_dir
         folders = [*(memories.iterdir() if memories.is_dir() else ())]
@@ -233,7 +268,7 @@ class CachedNotes:
         inner = {folder: list(map(Path, folders_in(folder))) for folder in folders}
         # Taken before reading, so that a save in between is noticed next time.
         before: dict[Path, Signature] = {path: signature(str(path)) for path in chain(watched, *inner.values())}
-        store = NoteStore(Identity(self.checkout), self._config, Notices())
+        store = self._open_store()
         store.refresh()
         for folder in (memories / GLOBAL_FOLDER, *(one.folder for one in store.searched_workspaces())):
             watched += inner.get(folder, ())

@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
+from codemoor.core.freshness import signature
 from codemoor.core.text import counted, decode_unicode
 from codemoor.hooks.block import ShownNote, show
 from codemoor.hooks.edits import Action, ChangedLines, Edit, Read, Save, changed_lines
@@ -96,11 +98,11 @@ class _OpenedFile:
     def read(self, read: Read) -> list[_NoteOnFile]:
         if not os.path.isfile(read.file):
             return []
+        unseen = [note_id for note_id in self._candidates() if not self._session.has_shown("read", note_id)]
         found = []
-        for note_id in self._candidates():
-            if not self._session.has_shown("read", note_id):
-                here = self._here(note_id, self._notes.view)
-                found += [self._found(note_id, one, not self._is_in_view(one, here, read)) for one in here]
+        for note_id in self._notes.near(unseen, self._path, self._notes.view) if unseen else ():
+            here = self._here(note_id, self._notes.view)
+            found += [self._found(note_id, one, not self._is_in_view(one, here, read)) for one in here]
         return found
 
     def edited(self, edit: Edit, is_done: bool) -> list[_NoteOnFile]:
@@ -128,8 +130,10 @@ class _OpenedFile:
     def _on_changed_lines(self, candidates: list[str], change: ChangedLines) -> list[_NoteOnFile]:
         """An edit may also put a note in doubt from afar, as through a constant that its lines use."""
         before, after = (self._notes.view.with_text(self._path, text) for text in (change.before, change.after))
+        logged = {note_id for _, note_id, _ in self._session.logged("doubts before")}
+        unsettled = [one for one in candidates if not (one in logged and self._session.has_shown("edit", one))]
         found = []
-        for note_id in candidates:
+        for note_id in self._notes.near(unsettled, self._path, before, change):
             here, doubts = self._here(note_id, before), self._notes.doubts(note_id, before)
             spans = [(verdict, before.lines_of(verdict.state)) for verdict in here]
             touched = [verdict for verdict, lines in spans if lines is None or change.touches(*lines)]
@@ -178,7 +182,7 @@ class _OpenedFile:
             return []
         root = self._notes.checkout.root
         was_folder = with_removed and not os.path.lexists(root / self._path)
-        words = set(re.findall(r"\w+", _rough_text(root, self._path) or ""))
+        words = set(re.findall(r"\w+", " ".join(set((_rough_text(root, self._path) or "").split()))))
         homes: dict[str, str | None] = {}
 
         def has_left(home: str, name: str) -> bool:
@@ -225,5 +229,12 @@ class _OpenedFile:
 
 def _rough_text(root: Path, path: str) -> str | None:
     """Good enough to look for a name in, and needs no import."""
+    known = signature(os.path.join(root, path))
+    return _read_roughly(root, path, known or object())
+
+
+@lru_cache(maxsize=128)
+def _read_roughly(root: Path, path: str, _version: object) -> str | None:
+    """A server keeps these, since each edit looks at the homes of all notes on a name such as `__init__`."""
     data = read_bytes(root, path)
     return None if data is None else decode_unicode(data, "replace")
