@@ -19,10 +19,11 @@ def failures(folder):
 def test_all_is_well_after_setup(user, repo, model):
     user.text("setup", "--client", "claude,cursor,codex,opencode,octomind", "--yes")
     checks = {check["name"]: check for check in repo.json("doctor")["checks"]}
-    assert {check["status"] for check in checks.values()} == {"ok"}
+    assert [name for name, check in checks.items() if check["status"] != "ok"] == ["codex hooks"]
     for client in ("claude", "cursor", "codex", "opencode", "octomind"):
         assert checks[f"{client} server"]["detail"].startswith("Answered the handshake with ")
-    assert checks["codex hooks"]["detail"] == "SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, Stop"
+    assert checks["codex hooks"]["fix"] == "Start Codex, and trust them with /hooks."
+    assert checks["claude hooks"]["detail"] == "SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, Stop"
 
 
 def test_a_new_installation_lacks_the_model_and_a_client(user, repo):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from contextlib import closing
 from types import SimpleNamespace
@@ -202,6 +203,9 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
     """Serve an agent over MCP, on standard input and output or over HTTP."""
     if allow_host and bind is None:
         raise click.UsageError("--allow-host is for HTTP. Add --bind HOST:PORT.")
+    # Gemini CLI gives a variable that is not set as an empty one, and with that OpenSSL would trust no certificate.
+    for name in [name for name, value in os.environ.items() if not value and name.startswith(("SSL_CERT_", "PG"))]:
+        del os.environ[name]
     from codemoor.cli.listener import Listener
     from codemoor.mcp.server import ToolHost, start_folder
 

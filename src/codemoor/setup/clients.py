@@ -280,7 +280,7 @@ def _claude_events(changes: str) -> dict[str, str]:
 
 
 def _has_plugin(settings: Path) -> bool:
-    plugins = _data(settings).get("enabledPlugins")
+    plugins = settings_in(settings).get("enabledPlugins")
     if not isinstance(plugins, dict):
         return False
     return any(enabled and name.startswith(f"{entries.NAME}@") for name, enabled in plugins.items())
@@ -288,15 +288,15 @@ def _has_plugin(settings: Path) -> bool:
 
 def _home(server: ServerEntry, file: Path) -> str | None:
     """The CODEMOOR_HOME that the server has after set-up, for the hooks to share. One in its entry stays."""
-    variables = environment.resolved(server.registered(_data(file)) or {}) | environment.moved_home()
+    variables = environment.resolved(server.registered(settings_in(file)) or {}) | environment.moved_home()
     return variables.get(environment.HOME)
 
 
 def _first_with(key: str, files: list[Path]) -> Path | None:
-    return next((file for file in files if key in _data(file)), None)
+    return next((file for file in files if key in settings_in(file)), None)
 
 
-def _data(file: Path) -> Any:
+def settings_in(file: Path) -> Any:
     """Empty for a file that does not parse, which is reported when it is to be changed."""
     with suppress(Unusable):
         return entries.parse(TextFile(file).text, file).data

@@ -140,6 +140,9 @@ class HooksEntry(_StructuredEntry):
         """Our command, by event."""
         return {str(keys[1]): value_at(data, keys)["command"] for keys in self._ours(data)}
 
+    def positions(self, data: Any) -> list[Keys]:
+        return self._ours(data)
+
     def removed(self, text: str, file: Path, theirs: Collection[Keys]) -> str:
         document = parse(text, file)
         for keys in reversed(self._ours(document.data)):
@@ -301,6 +304,7 @@ class DropIn(ConfigEntry):
     defaults: Mapping[str, Any]
     """The user may change these."""
     fixed: Mapping[str, Any]
+    variables = Inherited()
 
     def registered(self, data: Any) -> dict[str, Any] | None:
         item = value_at(data, (*self.keys, 0))

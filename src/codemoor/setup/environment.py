@@ -7,7 +7,6 @@ that both use one store and keys arrive. The only values that it writes are fold
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +17,11 @@ from codemoor.setup.documents import Keys
 HOME = "CODEMOOR_HOME"
 STORE = (HOME, "XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME")
 _FOLDERS = (*STORE, "HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
-_KEYS = ("VOYAGE_API_KEY", "PGPASSWORD", "HF_TOKEN")
+KEYS = ("VOYAGE_API_KEY", "PGPASSWORD", "HF_TOKEN")
 _SETTINGS = """
     HF_ENDPOINT HF_HUB_OFFLINE PGHOST PGPORT PGUSER PGDATABASE PGPASSFILE PGSERVICE PGSERVICEFILE PGSSLMODE
     PGSSLROOTCERT PGSSLCERT PGSSLKEY PGCONNECT_TIMEOUT HTTPS_PROXY HTTP_PROXY NO_PROXY ALL_PROXY https_proxy http_proxy
-    no_proxy all_proxy SSL_CERT_FILE SSL_CERT_DIR GIT_CONFIG_GLOBAL
+    no_proxy all_proxy SSL_CERT_FILE SSL_CERT_DIR GIT_CONFIG_GLOBAL GIT_SSL_CAINFO GIT_SSH_COMMAND SSH_AUTH_SOCK
 """.split()  # noqa: SIM905
 # Variables of libpq and of the Hugging Face library. There are too many to name those that are not set.
 _FAMILIES = re.compile(r"PG[A-Z][A-Z_]*|HF_[A-Z_]+")
@@ -40,6 +39,8 @@ _REFERENCE = re.compile(r"\$(\w+)|\$?\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 class Inherited:
     """The client passes on all of its variables."""
 
+    passes_by_name = True
+
     def additions(self, entry: Mapping[str, Any]) -> dict[Keys, Any]:
         """What the server's entry needs, besides a moved home."""
         return {}
@@ -47,6 +48,10 @@ class Inherited:
     def advice(self, client: str) -> str:
         """How to get a variable through to the server."""
         return f"Run `codemoor setup --client {client}` from this shell."
+
+    def spelled_out(self, entry: Mapping[str, Any]) -> list[str]:
+        """The secrets whose values the client has put in the entry."""
+        return []
 
     def given(self, entry: Mapping[str, Any]) -> dict[str, str]:
         """The server's environment, when the client has this process's."""
@@ -72,11 +77,18 @@ class Redacted(Inherited):
     """Gemini CLI holds back what looks like a secret, unless the entry refers to it."""
 
     def additions(self, entry: Mapping[str, Any]) -> dict[Keys, Any]:
-        held_back = [name for name in needed() if name in os.environ and not self._passes(name, entry)]
-        values = _written(entry)
-        # `gemini mcp add` saves each reference as its value. A value that is the user's own stays.
-        names = [name for name in (*_keys(), *held_back) if values.get(name, "") in ("", os.environ.get(name))]
+        names = [name for name in self._secrets() if not _written(entry).get(name)] + self.spelled_out(entry)
         return {("env", name): f"${{{name}:-}}" for name in names}
+
+    def spelled_out(self, entry: Mapping[str, Any]) -> list[str]:
+        """`gemini mcp add` saves each reference as its value. Any other value is the user's own."""
+        return [
+            name for name in self._secrets() if os.environ.get(name) and _written(entry).get(name) == os.environ[name]
+        ]
+
+    def _secrets(self) -> list[str]:
+        held_back = (name for name in needed() if name in os.environ and not self._passes(name, {}))
+        return list(dict.fromkeys([*KEYS, *keys_in_use(), *held_back]))
 
     def _passes(self, name: str, entry: Mapping[str, Any]) -> bool:
         return not (_SECRET_NAME.search(name) or _URL_WITH_PASSWORD.search(os.environ[name]))
@@ -84,6 +96,8 @@ class Redacted(Inherited):
 
 class Basic(Inherited):
     """Claude Desktop passes on the basic variables, and has no way to name another."""
+
+    passes_by_name = False
 
     def additions(self, entry: Mapping[str, Any]) -> dict[Keys, Any]:
         return {("env", name): os.environ[name] for name in _FOLDERS if os.environ.get(name) and name != HOME}
@@ -97,7 +111,17 @@ class Basic(Inherited):
 
 def needed() -> list[str]:
     related = sorted(filter(_FAMILIES.fullmatch, os.environ))
-    return list(dict.fromkeys([*_FOLDERS, *_keys(), *_SETTINGS, *related]))
+    return list(dict.fromkeys([*_FOLDERS, *KEYS, *keys_in_use(), *_SETTINGS, *related]))
+
+
+def keys_in_use() -> list[str]:
+    """Those that the user's settings call for."""
+    try:
+        config = load_config(Notices())
+    except CodemoorError:  # Doctor reports settings that are refused.
+        return []
+    keys = [config.embedding.key_variable, "VOYAGE_API_KEY" if config.voyage.workspaces else ""]
+    return list(filter(None, keys))
 
 
 def moved_home() -> dict[str, str]:
@@ -113,13 +137,6 @@ def resolved(entry: Mapping[str, Any]) -> dict[str, str]:
 def _written(entry: Mapping[str, Any]) -> dict[str, str]:
     variables = entry.get("env") or entry.get("environment")
     return {name: str(value) for name, value in variables.items()} if isinstance(variables, dict) else {}
-
-
-def _keys() -> list[str]:
-    with suppress(CodemoorError):  # Doctor reports settings that are refused.
-        if name := load_config(Notices()).embedding.key_variable:
-            return [*_KEYS, name]
-    return list(_KEYS)
 
 
 def _listed(entry: Mapping[str, Any]) -> list[Any]:

@@ -77,6 +77,12 @@ def snippets(clients: Sequence[ClientSetup], approve: bool) -> dict[str, str]:
     return {place: text for place, text in texts.items() if text}
 
 
+def harmful_files(client: ClientSetup) -> list[Path]:
+    """The files that an earlier release made, and that set-up would now delete."""
+    retired = (one for one in client.targets if one.retired and not _is_shared_rule(one, [client]))
+    return [one.path for one in retired if _has_entries(one) and not _without_entries(TextFile(one.path).text, one, ())]
+
+
 def pin(path: str, name: str) -> str:
     identity, workspaces = _opened(path)
     before, known = workspaces.writable(), {workspace.id for workspace in workspaces.all()}
