@@ -1,5 +1,6 @@
 """What each client needs besides a registration: its variables, its trust in hooks, its plugin. No client is run."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -20,9 +21,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The clients' fo
 NODE = shutil.which("node")
 OPENCODE = ".config/opencode"
 OLD_RULE = "<!-- codemoor:start -->\nSearch the memory.\n<!-- codemoor:end -->\n"
-# What Codex 0.177.3 recorded when it was told to trust this hook.
-TRUSTED_COMMAND = "TRUSTED_COMMAND_HERE"
-TRUSTED_HASH = "sha256:TRUSTED_HASH_HERE"
+# The text that Codex hashes when the user trusts a hook.
+TRUSTED = (
+    b'{"event_name":"pre_tool_use","hooks":[{"async":false,"command":"codemoor hook codex","timeout":10,'
+    b'"type":"command"}],"matcher":"Read|apply_patch|Edit|Write|Bash"}'
+)
 
 
 @pytest.fixture(autouse=True)
@@ -91,12 +94,14 @@ def test_codex_hooks_keep_their_positions(user):
     assert hooks["PreToolUse"] == hooks["PostToolUse"] == [{"hooks": []}, {"hooks": [theirs]}]
 
 
-def test_doctor_knows_which_hooks_codex_trusts(user, repo):
+def test_doctor_knows_which_hooks_codex_trusts(user, repo, tmp_path):
+    (tmp_path / "bin/codemoor").symlink_to(sys.executable)
     user.text("setup", "--client", "codex", "--yes")
     hooks = user.load(".codex/hooks.json")
-    hooks["hooks"]["PreToolUse"][0]["hooks"][0]["command"] = TRUSTED_COMMAND
+    hooks["hooks"]["PreToolUse"][0]["hooks"][0]["command"] = "codemoor hook codex"
     user.write(".codex/hooks.json", json.dumps(hooks))
-    record = f'[hooks.state."{user.root}/.codex/hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "{TRUSTED_HASH}"\n'
+    digest = hashlib.sha256(TRUSTED).hexdigest()
+    record = f'[hooks.state."{user.root}/.codex/hooks.json:pre_tool_use:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
     user.write(".codex/config.toml", user.read(".codex/config.toml") + record)
     others = "SessionStart, UserPromptSubmit, PostToolUse, Stop:"
     assert findings(repo)["codex hooks"].startswith(f"failed: Codex does not run those on {others}")

@@ -226,7 +226,7 @@ def mcp(path: str | None, tools: str, json: bool, bind: str | None, allow_host: 
 def hook(client: str) -> None:
     """Answer an agent's event, given as JSON on standard input. `setup` installs this.
 
-    CLIENT is claude, codex, gemini or cursor.
+    CLIENT is claude, codex, gemini, cursor or opencode.
     """
     from codemoor.hooks import answer
 
