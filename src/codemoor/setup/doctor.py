@@ -126,7 +126,7 @@ def _store(context: Context) -> Iterator[Check]:
     if not context.store.entries and (warning := left_behind(config.default_memories_dir, config.memories_dir)):
         yield Check("store", FAILED, warning, "Do that, then run `codemoor doctor` again.")
     if warning := _notes_in_the_plain_store(config):
-        yield Check("store", NOTE, warning, "Do that if they are this store's: an agent's server may have saved them.")
+        yield Check("store", NOTE, warning, "Move them, unless you keep two stores on purpose.")
     for warning in context.notices.take():
         yield Check("store", FAILED, warning, "Mend or move the file that is named, then run `codemoor doctor` again.")
 
@@ -260,11 +260,8 @@ def _split_store(client: ClientSetup, home: str | None) -> Finding | None:
         if not registration or is_remote(registration):
             continue
         if difference := _difference(of_hooks, _locations(server.variables.given(registration))):
-            return (
-                FAILED,
-                f"The store is split: they use {difference[0]}, and the server {difference[1]}.",
-                _setup(client),
-            )
+            detail = f"The store is split: they use {difference[0]}, and the server {difference[1]}."
+            return FAILED, detail, _setup(client)
     return None
 
 
