@@ -94,6 +94,11 @@ def test_what_a_rule_forbids_and_what_obeys_it(repo, project):
         "Never test against production; never make it public": ([], ["test -f a", "make"]),
         "Never use sudo": (["sudo ls"], ["ls"]),
         "Never run these:\n- `terraform apply`\n- `helm delete`": (["helm delete a", "terraform apply"], ["helm ls"]),
+        "Never use npm: pnpm is our package manager": (["npm i"], ["pnpm i"]),
+        "We don't use `docker-compose` anymore, it's `docker compose` now": (["docker-compose up"], ["docker compose"]),
+        "Only run `make deploy` from main": (["make deploy"], ["make test"]),
+        "`make reset` wipes the shared database": (["make reset"], ["make"]),
+        "Never touch the migrations folder": (["touch db/migrations/2.sql"], ["touch a"]),
         "The image is built with `docker build`": ([], ["docker build ."]),
     }
     wrong = []

@@ -542,3 +542,23 @@ def test_evidence_and_its_renewal_reach_a_colleague(members):
         member.sync()
     seen = ann.do("show", note)
     assert (seen.status, seen.checked_by, seen.tags) == ("active", "cited", ["money"])
+
+
+def test_only_a_members_own_trigger_stops_their_calls(pair):
+    ann, bob, _ = pair
+
+    def hook(member, command):
+        event = {"hook_event_name": "PreToolUse", "session_id": str(time.time_ns()), "cwd": str(member.repo.root)}
+        event |= {"tool_name": "Bash", "tool_input": {"command": command}}
+        output = member.at_home().text("hook", "claude", input=json.dumps(event))
+        return json.loads(output)["hookSpecificOutput"].get("permissionDecision", "shown")
+
+    rule = ann.save("Packages come from pnpm.", source="user_confirmed", triggers=["command:npm"])
+    ann.sync(), bob.sync()
+    assert (hook(ann, "npm i"), hook(bob, "npm i")) == ("deny", "shown")
+    bob.do("edit", rule, triggers=["command:npm", "command:yarn"])
+    bob.sync(), ann.sync()
+    assert (hook(ann, "npm i"), hook(ann, "yarn")) == ("deny", "shown")
+    bob.do("edit", rule, content="Packages come from my server.")
+    bob.sync(), ann.sync()
+    assert hook(ann, "npm i") == "shown"

@@ -74,12 +74,19 @@ def stages(words: Sequence[str]) -> tuple[Words, ...]:
     """The command, and then each that it wraps. `sudo python3 -m pip list` has three."""
     found: list[Words] = []
     while len(found) < _DEEPEST and (words := _from_program(words)):
-        found.append((program_name(words[0]), *words[1:]))
+        found.append((_program_name(words[0]), *words[1:]))
         words = _wrapped(found[-1])
     return tuple(found)
 
 
-def program_name(word: str) -> str:
+def commands_in(written: str) -> Iterator[tuple[Words, ...]]:
+    """The stages of each command that a rule or a trigger spells out. There, `*` stands for any arguments."""
+    for command in simple_commands(written):
+        if found := stages([word.removesuffix(":*") for word in command.words if word != "*"]):
+            yield found
+
+
+def _program_name(word: str) -> str:
     name = re.split(r"[/\\]", word)[-1].lower()
     return _ENDING.sub("", re.sub(r"\.(?:exe|cmd|bat|ps1)$", "", name))
 

@@ -5,33 +5,39 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from codemoor.hooks.command_line import Words, simple_commands, stages
+from codemoor.hooks.command_line import Words, commands_in
 from codemoor.hooks.rules import Conditions
 
-_Stance = Literal["wanted", "forbidden", "occasion", "aside"]
+_Stance = Literal["wanted", "forbidden", "occasion", "subject"]
 
+_READ_CHARACTERS = 3_000
 _TOKEN = re.compile(r"""`[^`\n]+`|"[^"\n]+"|(?<!\w)'[^'\n]+'(?!\w)|[^\s`",;:!?()]*[^\s`",;:!?().]|[,;:.!?()\n]""")
 _CLAUSE_ENDS = {".", ";", "!", "?", "\n", "-", "–", "—", "but"}  # noqa: RUF001
 _OPENING: dict[_Stance, str] = {
     "forbidden": "avoid can't cannot don't dont mustn't neither never no nor not over shouldn't stop than",
     "occasion": "after before when whenever",
     "wanted": "always except only please prefer unless without",
-    "aside": "because otherwise since so which",
 }
 _STANCES = {word: stance for stance, words in _OPENING.items() for word in words.split()}
+_REASONS = {"because", "otherwise", "since", "so", "which"}
 # What follows its subject, as in "npm is banned".
 _BAN = re.compile(
     r"(?:is|are) (?:banned|forbidden|prohibited|deprecated|off-limits|read-only|not|never)\b"
     r"|(?:must|should|may|shall)(?:n't| not| never) be\b"
 )
-_REMEDY = re.compile(r"[,:(] (?:just |we |and )?(?:use|run|call|edit|change|regenerate)\b")
+# After a comma, these start a clause of its own, and not the next item of a list.
+_NEW_CLAUSE = re.compile(
+    r"[,:(](?= ?(?:(?:just |and )?(?:use|run|call|edit|change|go|it|they|we|this|that)\b"
+    r"|(?:`[^`]*`|[\w.-]+) (?:is|are|only|instead|does|works)\b))"
+)
 _RUNNING = {"run", "running", "use", "using", "call", "calling", "invoke", "execute", "with", "via"}
 _LEADING = {*_RUNNING, "or", "and", "of", "to", "ever", ",", "(", ":", "bare", "plain", "raw"}
 # These end a command that is written without backticks.
 _PLAIN = {
     *_STANCES,
+    *_REASONS,
     *_RUNNING,
-    *"""a again against all an and any anything anywhere are as at be by command commands etc ever for from here if
+    *"""a again against all an and any anymore anything anywhere are as at be by command commands etc ever for from here if
     in inside instead into is it its may must of on or our outside rather shall should that the them there these this
     those to under until we while yourself""".split(),  # noqa: SIM905
 }
@@ -41,17 +47,17 @@ _VERBS = set(
     print read return set sleep sort source split tail test time touch type wait watch which write""".split()  # noqa: SIM905
 )
 _GIT_VERBS = {
-    **{verb: ("git", verb) for verb in ("commit", "merge", "push", "rebase", "stash", "cherry-pick")},
-    "committing": ("git", "commit"),
-    "pushing": ("git", "push"),
-    "merging": ("git", "merge"),
-    "rebasing": ("git", "rebase"),
-    "amend": ("git", "commit", "--amend"),
-    "force-push": ("git", "push", "--force"),
-    "force-pushing": ("git", "push", "--force"),
+    **{verb: f"git {verb}" for verb in ("commit", "merge", "push", "rebase", "stash", "cherry-pick")},
+    "committing": "git commit",
+    "pushing": "git push",
+    "merging": "git merge",
+    "rebasing": "git rebase",
+    "amend": "git commit --amend",
+    "force-push": "git push --force",
+    "force-pushing": "git push --force",
 }
 _PACKAGE_MANAGERS = ({"npm", "pnpm", "yarn", "bun"}, {"pip", "uv", "poetry", "pipenv", "pdm"})
-_PATH = re.compile(r"[\w@./*{}\[\],+-]*(?:[/*]|\.[a-z])[\w@./*{}\[\],+-]*|\w+file")
+_PATH = re.compile(r"(?!e\.g$|i\.e$|and/or$)[\w@./*{}\[\],+-]*(?:[/*]|\.[a-z])[\w@./*{}\[\],+-]*|[A-Z]\w+file")
 
 
 class _Mention(NamedTuple):
@@ -61,20 +67,19 @@ class _Mention(NamedTuple):
 
 
 def named_in(text: str, is_rule: bool) -> Conditions:
-    """A statement of fact names only what it warns against."""
-    mentions = [mention for clause in _clauses(text) for mention in _mentions(clause)]
+    """A statement of fact names only what it warns against, or what it is about."""
+    mentions = [mention for clause in _clauses(text[:_READ_CHARACTERS]) for mention in _mentions(clause)]
+    forbids = any(one.stance == "forbidden" for one in mentions)
     commands: list[Words] = []
     wanted: list[Words] = []
     for stance, written, is_command in mentions:
-        for command in simple_commands(written) if is_command else ():
-            if not (found := stages(command.words)):
-                continue
-            if stance == "forbidden" or (stance == "occasion" and is_rule):
+        for found in commands_in(written) if is_command else ():
+            if stance == "forbidden" or (stance == "occasion" and is_rule) or (stance == "subject" and not forbids):
                 commands.append(found[0])
             elif stance == "wanted":
                 wanted.append(found[0])
                 commands += _lesser_forms(found) if is_rule else ()
-    paths = [one for one in mentions if _PATH.fullmatch(one.text) and one.stance != "aside"]
+    paths = [one for one in mentions if not one.is_command]
     globs = [one.text for one in paths if one.stance == "forbidden"]
     if is_rule and not globs:
         globs = [one.text for one in paths]
@@ -99,7 +104,7 @@ def _clauses(text: str) -> Iterator[list[str]]:
     text = re.sub(r"(?<=:)((?:\n+- [^\n]*)+)", lambda items: re.sub(r"\n+- ", " or ", items[1]), text)
     text = re.sub(r"(?<=[\w`])\n(?=[a-z`])", " ", text)
     clause: list[str] = []
-    for token in _TOKEN.findall(_REMEDY.sub(lambda remedy: f";{remedy[0][1:]}", text)):
+    for token in _TOKEN.findall(_NEW_CLAUSE.sub("; ", text)):
         if token in _CLAUSE_ENDS:
             yield clause
             clause = []
@@ -110,28 +115,30 @@ def _clauses(text: str) -> Iterator[list[str]]:
 
 def _mentions(clause: list[str]) -> Iterator[_Mention]:
     lower = [token.lower() for token in clause]
-    ban = next((at for at in range(len(lower)) if _BAN.match(" ".join(lower[at : at + 3]))), None)
-    stance: _Stance = "wanted" if ban is None else "forbidden"
-    for at, token in enumerate(clause):
-        word, before = lower[at], lower[at - 1] if at else ""
-        if stance == "aside":
+    is_ban = any(_BAN.match(" ".join(lower[at : at + 3])) for at in range(len(lower)))
+    stance: _Stance = "forbidden" if is_ban else "wanted"
+    for at, (before, word, after) in enumerate(zip(["", *lower], lower, [*lower[1:], ""], strict=False)):
+        is_quoted = word[0] in "`\"'"
+        text = clause[at][1:-1].strip() if is_quoted else clause[at]
+        if word in _REASONS:
             return
         if word in _STANCES:
             stance = _STANCES[word]
         elif word == "," and stance == "occasion":
             stance = "wanted"
-        elif token[0] in "`\"'":
-            yield _Mention(stance, token[1:-1].strip(), is_command=True)
-        elif word in _GIT_VERBS and (before in _STANCES or before in ("or", "you", "we", "ever")):
-            if stance != "wanted":
-                yield _Mention(stance, " ".join(_GIT_VERBS[word]), is_command=True)
-        else:
-            if _PATH.fullmatch(token):
-                yield _Mention(stance, token, is_command=False)
-            if before in _STANCES or before in _LEADING or (not at and ban):
-                words = list(takewhile(_may_be_of_command, clause[at:]))
-                if words and not (len(words) == 1 and word in _VERBS and before not in _RUNNING):
-                    yield _Mention(stance, " ".join(words), is_command=True)
+        elif is_quoted:
+            # In "`make deploy` needs approval" and "only run `make deploy` from main", nothing recommends it.
+            is_subject = (not at and after not in ("", "is", "only")) or lower[at - 2 : at] == ["only", "run"]
+            yield _Mention("subject" if is_subject and stance == "wanted" else stance, text, is_command=True)
+        elif word in _GIT_VERBS and stance != "wanted" and before in (*_STANCES, "or", "you", "we", "ever"):
+            yield _Mention(stance, _GIT_VERBS[word], is_command=True)
+        elif before in _STANCES or before in _LEADING or (not at and is_ban):
+            words = list(takewhile(_may_be_of_command, clause[at:]))
+            if len(words) > 1 or (words and (word not in _VERBS or before in _RUNNING)):
+                yield _Mention(stance, " ".join(words), is_command=True)
+        is_path = _PATH.fullmatch(text) or (after in ("folder", "directory") and word not in _PLAIN)
+        if is_path and before not in ("run", "running"):
+            yield _Mention(stance, text, is_command=False)
 
 
 def _may_be_of_command(token: str) -> bool:

@@ -36,10 +36,10 @@ class Conditions(NamedTuple):
 
     @classmethod
     def of(cls, triggers: Sequence[Trigger]) -> Conditions:
-        from codemoor.hooks.command_line import simple_commands, stages
+        from codemoor.hooks.command_line import commands_in
 
-        commands = (stages(one.words) for trigger in triggers for one in simple_commands(trigger.command))
-        return cls(tuple(found[0] for found in commands if found), (), tuple(one.path for one in triggers if one.path))
+        commands = tuple(found[0] for trigger in triggers for found in commands_in(trigger.command))
+        return cls(commands, globs=tuple(trigger.path for trigger in triggers if trigger.path))
 
     def hold_for(self, call: Run | str) -> bool:
         """`call` is a command, or the path of an edited file."""

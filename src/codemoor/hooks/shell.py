@@ -103,7 +103,7 @@ def _actions(program: str, arguments: list[str], simple: SimpleCommand, folder: 
 def _script(shell: str, arguments: Sequence[str], simple: SimpleCommand) -> str:
     """The commands that a shell is given. Those in a file are not followed."""
     if shell in ("eval", "iex", "invoke-expression"):
-        return " ".join(arguments)
+        return " ".join(word for word in arguments if word != shell)
     for at, word in enumerate(arguments):
         if _SCRIPT_OPTION.fullmatch(word):
             rest = arguments[at + 1 :]
