@@ -16,6 +16,8 @@ _GOALS = 3
 _TITLES_SHARE_OF_BUDGET = 0.2
 _OPENING_CHARACTERS, _TITLE_CHARACTERS = 9_000, 100
 _JUDGING_SECONDS = 0.25
+_SHOWING_SECONDS = 0.5
+"""After this, rules are shown without being judged, so that the opening still arrives."""
 _NAME_CHARACTERS, _FAILURE_CHARACTERS = 60, 600
 _TITLES_LEAD = "Titles of other notes; `remember` with an id shows one:"
 
@@ -27,12 +29,17 @@ def opening(engine: Engine, session: Session) -> str:
     notes.renew()
     ranked = sorted((entry.note for entry in notes.current), key=lambda one: (one.importance, one.created_at))[::-1]
     ranked = [note for note in ranked if note.memory_type != "goal" or _is_open(note, notes)]
-    users = {rule.shown.id for rule in notes.rules if rule.is_users}
-    rules = [note for note in ranked if note.id in users and (is_rule(note) or not _is_stale(note, notes))]
+    users = {rule.shown.id: rule.shown for rule in notes.rules if rule.is_users}
     goals = [note for note in ranked if note.memory_type == "goal" and note.id not in users][:_GOALS]
     others = [note for note in ranked if note.id not in users and note not in goals]
-    in_full = [_shown(note, notes) for note in (*goals, *rules) if session.claim_showing("start", note.id)]
-    lines = fitted_lines(in_full)
+    until = time.process_time() + _SHOWING_SECONDS
+    in_full = [_shown(goal, notes) for goal in goals]
+    for note in (note for note in ranked if note.id in users):
+        if time.process_time() > until:
+            in_full.append(users[note.id]._replace(warning="not judged yet" if note.id in notes.places else ""))
+        elif is_rule(note) or not _is_stale(note, notes):
+            in_full.append(_shown(note, notes))
+    lines = fitted_lines([one for one in in_full if session.claim_showing("start", one.id)])
     room = min(_TITLES_SHARE_OF_BUDGET * engine.config.hook_budget, _OPENING_CHARACTERS - len("".join(lines)))
     titles = dict(_titles(others, notes, room))
     # A title does not count as a showing of its note, which a prompt or a read may still bring.
