@@ -115,6 +115,7 @@ def test_a_rule_shows_at_the_files_that_it_names(repo, project):
     repo.write("gen/api.py", "A = 1\n")
     rule = project.memorize("Don't edit `gen/**` or *.lock by hand; change spec/api.yaml.", anchors=["."], **CONFIRMED)
     commands = ["echo a > gen/new.py", "cd gen && sed -i s/1/2/ api.py", "cp a.py gen/", "rm -r gen", "touch a/b.lock"]
+    commands.append("pwsh -c 'New-Item -ItemType File gen/c.py'")
     commands.append("*** Begin Patch\n*** Add File: gen/b.py\n+a\n*** End Patch")
     for text in (Agent(repo).write("gen/deep/new.py"), *(Agent(repo).run(one) for one in commands)):
         assert shown(text) == [rule.memory.id] and "STOP" not in text
@@ -149,6 +150,13 @@ def test_an_own_trigger_stops_the_first_call_whatever_the_budget(repo, project):
     assert [agent.write("web/gen/a.ts")[:4] for _ in range(2)] == ["STOP", ""]
     project.memorize("npm is fine again", supersedes=[note])
     assert Agent(repo).run("npm i") == ""
+
+
+def test_a_command_meets_the_rules_of_the_project_that_it_runs_in(repo, project, tmp_path):
+    project.memorize("Packages come from pnpm", **NPM)
+    other = Folder(tmp_path / "other").init("https://example.com/acme/other.git")
+    assert not is_stopped(repo, f"cd '{other.root}' && npm i")
+    assert is_stopped(repo, f"(cd '{other.root}'); npm i") and is_stopped(other, f"cd '{repo.root}/web' && npm i")
 
 
 def test_a_trigger_that_is_written_by_hand_stops_a_call(repo, project):

@@ -27,7 +27,7 @@ def test_a_shallow_clone_with_an_empty_home_sees_the_note(repo, note, tmp_path, 
     clone = Folder(tmp_path / "clone")
     monkeypatch.setenv("CODEMOOR_HOME", str(tmp_path / "colleague"))
     event = {"hook_event_name": "SessionStart", "session_id": "one", "cwd": str(clone.root), "source": "startup"}
-    assert f"{note} [INFERRED] [from the repository]" in clone.text("hook", "claude", input=json.dumps(event))
+    assert f"{note} [code changed since] [from the repository]" in clone.text("hook", "claude", input=json.dumps(event))
     with codemoor.open(clone.root) as theirs:
         (seen,) = theirs.verify().memories
         assert (seen.id, seen.author, seen.status, seen.scope) == (note, "Test Author", "changed", "workspace")

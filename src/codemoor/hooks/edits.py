@@ -36,6 +36,7 @@ class Run(NamedTuple):
     """One simple command: its words, and then those of each command that it wraps, as `sudo` does."""
 
     stages: tuple[tuple[str, ...], ...]
+    folder: str
 
 
 Action = Read | Edit | Run | Save

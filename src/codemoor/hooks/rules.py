@@ -99,7 +99,9 @@ def rule_texts(actions: list[Action], engine: Engine, session: Session) -> Itera
 def _calls(actions: list[Action], engine: Engine) -> Iterator[tuple[str, Run | str, CachedNotes]]:
     for action in actions:
         if isinstance(action, Run):
-            yield "command", action, engine.notes()
+            inside = Path(os.path.realpath(action.folder), "any file")
+            for checkout in engine.checkouts_holding(inside) or [engine.checkout]:
+                yield "command", action, engine.notes(checkout)
         elif isinstance(action, Edit):
             file = Path(os.path.realpath(action.file))
             for checkout in engine.checkouts_holding(file):

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 
 from codemoor.hooks.command_line import SimpleCommand, simple_commands, stages
 from codemoor.hooks.edits import Action, Edit, Read, Replacement, Run, Save
@@ -30,6 +31,7 @@ _READERS = {
     "tail",
 }
 _WRITERS = {"add-content", "new-item", "out-file", "remove-item", "rm", "set-content", "tee", "touch"}
+_NOT_BEFORE_A_PATH = ("-encoding", "-inputobject", "-itemtype", "-value")
 _COPIERS = {"copy-item", "cp", "move-item", "mv"}
 _IN_PLACE_EDITORS = {"perl", "sed"}
 _IN_PLACE = re.compile(r"-[Enpr0]*i|--in-place")
@@ -55,7 +57,7 @@ def shell_actions(command: str | list[str], folder: str, powershell: bool = Fals
     outer_folders = []
     piped: list[Action] = []
     for simple in simple_commands(command, powershell):
-        run = Run(stages(simple.words))
+        run = Run(stages(simple.words), folder)
         program, *arguments = run.stages[-1] if run.stages else ("",)
         if program == "(":
             outer_folders.append(folder)
@@ -83,9 +85,10 @@ def _actions(program: str, arguments: list[str], simple: SimpleCommand, folder: 
         return shell_actions(_script(program, arguments, simple), folder, program in (*_POWERSHELLS, "cmd"))
     if program == "git" and arguments[:1] in (["rm"], ["mv"]):
         program, *arguments = arguments
-    paths = [_path(word, folder) for word in arguments if word and not word.startswith("-")]
+    operands = (word for before, word in pairwise(("", *arguments)) if before.lower() not in _NOT_BEFORE_A_PATH)
+    paths = [_path(word, folder) for word in operands if word and not word.startswith("-")]
     if program in _WRITERS:
-        # What is removed or new cannot be recognised as a file.
+        # What is removed or new cannot be recognised as a file. PowerShell's writers take one path, and then a text.
         return [*map(Edit, paths[:1] if "-" in program else paths)]
     if program in _COPIERS and paths:
         *sources, target = paths
