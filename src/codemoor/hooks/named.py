@@ -37,9 +37,9 @@ _PLAIN = {
     *_STANCES,
     *_REASONS,
     *_RUNNING,
-    *"""a again against all an and any anymore anything anywhere are as at be by command commands etc ever for from here if
-    in inside instead into is it its may must of on or our outside rather shall should that the them there these this
-    those to under until we while yourself""".split(),  # noqa: SIM905
+    *"""a again against all an and any anymore anything anywhere are as at be by command commands etc ever for from
+    here if in inside instead into is it its may must of on or our outside rather shall should that the them
+    there these this those to under until we while yourself""".split(),  # noqa: SIM905
 }
 # In "never test against production" and "never make it public", these are no programs.
 _VERBS = set(
