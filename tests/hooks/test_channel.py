@@ -100,6 +100,21 @@ def test_a_session_reads_the_same_with_a_server(repo, charge):
         assert session("served") == alone
 
 
+def test_a_server_follows_a_rename_so_that_it_raises_no_alarm_and_keeps_its_note(repo, charge):
+    with serving(repo):
+        talk = Conversation(repo)
+        assert charge in talk.edit("shop/billing.py", "def charge", "def bill")
+        assert talk.stop() == ""
+        assert charge in Conversation(repo, name="two").edit("shop/billing.py", "amount * RATE", "amount / RATE")
+
+
+def test_a_prompt_is_answered_while_the_model_loads(repo, model):
+    note = repo.json("memorize", "Amounts are whole cents, never floats.")["memory"]["id"]
+    with RawServer(repo):
+        wait_until(servers)
+        assert note in hook(repo, "one", "UserPromptSubmit", prompt="Why are amounts whole cents, never floats?")[0]
+
+
 def test_a_stopped_server_is_passed_over_and_a_dead_one_cleared_away(repo, charge):
     with RawServer(repo) as stopped:
         wait_until(servers)

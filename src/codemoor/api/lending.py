@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from codemoor.api.project import Project, call_context
 from codemoor.core.config import Config
 from codemoor.core.errors import CodemoorError, Progress
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.repo.checkout import Checkout
 from codemoor.retrieval.embedder import Embedder
@@ -49,9 +50,15 @@ def warm_up(project: Project) -> None:
     with project._context.guard:
         if not project._context.refreshed().store.entries:
             return
-    with call_context(project, download=_is_model_at_hand(project._context)) as context:
-        if context.store.anchored and not context.index_problem():
-            context.index.corpus  # noqa: B018
+    with lent(project, project._context.checkout, project._context.config) as context:
+        context.hurry()
+        follow_code(context)
+
+
+def follow_code(context: Context) -> None:
+    """Finds where the notes' code has gone, and leaves that in the cache for hooks."""
+    context.service(Bindings).refresh()
+    context.finish_call()
 
 
 def _is_model_at_hand(context: Context) -> bool:

@@ -85,6 +85,13 @@ class Engine:
         context.refreshed().hurry()
         return context
 
+    def follow_code(self) -> None:
+        """Only a server can afford this. It is for the moments at which no tool or prompt waits."""
+        if self.checkout.root in self._served:
+            from codemoor.api.lending import follow_code
+
+            follow_code(self.context)
+
     def close(self) -> None:
         self._opened.close()
 

@@ -55,6 +55,8 @@ def respond(event: HookEvent, event_id: str, engine: Engine, session: Session) -
 
 def _texts(event: HookEvent, actions: list[Action], engine: Engine, session: Session) -> Iterator[str]:
     config = engine.config
+    if event.moment in ("start", "stop"):
+        engine.follow_code()
     unannounced = event.last_compaction()
     if event.moment == "compaction" or (unannounced and session.claim(unannounced)):
         session.forget_shown()
