@@ -130,10 +130,6 @@ class CachedNotes:
     def close(self) -> None:
         self._cache.close()
 
-    def on_names(self, names: set[str]) -> set[str]:
-        """The ids of the notes on symbols with any of those bare names."""
-        return {note_id for note_id, places in self.places.items() for _, _, name in places if name in names}
-
     def assessment(self, note_id: str, view: DiskView | None = None) -> Assessment:
         """By the rules that tools use, and with what the last follow found. `view` may show another version."""
         from codemoor.evidence.assess import assess

@@ -1,4 +1,4 @@
-"""BM25 over packed terms, and the blend of it with similarity by which notes and passages are ranked.
+"""BM25 over packed terms, and the blend of it with similarity by which passages are ranked.
 
 There is no inverted index to build or to keep fresh: comparing one term with every posting of a large repository takes
 a fraction of a millisecond.
@@ -88,7 +88,7 @@ class WordMatch:
         self._lengths = lengths
         total = len(lengths) + background_total
         self._rarities = [
-            _rarity(len(documents) + elsewhere, total)
+            rarity_of(len(documents) + elsewhere, total)
             for (documents, _), elsewhere in zip(matches, background_holding or [0] * len(matches), strict=True)
         ]
 
@@ -113,7 +113,7 @@ class WordMatch:
         return covered / (sum(self._rarities) or 1)
 
 
-def _rarity(holding: int, total: int) -> float:
+def rarity_of(holding: int, total: int) -> float:
     """BM25's inverse document frequency. A term that no document has counts as if one had it."""
     holding = max(holding, 1)
     return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
@@ -138,7 +138,6 @@ class Hybrid(NamedTuple):
     scores: Scores
     """Relative to the best document, so they order the documents but cannot say whether any is good."""
     evidence: Scores
-    """The similarity, plus a part of the words' coverage. It has a fixed scale, so a threshold can be set on it."""
 
 
 def shortlist(words: WordMatch) -> Positions:
@@ -146,13 +145,18 @@ def shortlist(words: WordMatch) -> Positions:
     return best(normalised(words.scores), _SHORTLIST)
 
 
+def evidence(words: WordMatch, similarities: Scores | None) -> Scores:
+    """The similarity, plus a part of the words' coverage. It has a fixed scale, so a threshold can be set on it."""
+    meaning = 0 if similarities is None else np.maximum(similarities, 0)
+    return meaning + _COVERAGE_AS_EVIDENCE * words.coverage
+
+
 def hybrid(
     words: WordMatch, similarities: Scores | None, meaning_share: float, embedded: NDArray[np.bool_] | bool = True
 ) -> Hybrid:
     """Words alone count when there are no similarities, and for the documents that are not `embedded`."""
-    scores, evidence = normalised(words.scores), _COVERAGE_AS_EVIDENCE * words.coverage
+    scores = normalised(words.scores)
     if similarities is not None:
         meaning = np.maximum(similarities, 0)
         scores = (1 - meaning_share) * scores + meaning_share * np.where(embedded, normalised(meaning), scores)
-        evidence = meaning + evidence
-    return Hybrid(scores + _COVERAGE * words.coverage, evidence)
+    return Hybrid(scores + _COVERAGE * words.coverage, evidence(words, similarities))

@@ -9,8 +9,9 @@ import numpy as np
 
 from codemoor.notes.context import Context
 from codemoor.notes.model import CONSOLIDATES, Link, Note
-from codemoor.notes.recall.index import NOTE_TOKENS, NoteIndex, NoteMatcher
-from codemoor.notes.recall.score import Relevance, score
+from codemoor.notes.recall.index import EMBEDDED_AT_ONCE, NOTE_TOKENS, NoteIndex, NoteMatcher
+from codemoor.notes.recall.question import pieces
+from codemoor.notes.recall.score import Match, Relevance, fit_of, score, standing_out
 from codemoor.notes.recall.through_code import CodeMatcher
 from codemoor.notes.store.folder import Entry
 from codemoor.notes.store.store import LinkGraph
@@ -18,7 +19,8 @@ from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Background, Scores, Vectors, WordMatch, best, shortlist
 from codemoor.retrieval.words import identifiers, pack, terms, text_key
 
-_EMBEDDED_TEAM_NOTES = 30
+_EMBEDDED_TEAM_NOTES, _EMBEDDED_UNASKED = 30, 20
+_NEAREST = 300
 
 
 class Candidate(NamedTuple):
@@ -89,6 +91,18 @@ class Candidates:
         )
         return Relevance(np.max([one.scores for one in each], axis=0), np.any([one.answers for one in each], axis=0))
 
+    def worth_showing(self, prompt: str, named: Mapping[str, float]) -> list[Note]:
+        """The current notes that clearly bear on a prompt, best first. It waits for no model, and reads no code."""
+        encoder = self._context.embedder.encoder(seconds=0)
+        if encoder and encoder.is_remote:
+            encoder = None  # A prompt stays on this machine.
+        matches = [self._match(piece, prompt, encoder, _EMBEDDED_UNASKED)[0] for piece in pieces(prompt)]
+        fit = self._fit(matches, encoder, self.index.by_position(named))
+        for position in best(fit, _NEAREST).tolist():
+            if self._context.store.is_history(self.index.entries[position].note):
+                fit[position] = 0
+        return [self.index.entries[position].note for position in standing_out(fit, encoder is not None)]
+
     def team_links(self, note_id: str) -> list[Link]:
         """The links of a team's note to the others that were found. A settled conflict shows as `similar`."""
         links = self._team_links.outgoing(note_id)
@@ -105,19 +119,38 @@ class Candidates:
         if not identifiers(question):  # Signs alone, such as `=>`, are looked for as they are.
             literal = np.array([question in entry.note.text for entry in self.index.entries])
             return Relevance(literal.astype(np.float32), literal)
-        words = self.index.by_words(question)
-        vector = similarities = None
-        if encoder:
-            vector = encoder.encode_one(question, NOTE_TOKENS)
-            similarities = self._similarities(question, vector, words, encoder)
-        by_code = self._context.service(CodeMatcher).scores(question, encoder, vector) if through_code else {}
-        return score(question, self.index, words, similarities, by_code)
+        matches, vectors = zip(*(self._match(piece, question, encoder) for piece in pieces(question)), strict=True)
+        gains = self.index.entity_graph.gains(question)
+        if through_code:
+            by_code = self._context.service(CodeMatcher).gains(question, encoder, vectors[0])
+            for position, gain in self.index.by_position(by_code).items():
+                gains[position] = gains.get(position, 0) + gain
+        return score(self.index, matches, self._fit(matches, encoder, gains), gains)
 
-    def _similarities(self, question: str, vector: Vectors, words: WordMatch, encoder: Encoder) -> Scores:
+    def _match(
+        self, piece: str, question: str, encoder: Encoder | None, embed: int = EMBEDDED_AT_ONCE
+    ) -> tuple[Match, Vectors | None]:
+        words = self.index.by_words(piece)
+        if encoder is None:
+            return Match(piece, words, None), None
+        vector = encoder.encode_one(piece, NOTE_TOKENS)
+        return Match(piece, words, self._similarities(question, vector, words, encoder, embed)), vector
+
+    def _fit(self, matches: Sequence[Match], encoder: Encoder | None, gains: Mapping[int, float]) -> Scores:
+        """A team's notes count as vague as those of the store."""
+        if encoder is None:
+            return fit_of(self.index, matches, None, gains)
+        stored = len(self._matcher.entries)
+        nearest = [best(one.similarities[:stored], _NEAREST) for one in matches if one.similarities is not None]
+        vagueness = self._matcher.vagueness(encoder, np.concatenate(nearest))
+        of_team = np.full(len(self._hits), vagueness.sum() / max(stored, 1), np.float32)
+        return fit_of(self.index, matches, np.append(vagueness, of_team), gains)
+
+    def _similarities(self, question: str, vector: Vectors, words: WordMatch, encoder: Encoder, embed: int) -> Scores:
         """Of the team's notes that came without a similarity, those with the best words are embedded here."""
         stored, hits = len(self._matcher.entries), list(self._hits.values())
         exact = shortlist(words)
-        of_store = self._matcher.by_meaning(vector, encoder, exact[exact < stored])
+        of_store = self._matcher.by_meaning(vector, encoder, exact[exact < stored], embed)
         if not hits:
             return of_store
         lacking = np.array([not hit.similarities for hit in hits])
@@ -141,7 +174,7 @@ class Candidates:
         def incoming(note: Note) -> list[Link]:
             return self._context.store.incoming(note) + self._team_links.incoming(note.id)
 
-        return NoteIndex([*self._matcher.entries, *entries], incoming, not_found)
+        return NoteIndex([*self._matcher.entries, *entries], incoming, self._matcher.is_branch, not_found)
 
 
 def _entry(note: Note) -> Entry:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,20 +12,34 @@ from numpy.typing import NDArray
 
 from codemoor.core.cache import Cache
 from codemoor.notes.model import Link, Note
+from codemoor.notes.recall.question import USUAL_REQUESTS
+from codemoor.notes.store.captures import is_message
 from codemoor.notes.store.folder import Entry
-from codemoor.retrieval.keywords import NO_BACKGROUND, Background, Positions, Postings, Scores, Vectors, WordMatch
+from codemoor.repo.git import git
+from codemoor.retrieval.keywords import (
+    NO_BACKGROUND,
+    Background,
+    Positions,
+    Postings,
+    Scores,
+    Vectors,
+    WordMatch,
+    rarity_of,
+)
 from codemoor.retrieval.vectors import Rows, VectorStore, VectorStores
-from codemoor.retrieval.words import query_terms, text_key, word_terms
+from codemoor.retrieval.words import query_terms, terms, text_key, word_terms
 
 if TYPE_CHECKING:
     from codemoor.notes.context import Context
     from codemoor.retrieval.embedder import Encoder
 
 NOTE_TOKENS = 192
-_EMBEDDED_AT_ONCE = 200
+SMALL_STORE = 40
+"""A smaller store is scored as if it had this many notes, so that a word that all three notes have is still rare."""
+EMBEDDED_AT_ONCE = 200
 _USUAL_WORDS = 25
 _ADJACENT_SECONDS = 30 * 60
-_NAMED, _ONE_STEP_AWAY = 1.0, 0.6
+_NAMED, _ONE_STEP_AWAY = 3.0, 1.8
 
 _Entity = frozenset[int]
 
@@ -34,7 +48,11 @@ class NoteIndex:
     """Any list of notes, with all that scoring needs to know of them but their vectors."""
 
     def __init__(
-        self, entries: list[Entry], incoming: Callable[[Note], list[Link]], background: Background = NO_BACKGROUND
+        self,
+        entries: list[Entry],
+        incoming: Callable[[Note], list[Link]],
+        is_branch: Callable[[str], bool],
+        background: Background = NO_BACKGROUND,
     ) -> None:
         self.entries: list[Entry] = []
         self.positions: dict[str, int] = {}
@@ -43,6 +61,7 @@ class NoteIndex:
         self.entity_graph = _EntityGraph()
         self.is_question: Scores = np.zeros(0, np.float32)
         """1 for a note that holds a question."""
+        self._is_branch = is_branch
         self._background = background
         self._postings = Postings([])
         self._times = np.zeros(0, np.float64)
@@ -60,11 +79,43 @@ class NoteIndex:
         )
         self._times = np.append(self._times, [entry.created for entry in entries])
         self._timeline_keys = np.append(self._timeline_keys, np.array([one.timeline_key for one in entries], np.int64))
-        for derived in ("timeline", "length_bonus"):
+        for derived in ("timeline", "length_bonus", "conversation"):
             vars(self).pop(derived, None)
 
     def by_words(self, text: str) -> WordMatch:
-        return self._postings.search(query_terms(text), self._background)
+        elsewhere = self._background._replace(total=self.searched - len(self.entries))
+        return self._postings.search(query_terms(text), elsewhere)
+
+    def naming(self, names: Collection[str]) -> list[int]:
+        """The positions of the notes that have any of these names, whole."""
+        whole = {term for name in names for term in list(terms(name))[-1:]}
+        return list({position for term in whole for position in self._postings.find(term)[0].tolist()})
+
+    def by_position(self, by_id: Mapping[str, float]) -> dict[int, float]:
+        return {self.positions[note_id]: value for note_id, value in by_id.items() if note_id in self.positions}
+
+    def in_conversation(self, note_id: str) -> bool:
+        return bool(self.conversation[self.positions[note_id]])
+
+    @property
+    def greatest_rarity(self) -> float:
+        return rarity_of(1, self.searched)
+
+    @property
+    def searched(self) -> int:
+        return max(len(self.entries) + self._background.total, SMALL_STORE)
+
+    @cached_property
+    def conversation(self) -> NDArray[np.bool_]:
+        """True for a captured message, and for a note in a session that somebody named.
+
+        Any other session is a git branch. One that has been deleted is known by the stamps that were made on it.
+        """
+        notes = [entry.note for entry in self.entries]
+        stamped = {stamp.branch for note in notes for anchor in note.anchors for stamp in anchor.stamps}
+        sessions = {note.session for note in notes} - stamped - {""}
+        named = {session for session in sessions if not self._is_branch(session)}
+        return np.array([note.session in named or is_message(note) for note in notes], np.bool_)
 
     @cached_property
     def timeline(self) -> _Timeline:
@@ -82,16 +133,21 @@ class NoteMatcher:
 
     def __init__(self, context: Context) -> None:
         self._store = context.store
-        self._index = NoteIndex([], self._store.incoming)
+        self._checkout = context.checkout
+        self._branches: set[str] = set()
+        self._sessions: set[str] = set()
+        """Those for which git was asked."""
+        self._index = NoteIndex([], self._store.incoming, self.is_branch)
         self._removals = self._store.removals
         self._vector_stores = note_stores(self._store.cache)
+        self._request_stores = VectorStores(self._store.cache, "usual requests", NOTE_TOKENS)
         self._rows: Rows | None = None
 
     @property
     def index(self) -> NoteIndex:
         store = self._store
         if self._removals != store.removals:
-            self._index, self._removals = NoteIndex([], store.incoming), store.removals
+            self._index, self._removals = NoteIndex([], store.incoming, self.is_branch), store.removals
             self._rows = Rows(self._rows.store) if self._rows else None
         # Without removals, the store's entries have only grown at their end.
         if added := len(store.entries) - len(self._index.entries):
@@ -102,14 +158,36 @@ class NoteMatcher:
     def entries(self) -> list[Entry]:
         return self.index.entries
 
-    def by_meaning(self, vector: Vectors, encoder: Encoder, exact: Positions | None = None) -> Scores:
+    def is_branch(self, session: str) -> bool:
+        if session == self._checkout.head().branch:
+            return True
+        if session not in self._sessions and self._checkout.git_dir:
+            self._sessions = {entry.note.session for entry in self._store.entries.values()} | {session}
+            listed = git(self._checkout.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+            self._branches.update((listed or "").split())
+        return session in self._branches
+
+    def by_meaning(
+        self, vector: Vectors, encoder: Encoder, exact: Positions | None = None, embed: int = EMBEDDED_AT_ONCE
+    ) -> Scores:
         """Cosine similarities, which in a large store are estimates but for the nearest and those at `exact`.
 
-        A note that has no vector yet gets zero.
+        It embeds as many notes as `embed` says. A note that has no vector then gets zero.
         """
         vectors = self.vectors(encoder)
-        vectors.embed(self.unembedded(encoder, _EMBEDDED_AT_ONCE))
+        vectors.embed(self.unembedded(encoder, embed))
         return vectors.similarities(vector, self._rows_in(vectors).current(), exact)
+
+    def vagueness(self, encoder: Encoder, exact: Positions) -> Scores:
+        """Each note's mean similarity to the usual requests."""
+        store, texts = self._request_stores.of(encoder), {text_key(text): text for text in USUAL_REQUESTS}
+        if len(store) < len(texts):
+            store.fetch(list(texts))
+            store.embed({key: text for key, text in texts.items() if not store.rows([key]).any()})
+        usual = np.mean([store.vector(key) for key in texts], axis=0)
+        length = np.linalg.norm(usual)
+        vagueness: Scores = length * self.by_meaning(usual / length, encoder, exact, embed=0)
+        return vagueness
 
     def closeness(self, vector_key: int, other_keys: list[int]) -> list[float]:
         """The cosine similarity of one note to each of some others; zero where a vector is not at hand."""
@@ -185,8 +263,8 @@ class _EntityGraph:
                 self._notes.setdefault(start, set()).add(position)
                 self._related.setdefault(start, set()).add(end)
 
-    def scores(self, query: str) -> dict[int, float]:
-        """By position: the notes about an entity that the query names, or about one that is related to it."""
+    def gains(self, query: str) -> dict[int, float]:
+        """By position, the fit gained by the notes about an entity that the query names, or a related one."""
         asked = _entity(query)
         named = [entity for entity in self._notes if entity and entity <= asked]
         near = {

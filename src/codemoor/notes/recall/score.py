@@ -1,31 +1,52 @@
 """The ranker of notes, which `remember`, the page's search and the prompt hook share.
 
-It works on arrays alone, so it needs no store, no model and no index of the code.
+It works on arrays alone, so it needs no store, no model and no index of the code. A note's fit is the logarithm of its
+odds of being the one that is needed. benchmarks/note_relevance.py measures the weights.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from codemoor.notes.recall.index import NoteIndex
-from codemoor.retrieval.keywords import Scores, WordMatch, best, hybrid, normalised
+from codemoor.notes.recall.index import SMALL_STORE, NoteIndex
+from codemoor.notes.recall.question import dilution, names_in
+from codemoor.retrieval.keywords import Scores, WordMatch, best, evidence, normalised
 
-_MEANING = 0.7
-"""The weight of meaning against words."""
+_MEANING, _VAGUENESS = 12.2, 8.9
+_WORDS, _WORDS_ALONE = 5.1, 13.0
+_NAME_IN_TEXT = 1.0
+_FAINT_FIT = 0.01
+
 _RELATED, _ANSWER = 0.15, 0.28
 """The evidence that a note needs to be listed at all, and to be an answer by itself."""
+_ANSWER_FIT, _CHANCE = 2.1, 0.5
+"""A symptom shares few words with its note, so a good fit makes an answer too. More notes fit better by chance."""
 _ANSWER_IN_WORDS = 0.17
 """Without a model, the coverage that an answer needs."""
 _NEAR_THE_BEST = 0.42
 """A note that is no answer by itself stays if it has this share of the best score."""
 _EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
-"""What a note gains from the scores of its neighbours in time."""
+"""What a note in a conversation gains from the scores of its neighbours in time."""
 _ONLY_A_QUESTION, _LENGTH = 0.1, 0.13
-_THROUGH_CODE, _THROUGH_ENTITY, _BOTH = 0.95, 0.6, 0.2
-"""The weights of a match of a note's code or entities, and the bonus when its text matches too."""
 _LINKED, _LINKING_NOTES = 0.15, 5
+
+_NO_NOTE = 3.3
+"""The fit of the chance that no note helps."""
+_UNASKED, _AS_GOOD, _RIVALRY = 3, 0.5, 0.85
+_UNRELATED_FIT, _CLEAR = 2.0, 0.25
+"""The fit of a note on something else, and how far the best note must be above its rivals to be shown unasked."""
+_UNRELATED_FIT_IN_WORDS, _CLEAR_IN_WORDS = 0.0, -0.3
+
+
+class Match(NamedTuple):
+    """How each note compares with one piece of a question."""
+
+    piece: str
+    words: WordMatch
+    similarities: Scores | None
+    """None without a model."""
 
 
 class Relevance(NamedTuple):
@@ -35,27 +56,62 @@ class Relevance(NamedTuple):
     """The notes that are close enough to be an answer by themselves."""
 
 
-def score(
-    question: str, index: NoteIndex, words: WordMatch, similarities: Scores | None, through_code: Mapping[str, float]
-) -> Relevance:
-    """`similarities` is None without a model. `through_code` says, by id, how well a note's code fits, from 0 to 1."""
-    scores, evidence = hybrid(words, similarities, _MEANING)
-    if similarities is None:
-        related, answers = words.scores > 0, words.coverage >= _ANSWER_IN_WORDS
-    else:
-        related, answers = evidence >= _RELATED, evidence >= _ANSWER
-    scores = normalised(_with_timeline(normalised(scores), index) * related)
+def fit_of(index: NoteIndex, matches: Sequence[Match], vagueness: Scores | None, gains: Mapping[int, float]) -> Scores:
+    """`vagueness` is each note's similarity to the usual requests. `gains` come through code or entities."""
+    fit: Scores = np.max([_fit_to_piece(index, match) for match in matches], axis=0)
+    if vagueness is not None:
+        fit -= _VAGUENESS * vagueness
+    for position, gain in gains.items():
+        fit[position] += gain
+    return fit
+
+
+def _fit_to_piece(index: NoteIndex, match: Match) -> Scores:
+    fit = match.words.scores / (index.greatest_rarity * dilution(match.piece))
+    fit = _WORDS_ALONE * fit if match.similarities is None else _WORDS * fit + _MEANING * match.similarities
+    naming = index.naming(names_in(match.piece))
+    fit[naming] += _NAME_IN_TEXT / max(len(naming), 1) ** 0.5
+    return fit
+
+
+def standing_out(fit: Scores, has_model: bool) -> list[int]:
+    """The positions of the notes worth showing unasked, best first.
+
+    The best must outweigh the rest of the store together, and brings along those that are as good. A small store is
+    filled up with notes on something else, or else the least bad of three would always stand out.
+    """
+    unrelated, clear = (_UNRELATED_FIT, _CLEAR) if has_model else (_UNRELATED_FIT_IN_WORDS, _CLEAR_IN_WORDS)
+    absent = np.full(max(SMALL_STORE - len(fit), 0), unrelated)
+    leading = best(fit, _UNASKED)
+    rivals = np.logaddexp.reduce(np.concatenate([np.delete(fit, leading), absent, [_NO_NOTE]]))
+    if fit.max() - _RIVALRY * rivals < clear:
+        return []
+    return [position for position in leading.tolist() if fit[position] >= fit.max() - _AS_GOOD]
+
+
+def score(index: NoteIndex, matches: Sequence[Match], fit: Scores, gains: Mapping[int, float]) -> Relevance:
+    """For a question that was asked, which gets more than what stands out."""
+    related, answers = np.any([_related_and_answers(match) for match in matches], axis=0)
+    if matches[0].similarities is not None:
+        answers |= related & (fit >= _ANSWER_FIT + _CHANCE * np.log(index.searched / SMALL_STORE))
+    related[list(gains)] = answers[list(gains)] = True
+    scores = normalised(np.maximum(fit, _FAINT_FIT))
+    if index.conversation.any():
+        scores = _with_timeline(scores, index)
+    scores = normalised(scores * related)
     scores *= answers | (scores >= _NEAR_THE_BEST)
-    by_code = {index.positions[note_id]: value for note_id, value in through_code.items()}
-    for weight, found in ((_THROUGH_CODE, by_code), (_THROUGH_ENTITY, index.entity_graph.scores(question))):
-        for position, value in found.items():
-            scores[position] = max(scores[position], weight * value) + _BOTH * min(scores[position], value)
-            answers[position] = True
     return Relevance(_with_links(scores, index), answers)
 
 
+def _related_and_answers(match: Match) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    if match.similarities is None:
+        return match.words.scores > 0, match.words.coverage >= _ANSWER_IN_WORDS
+    found = evidence(match.words, match.similarities)
+    return found >= _RELATED, found >= _ANSWER
+
+
 def _with_timeline(scores: Scores, index: NoteIndex) -> Scores:
-    """What was saved around a strong match is likely to be about it too, above all when that match asks a question."""
+    """What was said around a strong match is likely to be about it too, above all when that match asks a question."""
     timeline, strong = index.timeline, scores**3
     earlier, later = timeline.earlier(strong), timeline.later(strong)
     gains = (
@@ -66,7 +122,7 @@ def _with_timeline(scores: Scores, index: NoteIndex) -> Scores:
         - _ONLY_A_QUESTION * scores * index.is_question
         + _LENGTH * index.length_bonus
     )
-    return np.asarray(np.maximum(scores + gains, scores / 2), np.float32)
+    return np.asarray(np.maximum(scores + gains * index.conversation, scores / 2), np.float32)
 
 
 def _with_links(scores: Scores, index: NoteIndex) -> Scores:

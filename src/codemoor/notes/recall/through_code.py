@@ -1,7 +1,5 @@
 """Finds notes through the code that they are bound to, for a question that names or describes that code."""
 
-import re
-
 import numpy as np
 
 from codemoor.code.cards import card_stores, cards_of
@@ -9,17 +7,18 @@ from codemoor.code.corpus import Corpus
 from codemoor.code.outline import Outline
 from codemoor.notes.bindings import Bindings, BoundCode
 from codemoor.notes.context import Context
+from codemoor.notes.recall.question import named_code
 from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores, Vectors
 from codemoor.retrieval.vectors import MISSING
-from codemoor.retrieval.words import exact_term, identifiers, query_terms
+from codemoor.retrieval.words import query_terms
+from codemoor.syntax.records import without_suffix
 
 _EMBEDDED_AT_ONCE = 100
-_NAMED, _WORDS, _LEAST_COVERAGE = 1.0, 0.7, 0.5
+_DESCRIBED = 3.0
+_WORDS, _LEAST_COVERAGE = 0.7, 0.5
 _COVERAGE_AS_EVIDENCE, _FAINT, _CLOSE = 0.25, 0.3, 0.9
 """A symbol's evidence is its similarity plus a part of its coverage. It scores 0 when faint, and 1 when close."""
-_PATH = re.compile(r"[\w@+./\\\[\]-]*[./\\][\w./\\\[\]-]*\w")
-_CODE_SHAPE = re.compile(r"_|.[A-Z]")
 
 
 class CodeMatcher:
@@ -33,12 +32,20 @@ class CodeMatcher:
         self._chunks: Positions = np.zeros(0, np.intp)
         self._notes: list[str] = []
         """For each of `_chunks`, the id of the note that is bound to it."""
+        self._places: list[tuple[str, str, str]] = []
         self._stores = card_stores(context.index)
 
-    def scores(self, query: str, encoder: Encoder | None, vector: Vectors | None) -> dict[str, float]:
-        """By id, from 0 to 1, for the notes whose code has a bearing on the query. Refresh the bindings first."""
+    def gains(self, query: str, encoder: Encoder | None, vector: Vectors | None) -> dict[str, float]:
+        """By id, the fit gained by the notes whose code the query names or describes. Refresh the bindings first."""
         self._build()
-        found = dict.fromkeys(self._in_named_files(query), _NAMED)
+        gains = named_code(query, self._places)
+        for note_id, value in self._described(query, encoder, vector).items():
+            gains[note_id] = gains.get(note_id, 0) + _DESCRIBED * value
+        return gains
+
+    def _described(self, query: str, encoder: Encoder | None, vector: Vectors | None) -> dict[str, float]:
+        """By id, from 0 to 1."""
+        found: dict[str, float] = {}
         if not self._notes:
             return found
         corpus, chunks = self._corpus, self._chunks
@@ -47,19 +54,9 @@ class CodeMatcher:
         if encoder and vector is not None:
             evidence = self._similarities(encoder, vector) + _COVERAGE_AS_EVIDENCE * words
             scores = np.maximum(scores, (evidence - _FAINT) / (_CLOSE - _FAINT))
-        names = identifiers(query)
-        for name in names if len(names) == 1 else filter(_CODE_SHAPE.search, names):
-            scores[np.isin(chunks, corpus.names.find(exact_term(name))[0])] = _NAMED
         for position in np.flatnonzero(scores > 0).tolist():
             found[self._notes[position]] = max(found.get(self._notes[position], 0), min(float(scores[position]), 1))
         return found
-
-    def _in_named_files(self, query: str) -> list[str]:
-        endings = tuple("/" + path.replace("\\", "/").removeprefix("./") for path in _PATH.findall(query))
-        if not endings:
-            return []
-        by_path = self._bindings.by_path
-        return [note_id for path in by_path if f"/{path}".endswith(endings) for note_id in by_path[path]]
 
     def _build(self) -> None:
         state = self._bindings.version, self._index.generation
@@ -67,6 +64,12 @@ class CodeMatcher:
             return
         by_path = self._bindings.by_path
         self._built_for = state
+        self._places = [
+            (note_id, path, without_suffix(binding.symbol or "").rpartition("::")[2])
+            for path, notes in by_path.items()
+            for note_id, bindings in notes.items()
+            for binding in bindings
+        ]
         self._corpus = corpus = Corpus(self._index.outlines.get_many(by_path))
         pairs = [
             (start + chunk, note_id)
