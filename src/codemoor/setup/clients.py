@@ -46,7 +46,8 @@ _GEMINI_EVENTS = {
     "BeforeTool": "^(run_shell_command|replace|write_file)$",
     "AfterTool": "",
     "AfterAgent": "",
-    "PreCompress": "",
+    # It fires `auto` before every model call, whether it compresses or not.
+    "PreCompress": "manual",
 }
 _CURSOR_EVENTS = {
     "sessionStart": "",
