@@ -34,7 +34,7 @@ _LINKED, _LINKING_NOTES = 0.15, 5
 
 _NO_NOTE = 3.3
 """The fit of the chance that no note helps."""
-_UNASKED, _AS_GOOD, _RIVALRY = 3, 0.5, 0.85
+_UNASKED, _AS_GOOD, _RIVALRY = 3, 0.75, 0.85
 _UNRELATED_FIT, _CLEAR = 2.0, 0.25
 """The fit of a note on something else, and how far the best note must be above its rivals to be shown unasked."""
 _UNRELATED_FIT_IN_WORDS, _CLEAR_IN_WORDS = 0.0, -0.3
