@@ -198,7 +198,8 @@ async def test_input_is_forgiving(repo):
 @pytest.mark.anyio
 async def test_errors_are_tool_errors_that_say_what_to_do(repo):
     async with agent_in(repo) as agent:
-        assert "no argument text. It accepts: content, evidence, title" in await agent.error("memorize", text="x")
+        first = "content, evidence, source, supersedes, memory_type"
+        assert f"no argument text. It accepts: {first}" in await agent.error("memorize", text="x")
         assert "memorize needs content" in await agent.error("memorize")
         assert "limit must be a whole number" in await agent.error("remember", limit="many")
         assert "true or false" in await agent.error("forget", memory_id="x", confirm="perhaps")

@@ -9,7 +9,7 @@ from codemoor.core.errors import InputError
 from codemoor.core.parameters import OFFSET, Choice, Count, Fraction, Integer, Parameter, Request, Text, Texts
 
 _LANGUAGE = Parameter("Only this language.")
-_PATHS = Texts("Only these files, folders or globs.")
+_PATHS = Texts("Only these paths or globs.")
 _QUERY = limits.QUERY_CHARACTERS
 
 _GRAPH_OPERATIONS = {
@@ -26,7 +26,7 @@ _GRAPH_OPERATIONS = {
 class SearchRequest(Request):
     """Find code by what it does, or by its name."""
 
-    guidance = "Use it before grep or reading files, with several phrasings a call. Hits carry their notes."
+    guidance = "Use it before grep or reading files. Hits carry their notes."
 
     query: Annotated[
         Sequence[str],
@@ -58,7 +58,7 @@ class SearchRequest(Request):
 class GrepRequest(Request):
     """Find code by its syntax, a symbol by its exact name, or every use of a name."""
 
-    guidance = "Give one of pattern, symbol and references. Comments and strings never match."
+    guidance = "Give one of pattern, symbol and references."
 
     pattern: Annotated[str | None, Text("ast-grep syntax ($X a node, $$$ a list), or a node kind.", _QUERY)] = None
     _: KW_ONLY
@@ -85,8 +85,6 @@ class GrepRequest(Request):
 class SignaturesRequest(Request):
     """List what files declare, with ids and line numbers, without the bodies."""
 
-    guidance = "Use it to learn a file or folder before reading it."
-
     files: Annotated[
         Sequence[str],
         Texts("Paths, folders or globs.", if_empty="files is empty. Give paths or globs, such as src/**/*.py."),
@@ -98,7 +96,7 @@ class SignaturesRequest(Request):
 class GraphRequest(Request):
     """Follow calls, imports and inheritance between files and symbols."""
 
-    guidance = "Use impact before changing a symbol, and overview in a new repository. Unresolved calls are counted."
+    guidance = "Use impact before changing a symbol."
 
     operation: Annotated[
         str,
@@ -110,9 +108,7 @@ class GraphRequest(Request):
     ]
     _: KW_ONLY
     query: Annotated[str | None, Text("For search.", _QUERY)] = None
-    node_id: Annotated[str | None, Text("A path, symbol id, Owner.name or name. For overview, a folder.", _QUERY)] = (
-        None
-    )
+    node_id: Annotated[str | None, Text("A path, or a symbol's id or name.", _QUERY)] = None
     source_id: Annotated[str | None, Text("For find-path.", _QUERY)] = None
     target_id: Annotated[str | None, Text("For find-path.", _QUERY)] = None
     max_depth: Annotated[int, Integer("For find-path and impact. Default 3.", lowest=1, highest=limits.GRAPH_DEPTH)] = 3

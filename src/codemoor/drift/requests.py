@@ -13,7 +13,7 @@ _SYNONYMS = {"deps": "dependencies", "dependency": "dependencies", "environment"
 class DriftRequest(Request):
     """Find columns, environment variables and packages that the code uses and nothing declares."""
 
-    guidance = "Run it after such an edit. What cannot be proved is skipped and counted."
+    guidance = "Run it after such an edit."
 
     axes: Annotated[Sequence[str], Texts(f"{', '.join(AXES)}. Default all.", among=AXES, synonyms=_SYNONYMS)] = ()
     _: KW_ONLY

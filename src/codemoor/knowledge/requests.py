@@ -19,17 +19,17 @@ class KnowledgeRequest(Request):
     """Search documents: a file or URL (html, txt, md, pdf, docx), the team's boxes, and scratch text."""
 
     guidance = (
-        "Use search first, match for exact text, and read last. One fact goes to memorize; a longer reference goes in "
-        ".box/, one topic a file: edit it directly, then sync. store and delete keep scratch text for this session."
+        "One fact goes to memorize; a longer reference is a file in .box/, then sync. "
+        "store and delete keep scratch text for this session."
     )
 
-    command: Annotated[str, Choice(f"One of {', '.join(_NEEDED)}.", choices=tuple(_NEEDED))]
+    command: Annotated[str, Choice("Try search first, and read last.", choices=tuple(_NEEDED))]
     _: KW_ONLY
     query: Annotated[str | None, Text("For search.", limits.QUERY_CHARACTERS)] = None
     source: Annotated[
         str | None,
         Text(
-            "One file, URL, box://ID/PATH or stored://KEY. Without it, search and match cover all that is indexed.",
+            "A file, URL, box://ID/PATH or stored://KEY. Default all that is indexed.",
             limits.QUERY_CHARACTERS,
         ),
     ] = None

@@ -34,7 +34,7 @@ CONTENT = Text(
     if_empty="content is empty. Write the conclusion, and the reason for it.",
 )
 MEMORY_TYPE = Choice("Default insight.", choices=MEMORY_TYPES, synonyms=TYPE_ALIASES)
-_ANCHORS = Texts("Code to bind to: symbol id, Owner.name, name, path or path:LINE. A dot for none.")
+_ANCHORS = Texts("Symbols, paths or path:LINE to bind to. A dot for none.")
 _OF_TYPES = Texts("Only these types.", among=MEMORY_TYPES, synonyms=TYPE_ALIASES)
 _WITH_TAGS = Texts("Only with one of these.")
 _PATH_AND_LINES = re.compile(r"(.+?)(?::|#(?=L))(L?\d[-–:,L\d]*)")  # noqa: RUF001
@@ -79,7 +79,7 @@ def _citation(fields: dict[str, str]) -> Citation | None:
 
 
 _EVIDENCE = _Citations(
-    "The code that makes it true: a path, with a quote or lines (12-15).",
+    "The code that makes it true, which is watched: a path, with a quote or lines (12-15).",
     keys=("path", "quote", "lines"),
     make=_citation,
     limit=limits.NOTE_CHARACTERS,
@@ -141,39 +141,36 @@ class MemorizeRequest(Request):
     """Save a conclusion for later sessions, bound to the code it is about."""
 
     guidance = (
-        "In evidence, quote the few lines that make the note true, from any file: it is flagged when they change. "
-        "Else they are inferred from the names and paths in its text. "
-        "Call remember first; name outdated notes in supersedes. Store conclusions and their reasons, one to a note: "
-        "not locations, passing state, or what one search finds. Save your own mistakes too, with cause and fix. "
-        "For a goal: save it as type goal, link findings to it with achieves, then sum up in a note that closes it."
+        "Call remember first. Usually content and evidence are enough. "
+        "One conclusion to a note, with its reason: not locations, passing state, or what one search finds."
     )
 
     content: Annotated[str, CONTENT]
     _: KW_ONLY
     evidence: Annotated[_Evidence, _EVIDENCE] = ()
-    title: Annotated[str | None, Text("Derived if left out.")] = None
+    source: Annotated[str, Choice("user_confirmed only if the user said it.", choices=SOURCES)] = INFERRED
+    supersedes: Annotated[Sequence[str], Texts("Ids of notes it replaces.")] = ()
     memory_type: Annotated[str | None, MEMORY_TYPE] = None
-    importance: Annotated[float | None, Fraction("0 to 1. Default 0.5, or 0.9 if user_confirmed.")] = None
-    source: Annotated[str, Choice("Default agent_inferred, unless the user said it.", choices=SOURCES)] = INFERRED
+    triggers: Annotated[_GivenTriggers, _TRIGGERS] = ()
+    title: Annotated[str | None, Text("Derived if left out.")] = None
+    importance: Annotated[float | None, Fraction("0 to 1.")] = None
     tags: Annotated[Sequence[str], Texts("Derived if left out.")] = ()
-    related_files: Annotated[Sequence[str], Texts("Files it is about; names resolve there first.")] = ()
+    related_files: Annotated[Sequence[str], Texts("Files it is about.")] = ()
     anchors: Annotated[Sequence[str], _ANCHORS] = ()
     related_to: Annotated[
         Sequence["str | MemoryLink | Mapping[str, str]"],
-        Objects(f"Links to other notes. Types: {', '.join(LINK_TYPES)}.", keys=Link._fields, make=_link),
+        Objects(f"Links to notes: {', '.join(LINK_TYPES)}.", keys=Link._fields, make=_link),
     ] = ()
-    supersedes: Annotated[Sequence[str], Texts("Ids of notes it replaces; they stay readable.")] = ()
     rationale: Annotated[str | None, Text("For a decision: why.", limits.NOTE_CHARACTERS)] = None
-    cause: Annotated[str | None, Text("For a fix: what was wrong.", limits.NOTE_CHARACTERS)] = None
-    fix: Annotated[str | None, Text("For a fix: what solved it.", limits.NOTE_CHARACTERS)] = None
-    entities: Annotated[Sequence[str], Texts("Services, tables or concepts it is about.")] = ()
+    cause: Annotated[str | None, Text("What was wrong.", limits.NOTE_CHARACTERS)] = None
+    fix: Annotated[str | None, Text("What solved it.", limits.NOTE_CHARACTERS)] = None
+    entities: Annotated[Sequence[str], Texts("Services, tables or concepts.")] = ()
     relations: Annotated[
         Sequence["EntityRelation | Mapping[str, str]"],
         Objects("How entities relate.", keys=Relation._fields, make=_relation),
     ] = ()
-    triggers: Annotated[_GivenTriggers, _TRIGGERS] = ()
     session: Annotated[str | None, Text("Line of work; default the git branch.")] = None
-    global_: Annotated[bool, Flag("Only if it holds in every project, like the user's habits.")] = False
+    global_: Annotated[bool, Flag("It holds in every project.")] = False
 
     @property
     def citations(self) -> list[Citation]:
@@ -191,13 +188,11 @@ class MemorizeRequest(Request):
 
 
 class RememberRequest(Request):
-    """Recall earlier decisions, lessons and warnings, each checked against the code as it is now."""
+    """Recall decisions, lessons and warnings, each checked against today's code."""
 
     guidance = (
-        "Call it before planning and before saving, with several phrasings. [CONFIRMED] came from the user, [INFERRED] "
-        "from an agent. Do not rely on a CHANGED or STALE note: re-read its code, then confirm it with verify or "
-        "supersede it with memorize. The default scope includes global notes. For a question about "
-        "time, use the date bounds, not words like last week."
+        "Call it before planning and saving. [CONFIRMED] came from the user. Do not rely on a CHANGED or STALE note "
+        "until you have read its code. For a time, use the date bounds."
     )
 
     query: Annotated[
@@ -215,18 +210,18 @@ class RememberRequest(Request):
         str | None,
         Choice("Default workspace; global searches every project.", choices=("session", "workspace", "global")),
     ] = None
-    session: Annotated[str | None, Text("For that scope; default the git branch.")] = None
+    session: Annotated[str | None, Text("Default the git branch.")] = None
     mode: Annotated[str | None, Choice("local and accurate add a slower reranker.", choices=RECALL_MODES)] = None
-    recency_bias: Annotated[float, Fraction("0 (default) to 1: prefer recent notes.")] = 0.0
+    recency_bias: Annotated[float, Fraction("0 to 1: prefer recent notes.")] = 0.0
     created_after: Annotated[str | None, Text("ISO date or time, inclusive.", aliases=("date_from",))] = None
     created_before: Annotated[str | None, Text("Likewise.", aliases=("date_to",))] = None
     author: Annotated[str | None, Text("Part of the name.")] = None
     sources: Annotated[
-        str, Choice("Default records; messages are captured conversations.", choices=("records", "messages", "all"))
+        str, Choice("Default records; messages are captured.", choices=("records", "messages", "all"))
     ] = "records"
     memory_types: Annotated[Sequence[str], _OF_TYPES] = ()
     tags: Annotated[Sequence[str], _WITH_TAGS] = ()
-    related_files: Annotated[Sequence[str], Texts("Only about these files, folders or globs.")] = ()
+    related_files: Annotated[Sequence[str], Texts("Only about these paths or globs.")] = ()
     offset: Annotated[int, OFFSET] = 0
 
     def __post_init__(self) -> None:
@@ -278,7 +273,7 @@ class EditRequest(Request):
 class ForgetRequest(Request):
     """Delete a note for good. Without confirm, only show what would go."""
 
-    guidance = "Forget what is wrong, never what is merely old: supersede that instead."
+    guidance = "Forget what is wrong; supersede what is merely old."
 
     memory_id: Annotated[str | None, Parameter("The note to delete.")] = None
     _: KW_ONLY
@@ -295,14 +290,14 @@ class ForgetRequest(Request):
 
 
 class VerifyRequest(Request):
-    """Check notes against the code: which went stale, came back, moved or changed. Deletes nothing."""
+    """Check notes against the code as it is now."""
 
-    guidance = "Call it after a refactoring. Confirm the flagged notes that hold, and supersede the others."
+    guidance = "Confirm the flagged notes that hold, and supersede the others."
 
     memory_ids: Annotated[Sequence[str], Texts("None checks the whole project.", most=limits.VERIFY_IDS)] = ()
     _: KW_ONLY
-    confirm: Annotated[bool, Flag("With ids: these notes still hold for the code as it is now.")] = False
-    evidence: Annotated[_Evidence, _EVIDENCE.but(help="With one id and confirm: bind it anew, as in memorize.")] = ()
+    confirm: Annotated[bool, Flag("With ids: these still hold.")] = False
+    evidence: Annotated[_Evidence, _EVIDENCE.but(help="With one id and confirm: bind it anew.")] = ()
     anchors: Annotated[Sequence[str], Texts("Likewise.")] = ()
     since: Annotated[
         str | None, Text("Only notes whose code was touched since HEAD left this branch, tag or commit.", reach="cli")

@@ -20,7 +20,7 @@ from codemoor.evidence.records import Assessment, CheckedBy
 from codemoor.evidence.report import reported_states
 from codemoor.notes.claims import claim_of
 from codemoor.notes.context import Context
-from codemoor.notes.derived import binds_from_text, has_new_text, marked
+from codemoor.notes.derived import binds_from_text, derived_tags, has_new_text, marked
 from codemoor.notes.followed import FollowedAnchors
 from codemoor.notes.model import Link, Note
 from codemoor.notes.store.merge import conflict_warning, conflicting_versions
@@ -77,6 +77,8 @@ class Memory:
     relations: list[EntityRelation]
     shared: bool = False
     """It comes from a file in the repository, so its text, author and source are that file's claims."""
+    automatic_tags: list[str] = field(default_factory=list)
+    """Those of `tags` that were made from its text."""
     conflicting_edits: list[str] = field(default_factory=list)
     """What another side wrote at the same time, until somebody edits or confirms the note."""
     checked_by: CheckedBy = "nothing"
@@ -132,6 +134,7 @@ def foreign_memory(
         source=note.source,
         importance=weighted_importance(note, parents),
         tags=list(note.tags),
+        automatic_tags=sorted(derived_tags(note)),
         author=note.author,
         created_at=note.created_at,
         state=state,

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from codemoor.anchors.records import is_alarm
-from codemoor.api.render.places import advice, place_lines
+from codemoor.api.render.places import advice, place_lines, with_commits_once
 from codemoor.api.render.reply import Reply, clip, labels, origin_text, status_word
 from codemoor.core.text import counted, shorten
-from codemoor.notes.model import opens_with, title_heading
+from codemoor.notes.model import DEFAULT_TYPE, title_heading
+from codemoor.notes.titles import repeats
 
 if TYPE_CHECKING:
     from codemoor.notes.forget import Forgotten
@@ -29,20 +31,35 @@ def recall_reply(result: Recall) -> Reply:
     if not result.memories:
         return Reply("Nothing relevant is stored.")
     length = SHOWN_ALONE if len(result.memories) == 1 else SHOWN_AMONG_OTHERS
-    neighbors = [
-        f"{_line(other)}  ({_relation(other, result.memories)})" for other in result.neighbors[:_SHOWN_NEIGHBORS]
-    ]
-    tail = [*advice(result.memories), *(["\nNeighbours:", *neighbors] if neighbors else [])]
-    head = f"{counted(len(result.memories), 'memory', 'memories')}{', reranked' if result.reranked else ''}. {DATA}"
-    return Reply(head, [f"\n{memory_text(memory, length)}" for memory in result.memories], tail, result.next_offset)
+    byline, memories = _byline(result.memories)
+    count = counted(len(memories), "memory", "memories")
+    head = f"{count}{byline}{', reranked' if result.reranked else ''}. {DATA}"
+    items = with_commits_once([f"\n{memory_text(memory, length)}" for memory in memories], memories)
+    tail = [f"\n{line}" for line in advice(memories)]
+    if neighbors := _neighbor_lines(result):
+        tail += ["\nNeighbours:", *neighbors]
+    return Reply(head, items, tail, result.next_offset)
 
 
 def summary_reply(result: Summary) -> Reply:
     if not result.memories:
         return recall_reply(result)
     summary = "\n".join(f"> {line}" for line in result.summary.splitlines())
-    sources = [f"\n{memory_text(memory, _SHOWN_AS_SOURCE)}" for memory in result.memories]
-    return Reply(f"Summary. {DATA}\n{summary}\n\nSources:", sources)
+    byline, memories = _byline(result.memories)
+    sources = []
+    for memory in memories:
+        is_quoted_whole = f"> {_stored_text(memory)} [{memory.id}]" in summary
+        source = replace(memory, title="", content="") if is_quoted_whole else memory
+        sources.append(f"\n{memory_text(source, _SHOWN_AS_SOURCE)}")
+    return Reply(f"Summary. {DATA}\n{summary}\n\nSources{byline}:", with_commits_once(sources, memories))
+
+
+def _byline(memories: list[Memory]) -> tuple[str, list[Memory]]:
+    """When several notes have one author, the words that say so, and the notes without that name."""
+    author = memories[0].author
+    if len(memories) == 1 or not author or any(memory.author != author for memory in memories):
+        return "", memories
+    return f" by {shorten(author, 60)}", [replace(memory, author="") for memory in memories]
 
 
 def saved_reply(result: Saved) -> Reply:
@@ -99,6 +116,7 @@ def verification_reply(result: Verification) -> Reply:
     settled = result.confirmed if len(result.confirmed) > 1 else []
     listed = [memory for memory in result.memories if memory.id not in settled or memory.status != "active"]
     items = ["\n".join((_checked_line(memory), *place_lines(memory))) for memory in listed]
+    items = with_commits_once(items, listed)
     # The advice goes first in a long list, whose end may be cut.
     if len(items) > 1:
         return Reply("\n".join((" ".join(filter(None, head)), *advice(result.memories))), items)
@@ -124,10 +142,15 @@ def _gaps(result: Verification) -> str:
 
 
 def memory_text(memory: Memory, length: int | None = None, rest: str = "") -> str:
-    """The note, cut to `length`. `rest` replaces the usual advice on how to read the part that was cut."""
-    details = [memory.memory_type, memory.created_at.date().isoformat(), shorten(memory.author, 60)]
-    details += [shorten(" ".join(f"#{tag}" for tag in memory.tags), 200)]
-    quoted = "\n".join(f"> {line}".rstrip() for line in _stored_text(memory).split("\n"))
+    """The note, cut to `length`. `rest` replaces the usual advice on how to read the part that was cut.
+
+    Without a length it is whole, with its default type and its automatic tags.
+    """
+    memory_type = "" if length and memory.memory_type == DEFAULT_TYPE else memory.memory_type
+    tags = " ".join(f"#{tag}" for tag in memory.tags if not length or tag not in memory.automatic_tags)
+    details = [memory_type, memory.created_at.date().isoformat(), shorten(memory.author, 60), shorten(tags, 200)]
+    text = _stored_text(memory)
+    quoted = "\n".join(f"> {line}".rstrip() for line in text.split("\n")) if text else ""
     conflicts = [
         f"  may conflict with {link.target_id}" for link in memory.links if link.relationship_type == "conflicts"
     ]
@@ -152,7 +175,7 @@ def _stored_text(memory: Memory) -> str:
     heading = title_heading(memory.title, memory.content) or memory.title
     reasons = {"Why": memory.rationale, "Cause": memory.cause, "Fix": memory.fix}
     parts = (
-        "" if opens_with(memory.content, memory.title) else heading,
+        "" if repeats(memory.title, memory.content) else heading,
         memory.content,
         *(f"{label}: {text}" for label, text in reasons.items() if text),
         "; ".join(" ".join(vars(relation).values()) for relation in memory.relations),
@@ -181,7 +204,20 @@ def _checked_line(memory: Memory) -> str:
     return f"{_labels(memory)} > {shorten(_stored_text(memory), _SHOWN_IN_ALARM)}"
 
 
-def _relation(neighbor: Memory, memories: list[Memory]) -> str:
+def _neighbor_lines(result: Recall) -> list[str]:
+    """What was merely saved at about the same time is of use only in a conversation or a named session."""
+    lines = []
+    for neighbor in result.neighbors:
+        if any(memory.id in (*neighbor.superseded_by, *neighbor.consolidated_into) for memory in result.memories):
+            lines.append(_line(neighbor))  # Its label says how they are linked.
+        elif link := _link_text(neighbor, result.memories):
+            lines.append(f"{_line(neighbor)}  ({link})")
+        elif neighbor.id in result.in_conversation:
+            lines.append(f"{_line(neighbor)}  ({_time_text(neighbor, result.memories)})")
+    return lines[:_SHOWN_NEIGHBORS]
+
+
+def _link_text(neighbor: Memory, memories: list[Memory]) -> str:
     links = [(one.id, link) for one in (neighbor, *memories) for link in one.links]
     ids = {memory.id for memory in memories}
     for holder, link in links:
@@ -190,5 +226,9 @@ def _relation(neighbor: Memory, memories: list[Memory]) -> str:
             return f"{verb} {link.target_id}"
         if link.target_id == neighbor.id:
             return f"{holder} {verb} this"
+    return ""
+
+
+def _time_text(neighbor: Memory, memories: list[Memory]) -> str:
     nearest = min(memories, key=lambda memory: abs(memory.created_at - neighbor.created_at))
     return f"saved just {'before' if neighbor.created_at < nearest.created_at else 'after'} {nearest.id}"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from codemoor.notes.status import Memory
 
 _PLACES = 12
+_LINE_CHARACTERS = 900
 _ALARM_CHARACTERS = 260
 """The weightiest change is always shown, and further ones while they all fit in this."""
 _IN_FORCE = "the code changed, and this rule stays in force:"
@@ -29,7 +30,7 @@ def place_lines(memory: Memory, in_full: bool = False, is_new: bool = False) -> 
         lines += _change_lines(changes, in_full)
         lines += [_anchor(one) for one in memory.anchors if one.status == "unknown"][:_PLACES]
     else:
-        lines = _anchor_lines(memory) + _evidence_lines(memory, is_new)
+        lines = _holding_lines(memory, is_new)
     return [f"  {line}" for line in lines]
 
 
@@ -49,6 +50,16 @@ def advice(memories: list[Memory]) -> list[str]:
     if doubted[0].status == "stale":
         return [f"True of other code: {call}, evidence=[{{path, quote}}]). {_SUPERSEDE}"]
     return [f"Still true: {call}); evidence rebinds. {_SUPERSEDE}"]
+
+
+def with_commits_once(items: list[str], memories: list[Memory]) -> list[str]:
+    """One commit often flags many notes. Its subject is given with the first of them, and then just its hash."""
+    items = list(items)
+    for commit in {one.commit for memory in memories for one in _changes(memory) if one.commit}:
+        naming = [number for number, item in enumerate(items) if f"commit {commit}" in item]
+        for number in naming[1:]:
+            items[number] = items[number].replace(f"commit {commit}", f"commit {commit.partition(' ')[0]}")
+    return items
 
 
 def change_lines(change: AnchorState) -> list[str]:
@@ -82,24 +93,46 @@ def _change_lines(changes: list[AnchorState], in_full: bool) -> list[str]:
     return lines
 
 
-def _anchor_lines(memory: Memory) -> list[str]:
-    """A file is named once, by its evidence if it has any."""
+def _holding_lines(memory: Memory, is_new: bool) -> list[str]:
+    """A line for each file. A new note's evidence is quoted, so that its author sees what will be watched."""
+    evidence = _joined([one for one in memory.evidence[:_PLACES] if one.status != "unknown"])
     cited = {one.path for one in memory.evidence}
     anchors = [one for one in memory.anchors if one.symbol or one.status != "active" or one.path not in cited]
-    anchors.sort(key=lambda anchor: anchor.status in ("active", "changed"))
-    lines = [_holding(one) if one.status in ("active", "changed") else _anchor(one) for one in anchors[:_PLACES]]
-    return lines + [f"… and {len(anchors) - _PLACES} more anchors"] * (len(anchors) > _PLACES)
-
-
-def _evidence_lines(memory: Memory, is_new: bool) -> list[str]:
-    lines = [_anchor(one) for one in memory.evidence[:_PLACES] if one.status == "unknown"]
-    holding = _joined([one for one in memory.evidence[:_PLACES] if one.status != "unknown"])
+    anchors.sort(key=_holds)
+    lines = [_anchor(one) for one in anchors[:_PLACES] if not _holds(one)]
+    lines += [_anchor(one) for one in memory.evidence[:_PLACES] if one.status == "unknown"]
+    lines += _file_lines(list(filter(_holds, anchors[:_PLACES])), [] if is_new else evidence)
+    if len(anchors) > _PLACES:
+        lines.append(f"… and {len(anchors) - _PLACES} more anchors")
     if is_new:
-        for one in holding:
+        for one in evidence:
             lines += [f"rests on {_position(one)} ({memory.checked_by})", *_quoted(one.diff or "")]
-    elif holding:
-        lines.append(shorten(f"rests on {', '.join(dict.fromkeys(map(_position, holding)))}", 400))
     return lines
+
+
+def _holds(anchor: AnchorState) -> bool:
+    return anchor.status in ("active", "changed")
+
+
+def _file_lines(anchors: list[AnchorState], evidence: list[AnchorState]) -> list[str]:
+    """Each path is written once, as in `bound to a.py::f lines 1-9, ::g line 12; rests on lines 3, 7`."""
+    lines = []
+    for file in dict.fromkeys(map(_file, (*anchors, *evidence))):
+        places = [_holding(one) for one in anchors if _file(one) == file]
+        places[1:] = [place.replace(f"{file}::", "::") for place in places[1:]]
+        spans = {(one.start_line, one.end_line) for one in evidence if _file(one) == file and one.start_line}
+        numbers = ", ".join(line_range(*span) for span in sorted(spans))
+        if not places:
+            lines.append(f"rests on {file}:{numbers}" if spans else f"rests on {file}")
+        elif spans:
+            lines.append(f"bound to {', '.join(places)}; rests on {'line' if numbers.isdigit() else 'lines'} {numbers}")
+        else:
+            lines.append(f"bound to {', '.join(places)}")
+    return [shorten(line, _LINE_CHARACTERS) for line in lines]
+
+
+def _file(state: AnchorState) -> str:
+    return state.path or state.ref
 
 
 def _joined(states: list[AnchorState]) -> list[AnchorState]:
@@ -116,9 +149,9 @@ def _joined(states: list[AnchorState]) -> list[AnchorState]:
 
 def _holding(anchor: AnchorState) -> str:
     if anchor.ref == REPOSITORY:
-        return "bound to the repository"
+        return "the repository"
     remark = "edited elsewhere" if anchor.status == "changed" else anchor.reason
-    return shorten(f"bound to {_place(anchor)}" + (f" ({remark})" if remark else ""), 900)
+    return _place(anchor) + (f" ({remark})" if remark else "")
 
 
 def _anchor(anchor: AnchorState) -> str:
@@ -128,7 +161,7 @@ def _anchor(anchor: AnchorState) -> str:
     if anchor.candidates:
         details.append(f"candidates: {', '.join(anchor.candidates)}")
     said = "; ".join(filter(None, details))
-    return shorten(f"{anchor.status}: {_place(anchor)}" + (f" ({said})" if said else ""), 900)
+    return shorten(f"{anchor.status}: {_place(anchor)}" + (f" ({said})" if said else ""), _LINE_CHARACTERS)
 
 
 def _place(anchor: AnchorState) -> str:
@@ -142,7 +175,7 @@ def _place(anchor: AnchorState) -> str:
 def _position(state: AnchorState) -> str:
     if state.path and state.start_line:
         return f"{state.path}:{line_range(state.start_line, state.end_line)}"
-    return state.path or state.ref
+    return _file(state)
 
 
 def _quoted(diff: str) -> list[str]:

@@ -34,6 +34,8 @@ _SENTENCE_CHARACTERS = 300
 class Recall:
     memories: list[Memory]
     neighbors: list[Memory]
+    in_conversation: list[str]
+    """The ids of the neighbours that are captured messages, or of a named session."""
     reranked: bool
     next_offset: int | None
     warnings: list[str]
@@ -82,9 +84,11 @@ def recall_notes(context: Context, request: RememberRequest, team: TeamHits = NO
     local = [one.note for one in shown if one.team_workspace is None]
     if request.query:
         context.service(Penalties).record_use(local)
+    near = neighbors(local, context)
     return Recall(
         memories=[_as_memory(one, candidates, context) for one in shown],
-        neighbors=[as_memory(context, note, explain=False) for note in neighbors(local, context)],
+        neighbors=[as_memory(context, note, explain=False) for note in near],
+        in_conversation=[note.id for note in near if context.service(NoteMatcher).index.in_conversation(note.id)],
         reranked=reranked is not None,
         next_offset=end if len(chosen) > end else None,
         warnings=context.notices.take(),
