@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+_CLIENT_NAMES = ("claude", "codex", "gemini", "cursor", "opencode")
+"""Those of `clients.py`, which is too slow to import here."""
 _UNWINDING_SECONDS = 0.1
 _LOCK_SECONDS = 0.02
 _SERVER_SHARE = 0.5
@@ -34,6 +36,10 @@ class _OutOfTime(BaseException):
 
 def answer(client_name: str) -> None:
     """Whatever goes wrong, the agent's own work goes ahead undisturbed."""
+    if client_name not in _CLIENT_NAMES:
+        problem = f"There is no client {client_name!r}" if client_name else "The client's name is missing"
+        print(f"codemoor hook: {problem}. Give one of: {', '.join(_CLIENT_NAMES)}.", file=sys.stderr, flush=True)
+        return
     outcome = "failed"
     with suppress(BaseException):
         seconds = float(os.environ.get("CODEMOOR_HOOK_SECONDS") or limits.HOOK_SECONDS)
@@ -49,7 +55,7 @@ def answer(client_name: str) -> None:
 def _output(client_name: str, server_seconds: float) -> tuple[str, str]:
     """What to print, and the outcome to record."""
     try:
-        fields = json.loads(sys.stdin.buffer.read()) if client_name else {}
+        fields = json.loads(sys.stdin.buffer.read())
     except ValueError:
         fields = {}
     project_folder = os.environ.get("CLAUDE_PROJECT_DIR", "")
@@ -66,9 +72,6 @@ def _output(client_name: str, server_seconds: float) -> tuple[str, str]:
             from codemoor.hooks.respond import answer_event
 
             reply = answer_event(request, {})
-        if "problem" in reply:
-            print(f"codemoor hook: {reply['problem']}", file=sys.stderr, flush=True)
-            return "", "failed"
         # Where another hook of the session got in first, the answer is worked out anew.
         if "changes" not in reply or apply_changes(**reply["changes"]):
             return reply["output"], outcome

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from codemoor.core.config import load_config
 from codemoor.core.errors import CodemoorError, Notices
-from codemoor.hooks.clients import CLIENTS, HookEvent, actions_of, read_event
+from codemoor.hooks.clients import HookEvent, actions_of, read_event
 from codemoor.hooks.edits import Action, Answer, Edit
 from codemoor.hooks.engine import Engine
 from codemoor.hooks.rules import stop_reason
@@ -20,12 +20,8 @@ if TYPE_CHECKING:
 
 def answer_event(request: dict[str, Any], served: "Mapping[Path, Project]") -> dict[str, Any]:
     """What the hook is to print, and the changes that this makes to its session. `served` is as for `Engine`."""
-    client = request["client"]
-    if client not in CLIENTS:
-        problem = f"There is no client {client!r}" if client else "The client's name is missing"
-        return {"problem": f"{problem}. Give one of: {', '.join(CLIENTS)}."}
     try:
-        event = read_event(client, request["event"])
+        event = read_event(request["client"], request["event"])
     except (LookupError, TypeError, AttributeError, NotADirectoryError):
         return {"output": ""}  # No hook of ours is for such an event.
     config = load_config(Notices())
