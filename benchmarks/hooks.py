@@ -217,7 +217,6 @@ def main() -> None:
         shutil.copytree(django(), root)
         move_home(Path(scratch, "home"))
         noted = prepare(root)
-        run(*CODEMOOR, "index", cwd=root)
         timed(HOOK, event_of(root, next(_sessions), "SessionStart", source="startup"))
         print("| Server | Hook | `python -c pass` | The hook | Ratio | Gave notes |\n|---|---|---|---|---|---|")
         with Server([*CODEMOOR, "mcp"], dict(os.environ), root) as server:

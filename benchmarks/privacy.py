@@ -25,6 +25,7 @@ from tour import Tour
 
 _SET_FLAGS, _UP = 0x8914, 1
 _CALL = re.compile(r"^\d+ +(connect|sendto|sendmsg|sendmmsg)\(.*?(sa_family=[^}]*)", re.MULTILINE)
+_TO_OWN_SERVER = re.compile(r'AF_UNIX, sun_path="(.*/running/servers/|/tmp/codemoor-)')
 _NATIVE_CONNECTION = """
 import ctypes, socket, struct
 listener, client = socket.create_server(("127.0.0.1", 0)), socket.socket()
@@ -34,7 +35,9 @@ assert ctypes.CDLL(None).connect(client.fileno(), address, len(address)) == 0
 
 
 def addressed_calls(log: Path) -> Counter[str]:
-    return Counter(" ".join(call) for call in _CALL.findall(log.read_text(errors="replace")))
+    """But for those of hooks and commands to their server's socket file."""
+    calls = (" ".join(call) for call in _CALL.findall(log.read_text(errors="replace")))
+    return Counter(call for call in calls if not _TO_OWN_SERVER.search(call))
 
 
 def trace(folder: Path, strace: str) -> None:

@@ -29,6 +29,8 @@ GUARD = """
     def guard(event, arguments):
         if event == "subprocess.Popen":
             record("program", arguments[1])
+        elif event == "socket.connect" and isinstance(arguments[1], str):
+            record("socket file", arguments[1])
         elif event in SENDS or (event in LOOKUPS and arguments[0] != "127.0.0.1"):
             if not is_the_browser(sys._getframe()):
                 record("network", [event, arguments[event in SENDS]])
@@ -103,6 +105,7 @@ def guarded(model, user, tmp_path, monkeypatch):
 def test_no_default_command_tool_hook_or_page_uses_the_network(guarded, repo):
     done = subprocess.run([sys.executable, tour.__file__], cwd=repo.root, capture_output=True, text=True)
     assert guarded("network") == []
+    assert all(path.startswith((str(home()), "/tmp/codemoor-")) for path in guarded("socket file"))
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == sorted(commands.commands), "Add the new command to tests/tour.py."
     assert {"mcp", "hook", "ui"} <= {word for command in guarded("guarded") for word in command}

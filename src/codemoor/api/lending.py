@@ -8,6 +8,7 @@ from codemoor.core.config import Config
 from codemoor.core.errors import CodemoorError, Progress
 from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
+from codemoor.notes.recall.candidates import Candidates
 from codemoor.repo.checkout import Checkout
 from codemoor.retrieval.embedder import Embedder
 
@@ -53,6 +54,7 @@ def warm_up(project: Project) -> None:
     with lent(project, project._context.checkout, project._context.config) as context:
         context.hurry()
         follow_code(context)
+        Candidates(context)  # It builds the index of the notes, which the context keeps.
 
 
 def follow_code(context: Context) -> None:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _SIGN_OF_LIFE_SECONDS = 0.1
 _GREETING_BYTES = 100
 _SOCKET_PREFIX = "codemoor-"
-_HOOK_MODULES = ("respond", "opening", "prompt", "tools", "shell", "disk")
+_SLOW_MODULES = ("hooks.respond", "hooks.tools", "hooks.watches", "hooks.prompt", "evidence.examine")
 
 _log = logging.getLogger(__name__)
 
@@ -125,8 +125,8 @@ def _warm_up(project: Project) -> None:
     from codemoor.api.lending import warm_up
 
     with suppress(Exception):  # Whoever asks first meets the same fault, and reports it.
-        for name in _HOOK_MODULES:
-            importlib.import_module(f"codemoor.hooks.{name}")
+        for name in _SLOW_MODULES:
+            importlib.import_module(f"codemoor.{name}")
         warm_up(project)
 
 
