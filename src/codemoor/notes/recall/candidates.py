@@ -21,6 +21,7 @@ from codemoor.retrieval.words import identifiers, pack, terms, text_key
 
 _EMBEDDED_TEAM_NOTES, _EMBEDDED_UNASKED = 30, 20
 _NEAREST = 300
+_USUAL_VAGUENESS = 0.06
 
 
 class Candidate(NamedTuple):
@@ -137,14 +138,14 @@ class Candidates:
         return Match(piece, words, self._similarities(question, vector, words, encoder, embed)), vector
 
     def _fit(self, matches: Sequence[Match], encoder: Encoder | None, gains: Mapping[int, float]) -> Scores:
-        """A team's notes count as vague as those of the store."""
+        """Vagueness is measured for the store's notes alone, and is not worth a request to an endpoint."""
         if encoder is None:
             return fit_of(self.index, matches, None, gains)
-        stored = len(self._matcher.entries)
-        nearest = [best(one.similarities[:stored], _NEAREST) for one in matches if one.similarities is not None]
-        vagueness = self._matcher.vagueness(encoder, np.concatenate(nearest))
-        of_team = np.full(len(self._hits), vagueness.sum() / max(stored, 1), np.float32)
-        return fit_of(self.index, matches, np.append(vagueness, of_team), gains)
+        stored, vagueness = len(self._matcher.entries), np.full(len(self.index.entries), _USUAL_VAGUENESS, np.float32)
+        if not encoder.is_remote:
+            nearest = [best(one.similarities[:stored], _NEAREST) for one in matches if one.similarities is not None]
+            vagueness[:stored] = self._matcher.vagueness(encoder, np.concatenate(nearest))
+        return fit_of(self.index, matches, vagueness, gains)
 
     def _similarities(self, question: str, vector: Vectors, words: WordMatch, encoder: Encoder, embed: int) -> Scores:
         """Of the team's notes that came without a similarity, those with the best words are embedded here."""

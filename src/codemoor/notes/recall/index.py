@@ -185,7 +185,7 @@ class NoteMatcher:
             store.fetch(list(texts))
             store.embed({key: text for key, text in texts.items() if not store.rows([key]).any()})
         usual = np.mean([store.vector(key) for key in texts], axis=0)
-        length = np.linalg.norm(usual)
+        length = max(float(np.linalg.norm(usual)), 1e-9)
         vagueness: Scores = length * self.by_meaning(usual / length, encoder, exact, embed=0)
         return vagueness
 

@@ -27,6 +27,8 @@ _ANSWER_IN_WORDS = 0.17
 """Without a model, the coverage that an answer needs."""
 _NEAR_THE_BEST = 0.42
 """A note that is no answer by itself stays if it has this share of the best score."""
+_WORDS_IN_CONVERSATION = 0.35
+"""The share of the score that goes to words, since what was said is asked for in much the same words."""
 _EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
 """What a note in a conversation gains from the scores of its neighbours in time."""
 _ONLY_A_QUESTION, _LENGTH = 0.1, 0.13
@@ -34,10 +36,21 @@ _LINKED, _LINKING_NOTES = 0.15, 5
 
 _NO_NOTE = 3.3
 """The fit of the chance that no note helps."""
-_UNASKED, _AS_GOOD, _RIVALRY = 3, 0.75, 0.85
-_UNRELATED_FIT, _CLEAR = 2.0, 0.25
-"""The fit of a note on something else, and how far the best note must be above its rivals to be shown unasked."""
-_UNRELATED_FIT_IN_WORDS, _CLEAR_IN_WORDS = 0.0, -0.3
+_UNASKED, _RIVALRY = 3, 0.85
+
+
+class _Bar(NamedTuple):
+    """What it takes to be shown unasked."""
+
+    unrelated_fit: float
+    """That of a note on something else."""
+    lead: float
+    """How far the best note must be above its rivals."""
+    tie: float
+    """How far below the best another may be."""
+
+
+_BAR, _BAR_IN_WORDS = _Bar(2.0, 0.25, 0.5), _Bar(0.0, -0.3, 0.75)
 
 
 class Match(NamedTuple):
@@ -80,13 +93,13 @@ def standing_out(fit: Scores, has_model: bool) -> list[int]:
     The best must outweigh the rest of the store together, and brings along those that are as good. A small store is
     filled up with notes on something else, or else the least bad of three would always stand out.
     """
-    unrelated, clear = (_UNRELATED_FIT, _CLEAR) if has_model else (_UNRELATED_FIT_IN_WORDS, _CLEAR_IN_WORDS)
-    absent = np.full(max(SMALL_STORE - len(fit), 0), unrelated)
+    bar = _BAR if has_model else _BAR_IN_WORDS
+    absent = np.full(max(SMALL_STORE - len(fit), 0), bar.unrelated_fit)
     leading = best(fit, _UNASKED)
     rivals = np.logaddexp.reduce(np.concatenate([np.delete(fit, leading), absent, [_NO_NOTE]]))
-    if fit.max() - _RIVALRY * rivals < clear:
+    if fit.max() - _RIVALRY * rivals < bar.lead:
         return []
-    return [position for position in leading.tolist() if fit[position] >= fit.max() - _AS_GOOD]
+    return [position for position in leading.tolist() if fit[position] >= fit.max() - bar.tie]
 
 
 def score(index: NoteIndex, matches: Sequence[Match], fit: Scores, gains: Mapping[int, float]) -> Relevance:
@@ -97,7 +110,8 @@ def score(index: NoteIndex, matches: Sequence[Match], fit: Scores, gains: Mappin
     related[list(gains)] = answers[list(gains)] = True
     scores = normalised(np.maximum(fit, _FAINT_FIT))
     if index.conversation.any():
-        scores = _with_timeline(scores, index)
+        words = normalised(np.max([match.words.scores for match in matches], axis=0))
+        scores = _with_timeline(scores + _WORDS_IN_CONVERSATION * (words - scores) * index.conversation, index)
     scores = normalised(scores * related)
     scores *= answers | (scores >= _NEAR_THE_BEST)
     return Relevance(_with_links(scores, index), answers)
