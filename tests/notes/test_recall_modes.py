@@ -84,7 +84,9 @@ def test_local_puts_the_answer_first_and_survives_a_damaged_graph(reranker, repo
     assert recalled(repo, "How many people live in Berlin?", mode="local") == ([answer, echo], True, "")
     (graph,) = (home() / "cache/models").iterdir()
     graph.write_bytes(b"cut off")
-    assert repo.text("remember", "people in Berlin", "--mode", "local").startswith("2 memories, reranked.")
+    assert repo.text("remember", "people in Berlin", "--mode", "local").startswith(
+        "2 memories by Test Author, reranked."
+    )
     assert "fast by default; reranked in all projects: 2 local, 0 accurate" in repo.text("status")
 
 
