@@ -24,6 +24,8 @@ _OPENCODE_FIELDS = {
 _SAVING = re.compile(r"(codemoor.*|^mcp:)(memorize|save_note)$")
 # Gemini CLI would show `&lt;` and `&gt;`. It leaves their full-width forms alone.
 _ANGLE_BRACKETS = str.maketrans("<>", "\uff1c\uff1e")
+# Without a terminal, it puts the opening in front of the first prompt, as if the user had typed it.
+_GEMINI_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 # It writes this answer to a summary into its transcript. Where a file merely quotes it, the quotes are escaped.
 _GEMINI_COMPACTED = b'"text":"Got it. Thanks for the additional context!"'
 
@@ -172,6 +174,8 @@ def read_event(client_name: str, fields: dict[str, Any]) -> HookEvent:
     moment = client.moments[name.lower()]
     if client is _GEMINI and fields.get("trigger") == "auto":
         moment = "other"  # It comes before every call of the model, whether or not a compaction follows.
+    if client is _GEMINI and isinstance(prompt := fields.get("prompt"), str):
+        fields = fields | {"prompt": _GEMINI_CONTEXT.sub("", prompt)}
     return HookEvent(client, name, moment, str(conversation), os.path.realpath(folder), fields)
 
 

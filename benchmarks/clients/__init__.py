@@ -1,0 +1,1 @@
+"""Runs real agent clients against a scripted model."""
