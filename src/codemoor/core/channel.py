@@ -32,7 +32,7 @@ class UnansweredError(Exception):
 def ask(folders: Iterable[str], request: dict[str, Any], seconds: float = float("inf")) -> Any:
     """The reply of a server whose project holds one of the folders. None when no such server is running."""
     deadline, is_any_running, has_waited = time.monotonic() + seconds, False, False
-    for file, server in _servers_of(folders):
+    for server in _servers_of(folders):
         try:
             if (reply := _exchange(server, {**request, "identity": identity()}, deadline)) is not None:
                 return reply
@@ -40,7 +40,7 @@ def ask(folders: Iterable[str], request: dict[str, Any], seconds: float = float(
             continue  # It was killed. The next server to start removes its file.
         except TimeoutError:
             if has_waited or time.monotonic() > deadline:
-                raise UnansweredError(file) from None
+                raise UnansweredError from None
             has_waited = True
         except (OSError, ValueError):
             pass
@@ -112,7 +112,7 @@ def _exchange(server: dict[str, Any], request: dict[str, Any], deadline: float) 
         return message
 
 
-def _servers_of(folders: Iterable[str]) -> list[tuple[str, dict[str, Any]]]:
+def _servers_of(folders: Iterable[str]) -> list[dict[str, Any]]:
     """Those of the first folder come first, and of those the one with the nearest root."""
     running = servers()
     roots = sorted(((root, file) for file in running for root in running[file]["roots"]), reverse=True)
@@ -120,7 +120,7 @@ def _servers_of(folders: Iterable[str]) -> list[tuple[str, dict[str, Any]]]:
     for folder in filter(None, folders if running else ()):
         inside = os.path.join(os.path.realpath(folder), "")
         found.update({file: running[file] for root, file in roots if inside.startswith(os.path.join(root, ""))})
-    return list(found.items())
+    return list(found.values())
 
 
 def _own_folders() -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
@@ -22,6 +22,9 @@ from codemoor.repo.git import blob_of
 if TYPE_CHECKING:
     from codemoor.syntax.records import Symbol
     from codemoor.syntax.symbols import ParsedFile
+
+# In a server, the text after one edit is the text before the next.
+_parsed = lru_cache(maxsize=4)(parsed_code)
 
 
 class DiskView:
@@ -182,4 +185,4 @@ class _FileVersion:
 
     @cached_property
     def parsed(self) -> ParsedFile | None:
-        return parsed_code(self._path, self.text) if self.text else None
+        return _parsed(self._path, self.text) if self.text else None
