@@ -3,6 +3,7 @@
 import re
 
 from hook_events import Conversation
+from support import note_file
 
 FAR = "".join(f"\n\ndef step_{number}(value):\n    return value + {number}\n" for number in range(30))
 LEDGER = f"""RATE = 3
@@ -41,3 +42,14 @@ def test_a_note_is_shown_at_its_own_edits_however_the_file_has_changed_around_it
     assert marks("total = amount", "total = +amount") == [""]
     repo.git("checkout", "--", ".")
     assert marks("return value + 4\n", "return rounded(value)\n") == [""]
+
+
+def test_a_note_that_was_edited_in_place_is_read_again_at_the_next_prompt(repo, project):
+    repo.write("ledger.py", LEDGER)
+    repo.commit()
+    note = project.memorize("Finance signs off on Fridays.").memory.id
+    talk, file = Conversation(repo), note_file(note)
+    assert talk.shell("npm install") == ""
+    file.write_text(file.read_text().replace("---\n", "---\ntriggers:\n- command: npm\n", 1))
+    talk.prompt("Rename the dashboard")
+    assert note in talk.shell("npm install")

@@ -55,6 +55,7 @@ class _Catalogue(NamedTuple):
     last_save: float = 0
     folder_id: str = ""
     """Of the checkout, since another project may take its place."""
+    version: int = 0
     rules: tuple[str, ...] = ()
 
 
@@ -126,6 +127,11 @@ class CachedNotes:
     def renew(self) -> None:
         """Also notices a file that was edited in place, which leaves its folder as it was."""
         self._catalogue = self._rebuilt
+
+    def renew_if_edited(self, store: NoteStore) -> None:
+        """For a hook that has the refreshed store anyway."""
+        if self._catalogue.version != _version_of(store):
+            self.renew()
 
     def close(self) -> None:
         self._cache.close()
@@ -240,6 +246,7 @@ class CachedNotes:
             files={note_id: entry.file for note_id, entry in anchored.items()},
             places={note_id: _places(entry) for note_id, entry in anchored.items()},
             last_save=max((entry.created for entry in store.entries.values() if not entry.is_shared), default=0),
+            version=_version_of(store),
             folder_id=store.identity.folder_id,
             rules=tuple(self._current_rules),
         )
@@ -274,6 +281,10 @@ class CachedNotes:
 def pending_states(assessment: Assessment) -> list[AnchorState]:
     """Of the code whose file is not there, and which nothing has followed yet."""
     return [verdict.state for verdict in (*assessment.anchors, *assessment.evidence) if verdict.is_pending]
+
+
+def _version_of(store: NoteStore) -> int:
+    return hash(frozenset(entry.signature for entry in store.entries.values()))
 
 
 def _places(entry: Entry) -> list[AnchorPlace]:

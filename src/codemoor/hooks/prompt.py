@@ -23,6 +23,7 @@ def on_prompt(prompt: str, engine: Engine, session: Session) -> str:
     notes = engine.notes()
     if _REQUEST_WORDS.issuperset(words(prompt)) or not notes.may_have_notes or not engine.context.store.entries:
         return ""
+    notes.renew_if_edited(engine.context.store)
     # The ranker imports numpy, which a hook without a server pays for only now.
     from codemoor.notes.recall.candidates import Candidates
     from codemoor.notes.recall.question import named_code
