@@ -21,7 +21,7 @@ from codemoor.retrieval.words import identifiers, pack, terms, text_key
 
 _EMBEDDED_TEAM_NOTES, _EMBEDDED_UNASKED = 30, 20
 _NEAREST = 300
-_USUAL_VAGUENESS = 0.06
+_USUAL_VAGUENESS = 0.05
 
 
 class Candidate(NamedTuple):

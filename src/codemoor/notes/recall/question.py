@@ -1,8 +1,8 @@
 """Reads what a user typed: the pieces of a long text, and the code that it names."""
 
 import re
-import textwrap
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from codemoor.retrieval.words import identifiers, query_terms
 
@@ -28,7 +28,8 @@ USUAL_REQUESTS = (
 )
 """A note that is close to these is close to any request, whatever that is about."""
 
-_PIECE_CHARACTERS, _PIECES_AT_EACH_END = 800, 2
+_WHOLE_CHARACTERS, _PROSE_CHARACTERS, _PASTED_CHARACTERS = 800, 500, 300
+_LETTERS_IN_PROSE = 0.88
 _UNSAID_TERMS = 4
 _SYMBOL, _FILE = 12.0, 8.0
 _LOOKS_LIKE_CODE = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]")
@@ -37,12 +38,17 @@ _PATH = re.compile(r"[\w@+./\[\]-]+")
 
 
 def pieces(question: str) -> list[str]:
-    """A model reads only so much. Around a long paste, the start and the end say what is wanted."""
-    if len(question) <= _PIECE_CHARACTERS:
+    """A model reads only so much. Of a long text: both ends of the prose, and the end of a paste, with its error."""
+    if len(question) <= _WHOLE_CHARACTERS:
         return [question]
-    width = len(question) // -(-len(question) // _PIECE_CHARACTERS) + 40
-    cut = textwrap.wrap(question, width, break_on_hyphens=False)
-    return list(dict.fromkeys(cut[:_PIECES_AT_EACH_END] + cut[-_PIECES_AT_EACH_END:])) or [question]
+    lines = list(filter(None, map(str.strip, question.splitlines())))
+    prose, pasted = "\n".join(filter(_is_prose, lines)), "\n".join(filterfalse(_is_prose, lines))
+    cut = prose[:_PROSE_CHARACTERS], prose[-_PROSE_CHARACTERS:], pasted[-_PASTED_CHARACTERS:]
+    return list(dict.fromkeys(filter(None, cut))) or [question]
+
+
+def _is_prose(line: str) -> bool:
+    return " " in line and sum(map(str.isalpha, line)) + line.count(" ") >= _LETTERS_IN_PROSE * len(line)
 
 
 def dilution(text: str) -> float:

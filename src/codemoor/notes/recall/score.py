@@ -36,7 +36,7 @@ _LINKED, _LINKING_NOTES = 0.15, 5
 
 _NO_NOTE = 3.3
 """The fit of the chance that no note helps."""
-_UNASKED, _RIVALRY = 3, 0.85
+_UNASKED, _RIVALS, _RIVALRY = 3, 80, 0.85
 
 
 class _Bar(NamedTuple):
@@ -90,16 +90,15 @@ def _fit_to_piece(index: NoteIndex, match: Match) -> Scores:
 def standing_out(fit: Scores, has_model: bool) -> list[int]:
     """The positions of the notes worth showing unasked, best first.
 
-    The best must outweigh the rest of the store together, and brings along those that are as good. A small store is
+    The best must outweigh its nearest rivals together, and brings along those that are as good. A small store is
     filled up with notes on something else, or else the least bad of three would always stand out.
     """
     bar = _BAR if has_model else _BAR_IN_WORDS
     absent = np.full(max(SMALL_STORE - len(fit), 0), bar.unrelated_fit)
-    leading = best(fit, _UNASKED)
-    rivals = np.logaddexp.reduce(np.concatenate([np.delete(fit, leading), absent, [_NO_NOTE]]))
+    rivals = np.logaddexp.reduce(np.concatenate([np.sort(fit)[-_RIVALS:-_UNASKED], absent, [_NO_NOTE]]))
     if fit.max() - _RIVALRY * rivals < bar.lead:
         return []
-    return [position for position in leading.tolist() if fit[position] >= fit.max() - bar.tie]
+    return [position for position in best(fit, _UNASKED).tolist() if fit[position] >= fit.max() - bar.tie]
 
 
 def score(index: NoteIndex, matches: Sequence[Match], fit: Scores, gains: Mapping[int, float]) -> Relevance:
