@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,14 +64,22 @@ class NoteIndex:
         self._is_branch = is_branch
         self._background = background
         self._postings = Postings([])
+        self._sessions: dict[str, list[int]] = {}
+        self._messages: list[int] = []
+        self._stamped_branches: set[str] = set()
         self._times = np.zeros(0, np.float64)
         self._timeline_keys = np.zeros(0, np.int64)
         self.extend(entries)
 
     def extend(self, entries: list[Entry]) -> None:
         for position, entry in enumerate(entries, len(self.entries)):
-            self.positions[entry.note.id] = position
-            self.entity_graph.add(position, entry.note)
+            note = entry.note
+            self.positions[note.id] = position
+            self.entity_graph.add(position, note)
+            self._sessions.setdefault(note.session, []).append(position)
+            self._stamped_branches.update(stamp.branch for anchor in note.anchors for stamp in anchor.stamps)
+            if is_message(note):
+                self._messages.append(position)
         self.entries += entries
         self._postings.extend([entry.bags for entry in entries])
         self.is_question = np.append(
@@ -111,11 +119,10 @@ class NoteIndex:
 
         Any other session is a git branch. One that has been deleted is known by the stamps that were made on it.
         """
-        notes = [entry.note for entry in self.entries]
-        stamped = {stamp.branch for note in notes for anchor in note.anchors for stamp in anchor.stamps}
-        sessions = {note.session for note in notes} - stamped - {""}
-        named = {session for session in sessions if not self._is_branch(session)}
-        return np.array([note.session in named or is_message(note) for note in notes], np.bool_)
+        named = (one for one in self._sessions.keys() - self._stamped_branches if one and not self._is_branch(one))
+        conversation = np.zeros(len(self.entries), np.bool_)
+        conversation[[*self._messages, *chain.from_iterable(self._sessions[session] for session in named)]] = True
+        return conversation
 
     @cached_property
     def timeline(self) -> _Timeline:
@@ -135,8 +142,8 @@ class NoteMatcher:
         self._store = context.store
         self._checkout = context.checkout
         self._branches: set[str] = set()
-        self._sessions: set[str] = set()
-        """Those for which git was asked."""
+        self._looked_up: set[str] = set()
+        """The sessions that have been compared with git's branches."""
         self._index = NoteIndex([], self._store.incoming, self.is_branch)
         self._removals = self._store.removals
         self._vector_stores = note_stores(self._store.cache)
@@ -159,12 +166,13 @@ class NoteMatcher:
         return self.index.entries
 
     def is_branch(self, session: str) -> bool:
-        if session == self._checkout.head().branch:
-            return True
-        if session not in self._sessions and self._checkout.git_dir:
-            self._sessions = {entry.note.session for entry in self._store.entries.values()} | {session}
-            listed = git(self._checkout.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
-            self._branches.update((listed or "").split())
+        if session not in self._looked_up and self._checkout.git_dir:
+            self._branches.add(self._checkout.head().branch or "")
+            if session not in self._branches:
+                listed = git(self._checkout.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+                self._branches.update((listed or "").split())
+                self._looked_up.update(entry.note.session for entry in self._store.entries.values())
+            self._looked_up.add(session)
         return session in self._branches
 
     def by_meaning(
