@@ -21,13 +21,13 @@ _FAINT_FIT = 0.01
 
 _RELATED, _ANSWER = 0.15, 0.28
 """The evidence that a note needs to be listed at all, and to be an answer by itself."""
-_ANSWER_FIT, _CHANCE = 2.1, 0.5
+_ANSWER_FIT, _CHANCE = 2.3, 0.5
 """A symptom shares few words with its note, so a good fit makes an answer too. More notes fit better by chance."""
 _ANSWER_IN_WORDS = 0.17
 """Without a model, the coverage that an answer needs."""
 _NEAR_THE_BEST = 0.42
 """A note that is no answer by itself stays if it has this share of the best score."""
-_WORDS_IN_CONVERSATION = 0.35
+_WORDS_IN_CONVERSATION = 0.2
 """The share of the score that goes to words, since what was said is asked for in much the same words."""
 _EARLIER, _AFTER_A_QUESTION, _LATER, _TWO_AWAY = 0.2, 0.5, 0.1, 0.1
 """What a note in a conversation gains from the scores of its neighbours in time."""
