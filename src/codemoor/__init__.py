@@ -52,6 +52,10 @@ if TYPE_CHECKING:
     from codemoor.notes.status import MemoryLink as MemoryLink
     from codemoor.notes.store.captures import Purged as Purged
     from codemoor.notes.verify import Verification as Verification
+    from codemoor.review.records import ChangedSymbol as ChangedSymbol
+    from codemoor.review.records import LeftBehind as LeftBehind
+    from codemoor.review.records import Review as Review
+    from codemoor.review.records import SuggestedTest as SuggestedTest
     from codemoor.team.records import Team as Team
 
 # Imported on first use, so that `--help` and a server's handshake pay for none of it.
@@ -75,6 +79,7 @@ _EXPORTS = {
     "notes.status": ("EntityRelation", "Memory", "MemoryLink"),
     "notes.store.captures": ("Purged",),
     "notes.verify": ("Verification",),
+    "review.records": ("ChangedSymbol", "LeftBehind", "Review", "SuggestedTest"),
     "team.records": ("Team",),
 }
 __all__ = ["open"]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from codemoor.api.render import code, knowledge, notes, project, proposals
+from codemoor.api.render import code, knowledge, notes, project, proposals, review
 from codemoor.api.render.reply import Reply, as_json, fit, printable
 from codemoor.code.requests import (
     GraphRequest,
@@ -40,6 +40,7 @@ from codemoor.notes.requests import (
     SummarizeRequest,
     VerifyRequest,
 )
+from codemoor.review.requests import ReviewRequest
 
 if TYPE_CHECKING:
     from codemoor.api.project import Project
@@ -132,6 +133,7 @@ GREP = _command("grep", GrepRequest, code.matches_reply)
 SIGNATURES = _command("signatures", SignaturesRequest, code.signatures_reply)
 GRAPH = _command("graph", GraphRequest, code.graph_reply)
 DRIFT = _command("drift", DriftRequest, code.drift_reply, pages_reply=True)
+REVIEW = _command("review", ReviewRequest, review.review_reply)
 MEMORIZE = _command("memorize", MemorizeRequest, notes.saved_reply)
 REMEMBER = _command("remember", RememberRequest, notes.recall_reply)
 FORGET = _command("forget", ForgetRequest, notes.forgotten_reply, pages_reply=True)
@@ -140,7 +142,7 @@ KNOWLEDGE = _command("knowledge", KnowledgeRequest, knowledge.knowledge_reply)
 PROPOSALS = _command("proposals", ProposalsRequest, proposals.waiting_reply, pages_reply=True)
 
 COMMANDS = (
-    *(SEARCH, GREP, SIGNATURES, GRAPH, DRIFT, MEMORIZE, REMEMBER, FORGET, VERIFY, PROPOSALS),
+    *(SEARCH, GREP, SIGNATURES, GRAPH, DRIFT, REVIEW, MEMORIZE, REMEMBER, FORGET, VERIFY, PROPOSALS),
     replace(KNOWLEDGE, defaults={"session": "default"}),
     _command("box", BoxRequest, knowledge.knowledge_reply),
     _command("show", ShowRequest, notes.memory_text),
@@ -167,6 +169,7 @@ MAP_TOOLS = (
     _tool("view_signatures", SIGNATURES),
     _tool("graphrag", GRAPH),
     _tool("drift", DRIFT),
+    _tool("review", REVIEW),
 )
 
 MEMORY_TOOLS = (

@@ -42,6 +42,7 @@ from codemoor.notes.requests import (
     VerifyRequest,
 )
 from codemoor.repo.checkout import find_checkout
+from codemoor.review.requests import ReviewRequest
 from codemoor.team.requests import TeamRequest
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ if TYPE_CHECKING:
     from codemoor.notes.status import Memory
     from codemoor.notes.store.captures import Purged
     from codemoor.notes.verify import Verification
+    from codemoor.review.records import Review
     from codemoor.team.background import BackgroundSync
     from codemoor.team.records import Team
 
@@ -165,6 +167,13 @@ class Project:
         from codemoor.drift.check import find_drift
 
         return find_drift(self._context.index, request)
+
+    @_takes(ReviewRequest)
+    def review(self, request: ReviewRequest) -> Review:
+        """What the work since HEAD left `since` touched, uncommitted work included. By default, the default branch."""
+        from codemoor.review.review import review
+
+        return review(self._context.refreshed(), request)
 
     @_takes(MemorizeRequest)
     def memorize(self, request: MemorizeRequest) -> Saved:

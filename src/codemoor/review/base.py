@@ -1,0 +1,34 @@
+"""Finds the change that a review is about."""
+
+from typing import NamedTuple
+
+from codemoor.anchors.follow.versions import Tree, TreeChange, differences
+from codemoor.core.errors import InputError
+from codemoor.core.text import shorten
+from codemoor.notes.context import Context
+from codemoor.repo.paths import select
+from codemoor.review.requests import ReviewRequest
+
+
+class Change(NamedTuple):
+    base: str
+    """What the working tree is compared with, in words."""
+    tree: Tree
+    """All files at the base."""
+    files: TreeChange
+    """All that differ, since code may have moved out of the paths that were asked for."""
+    selected: set[str]
+    """Those of them that were asked for."""
+
+
+def find_change(context: Context, request: ReviewRequest) -> Change:
+    versions = context.judge.versions
+    reference = request.since or "HEAD"
+    tree = versions.history.tree(versions.history.fork_point(reference))
+    if tree is None:
+        raise InputError(f"since cannot be {shorten(reference, 80)!r}: git finds no commit that it shares with HEAD.")
+    files = TreeChange(versions, *differences(tree, versions.working_tree))
+    selected = files.paths
+    if request.paths:
+        selected = {path for one in request.paths for path in select(context.checkout, one, files.paths)}
+    return Change(reference, tree, files, selected)
