@@ -158,6 +158,15 @@ class GraphView:
             )
         return GraphNode(node, "file", path, 1, max(self._line_count(path), 1), None, depth, count)
 
+    def node_at(self, path: str, line: int) -> str:
+        """The innermost symbol around the line, else the file. A route gives way to the handler that it names."""
+        around = [
+            (symbol.end_line - symbol.start_line, -position, node)
+            for position, (node, symbol) in enumerate(self._symbols_in(path).items())
+            if symbol.start_line <= line <= symbol.end_line and not symbol.handler
+        ]
+        return min(around)[2] if around else path
+
     def parent(self, node: str) -> str | None:
         return self._tree(self.path_of(node))[0].get(node)
 
