@@ -21,8 +21,9 @@ _FAINT_FIT = 0.01
 
 _RELATED, _ANSWER = 0.15, 0.28
 """The evidence that a note needs to be listed at all, and to be an answer by itself."""
-_ANSWER_FIT, _CHANCE = 2.3, 0.5
+_ANSWER_FIT, _CHANCE = 2.0, 0.5
 """A symptom shares few words with its note, so a good fit makes an answer too. More notes fit better by chance."""
+_SYMPTOM_TERMS = 4
 _ANSWER_IN_WORDS = 0.17
 """Without a model, the coverage that an answer needs."""
 _NEAR_THE_BEST = 0.42
@@ -104,7 +105,7 @@ def standing_out(fit: Scores, has_model: bool) -> list[int]:
 def score(index: NoteIndex, matches: Sequence[Match], fit: Scores, gains: Mapping[int, float]) -> Relevance:
     """For a question that was asked, which gets more than what stands out."""
     related, answers = np.any([_related_and_answers(match) for match in matches], axis=0)
-    if matches[0].similarities is not None:
+    if matches[0].similarities is not None and len(matches[0].words.matches) >= _SYMPTOM_TERMS:
         answers |= related & (fit >= _ANSWER_FIT + _CHANCE * np.log(index.searched / SMALL_STORE))
     related[list(gains)] = answers[list(gains)] = True
     scores = normalised(np.maximum(fit, _FAINT_FIT))
