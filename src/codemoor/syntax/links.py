@@ -161,6 +161,8 @@ class Facts:
     scopes: dict[str, ScopeFacts] = field(default_factory=dict)
     bindings: dict[str, dict[str, tuple[Expression, ...]]] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
+    references: list[Call] = field(default_factory=list)
+    """The uses that are no calls: of a value, a type or a property. `callee` is what is used."""
     imports: list[Import] = field(default_factory=list)
 
 

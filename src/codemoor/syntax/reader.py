@@ -57,6 +57,7 @@ class Reader(scopes.Visitor):
         self._variables: dict[tuple[str, str], str] = {}
         self._declared: set[tuple[str, str]] = set()
         self._calls: list[tuple[int, Call]] = []
+        self._references: list[tuple[int, Call]] = []
         self._passed_items: dict[int, Expression] = {}
         self._depth = 0
 
@@ -73,7 +74,8 @@ class Reader(scopes.Visitor):
             for name, bindings in scope.bindings.items():
                 for binding in bindings:
                     self._binding(name, binding, place)
-        self._assign_calls()
+        self.facts.calls = self._with_callers(self._calls)
+        self.facts.references = self._with_callers(self._references)
         return self.facts
 
     def _binding(self, name: str, binding: scopes.Binding, place: Place) -> None:
@@ -185,6 +187,11 @@ class Reader(scopes.Visitor):
         if written in self.item_callbacks and isinstance(callee, MemberOf) and (callback := first(arguments)):
             self._passed_items[callback.id] = Item(callee.owner)
 
+    def note_reference(self, used: Expression, name: Node, place: Place) -> None:
+        """A use that is no call. `name` is its last word."""
+        if used is not None:
+            self._references.append((name.start_byte, Call(used, "", line_of(name), place.scope, FILE)))
+
     def passed_item(self, function: Node) -> Expression:
         """The first argument of a function that is given to a method like `map`."""
         return self._passed_items.get(function.id)
@@ -192,16 +199,18 @@ class Reader(scopes.Visitor):
     def name(self, node: Node | None, place: Place) -> Name:
         return Name(place.scope, self.text(node))
 
-    def _assign_calls(self) -> None:
+    def _with_callers(self, calls: list[tuple[int, Call]]) -> list[Call]:
         """Gives each call the innermost symbol around it as its caller."""
         spans = [
             (one.parts[0].start_byte, one.parts[-1].end_byte, one.symbol.local_id) for one in self._parsed.definitions
         ]
         spans.sort(key=lambda span: (span[0], -span[1]), reverse=True)
         around: list[tuple[int, int, str]] = []
-        for start, call in sorted(self._calls, key=lambda call: call[0]):
+        found = []
+        for start, call in sorted(calls, key=lambda call: call[0]):
             while spans and spans[-1][0] <= start:
                 around.append(spans.pop())
             while around and around[-1][1] <= start:
                 around.pop()
-            self.facts.calls.append(call._replace(caller=around[-1][2]) if around else call)
+            found.append(call._replace(caller=around[-1][2]) if around else call)
+        return found

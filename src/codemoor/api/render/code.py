@@ -23,6 +23,7 @@ _PASSIVE = {
     "extends": "Extended by",
     "implements": "Implemented by",
     "imports": "Imported by",
+    "references": "Referenced by",
 }
 _NOTES = 20
 _LINES = 8

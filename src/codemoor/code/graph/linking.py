@@ -4,7 +4,18 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from codemoor.code.graph.resolver import OUTSIDE, UNKNOWN, Key, ModuleKey, ProjectFacts, Resolver, Value, Values, union
+from codemoor.code.graph.resolver import (
+    HOLDER_KINDS,
+    OUTSIDE,
+    UNKNOWN,
+    Key,
+    ModuleKey,
+    ProjectFacts,
+    Resolver,
+    Value,
+    Values,
+    union,
+)
 from codemoor.syntax.links import (
     EXTENDS,
     FILE,
@@ -25,7 +36,7 @@ from codemoor.syntax.links import (
 from codemoor.syntax.modules import Files
 from codemoor.syntax.records import Symbol, node_id
 
-EdgeType = Literal["contains", "imports", "calls", "extends", "implements"]
+EdgeType = Literal["contains", "imports", "calls", "references", "extends", "implements"]
 _RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
 
 
@@ -73,12 +84,15 @@ class _Linker:
         for one in self._facts.imports:
             self._import(one)
         routes = [symbol for symbol in self._symbols if symbol.kind == "route"]
-        for call in (*self._with_inline_routes(routes), *(self._handler_call(one) for one in routes if one.handler)):
+        handlers = [self._handler_call(one) for one in routes if one.handler]
+        for call in (*self._with_inline_routes(self._facts.calls, routes), *handlers):
             self._call(call)
         inheritance = _Inheritance(self._resolver, self._facts, self._add)
         for key, scope in self._facts.scopes.items():
             if scope.kind in ("class", "interface", "extension"):
                 inheritance.link(Value("definition", self._path, key))
+        for reference in self._with_inline_routes(self._facts.references, routes):
+            self._reference(reference, self._resolver.evaluate(self._path, reference.callee))
         edges = tuple(
             Edge(*ends, any(lines.values()), tuple(sorted(filter(None, lines)))) for ends, lines in self._lines.items()
         )
@@ -107,8 +121,13 @@ class _Linker:
 
     def _call(self, call: Call) -> None:
         resolver, source = self._resolver, node_id(self._path, call.caller)
-        callees = union(map(self._unaliased, resolver.callables(resolver.evaluate(self._path, call.callee))))
+        named = resolver.callables(resolver.evaluate(self._path, call.callee))
+        callees = union(map(self._unaliased, named))
+        if any(one not in callees and resolver.kind(one) in HOLDER_KINDS for one in named):
+            self._reference(call, named)
         if resolver.semantics.calling_a_type_converts:
+            if any(resolver.kind(one) in ("alias", "class", "interface") for one in callees):
+                self._reference(call, callees)
             callees = tuple(
                 OUTSIDE if resolver.kind(one) in ("alias", "class", "interface") else one for one in callees
             )
@@ -122,6 +141,13 @@ class _Linker:
                 resolver.kind(one) in ("outside", "accessor", *unnamed) for one in callees
             )
             self._loose.append(LooseCall(source, call.name, call.line, is_outside))
+
+    def _reference(self, use: Call, values: Values) -> None:
+        """The name of a base has its own edge, and needs no second one."""
+        source = node_id(self._path, use.caller)
+        for target in self._resolver.ids(values):
+            if target != source and not any((source, target, one) in self._lines for one in _RELATIONS.values()):
+                self._add(source, [target], "references", len(values) == 1, use.line)
 
     def _exact_overload(self, overloads: Values, arguments: tuple[Expression, ...]) -> Values:
         """The one overload whose parameter types equal the arguments' types, at the positions where they differ."""
@@ -137,20 +163,22 @@ class _Linker:
 
     def _unaliased(self, callee: Value) -> Values:
         """For a variable that holds a function or a class, that function or class. Otherwise the callee itself."""
+        if self._resolver.kind(callee) == "property":
+            return self._resolver.settled((callee,))
         if self._resolver.kind(callee) == "variable":
             held = self._resolver.settled((callee,))
             if len(self._resolver.ids(held)) == len(held):
                 return held
         return (callee,)
 
-    def _with_inline_routes(self, routes: list[Symbol]) -> list[Call]:
-        """The file's calls. A call inside an inline route handler gets the route as its caller."""
+    def _with_inline_routes(self, written: list[Call], routes: list[Symbol]) -> list[Call]:
+        """A call inside an inline route handler gets the route as its caller."""
         inline = [route for route in routes if not route.handler]
         if not inline:
-            return self._facts.calls
+            return written
         starts = {symbol.local_id: symbol.start_line for symbol in self._symbols}
         calls = []
-        for call in self._facts.calls:
+        for call in written:
             around = [
                 one for one in inline if starts.get(call.caller, 0) <= one.start_line <= call.line <= one.end_line
             ]

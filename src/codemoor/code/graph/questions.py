@@ -17,7 +17,7 @@ _FOLDERS = 40
 _SMALL_FOLDER = 8
 _MOST_USED = 25
 _LISTED_CALLS = 20
-_TYPE_ORDER = ("calls", "extends", "implements", "imports", "contains")
+_TYPE_ORDER = ("calls", "references", "extends", "implements", "imports", "contains")
 
 _Item = TypeVar("_Item")
 

@@ -36,6 +36,7 @@ Key = tuple[str, str]
 
 _MOST_VALUES = 8
 _NO_SCOPE = ScopeFacts("block", None)
+HOLDER_KINDS = ("property", "variable")
 _TYPE_KINDS = ("alias", "class", "interface")
 
 
@@ -186,13 +187,13 @@ class Resolver(_Lookups):
 
     def types(self, path: str, expression: Expression) -> Values:
         values = self._exported(self.evaluate(path, expression))
-        return self.settled(self.without(values, "function", "module", "object", "variable"))
+        return self.settled(self.without(values, "function", "module", "object", *HOLDER_KINDS))
 
     def settled(self, values: Values) -> Values:
-        """Replaces each variable with what it holds."""
-        if all(self.kind(value) != "variable" for value in values):
+        """Replaces each variable and property with what it holds."""
+        if all(self.kind(value) not in HOLDER_KINDS for value in values):
             return values
-        return union(self._held(one) if self.kind(one) == "variable" else (one,) for one in values)
+        return union(self._held(one) if self.kind(one) in HOLDER_KINDS else (one,) for one in values)
 
     def bound(self, path: str, scope: str, name: str) -> Values:
         """Empty when the scope does not bind the name."""
@@ -356,16 +357,14 @@ class Resolver(_Lookups):
             if not holder.path:
                 doubt = (UNKNOWN,) if self.semantics.first_base_wins else ()
             elif found := self.own_member(holder, name):
-                return union((doubt, *map(self._accessed, found)))
+                return union((doubt, found))
         if self.kind(definition) == "alias":
             return union(self.member(one, name) for one in self._held(definition))
         return self._through_wildcards(owner.path, owner.scope, name)
 
-    def _accessed(self, member: Value) -> Values:
-        return self._result(member, 0) if self.kind(member) == "property" else (member,)
-
     def _held(self, holder: Value) -> Values:
-        held = self._cached(("held", holder), lambda: self.settled(self.bound(holder.path, holder.scope, VALUE)))
+        name = returns(0) if self.kind(holder) == "property" else VALUE
+        held = self._cached(("held", holder), lambda: self.settled(self.bound(holder.path, holder.scope, name)))
         return held or (UNKNOWN,)
 
     def _instance(self, type_: Value) -> Values:
@@ -385,7 +384,7 @@ class Resolver(_Lookups):
 
     def _result(self, callee: Value, position: int) -> Values:
         kind = self.kind(callee)
-        if kind in ("function", "property"):
+        if kind == "function":
             return self.bound(callee.path, callee.scope, returns(position)) or (UNKNOWN,)
         if kind in _TYPE_KINDS:
             return self._instance(callee)

@@ -61,10 +61,11 @@ class GraphStore:
         return (edge for file in self._linked.files.values() for edge in file.edges)
 
     def used_files(self) -> dict[str, set[str]]:
-        """For each file, the other files that it has a certain edge to."""
+        """For each file, the other files that it has a certain edge to. Search ranks by this, without references."""
         blobs = self._linked.blobs
         for path in self._linked.files.keys() - self._used_files.keys():
-            targets = {edge.target for edge in self._linked.files[path].edges if edge.is_certain}
+            edges = self._linked.files[path].edges
+            targets = {edge.target for edge in edges if edge.is_certain and edge.type != "references"}
             self._used_files[path] = {one if one in blobs else one.partition("::")[0] for one in targets} - {path}
         return self._used_files
 
