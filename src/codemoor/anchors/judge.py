@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 from codemoor.anchors.fingerprints import FilePrints
 from codemoor.anchors.follow.known import KnownTrails
-from codemoor.anchors.follow.versions import TreeChange, Versions, differences
-from codemoor.anchors.kinds import kind_of
+from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.kinds.lines import text_then
 from codemoor.anchors.records import REPOSITORY, UNREAD, Anchor, Stamp, Trail, Verdict
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.verdicts import judge_anchor, with_lines
 from codemoor.code.index import CodeIndex
-from codemoor.core.errors import InputError
-from codemoor.core.text import shorten
 from codemoor.repo.checkout import is_on_disk, not_checked_out
 from codemoor.syntax.records import Symbol
 
@@ -128,34 +125,3 @@ class _IndexView:
 
     def trail(self, stamp: Stamp) -> Trail:
         return self._trails.trail(stamp)
-
-
-class BranchWork:
-    """The commits since HEAD left a reference, and what is not committed yet."""
-
-    def __init__(self, reference: str, judge: Judge) -> None:
-        history = judge.versions.history
-        tree = history.tree(history.fork_point(reference))
-        if tree is None:
-            raise InputError(
-                f"since cannot be {shorten(reference, 80)!r}: git finds no commit that it shares with HEAD. "
-                "Name a branch, tag or commit; in a shallow clone, fetch more history first."
-            )
-        self._change = TreeChange(judge.versions, *differences(tree, judge.versions.working_tree))
-
-    def touched(self, verdict: Verdict) -> bool:
-        stamp, change = verdict.stamp, self._change
-        if stamp is None:
-            return False
-        if verdict.state.status == "unknown":
-            return stamp.path in change.paths or change.versions.working_tree.get(stamp.path) == UNREAD
-        return kind_of(stamp).is_touched(verdict, stamp, change)
-
-    def wrote(self, path: str, first: int, last: int) -> bool:
-        """Whether the file lacked those lines before."""
-        if path not in self._change.paths:
-            return False
-        versions, blob = self._change.versions, (self._change.before or {}).get(path)
-        before = versions.texts({path: blob}).get(path, "") if blob else ""
-        lines = "\n".join(versions.index.lines(path)[first - 1 : last])
-        return f"\n{lines}\n" not in f"\n{before}\n"

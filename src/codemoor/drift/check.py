@@ -35,10 +35,10 @@ def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
     matches = matching_files(index, patterns) if patterns else []
     selected = {path for matched in matches for path in matched} if patterns else set(index.listing.files)
     survey = Survey(index, selected)
-    reports = [Report(axis, index.notices.warn) for axis in AXES if axis in wanted]
+    reports = [check_axis(survey, axis) for axis in AXES if axis in wanted]
     for report in reports:
-        for module in _CHECKS[report.axis]:
-            importlib.import_module(f"{__package__}.{module}").check(survey, report)
+        for warning in report.warnings:
+            index.notices.warn(warning)
 
     languages = {language for axis in wanted for language in _LANGUAGES[axis]}
     readable = {path for path in selected if language_name(path) in languages}
@@ -50,20 +50,27 @@ def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
         *_gaps(reports, readable),
     ]
 
-    silences = _Silences(survey)
-    found = [alert for report in reports for alert in sorted(set(report.alerts), key=_place)]
+    silences = Silences(survey)
+    found = [alert for report in reports for alert in report.sorted_alerts]
     return Drift(
         coverage=_coverage(reports, unchecked),
         unchecked=unchecked,
         files_read=len(readable & survey.paths),
-        alerts=_one_for_each_name(alert for alert in found if not silences.cover(alert)),
+        alerts=one_for_each_name(alert for alert in found if not silences.cover(alert)),
         checked={report.axis: report.checked for report in reports},
         skipped={report.axis: report.skipped.total() for report in reports},
         skip_reasons={report.axis: dict(report.skipped.most_common()) for report in reports},
-        silenced=len(_one_for_each_name(filter(silences.cover, found))),
+        silenced=len(one_for_each_name(filter(silences.cover, found))),
         warnings=index.notices.take(),
-        met_broken_file=bool(unread) or any(report.met_broken_file for report in reports),
+        met_broken_file=bool(unread) or any(report.broken_files for report in reports),
     )
+
+
+def check_axis(survey: Survey, axis: str) -> Report:
+    report = Report(axis)
+    for module in _CHECKS[axis]:
+        importlib.import_module(f"{__package__}.{module}").check(survey, report)
+    return report
 
 
 class _Silence(NamedTuple):
@@ -74,7 +81,7 @@ class _Silence(NamedTuple):
     matches: Callable[[str], bool]
 
 
-class _Silences:
+class Silences:
     def __init__(self, survey: Survey) -> None:
         self._silences: list[_Silence] = []
         index = survey.index
@@ -110,7 +117,7 @@ def _gaps(reports: list[Report], readable: set[str]) -> Iterator[str]:
     for report in reports:
         if report.skipped and not report.checked:
             yield f"{report.axis} ({report.skipped.most_common(1)[0][0]})"
-        elif report.is_incomplete:
+        elif report.warnings:
             yield f"part of {report.axis} (see the note)"
         for files in by_language(path for path in readable if language_name(path) not in _LANGUAGES[report.axis]):
             axes_without.setdefault(files, []).append(report.axis)
@@ -124,11 +131,7 @@ def _coverage(reports: list[Report], unchecked: list[str]) -> Literal["full", "p
     return "partial" if unchecked else "full"
 
 
-def _place(alert: DriftAlert) -> tuple[str, int, str]:
-    return alert.used.path, alert.used.line, alert.name
-
-
-def _one_for_each_name(alerts: Iterable[DriftAlert]) -> list[DriftAlert]:
+def one_for_each_name(alerts: Iterable[DriftAlert]) -> list[DriftAlert]:
     """The uses that one declaration would settle go together."""
     groups: dict[tuple[object, ...], list[DriftAlert]] = {}
     for alert in alerts:

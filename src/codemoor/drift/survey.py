@@ -1,13 +1,14 @@
 """What a check may look at, and where it reports."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import cached_property
 from typing import TypeVar
 
 from codemoor.code.index import CodeIndex
 from codemoor.drift.records import Declaration, DriftAlert, Use
+from codemoor.repo.files import ListedFile
 from codemoor.syntax.languages import language_name
 from codemoor.syntax.modules import FilePackage, Files, Layout, folders_above, join
 from codemoor.syntax.semantics import ModuleFinder
@@ -17,14 +18,16 @@ SCRIPTS = ("javascript", "svelte", "tsx", "typescript", "vue")
 _Facts = TypeVar("_Facts")
 
 COMPUTED = "spread or computed write"
+SUGGESTION = " Did you mean "
 
 
 class Survey:
     """The project at one moment. Declarations may be anywhere in it; uses count only in the `selected` files."""
 
-    def __init__(self, index: CodeIndex, selected: set[str]) -> None:
+    def __init__(self, index: CodeIndex, selected: set[str], files: Mapping[str, ListedFile] | None = None) -> None:
         self.index = index
-        self.paths = {path for path, file in index.listing.files.items() if not file.skipped}
+        self.files = index.listing.files if files is None else files
+        self.paths = {path for path, file in self.files.items() if not file.skipped}
         """The files that can be read. Secret files are not among them."""
         self.selected = self.paths & selected
 
@@ -67,23 +70,26 @@ class Survey:
 class Report:
     """One axis's verdicts. Each use gets exactly one: `declared`, `undeclared` or `skip`."""
 
-    def __init__(self, axis: str, warn: Callable[[str], None]) -> None:
+    def __init__(self, axis: str) -> None:
         self.axis = axis
-        self._warn = warn
-        self.is_incomplete = False
-        self.met_broken_file = False
+        self.warnings: list[str] = []
+        self.broken_files: list[str] = []
+        """Those of the warnings that are about a file which cannot be read."""
         self.alerts: list[DriftAlert] = []
         self.checked = 0
         self.skipped: Counter[str] = Counter()
 
+    @property
+    def sorted_alerts(self) -> list[DriftAlert]:
+        return sorted(set(self.alerts), key=lambda alert: (alert.used.path, alert.used.line, alert.name))
+
     def warn(self, message: str) -> None:
         """For a check that did not run."""
-        self.is_incomplete = True
-        self._warn(message)
+        self.warnings.append(message)
 
     def broken_file(self, message: str) -> None:
         """For a manifest, an example or a schema that cannot be read."""
-        self.met_broken_file = True
+        self.broken_files.append(message)
         self.warn(message)
 
     def declared(self) -> None:
@@ -107,7 +113,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append, or nothing. Letter case and underscores are the commonest slips, so they count for none."""
     by_letters = {_letters(one): one for one in sorted(known)}
     close = get_close_matches(_letters(name), by_letters, 1, 0.8)
-    return f" Did you mean {by_letters[close[0]]}?" if close else ""
+    return f"{SUGGESTION}{by_letters[close[0]]}?" if close else ""
 
 
 def _letters(name: str) -> str:

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from codemoor.anchors.judge import BranchWork
 from codemoor.anchors.records import REPOSITORY, AnchorState, Status, is_alarm, severity
 from codemoor.core import limits
 from codemoor.core.errors import StorageError
 from codemoor.evidence.records import Assessment
 from codemoor.notes.backup.export import remove_expired_exports
+from codemoor.notes.change import Change
 from codemoor.notes.confirm import confirmation, with_stamps
 from codemoor.notes.context import Context
 from codemoor.notes.edit import apply_edit
@@ -60,8 +60,8 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     anchored = asked or [entry.note for entry in store.anchored.values()]
     bound = sum(_is_bound(bound_note(context, note)) for note in anchored)
     if since:
-        work = BranchWork(since, context.judge)
-        notes = [note for note in notes if _is_touched(assess_note(context, note), work)]
+        work = Change(context, since)
+        notes = [note for note in notes if work.touches(assess_note(context, note))]
     confirmed = [note.id for note in notes if request.confirm and _can_confirm(note, context)]
     judged = []
     for done, note in enumerate(notes):
@@ -101,15 +101,6 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
 
 def _is_bound(note: Note) -> bool:
     return any(anchor.ref != REPOSITORY for anchor in (*note.anchors, *note.evidence))
-
-
-def _is_touched(assessment: Assessment, work: BranchWork) -> bool:
-    """A change that bears on a note may lie outside its own code, as in a constant that its lines use."""
-    # A file is touched by any edit, which says nothing of the lines in it that the note rests on.
-    anchors = [one for one in assessment.anchors if not assessment.evidence or one.state.status != "active"]
-    if any(map(work.touched, (*anchors, *assessment.evidence))):
-        return True
-    return any(work.wrote(one.path, *one.after) for one in assessment.findings if one.path and one.after)
 
 
 def _needs_a_look(assessment: Assessment) -> bool:

@@ -138,6 +138,12 @@ def not_checked_out(checkout: Checkout, path: str) -> str | None:
     return None
 
 
+def outside_sparse_checkout(checkout: Checkout) -> set[str]:
+    if checkout.git_dir is None or not (checkout.git_dir / "info" / "sparse-checkout").exists():
+        return set()
+    return {entry[2:] for entry in git_fields(checkout.root, "ls-files", "-z", "-t") if entry.startswith("S ")}
+
+
 def _belongs(folder: Path, root: Path) -> bool:
     """A package in an ignored `.venv`, or a folder under a repository of dotfiles, is a project of its own."""
     inside = f"./{folder.relative_to(root).as_posix()}"

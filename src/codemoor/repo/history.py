@@ -7,7 +7,7 @@ from typing import NamedTuple
 from codemoor.core import limits
 from codemoor.core.text import decode
 from codemoor.repo.checkout import Checkout, Head
-from codemoor.repo.git import git, git_bytes, git_fields, run_git
+from codemoor.repo.git import git, git_bytes, git_fields
 
 # Names come from stamps, which people can edit: nothing else may reach git as a revision.
 _OBJECT_NAME = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
@@ -137,14 +137,10 @@ class History:
         answers = zip(branches, map(bytes.split, found), strict=False)
         return {branch: fields[0].decode() for branch, fields in answers if fields[1:2] == [b"blob"]}
 
-    def fork_point(self, reference: str) -> str | None:
-        """Where HEAD's history leaves that of a branch, tag or commit."""
-        if self._checkout.git_dir is None or reference.startswith("-"):
-            return None
-        commit = git(self._checkout.root, "merge-base", reference, "HEAD")
-        if commit is None:
-            run_git(self._checkout.root, "rev-parse", "--git-dir")  # Raises if git, not the reference, is at fault.
-        return commit
+    def lacks_any(self, blobs: Iterable[str]) -> bool:
+        """A partial clone has only the versions that it has needed."""
+        names = set(filter(self._is_object, blobs))
+        return self._cat_file("--batch-check", names).count(b" blob ") < len(names)
 
     def _is_object(self, name: str) -> bool:
         return self._checkout.git_dir is not None and bool(_OBJECT_NAME.fullmatch(name))

@@ -112,7 +112,7 @@ class _NpmPackages:
     def __init__(self, survey: Survey, report: Report) -> None:
         self._survey = survey
         self._report = report
-        self._manifest = cache(lambda path: read_package(survey, path) if path in survey.index.listing.files else None)
+        self._manifest = cache(lambda path: read_package(survey, path) if path in survey.files else None)
         self._left_out = cache(self._read_left_out)
         self._above: dict[str, list[Manifest]] = {}
 
@@ -175,7 +175,7 @@ class _NpmPackages:
         roots = {join(folder, inner) for folder in folders_above(path) for inner in ("", "src", "app", "lib")}
         up = "../" * path.count("/")
         found = (self._survey.module(path, f"./{up}{join(root, spelled)}") for root in roots)
-        is_asset = any(join(root, spelled) in self._survey.index.listing.files for root in roots) and "/" in spelled
+        is_asset = any(join(root, spelled) in self._survey.files for root in roots) and "/" in spelled
         return is_asset or any(files and files != (path,) for files in found)
 
     def _is_generated(self, importer: str, written: str) -> bool:

@@ -181,7 +181,7 @@ def _is_guarded(call: Node) -> bool:
 
 def read_package(survey: Survey, path: str) -> Manifest | None:
     """None for a file that is there to set `type` or `main` for a folder."""
-    if skipped := survey.index.listing.files[path].skipped:
+    if skipped := survey.files[path].skipped:
         return Manifest(path, problem=f"it is skipped: {skipped}")
     try:
         settings = lenient_json(survey.text(path))

@@ -208,7 +208,7 @@ class _PythonProject:
     @cached_property
     def _local_names(self) -> set[str]:
         """Of every folder and file, since a module may be built from any of them, or put on the path at run time."""
-        parts = {part for path in self._survey.index.listing.files for part in path.split("/")}
+        parts = {part for path in self._survey.files for part in path.split("/")}
         modules = (part for part in parts if "." not in part or part.endswith(_MODULE_SUFFIXES))
         return {self._survey.layout.root_name, *(part.partition(".")[0] for part in modules)}
 

@@ -104,11 +104,11 @@ def find_manifests(survey: Survey) -> tuple[dict[str, list[Requirements]], set[s
     """By the folder that they speak for, the main one first. Then the paths of those that can stand alone."""
     by_folder: dict[str, list[Requirements]] = {}
     whole = set()
-    candidates = [path for path in survey.index.listing.files if path.endswith(_ENDINGS) and _reader(path)]
+    candidates = [path for path in survey.files if path.endswith(_ENDINGS) and _reader(path)]
     for path in sorted(candidates, key=lambda path: (path.count("/"), len(path), path)):
         manifest, folder, read = Requirements(path), posixpath.dirname(path), _reader(path)
         try:
-            if survey.index.listing.files[path].skipped == "binary":
+            if survey.files[path].skipped == "binary":
                 raise ValueError("it is skipped: binary")
             if path not in survey.paths:
                 manifest.is_computed = True

@@ -69,7 +69,7 @@ class Baselines:
         self._by_folder: dict[str, list[Placed]] = {}
         self._add_examples(report)
         # A file such as `.env.test` may hold secrets, so it is never opened. It may set whatever the tests read.
-        for path in filter(_SETTINGS_OF_A_MODE.search, survey.index.listing.files):
+        for path in filter(_SETTINGS_OF_A_MODE.search, survey.files):
             unread = Listing(is_baseline=False, doubt="may be set by an env file that is not opened")
             self._by_folder.setdefault(posixpath.dirname(path), []).append(Placed(path, unread, is_for_tests=True))
         for path, found in facts.items():
@@ -103,7 +103,7 @@ class Baselines:
         return shared
 
     def _add_examples(self, report: Report) -> None:
-        files = self._survey.index.listing.files
+        files = self._survey.files
         paths = sorted(filter(is_example, files), key=lambda path: (len(path), path))
         parsed = self._survey.facts(example_names, paths)
         for path in paths:

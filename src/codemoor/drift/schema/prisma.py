@@ -61,7 +61,7 @@ _Models = list[tuple[str, PrismaModel]]
 
 
 def check(survey: Survey, report: Report) -> None:
-    for path, listed in survey.index.listing.files.items():
+    for path, listed in survey.files.items():
         if listed.skipped == "binary" and path.endswith(".prisma"):
             report.broken_file(f"{path} cannot be read (binary), so writes to its models were not checked.")
     if not (files := survey.facts(_read_schema, survey.written_in("prisma"))):

@@ -1,0 +1,107 @@
+"""Which change is meant, which files it holds, and which notes it bears on."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+
+from codemoor.anchors.follow.versions import TreeChange, differences
+from codemoor.anchors.kinds import kind_of
+from codemoor.anchors.records import UNREAD, Verdict
+from codemoor.core.errors import InputError
+from codemoor.evidence.records import Assessment
+from codemoor.notes.context import Context
+from codemoor.repo.base import find_base
+from codemoor.repo.checkout import SHARED_FOLDER, checkout_at, git_dir_of, is_on_disk, outside_sparse_checkout
+from codemoor.repo.files import skipped_by_name
+from codemoor.repo.git import blob_of, git
+from codemoor.syntax.modules import folders_above
+
+
+class Change:
+    """The commits since HEAD left a reference, by default the default branch, and what is not committed yet."""
+
+    def __init__(self, context: Context, since: str | None) -> None:
+        self.commit, self.name, gap = find_base(context.checkout, since)
+        if problem := context.index_problem():
+            raise InputError(problem)
+        self._checkout, self._versions = context.checkout, context.judge.versions
+        history = self._versions.history
+        self.tree = history.tree(self.commit) or {}
+        """Every file at the start."""
+        self.files = self._changed_files()
+        self.unchecked = [gap] if gap else []
+        """What may be part of the change and cannot be seen, in words."""
+        if history.lacks_any((self.files.before or {}).values()):
+            self.unchecked.append(
+                f"earlier versions that this partial clone lacks (`git diff {self.commit}` gets them)"
+            )
+
+    def touches(self, assessment: Assessment) -> bool:
+        """A change that bears on a note may lie outside its own code, as in a constant that its lines use."""
+        # A file is touched by any edit, which says nothing of the lines in it that the note rests on.
+        anchors = [one for one in assessment.anchors if not assessment.evidence or one.state.status != "active"]
+        return (
+            any(map(self._touched, (*anchors, *assessment.evidence)))
+            or any(self._wrote(one.path, *one.after) for one in assessment.findings if one.path and one.after)
+            or any(self._has_commit(one.stamp.commit) for one in assessment.alarms if one.stamp)
+        )
+
+    def _changed_files(self) -> TreeChange:
+        """The index and git list different files, so not every difference between them is a change."""
+        checkout, listed = self._checkout, self._versions.index.listing.files
+        before, after = differences(self.tree, self._versions.working_tree)
+        sparse, is_nested = outside_sparse_checkout(checkout), cache(self._is_unchanged_repository)
+
+        def is_changed(path: str) -> bool:
+            if path not in after:
+                return not (is_on_disk(checkout, path) or path in sparse or f"/{SHARED_FOLDER}/" in f"/{path}")
+            if path not in before:
+                return listed[path].skipped != "symbolic link" and not any(map(is_nested, folders_above(path)))
+            return _blob_with_lf(checkout.root / path, after[path]) != before[path]
+
+        changed = set(filter(is_changed, {*before, *after}))
+        return TreeChange(
+            self._versions,
+            {path: UNREAD if skipped_by_name(path) else blob for path, blob in before.items() if path in changed},
+            {path: blob for path, blob in after.items() if path in changed},
+        )
+
+    def _is_unchanged_repository(self, folder: str) -> bool:
+        """Whether the folder is a repository of its own, other than a submodule that is now at another commit."""
+        root = self._checkout.root
+        if not (folder and git_dir_of(root / folder)):
+            return False
+        recorded = git(root, "rev-parse", "--quiet", "--verify", f"{self.commit}:{folder}")
+        return recorded in (None, checkout_at(root / folder, root).head().commit)
+
+    def _touched(self, verdict: Verdict) -> bool:
+        stamp = verdict.stamp
+        if stamp is None:
+            return False
+        if verdict.state.status == "unknown":
+            return stamp.path in self.files.paths or self._versions.working_tree.get(stamp.path) == UNREAD
+        return kind_of(stamp).is_touched(verdict, stamp, self.files)
+
+    def _wrote(self, path: str, first: int, last: int) -> bool:
+        """Whether the file lacked those lines before."""
+        if path not in self.files.paths:
+            return False
+        blob = (self.files.before or {}).get(path)
+        before = self._versions.texts({path: blob}).get(path, "") if blob else ""
+        lines = "\n".join(self._versions.index.lines(path)[first - 1 : last])
+        return f"\n{lines}\n" not in f"\n{before}\n"
+
+    def _has_commit(self, commit: str) -> bool:
+        """A note stamped there may be about code that came and went within the change."""
+        history, head = self._versions.history, self._versions.history.head.commit
+        return (
+            head != self.commit and history.is_ancestor(commit, head) and not history.is_ancestor(commit, self.commit)
+        )
+
+
+@lru_cache(maxsize=50_000)
+def _blob_with_lf(file: Path, _blob: str) -> str:
+    """Git may check a file out with CRLF, and store it with LF. The file's own blob is the key of the cache."""
+    try:
+        return blob_of(file.read_bytes().replace(b"\r\n", b"\n"))
+    except OSError:
+        return UNREAD
