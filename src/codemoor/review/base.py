@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from codemoor.anchors.follow.versions import Tree, TreeChange, differences
-from codemoor.core.errors import InputError
-from codemoor.core.text import shorten
+from codemoor.anchors.follow.versions import Tree, TreeChange
+from codemoor.notes import change as notes_change
 from codemoor.notes.context import Context
 from codemoor.repo.paths import select
 from codemoor.review.requests import ReviewRequest
@@ -22,12 +21,8 @@ class Change(NamedTuple):
 
 
 def find_change(context: Context, request: ReviewRequest) -> Change:
-    versions = context.judge.versions
-    reference = request.since or "HEAD"
-    tree = versions.history.tree(versions.history.fork_point(reference))
-    if tree is None:
-        raise InputError(f"since cannot be {shorten(reference, 80)!r}: git finds no commit that it shares with HEAD.")
-    files = TreeChange(versions, *differences(tree, versions.working_tree))
+    change = notes_change.Change(context, request.since)
+    reference, tree, files = change.name, change.tree, change.files
     selected = files.paths
     if request.paths:
         selected = {path for one in request.paths for path in select(context.checkout, one, files.paths)}
