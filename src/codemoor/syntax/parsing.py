@@ -49,6 +49,11 @@ def matches(root: Node, language: Language, queries: tuple[str, ...]) -> list[tu
     return cursor.matches(root, progress_callback=lambda _offset: time.monotonic() > deadline)
 
 
+def captures(root: Node, language: Language, query: str) -> dict[str, list[Node]]:
+    """The nodes that the query captures under each name, in no order."""
+    return tree_sitter.QueryCursor(_query(language, (query,))).captures(root)
+
+
 @cache
 def _grammar(language: Language) -> tree_sitter.Language:
     module, _, function = language.grammar.partition(":")

@@ -25,7 +25,8 @@ from codemoor.syntax.links import (
     ScopeFacts,
     ScopeKind,
 )
-from codemoor.syntax.nodes import first, line_of, parts, source_of
+from codemoor.syntax.nodes import first, last, line_of, parts, source_of
+from codemoor.syntax.parsing import captures
 from codemoor.syntax.symbols import ParsedFile
 
 _MOST_VALUES = 12
@@ -45,6 +46,8 @@ class Reader(scopes.Visitor):
     """The language's binder finds the names. A visitor takes a node and its place, and adds what binds no name."""
 
     binder: ClassVar[type[scopes.Scopes]]
+    uses: ClassVar[str] = ""
+    """The file of a query that captures each name and member as `@use`, and as `@skip` code that has no use in it."""
     has_overloads: ClassVar[bool] = False
     item_callbacks: ClassVar[frozenset[str]] = frozenset()
     """The methods of lists that pass each item to a function."""
@@ -74,9 +77,39 @@ class Reader(scopes.Visitor):
             for name, bindings in scope.bindings.items():
                 for binding in bindings:
                     self._binding(name, binding, place)
+        if self.uses:
+            self._note_uses(captures(self._parsed.root, self._parsed.language, self.uses))
         self.facts.calls = self._with_callers(self._calls)
         self.facts.references = self._with_callers(self._references)
         return self.facts
+
+    def _note_uses(self, captured: dict[str, list[Node]]) -> None:
+        """Each use is a reference, but for what is declared there, called, or local."""
+        taken = {*self._symbols, *(start for start, call in self._calls if isinstance(call.callee, Name | MemberOf))}
+        for scope in self.scopes.all[1:]:
+            taken.update(one.node.start_byte for bindings in scope.bindings.values() for one in bindings)
+        skips = sorted((node.byte_range for node in captured.get("skip", ())), reverse=True)
+        skipped_until = 0
+        # A member comes before its last word, which is then no use of its own.
+        for node in sorted(captured.get("use", ()), key=lambda node: (node.start_byte, -node.end_byte)):
+            while skips and skips[-1][0] <= node.start_byte:
+                skipped_until = max(skipped_until, skips.pop()[1])
+            word = last(node) or node
+            if node.start_byte < skipped_until or word.start_byte in taken:
+                continue
+            taken.add(word.start_byte)
+            scope = self.scopes.around(node)
+            place = self._places[scope]
+            used = self.value(node, place)
+            if not (isinstance(used, Name) and self.is_local(used.name, scope)):
+                self.note_reference(used, word, place)
+
+    def is_local(self, name: str, scope: scopes.Scope) -> bool:
+        """True for a parameter or a variable of a function. What it holds was referenced where it was assigned."""
+        declaring = self.scopes.declaring(name, scope)
+        if not declaring or declaring.kind not in ("block", "function"):
+            return False
+        return not any(one.kind == "import" or self.symbol_named(one.node) for one in declaring.bindings[name])
 
     def _binding(self, name: str, binding: scopes.Binding, place: Place) -> None:
         """Binds one name at the place of the scope that declares it."""

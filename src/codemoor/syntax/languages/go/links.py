@@ -39,6 +39,7 @@ _PACKAGE_NAME = "<package>"
 
 class GoReader(Reader):
     binder = GoScopes
+    uses = "go/references.scm"
 
     def __init__(self, parsed: ParsedFile) -> None:
         super().__init__(parsed)

@@ -48,6 +48,7 @@ def _method(name: str, arguments: int | None) -> str:
 
 class JavaReader(Reader):
     binder = JavaScopes
+    uses = "java/references.scm"
     has_overloads = True
     item_callbacks = frozenset({"allMatch", "anyMatch", "filter", "flatMap", "forEach", "ifPresent", "map"})
 

@@ -41,11 +41,15 @@ _EMPTY_BASES = ("ABC", "Generic", "Protocol", "object")
 _CLASS_METHODS = ("__new__", "__init_subclass__")
 _LITERALS = ("string", "concatenated_string", "integer", "float", "list", "dictionary", "set", "tuple")
 _QUOTED_TYPE = re.compile(r"""["'](?:Optional\[)?([A-Za-z_][\w.]*)(?:\[.*|\]| \| None)?["']""")
+_TYPE_NAME = re.compile(r"""Literal\[[^]]*|["'][^"']*["']|([^\W\d]\w*(?:\.\w+)*)""")
+_TYPING = re.compile(rf"Annotated|Callable|Optional|Tuple|Type|Union|tuple|type|{_LISTS.pattern}|{_MAPS.pattern}")
 
 
 class PythonReader(Reader):
     binder = PythonScopes
+    uses = "python/references.scm"
     scopes: PythonScopes
+    _types_read_until = 0
 
     def read(self) -> Facts:
         facts = super().read()
@@ -149,6 +153,36 @@ class PythonReader(Reader):
         if returned := node.child_by_field_name("return_type"):
             self.bind(self.inside(node).scope, RETURNS, self.typed(returned, place), declared=True)
 
+    @visits("type")
+    def _annotation(self, node: Node, place: Place) -> None:
+        self._quoted_types(node, place)
+
+    @visits("subscript")
+    def _subscript(self, node: Node, place: Place) -> None:
+        """An alias such as `Optional["Entry"]` is an annotation too."""
+        base = node.child_by_field_name("value")
+        if base and _TYPING.fullmatch(self.text(base.child_by_field_name("attribute") or base)):
+            self._quoted_types(node, place)
+
+    def _quoted_types(self, written: Node | None, place: Place) -> None:
+        """Notes the names in the forward references of a type."""
+        if not written or written.start_byte < self._types_read_until:
+            return
+        self._types_read_until, waiting = written.end_byte, [written]
+        while waiting:
+            node = waiting.pop()
+            if node.type == "string_content":
+                for name in filter(None, _TYPE_NAME.findall(self.text(node))):
+                    self.note_reference(_dotted(name, place), node, place)
+            elif node.type in ("subscript", "generic_type"):
+                base, *arguments = parts(node)
+                if node.type == "generic_type":
+                    arguments = parts(last(node))
+                if not self.text(base).endswith("Literal"):
+                    waiting += arguments[:1] if self.text(base).endswith("Annotated") else arguments
+            elif node.type != "call":
+                waiting += parts(node)
+
     @visits("return_statement", "yield")
     def _return(self, node: Node, place: Place) -> None:
         if node.type == "yield":
@@ -161,6 +195,8 @@ class PythonReader(Reader):
         callee = node.named_child(0)
         if callee and (node.type == "call" or callee.type != "call"):
             self.note_call(self.value(callee, place), callee.child_by_field_name("attribute") or callee, place)
+        if callee and self.text(callee.child_by_field_name("attribute") or callee) == "cast":
+            self._quoted_types(first(node.child_by_field_name("arguments")), place)
 
     def _value(self, node: Node, place: Place) -> Expression:
         field = node.child_by_field_name
@@ -169,6 +205,10 @@ class PythonReader(Reader):
                 return self.name(node, place)
             case "attribute":
                 return MemberOf(self.value(field("object"), place), self.field_text(node, "attribute"))
+            case "member_type":
+                return MemberOf(self.value(first(first(node)), place), self.text(last(node)))
+            case "dotted_name":
+                return _dotted(self.text(node), place)
             case "call":
                 return self._result(node, place)
             case "await" | "parenthesized_expression" | "named_expression" | "assignment":
@@ -208,8 +248,7 @@ class PythonReader(Reader):
             case "string":
                 # A forward reference: the name of a type, in quotes.
                 quoted = _QUOTED_TYPE.fullmatch(self.text(node))
-                head, *rest = quoted[1].split(".")[: limits.EXPRESSION_DEPTH] if quoted else [""]
-                return Typed(members(Name(place.scope, head), rest)) if quoted else None
+                return Typed(_dotted(quoted[1], place)) if quoted else None
         if place.owner and self.text(node).rpartition(".")[2] == "Self":
             return Typed(Defined(place.owner))
         return None if self.text(node).rpartition(".")[2] in ("Any", "object") else Typed(self.value(node, place))
@@ -226,3 +265,8 @@ class PythonReader(Reader):
         if _MAPS.fullmatch(name):
             return Holding(types[-1], is_map=True)
         return Holding(types[0]) if _LISTS.fullmatch(name) else Typed(self.value(base, place))
+
+
+def _dotted(path: str, place: Place) -> Expression:
+    head, *rest = path.split(".")[: limits.EXPRESSION_DEPTH]
+    return members(Name(place.scope, head), rest)

@@ -47,6 +47,7 @@ _SAME_VALUE = ("mut_pattern", "ref_pattern", "reference_pattern", "or_pattern")
 
 class RustReader(Reader):
     binder = RustScopes
+    uses = "rust/references.scm"
     item_callbacks = frozenset({"all", "and_then", "any", "filter", "filter_map", "find", "for_each", "map"})
 
     def __init__(self, parsed: ParsedFile) -> None:
@@ -234,12 +235,14 @@ class RustReader(Reader):
             if is_called:
                 self.note_call(chain, token, place)
                 chain = Result(chain)
+            elif before.type != "." and after.type not in (":", "=", "!") and not _is_local(chain):
+                self.note_reference(chain, token, place)
 
     def _value(self, node: Node, place: Place) -> Expression:
         match node.type:
             case "identifier" | "self":
                 return self._variable(node, place)
-            case "scoped_identifier":
+            case "scoped_identifier" | "scoped_type_identifier" | "type_identifier":
                 return self._path(node, place)
             case "field_expression":
                 return MemberOf(self.value(first(node), place), _field(self.field_text(node, "field")))
@@ -356,6 +359,10 @@ def _positions(pattern: Node) -> dict[Node, int]:
     """Of each part of a tuple pattern. Empty when a `..` leaves them open."""
     listed = [one for one in pattern.children if one.type == "_" or (one.is_named and not one.is_extra)]
     return {} if of_type(pattern, "remaining_field_pattern") else {one: at for at, one in enumerate(listed)}
+
+
+def _is_local(value: Expression) -> bool:
+    return isinstance(value, Name) and value.name.startswith(local(""))
 
 
 def _field(name: str | int) -> str:
