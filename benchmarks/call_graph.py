@@ -33,6 +33,7 @@ PACKAGES = (
     Package("rich", "15.0.0", "Python", True),
     Package("httpx", "0.29.0", "Python", True),
     Package("werkzeug", "3.1.3", "Python", False),
+    Package("click", "8.5.1", "Python", False),
     Package("rxjs", "7.8.2", "TypeScript", True),
     Package("@tanstack/query-core", "5.90.2", "TypeScript", True),
     Package("mobx", "6.13.7", "TypeScript", False),
@@ -63,8 +64,8 @@ def npm_unpack(requirement: str, folder: Path) -> Path:
     return folder / "package"
 
 
-def prepare(package: Package, work: Path) -> tuple[Path, list]:
-    """The package's source, and the oracle's answers for it."""
+def prepare(package: Package, work: Path) -> tuple[Path, list, list]:
+    """The package's source, and the oracle's answers for its calls and for all its uses of names."""
     label = f"{package.name.replace('/', '-')}-{package.version}"
     if package.language == "Python":
         source = pip_install(f"{package.name}=={package.version}", work / label, "--no-deps")
@@ -72,10 +73,13 @@ def prepare(package: Package, work: Path) -> tuple[Path, list]:
     else:
         source = npm_unpack(f"{package.name}@{package.version}", work / label) / "src"
         oracle = ["node", HERE / "call_graph_oracle.js", npm_unpack(TYPESCRIPT, work / TYPESCRIPT), source]
-    answers = work / f"{label}.json"
+    return source, kept(oracle, work / f"{label}.json"), kept([*oracle, "--uses"], work / f"{label}-uses.json")
+
+
+def kept(command: list, answers: Path) -> list:
     if not answers.exists():
-        answers.write_bytes(subprocess.check_output(oracle))
-    return source, json.loads(answers.read_bytes())
+        answers.write_bytes(subprocess.check_output(command))
+    return json.loads(answers.read_bytes())
 
 
 def without_suffix(node: str) -> str:
