@@ -97,14 +97,14 @@ class CodeIndex:
         return outline.symbol_named(local_id) if outline else None
 
     def named(self, name: str) -> list[Located]:
-        """Every symbol with exactly this name, by path."""
+        """Every symbol with exactly this name, by path. A test's title is no name."""
         corpus = self.corpus
         files, _ = corpus.defined.find(exact_term(name))
         return [
             Located(corpus.paths[file], symbol)
             for file in files
             for symbol in corpus.outlines[file].symbols
-            if symbol.name == name
+            if symbol.name == name and not symbol.is_title
         ]
 
     def lines(self, path: str) -> list[str]:

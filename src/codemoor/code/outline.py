@@ -104,7 +104,7 @@ def outline_of(path: str, text: str) -> Outline:
         names=pack(name_terms),
         own_names=pack([word_terms(name) for name in own_names]),
         roles=bytes(_role(chunk, symbols) if language else Role.OTHER for chunk in chunks),
-        defined=pack([[exact_term(symbol.name) for symbol in symbols]]),
+        defined=pack([[exact_term(symbol.name) for symbol in symbols if not symbol.is_title]]),
         chunk_keys=array("q", chunk_keys).tobytes(),
         damage=damage,
         packed=pickle.dumps((symbols, chunks), 5),
@@ -115,7 +115,7 @@ def _role(chunk: Chunk, symbols: tuple[Symbol, ...]) -> Role:
     if chunk.symbol == NO_SYMBOL:
         return Role.BETWEEN_SYMBOLS
     symbol = symbols[chunk.symbol]
-    if (*symbol.owners, symbol.name)[0] == "tests":  # Rust keeps them in the same file.
+    if symbol.is_title or (*symbol.owners, symbol.name)[0] == "tests":  # Rust keeps them in the same file.
         return Role.TEST
     return Role.FUNCTION if symbol.kind in FUNCTION_KINDS or symbol.kind == ROUTE else Role.OTHER
 
@@ -128,7 +128,7 @@ def _chunks_of_code(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator
         if symbol.kind == ROUTE:
             yield from _route(lines, symbol, position, owners)
             continue
-        if symbol.parent in kept_whole:
+        if symbol.parent in kept_whole and symbol.kind != "test":
             kept_whole.add(position)
             continue
         if symbol.kind in FUNCTION_KINDS and symbol.end_line - symbol.doc_line < CHUNK_LINES:

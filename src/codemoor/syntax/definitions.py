@@ -37,16 +37,23 @@ class Definition:
     """The later assignments to a constant or a variable, which are no symbols."""
     symbol: Symbol = field(init=False)
 
+    @property
+    def is_inline(self) -> bool:
+        """Code that is handed to a call, such as a test or a store's action. No other id or hash depends on it."""
+        return "inline" in self.captures
+
     def captured(self, name: str) -> Node | None:
         """The capture of that name, else the node's field of that name."""
         nodes = self.captures.get(name)
         return nodes[0] if nodes else self.node.child_by_field_name(name)
 
 
-def written_names(definition: Definition, source: bytes, language: Language) -> tuple[str, ...]:
+def written_names(
+    definition: Definition, source: bytes, language: Language, length: int = limits.NAME_CHARACTERS
+) -> tuple[str, ...]:
     """The owners that the definition itself names, and then its name."""
-    names = [name for owner in definition.captures.get("owner", ()) for name in _names(owner, source, language)]
-    names += _names(definition.name_node, source, language)
+    nodes = (*definition.captures.get("owner", ()), definition.name_node)
+    names = [shorten(name, length) for node in nodes for name in _names(node, source, language)]
     return (f"#{names[-1]}",) if definition.kind == "element" else tuple(names)
 
 
@@ -56,7 +63,7 @@ def _names(node: Node, source: bytes, language: Language) -> list[str]:
         text = text.partition("(")[0]
     is_path = kind in language.paths or kind in language.qualified
     names = re.split(r"::|\.", _TYPE_ARGUMENTS.sub("", text).lstrip(":")) if is_path else [text]
-    return [shorten(_unquoted(name.strip()), limits.NAME_CHARACTERS) for name in names]
+    return [_unquoted(name.strip()) for name in names]
 
 
 def _unquoted(name: str) -> str:
@@ -98,6 +105,8 @@ def signature_of(definition: Definition, source: bytes, language: Language, show
         written = source_of(body, source).strip()
         if value := written if _PLAIN_VALUE.fullmatch(written) else show(written):
             header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
+    elif body and definition.is_inline and body.parent == definition.node and (value := show(source_of(body, source))):
+        header += f" = {value}"
     return shorten(mask(header) if _MAY_HOLD_A_SECRET.search(header) else header, limits.SIGNATURE_CHARACTERS)
 
 

@@ -45,6 +45,10 @@ class Quirks:
             definition.captures.setdefault("owner", []).append(owner)
         return name
 
+    def is_inline_symbol(self, definition: Definition) -> bool:
+        """For a match with `@inline`, where the query alone cannot tell."""
+        return True
+
     def parameter_types(self, definition: Definition, source: bytes) -> list[str] | None:
         """What tells a function from its overloads. None for a definition that has no parameter list."""
         listed = definition.captured("parameters")

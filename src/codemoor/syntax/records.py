@@ -32,6 +32,8 @@ class Symbol(NamedTuple):
     """Of a route: the code that serves it, as a dotted name that means it in this file. Empty when it is inline."""
     is_companion: bool = False
     """An overload's signature or a setter: the bare name means the function or the getter beside it."""
+    is_title: bool = False
+    """Its name is a test's title, which code cannot use, and which often repeats the name of what is tested."""
 
     @property
     def qualified(self) -> str:

@@ -19,6 +19,8 @@ def redefinitions(parsed: ParsedFile, position: int) -> list[Definition]:
 
 def _is_replaceable(definition: Definition) -> bool:
     """Not a setter, an overload's signature, or what a second definition adds to, such as a class in Ruby."""
+    if definition.is_inline:
+        return False
     is_merged = definition.kind in _MERGED_KINDS or definition.node.type == "class"
     return not is_merged and "companion" not in definition.captures and definition.name_node.text != b"_"
 

@@ -8,16 +8,20 @@ from tree_sitter import Node
 
 from codemoor.core import limits
 from codemoor.core.masking import mask
+from codemoor.core.text import shorten
 from codemoor.syntax.definitions import Definition, signature_of, written_names
 from codemoor.syntax.languages import Language
 from codemoor.syntax.nodes import faults, is_comment, last_line, line_of, source_of
 from codemoor.syntax.parsing import matches, parse, readable
 from codemoor.syntax.quirks import Quirks, quirks_of
-from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol
+from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, without_suffix
 
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 # Each step back through a run of comments costs the length of the run.
 _DOC_LINES = 200
+_ESCAPED_QUOTE = re.compile(r"""\\(["'`])""")
+# Enough to hold the whole of a secret that starts within a name's length.
+_TITLE_CHARACTERS = 8 * limits.NAME_CHARACTERS
 _FIRST_ONLY_KINDS = VALUE_KINDS | {"rule"}
 _TABLE_MEMBERS = ("method_definition", "pair", "field")
 
@@ -50,11 +54,14 @@ def parse_file(text: str, language: Language) -> ParsedFile:
     if root is None:
         return ParsedFile(source, language, None, [], ((1, text.count("\n") + 1),))
     quirks = quirks_of(language)
-    found = _find(root, quirks)
+    matched = _find(root, quirks)
+    found = [one for one in matched if not one.is_inline]
     definitions = _nest(found, source, quirks)
     if repeated := _repeated_prototypes(definitions, source, quirks):
         definitions = _nest([one for one in found if one.name_node.id not in repeated], source, quirks)
     _tell_apart(definitions, source, quirks)
+    if inline := [one for one in matched if one.is_inline and quirks.is_inline_symbol(one)]:
+        definitions = _with_inline(definitions, inline, source, quirks)
     damage = list({(line_of(node), last_line(node)) for node in faults(root)}) if language.strict else []
     # Some grammars read conflict markers as shift operators.
     if "\n>>>>>>> " in text and (conflict := _MERGE_MARKER.search(text)):
@@ -68,10 +75,11 @@ def _find(root: Node, quirks: Quirks) -> list[Definition]:
     for _, captures in sorted(matches(root, quirks.language, quirks.language.queries), key=lambda match: match[0]):
         definition = _definition(captures, quirks)
         found.setdefault(definition.name_node.byte_range, definition)
-    return sorted(
-        (one for (start, end), one in found.items() if end > start and one.kind != "ignored"),
-        key=lambda one: (one.node.start_byte, -one.node.end_byte, one.name_node.start_byte),
-    )
+    return sorted((one for (start, end), one in found.items() if end > start and one.kind != "ignored"), key=_order)
+
+
+def _order(definition: Definition) -> tuple[int, int, int]:
+    return definition.node.start_byte, -definition.node.end_byte, definition.name_node.start_byte
 
 
 def _definition(captures: dict[str, list[Node]], quirks: Quirks) -> Definition:
@@ -118,6 +126,56 @@ def _nest(found: list[Definition], source: bytes, quirks: Quirks) -> list[Defini
     return definitions
 
 
+def _with_inline(
+    declared: list[Definition], inline: list[Definition], source: bytes, quirks: Quirks
+) -> list[Definition]:
+    """Notes store ids, so a helper inside a test keeps the one that it has without the test."""
+    definitions: list[Definition] = []
+    enclosing: list[_Enclosing] = []
+    for definition in sorted([*declared, *inline], key=_order):
+        while enclosing and not _encloses(enclosing[-1].definition.node, definition.node):
+            enclosing.pop()
+        _, owners, parent = enclosing[-1] if enclosing else (None, (), -1)
+        if not definition.is_inline:
+            definition.symbol = definition.symbol._replace(parent=parent)
+        elif len(enclosing) <= limits.SYMBOL_DEPTH:
+            names = (*owners, *_titles(definition, source, quirks.language))
+            _set_symbol(definition, names, definition.kind, parent, source, quirks)
+        else:
+            continue
+        enclosing.append(_Enclosing(definition, (*definition.symbol.owners, definition.symbol.name), len(definitions)))
+        definitions.append(definition)
+    _number([one for one in definitions if one.is_inline], {one.symbol.local_id for one in declared})
+    return definitions
+
+
+def _titles(definition: Definition, source: bytes, language: Language) -> list[str]:
+    """A title may be any text. It is masked here, since an id that a reply masks could not be passed back."""
+    titles = []
+    for written in written_names(definition, source, language, _TITLE_CHARACTERS):
+        printable = "".join(one if one.isprintable() else " " for one in _ESCAPED_QUOTE.sub(r"\1", written))
+        title = shorten(mask(" ".join(printable.split())), limits.NAME_CHARACTERS)
+        has_name = not without_suffix(f"_::{title}").endswith(":")
+        titles.append(title if has_name else f'"{title}"')
+    return titles
+
+
+def _number(inline: list[Definition], taken: set[str]) -> None:
+    """Numbers namesakes. A title may hold `::` or end like a suffix, so each id is split as a stored one is."""
+    uses, ordinals = Counter(one.symbol.qualified for one in inline), Counter[str]()
+    for definition in inline:
+        written = local_id = definition.symbol.qualified
+        ordinals[written] = ordinals[written] or int(written in taken)
+        while local_id in taken or uses[local_id] > int(local_id == written):
+            ordinals[written] += 1
+            local_id = f"{written}#{ordinals[written]}"
+        taken.add(local_id)
+        qualified = without_suffix(local_id)
+        *owners, name = qualified.split("::")
+        suffix = local_id.removeprefix(qualified)
+        definition.symbol = definition.symbol._replace(name=name, owners=tuple(owners), suffix=suffix)
+
+
 def _set_symbol(
     definition: Definition, names: tuple[str, ...], kind: str, parent: int, source: bytes, quirks: Quirks
 ) -> None:
@@ -126,8 +184,8 @@ def _set_symbol(
     definition.parts += quirks.parts_after(definition.parts[-1])
     first, last = definition.parts[0], definition.parts[-1]
     lines = line_of(first), last_line(last), _doc_line(first, source, quirks)
-    is_companion = "companion" in definition.captures
-    definition.symbol = Symbol(names[-1], names[:-1], "", kind, signature, *lines, parent, is_companion=is_companion)
+    is_companion, is_title = "companion" in definition.captures, definition.is_inline and kind == "test"
+    definition.symbol = Symbol(names[-1], names[:-1], "", kind, signature, *lines, parent, "", is_companion, is_title)
 
 
 def _encloses(outer: Node, node: Node) -> bool:

@@ -123,7 +123,8 @@ def _members(parsed: ParsedFile, position: int) -> Iterator[Definition]:
             member = parsed.definitions[index]
             if member.node.start_byte >= container.node.end_byte:
                 return
-            yield member
+            if not member.is_inline:
+                yield member
 
 
 def _bodies(member: Definition) -> Iterator[Node]:

@@ -17,10 +17,11 @@ def members(path: str, text: str) -> FileKeys:
     parsed = parse_file(text, language) if language else None
     if parsed is None or parsed.root is None:
         return FileKeys(errors=1)
-    owners = [one for one in parsed.definitions if one.symbol.name not in ("__init__", "constructor", "__construct")]
+    declared = [one for one in parsed.definitions if not one.is_inline]
+    owners = [one for one in declared if one.symbol.name not in ("__init__", "constructor", "__construct")]
     starts = [one.node.start_byte for one in owners]
-    taken = {one.symbol.qualified for one in parsed.definitions}
-    symbols = {one.name_node.id for one in parsed.definitions}
+    taken = {one.symbol.qualified for one in declared}
+    symbols = {one.name_node.id for one in declared}
     keys = []
     for _, captures in matches(parsed.root, parsed.language, parsed.language.members):
         kind = "variant" if "variant" in captures else "field"

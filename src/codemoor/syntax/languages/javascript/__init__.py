@@ -4,7 +4,9 @@ import re
 
 from tree_sitter import Node
 
+from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages import Language, declared
+from codemoor.syntax.languages.javascript import inline
 from codemoor.syntax.nodes import source_of
 from codemoor.syntax.parsing import blanked
 from codemoor.syntax.quirks import Pieces, Quirks
@@ -43,6 +45,9 @@ class ScriptQuirks(Quirks):
     def is_harmless(self, error: Node) -> bool:
         """The grammar stumbles on an `&` in the text of JSX."""
         return bool(_JSX_TEXT.fullmatch(error.text or b"") and error.parent and "jsx" in error.parent.type)
+
+    def is_inline_symbol(self, definition: Definition) -> bool:
+        return inline.is_symbol(definition)
 
     def shown_value(self, written: str) -> str:
         """The call that makes the value, without its arguments: `createStore(…)`."""

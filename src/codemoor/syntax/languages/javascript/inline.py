@@ -1,0 +1,99 @@
+"""Picks the actions of stores, the procedures of routers and the wrapped exports out of what `inline.scm` finds."""
+
+import re
+from itertools import islice
+
+from tree_sitter import Node
+
+from codemoor.core import limits
+from codemoor.syntax.definitions import Definition
+from codemoor.syntax.languages.javascript.scopes import FUNCTION_VALUES, key_of, parameters_of
+from codemoor.syntax.nodes import ancestors, first, parts
+from codemoor.syntax.scopes import text_of
+
+_PROCEDURES = ("query", "mutation", "subscription", "infiniteQuery")
+_PROCEDURE_BUILDER = re.compile(r"[\w.]*[pP]rocedure\b|build(er)?\.")
+_STORE_MAKER = re.compile(r"(create|createWithEqualityFn|(create|define)\w*Store)\b")
+_STORE_SECTIONS = ("actions", "getters", "mutations", "reducers")
+_AROUND_A_RESULT = (
+    "as_expression", "parenthesized_expression", "return_statement", "satisfies_expression", "statement_block",
+)  # fmt: skip
+
+
+def is_symbol(definition: Definition) -> bool:
+    """It also gives a nested entry the keys around it as owners."""
+    entry, value = definition.node, definition.node.child_by_field_name("value")
+    if definition.kind == "test":
+        return True
+    if definition.kind == "function":
+        return _wraps_code(definition.captures["body"][0], key_of(definition.name_node))
+    if value and value.type == "object":
+        # Redux's `name: { reducer, prepare }`
+        return _section(entry.parent) == "reducers"
+    is_procedure = value is not None and _is_procedure(value)
+    if value and value.type == "call_expression" and not (is_procedure or _wraps_function(value)):
+        return False
+    table, keys = _outermost(entry.parent or entry)
+    if _section(entry.parent) in _STORE_SECTIONS:
+        return True
+    definition.captures["owner"] = keys
+    return is_procedure or _is_state(table)
+
+
+def _wraps_code(call: Node, name: str | None) -> bool:
+    """`exports.pay = wrap(pay)` only exports the symbol of that name."""
+    arguments = parts(call.child_by_field_name("arguments"))
+    return _wraps_function(call) or any(one.type == "identifier" and text_of(one) != name for one in arguments)
+
+
+def _wraps_function(call: Node, depth: int = 0) -> bool:
+    arguments = parts(call.child_by_field_name("arguments")) if depth < limits.EXPRESSION_DEPTH else []
+    return any(one.type in FUNCTION_VALUES or _wraps_function(one, depth + 1) for one in arguments)
+
+
+def _is_procedure(value: Node) -> bool:
+    """tRPC's `publicProcedure.input(…).query(…)`, or an endpoint of RTK Query."""
+    callee = value.child_by_field_name("function")
+    if not callee or text_of(callee.child_by_field_name("property")) not in _PROCEDURES:
+        return False
+    return _wraps_function(value) or bool(_PROCEDURE_BUILDER.match(text_of(callee)))
+
+
+def _outermost(table: Node) -> tuple[Node, list[Node]]:
+    """The object that holds this one through entries and inline routers, and the keys that lead down from it."""
+    keys: list[Node] = []
+    for node in islice(ancestors(table), limits.EXPRESSION_DEPTH):
+        if node.type == "pair":
+            keys.insert(0, first(node) or node)
+        elif node.type == "object":
+            table = node
+        elif node.type not in ("arguments", "call_expression"):
+            break
+    return table, keys
+
+
+def _returning(table: Node | None) -> Node | None:
+    """The function whose result the object is."""
+    around = next((node for node in ancestors(table) if node.type not in _AROUND_A_RESULT), None) if table else None
+    return around if around and around.type in (*FUNCTION_VALUES, "function_declaration") else None
+
+
+def _section(table: Node | None) -> str | None:
+    """The key under which the object stands, or the function that returns it."""
+    holder = _returning(table) or table
+    entry = holder.parent if holder else None
+    return key_of(first(entry)) if entry and entry.type == "pair" else None
+
+
+def _is_state(table: Node) -> bool:
+    """Whatever the middleware, zustand's state and its slices come from a function that takes `set`."""
+    if not (function := _returning(table)):
+        return False
+    if (parameters := parameters_of(function)) and text_of(first(parameters[0]) or parameters[0]) in ("set", "_set"):
+        return True
+    for node in ancestors(function):
+        if node.type not in ("arguments", "call_expression"):
+            break
+        if _STORE_MAKER.match(text_of(node.child_by_field_name("function"))):
+            return True
+    return False
