@@ -1,5 +1,6 @@
 // Prints every call under a folder, with what the TypeScript compiler says that it calls.
-// Usage: node call_graph_oracle.js TYPESCRIPT_FOLDER SOURCE_FOLDER
+// With --uses, it prints every use of a name instead, with what the name means.
+// Usage: node call_graph_oracle.js TYPESCRIPT_FOLDER SOURCE_FOLDER [--uses]
 const path = require("path");
 const ts = require(path.resolve(process.argv[2]));
 const root = path.resolve(process.argv[3]);
@@ -26,15 +27,21 @@ function isDefinition(node) {
   return !ts.isParameter(node) && isFunction(node.initializer);
 }
 
-function definitions(call, name) {
-  let symbol = checker.getSymbolAtLocation(name);
-  if (symbol && symbol.flags & ts.SymbolFlags.Alias) symbol = checker.getAliasedSymbol(symbol);
+function declarations(symbol) {
+  const meant = symbol && symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+  return meant?.declarations ?? [];
+}
+
+function rows(nodes) {
+  return nodes
+    .filter((node) => !relative(node).startsWith("..") && (node.name || ts.isConstructorDeclaration(node)))
+    .map((node) => [relative(node), lineOf(node.name ?? node), node.name?.getText() ?? "constructor"]);
+}
+
+function called(call, name) {
   const signature = ts.isDecorator(call) ? undefined : checker.getResolvedSignature(call)?.declaration;
   const behind = isFunction(signature) && !signature.name ? signature.parent : signature;
-  return [...(symbol?.declarations ?? []), ...(behind ? [behind] : [])]
-    .filter((node) => !relative(node).startsWith("..") && isDefinition(node))
-    .filter((node) => node.name || ts.isConstructorDeclaration(node))
-    .map((node) => [relative(node), lineOf(node.name ?? node), node.name?.getText() ?? "constructor"]);
+  return rows([...declarations(checker.getSymbolAtLocation(name)), ...(behind ? [behind] : [])].filter(isDefinition));
 }
 
 function calleeOf(node) {
@@ -44,15 +51,40 @@ function calleeOf(node) {
   return ts.isJsxOpeningLikeElement(node) ? node.tagName : undefined;
 }
 
-const calls = [];
-function visit(node) {
+// What a name uses. The name of a declaration uses nothing, except in `{ name }`, as a value or as a pattern.
+function symbolUsed(name) {
+  const parent = name.parent;
+  if (ts.isShorthandPropertyAssignment(parent)) return checker.getShorthandAssignmentValueSymbol(parent);
+  if (ts.isBindingElement(parent) && ts.isObjectBindingPattern(parent.parent)) {
+    if (name === (parent.propertyName ?? parent.name) && !parent.dotDotDotToken) {
+      return checker.getTypeAtLocation(parent.parent).getProperty(name.text);
+    }
+  }
+  return parent.name === name && !ts.isPropertyAccessExpression(parent) ? undefined : checker.getSymbolAtLocation(name);
+}
+
+const isType = (node) => ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node) || ts.isEnumDeclaration(node);
+const isUsable = (node) => isDefinition(node) || isType(node) || ts.isModuleDeclaration(node) || ts.isAccessor(node);
+const found = [];
+
+function visitCalls(node) {
   let callee = calleeOf(node);
   while (callee && ts.isNonNullExpression(callee)) callee = callee.expression;
   if (callee) {
     const name = ts.isPropertyAccessExpression(callee) ? callee.name : callee;
-    calls.push([relative(node), lineOf(name), definitions(node, name)]);
+    found.push([relative(node), lineOf(name), called(node, name)]);
   }
-  ts.forEachChild(node, visit);
+  ts.forEachChild(node, visitCalls);
 }
+
+function visitUses(node) {
+  if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node) || ts.isJsxClosingElement(node)) return;
+  if (ts.isMemberName(node) && !ts.isExportAssignment(node.parent)) {
+    found.push([relative(node), lineOf(node), rows(declarations(symbolUsed(node)).filter(isUsable))]);
+  }
+  ts.forEachChild(node, visitUses);
+}
+
+const visit = process.argv.includes("--uses") ? visitUses : visitCalls;
 for (const file of files) visit(program.getSourceFile(file));
-console.log(JSON.stringify(calls));
+console.log(JSON.stringify(found));
