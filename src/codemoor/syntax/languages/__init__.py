@@ -199,6 +199,8 @@ class Language(NamedTuple):
     # The graph and routes
     reader: str = ""
     """The class in `links.py` that reads imports and calls."""
+    declarers: tuple[str, ...] = ()
+    """Without a reader: what declares a local. A keyword before it, its parent, or a list of `parameters`."""
     constructors: tuple[str, ...] = ()
     """The names of the methods that a call of their class runs."""
     frameworks: Mapping[str, list[str]] = {}
