@@ -44,8 +44,9 @@ class Conditions(NamedTuple):
     def hold_for(self, call: Run | str) -> bool:
         """`call` is a command, or the path of an edited file."""
         if isinstance(call, str):
-            matching = [glob for glob in self.globs if _covers(glob.removeprefix("!"), call)]
-            return bool(matching) and not any(glob.startswith("!") for glob in matching)
+            from codemoor.repo.paths import is_covered
+
+            return is_covered(self.globs, call)
         for words in call.stages:
             # The closer match decides: "use `npm ci`, never npm" allows one command of npm.
             broken, obeyed = (_closest(patterns, words) for patterns in (self.commands, self.wanted))
@@ -106,16 +107,6 @@ def _calls(actions: list[Action], engine: Engine) -> Iterator[tuple[str, Run | s
             file = Path(os.path.realpath(action.file))
             for checkout in engine.checkouts_holding(file):
                 yield "edit", file.relative_to(checkout.root).as_posix(), engine.notes(checkout)
-
-
-def _covers(glob: str, path: str) -> bool:
-    """As in .gitignore: a name without a folder matches at any depth, and a folder stands for all that is in it."""
-    from codemoor.repo.paths import glob_matcher
-
-    glob = glob.removeprefix(".") if glob.startswith("./") else glob
-    if "/" not in glob.rstrip("/"):
-        glob = f"**/{glob}"
-    return glob_matcher(f"{glob.strip('/')}/**")(path)
 
 
 def _closest(patterns: Sequence[_Words], words: _Words) -> int:

@@ -7,7 +7,7 @@ from codemoor.anchors.follow.versions import TreeChange, differences
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.records import UNREAD, Verdict
 from codemoor.core.errors import InputError
-from codemoor.evidence.records import Assessment
+from codemoor.evidence.records import Assessment, Finding
 from codemoor.notes.context import Context
 from codemoor.repo.base import find_base
 from codemoor.repo.checkout import SHARED_FOLDER, checkout_at, git_dir_of, is_on_disk, outside_sparse_checkout
@@ -36,14 +36,20 @@ class Change:
             )
 
     def touches(self, assessment: Assessment) -> bool:
-        """A change that bears on a note may lie outside its own code, as in a constant that its lines use."""
+        """Whether it gave a reason to doubt the note. Where there is none, whether it altered the note's code."""
+        if assessment.findings:
+            return any(self._caused(finding, assessment) for finding in assessment.findings)
         # A file is touched by any edit, which says nothing of the lines in it that the note rests on.
         anchors = [one for one in assessment.anchors if not assessment.evidence or one.state.status != "active"]
-        return (
-            any(map(self._touched, (*anchors, *assessment.evidence)))
-            or any(self._wrote(one.path, *one.after) for one in assessment.findings if one.path and one.after)
-            or any(self._has_commit(one.stamp.commit) for one in assessment.alarms if one.stamp)
-        )
+        return any(map(self._touched, (*anchors, *assessment.evidence)))
+
+    def _caused(self, finding: Finding, assessment: Assessment) -> bool:
+        """The reason may lie outside the note's own code, as in a constant that its lines use."""
+        if finding.path and finding.after and self._wrote(finding.path, *finding.after):
+            return True
+        if own := [one for one in (*assessment.anchors, *assessment.evidence) if one.stamp == finding.stamp]:
+            return any(map(self._touched, own)) or self._has_commit(finding.stamp.commit)
+        return not finding.after and finding.stamp.path in self.files.paths
 
     def _changed_files(self) -> TreeChange:
         """The index and git list different files, so not every difference between them is a change."""

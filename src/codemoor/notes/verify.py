@@ -2,8 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from codemoor.anchors.records import REPOSITORY, AnchorState, Status, is_alarm, severity
+from codemoor.code.index import some_of
 from codemoor.core import limits
 from codemoor.core.errors import StorageError
 from codemoor.evidence.records import Assessment
@@ -15,6 +17,7 @@ from codemoor.notes.edit import apply_edit
 from codemoor.notes.model import Note
 from codemoor.notes.requests import EditRequest, VerifyRequest
 from codemoor.notes.status import Memory, anchors_of, as_memory, assess_note, bound_note, status_of
+from codemoor.repo.checkout import SHARED_FOLDER
 from codemoor.retrieval.words import text_key
 
 _TOTALS = ("stale", "changed", "unknown", "moved", "active", "unchecked")
@@ -101,6 +104,24 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
 
 def _is_bound(note: Note) -> bool:
     return any(anchor.ref != REPOSITORY for anchor in (*note.anchors, *note.evidence))
+
+
+def unchecked_shared_notes(context: Context, change: Change) -> list[str]:
+    """In words, the shared notes that a change may bear on, and that cannot be judged."""
+    store, unknown = context.store, []
+    for note in (entry.note for entry in store.anchored.values() if entry.is_shared):
+        if store.is_history(note):
+            continue
+        assessment = assess_note(context, note)
+        paths = {one.state.path for one in assessment.anchors}
+        is_unknown = assessment.status == "unknown" and change.touches(assessment)
+        if is_unknown or (not paths.isdisjoint(change.files.paths) and _unstamped(note, context)):
+            unknown.append(note.id)
+    files = [Path(file).name for file in store.unreadable() if SHARED_FOLDER in Path(file).as_posix()]
+    return [
+        *([f"the shared note {some_of(unknown)} (status unknown; `codemoor verify` says why)"] if unknown else []),
+        *([f"the shared note in {some_of(files)} (its file cannot be read)"] if files else []),
+    ]
 
 
 def _needs_a_look(assessment: Assessment) -> bool:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from fnmatch import translate
 from pathlib import Path
 
@@ -40,6 +40,20 @@ def select(checkout: Checkout, given: str, paths: Collection[str]) -> list[str]:
     # Literal first: `app/[id]` is a folder in many web projects.
     prefix = f"{pattern}/" if pattern else ""
     return sorted([path for path in paths if path.startswith(prefix)] or filter(glob_matcher(pattern), paths))
+
+
+def is_covered(globs: Sequence[str], path: str) -> bool:
+    """Whether one of the globs matches, and none of those that start with `!`."""
+    matching = [glob for glob in globs if _covers(glob.removeprefix("!"), path)]
+    return bool(matching) and not any(glob.startswith("!") for glob in matching)
+
+
+def _covers(glob: str, path: str) -> bool:
+    """As in .gitignore: a name without a folder matches at any depth, and a folder stands for all that is in it."""
+    glob = glob.removeprefix(".") if glob.startswith("./") else glob
+    if "/" not in glob.rstrip("/"):
+        glob = f"**/{glob}"
+    return glob_matcher(f"{glob.strip('/')}/**")(path)
 
 
 def glob_matcher(pattern: str) -> Callable[[str], bool]:

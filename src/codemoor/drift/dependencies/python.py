@@ -101,6 +101,9 @@ class _PythonProject:
         self.facts = survey.facts(_read_imports, survey.written_in("python"))
         self._manifests, self._whole = find_manifests(survey) if self.facts else ({}, set())
         self._build_text = cache(lambda folder: "\n".join(survey.text(join(folder, name)) for name in _BUILD_FILES))
+        self._built = cache(lambda folder: _built_names(self._build_text(folder)))
+        self._searched = cache(lambda folder: _searched_names(self._build_text(folder)))
+        self._searched_by = cache(lambda path: _searched_names(survey.text(path)))
         self._listed: dict[tuple[str, ...], _Listed | None] = {}
 
     def listed(self, path: str) -> _Listed | None:
@@ -150,15 +153,13 @@ class _PythonProject:
     def _is_made(self, importer: str, dotted: str) -> bool:
         """True when the project builds the module, or puts it on the search path."""
         top = dotted.partition(".")[0]
-        text = "\n".join(map(self._build_text, folders_above(importer)))
-        if any(top in names for names in _PYTHON_NAME.findall(text)):
-            return True
-        if any(top in re.findall(r"""(\w+)["']?\s*[:=]""", listed) for listed in _PACKAGE_FOLDERS.findall(text)):
+        folders = list(folders_above(importer))
+        if any(top in self._built(folder) for folder in folders):
             return True
         if member := member_of(dotted):
             return bool(self._folders_with(member.module))
-        searched = " ".join(_SEARCH_PATH.findall(f"{text}\n{self._survey.text(importer)}"))
-        return bool(searched) and not self._folders_with(top).isdisjoint(re.findall(r"[\w-]+", searched))
+        searched = self._searched_by(importer).union(*map(self._searched, folders))
+        return bool(searched) and not self._folders_with(top).isdisjoint(searched)
 
     def _folders_with(self, module: str) -> set[str]:
         """The names of the folders from which it can be imported."""
@@ -211,6 +212,18 @@ class _PythonProject:
         parts = {part for path in self._survey.files for part in path.split("/")}
         modules = (part for part in parts if "." not in part or part.endswith(_MODULE_SUFFIXES))
         return {self._survey.layout.root_name, *(part.partition(".")[0] for part in modules)}
+
+
+def _built_names(text: str) -> set[str]:
+    named = {name for names in _PYTHON_NAME.findall(text) for name in names}
+    return named.union(*(re.findall(r"""(\w+)["']?\s*[:=]""", listed) for listed in _PACKAGE_FOLDERS.findall(text)))
+
+
+def _searched_names(text: str) -> set[str]:
+    """The words of the lines that add to the search path."""
+    if "sys.path" not in text and "pythonpath" not in text.lower():
+        return set()
+    return set(re.findall(r"[\w-]+", " ".join(_SEARCH_PATH.findall(text))))
 
 
 def _read_imports(path: str, text: str) -> PythonImports:
