@@ -23,7 +23,7 @@ _AROUND_A_RESULT = (
 def is_symbol(definition: Definition) -> bool:
     """It also gives a nested entry the keys around it as owners."""
     entry, value = definition.node, definition.node.child_by_field_name("value")
-    if definition.kind == "test":
+    if definition.kind in ("constant", "test"):
         return True
     if definition.kind == "function":
         return _wraps_code(definition.captures["body"][0], key_of(definition.name_node))

@@ -32,6 +32,9 @@
   right: (object (pair key: [(property_identifier) (string)] @name value: (call_expression) @body) @definition.function @inline)
   (#eq? @_exports "module.exports"))
 
+; export default connect(…)(Shelf)
+(export_statement "default" @name value: (call_expression) @body) @definition.constant @inline
+
 ; What may be a store's action or a router's procedure. `inline.py` decides.
 (pair
   key: [(property_identifier) (string)] @name

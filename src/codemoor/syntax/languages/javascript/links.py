@@ -1,5 +1,6 @@
 """Reads JavaScript and TypeScript for the graph: what each bound name holds, and the imports, exports and calls."""
 
+import re
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -41,11 +42,14 @@ from codemoor.syntax.links import (
     Name,
     ParameterOf,
     Result,
+    ScopeFacts,
+    ScopeKind,
     Super,
     Typed,
     takes,
 )
-from codemoor.syntax.nodes import first, last, of_type, parts
+from codemoor.syntax.nodes import first, last, of_type, parts, unwrapped
+from codemoor.syntax.parsing import captures
 from codemoor.syntax.reader import Place, Reader
 from codemoor.syntax.scopes import Binding, Keys, Scope, visits
 from codemoor.syntax.symbols import ParsedFile
@@ -54,11 +58,14 @@ _LISTS = ("Array", "ArrayLike", "Iterable", "IterableIterator", "ReadonlyArray",
 _MAPS = ("Map", "ReadonlyMap", "Record", "WeakMap")
 _TRANSPARENT = ("Awaited", "NonNullable", "Omit", "Partial", "Pick", "Promise", "Readonly", "Required")
 _WRAPPERS = ("forwardRef", "freeze", "memo", "observer")
+_STORE_MAKER = re.compile(r"zustand\b|(pinia\.)?defineStore$|@reduxjs/toolkit\.createSlice$")
+_HOOK = re.compile("use[A-Z]")
 
 
 class ScriptReader(Reader):
     binder = ScriptScopes
     scopes: ScriptScopes
+    uses = "javascript/references.scm"
     item_callbacks = frozenset({"every", "filter", "find", "findIndex", "flatMap", "forEach", "map", "some"})
 
     def __init__(self, parsed: ParsedFile) -> None:
@@ -66,6 +73,8 @@ class ScriptReader(Reader):
         self._callbacks: dict[int, Expression] = {}
         """For each function that is written as an argument: the parameter that takes it."""
         self._objects: dict[int, str] = {}
+        self._stores: dict[int, Expression] = {}
+        """For each function that returns a store's state: that store."""
 
     def read(self) -> Facts:
         facts = super().read()
@@ -85,6 +94,19 @@ class ScriptReader(Reader):
         if members and members is not scope:  # The body of a class.
             outer = replace(outer, function=None, owner=self._places[members].scope)
         return super()._enter(scope, outer)
+
+    def _note_uses(self, captured: dict[str, list[Node]]) -> None:
+        # A query can name only the nodes of its own grammar.
+        if self._parsed.language.name != "javascript":
+            for label, nodes in captures(
+                self.scopes.module.node, self._parsed.language, "typescript/references.scm"
+            ).items():
+                captured.setdefault(label, []).extend(nodes)
+        tags = self.scopes.nodes("jsx_opening_element", "jsx_self_closing_element")
+        names = (tag.child_by_field_name("name") for tag in tags)
+        captured.setdefault("skip", []).extend(name for name in names if name and name.type == "identifier")
+        captured["skip"] += self.scopes.nodes("jsx_closing_element")
+        super()._note_uses(captured)
 
     # Names
 
@@ -120,24 +142,33 @@ class ScriptReader(Reader):
         name, given = binding.node, binding.value
         is_function = given is not None and given.type in FUNCTION_VALUES
         if binding.type and not is_function:
-            self.bind_variable(place.scope, name, _follow(self._annotated(binding.type), binding.keys), declared=True)
+            self.bind_variable(place.scope, name, self._taken(self._annotated(binding.type), binding), declared=True)
         elif given:
             is_method = is_function and binding.site.type.endswith("field_definition")
-            self.bind_variable(place.scope, name, _follow(self._evaluated(given), binding.keys), declared=is_method)
+            self.bind_variable(place.scope, name, self._taken(self._evaluated(given), binding), declared=is_method)
         else:
             self.facts.bindings.setdefault(place.scope, {}).setdefault(self.text(name), ())
 
     def _parameter(self, binding: Binding, place: Place) -> None:
         value = self._annotated(binding.type) if binding.type else self._passed(binding.site)
-        value = _follow(value, binding.keys) or self._evaluated(binding.value)
+        value = self._taken(value, binding) or self._evaluated(binding.value)
         is_field = place.scope == place.owner
         is_declared = is_field or (binding.type is not None and binding.site.type != "type_parameter")
         self.bind(place.scope, self.text(binding.node), value, is_declared)
+
+    def _taken(self, whole: Expression, binding: Binding) -> Expression:
+        """The part of a value that a name takes. A pattern uses that member, unless it imports it."""
+        part = _follow(whole, binding.keys)
+        if binding.keys and binding.keys[-1] != REST and not isinstance(whole, Module):
+            self.note_reference(part, binding.node, self.place_of(binding.node))
+        return part
 
     def _passed(self, parameter: Node) -> Expression:
         """An argument of a callback, as the function that it is given to declares it."""
         callback = self.scopes.around(parameter).node
         declared, parameters = self._callbacks.get(callback.id), parameters_of(callback)
+        if callback.id in self._stores and parameters[1:2] == [parameter]:  # zustand's `get`
+            return self._stores[callback.id]
         if not declared or parameter not in parameters:
             return None
         position = parameters.index(parameter)
@@ -154,11 +185,31 @@ class ScriptReader(Reader):
         place = self.place_of(binding.site)
         is_of_namespace = binding.site.type == "export_statement" and place.scope != FILE
         exports = place.scope if is_of_namespace else EXPORTS
-        value = self._imported(binding) if binding.module else self.value(binding.value, place)
+        if binding.module:
+            value = self._imported(binding)
+        else:
+            exported = self._wrapped_component(binding.value) if name in ("default", WHOLE) else None
+            value = self._entry(binding.node, exported or binding.value, place)
         if name == WILDCARD:
             self.add(exports, WILDCARDS, value)
         else:
             self.bind(exports, VALUE if name == WHOLE else name, value)
+
+    def _wrapped_component(self, value: Node | None) -> Node | None:
+        """`Shelf` in `memo(connect(…)(Shelf))`. To render the export is to render that."""
+        while value and (value := unwrapped(value)).type == "call_expression":
+            value = first(value.child_by_field_name("arguments"))
+        return value if value and value.type == "identifier" and re.match("[A-Z].*[a-z]", self.text(value)) else None
+
+    def _entry(self, name: Node, value: Node | None, place: Place) -> Expression:
+        """Of an object or of the exports. A symbol that is no function itself holds its value, as a variable does."""
+        symbol, held = self.symbol_named(name), self.value(value, place)
+        if symbol is None or value == name:
+            return held
+        if symbol not in self.facts.scopes:
+            self.facts.scopes[symbol] = ScopeFacts("variable", place.scope, True)
+            self.bind(symbol, VALUE, held)
+        return Defined(symbol)
 
     # Functions, classes and calls
 
@@ -259,7 +310,9 @@ class ScriptReader(Reader):
                 if entry.type == "spread_element":
                     self.add(key, WILDCARDS, self.value(first(entry), place))
                 elif name.type.endswith("property_identifier"):
-                    self.bind(key, self.text(name), self.value(entry.child_by_field_name("value") or entry, place))
+                    self.bind(
+                        key, self.text(name), self._entry(name, entry.child_by_field_name("value") or entry, place)
+                    )
         return Defined(self._objects[node.id])
 
     def _value(self, node: Node, place: Place) -> Expression:
@@ -303,7 +356,41 @@ class ScriptReader(Reader):
         argument = first(node.child_by_field_name("arguments"))
         if isinstance(callee, Name | MemberOf) and callee.name in _WRAPPERS and argument:
             return self.value(argument, place)
+        maker = callee.callee if isinstance(callee, Result) else callee  # create<State>()(…)
+        called = maker.name if isinstance(maker, Name) else ""
+        if argument and _HOOK.match(called) and _is_selector(argument):
+            return Result(self._defined(argument))
+        is_named_as_maker = called.startswith(("create", "define"))
+        if is_named_as_maker and _STORE_MAKER.match(self.scopes.dotted(node.child_by_field_name("function"))):
+            return self._store(called, node, place)
         return Result(callee)
+
+    def _store(self, maker: str, call: Node, place: Place) -> Expression:
+        """What zustand, Pinia or Redux Toolkit makes of a definition, as far as it leads to the actions."""
+        definition = _definition_in(call)
+        if definition is None:
+            return None
+        if definition.id in self._stores:
+            return self._stores[definition.id]
+        given = self.value(definition, place)
+        if maker == "createSlice":
+            return self._made("object", place, {"actions": MemberOf(given, "reducers")})
+        state: Expression = Result(given)
+        if definition.type == "object":
+            state = sections = self._made("object", place, {})
+            for section in ("actions", "getters"):
+                self.add(sections.scope, WILDCARDS, MemberOf(given, section))
+        getter = self._made("function", place, {RETURNS: state, takes(0): state})
+        store = self._made("function", place, {RETURNS: state, takes(0): getter, "getState": getter})
+        self._stores[definition.id] = store
+        return store
+
+    def _made(self, kind: ScopeKind, place: Place, entries: dict[str, Expression]) -> Defined:
+        """A value that a library makes, which has no node."""
+        scope = self.nested(place, kind).scope
+        for name, value in entries.items():
+            self.bind(scope, name, value)
+        return Defined(scope)
 
     def _typed(self, node: Node, place: Place) -> Expression:
         match node.type:
@@ -350,6 +437,23 @@ def _object_with(function: Node) -> Node | None:
     if holder and holder.type == "pair":
         holder = holder.parent
     return holder if holder and holder.type == "object" else None
+
+
+def _is_selector(function: Node) -> bool:
+    """`(state) => state.add`"""
+    body = function.child_by_field_name("body")
+    return body is not None and body.type == "member_expression" and len(parameters_of(function)) == 1
+
+
+def _definition_in(call: Node) -> Node | None:
+    """The function or the options that a store is made from, inside any middleware."""
+    for _ in range(limits.EXPRESSION_DEPTH):
+        given = (one for one in parts(call.child_by_field_name("arguments")) if one.type != "string")
+        argument = next(given, None)
+        if argument is None or argument.type != "call_expression":
+            return argument if argument and argument.type in (*FUNCTION_VALUES, "object") else None
+        call = argument
+    return None
 
 
 def _follow(value: Expression, keys: Keys) -> Expression:
