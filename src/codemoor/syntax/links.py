@@ -32,6 +32,12 @@ EXTENDS = "<extends>"
 IMPLEMENTS = "<implements>"
 METHODS = "<methods>"
 """Where interfaces are implicit, of an interface or an extension: the names of its methods."""
+GUARDS = "<guards>"
+"""Of a router or a mount: what runs before each route under it."""
+ROUTER = "<router>"
+"""Of a mount, which puts its VALUE, a handler or a router, under another router: that other one."""
+MOUNTS = "<mounts>"
+"""In the shared scope: the mounts of routers."""
 SHAPE = "<shape>"
 """Where interfaces are implicit, of a method: the names of its parameter and result types."""
 
@@ -151,6 +157,12 @@ class Import(NamedTuple):
     line: int
 
 
+class Endpoint(NamedTuple):
+    mount: str
+    """The scope of a handler's mount."""
+    line: int
+
+
 @dataclass
 class Facts:
     """`bindings` has, for each scope and each name in it, all that the name may stand for."""
@@ -164,6 +176,7 @@ class Facts:
     references: list[Call] = field(default_factory=list)
     """The uses that are no calls: of a value, a type or a property. `callee` is what is used."""
     imports: list[Import] = field(default_factory=list)
+    endpoints: list[Endpoint] = field(default_factory=list)
 
 
 def facts_of(path: str, text: str) -> Facts:

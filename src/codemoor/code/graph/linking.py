@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from codemoor.code.graph.resolver import (
@@ -19,11 +20,16 @@ from codemoor.code.graph.resolver import (
 from codemoor.syntax.links import (
     EXTENDS,
     FILE,
+    GUARDS,
     IMPLEMENTS,
     METHODS,
+    MOUNTS,
+    ROUTER,
     SHAPE,
+    VALUE,
     Call,
     Defined,
+    Endpoint,
     Expression,
     Facts,
     Import,
@@ -93,6 +99,8 @@ class _Linker:
                 inheritance.link(Value("definition", self._path, key))
         for reference in self._with_inline_routes(self._facts.references, routes):
             self._reference(reference, self._resolver.evaluate(self._path, reference.callee))
+        for endpoint in self._facts.endpoints:
+            self._guard(endpoint, routes)
         edges = tuple(
             Edge(*ends, any(lines.values()), tuple(sorted(filter(None, lines)))) for ends, lines in self._lines.items()
         )
@@ -148,6 +156,34 @@ class _Linker:
         for target in self._resolver.ids(values):
             if target != source and not any((source, target, one) in self._lines for one in _RELATIONS.values()):
                 self._add(source, [target], "references", len(values) == 1, use.line)
+
+    def _guard(self, endpoint: Endpoint, routes: list[Symbol]) -> None:
+        """A handler and its route use the guards of every router above them, in whichever file those are set."""
+        resolver = self._resolver
+        handlers = resolver.bound(self._path, endpoint.mount, VALUE)
+        sources = resolver.ids(handlers)
+        sources += [node_id(self._path, one.local_id) for one in routes if one.start_line == endpoint.line]
+        holders = [Value("definition", self._path, endpoint.mount)]
+        for holder in holders:
+            for router in resolver.settled(resolver.bound(holder.path, holder.scope, ROUTER)):
+                if router.path and router not in holders:
+                    holders += [router, *self._mounts.get(router, ())]
+            for guard in resolver.entry(holder.path, holder.scope, GUARDS):
+                values = resolver.evaluate(holder.path, guard)
+                for source in sources:
+                    line = endpoint.line if source.startswith(f"{self._path}::") else 0
+                    self._add(source, resolver.ids(values), "references", len(values) == 1, line)
+
+    @cached_property
+    def _mounts(self) -> dict[Value, list[Value]]:
+        """The mounts of each router in the project."""
+        resolver = self._resolver
+        mounts: dict[Value, list[Value]] = {}
+        for mount in resolver.shared(MOUNTS):
+            for router in resolver.entry(mount.path, mount.scope, VALUE):
+                for value in resolver.settled(resolver.evaluate(mount.path, router)):
+                    mounts.setdefault(value, []).append(mount)
+        return mounts
 
     def _exact_overload(self, overloads: Values, arguments: tuple[Expression, ...]) -> Values:
         """The one overload whose parameter types equal the arguments' types, at the positions where they differ."""

@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 from codemoor.core import limits
+from codemoor.syntax.languages.python.guards import ROUTERS, Routers
 from codemoor.syntax.languages.python.scopes import COMPREHENSIONS, IMPORTS, PythonScopes, imported_names, source_of
 from codemoor.syntax.links import (
     EXTENDS,
@@ -31,12 +32,15 @@ from codemoor.syntax.links import (
 from codemoor.syntax.nodes import first, last, of_type, parts
 from codemoor.syntax.reader import Place, Reader
 from codemoor.syntax.scopes import Binding, Scope, string_of, visits
+from codemoor.syntax.symbols import ParsedFile
 
 _LISTS = re.compile(
     r"[Ll]ist|[Ss]et|[Ff]rozen[Ss]et|[Dd]eque|(Mutable)?Sequence|Collection|(Async)?(Iterable|Iterator|Generator)"
 )
 _MAPS = re.compile(r"[Dd]ict|[Dd]efault[Dd]ict|OrderedDict|(Mutable)?Mapping")
 _TRANSPARENT = ("Annotated", "Awaitable", "ClassVar", "Final", "Optional")
+_UNTELLING = ("TypeAlias", "Final", *ROUTERS)
+"""Annotations that say less than the value does."""
 _EMPTY_BASES = ("ABC", "Generic", "Protocol", "object")
 _CLASS_METHODS = ("__new__", "__init_subclass__")
 _LITERALS = ("string", "concatenated_string", "integer", "float", "list", "dictionary", "set", "tuple")
@@ -49,7 +53,11 @@ class PythonReader(Reader):
     binder = PythonScopes
     uses = "python/references.scm"
     scopes: PythonScopes
-    _types_read_until = 0
+
+    def __init__(self, parsed: ParsedFile) -> None:
+        super().__init__(parsed)
+        self._routers = Routers(self)
+        self._types_read_until = 0
 
     def read(self) -> Facts:
         facts = super().read()
@@ -109,7 +117,7 @@ class PythonReader(Reader):
 
     def _variable(self, name: str, binding: Binding, place: Place) -> None:
         written = self.place_of(binding.node)
-        is_declared = binding.type is not None and not self.text(binding.type).endswith(("TypeAlias", "Final"))
+        is_declared = binding.type is not None and not self.text(binding.type).endswith(_UNTELLING)
         value = self.typed(binding.type, written) if is_declared else self._assigned(binding, written)
         if name.startswith("."):
             self.bind(place.scope, name[1:], value, is_declared)
@@ -160,8 +168,7 @@ class PythonReader(Reader):
     @visits("subscript")
     def _subscript(self, node: Node, place: Place) -> None:
         """An alias such as `Optional["Entry"]` is an annotation too."""
-        base = node.child_by_field_name("value")
-        if base and _TYPING.fullmatch(self.text(base.child_by_field_name("attribute") or base)):
+        if _TYPING.fullmatch(self._last_word(node.child_by_field_name("value"))):
             self._quoted_types(node, place)
 
     def _quoted_types(self, written: Node | None, place: Place) -> None:
@@ -195,8 +202,15 @@ class PythonReader(Reader):
         callee = node.named_child(0)
         if callee and (node.type == "call" or callee.type != "call"):
             self.note_call(self.value(callee, place), callee.child_by_field_name("attribute") or callee, place)
-        if callee and self.text(callee.child_by_field_name("attribute") or callee) == "cast":
-            self._quoted_types(first(node.child_by_field_name("arguments")), place)
+        if callee and node.type == "call":
+            name = self._last_word(callee)
+            self._routers.read(name, node, place)
+            if name == "cast":
+                self._quoted_types(first(node.child_by_field_name("arguments")), place)
+
+    def _last_word(self, node: Node | None) -> str:
+        word = node and (node.child_by_field_name("attribute") or node)
+        return self.text(word) if word and word.type == "identifier" else ""
 
     def _value(self, node: Node, place: Place) -> Expression:
         field = node.child_by_field_name
@@ -224,6 +238,8 @@ class PythonReader(Reader):
 
     def _result(self, node: Node, place: Place) -> Expression:
         callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
+        if self._last_word(callee) in ROUTERS:
+            return self._routers.made_by(node, place)
         match self.text(callee) if callee and callee.end_byte - callee.start_byte < 12 else "":
             case "super":
                 return Super(place.owner) if place.owner else None

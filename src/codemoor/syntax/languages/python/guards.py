@@ -1,0 +1,92 @@
+"""Reads FastAPI's routers for the graph: what is mounted on each, and the `dependencies` that guard it."""
+
+from tree_sitter import Node
+
+from codemoor.syntax.links import GUARDS, MOUNTS, ROUTER, SHARED, VALUE, Defined, Endpoint
+from codemoor.syntax.nodes import first, last, line_of, parts
+from codemoor.syntax.reader import Place, Reader
+from codemoor.syntax.semantics import words
+
+ROUTERS = ("APIRouter", "FastAPI")
+_DECORATORS = words("api_route delete get head options patch post put trace websocket")
+_REGISTRATIONS = ("add_api_route", "add_api_websocket_route")
+
+
+class Routers:
+    """Each call that makes a router or a mount gets a scope, which holds its guards."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._scopes: dict[int, str] = {}
+
+    def made_by(self, call: Node, place: Place) -> Defined:
+        reader = self._reader
+        if call.id not in self._scopes:
+            scope = self._scopes[call.id] = reader.nested(place, "object").scope
+            for name in self._dependencies(call):
+                reader.add(scope, GUARDS, reader.value(name, reader.place_of(name)))
+        return Defined(self._scopes[call.id])
+
+    def read(self, method: str, call: Node, place: Place) -> None:
+        """Takes any call, with its last word."""
+        reader = self._reader
+        if method == "include_router":
+            mount = self._mount(call, place)
+            reader.add(SHARED, MOUNTS, Defined(mount))
+            for router in self._each(self._argument(call, "router", 0)):
+                reader.add(mount, VALUE, reader.value(router, reader.place_of(router)))
+        elif method in _REGISTRATIONS:
+            mount = self._mount(call, place)
+            reader.add(mount, VALUE, reader.value(self._argument(call, "endpoint", 1), place))
+            reader.facts.endpoints.append(Endpoint(mount, line_of(call)))
+        elif method in _DECORATORS and (handler := _decorated_by(call)):
+            mount = self._mount(call, place)
+            reader.add(mount, VALUE, Defined(reader.inside(handler).scope))
+            reader.facts.endpoints.append(Endpoint(mount, line_of(call)))
+
+    def _mount(self, call: Node, place: Place) -> str:
+        mount = self.made_by(call, place).scope
+        self._reader.add(mount, ROUTER, self._reader.value(first(first(call)), place))
+        return mount
+
+    def _each(self, router: Node | None) -> list[Node]:
+        """For the variable of a loop over a written list, the list's items."""
+        scopes = self._reader.scopes
+        binding = scopes.constant(router) if router else None
+        if binding and binding.kind == "item" and binding.value and not binding.keys:
+            return parts(scopes.value(binding.value))
+        return [router] if router else []
+
+    def _dependencies(self, call: Node) -> list[Node]:
+        """The names in the call's `dependencies`, and in the lists of this file that they stand for."""
+        names: list[Node] = []
+        waiting = [self._argument(call, "dependencies")]
+        while waiting:
+            node = waiting.pop()
+            if node is None or node in names:
+                continue
+            if node.type == "keyword_argument":
+                waiting.append(last(node))
+            elif node.type in ("identifier", "attribute"):
+                names.append(node)
+                if (value := self._reader.scopes.value(node)).type in ("list", "tuple", "call"):
+                    waiting.append(value)
+            elif node.type != "lambda":
+                waiting += parts(node)
+        return names
+
+    def _argument(self, call: Node, keyword: str, position: int | None = None) -> Node | None:
+        for at, argument in enumerate(parts(call.child_by_field_name("arguments"))):
+            if argument.type != "keyword_argument":
+                if at == position:
+                    return argument
+            elif self._reader.text(first(argument)) == keyword:
+                return last(argument)
+        return None
+
+
+def _decorated_by(call: Node) -> Node | None:
+    decorator = call.parent
+    if decorator and decorator.type == "decorator" and decorator.parent:
+        return decorator.parent.child_by_field_name("definition")
+    return None
