@@ -1,4 +1,4 @@
-"""Measures the call edges that are marked certain, against jedi and the TypeScript compiler.
+"""Measures the graph's calls and references, and what `impact` lists, against jedi and the TypeScript compiler.
 
 Usage: python benchmarks/call_graph.py [--work DIR] [--errors] [PACKAGE ...]
 
@@ -12,6 +12,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,10 @@ import codemoor
 
 HERE = Path(__file__).parent
 JEDI, TYPESCRIPT = "jedi==0.20.2", "typescript@5.9.3"
+COLUMNS = (
+    "Certain edges | Precision | Calls inside | Recall",
+    "Users | Resolved | Resolved or possible | Resolved edges | Precision | References among them | Precision",
+)
 
 
 class Package(NamedTuple):
@@ -41,7 +46,7 @@ PACKAGES = (
 
 
 class Call(NamedTuple):
-    """A call, as the oracle sees it."""
+    """A call or another use, as the oracle sees it."""
 
     path: str
     line: int
@@ -99,32 +104,77 @@ def oracle_calls(answers: list, files: list[codemoor.FileSignatures]) -> list[Ca
     return [Call(path, line, {target(*one) for one in definitions}) for path, line, definitions in answers]
 
 
-def certain_edges(project: codemoor.Project, files: list[codemoor.FileSignatures]) -> Iterator[codemoor.GraphEdge]:
+def pages(project: codemoor.Project, operation: str, node: str) -> Iterator[codemoor.GraphResult]:
+    offset: int | None = 0
+    while offset is not None:
+        page = project.graph(operation, node_id=node, offset=offset, max_depth=1)
+        yield page
+        offset = page.next_offset
+
+
+def resolved_edges(project: codemoor.Project, files: list[codemoor.FileSignatures]) -> Iterator[codemoor.GraphEdge]:
     for node in (one for file in files for one in (file.path, *(symbol.symbol for symbol in file.symbols))):
-        offset: int | None = 0
-        while offset is not None:
-            page = project.graph("get-relationships", node_id=node, offset=offset)
-            yield from (e for e in page.edges if (e.source, e.type, e.confidence) == (node, "calls", "certain"))
-            offset = page.next_offset
+        for page in pages(project, "get-relationships", node):
+            yield from (edge for edge in page.edges if edge.source == node and edge.type in ("calls", "references"))
 
 
-def measure(package: Package, work: Path, show_errors: bool) -> str:
-    source, answers = prepare(package, work)
+def sites(edge: codemoor.GraphEdge) -> set[tuple[str, int, str]]:
+    return {(edge.source.partition("::")[0], line, without_suffix(edge.target)) for line in edge.lines}
+
+
+def precision(edges: list[codemoor.GraphEdge], calls: list[Call], errors: list[str]) -> str:
+    expected = {(call.path, call.line, target) for call in calls for target in call.targets}
+    wrong = [edge for edge in edges if not sites(edge) & expected]
+    errors += [f"unconfirmed {edge.type} {edge.source} {edge.lines} -> {edge.target}" for edge in wrong]
+    return f"{len(edges):,} | {1 - len(wrong) / max(len(edges), 1):.3f}"
+
+
+def recall(edges: list[codemoor.GraphEdge], calls: list[Call], errors: list[str]) -> str:
+    found = set().union(*map(sites, edges))
+    missed = [call for call in calls if not any((call.path, call.line, one) in found for one in call.targets)]
+    errors += [f"missed {call.path}:{call.line} -> {', '.join(sorted(call.targets))}" for call in missed]
+    return f"{len(calls):,} | {1 - len(missed) / len(calls):.3f}"
+
+
+def listed_users(
+    project: codemoor.Project, files: list[codemoor.FileSignatures], uses: list[Call], errors: list[str]
+) -> str:
+    """Of the pairs of a symbol and its user: how many there are, and the shares that `impact` resolves and lists."""
+    symbols = {file.path: [one for one in file.symbols if one.kind != "route"] for file in files}
+    resolved: defaultdict[str, set[str]] = defaultdict(set)
+    possible: defaultdict[str, set[str]] = defaultdict(set)
+    used = {target for use in uses for target in use.targets}
+    for symbol in (one.symbol for listed in symbols.values() for one in listed):
+        for page in pages(project, "impact", symbol) if without_suffix(symbol) in used else ():
+            resolved[without_suffix(symbol)].update(without_suffix(node.id) for node in page.nodes)
+            possible[without_suffix(symbol)].update(without_suffix(use.source) for use in page.unresolved_calls)
+    pairs = set()
+    for use in uses:
+        around = [one for one in symbols.get(use.path, ()) if one.start_line <= use.line <= one.end_line]
+        user = without_suffix(around[-1].symbol) if around else use.path
+        # What lies inside a symbol is part of the change, and not of its impact.
+        pairs.update((one, user) for one in use.targets if one in resolved and not f"{user}::".startswith(f"{one}::"))
+    unresolved = [(target, user) for target, user in sorted(pairs) if user not in resolved[target]]
+    unlisted = [(target, user) for target, user in unresolved if user not in possible[target]]
+    errors += [f"unresolved {user} -> {target}" for target, user in unresolved]
+    errors += [f"unlisted {user} -> {target}" for target, user in unlisted]
+    return f"{len(pairs):,} | {1 - len(unresolved) / len(pairs):.3f} | {1 - len(unlisted) / len(pairs):.3f}"
+
+
+def measure(package: Package, work: Path, errors: list[str]) -> tuple[str, str]:
+    """The package's row in each table."""
+    source, *answers = prepare(package, work)
     with codemoor.open(source) as project:
         files = project.signatures("**/*.py" if package.language == "Python" else "**/*.{ts,tsx}").files
-        edges = list(certain_edges(project, files))
-    calls = [call for call in oracle_calls(answers, files) if call.targets]
-    expected = {(call.path, call.line, target) for call in calls for target in call.targets}
-    sites = [{(e.source.partition("::")[0], line, without_suffix(e.target)) for line in e.lines} for e in edges]
-    found = set().union(*sites)
-    wrong = [edge for edge, own in zip(edges, sites, strict=True) if not own & expected]
-    missed = [call for call in calls if not any((call.path, call.line, one) in found for one in call.targets)]
-    if show_errors:
-        print(*(f"unconfirmed {edge.source} {edge.lines} -> {edge.target}" for edge in wrong), sep="\n")
-        print(*(f"missed {call.path}:{call.line} -> {', '.join(sorted(call.targets))}" for call in missed), sep="\n")
+        calls, uses = ([call for call in oracle_calls(one, files) if call.targets] for one in answers)
+        edges = list(resolved_edges(project, files))
+        users = listed_users(project, files, uses, errors)
+    certain = [edge for edge in edges if (edge.type, edge.confidence) == ("calls", "certain")]
+    references = [edge for edge in edges if edge.type == "references"]
+    head = f"| {package.name} {package.version} | {package.language} | {'yes' if package.is_tuned_on else 'no'}"
     return (
-        f"| {package.name} {package.version} | {package.language} | {'yes' if package.is_tuned_on else 'no'} "
-        f"| {len(edges):,} | {1 - len(wrong) / len(edges):.3f} | {len(calls):,} | {1 - len(missed) / len(calls):.3f} |"
+        f"{head} | {precision(certain, calls, [])} | {recall(certain, calls, errors)} |",
+        f"{head} | {users} | {precision(edges, calls + uses, errors)} | {precision(references, uses, [])} |",
     )
 
 
@@ -137,10 +187,13 @@ def main() -> None:
     work = options.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
     os.environ["CODEMOOR_HOME"] = str(work / "home")
-    print("| Package | Language | Tuned on | Certain edges | Precision | Calls inside | Recall |\n" + "|---" * 7 + "|")
-    for package in PACKAGES:
-        if package.name in options.packages or not options.packages:
-            print(measure(package, work, options.errors), flush=True)
+    errors: list[str] = []
+    rows = [measure(one, work, errors) for one in PACKAGES if one.name in options.packages or not options.packages]
+    if options.errors:
+        print(*errors, sep="\n")
+    for columns, table in zip(COLUMNS, zip(*rows, strict=True), strict=True):
+        head = f"| Package | Language | Tuned on | {columns} |"
+        print("", head, "|---" * (head.count("|") - 1) + "|", *table, sep="\n")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from codemoor.code.graph.resolver import (
     Resolver,
     Value,
     Values,
+    name_of,
     union,
 )
 from codemoor.syntax.links import (
@@ -98,7 +99,7 @@ class _Linker:
             if scope.kind in ("class", "interface", "extension"):
                 inheritance.link(Value("definition", self._path, key))
         for reference in self._with_inline_routes(self._facts.references, routes):
-            self._reference(reference, self._resolver.evaluate(self._path, reference.callee))
+            self._reference(reference, self._referenced(reference.callee))
         for endpoint in self._facts.endpoints:
             self._guard(endpoint, routes)
         edges = tuple(
@@ -134,11 +135,9 @@ class _Linker:
         if any(one not in callees and resolver.kind(one) in HOLDER_KINDS for one in named):
             self._reference(call, named)
         if resolver.semantics.calling_a_type_converts:
-            if any(resolver.kind(one) in ("alias", "class", "interface") for one in callees):
-                self._reference(call, callees)
-            callees = tuple(
-                OUTSIDE if resolver.kind(one) in ("alias", "class", "interface") else one for one in callees
-            )
+            types = tuple(one for one in callees if resolver.kind(one) in ("alias", "class", "interface"))
+            self._reference(call, types)
+            callees = tuple(OUTSIDE if one in types else one for one in callees)
         if call.arguments and len(callees) > 1:
             callees = self._exact_overload(callees, call.arguments) or callees
         if targets := self._resolver.ids(callees):
@@ -149,6 +148,17 @@ class _Linker:
                 resolver.kind(one) in ("outside", "accessor", *unnamed) for one in callees
             )
             self._loose.append(LooseCall(source, call.name, call.line, is_outside))
+
+    def _referenced(self, used: Expression) -> Values:
+        """Reading a field is no use of the constant or property that the field was set from."""
+        resolver = self._resolver
+        values = resolver.evaluate(self._path, used)
+        if not isinstance(used, MemberOf):
+            return values
+        copied = [one for one in values if resolver.kind(one) in HOLDER_KINDS and name_of(one) != used.name]
+        if copied and not any(owner.files for owner in resolver.settled(resolver.evaluate(self._path, used.owner))):
+            return tuple(UNKNOWN if one in copied else one for one in values)
+        return values
 
     def _reference(self, use: Call, values: Values) -> None:
         """The name of a base has its own edge, and needs no second one."""

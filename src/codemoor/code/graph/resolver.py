@@ -64,6 +64,10 @@ def union(groups: Iterable[Values]) -> Values:
     return values if len(values) <= _MOST_VALUES else (UNKNOWN,)
 
 
+def name_of(definition: Value) -> str:
+    return definition.scope.rpartition("::")[2].partition("#")[0].partition("(")[0]
+
+
 class ProjectFacts(NamedTuple):
     """All that linking may read of a project."""
 
@@ -231,7 +235,7 @@ class Resolver(_Lookups):
     def extensions(self, definition: Value) -> Values:
         if not self.semantics.has_extensions:
             return ()
-        name = extensions_of(definition.scope.rpartition("::")[2].partition("#")[0].partition("(")[0])
+        name = extensions_of(name_of(definition))
         return self._cached(
             ("extensions", definition),
             lambda: tuple(one for one in self.shared(name) if definition in self.extended(one)),
