@@ -362,7 +362,7 @@ class ScriptReader(Reader):
             return Result(self._defined(argument))
         is_named_as_maker = called.startswith(("create", "define"))
         if is_named_as_maker and _STORE_MAKER.match(self.scopes.dotted(node.child_by_field_name("function"))):
-            return self._store(called, node, place)
+            return self._store(called, node, place) or Result(callee)
         return Result(callee)
 
     def _store(self, maker: str, call: Node, place: Place) -> Expression:
