@@ -48,6 +48,8 @@ def unquoted(source: str) -> str:
     lines = [bytearray(line.encode()) for line in source.split("\n")]
     for node in ast.walk(ast.parse(source)):
         annotation = getattr(node, "annotation", None) or getattr(node, "returns", None)
+        if isinstance(node, ast.Subscript) and ast.unparse(node.value).endswith(("Optional", "Union")):
+            annotation = node
         for one in quoted_types(annotation) if annotation else ():
             if one.end_col_offset - one.col_offset == len(one.value) + 2:
                 line = lines[one.lineno - 1]
@@ -64,14 +66,21 @@ def main() -> None:
     project, answers = jedi.Project(root, added_sys_path=[str(root)]), []
     sources = {file: file.read_text(encoding="utf-8") for file in sorted(root.rglob("*.py"))}
     names = {name for source in sources.values() for name in defined_names(ast.parse(source))}
-    kinds = ("function", "class", "property") if wants_uses else ("function", "class")
+    # To jedi, the member of an enum is an instance.
+    kinds = ("function", "class", "property", "instance") if wants_uses else ("function", "class")
     for file, written in sources.items():
         source = unquoted(written) if wants_uses else written
-        script, lines, tree = jedi.Script(source, path=file, project=project), source.split("\n"), ast.parse(source)
+        tree = ast.parse(source)
+        # An annotation may name what is defined further down, which jedi finds only from the end of the file.
+        late = sorted({node.id for node in uses(tree, names) if isinstance(node, ast.Name)})
+        lines = [*source.split("\n"), *late]
+        script = jedi.Script("\n".join(lines), path=file, project=project)
         for node in uses(tree, names) if wants_uses else callees(tree):
             line = node.end_lineno
             column = len(lines[line - 1].encode()[: node.end_col_offset].decode()) - 1
             found = script.goto(line, column, follow_imports=True)
+            if wants_uses and not found and isinstance(node, ast.Name):
+                found = script.goto(len(lines) - late[::-1].index(node.id), 0, follow_imports=True)
             # A variable may be another name for a function or a class. Of parameters, only `cls` defines one.
             if not wants_uses and any(one.type == "statement" or one.name == "cls" for one in found):
                 found += script.infer(line, column)

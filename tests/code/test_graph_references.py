@@ -42,6 +42,8 @@ def test_python(repo, project):
         class Child(Entry):
             def __init__(self): self.limit = LIMIT
             def field(self): return self.limit
+        class Holder:
+            def __init__(self, lib=lib.LIMIT): self.lib = lib
         def none(close, a: Literal["Entry"], b: Annotated[int, "Entry"], c: "Literal['Fault']"):
             send = other(LIMIT=close, key="Entry").Fault
             return send, [Entry for Entry in a]
@@ -59,6 +61,7 @@ def test_python(repo, project):
         "members -> Entry::post",
         "members -> Entry::KIND",
         "Child::__init__ -> LIMIT",
+        "Holder::__init__ -> LIMIT",
     }
 
 

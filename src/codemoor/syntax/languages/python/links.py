@@ -216,7 +216,7 @@ class PythonReader(Reader):
         field = node.child_by_field_name
         match node.type:
             case "identifier":
-                return self.name(node, place)
+                return self._looked_up(node, place)
             case "attribute":
                 return MemberOf(self.value(field("object"), place), self.field_text(node, "attribute"))
             case "member_type":
@@ -235,6 +235,15 @@ class PythonReader(Reader):
             case "none":
                 return NOTHING
         return LITERAL if node.type in _LITERALS or node.type in COMPREHENSIONS else None
+
+    def _looked_up(self, node: Node, place: Place) -> Name:
+        """The body of a class sees neither the attributes of its instances nor what it binds later."""
+        name = self.name(node, place)
+        if place.scope == place.owner:
+            own, reaching = self.scopes.around(node).bindings.get(name.name), self.scopes.reaching(node)
+            if not own or (reaching and reaching[0] not in own):
+                name.scope = self.facts.scopes[place.scope].parent or FILE
+        return name
 
     def _result(self, node: Node, place: Place) -> Expression:
         callee, arguments = node.child_by_field_name("function"), node.child_by_field_name("arguments")
