@@ -40,6 +40,13 @@ def path_info(path: str) -> PathInfo:
     return PathInfo(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version)
 
 
+def module_name(path: str) -> str:
+    """What other files call this one: its name without any suffix, or for such as `index.js` its folder's."""
+    folder, _, name = path.rpartition("/")
+    stem = name.lstrip(".").partition(".")[0]
+    return folder.rpartition("/")[2] if folder and stem in _NAMED_BY_FOLDER else stem
+
+
 def is_built_copy(path: str, origin: str) -> bool:
     """A committed bundle repeats the source, but code never moves there."""
     return bool(_BUILT.search(path)) and not _BUILT.search(origin)

@@ -1,14 +1,32 @@
 """Where a file writes each name, outside its comments and apart from its locals. Names are kept only as hashes."""
 
+import importlib
 import re
 import zlib
 from array import array
+from collections.abc import Iterator
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.syntax.languages import language_of
+from codemoor.syntax.records import FUNCTION_KINDS
 
-WORD = re.compile(rb"[A-Za-z_\x80-\xff][\w\x80-\xff]*")
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from codemoor.syntax.symbols import ParsedFile
+
+WORD = re.compile(r"[^\W\d]\w*(?:-\w+)*[?!]?")
+_NAME = re.compile(rf"[$#]?({WORD.pattern})'*")
+_PIECE = re.compile(r"[^\W\d]\w*")
+_TEXT_NODE = re.compile("string|text|content|heredoc|regex|symbol|atom|char|escape|number|literal")
+_MEMBER_NODE = re.compile("property_identifier(?:_pattern)?$|field_identifier")
+_MEMBER_SIGNS = frozenset({".", "?.", "&.", "->", "?->", "::"})
+_SELVES = frozenset({"self", "this", "cls"})
+_ALIAS_LINE = re.compile(r"^[ \t]*(?:use|import|alias)\b.*", re.MULTILINE)
+_ALIAS = re.compile(r"\b(\w+)(?: as |, as: | => )(\w+)")
+_TEXT_COMMENT = re.compile(r"(?:^|(?<= ))(?:#+|//+) .*|\{# .*|<%#.*?%>|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE)
 
 
 class Form(IntEnum):
@@ -18,26 +36,184 @@ class Form(IntEnum):
     MEMBER = 1
     DEFINITION = 2
     STRING = 3
+    """By itself or in a dotted path, in a string, a template or a setting."""
     TEXT = 4
+    """There too, but among other words."""
+
+
+class Reach(IntEnum):
+    """What the file's own scopes leave a name to mean."""
+
+    ANYTHING = 0
+    THIS_FILE = 1
+    NO_METHOD = 2
+    MEMBER = 3
+    FIELD = 4
+    """It names an argument, as a constructor's does that sets a field."""
+    PACKAGE = 5
+    """It is imported from what looks like a library."""
+    FIXTURE = 6
+    """It declares a parameter, which pytest fills from the function of that name."""
 
 
 class Mentions(NamedTuple):
-    """Three packed arrays, with an item for each mention."""
+    """Packed arrays, with an item for each mention."""
 
     keys: bytes
     lines: bytes
     forms: bytes
+    reaches: bytes
 
 
-def name_key(name: bytes) -> int:
-    return zlib.crc32(name)
+_Mention = tuple[str, int, Form, Reach]
+
+
+def name_key(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace"))
 
 
 def mentions_of(path: str, text: str) -> Mentions:
-    keys, lines, forms = array("I"), array("I"), array("B")
-    for number, line in enumerate(text.encode(errors="replace").split(b"\n"), 1):
-        for word in WORD.findall(line):
-            keys.append(name_key(word))
-            lines.append(number)
-            forms.append(Form.NAME if language_of(path) else Form.TEXT)
-    return Mentions(keys.tobytes(), lines.tobytes(), forms.tobytes())
+    language = language_of(path)
+    found: list[_Mention] = []
+    if language and language.strict:
+        from codemoor.syntax.symbols import parse_file
+
+        code = _Code(parse_file(text, language))
+        found += code.mentions()
+        text = code.rest.decode(errors="replace")
+    if not language or not language.strict or language.embeds:
+        text = _TEXT_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    found += _in_text(text)
+    names, lines, forms, reaches = zip(*dict.fromkeys(found), strict=True) if found else ((), (), (), ())
+    return Mentions(
+        array("I", map(name_key, names)).tobytes(), array("I", lines).tobytes(), bytes(forms), bytes(reaches)
+    )
+
+
+def _in_text(text: str) -> Iterator[_Mention]:
+    for number, line in enumerate(text.split("\n"), 1):
+        for found in WORD.finditer(line):
+            word, (start, end) = found[0], found.span()
+            before, after = line[max(start - 2, 0) : start], line[end : end + 2]
+            follows_word = before[1:] == " " and before[0].isalpha()
+            is_prose = follows_word or (after[:1] == " " and after[1:].isalpha() and not before.endswith(("<", ".")))
+            yield word, number, Form.TEXT if is_prose else Form.STRING, Reach.ANYTHING
+            if not word.isidentifier():
+                pieces = _PIECE.findall(word)
+                yield from ((piece, number, Form.TEXT, Reach.ANYTHING) for piece in pieces)
+                if before.endswith("<"):  # `<shelf-list>` is the component ShelfList.
+                    yield "".join(map(str.capitalize, pieces)), number, Form.STRING, Reach.ANYTHING
+
+
+class _Code:
+    """Reads the names in a syntax tree. `rest` is then the source without them and its comments and keywords."""
+
+    def __init__(self, parsed: "ParsedFile") -> None:
+        self.rest = bytearray(parsed.source)
+        self._parsed = parsed
+        self._defined = {
+            one.name_node.start_byte: one.kind for first in parsed.definitions for one in (first, *first.clauses)
+        }
+        self._functions = [one.node.byte_range for one in parsed.definitions if one.kind in FUNCTION_KINDS]
+        self._local_until: dict[str, int] = {}
+        self._aliases: dict[str, str] = {}
+        self._scopes = None
+        language = parsed.language
+        if language.reader and parsed.root:
+            reader = getattr(importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader)
+            self._scopes, self._has_implicit_this = reader.binder(parsed.root), reader.has_overloads
+        else:
+            imports = "\n".join(_ALIAS_LINE.findall(parsed.source.decode(errors="replace")))
+            self._aliases = {alias: name for name, alias in _ALIAS.findall(imports)}
+
+    def mentions(self) -> Iterator[_Mention]:
+        source = self._parsed.source
+        previous = earlier = ""
+        for node, parent in self._tokens():
+            start, end = node.byte_range
+            token = source[start:end].decode(errors="replace")
+            if not node.is_named:
+                if token.isalpha():
+                    self.rest[start:end] = b" " * (end - start)
+            elif written := _NAME.fullmatch(token.rpartition(".")[2]):
+                self.rest[end - len(written[0].encode()) : end] = b" " * len(written[0].encode())
+                name, line = written[1], node.start_point[0] + 1
+                if self._defined.get(start, "prototype") != "prototype":
+                    yield name, line, Form.DEFINITION, Reach.ANYTHING
+                elif previous in _MEMBER_SIGNS or _is_member(node.type):
+                    is_own = self._scopes and earlier in _SELVES and previous == "."
+                    yield name, line, Form.MEMBER, Reach.MEMBER if is_own else Reach.ANYTHING
+                else:
+                    meant = self._bound(node, parent, token) if self._scopes else self._unbound(node, parent, previous)
+                    if meant:
+                        yield from ((one, line, Form.NAME, meant[0]) for one in (name, *meant[1]))
+            previous, earlier = token, previous
+
+    def _tokens(self) -> Iterator[tuple["Node", "Node"]]:
+        """Each token of the code with its parent. Comments are blanked on the way, and strings are left as text."""
+        from codemoor.syntax.nodes import is_comment
+        from codemoor.syntax.parsing import blanked
+
+        root = self._parsed.root
+        waiting = [(root, root)] if root else []
+        while waiting:
+            node, parent = waiting.pop()
+            kind = node.type
+            is_docstring = kind == "string" and parent.type == "expression_statement" and not self._parsed.damage
+            if is_docstring or is_comment(kind):
+                start, end = node.byte_range
+                self.rest[start:end] = blanked(self._parsed.source[start:end])
+            elif node.child_count:
+                waiting += [(child, node) for child in reversed(node.children)]
+            elif not _is_text(kind):
+                yield node, parent
+
+    def _bound(self, node: "Node", parent: "Node", name: str) -> tuple[Reach, list[str]] | None:
+        """What a bare name may mean by the language's scopes, and the names that it is an alias of."""
+        scopes = self._scopes
+        assert scopes is not None
+        if parent.type == "keyword_argument" and parent.start_byte == node.start_byte:
+            return Reach.FIELD, []
+        if self._has_implicit_this and self._is_called(node):
+            return Reach.ANYTHING, []
+        scope = scopes.declaring(name, scopes.around(node))
+        if scope is None:
+            return Reach.ANYTHING if self._has_implicit_this else Reach.NO_METHOD, []
+        bindings = scope.bindings[name]
+        for binding in bindings:
+            if binding.kind == "import":
+                imported = str(binding.keys[-1]) if binding.keys else name
+                return Reach.PACKAGE if binding.module[:1].isalpha() else Reach.ANYTHING, [imported]
+        if scope.kind == "module" and any(binding.kind == "unknown" for binding in bindings):
+            return Reach.NO_METHOD, []  # `APPS += …` may change what a wildcard imported.
+        if scope.kind not in ("function", "block", "property") or bindings[0].node.start_byte in self._defined:
+            return Reach.THIS_FILE, []
+        if bindings[0].kind == "parameter" and bindings[0].node == node:
+            return Reach.FIXTURE, []
+        return None
+
+    def _unbound(self, node: "Node", parent: "Node", previous: str) -> tuple[Reach, list[str]] | None:
+        """The same without scopes: a local lasts from its declaration to the end of the function."""
+        start, end = node.byte_range
+        name, declarers = self._parsed.source[start:end].decode(errors="replace"), self._parsed.language.declarers
+        is_declared = parent.type in declarers and "type" not in node.type and previous not in ("=", ":")
+        if is_declared or previous in declarers:
+            ends = [last for first, last in self._functions if first <= start < last]
+            if ends or is_declared:
+                self._local_until[name] = min(ends, default=end)
+        if start < self._local_until.get(name, 0) and not self._is_called(node):
+            return None
+        return Reach.ANYTHING, [self._aliases.get(name, name)]
+
+    def _is_called(self, node: "Node") -> bool:
+        return self._parsed.source.startswith(b"(", node.end_byte)
+
+
+@cache
+def _is_text(node_type: str) -> bool:
+    return bool(_TEXT_NODE.search(node_type))
+
+
+@cache
+def _is_member(node_type: str) -> bool:
+    return node_type != "shorthand_property_identifier" and bool(_MEMBER_NODE.search(node_type))

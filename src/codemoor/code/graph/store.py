@@ -57,6 +57,12 @@ class GraphStore:
     def incoming(self, node: str) -> list[Edge]:
         return _sorted(self._incoming.get(node, {}).values())
 
+    def incoming_by_file(self, node: str) -> Iterator[tuple[str, Edge]]:
+        return ((path, edge) for path, edges in self._incoming.get(node, {}).items() for edge in edges)
+
+    def targets(self) -> Iterable[str]:
+        return self._incoming.keys()
+
     def edges(self) -> Iterator[Edge]:
         return (edge for file in self._linked.files.values() for edge in file.edges)
 
