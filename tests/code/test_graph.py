@@ -40,7 +40,7 @@ def shop(repo):
 def test_relationships_give_lines_and_what_is_unresolved(shop):
     expected = """\
         core/money.py::rounded  function, lines 1-2  def rounded(amount)
-        3 edges. Lines are those of the call or import.
+        3 edges. Lines are those of the use.
         Unresolved: 2 calls without an edge.
           May be its callers, going by the name alone: web/checkout.py::checkout line 6
           Its own, into libraries or to what is not evident: round
@@ -95,6 +95,23 @@ def test_overview(shop):
     assert "  core/money.py::rounded (1) function\n" in text
     assert "Routes:\n  web/app.py::GET /cart -> web/app.py::cart\n" in text
     assert [node["id"] for node in shop.json("graph", "overview", "--node-id", "web")["nodes"]][:1] == ["web/"]
+
+
+def test_the_overview_of_a_monorepo_is_short_and_about_the_product(repo):
+    app = "from flask import Flask\napp = Flask('')\n" + "".join(
+        f"@app.get('/{n}')\ndef r{n}(): ...\n" for n in range(90)
+    )
+    for folder in ("examples/blog", "docs_src/intro", "packages/api/tests", "packages/api/src", "site"):
+        repo.write(f"{folder}/app.py", app)
+    repo.write("site/docusaurus.config.js", "")
+    for number in range(60):
+        repo.write(f"packages/plugin_{number}/main.py", "")
+    text = repo.text("graph", "overview")
+    assert 2_000 < len(text) <= 3_000 and "packages/api/src/app.py::GET /0" in text
+    assert not any(folder in text for folder in ("examples/", "docs_src/", "tests/", "site/"))
+    routes = text.count("::GET")
+    assert f"::GET /{routes} " in repo.text("graph", "overview", "--offset", text.split()[-1].rstrip("."))
+    assert "examples/blog/app.py::GET /0" in repo.text("graph", "overview", "--node-id", "examples")
 
 
 @pytest.mark.anyio
@@ -196,7 +213,7 @@ def test_other_languages_have_contents_and_say_so(repo, project):
         "cart.rb::Cart -> cart.rb::Cart::total",
         "cart.rb::Cart -> cart.rb::Cart::sum",
     }
-    assert "no calls or imports for ruby" in repo.run("graph", "impact", "--node-id", "sum").stdout
+    assert "no calls or imports for ruby" in repo.run("graph", "get-node", "--node-id", "sum").stdout
 
 
 def test_routes_of_other_frameworks_call_their_handlers(repo, project):

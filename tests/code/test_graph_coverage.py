@@ -12,7 +12,6 @@ RUBY = "def total\n  tax\nend\n\ndef tax\n  1\nend\n"
 @pytest.mark.parametrize(
     ("operation", "arguments"),
     [
-        ("impact", {"node_id": "tax"}),
         ("get-relationships", {"node_id": "tax"}),
         ("find-path", {"source_id": "total", "target_id": "tax"}),
         ("overview", {}),
@@ -28,13 +27,24 @@ def test_a_question_about_calls_in_ruby_checks_nothing(repo, project, operation,
 
 def test_the_command_line_and_its_json_say_so(repo):
     repo.write("bill.rb", RUBY)
-    assert repo.run("graph", "impact", "--node-id", "tax").stdout.startswith("Nothing was checked")
-    assert json.loads(repo.run("graph", "impact", "--node-id", "tax", "--json").stdout)["coverage"] == "none"
+    asked = ("graph", "get-relationships", "--node-id", "tax")
+    assert repo.run(*asked).stdout.startswith("Nothing was checked") and repo.run(*asked).returncode == 4
+    assert json.loads(repo.run(*asked, "--json").stdout)["coverage"] == "none"
+
+
+def test_an_impact_in_ruby_goes_by_name(repo):
+    repo.write("bill.rb", RUBY)
+    assert repo.text("graph", "impact", "--node-id", "tax").splitlines() == [
+        "Partly checked: uses are not resolved in 1 ruby file.",
+        "bill.rb::tax has 1 possible use by name, and no resolved one.",
+        "Possible uses, by the name alone, likeliest first:",
+        "  bill.rb::total  line 2",
+    ]
 
 
 def test_files_that_may_hide_a_caller_are_named_first(repo, project):
     repo.write("Tax.java", "class Tax { static int rate() { return 1; } }")
-    assert graph_reply(project.graph("impact", node_id="rate")).head.startswith("Changing Tax.java::Tax::rate")
+    assert graph_reply(project.graph("impact", node_id="rate")).head.startswith("No use of Tax.java::Tax::rate")
     repo.write("Bill.kt", "fun total() = Tax.rate()")
     repo.write("Cart.java", "class Cart { int sum( { Tax.rate() ")
     result = project.graph("impact", node_id="rate")

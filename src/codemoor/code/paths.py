@@ -10,6 +10,10 @@ from codemoor.syntax.languages import modes_of
 _TEST_FOLDER = re.compile(r"_*tests?_*|specs?|testdata|fixtures?|__mocks__|e2e")
 _TEST_STEM = re.compile(r"test_.*|conftest|tests?|.*(?:[._-](?:tests?|spec|bench)|[a-z]Tests?)")
 _SIDELINE_FOLDER = re.compile(r"examples?|samples?|demos?|bench(?:es|marks?)?|deprecated|vendor|third_party")
+_SECONDARY = re.compile(
+    r"(?:^|/)(?:\.[^/]+|_*fixtures_*|_*mocks_*|(?:\w+[-_])?(?:examples|tests)|playgrounds?|stories)/|\.stories\."
+    r"|^(?:(?:apps|packages)/)?(?:docs?|docs_src|documentation)/"
+)
 _BUILT = re.compile(r"(?:^|/)(?:dist|\.next|\.nuxt|\.output|\.svelte-kit)/")
 # From here on, folders spell a package's name, as in `com/example/demo`.
 _PACKAGE = re.compile(r"(?:^|/)(?:com|org|net|io)/.*")
@@ -38,6 +42,11 @@ def path_info(path: str) -> PathInfo:
     own_name = folder_name if folder_name and stem in _NAMED_BY_FOLDER else stem
     is_test = is_test or in_tests
     return PathInfo(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version)
+
+
+def is_secondary(path: str) -> bool:
+    """Not the product's own code: tests, examples, fixtures, docs, tools' folders and other people's code."""
+    return path_info(path).is_sideline or bool(_SECONDARY.search(_PACKAGE.sub("", path)))
 
 
 def module_name(path: str) -> str:

@@ -120,7 +120,9 @@ class _Code:
         self._scopes = None
         language = parsed.language
         if language.reader and parsed.root:
-            reader = getattr(importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader)
+            reader = getattr(
+                importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader
+            )
             self._scopes, self._has_implicit_this = reader.binder(parsed.root), reader.has_overloads
         else:
             imports = "\n".join(_ALIAS_LINE.findall(parsed.source.decode(errors="replace")))

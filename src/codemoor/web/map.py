@@ -13,7 +13,7 @@ from codemoor.anchors.resolve import resolve
 from codemoor.code.graph.linking import Edge, LooseCall
 from codemoor.code.graph.store import GraphStore, GraphView
 from codemoor.code.index import CodeIndex
-from codemoor.code.paths import path_info
+from codemoor.code.paths import is_secondary, path_info
 from codemoor.core import inputs, limits
 from codemoor.core.masking import mask
 from codemoor.notes.bindings import Bindings, BoundCode
@@ -27,7 +27,6 @@ from codemoor.web.map_layout import BOX_HEIGHT, label_of, lay_out
 from codemoor.web.request import Params, View, get_route
 
 _PICTURED_MODULES = 24
-_DOCS = frozenset({"doc", "docs", "docs_src", "documentation"})
 _EXCERPT_LINES = 120
 _MISSPELLINGS = 10
 
@@ -360,8 +359,7 @@ def _grouped(paths: Iterable[str], folder: str) -> dict[str, list[str]]:
 
 
 def _is_secondary(path: str) -> bool:
-    place = path_info(path)
-    return place.is_sideline or not place.is_code or path.partition("/")[0] in _DOCS
+    return is_secondary(path) or not path_info(path).is_code
 
 
 def _file_place(view: GraphView, places: NotePlaces, path: str, line: int) -> FilePlace:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,11 @@ _PASSIVE = {
 }
 _NOTES = 20
 _LINES = 8
-_DEPENDENCIES = 6
+_DEPENDENCIES = 2
+_OVERVIEW_CHARACTERS = 3_000
+_OVERVIEW_NOTES = 2
+_POSSIBLE_USES = 20
+_FORMS = {"definition": " (may override it)", "string": " (in a string or template)", "text": " (among other words)"}
 _POSSIBLE_CALLERS = 8
 
 _PLACES = 5
@@ -111,24 +116,32 @@ def _indented(text: str) -> list[str]:
 
 def graph_reply(result: GraphResult) -> Reply:
     render = _REPLIES[result.operation] if result.subjects else _listing
-    shown = render(result)._replace(next_offset=result.next_offset)
-    shown = shown._replace(head="\n".join(filter(None, (_left_out(result), shown.head))))
+    shown = render(result)
+    head = "\n".join(filter(None, (_left_out(result), shown.head, *_graph_notes(result))))
+    shown = shown._replace(head=head, next_offset=shown.next_offset or result.next_offset)
+    return _cut_overview(shown, result) if result.operation == "overview" else shown
+
+
+def _graph_notes(result: GraphResult) -> list[str]:
     if not result.notes:
-        return shown
+        return []
     heading = "Notes that the change puts at risk:" if result.operation == "impact" else "Notes on this code:"
+    most = _OVERVIEW_NOTES if result.operation == "overview" else _NOTES
     places = {note_id: node.id for node in reversed(result.nodes) for note_id in node.memories}
     lines = [
         f"  {note_line(note)}" + (f"  (on {places[note.id]})" if note.id in places else "")
-        for note in result.notes[:_NOTES]
+        for note in result.notes[:most]
     ]
-    more = [f"  … and {len(result.notes) - _NOTES} more"] if len(result.notes) > _NOTES else []
-    return shown._replace(head="\n".join(filter(None, (shown.head, heading, *lines, *more))))
+    more = [f"  … and {len(result.notes) - most} more"] if len(result.notes) > most else []
+    return [heading, *lines, *more]
 
 
 def _left_out(result: GraphResult) -> str:
     files = shorten("; ".join(result.unchecked), 400) or "these files"
     if result.checked_nothing:
         return f"Nothing was checked: calls and imports are not read in {files}."
+    if result.unchecked and result.operation == "impact":
+        return f"Partly checked: uses are not resolved in {files}."
     return f"Partly checked: calls and imports were not read in {files}." if result.unchecked else ""
 
 
@@ -155,7 +168,7 @@ def _relationships(result: GraphResult) -> Reply:
             rows.append((f"{_PASSIVE[edge.type]}:", f"{edge.source}{_evidence(edge)}"))
     if result.checked_nothing:
         return Reply(_node(subject), _grouped(rows))
-    head = f"{_node(subject)}\n{counted(result.total, 'edge')}. Lines are those of the call or import."
+    head = f"{_node(subject)}\n{counted(result.total, 'edge')}. Lines are those of the use."
     return Reply("\n".join((head, *_unresolved(result))), _grouped(rows))
 
 
@@ -174,13 +187,30 @@ def _impact(result: GraphResult) -> Reply:
     subject = result.subjects[0]
     if result.checked_nothing:
         return Reply(f"What depends on {subject} is unknown.")
+    if not result.total and not result.possible_total:
+        return Reply(f"No use of {subject} was found: no other code, template or setting that was read names it.")
     rows = []
     for node, edge in zip(result.nodes, result.edges, strict=True):
         heading = "Directly:" if node.depth == 1 else f"{node.depth} steps away:"
         target = "it" if edge.target == subject else _short(edge.target)
         rows.append((heading, f"{node.id} {edge.type} {target}{_evidence(edge)}"))
-    head = f"Changing {subject} may affect {counted(result.total, 'node')}."
-    return Reply("\n".join((head, *_unresolved(result))), _grouped(rows))
+    start = _page_start(result)
+    is_asked_for = start > result.total
+    for use in result.possible_uses[: None if is_asked_for else _POSSIBLE_USES]:
+        name = "" if _short(subject).rpartition("::")[2] == use.name else f"  {use.name}"
+        line = f"{use.source}{name}{_lines(use.lines)}{_FORMS.get(use.form, '')}"
+        rows.append(("Possible uses, by the name alone, likeliest first:", line))
+    possible = counted(result.possible_total, "possible use")
+    head = f"Changing {subject} may affect {counted(result.total, 'node')}, and has {possible} by name."
+    if not result.total:
+        head = f"{subject} has {possible} by name, and no resolved one."
+    is_cut = len(rows) < len(result.nodes) + len(result.possible_uses)
+    return Reply(head, _grouped(rows), next_offset=start + len(rows) if is_cut else None)
+
+
+def _page_start(result: GraphResult) -> int:
+    end = result.next_offset or result.total + result.possible_total
+    return end - len(result.nodes) - len(result.possible_uses)
 
 
 def _overview(result: GraphResult) -> Reply:
@@ -198,8 +228,21 @@ def _overview(result: GraphResult) -> Reply:
             rows.append(("Routes:", node.id + (f" -> {handlers}" if handlers else "")))
         else:
             rows.append(("Most used (by how many other files):", f"{node.id} ({node.count}) {node.kind}"))
-    unresolved = "" if result.checked_nothing else f"Unresolved: {counted(result.unresolved, 'call')}. "
-    return Reply("", _grouped(rows), [f"{unresolved}For a closer look, give a folder as node_id."])
+    advice = "Tests, examples and docs are left out. For those, or a closer look, give a folder as node_id."
+    return Reply("", _grouped(rows), [advice])
+
+
+def _cut_overview(reply: Reply, result: GraphResult) -> Reply:
+    """The routes come last, so they are what waits for the next page."""
+    # The spare room is for the lines that say how to go on.
+    room = _OVERVIEW_CHARACTERS - 150 - sum(len(text) + 8 for text in (reply.head, *reply.tail, *result.warnings))
+    items = [shorten(item, 500) if len(item) > 500 else item for item in reply.items]
+    shown = max(sum(length <= room for length in accumulate(len(item) + 1 for item in items)), 1)
+    if shown >= len(items):
+        return reply._replace(items=items)
+    following = _page_start(result) + shown
+    rest = f"… and {result.total - following:,} more."
+    return reply._replace(items=items[:shown], tail=[rest, *reply.tail], next_offset=following)
 
 
 _REPLIES = {
@@ -222,10 +265,11 @@ def _short(node: str) -> str:
 
 
 def _evidence(edge: GraphEdge) -> str:
-    lines = (
-        f"  line{'s' * (len(edge.lines) > 1)} {_first_few(list(map(str, edge.lines)), _LINES)}" if edge.lines else ""
-    )
-    return lines + (" (likely)" if edge.confidence == "likely" else "")
+    return _lines(edge.lines) + (" (likely)" if edge.confidence == "likely" else "")
+
+
+def _lines(lines: list[int]) -> str:
+    return f"  line{'s' * (len(lines) > 1)} {_first_few(list(map(str, lines)), _LINES)}" if lines else ""
 
 
 def _first_few(items: list[str], most: int) -> str:

@@ -62,14 +62,16 @@ def possible_uses_of_file(view: GraphView, path: str) -> list[Mention]:
         Mention(other, line, _FORMS[form], name, is_near=False)
         for other, mentions in _find(view.index, [name])[name].items()
         for line, form, reach in mentions
-        if other not in importers and form != Form.DEFINITION and reach in (Reach.ANYTHING, Reach.NO_METHOD, Reach.PACKAGE)
+        if other not in importers
+        and form != Form.DEFINITION
+        and reach in (Reach.ANYTHING, Reach.NO_METHOD, Reach.PACKAGE)
     ]
 
 
 def names_of(located: Located) -> list[str]:
     """What code writes to use the symbol. A constructor or an operator runs where its class is used."""
     path, symbol = located
-    if symbol.kind == "test":
+    if symbol.is_title:
         return []
     if symbol.kind == ROUTE:
         return WORD.findall(_ROUTE_PARAMETER.sub("", symbol.name.partition(" ")[2]))[-1:]

@@ -1,21 +1,21 @@
 """Answers each question to the graph, once its nodes are known by their ids."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypeVar
 
+from codemoor.code.graph.by_name import Mention, names_of, possible_uses, possible_uses_of_file
 from codemoor.code.graph.linking import Edge, LooseCall
-from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult, UnresolvedCall
+from codemoor.code.graph.overview import overview, product_files
+from codemoor.code.graph.results import GraphEdge, GraphNode, GraphResult, PossibleUse, UnresolvedCall
 from codemoor.code.graph.store import GraphView
 from codemoor.code.graph.uses import dependents, shortest_path
-from codemoor.code.index import unread_files, unread_programs
+from codemoor.code.index import Located, unread_files, unread_programs
 from codemoor.core import limits
-from codemoor.syntax.languages import is_linked, is_parsed, language_name
-from codemoor.syntax.records import node_id
+from codemoor.syntax.languages import is_linked, is_parsed, is_program, language_name
+from codemoor.syntax.mentions import Form
+from codemoor.syntax.records import FUNCTION_KINDS, ROUTE
 
-_FOLDERS = 40
-_SMALL_FOLDER = 8
-_MOST_USED = 25
 _LISTED_CALLS = 20
 _TYPE_ORDER = ("calls", "references", "extends", "implements", "imports", "contains")
 
@@ -68,7 +68,7 @@ class GraphQuestions:
             nodes.append(edge.target if edge.source == nodes[-1] else edge.source)
         found = list(map(view.node, nodes)) if edges or source == target else []
         loose = view.possible_calls_of([target])
-        covered = _FULL_COVERAGE if found else self._coverage([source, target], has_edges=False)
+        covered = _FULL_COVERAGE if found else self._coverage([source, target], has_answer=False)
         return self._result([source, target], found, _reported(edges[self._offset :]), len(edges), loose, covered)
 
     def impact(self, node: str, max_depth: int) -> GraphResult:
@@ -78,28 +78,38 @@ class GraphQuestions:
         page = self._page(list(reached))
         nodes = [view.node(one, depth=reached[one].depth) for one in page]
         edges = _reported([reached[one].edge for one in page])
-        covered = self._coverage([node], bool(reached))
-        return self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed), covered)
+        possible = _possible_uses(view, changed, {one for one, how in reached.items() if how.depth == 1})
+        symbol = view.symbol(node)
+        has_name = symbol is None or bool(names_of(Located(view.path_of(node), symbol)))
+        covered = self._coverage([node], has_name or bool(reached))
+        result = self._result([node], nodes, edges, len(reached), view.possible_calls_of(changed), covered)
+        start, end = self._offset - len(reached), self._offset + limits.GRAPH_ITEMS
+        return replace(
+            result,
+            possible_uses=possible[max(start, 0) : max(end - len(reached), 0)],
+            possible_total=len(possible),
+            next_offset=end if end < len(reached) + len(possible) else None,
+        )
 
     def overview(self, folder: str) -> GraphResult:
-        nodes, between_folders = _overview(self._view, folder)
+        paths = product_files(self._view, folder)
+        nodes, between_folders = overview(self._view, folder, paths)
         page = self._page(nodes)
         shown = {node.id for node in page}
-        handlers = [edge for node in page if node.kind == "route" for edge in self._view.store.outgoing(node.id)]
+        routes = (node.id for node in page if node.kind == "route")
+        handlers = [edge for route in routes for edge in self._view.store.outgoing(route) if edge.type == "calls"]
         edges = [*(edge for edge in between_folders if edge.source in shown), *_reported(handlers)]
-        loose = [
-            call for call in self._view.store.loose_calls() if not call.is_outside and call.source.startswith(folder)
-        ]
-        paths = [path for path in self._view.index.listing.files if path.startswith(folder)]
-        covered = self._coverage_of(paths)
+        calls = self._view.store.loose_calls()
+        loose = [call for call in calls if not call.is_outside and self._view.path_of(call.source) in paths]
+        covered = self._coverage_of(list(paths))
         if nodes and not any(map(is_linked, paths)):
             covered = covered._replace(coverage="none")
         return self._result([folder or "./"], page, edges, len(nodes), loose, covered, listed=0)
 
-    def _coverage(self, subjects: Sequence[str], has_edges: bool) -> _Coverage:
+    def _coverage(self, subjects: Sequence[str], has_answer: bool) -> _Coverage:
         """A file whose own calls are not read may still have edges: a script imports JSON or a style sheet."""
         unread = [path for path in map(self._view.path_of, subjects) if not is_linked(path)]
-        if unread and not has_edges:
+        if unread and not has_answer:
             return _Coverage("none", tuple(dict.fromkeys(f"{language_name(path)} files" for path in unread)))
         return self._coverage_of(list(self._view.index.listing.files))
 
@@ -108,7 +118,7 @@ class GraphQuestions:
         linked = set(filter(is_linked, paths))
         damaged = [path for path, outline in index.outlines.get_many(linked).items() if outline.damage]
         others = [path for path in paths if path not in linked and not index.listing.files[path].skipped]
-        unchecked = (*unread_programs(index, others), *unread_files(index, linked, damaged))
+        unchecked = (*unread_programs(index, others), *unread_files(index, filter(is_program, paths), damaged))
         return _Coverage("partial", unchecked) if unchecked else _FULL_COVERAGE
 
     def _unresolved(self, node: str) -> list[LooseCall]:
@@ -130,9 +140,9 @@ class GraphQuestions:
     ) -> GraphResult:
         index, end = self._view.index, self._offset + limits.GRAPH_ITEMS
         for path in dict.fromkeys(map(self._view.path_of, subjects)):
-            if not is_linked(path) and is_parsed(path):
+            if not is_linked(path) and is_parsed(path) and self._operation != "impact":
                 index.notices.warn(
-                    f"The graph holds no calls or imports for {language_name(path)}. Find uses with structural_search."
+                    f"The graph holds no calls or imports for {language_name(path)}. impact finds uses by name."
                 )
             elif (outline := index.outlines.get(path)) and outline.damage:
                 index.notices.warn(f"{path} has a syntax error near line {outline.damage[0][0]}; edges may be missing.")
@@ -158,52 +168,29 @@ def _reported(edges: Sequence[Edge]) -> list[GraphEdge]:
     ]
 
 
-def _overview(view: GraphView, top: str) -> tuple[list[GraphNode], list[GraphEdge]]:
-    """`top` is the folder to describe, with its closing slash; empty for the whole project."""
-    files = view.index.listing.files
-    paths = sorted(
-        path for path, file in files.items() if path.startswith(top) and not file.skipped and is_parsed(path)
-    )
-    folders = _folders(paths, top)
-    imports: set[tuple[str, str]] = set()
-    users: dict[str, set[str]] = {}
-    for edge in view.store.edges():
-        source, target = view.path_of(edge.source), view.path_of(edge.target)
-        if source != target and target in folders and edge.is_certain:
-            if target != edge.target and edge.type in ("calls", "imports"):
-                users.setdefault(edge.target, set()).add(source)
-            if source in folders and folders[source] != folders[target]:
-                imports.add((source, target))
-    sizes = Counter(folders.values())
-    nodes = [GraphNode(one, "folder", one, None, None, None, count=size) for one, size in sorted(sizes.items())]
-    most_used = sorted(users, key=lambda node: (-len(users[node]), node))[:_MOST_USED]
-    nodes += [view.node(node, count=len(users[node])) for node in most_used]
-    outlines = view.index.outlines.get_many(paths)
-    nodes += [
-        view.node(node_id(path, symbol.local_id))
-        for path, outline in outlines.items()
-        for symbol in outline.symbols
-        if symbol.kind == "route"
+def _possible_uses(view: GraphView, changed: list[str], direct: set[str]) -> list[PossibleUse]:
+    """Those of the first node, then those of what it contains, the rarest name first. `direct` are listed already."""
+    path = view.path_of(changed[0])
+    symbols = [Located(path, symbol) for node in changed if (symbol := view.symbol(node))]
+    by_symbol = possible_uses(view, symbols)
+    own = by_symbol.pop(changed[0]) if changed[0] in by_symbol else possible_uses_of_file(view, path)
+    inner = [
+        [mention for mention in by_symbol[one.id] if mention.form != Form.TEXT]
+        for one in symbols
+        if one.id in by_symbol and _is_seen_outside(view, one)
     ]
-    pairs = Counter((folders[source], folders[target]) for source, target in imports)
-    ordered = sorted(pairs, key=lambda pair: (pair[0], -pairs[pair], pair[1]))
-    return nodes, [GraphEdge(*pair, "imports", "certain", [], pairs[pair]) for pair in ordered]
+    grouped: dict[str, list[Mention]] = {}
+    for mentions in (own, *sorted(inner, key=len)):
+        for mention in mentions:
+            grouped.setdefault(view.node_at(mention.path, mention.line), []).append(mention)
+    known = direct.union(changed)
+    return [
+        PossibleUse(source, first.name, sorted({one.line for one in (first, *rest)}), first.form.name.lower())
+        for source, (first, *rest) in grouped.items()
+        if source not in known
+    ]
 
 
-def _folders(paths: list[str], top: str) -> dict[str, str]:
-    """The folder that stands for each file. The largest is split for as long as the list stays short."""
-    groups, whole = {top: paths}, set()
-    while splittable := [folder for folder in groups if folder not in whole]:
-        folder = max(splittable, key=lambda one: (len(groups[one]), one))
-        parts: dict[str, list[str]] = {}
-        for path in groups[folder]:
-            name, slash, _ = path[len(folder) :].partition("/")
-            parts.setdefault(folder + name + slash if slash else folder, []).append(path)
-        whole.add(folder)
-        is_wanted = len(groups) + len(parts) <= _FOLDERS and (
-            len(groups[folder]) > _SMALL_FOLDER or len(paths) < _FOLDERS
-        )
-        if len(groups) == 1 or len(parts) == 1 or is_wanted:
-            del groups[folder]
-            groups.update(parts)
-    return {path: folder or "./" for folder, members in groups.items() for path in members}
+def _is_seen_outside(view: GraphView, located: Located) -> bool:
+    parent = view.symbol(view.parent(located.id) or located.path)
+    return located.symbol.kind != ROUTE and not (parent and parent.kind in FUNCTION_KINDS)

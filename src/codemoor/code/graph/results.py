@@ -42,6 +42,16 @@ class UnresolvedCall:
 
 
 @dataclass(frozen=True)
+class PossibleUse:
+    source: str
+    """The symbol that writes the name, or else the file."""
+    name: str
+    lines: list[int]
+    form: str
+    """`name`, `member`, `definition`, `string` or `text`."""
+
+
+@dataclass(frozen=True)
 class GraphResult:
     operation: str
     coverage: Literal["full", "partial", "none"]
@@ -58,6 +68,9 @@ class GraphResult:
     """The first of them: those that may be calls of the subject, then its own."""
     next_offset: int | None
     warnings: list[str]
+    possible_uses: list[PossibleUse] = field(default_factory=list)
+    """In an impact: where a name of the changed code is written without an edge. They are paged after the nodes."""
+    possible_total: int = 0
     notes: list[BoundNote] = field(default_factory=list)
     """The notes that `memories` name; in an impact, all that the change puts at risk."""
 

@@ -95,7 +95,7 @@ class GraphStore:
         finder = self._finder
         # A file is stale too when one of its imports now finds other files, or an entry that it read has changed.
         if not finder or is_moved or any(_package(old) != _package(new) for old, new in pairs.values()):
-            finder = self._new_finder(blobs, facts)
+            finder = _new_finder(self.index, blobs, facts)
             asked = ((path, query, found) for path, file in files.items() for query, found in file.modules.items())
             stale.update(path for path, query, found in asked if finder.find(*query) != found)
         if len(stale) < len(facts):
@@ -115,11 +115,6 @@ class GraphStore:
             return self._facts
         cached = self._derived.of_blobs({path: self._linked.blobs[path] for path in paths}, read=lambda _blobs: {})
         return cached if cached.keys() == paths else None
-
-    def _new_finder(self, blobs: dict[str, str], facts: dict[str, Facts]) -> ModuleFinder:
-        packages = {path: _package(one) for path, one in facts.items()}
-        listing = self.index.listing
-        return ModuleFinder(Layout(listing.checkout.root.name, blobs, packages, lambda path: listing.read(path).text))
 
     def _link(self, project: ProjectFacts, paths: list[str]) -> dict[str, FileEdges]:
         outlines, linked = self.index.outlines.get_many(paths), {}
@@ -149,6 +144,7 @@ class GraphView:
         self.store = store
         self.index = store.index
         self._symbols: dict[str, dict[str, Symbol]] = {}
+        self._nodes_by_line: dict[str, dict[int, str]] = {}
         self._containment: dict[str, tuple[dict[str, str], dict[str, list[str]]]] = {}
 
     def path_of(self, node: str) -> str:
@@ -167,12 +163,14 @@ class GraphView:
 
     def node_at(self, path: str, line: int) -> str:
         """The innermost symbol around the line, else the file. A route gives way to the handler that it names."""
-        around = [
-            (symbol.end_line - symbol.start_line, -position, node)
-            for position, (node, symbol) in enumerate(self._symbols_in(path).items())
-            if symbol.start_line <= line <= symbol.end_line and not symbol.handler
-        ]
-        return min(around)[2] if around else path
+        if path not in self._nodes_by_line:
+            nodes = self._nodes_by_line[path] = {}
+            for node, one in sorted(
+                self._symbols_in(path).items(), key=lambda pair: pair[1].start_line - pair[1].end_line
+            ):
+                if not one.handler:
+                    nodes.update(dict.fromkeys(range(one.start_line, one.end_line + 1), node))
+        return self._nodes_by_line[path].get(line, path)
 
     def parent(self, node: str) -> str | None:
         return self._tree(self.path_of(node))[0].get(node)
@@ -234,6 +232,17 @@ class GraphView:
                 children.setdefault(parent, []).append(node)
             self._containment[path] = parents, children
         return self._containment[path]
+
+
+def project_facts(index: CodeIndex, paths: Collection[str], facts: dict[str, Facts]) -> ProjectFacts:
+    """What linking needs, for a project that has these files."""
+    return ProjectFacts(facts, _sharers(facts), _new_finder(index, paths, facts))
+
+
+def _new_finder(index: CodeIndex, paths: Collection[str], facts: dict[str, Facts]) -> ModuleFinder:
+    packages = {path: _package(one) for path, one in facts.items()}
+    listing = index.listing
+    return ModuleFinder(Layout(listing.checkout.root.name, paths, packages, lambda path: listing.read(path).text))
 
 
 def _sorted(groups: Iterable[list[Edge]]) -> list[Edge]:

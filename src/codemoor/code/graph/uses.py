@@ -1,51 +1,12 @@
-"""What uses a symbol: the dependents that edges lead to, and the places that only write its name."""
+"""Walks the edges: to what depends on a change, and from one node to another."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
-
-import numpy as np
 
 from codemoor.code.graph.linking import Edge
 from codemoor.code.graph.store import GraphView
-from codemoor.code.index import Located
-from codemoor.code.paths import path_info
-from codemoor.syntax.languages import modes_of
-from codemoor.syntax.mentions import Form, mentions_of, name_key
 
 _INHERITANCE = ("extends", "implements")
-
-
-class Mention(NamedTuple):
-    """A possible use. `GraphView.node_at` gives the symbol that it lies in."""
-
-    path: str
-    line: int
-    form: Form
-
-
-def possible_uses(view: GraphView, symbols: Iterable[Located]) -> dict[str, list[Mention]]:
-    """For each symbol's id, where its name is written without an edge, likeliest first. The symbol may be gone."""
-    index = view.index
-    paths = [path for path in index.listing.files if "docs" not in modes_of(path)]
-    files = index.derived("Reading names", mentions_of).get_many(paths)
-    paths = list(files)
-    ends = np.cumsum([len(one.forms) for one in files.values()])
-    keys = np.frombuffer(b"".join(one.keys for one in files.values()), np.uint32)
-    lines = np.frombuffer(b"".join(one.lines for one in files.values()), np.uint32)
-    forms = b"".join(one.forms for one in files.values())
-    uses = {}
-    for located in symbols:
-        found = (keys == name_key(located.symbol.name.encode())).nonzero()[0]
-        known = {(view.path_of(edge.source), line) for edge in view.store.incoming(located.id) for line in edge.lines}
-        known.add((located.path, located.symbol.start_line))
-        mentions = {
-            Mention(paths[file], int(lines[at]), Form(forms[at]))
-            for at, file in zip(found, ends.searchsorted(found, side="right"), strict=True)
-        }
-        uses[located.id] = sorted(
-            (one for one in mentions if one[:2] not in known), key=lambda one: (path_info(one.path).is_sideline, one)
-        )
-    return uses
 
 
 class Reached(NamedTuple):
@@ -93,7 +54,7 @@ def dependents(view: GraphView, changed: list[str], max_depth: int) -> dict[str,
             for edge in _overrides(view, base, view.store.outgoing(base)):
                 if edge.target not in bases:
                     bases.append(edge.target)
-                    calls = (one for one in view.store.incoming(edge.target) if one.type == "calls")
+                    calls = (one for one in view.store.incoming(edge.target) if one.type in ("calls", "references"))
                     yield from ((call.source, call) for call in calls if not _is_super_call(view, call))
 
     return _breadth_first(changed, lambda node: iter((*direct(node), *through_bases(node))), max_depth)
