@@ -55,7 +55,9 @@ class Review:
     symbols: list[ChangedSymbol] = field(default_factory=list)
     left_behind: list[LeftBehind] = field(default_factory=list)
     affected: list[GraphNode] = field(default_factory=list)
-    """The code and routes that the change reaches, nearest first."""
+    """The routes and then the other code that the change reaches, each nearest first, without tests."""
+    total_affected: int = 0
+    """`affected` has only the first of a great many."""
     tests: list[SuggestedTest] = field(default_factory=list)
     """One for each test file, nearest first."""
     memories: list[Memory] = field(default_factory=list)
@@ -64,4 +66,6 @@ class Review:
     """The ids of the former."""
     alerts: list[DriftAlert] = field(default_factory=list)
     """The drift that was not there before."""
+    unchecked: list[str] = field(default_factory=list)
+    """What could not be checked, in words."""
     warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,129 @@
+"""What a change reaches: the code and the routes that depend on it, and the tests that are likeliest to notice it."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+from codemoor.code.graph.results import GraphNode
+from codemoor.code.graph.store import GraphView
+from codemoor.code.graph.uses import dependents, possible_uses
+from codemoor.code.index import Located
+from codemoor.code.paths import path_info
+from codemoor.core import limits
+from codemoor.review.records import SuggestedTest
+from codemoor.syntax.languages import family_of
+from codemoor.syntax.records import ROUTE, symbol_id
+
+_DEPTH, _FAR = 3, 6
+_MOST_NODES = 1_500
+"""A walk goes no further once it has met that many."""
+_MOST_MENTIONS = 40
+"""A name that is written more often says little about who uses the symbol."""
+_NAMED_ALIKE = 1.5
+"""The distance of test_cart.py from cart.py: after the tests that use the change, and before those that lead to it."""
+_TEST_AFFIX = re.compile(r"^test_|(?:[._-](?:tests?|spec)|(?<=[a-z])Tests?)$|^tests?$")
+_TEST_NAME = re.compile(r"(?:^|::)(?:test|Test)")
+
+
+def affected(view: GraphView, changed: Sequence[str], broken: Collection[str]) -> tuple[list[GraphNode], int]:
+    """The first nodes, and how many there are. `broken` are the callers that were left behind, and have no edge."""
+    reached = dependents(view, list(changed), _DEPTH) if changed else {}
+    if 0 < len(reached) < _MOST_NODES / 10:
+        reached |= {node: how for node, how in dependents(view, list(changed), _FAR).items() if _is_route(view, node)}
+    depths = dict.fromkeys(broken, 1) | {node: how.depth for node, how in reached.items() if how.edge.type != "imports"}
+    nodes = [node for node in depths if not _is_test_code(view.path_of(node), node)]
+    nodes.sort(key=lambda node: (not _is_route(view, node), depths[node], path_info(view.path_of(node)).is_sideline))
+    return [view.node(node, depths[node]) for node in nodes[: limits.GRAPH_ITEMS]], len(nodes)
+
+
+def nearest_tests(view: GraphView, changed: Sequence[str], files: Collection[str]) -> list[SuggestedTest]:
+    """`changed` are nodes, and `files` those whose code changed, removed ones included."""
+    distances: dict[str, float] = {}
+    weights, nearest = Counter[str](), dict[str, str]()
+    for node, distance in _walk(view, changed).items():
+        path = view.path_of(node)
+        is_test = _is_test(view, node)
+        if is_test or _is_test_file(path):
+            distances.setdefault(path, distance)
+            weights[path] += 2 ** (2 * _FAR - distance)
+        if is_test:
+            nearest.setdefault(path, node)
+    for path in _named_alike(view, files):
+        distances[path] = min(distances.get(path, _FAR), _NAMED_ALIKE)
+        weights[path] += 2 ** (2 * _FAR + 2)
+    ordered = sorted(distances, key=lambda path: (distances[path], -weights[path], path))
+    return [SuggestedTest(path, nearest.get(path)) for path in ordered]
+
+
+def _walk(view: GraphView, changed: Sequence[str]) -> dict[str, int]:
+    """Each node's distance, nearest first. A missed test costs more than a needless one, so it takes likely steps too."""
+    distances = dict.fromkeys(changed, 0)
+    frontier = list(distances)
+    for distance in range(1, _FAR + 1):
+        if not frontier or (distance > 1 and len(distances) > _MOST_NODES):
+            break
+        symbols = [node for node in frontier if view.symbol(node)]
+        found = [*dependents(view, symbols, 1)] if symbols else []
+        if distance == 1:
+            found += [edge.source for node in frontier if node not in symbols for edge in view.store.incoming(node)]
+        found += _likely_users(view, [node for node in symbols if not _is_test(view, node)])
+        frontier = [node for node in dict.fromkeys(found) if node not in distances]
+        distances |= dict.fromkeys(frontier, distance)
+    return distances
+
+
+def _likely_users(view: GraphView, nodes: list[str]) -> Iterator[str]:
+    """What may run a symbol without an edge: its class's users, code that writes its name, and a fixture's tests."""
+    located = [Located(view.path_of(node), symbol) for node in nodes if (symbol := view.symbol(node))]
+    yield from (parent for node in nodes if (parent := view.parent(node)) and view.symbol(parent))
+    for mentions in possible_uses(view, located).values() if located else ():
+        if len(mentions) <= _MOST_MENTIONS:
+            yield from (view.node_at(one.path, one.line) for one in mentions)
+    for path, fixture in located:
+        if posixpath.basename(path) == "conftest.py":
+            folder, taken = path.removesuffix("conftest.py"), re.compile(rf"[(,] ?{re.escape(fixture.name)}\b")
+            paths = [one for one in view.index.listing.files if one.startswith(folder) and path_info(one).is_test]
+            for one, outline in view.index.outlines.get_many(paths).items():
+                yield from (symbol_id(one, symbol) for symbol in outline.symbols if taken.search(symbol.signature))
+
+
+def _named_alike(view: GraphView, files: Collection[str]) -> list[str]:
+    subjects = {(family_of(path), _subject(path)) for path in files if not path_info(path).is_test}
+    tests = (path for path in view.index.listing.files if path_info(path).is_test) if subjects else ()
+    return [path for path in tests if (family_of(path), _subject(path)) in subjects and _is_test_file(path)]
+
+
+def _subject(path: str) -> str:
+    """`cart` for cart.py, cart/index.ts, test_cart.py, cart.spec.ts and cart/tests.py."""
+    stem = _TEST_AFFIX.sub("", _stem(path)).strip("_").lower()
+    return posixpath.basename(posixpath.dirname(path)).lower() if stem in ("", "index", "init", "mod") else stem
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
+
+
+def _is_test_file(path: str) -> bool:
+    """Not so the fixtures and helpers beside the tests."""
+    is_named_so = bool(_TEST_AFFIX.search(_stem(path))) or posixpath.dirname(path).endswith("__tests__")
+    return is_named_so and bool(family_of(path))
+
+
+def _is_test(view: GraphView, node: str) -> bool:
+    symbol, path = view.symbol(node), view.path_of(node)
+    if symbol is None or symbol.kind == "test":
+        return symbol is not None
+    if family_of(path) == "rust":
+        return symbol.kind == "function" and _is_test_code(path, node)
+    is_named_so = bool(_TEST_NAME.search(symbol.qualified)) or family_of(path) in ("java", "csharp")
+    return is_named_so and _is_test_file(path)
+
+
+def _is_test_code(path: str, node: str) -> bool:
+    return path_info(path).is_test or "::tests::" in node
+
+
+def _is_route(view: GraphView, node: str) -> bool:
+    symbol = view.symbol(node) if " " in node else None
+    return symbol is not None and symbol.kind == ROUTE
