@@ -90,7 +90,7 @@ def _failing_files(root: Path, python: str, tests: set[str]) -> list[str]:
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
-    command = [python, "-m", "pytest", "-q", "--tb=no", "-p", "reviewing.first_failure", *files]
+    command = [python, "-m", "pytest", "-q", "--tb=no", "--rootdir=.", "-p", "reviewing.first_failure", *files]
     try:
         done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=_SECONDS)
     except subprocess.TimeoutExpired:

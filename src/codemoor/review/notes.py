@@ -44,9 +44,8 @@ def rules_and_warnings(context: Context, files: Collection[str], edits: Sequence
     found = []
     for note in (entry.note for entry in store.entries.values() if not store.is_history(entry.note)):
         globs = [trigger.path for trigger in note.triggers if trigger.path]
-        if globs and any(is_covered(globs, path) for path in files):
-            found.append(note)
-        elif note.id in store.anchored and _guides(note) and (note.id in on_code or _lost_code(note, removed)):
+        is_triggered = bool(globs) and any(is_covered(globs, path) for path in files)
+        if is_triggered or ((note.id in on_code or _lost_code(note, removed)) and _guides(note)):
             found.append(note)
     return sorted(found, key=lambda note: (note.source != CONFIRMED, -note.importance, note.created_at))
 

@@ -57,7 +57,7 @@ def nearest_tests(view: GraphView, changed: Sequence[str], files: Collection[str
 
 
 def _walk(view: GraphView, changed: Sequence[str]) -> dict[str, int]:
-    """Each node's distance, nearest first. A missed test costs more than a needless one, so it takes likely steps too."""
+    """Each node's distance, nearest first. It takes likely steps too, since a missed test costs most."""
     distances = dict.fromkeys(changed, 0)
     frontier = list(distances)
     for distance in range(1, _FAR + 1):

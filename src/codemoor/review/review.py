@@ -8,6 +8,7 @@ from codemoor.core import limits
 from codemoor.notes.change import Change
 from codemoor.notes.context import Context
 from codemoor.notes.status import as_memory
+from codemoor.notes.verify import unchecked_shared_notes
 from codemoor.repo.paths import select
 from codemoor.review.callers import left_behind
 from codemoor.review.drift import new_drift
@@ -62,7 +63,12 @@ def review(context: Context, request: ReviewRequest) -> Review:
         ],
         doubtful=[note.id for note in doubtful],
         alerts=drift.alerts,
-        unchecked=[*change.unchecked, *symbols.unchecked(files), *drift.unchecked],
+        unchecked=[
+            *change.unchecked,
+            *symbols.unchecked(files),
+            *drift.unchecked,
+            *unchecked_shared_notes(context, change),
+        ],
         warnings=context.notices.take(),
     )
 

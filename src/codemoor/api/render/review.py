@@ -126,7 +126,9 @@ def _symbols(symbols: list[ChangedSymbol]) -> list[_Item]:
         if (one.symbol.rpartition("::")[0], one.change) not in whole:
             key = path_info(one.path).is_sideline, _CHANGES.index(one.change), one.path
             groups.setdefault(key, []).append(_symbol_name(one))
-    return [_listed(f"{_CHANGES[change]} {path}", groups[is_test, change, path]) for is_test, change, path in sorted(groups)]
+    return [
+        _listed(f"{_CHANGES[change]} {path}", groups[is_test, change, path]) for is_test, change, path in sorted(groups)
+    ]
 
 
 def _symbol_name(one: ChangedSymbol) -> str:
