@@ -85,7 +85,7 @@ def tests(root: Path, options: argparse.Namespace) -> None:
 
 def speed(root: Path, _options: argparse.Namespace) -> None:
     """Adds a statement to a function in each file, a parameter to five of them, and renames two."""
-    shutil.copytree(fetch("pypi source", "django", "5.2.7"), root)
+    shutil.copytree(fetch("pypi-source", "django", "5.2.7"), root)
     for command in ("init -q", "add -A", "-c user.name=A -c user.email=a@example.com commit -qm Start"):
         run("git", *command.split(), cwd=root)
     sources = sorted(file for file in root.glob("django/**/*.py") if "(self):\n        " in file.read_text("utf-8"))

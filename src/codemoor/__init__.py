@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from codemoor.code.graph.results import GraphEdge as GraphEdge
     from codemoor.code.graph.results import GraphNode as GraphNode
     from codemoor.code.graph.results import GraphResult as GraphResult
+    from codemoor.code.graph.results import PossibleUse as PossibleUse
     from codemoor.code.graph.results import UnresolvedCall as UnresolvedCall
     from codemoor.code.results import BoundNote as BoundNote
     from codemoor.code.results import Hit as Hit
@@ -63,7 +64,7 @@ _EXPORTS = {
     "anchors.records": ("AnchorState",),
     "api.project": ("Project",),
     "api.status": ("ProjectStatus", "SkippedFile"),
-    "code.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "UnresolvedCall"),
+    "code.graph.results": ("GraphEdge", "GraphNode", "GraphResult", "PossibleUse", "UnresolvedCall"),
     "code.results": ("BoundNote", "Hit", "SearchResult"),
     "code.signatures": ("FileSignatures", "Signatures", "SymbolSignature"),
     "core.errors": ("CodemoorError", "InputError", "StorageError"),

@@ -141,7 +141,7 @@ async def test_a_large_change_is_counted_and_not_listed(repo):
     write(1)
     repo.commit()
     write(2)
-    async with agent_in(repo, "--profile", "map") as agent:
+    async with agent_in(repo, "--tools", "map") as agent:
         text = await agent.text("review")
         assert len((await agent.json("review"))["symbols"]) == 360
     assert len(text) < 4_000

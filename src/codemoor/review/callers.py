@@ -213,7 +213,12 @@ def _uses(facts: Facts, names: set[str]) -> list[Call]:
     if imports:
         imported = [one.callee for one in imports]
         names = names | {name for name, bound in facts.bindings.get(FILE, {}).items() if bound and bound[0] in imported}
-    return [*imports, *(one for one in (*facts.calls, *facts.references) if one.name in names)]
+    references = [
+        one._replace(name=one.callee.name)
+        for one in facts.references
+        if isinstance(one.callee, (Name, MemberOf)) and one.callee.name in names
+    ]
+    return [*imports, *references, *(one for one in facts.calls if one.name in names)]
 
 
 def _imported_name(imported: Expression) -> str:

@@ -5,17 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from codemoor.code.graph.by_name import possible_uses
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.graph.store import GraphView
-from codemoor.code.graph.uses import dependents, possible_uses
+from codemoor.code.graph.uses import dependents
 from codemoor.code.index import Located
 from codemoor.code.paths import path_info
 from codemoor.core import limits
 from codemoor.review.records import SuggestedTest
 from codemoor.syntax.languages import family_of
+from codemoor.syntax.mentions import Form
 from codemoor.syntax.records import ROUTE, symbol_id
 
-_DEPTH, _FAR = 3, 6
+_DEPTH, _DEPTH_BY_NAME, _FAR = 3, 2, 6
 _MOST_NODES = 1_500
 """A walk goes no further once it has met that many."""
 _MOST_MENTIONS = 40
@@ -67,19 +69,28 @@ def _walk(view: GraphView, changed: Sequence[str]) -> dict[str, int]:
         found = [*dependents(view, symbols, 1)] if symbols else []
         if distance == 1:
             found += [edge.source for node in frontier if node not in symbols for edge in view.store.incoming(node)]
-        found += _likely_users(view, [node for node in symbols if not _is_test(view, node)])
+        code = [
+            Located(view.path_of(node), one) for node in symbols if (one := view.symbol(node)) and one.kind != "test"
+        ]
+        found += _implicit_users(view, code)
+        if distance <= _DEPTH_BY_NAME and code:
+            found += _users_by_name(view, code)
         frontier = [node for node in dict.fromkeys(found) if node not in distances]
         distances |= dict.fromkeys(frontier, distance)
     return distances
 
 
-def _likely_users(view: GraphView, nodes: list[str]) -> Iterator[str]:
-    """What may run a symbol without an edge: its class's users, code that writes its name, and a fixture's tests."""
-    located = [Located(view.path_of(node), symbol) for node in nodes if (symbol := view.symbol(node))]
-    yield from (parent for node in nodes if (parent := view.parent(node)) and view.symbol(parent))
-    for mentions in possible_uses(view, located).values() if located else ():
-        if len(mentions) <= _MOST_MENTIONS:
-            yield from (view.node_at(one.path, one.line) for one in mentions)
+def _users_by_name(view: GraphView, located: list[Located]) -> Iterator[str]:
+    for found in possible_uses(view, located).values():
+        mentions = [one for one in found if one.form < Form.TEXT]
+        if len(mentions) > _MOST_MENTIONS:
+            mentions = [one for one in mentions if one.is_near][:_MOST_MENTIONS]
+        yield from (view.node_at(one.path, one.line) for one in mentions)
+
+
+def _implicit_users(view: GraphView, located: list[Located]) -> Iterator[str]:
+    """A member may run wherever its class is used, and a pytest fixture in each test that has it as a parameter."""
+    yield from (parent for one in located if (parent := view.parent(one.id)) and view.symbol(parent))
     for path, fixture in located:
         if posixpath.basename(path) == "conftest.py":
             folder, taken = path.removesuffix("conftest.py"), re.compile(rf"[(,] ?{re.escape(fixture.name)}\b")
