@@ -48,9 +48,10 @@ class Edit(NamedTuple):
             return ChangedSymbol(self.located.id, "added" if new else "removed", *place)
         before, after = old.symbol.signature, new.symbol.signature
         is_alike = _LAYOUT.sub("", before.replace(old.symbol.name, symbol.name, 1)) == _LAYOUT.sub("", after)
-        signatures = (None, None) if is_alike or self.has_same_code else (before, after)
-        change = "moved" if self.has_same_code else "changed"
-        return ChangedSymbol(new.id, change, *place, old.id if self.is_moved else None, *signatures)
+        signatures = (None, None) if is_alike else (before, after)
+        if self.has_same_code:
+            return ChangedSymbol(new.id, "moved", *place, old.id)
+        return ChangedSymbol(new.id, "changed", *place, old.id if self.is_moved else None, *signatures)
 
 
 class SymbolChanges:

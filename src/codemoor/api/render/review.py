@@ -26,8 +26,8 @@ _CHANGES = ("removed", "changed", "moved", "added")
 
 class _Item(NamedTuple):
     text: str
-    count: int = 1
-    """How many things it stands for."""
+    things: int = 1
+    """How many it stands for."""
 
 
 class _Section(NamedTuple):
@@ -99,7 +99,7 @@ def _text(section: _Section, shown: int) -> str:
 
 
 def _count(items: Sequence[_Item]) -> int:
-    return sum(item.count for item in items)
+    return sum(item.things for item in items)
 
 
 def _left_behind(result: Review) -> list[_Item]:
