@@ -28,6 +28,17 @@ VERSIONS = {
         "lib.py": ["def make(): ...", None],
         "use.py": ["import lib\nfrom lib.a import Base\nclass Sub(Base):\n def run(self): lib.make().run()"],
     },
+    "references": {
+        "deps.py": ["def a(): ...\ndef b(): ...", "a = b = 1", "class a:\n @property\n def b(self): ...", None],
+        "main.py": [
+            "import deps, api\napp = FastAPI(dependencies=[deps.a])\napp.include_router(api.r)",
+            "import deps, api\napp = FastAPI()\napp.include_router(api.r, dependencies=[deps.b])",
+            "import deps, api\nother = APIRouter()\napp = FastAPI(dependencies=[deps.a])",
+            None,
+        ],
+        "routers.py": ["import deps\nr = APIRouter(dependencies=[deps.b])", "r = APIRouter()", "r = 1"],
+        "api.py": ["import deps\nfrom routers import r\n@r.get('/')\ndef get(one: deps.a): one.b, deps.b()"],
+    },
     "typescript": {
         "tsconfig.json": [f'{{"compilerOptions": {{"paths": {{"@x": ["./{to}"]}}}}}}' for to in ("a", "b", "index")],
         "index.ts": ["export * from './a'", "export * from './b'", "export { f } from './a'", None],
@@ -80,7 +91,7 @@ def test_the_incremental_graph_equals_a_clean_one(language, repo, tmp_path, monk
                         expected = whole_graph(clean)
                 shutil.rmtree(tmp_path / "clean")
                 assert whole_graph(kept) == expected
-                seen.add(tuple(edge.target for one in expected for edge in one.edges if edge.type == "calls"))
+                seen.add(tuple(edge.target for one in expected for edge in one.edges if edge.type != "contains"))
     assert len(seen) > 2
 
 

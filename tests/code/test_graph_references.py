@@ -84,12 +84,15 @@ def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, proje
             def mounted(): ...
             def everywhere(): ...
             def single(): ...
+            class Role:
+                def __call__(self): ...
+            admin = Role()
             Reader = Annotated[dict, Depends(reader)]
         """,
         "holds.py": """
             from fastapi import APIRouter, Depends
-            from deps import own, reader
-            router: APIRouter = APIRouter(dependencies=[Depends(own)])
+            from deps import admin, own, reader
+            router: APIRouter = APIRouter(dependencies=[Depends(own), Depends(admin)])
             inner = APIRouter()
             router.include_router(inner)
             @inner.get("/holds")
@@ -115,7 +118,7 @@ def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, proje
         return users(project, f"deps.py::{name}", depth) & (holds | loans | renew)
 
     assert guarded("reader", 3) == holds | loans
-    assert guarded("own") == guarded("mounted") == holds
+    assert guarded("own") == guarded("Role::__call__") == guarded("mounted") == holds
     assert guarded("single") == renew
     assert guarded("everywhere") == holds | loans | renew
 

@@ -1,13 +1,16 @@
 """Reads FastAPI's routers for the graph: what is mounted on each, and the `dependencies` that guard it."""
 
+from collections.abc import Iterator
+
 from tree_sitter import Node
 
-from codemoor.syntax.links import GUARDS, MOUNTS, ROUTER, SHARED, VALUE, Defined, Endpoint
+from codemoor.syntax.links import GUARDS, MOUNTS, ROUTER, SHARED, VALUE, Defined, Endpoint, Expression, MemberOf
 from codemoor.syntax.nodes import first, last, line_of, parts
 from codemoor.syntax.reader import Place, Reader
 from codemoor.syntax.semantics import words
 
 ROUTERS = ("APIRouter", "FastAPI")
+_MARKERS = ("Depends", "Security")
 _DECORATORS = words("api_route delete get head options patch post put trace websocket")
 _REGISTRATIONS = ("add_api_route", "add_api_websocket_route")
 
@@ -23,14 +26,17 @@ class Routers:
         reader = self._reader
         if call.id not in self._scopes:
             scope = self._scopes[call.id] = reader.nested(place, "object").scope
-            for name in self._dependencies(call):
-                reader.add(scope, GUARDS, reader.value(name, reader.place_of(name)))
+            for guard in self._dependencies(call):
+                reader.add(scope, GUARDS, guard)
         return Defined(self._scopes[call.id])
 
     def read(self, method: str, call: Node, place: Place) -> None:
         """Takes any call, with its last word."""
         reader = self._reader
-        if method == "include_router":
+        if method in _MARKERS:
+            for run in self._methods_run(call):
+                reader.note_reference(run, call, place)
+        elif method == "include_router":
             mount = self._mount(call, place)
             reader.add(SHARED, MOUNTS, Defined(mount))
             for router in self._each(self._argument(call, "router", 0)):
@@ -57,23 +63,30 @@ class Routers:
             return parts(scopes.value(binding.value))
         return [router] if router else []
 
-    def _dependencies(self, call: Node) -> list[Node]:
-        """The names in the call's `dependencies`, and in the lists of this file that they stand for."""
-        names: list[Node] = []
+    def _dependencies(self, call: Node) -> Iterator[Expression]:
+        """What the call's `dependencies` name, also through the variables of this file."""
+        reader, seen = self._reader, set()
         waiting = [self._argument(call, "dependencies")]
         while waiting:
             node = waiting.pop()
-            if node is None or node in names:
+            if node is None or node in seen:
                 continue
+            seen.add(node)
+            if node.type == "call" and reader.text(first(node)).endswith(_MARKERS):
+                yield from self._methods_run(node)
             if node.type == "keyword_argument":
                 waiting.append(last(node))
             elif node.type in ("identifier", "attribute"):
-                names.append(node)
-                if (value := self._reader.scopes.value(node)).type in ("list", "tuple", "call"):
+                yield reader.value(node, reader.place_of(node))
+                if (value := reader.scopes.value(node)).type in ("list", "tuple", "call"):
                     waiting.append(value)
             elif node.type != "lambda":
                 waiting += parts(node)
-        return names
+
+    def _methods_run(self, marker: Node) -> list[Expression]:
+        """A dependency may be a class, or an object that can be called."""
+        dependency = self._reader.value(self._argument(marker, "dependency", 0), self._reader.place_of(marker))
+        return [MemberOf(dependency, "__init__"), MemberOf(dependency, "__call__")] if dependency else []
 
     def _argument(self, call: Node, keyword: str, position: int | None = None) -> Node | None:
         for at, argument in enumerate(parts(call.child_by_field_name("arguments"))):
