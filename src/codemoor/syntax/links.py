@@ -124,8 +124,36 @@ class Either:
     options: tuple["Expression", ...]
 
 
+@dataclass(slots=True)
+class Applied:
+    """A generic type with its type arguments."""
+
+    generic: "Expression"
+    arguments: tuple["Expression", ...]
+
+
+@dataclass(slots=True)
+class TypeOf:
+    value: "Expression"
+
+
+@dataclass(slots=True)
+class Invoked:
+    """The method that these arguments choose. Without a receiver, its name is looked up from the scope."""
+
+    scope: str
+    receiver: "Expression"
+    name: str
+    arguments: tuple["Expression", ...]
+    labels: tuple[str, ...]
+    """The names of the last arguments, from the first that has one."""
+    type_arguments: tuple["Expression", ...] = ()
+
+
+_Static: TypeAlias = Applied | TypeOf | Invoked
+"""Only of a language that binds statically."""
 Expression: TypeAlias = (
-    Name | MemberOf | Defined | Module | Result | ParameterOf | Typed | Super | Holding | Item | Either | None
+    Name | MemberOf | Defined | Module | Result | ParameterOf | Typed | Super | Holding | Item | Either | _Static | None
 )
 """None stands for anything that is not evident."""
 

@@ -47,6 +47,10 @@ class Semantics(NamedTuple):
     """Methods may be declared outside their type."""
     has_overloads: bool = False
     """Methods of one name differ by the types of their parameters."""
+    binds_statically: bool = False
+    """Names lie in namespaces, and generic types and those of the arguments choose the method, as `static.py` lists."""
+    numbers: Collection[str] = ()
+    """The types that may convert to one another in such a choice."""
     has_implicit_interfaces: bool = False
     """A type implements each interface whose methods it has, and overrides nothing."""
     first_base_wins: bool = False

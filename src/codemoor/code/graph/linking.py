@@ -1,6 +1,5 @@
 """Turns one file's facts into its edges."""
 
-import itertools
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -18,6 +17,8 @@ from codemoor.code.graph.resolver import (
     name_of,
     union,
 )
+from codemoor.code.graph.static import StaticResolver
+from codemoor.syntax.languages import family_of
 from codemoor.syntax.links import (
     EXTENDS,
     FILE,
@@ -42,6 +43,7 @@ from codemoor.syntax.links import (
 )
 from codemoor.syntax.modules import Files
 from codemoor.syntax.records import Symbol, node_id
+from codemoor.syntax.semantics import semantics_of
 
 EdgeType = Literal["contains", "imports", "calls", "references", "extends", "implements"]
 _RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
@@ -83,7 +85,8 @@ class _Linker:
         self._path = path
         self._facts = project.facts[path]
         self._symbols = symbols
-        self._resolver = Resolver(project, path)
+        resolver = StaticResolver if semantics_of(family_of(path)).binds_statically else Resolver
+        self._resolver = resolver(project, path)
         self._lines: dict[tuple[str, str, EdgeType], dict[int, bool]] = {}
         self._loose: list[LooseCall] = []
 
@@ -289,28 +292,19 @@ class _Inheritance:
                 if holder := next((one for one in holders if resolver.own_member(one, name)), None):
                     overridden = self._functions(resolver.own_member(holder, name))
                     type_: EdgeType = "implements" if resolver.kind(holder) == "interface" else "extends"
-                    for source, targets in self._paired(own, overridden):
+                    for source, targets in self._paired(own, overridden, holder):
                         self._add(node_id(source.path, source.scope), resolver.ids(targets), type_, len(targets) == 1)
 
     def _functions(self, values: Values) -> Values:
         functions = (one for one in values if self._resolver.kind(one) in ("function", "property"))
         return tuple(one for one in functions if self._resolver.scope(one).is_symbol)
 
-    def _paired(self, own: Values, inherited: Values) -> list[tuple[Value, Values]]:
+    def _paired(self, own: Values, inherited: Values, holder: Value) -> list[tuple[Value, Values]]:
         """Each method with those that it may override. An overload may share the name and override none."""
         if not self._resolver.semantics.has_overloads:
             return [(one, inherited) for one in own]
-        return [(one, tuple(other for other in inherited if self._takes_the_same(one, other))) for one in own]
-
-    def _takes_the_same(self, method: Value, inherited: Value) -> bool:
-        for position in itertools.count():
-            own, declared = (self._resolver.bound(one.path, one.scope, takes(position)) for one in (method, inherited))
-            # What is declared in the project may be the bound of a type parameter, which an override narrows.
-            if own != declared and all(one.kind == "outside" for one in declared):
-                return False
-            if not own:
-                break
-        return True
+        overrides = self._resolver.overrides
+        return [(one, tuple(other for other in inherited if overrides(one, other, holder))) for one in own]
 
     def _satisfied_interfaces(self, definition: Value) -> None:
         """A type implements each interface whose methods it has. Types are compared as written, hence `likely`."""

@@ -3,6 +3,7 @@
 Each file gets a resolver of its own. So what it finds does not depend on the order in which files are linked.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
@@ -43,7 +44,19 @@ _TYPE_KINDS = ("alias", "class", "interface")
 class Value(NamedTuple):
     """What an expression may stand for."""
 
-    kind: Literal["unknown", "outside", "module", "definition", "instance", "super", "list", "map", "accessor"]
+    kind: Literal[
+        "unknown",
+        "outside",
+        "module",
+        "definition",
+        "instance",
+        "super",
+        "list",
+        "map",
+        "accessor",
+        "namespace",
+        "argument",
+    ]
     """An accessor is a method of a list or a map, and `items` is what calling it gives."""
     path: str = ""
     scope: str = ""
@@ -108,6 +121,10 @@ class _Lookups:
     def sharers(self, name: str) -> list[str]:
         self.read.add((SHARED, name))
         return [path for path in self._project.sharers.get(name, ()) if family_of(path) == self._family]
+
+    def is_shared(self, name: str) -> bool:
+        self.read.add((SHARED, name))
+        return name in self._project.sharers
 
     def module(self, importer: str, written: str) -> Value:
         files = self.modules[importer, written] = self._project.modules.find(importer, written)
@@ -261,6 +278,17 @@ class Resolver(_Lookups):
         extensions = [one for one in self.extensions(definition) if self.entry(one.path, one.scope, name)]
         inherent = [one for one in extensions if not self.entry(one.path, one.scope, IMPLEMENTS)]
         return union(self.bound(one.path, one.scope, name) for one in inherent or extensions)
+
+    def overrides(self, method: Value, inherited: Value, holder: Value) -> bool:
+        """Among overloads: True when the method takes the same as the one that it inherits from the holder."""
+        for position in itertools.count():
+            own, declared = (self.bound(one.path, one.scope, takes(position)) for one in (method, inherited))
+            # What is declared in the project may be the bound of a type parameter, which an override narrows.
+            if own != declared and all(one.kind == "outside" for one in declared):
+                return False
+            if not own:
+                break
+        return True
 
     def _cached(self, key: tuple[object, ...], work: Callable[[], Values]) -> Values:
         """Caches the result by key. Work that needs its own result, as in a cycle of imports, gets an empty one."""
