@@ -26,6 +26,12 @@ test.describe.serial(Cart.name, () => {
 Deno.test('one', () => {});
 Deno.test({ ignore: true, name: 'two', fn() {} });
 Deno.test(function three() {});
+import { test as setup } from '@playwright/test';
+const onLinux = isLinux ? it : it.skip;
+setup('signs in', async () => { create((set) => ({ add() {} })); });
+onLinux('forks', () => {});
+test.each`a | b`('table $a', check);
+context(job).run('job', () => {});
 pattern.test('text', () => {});
 context.run('job', () => {});
 """
@@ -68,7 +74,8 @@ def test_tests_are_named_by_their_titles_and_each_id_can_be_passed_back(repo, pr
     assert listed(project, "cart.test.ts") == [
         "total", "total#2", "build", "total::adds#1", "total::adds#2", "total::adds %i", "total::with ${tax}",
         "total::with ${tax}::rounds (up)", "total::fixes #12", r"total::reads a::b, isn't\tlost", 'total::""',
-        "total::later", "Cart.name", "Cart.name::GET /cart", "one", "two", "three",
+        "total::later", "Cart.name", "Cart.name::GET /cart", "one", "two", "three", "onLinux", "signs in", "forks",
+        "table $a",
     ]  # fmt: skip
     assert callees(project, "cart.test.ts::total::adds#1") == {"cart.test.ts::total"}
     ids = symbols(project)

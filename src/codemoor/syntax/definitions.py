@@ -101,12 +101,12 @@ def signature_of(definition: Definition, source: bytes, language: Language, show
     header = " ".join(b" ".join(pieces)[: 8 * limits.SIGNATURE_CHARACTERS].decode(errors="replace").split())
     header = header.replace("( ", "(").replace(", )", ")").replace(" )", ")").replace("… ,", "…,")
     header = header.rstrip(" {:;=,\\")
-    if body and definition.kind in VALUE_KINDS:
+    if body and body.type == "arguments" and definition.is_inline:
+        header = header.replace(" .", ".") + "(…)"
+    elif body and definition.kind in VALUE_KINDS:
         written = source_of(body, source).strip()
         if value := written if _PLAIN_VALUE.fullmatch(written) else show(written):
             header += f" {value}" if header.startswith(("#", "@", "export default")) else f" = {value}"
-    elif body and definition.is_inline and body.parent == definition.node and (value := show(source_of(body, source))):
-        header += f" = {value}"
     return shorten(mask(header) if _MAY_HOLD_A_SECRET.search(header) else header, limits.SIGNATURE_CHARACTERS)
 
 

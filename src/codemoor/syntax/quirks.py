@@ -45,7 +45,7 @@ class Quirks:
             definition.captures.setdefault("owner", []).append(owner)
         return name
 
-    def is_inline_symbol(self, definition: Definition) -> bool:
+    def is_inline_symbol(self, definition: Definition, source: bytes) -> bool:
         """For a match with `@inline`, where the query alone cannot tell."""
         return True
 

@@ -60,7 +60,7 @@ def parse_file(text: str, language: Language) -> ParsedFile:
     if repeated := _repeated_prototypes(definitions, source, quirks):
         definitions = _nest([one for one in found if one.name_node.id not in repeated], source, quirks)
     _tell_apart(definitions, source, quirks)
-    if inline := [one for one in matched if one.is_inline and quirks.is_inline_symbol(one)]:
+    if inline := [one for one in matched if one.is_inline and quirks.is_inline_symbol(one, source)]:
         definitions = _with_inline(definitions, inline, source, quirks)
     damage = list({(line_of(node), last_line(node)) for node in faults(root)}) if language.strict else []
     # Some grammars read conflict markers as shift operators.
@@ -138,7 +138,7 @@ def _with_inline(
         _, owners, parent = enclosing[-1] if enclosing else (None, (), -1)
         if not definition.is_inline:
             definition.symbol = definition.symbol._replace(parent=parent)
-        elif len(enclosing) <= limits.SYMBOL_DEPTH:
+        elif len(enclosing) <= limits.SYMBOL_DEPTH and not _is_test_data(definition, enclosing):
             names = (*owners, *_titles(definition, source, quirks.language))
             _set_symbol(definition, names, definition.kind, parent, source, quirks)
         else:
@@ -147,6 +147,10 @@ def _with_inline(
         definitions.append(definition)
     _number([one for one in definitions if one.is_inline], {one.symbol.local_id for one in declared})
     return definitions
+
+
+def _is_test_data(definition: Definition, enclosing: list[_Enclosing]) -> bool:
+    return definition.kind != "test" and any(one.definition.kind == "test" for one in enclosing)
 
 
 def _titles(definition: Definition, source: bytes, language: Language) -> list[str]:
@@ -171,7 +175,7 @@ def _number(inline: list[Definition], taken: set[str]) -> None:
             local_id = f"{written}#{ordinals[written]}"
         taken.add(local_id)
         qualified = without_suffix(local_id)
-        *owners, name = qualified.split("::")
+        *owners, name = qualified.rsplit("::")
         suffix = local_id.removeprefix(qualified)
         definition.symbol = definition.symbol._replace(name=name, owners=tuple(owners), suffix=suffix)
 

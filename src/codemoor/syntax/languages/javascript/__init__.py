@@ -46,8 +46,8 @@ class ScriptQuirks(Quirks):
         """The grammar stumbles on an `&` in the text of JSX."""
         return bool(_JSX_TEXT.fullmatch(error.text or b"") and error.parent and "jsx" in error.parent.type)
 
-    def is_inline_symbol(self, definition: Definition) -> bool:
-        return inline.is_symbol(definition)
+    def is_inline_symbol(self, definition: Definition, source: bytes) -> bool:
+        return inline.is_symbol(definition, source)
 
     def shown_value(self, written: str) -> str:
         """The call that makes the value, without its arguments: `createStore(…)`."""

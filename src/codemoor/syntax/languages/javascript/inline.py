@@ -1,6 +1,7 @@
-"""Picks the actions of stores, the procedures of routers and the wrapped exports out of what `inline.scm` finds."""
+"""Picks the tests, the actions of stores, the procedures of routers and the wrapped exports from `inline.scm`."""
 
 import re
+from functools import lru_cache
 from itertools import islice
 
 from tree_sitter import Node
@@ -10,7 +11,17 @@ from codemoor.syntax.definitions import Definition
 from codemoor.syntax.languages.javascript.scopes import FUNCTION_VALUES, key_of, parameters_of
 from codemoor.syntax.nodes import ancestors, first, parts
 from codemoor.syntax.scopes import text_of
+from codemoor.syntax.semantics import words
 
+_RUNNER = re.compile("[fx]?(bench|context|describe|it|specify|suite|test)|module")
+_OWN_RUNNER = re.compile(
+    rb"\b(?:test|it) as (\w+)|\b(?:const|let) (\w+) = (?:\w+\.extend[(<]|.{0,200}\b(?:describe|it|test)\.skip\b)"
+)
+_TEST_LIBRARIES = ("Deno", "QUnit", "t", "tap", "vitest")
+_TEST_MODIFIERS = words(
+    "concurrent describe each fail failing fails fixme for if ignore only parallel prop runIf sequential serial "
+    "shuffle skip skipIf todo"
+)
 _PROCEDURES = ("query", "mutation", "subscription", "infiniteQuery")
 _PROCEDURE_BUILDER = re.compile(r"[\w.]*[pP]rocedure\b|build(er)?\.")
 _STORE_MAKER = re.compile(r"(create|createWithEqualityFn|(create|define)\w*Store)\b")
@@ -20,13 +31,49 @@ _AROUND_A_RESULT = (
 )  # fmt: skip
 
 
-def is_symbol(definition: Definition) -> bool:
+def is_symbol(definition: Definition, source: bytes) -> bool:
+    if definition.kind == "test":
+        return _is_test(definition, source)
+    if definition.kind == "function":
+        return _is_wrapped_export(definition)
+    return definition.kind == "constant" or _is_action_or_procedure(definition)
+
+
+def _is_wrapped_export(definition: Definition) -> bool:
+    """`exports.pay = wrap(charge)` becomes a constant, and `exports.pay = wrap(pay)` only exports that symbol."""
+    arguments = definition.captures["body"][0]
+    if _wraps_function(arguments.parent or arguments):
+        return True
+    definition.kind = "constant"
+    names = [text_of(one) for one in parts(arguments) if one.type == "identifier"]
+    return bool(names) and key_of(definition.name_node) not in names
+
+
+def _is_test(definition: Definition, source: bytes) -> bool:
+    """`test.describe.only` and `it.each(rows)` declare tests, and `test.step` and `it("…", fn).timeout` do not."""
+    chain: list[str] = []
+    callee = definition.node.child_by_field_name("function")
+    while callee and len(chain) < limits.EXPRESSION_DEPTH:
+        if callee.type == "call_expression":
+            callee = callee.child_by_field_name("function")
+        else:
+            chain.insert(0, text_of(callee.child_by_field_name("property") or callee))
+            callee = callee.child_by_field_name("object")
+    if chain[0] in _TEST_LIBRARIES and len(chain) > 1:
+        del chain[0]
+    is_runner = _RUNNER.fullmatch(chain[0]) or chain[0] in _own_runners(source)
+    return bool(is_runner) and _TEST_MODIFIERS.issuperset(chain[1:])
+
+
+@lru_cache(maxsize=1)
+def _own_runners(source: bytes) -> set[str]:
+    """The file's other names for `test`."""
+    return {(alias or made).decode() for alias, made in _OWN_RUNNER.findall(source)}
+
+
+def _is_action_or_procedure(definition: Definition) -> bool:
     """It also gives a nested entry the keys around it as owners."""
     entry, value = definition.node, definition.node.child_by_field_name("value")
-    if definition.kind in ("constant", "test"):
-        return True
-    if definition.kind == "function":
-        return _wraps_code(definition.captures["body"][0], key_of(definition.name_node))
     if value and value.type == "object":
         # Redux's `name: { reducer, prepare }`
         return _section(entry.parent) == "reducers"
@@ -38,12 +85,6 @@ def is_symbol(definition: Definition) -> bool:
         return True
     definition.captures["owner"] = keys
     return is_procedure or _is_state(table)
-
-
-def _wraps_code(call: Node, name: str | None) -> bool:
-    """`exports.pay = wrap(pay)` only exports the symbol of that name."""
-    arguments = parts(call.child_by_field_name("arguments"))
-    return _wraps_function(call) or any(one.type == "identifier" and text_of(one) != name for one in arguments)
 
 
 def _wraps_function(call: Node, depth: int = 0) -> bool:

@@ -320,6 +320,8 @@ class ScriptReader(Reader):
         match node.type:
             case kind if kind in NAMES or kind == "super":
                 return self.name(node, place)
+            case "member_expression" if self.field_text(node, "property") == "prototype":
+                return Typed(self.value(first(node), place))
             case "member_expression" | "nested_identifier" | "nested_type_identifier":
                 return MemberOf(self.value(first(node), place), self.text(last(node)))
             case "call_expression":
