@@ -23,6 +23,8 @@ test.describe.serial(Cart.name, () => {
   test.beforeEach('sign in', async () => {});
   test('GET /cart', async () => { await test.step('open', async () => {}); });
 });
+test('404', () => {});
+test(':hover with token = abc123def456ghi789', () => {});
 Deno.test('one', () => {});
 Deno.test({ ignore: true, name: 'two', fn() {} });
 Deno.test(function three() {});
@@ -74,8 +76,8 @@ def test_tests_are_named_by_their_titles_and_each_id_can_be_passed_back(repo, pr
     assert listed(project, "cart.test.ts") == [
         "total", "total#2", "build", "total::adds#1", "total::adds#2", "total::adds %i", "total::with ${tax}",
         "total::with ${tax}::rounds (up)", "total::fixes #12", r"total::reads a::b, isn't\tlost", 'total::""',
-        "total::later", "Cart.name", "Cart.name::GET /cart", "one", "two", "three", "onLinux", "signs in", "forks",
-        "table $a",
+        "total::later", "Cart.name", "Cart.name::GET /cart", '"404"', ":hover with token = [secret]", "one", "two",
+        "three", "onLinux", "signs in", "forks", "table $a",
     ]  # fmt: skip
     assert callees(project, "cart.test.ts::total::adds#1") == {"cart.test.ts::total"}
     ids = symbols(project)

@@ -14,6 +14,7 @@ from codemoor.syntax.nodes import is_comment, source_of
 from codemoor.syntax.records import VALUE_KINDS, Symbol
 
 _TYPE_ARGUMENTS = re.compile(r"<.*>", re.DOTALL)
+_RUNNER = re.compile(rb"[\w$.]{1,60}")
 
 # Any other value stays out of a signature: it is the constant's body, and may be a secret.
 _PLAIN_VALUE = re.compile(r"[-\d_.*/+< ()]{1,24}|0[xob][\da-f_]{1,16}|true|false|none|null|nil", re.IGNORECASE)
@@ -86,6 +87,9 @@ def signature_of(definition: Definition, source: bytes, language: Language, show
     if definition.kind == "element":
         tag = source_of(definition.captures["header"][0], source)
         return shorten(f'<{tag} id="{source_of(name, source)}">', limits.SIGNATURE_CHARACTERS)
+    runner = _RUNNER.match(source, definition.node.start_byte) if definition.is_inline else None
+    if runner and definition.kind == "test":
+        return f"{runner[0].decode()}(…)"  # The title is in its id.
     body = definition.captured("body") or definition.captured("value")
     start, end = whole.start_byte, _header_end(definition, body, source)
     gaps = _not_in_signature(whole, name.start_byte, end)

@@ -19,6 +19,7 @@ from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, without
 _MERGE_MARKER = re.compile(r"^<{7} .*?^={7}$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 # Each step back through a run of comments costs the length of the run.
 _DOC_LINES = 200
+_LINES = re.compile(r"L?\d+([-:]L?\d+)?")
 _ESCAPED_QUOTE = re.compile(r"""\\(["'`])""")
 # Enough to hold the whole of a secret that starts within a name's length.
 _TITLE_CHARACTERS = 8 * limits.NAME_CHARACTERS
@@ -159,8 +160,8 @@ def _titles(definition: Definition, source: bytes, language: Language) -> list[s
     for written in written_names(definition, source, language, _TITLE_CHARACTERS):
         printable = "".join(one if one.isprintable() else " " for one in _ESCAPED_QUOTE.sub(r"\1", written))
         title = shorten(mask(" ".join(printable.split())), limits.NAME_CHARACTERS)
-        has_name = not without_suffix(f"_::{title}").endswith(":")
-        titles.append(title if has_name else f'"{title}"')
+        is_misread = without_suffix(f"_::{title}").endswith(":") or _LINES.fullmatch(title)
+        titles.append(f'"{title}"' if is_misread else title)
     return titles
 
 

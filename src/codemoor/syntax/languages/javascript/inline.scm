@@ -4,18 +4,18 @@
 (call_expression
   function: (member_expression) @_runner
   arguments: (arguments . [
-    (object (pair key: (_) @_key value: (_) @name @header) (#eq? @_key "name"))
-    (function_expression name: (_) @name body: (_) @body)])
+    (object (pair key: (_) @_key value: (_) @name) (#eq? @_key "name"))
+    (function_expression name: (_) @name)])
   (#match? @_runner "^Deno\\.test")) @definition.test @inline
 (call_expression
   arguments: (arguments
     . [(string) (template_string) (identifier) (member_expression) (binary_expression) (call_expression)] @name
-    [(arrow_function body: (_) @body) (function_expression body: (_) @body)])) @definition.test @inline
+    [(arrow_function) (function_expression)])) @definition.test @inline
 (call_expression
-  arguments: (arguments . [(string) (template_string)] @name @header . [(call_expression) (identifier)])) @definition.test @inline
+  arguments: (arguments . [(string) (template_string)] @name . [(call_expression) (identifier)])) @definition.test @inline
 (call_expression
   function: (member_expression property: (_) @_todo)
-  arguments: (arguments . [(string) (template_string)] @name @header .)
+  arguments: (arguments . [(string) (template_string)] @name .)
   (#eq? @_todo "todo")) @definition.test @inline
 
 ; exports.name = wrap(async () => …), and the same as an entry of module.exports.
