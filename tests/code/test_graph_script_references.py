@@ -57,6 +57,7 @@ def test_a_wrapped_export_leads_to_its_importers(repo, project):
         {
             "Shelf.jsx": "function Shelf() {}\nexport default memo(connect(mapState)(Shelf));",
             "Library.jsx": "import List from './Shelf';\nexport function Library() { return <List />; }",
+            "routes.js": "export const Lazy = lazy(() => import('./Shelf'));",
             "hook.js": "function handle() {}\nexport default withAuth(handle);",
             "pay.js": "exports.pay = wrap(async () => {});",
             "undo.js": "module.exports = { undo: wrap(async () => {}) };",
@@ -67,6 +68,8 @@ def test_a_wrapped_export_leads_to_its_importers(repo, project):
 
     assert callees(project, "Library") == {"Shelf.jsx::Shelf"}
     assert callees(project, "main") == {"hook.js::default", "pay.js::pay", "undo.js::undo"}
+    assert "routes.js::Lazy -> Shelf.jsx::default" in edges(project, "references")
+    assert "main.js -> pay.js::pay" in edges(project, "imports")
     assert "main.js::main" in [node.id for node in project.graph("impact", node_id="handle").nodes]
 
 

@@ -157,9 +157,11 @@ class ScriptReader(Reader):
         self.bind(place.scope, self.text(binding.node), value, is_declared)
 
     def _taken(self, whole: Expression, binding: Binding) -> Expression:
-        """The part of a value that a name takes. A pattern uses that member, unless it imports it."""
+        """The part of a value that a name takes. A pattern uses that member, or imports it from a `require`."""
         part = _follow(whole, binding.keys)
-        if binding.keys and binding.keys[-1] != REST and not isinstance(whole, Module):
+        if isinstance(whole, Module) and whole != LITERAL:
+            self.note_import(part if binding.keys else MemberOf(whole, "default"), binding.node)
+        elif binding.keys and binding.keys[-1] != REST:
             self.note_reference(part, binding.node, self.place_of(binding.node))
         return part
 
@@ -274,7 +276,9 @@ class ScriptReader(Reader):
         callee = first(node)
         if not callee or (node.type == "decorator" and callee.type == "call_expression"):
             return
-        if self.scopes.loaded.get(node.id):
+        if module := self.scopes.loaded.get(node.id):
+            if node.parent and node.parent.type == "arrow_function":  # lazy(() => import("./Page"))
+                self.note_reference(MemberOf(Module(module), "default"), callee, place)
             return
         if node.type.startswith("jsx") and callee.type != "member_expression" and not self.text(callee)[:1].isupper():
             return
