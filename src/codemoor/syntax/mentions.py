@@ -111,9 +111,8 @@ class _Code:
     def __init__(self, parsed: "ParsedFile") -> None:
         self.rest = bytearray(parsed.source)
         self._parsed = parsed
-        self._defined = {
-            one.name_node.start_byte: one.kind for first in parsed.definitions for one in (first, *first.clauses)
-        }
+        named = (first for first in parsed.definitions if not first.symbol.is_title)
+        self._defined = {one.name_node.start_byte: one.kind for first in named for one in (first, *first.clauses)}
         self._functions = [one.node.byte_range for one in parsed.definitions if one.kind in FUNCTION_KINDS]
         self._local_until: dict[str, int] = {}
         self._aliases: dict[str, str] = {}

@@ -64,11 +64,13 @@ def _folders(paths: list[str], top: str) -> dict[str, str]:
     heapq.heapify(waiting)
     while waiting:
         _, folder, members, depth = heapq.heappop(waiting)
-        split = folder_of | dict.fromkeys(members, folder)
-        listed = set(split.values())
-        if len(listed) > _FOLDERS or sum(map(len, listed)) > _FOLDER_CHARACTERS:
-            break
-        folder_of = split
+        # A package's `src/` says no more than the package.
+        if depth == 1 or folder != f"{folder_of[members[0]]}src/":
+            split = folder_of | dict.fromkeys(members, folder)
+            listed = set(split.values())
+            if len(listed) > _FOLDERS or sum(map(len, listed)) > _FOLDER_CHARACTERS:
+                break
+            folder_of = split
         for subfolder in _subfolders(folder, members, depth + 1):
             heapq.heappush(waiting, subfolder)
     return folder_of

@@ -52,6 +52,11 @@ class CQuirks(Quirks):
                 definition.kind = "prototype"
         return inner
 
+    def parts_after(self, last_part: Node) -> list[Node]:
+        """The body of `TEST_CASE("…") { … }`."""
+        after = last_part.next_named_sibling if last_part.type == "expression_statement" else None
+        return [after] if after and after.type == "compound_statement" else []
+
     def listed_types(self, parameter_list: Node, source: bytes) -> list[str]:
         qualifiers = parameter_list.parent.children if parameter_list.parent else []
         types = [_parameter_type(node, source) for node in parts(parameter_list)]

@@ -18,3 +18,13 @@
                (reference_declarator (function_declarator))] @name) @definition.prototype
 (field_declaration_list (declaration declarator: [(function_declarator) (operator_cast)] @name) @definition.prototype)
 (template_declaration (declaration declarator: (_) @name) @definition.variable)
+
+; Catch2 and doctest, whose body the grammar reads as a statement of its own; then Boost.Test.
+(expression_statement
+  (call_expression
+    function: (identifier) @_macro
+    arguments: [(argument_list . (string_literal) @name) (argument_list . (identifier) . (string_literal) @name)]) @header
+  (#match? @_macro "^((TEMPLATE_)?TEST_CASE|SCENARIO)(_METHOD|_FIXTURE|_TEMPLATE)?$")) @definition.test @inline
+(function_definition
+  declarator: (function_declarator declarator: (identifier) @_macro parameters: (parameter_list . (parameter_declaration) @name))
+  (#match? @_macro "^BOOST_(AUTO|FIXTURE)_TEST_CASE$")) @definition.test @inline

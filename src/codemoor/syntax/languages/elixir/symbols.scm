@@ -28,3 +28,11 @@
 (unary_operator
   operand: (call target: (identifier) @_callback (arguments (binary_operator left: (call target: (identifier) @name (arguments) @parameters) operator: "::")))
   (#eq? @_callback "callback")) @definition.prototype
+
+; A test with a `do` block is found above, and keeps the id that notes have stored.
+(call
+  target: (identifier) @_block
+  (arguments . [(string) (alias)] @name)
+  (do_block) @body
+  (#any-of? @_block "describe" "property")) @definition.test @inline
+(call target: (identifier) @_block (arguments . (string) @name (keywords) @body .) (#eq? @_block "test")) @definition.test @inline

@@ -18,3 +18,9 @@
 (function . (infix operator: (operator) @name) . (match) @body) @definition.function
 (function . (infix operator: (infix_id (variable) @name)) . (match) @body) @definition.function
 (bind name: [(variable) @name (prefix_id (operator) @name)] . (match) @body) @definition.function
+
+; Hspec and tasty
+(infix
+  left_operand: (apply function: (variable) @_block argument: (literal (string) @name))
+  right_operand: (_) @body
+  (#any-of? @_block "describe" "context" "it" "specify" "prop" "testCase")) @definition.test @inline

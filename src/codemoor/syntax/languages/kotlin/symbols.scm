@@ -15,3 +15,12 @@
 (source_file (property_declaration "val" (variable_declaration . (identifier) @name) . (_)? @body) @definition.constant)
 (source_file (property_declaration (variable_declaration . (identifier) @name) . (_)? @body) @definition.variable)
 (property_declaration (modifiers (property_modifier)) (variable_declaration . (identifier) @name) . (_) @body) @definition.constant
+
+; Kotest
+(call_expression
+  . [(call_expression . (identifier) @_block . (value_arguments . (value_argument (string_literal) @name)))
+     (call_expression . (navigation_expression . (call_expression . (identifier) @_block . (value_arguments . (value_argument (string_literal) @name)))))]
+  . (annotated_lambda) @body
+  (#match? @_block "^x?(describe|context|it|test|should|expect|feature|scenario|[gG]iven|When|`when`|[tT]hen|And)$")) @definition.test @inline
+(call_expression . (string_literal) @name . (annotated_lambda) @body) @definition.test @inline
+(infix_expression . (string_literal) @name . (identifier) @_verb . (lambda_literal) @body (#any-of? @_verb "should" "When")) @definition.test @inline

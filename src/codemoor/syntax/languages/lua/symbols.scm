@@ -11,3 +11,9 @@
   (variable_list . name: (identifier) @name .) (expression_list . (table_constructor) @body)) @definition.variable))
 (chunk (assignment_statement
   (variable_list . name: [(identifier) (dot_index_expression)] @name .) (expression_list . (table_constructor) @body)) @definition.variable)
+
+; busted
+(function_call
+  name: (identifier) @_block
+  arguments: (arguments . (string) @name . (function_definition) @body)
+  (#any-of? @_block "describe" "context" "insulate" "expose" "it" "spec" "test")) @definition.test @inline

@@ -6,3 +6,9 @@
 (method_declaration name: (_) @name) @definition.method
 (function_definition name: (_) @name) @definition.function
 (const_element . (name) @name (_) @body .) @definition.constant
+
+; Pest
+(function_call_expression
+  function: (name) @_block
+  arguments: (arguments . (argument [(string) (encapsed_string)] @name) . (argument [(anonymous_function) (arrow_function)]) @body)
+  (#any-of? @_block "describe" "it" "test")) @definition.test @inline

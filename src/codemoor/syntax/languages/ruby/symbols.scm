@@ -13,3 +13,18 @@
 (method name: (_) @name) @definition.method
 
 (assignment left: (constant) @name right: (_) @body) @definition.constant
+
+; RSpec and minitest. An example without a title belongs to its group.
+(call
+  !receiver
+  method: (identifier) @_block
+  arguments: (argument_list . [(string) (constant) (scope_resolution) (simple_symbol)] @name)
+  block: (_) @body
+  (#match? @_block "^([fx]?(describe|context|it)|test|specify|feature|scenario|should|shared_(examples(_for)?|context))$")) @definition.test @inline
+(call
+  receiver: (constant) @_library
+  method: (identifier) @_block
+  arguments: (argument_list . [(string) (constant) (scope_resolution) (simple_symbol)] @name)
+  block: (_) @body
+  (#eq? @_library "RSpec")
+  (#match? @_block "^(describe|feature|shared_)")) @definition.test @inline

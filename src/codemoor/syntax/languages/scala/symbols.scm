@@ -14,3 +14,14 @@
 (compilation_unit (val_definition pattern: (identifier) @name) @definition.constant)
 (object_definition body: (_ (val_definition pattern: (identifier) @name) @definition.constant))
 (package_object body: (_ (val_definition pattern: (identifier) @name) @definition.constant))
+
+; ScalaTest and MUnit
+(call_expression
+  function: (call_expression function: (identifier) @_block arguments: (arguments . (string) @name))
+  arguments: [(block) (colon_argument)] @body
+  (#any-of? @_block "describe" "it" "they" "test" "property" "Feature" "Scenario")) @definition.test @inline
+(infix_expression
+  left: [(string) @name (infix_expression right: (string) @name)]
+  operator: (_) @_verb
+  right: (block) @body
+  (#any-of? @_verb "in" "should" "must" "can" "when" "-")) @definition.test @inline

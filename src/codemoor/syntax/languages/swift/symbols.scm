@@ -16,3 +16,9 @@
 (source_file (property_declaration (value_binding_pattern "let") name: (pattern (simple_identifier) @name)) @definition.constant)
 (source_file (property_declaration name: (pattern (simple_identifier) @name)) @definition.variable)
 (property_declaration (modifiers (property_modifier "static")) (value_binding_pattern "let") name: (pattern (simple_identifier) @name)) @definition.constant
+
+; Quick
+(call_expression
+  . (simple_identifier) @_block
+  (call_suffix (value_arguments . (value_argument !name value: (line_string_literal) @name)) (lambda_literal) @body)
+  (#match? @_block "^[fx]?(describe|context|it)$")) @definition.test @inline
