@@ -147,7 +147,7 @@ def listed_users(
     for symbol in (one.symbol for listed in symbols.values() for one in listed):
         for page in pages(project, "impact", symbol) if without_suffix(symbol) in used else ():
             resolved[without_suffix(symbol)].update(without_suffix(node.id) for node in page.nodes)
-            possible[without_suffix(symbol)].update(without_suffix(use.source) for use in page.unresolved_calls)
+            possible[without_suffix(symbol)].update(without_suffix(use.source) for use in page.possible_uses)
     pairs = set()
     for use in uses:
         around = [one for one in symbols.get(use.path, ()) if one.start_line <= use.line <= one.end_line]
