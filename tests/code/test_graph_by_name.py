@@ -19,7 +19,7 @@ def test_strings_templates_settings_and_broken_files(repo, possible):
         "shop/settings.py": "JOBS = ['shop.tasks.sweep']\ndef pick(cart):\n    return getattr(cart, 'total')\n",
         "shop/loose.py": "def show(cart):\n    return cart.total\n",
         "shop/broken.py": "def run(:\n    ) jobs.sweep(]\n",
-        "cart.html": "{# total #}\n<!-- total\n-->\n<b>{{ cart.total }}</b>\n",
+        "cart.html": "{# total #}\n<!-- total\n-->\n<b>Order # {{ cart.total }}</b>\n",
         "pyproject.toml": "\ufeff# sweep\r\n[project.scripts]\r\ntidy = 'shop.tasks:sweep'\r\n",
         "README.md": "Call `sweep`.\n",
     }
@@ -49,12 +49,19 @@ def test_what_means_something_else_is_no_use(repo, possible):
             def local(join):
                 return join()
         ''',
+        "lib.js": "function spare() {}\nmodule.exports = { spare }\n",
         "twin.py": "def join(): ...\n",
         "user.py": "from twin import (\n    join,\n)\nhandlers = [join]\n",
     }
     write_all(repo, files)
-    assert possible("text.py::join") == possible("Bag.filter") == {}
+    assert possible("text.py::join") == possible("Bag.filter") == possible("spare") == {}
     assert repo.text("graph", "impact", "--node-id", "text.py::join").startswith("No use of text.py::join was found")
+
+
+def test_a_resolved_use_hides_no_other_on_its_line(repo, possible):
+    classes = "".join(f"class {name}:\n    def size(self): ...\n" for name in ("Box", "Bag"))
+    repo.write("a.py", classes + "def both(box: Box, other):\n    return box.size, other.size\n")
+    assert possible("Bag.size") == {"a.py::both": ("member", 6)}
 
 
 def test_unresolved_aliases_components_and_fixtures(repo, possible):
@@ -76,13 +83,18 @@ def test_ruby_constructors_overrides_symbols_and_views(repo, possible):
     files = {
         "cart.rb": "class Cart\n  def initialize; end\n  def empty?; end\n  def total; end\nend\n",
         "gift.rb": "class Gift < Cart\n  before :empty?\n  def total; end\nend\n",
+        "card.rb": "class Card < Gift\n  def total; end\nend\n",
         "shop.rb": "def open\n  Cart.new.empty\nend\ndef sum\n  total = 1\n  total\nend\n",
         "show.html.erb": "<%# total %>\n<%= @cart.total unless @cart.empty? %>\n",
     }
     write_all(repo, files)
     assert possible("Cart#initialize") == {"gift.rb::Gift": ("name", 1), "shop.rb::open": ("name", 2)}
     assert possible("Cart#empty?") == {"gift.rb::Gift": ("string", 2), "show.html.erb": ("string", 2)}
-    assert possible("Cart#total") == {"gift.rb::Gift::total": ("definition", 3), "show.html.erb": ("string", 2)}
+    assert possible("Cart#total") == {
+        "gift.rb::Gift::total": ("definition", 3),
+        "card.rb::Card::total": ("definition", 2),
+        "show.html.erb": ("string", 2),
+    }
 
 
 LANGUAGES = {

@@ -138,3 +138,10 @@ def test_a_tangle_of_cycles_stays_readable(repo, visit):
     expect(tab.locator(".slim figcaption")).to_contain_text(f"{hidden} of {total} are hidden")
     tab.locator(".rest:visible").click()
     expect(tab.locator("#modules li")).to_have_count(22)
+
+
+def test_a_reference_is_marked_among_the_users(repo, visit):
+    repo.write("a.py", "def guard(): ...\ndef app():\n    return [guard]\n")
+    tab = visit(repo)
+    tab.goto("/map?node=" + quote("a.py::guard"))
+    assert words(tab.locator("#users li")) == ["app a.py references"]

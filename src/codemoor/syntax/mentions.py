@@ -26,7 +26,10 @@ _MEMBER_SIGNS = frozenset({".", "?.", "&.", "->", "?->", "::"})
 _SELVES = frozenset({"self", "this", "cls"})
 _ALIAS_LINE = re.compile(r"^[ \t]*(?:use|import|alias)\b.*", re.MULTILINE)
 _ALIAS = re.compile(r"\b(\w+)(?: as |, as: | => )(\w+)")
-_TEXT_COMMENT = re.compile(r"(?:^|(?<= ))(?:#+|//+) .*|\{# .*|<%#.*?%>|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE)
+# A line comment ends at a template's brackets, for the sake of `Order # {{ number }}`.
+_TEXT_COMMENT = re.compile(
+    r"(?:^|(?<= ))(?:#|//) [^{<\n]*|\{# .*?(?:#\}|$)|<%#.*?(?:%>|$)|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE
+)
 
 
 class Form(IntEnum):
@@ -83,8 +86,8 @@ def mentions_of(path: str, text: str) -> Mentions:
         text = code.rest.decode(errors="replace")
     if not language or not language.strict or language.embeds:
         text = _TEXT_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
-    found += _in_text(text)
-    names, lines, forms, reaches = zip(*dict.fromkeys(found), strict=True) if found else ((), (), (), ())
+    found += dict.fromkeys(_in_text(text))
+    names, lines, forms, reaches = zip(*found, strict=True) if found else ((), (), (), ())
     return Mentions(
         array("I", map(name_key, names)).tobytes(), array("I", lines).tobytes(), bytes(forms), bytes(reaches)
     )

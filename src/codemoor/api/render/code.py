@@ -188,7 +188,9 @@ def _impact(result: GraphResult) -> Reply:
     if result.checked_nothing:
         return Reply(f"What depends on {subject} is unknown.")
     if not result.total and not result.possible_total:
-        return Reply(f"No use of {subject} was found: no other code, template or setting that was read names it.")
+        return Reply(
+            f"No use of {subject} was found, resolved or by name. A framework may still call it by convention."
+        )
     rows = []
     for node, edge in zip(result.nodes, result.edges, strict=True):
         heading = "Directly:" if node.depth == 1 else f"{node.depth} steps away:"

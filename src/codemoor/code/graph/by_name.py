@@ -1,8 +1,9 @@
 """The possible uses of symbols: where their names are written, unless that is known to mean something else."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ import numpy as np
 from codemoor.code.graph.store import GraphView
 from codemoor.code.index import CodeIndex, Located
 from codemoor.code.paths import module_name, path_info
+from codemoor.retrieval.words import words
 from codemoor.syntax.languages import family_of, is_linked, language_of, modes_of
 from codemoor.syntax.mentions import WORD, Form, Reach, mentions_of, name_key
-from codemoor.syntax.records import ROUTE, VALUE_KINDS, Symbol, without_suffix
+from codemoor.syntax.records import CONTAINER_KINDS, ROUTE, VALUE_KINDS, Symbol, without_suffix
 
 _NO_USES = (".po", ".pot", ".svg", ".map", ".lock", "-lock.json", "-lock.yaml")
 _IMPLICIT = re.compile(r"__\w+|operator\b.*|[^\w#$.].*")
@@ -46,9 +48,9 @@ def possible_uses(view: GraphView, symbols: Iterable[Located]) -> dict[str, list
         if call.name in names:
             calls = resolved[call.name].outside if call.is_outside else resolved[call.name].loose
             calls.add((view.path_of(call.source), call.line))
-    uses = {}
+    uses, used_files = {}, view.store.used_files()
     for located, own, hints in subjects:
-        subject = _Subject(view, located, {path for hint in hints for path in written[hint]})
+        subject = _Subject(view, located, [written[hint] for hint in hints], used_files)
         found = [use for name in own for use in subject.uses(name, written[name], resolved[name])]
         uses[located.id] = subject.likeliest_first(found)
     return uses
@@ -97,7 +99,10 @@ def _is_private(path: str, name: str) -> bool:
 def _hints(located: Located) -> list[str]:
     """Other names that a file which uses the symbol is likely to write."""
     path, symbol = located
-    return [symbol.owners[-1]] if symbol.owners else [module_name(path), *path.split("/")[-2:-1]]
+    if not symbol.owners:
+        return [module_name(path), *path.split("/")[-2:-1]]
+    owner = symbol.owners[-1]
+    return list(dict.fromkeys((owner, owner.lower(), owner[:1].lower() + owner[1:], "_".join(words(owner)))))
 
 
 def _find(index: CodeIndex, names: Collection[str]) -> dict[str, _Written]:
@@ -160,74 +165,101 @@ class _Resolved:
 class _Subject:
     """Decides which mentions may mean one symbol."""
 
-    def __init__(self, view: GraphView, located: Located, near: set[str]) -> None:
+    def __init__(
+        self, view: GraphView, located: Located, hints: Sequence[_Written], used_files: Mapping[str, set[str]]
+    ) -> None:
         self._view = view
         self._path, self._symbol = located
-        self._near = near | {self._path}
+        self._hints = hints
+        self._used_files = used_files
+        self._near = {self._path}.union(*hints)
         self._family = family_of(self._path)
         self._class = view.parent(located.id) if _is_implicit(*located) else None
+        self._is_method = self._symbol.kind in _METHOD_KINDS and not self._class
+        self._heirs: dict[str, set[str]] = defaultdict(set)
         self._listed: set[tuple[str, int]] = set()
-        self._add_span(located.id)
+        if own := view.symbol(located.id):
+            self._listed.update((self._path, line) for line in range(own.start_line, own.end_line + 1))
+        # An import of the file has an edge of its own, and its path often repeats the symbol's name.
+        self._listed.update(
+            (path, line) for path, edge in view.store.incoming_by_file(self._path) for line in edge.lines
+        )
         for edge in view.incoming(located.id):
             path = view.path_of(edge.source)
             self._listed.update((path, line) for line in edge.lines)
-            if edge.type in ("extends", "implements"):
-                self._add_span(edge.source)
-
-    def _add_span(self, node: str) -> None:
-        if symbol := self._view.symbol(node):
-            path = self._view.path_of(node)
-            self._listed.update((path, line) for line in range(symbol.start_line, symbol.end_line + 1))
+            if edge.type in ("extends", "implements"):  # These have no lines.
+                self._heirs[path].add(edge.source)
 
     def uses(self, name: str, written: _Written, resolved: _Resolved) -> Iterator[Mention]:
         for path, mentions in written.items():
-            is_near, reaches = path in self._near, self._reaches(path)
-            # An import that the graph took for a library's may be the project's, by an alias that it does not know.
-            may_be_misread = is_near and not self._is_resolved_from(path)
-            is_imported = path in resolved.imported and resolved.imported[path] != self._class
+            reaches, heirs = self._reaches(path), self._heirs.get(path)
+            members = Counter(line for line, form, _ in mentions if form == Form.MEMBER)
             for line, form, reach in mentions:
-                place = path, line
-                if reach not in reaches or place in self._listed:
+                if reach not in reaches or (path, line) in self._listed:
                     continue
-                if form == Form.DEFINITION:
-                    is_possible = may_be_misread and self._symbol.kind in _METHOD_KINDS and not self._class
-                    is_possible = is_possible or self._symbol.kind == "prototype"
-                elif form >= Form.STRING or place in resolved.loose:
-                    is_possible = True
-                elif place in resolved.certain:
-                    is_possible = resolved.certain[place] == self._class and self._view.node_at(path, line) != path
-                elif form == Form.NAME and is_imported:
-                    is_possible = False
-                else:
-                    is_possible = may_be_misread or not (reach == Reach.PACKAGE or place in resolved.outside)
-                if is_possible and (form >= Form.STRING or self._symbol.kind != ROUTE):
-                    yield Mention(path, line, _FORMS[form], name, is_near)
+                if heirs and self._view.node_at(path, line) in heirs:
+                    continue
+                # The graph knows lines only, so it cannot speak for both of `a.size + b.size`.
+                is_repeated = form == Form.MEMBER and members[line] > 1 and bool(self._symbol.owners)
+                if is_repeated or self._is_possible(path, line, form, reach, resolved):
+                    yield Mention(path, line, _FORMS[form], name, path in self._near)
+
+    def _is_possible(self, path: str, line: int, form: int, reach: int, resolved: _Resolved) -> bool:
+        if form >= Form.STRING:
+            return True
+        if self._symbol.kind == ROUTE:
+            return False
+        if form == Form.DEFINITION:
+            return self._symbol.kind == "prototype" or (self._is_method and self._may_override(path))
+        if (path, line) in resolved.loose:
+            return True
+        if reach == Reach.THIS_FILE and self._view.node_at(path, line) == path:
+            return False  # It has no edge, so it only exports the name.
+        if target := resolved.certain.get((path, line)):
+            return target == self._class and self._view.node_at(path, line) != path
+        if form == Form.NAME and resolved.imported.get(path, self._class) != self._class:
+            return False
+        if reach == Reach.PACKAGE or (path, line) in resolved.outside:
+            # What the graph took for a library may be the project's own code, by an alias that it does not know.
+            return path in self._near and not self._is_resolved_from(path)
+        return True
+
+    def _may_override(self, path: str) -> bool:
+        if not is_linked(path) and family_of(path) == self._family and self._may_have_heirs:
+            return True
+        return (path == self._path or path in self._hints[0]) and not self._is_resolved_from(path)
+
+    @cached_property
+    def _may_have_heirs(self) -> bool:
+        """Another type names the method's own, outside its methods. An heir of that one need not name it."""
+        nodes = (self._view.node_at(path, line) for path, found in self._hints[0].items() for line, _, _ in found)
+        around = filter(None, map(self._view.symbol, nodes))
+        return any(one.kind in CONTAINER_KINDS and one.name not in self._symbol.owners for one in around)
 
     def _reaches(self, path: str) -> set[int]:
         symbol = self._symbol
-        is_method = symbol.kind in _METHOD_KINDS and not self._class
-        allowed = {
-            Reach.ANYTHING: True,
-            Reach.PACKAGE: True,
-            Reach.THIS_FILE: path == self._path,
-            Reach.NO_METHOD: not is_method,
-            Reach.MEMBER: bool(symbol.owners),
-            Reach.FIELD: bool(symbol.owners) and symbol.kind in (*VALUE_KINDS, "property"),
-            Reach.FIXTURE: self._family == "python" and not symbol.owners and self._are_both_tests(path),
-        }
-        return {reach for reach, is_allowed in allowed.items() if is_allowed}
-
-    def _are_both_tests(self, path: str) -> bool:
-        return path_info(self._path).is_test and path_info(path).is_test
+        reaches: set[int] = {Reach.ANYTHING, Reach.PACKAGE}
+        if path == self._path:
+            reaches.add(Reach.THIS_FILE)
+        if not self._is_method:
+            reaches.add(Reach.NO_METHOD)
+        if symbol.owners:
+            reaches.add(Reach.MEMBER)
+            if symbol.kind in (*VALUE_KINDS, "property"):
+                reaches.add(Reach.FIELD)
+        elif self._family == "python" and path_info(self._path).is_test and path_info(path).is_test:
+            reaches.add(Reach.FIXTURE)
+        return reaches
 
     def _is_resolved_from(self, path: str) -> bool:
         """Whether the graph finds the symbol's file from that one."""
-        return is_linked(path) and (path == self._path or self._path in self._view.store.used_files().get(path, ()))
+        return is_linked(path) and (path == self._path or self._path in self._used_files.get(path, ()))
 
     def likeliest_first(self, mentions: list[Mention]) -> list[Mention]:
-        """One for each line."""
+        """One for each line. A line that also has a hint, as `cart.total` has, comes first."""
         ranks = {path: self._rank(path) for path in {mention.path for mention in mentions}}
-        mentions.sort(key=lambda one: (one.form == Form.TEXT, ranks[one.path], one.form >= Form.DEFINITION, one))
+        hinted = {(path, line) for hint in self._hints for path in hint.keys() & ranks for line, _, _ in hint[path]}
+        mentions.sort(key=lambda one: (one.form == Form.TEXT, one[:2] not in hinted, ranks[one.path], one.form, one))
         lines: dict[tuple[str, int], Mention] = {}
         for mention in mentions:
             lines.setdefault(mention[:2], mention)
