@@ -15,7 +15,7 @@ from codemoor.core import limits
 from codemoor.review.records import SuggestedTest
 from codemoor.syntax.languages import family_of
 from codemoor.syntax.mentions import Form
-from codemoor.syntax.records import ROUTE, symbol_id
+from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, symbol_id
 
 _DEPTH, _DEPTH_BY_NAME, _FAR = 3, 2, 6
 _MOST_NODES = 1_500
@@ -25,7 +25,6 @@ _MOST_MENTIONS = 40
 _NAMED_ALIKE = 1.5
 """The distance of test_cart.py from cart.py: after the tests that use the change, and before those that lead to it."""
 _TEST_AFFIX = re.compile(r"^test_|(?:[._-](?:tests?|spec)|(?<=[a-z])Tests?)$|^tests?$")
-_TEST_NAME = re.compile(r"(?:^|::)(?:test|Test)")
 
 
 def affected(view: GraphView, changed: Sequence[str], broken: Collection[str]) -> tuple[list[GraphNode], int]:
@@ -35,7 +34,12 @@ def affected(view: GraphView, changed: Sequence[str], broken: Collection[str]) -
         reached |= {node: how for node, how in dependents(view, list(changed), _FAR).items() if _is_route(view, node)}
     depths = dict.fromkeys(broken, 1) | {node: how.depth for node, how in reached.items() if how.edge.type != "imports"}
     nodes = [node for node in depths if not _is_test_code(view.path_of(node), node)]
-    nodes.sort(key=lambda node: (not _is_route(view, node), depths[node], path_info(view.path_of(node)).is_sideline))
+
+    def rank(node: str) -> tuple[int, ...]:
+        path = view.path_of(node)
+        return not _is_route(view, node), depths[node], path_info(path).is_sideline, node == path
+
+    nodes.sort(key=rank)
     return [view.node(node, depths[node]) for node in nodes[: limits.GRAPH_ITEMS]], len(nodes)
 
 
@@ -45,15 +49,15 @@ def nearest_tests(view: GraphView, changed: Sequence[str], files: Collection[str
     weights, nearest = Counter[str](), dict[str, str]()
     for node, distance in _walk(view, changed).items():
         path = view.path_of(node)
-        is_test = _is_test(view, node)
-        if is_test or _is_test_file(path):
+        test = _test_around(view, node)
+        if test or _is_test_file(path):
             distances.setdefault(path, distance)
-            weights[path] += 2 ** (2 * _FAR - distance)
-        if is_test:
-            nearest.setdefault(path, node)
+            weights[path] += 2 ** (_FAR - distance)
+        if test:
+            nearest.setdefault(path, test)
     for path in _named_alike(view, files):
         distances[path] = min(distances.get(path, _FAR), _NAMED_ALIKE)
-        weights[path] += 2 ** (2 * _FAR + 2)
+        weights[path] += 2 ** (_FAR + 2)
     ordered = sorted(distances, key=lambda path: (distances[path], -weights[path], path))
     return [SuggestedTest(path, nearest.get(path)) for path in ordered]
 
@@ -121,14 +125,23 @@ def _is_test_file(path: str) -> bool:
     return is_named_so and bool(family_of(path))
 
 
-def _is_test(view: GraphView, node: str) -> bool:
+def _test_around(view: GraphView, node: str) -> str | None:
+    """The test that the node is, or lies in."""
     symbol, path = view.symbol(node), view.path_of(node)
-    if symbol is None or symbol.kind == "test":
-        return symbol is not None
-    if family_of(path) == "rust":
-        return symbol.kind == "function" and _is_test_code(path, node)
-    is_named_so = bool(_TEST_NAME.search(symbol.qualified)) or family_of(path) in ("java", "csharp")
-    return is_named_so and _is_test_file(path)
+    if symbol is None:
+        return None
+    if symbol.kind == "test":
+        return node
+    match family_of(path):
+        case "rust":
+            is_test = _is_test_code(path, node)
+        case "csharp" | "java":
+            is_test = _is_test_file(path)
+        case _:
+            is_test = _is_test_file(path) and symbol.name.lower().startswith("test")
+    if is_test and symbol.kind in FUNCTION_KINDS:
+        return node
+    return _test_around(view, view.parent(node) or path) if symbol.owners else None
 
 
 def _is_test_code(path: str, node: str) -> bool:

@@ -120,9 +120,8 @@ class SymbolChanges:
 
     def _is_same_code(self, path: str, old: Fingerprint, home: str, new: Fingerprint) -> bool:
         """A change to a member is the member's, and not its class's too."""
-        has_members = any(one.symbol.owners == (*new.symbol.owners, new.symbol.name) for one in self._new[home].prints)
-        has_stayed = has_members and path == home
-        if has_stayed and self._own_code(path, old.symbol, False) == self._own_code(path, new.symbol, True):
+        has_other_members = path == home and _members(self._old[path], old) != _members(self._new[home], new)
+        if has_other_members and self._own_code(path, old.symbol, False) == self._own_code(path, new.symbol, True):
             return True
         stamp = self._stamp(path, old)
         is_renamed = kind_of(stamp).is_same_code(stamp, as_stamp(home, new), self._judge.versions)
@@ -139,3 +138,8 @@ class SymbolChanges:
 
     def _stamp(self, path: str, old: Fingerprint) -> Stamp:
         return as_stamp(path, old)._replace(blob=(self._files.before or {})[path])
+
+
+def _members(file: FilePrints, owner: Fingerprint) -> set[tuple[str, str]]:
+    owners = (*owner.symbol.owners, owner.symbol.name)
+    return {(one.symbol.name, one.hash) for one in file.prints if one.symbol.owners == owners}

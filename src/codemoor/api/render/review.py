@@ -15,11 +15,10 @@ if TYPE_CHECKING:
 
     from codemoor.code.graph.results import GraphNode
     from codemoor.drift.records import DriftAlert
-    from codemoor.review.records import ChangedSymbol, Review
+    from codemoor.review.records import ChangedSymbol, Review, SuggestedTest
 
 _CHARACTERS = 3_700
 _LINE_CHARACTERS = 240
-_LISTED_TESTS = 10
 _LISTED_USES = 6
 _CHANGES = ("removed", "changed", "moved", "added")
 
@@ -35,6 +34,8 @@ class _Section(NamedTuple):
     items: Sequence[_Item]
     share: int
     """The characters that it may take before the others have had theirs."""
+    most: int = 20
+    """Further items are only counted, even if there is room."""
     unlisted: int = 0
     tail: Sequence[str] = ()
 
@@ -61,7 +62,7 @@ def _sections(result: Review) -> list[_Section]:
     doubtful = [memory for memory in result.memories if memory.id in result.doubtful]
     rules = [_Item(rule_line(memory)) for memory in result.memories if memory.id not in result.doubtful]
     alarms = with_commits_once(list(map(checked_text, doubtful)), doubtful)
-    tests = [_Item(shorten(test.symbol or test.path, _LINE_CHARACTERS)) for test in result.tests]
+    tests = list(map(_test, result.tests))
     routes = [node for node in result.affected if node.kind == "route"]
     others = [node for node in result.affected if node.kind != "route"]
     unlisted = result.total_affected - len(result.affected)
@@ -71,8 +72,8 @@ def _sections(result: Review) -> list[_Section]:
         _Section("Callers left behind:", _left_behind(result), 700),
         _Section("Symbols:", _symbols(result.symbols), 700),
         _Section("Routes reached:", _by_file(routes), 250),
-        _Section("Code reached, nearest first:", _by_file(others)[:8], 300, unlisted + _count(_by_file(others)[8:])),
-        _Section("Tests to run, nearest first:", tests[:_LISTED_TESTS], 800, len(tests[_LISTED_TESTS:])),
+        _Section("Code reached, nearest first:", _by_file(others), 300, most=8, unlisted=unlisted),
+        _Section("Test files to run, nearest first:", tests, 900, most=10),
         _Section("New drift:", list(map(_drift, result.alerts)), 400),
     ]
 
@@ -83,7 +84,7 @@ def _fitted(sections: list[_Section], room: int) -> list[str]:
     room -= sum(len(_text(section, 1)) + 2 for section in sections)
     for is_within_share in (True, False):
         for number, section in enumerate(sections):
-            while shown[number] < len(section.items):
+            while shown[number] < min(len(section.items), section.most):
                 before, after = (len(_text(section, shown[number] + more)) for more in (0, 1))
                 if after - before > room or (is_within_share and after > section.share):
                     break
@@ -93,13 +94,9 @@ def _fitted(sections: list[_Section], room: int) -> list[str]:
 
 
 def _text(section: _Section, shown: int) -> str:
-    rest = _count(section.items[shown:]) + section.unlisted
+    rest = sum(item.things for item in section.items[shown:]) + section.unlisted
     more = [f"… and {rest:,} more"] if rest else []
     return "\n".join((section.heading, *(item.text for item in section.items[:shown]), *more, *section.tail))
-
-
-def _count(items: Sequence[_Item]) -> int:
-    return sum(item.things for item in items)
 
 
 def _left_behind(result: Review) -> list[_Item]:
@@ -159,6 +156,11 @@ def _listed(lead: str, names: list[str]) -> _Item:
 
 def _local(symbol: str, path: str) -> str:
     return symbol.removeprefix(f"{path}::")
+
+
+def _test(test: SuggestedTest) -> _Item:
+    nearest = f" ({shorten(_local(test.symbol, test.path), 60)})" if test.symbol else ""
+    return _Item(test.path + nearest)
 
 
 def _drift(alert: DriftAlert) -> _Item:
