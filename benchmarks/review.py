@@ -26,7 +26,7 @@ import codemoor
 from codemoor.api.operations import REVIEW
 from codemoor.syntax.languages import is_linked
 
-COMMITS, FAULTS, LISTED, EDITED_FILES = 30, 200, 10, 20
+COMMITS, FAULTS, LISTED, EDITED_FILES = 30, 100, 10, 20
 
 
 def replay(root: Path, options: argparse.Namespace) -> None:
@@ -41,7 +41,7 @@ def replay(root: Path, options: argparse.Namespace) -> None:
     with codemoor.open(root) as project:
         for commit in list(islice(with_code, options.commits)):
             run("git", "checkout", "-qf", commit, cwd=root)
-            review = project.review(f"{commit}^")
+            review = project.review(since=f"{commit}^")
             replies[commit] = REVIEW.reply(review, {}, False, "")
             alarms, alerts = alarms + len(review.left_behind), alerts + len(review.alerts)
             for one in review.left_behind:
@@ -68,7 +68,7 @@ def tests(root: Path, options: argparse.Namespace) -> None:
             file = root / fault.path
             source = file.read_text("utf-8")
             file.write_text(with_line(source, fault.line, fault.text), "utf-8")
-            listed = [test.path for test in project.review("HEAD").tests]
+            listed = [test.path for test in project.review(since="HEAD").tests]
             file.write_text(source, "utf-8")
             ranks.append(next((rank for rank, path in enumerate(listed, 1) if path in fault.caught_by), count))
             if options.misses and ranks[-1] > LISTED:

@@ -69,7 +69,7 @@ def test_a_branch_is_reviewed_with_its_uncommitted_and_untracked_work(shop, proj
         "tests/test_basket.py::test_sum",
         "tests/test_a_page.py::test_page",
     ]
-    assert changes(project.review("HEAD")) == {"shop/tax.py::due": "added"}
+    assert changes(project.review(since="HEAD")) == {"shop/tax.py::due": "added"}
     assert changes(project.review(paths=["shop/prices.py"])) == {"shop/prices.py::net": "changed"}
     assert project.review(paths=["tests"]).files == []
     with pytest.raises(codemoor.InputError, match="No file matches shpo"):
@@ -143,6 +143,6 @@ async def test_a_large_change_is_counted_and_not_listed(repo):
     write(2)
     async with agent_in(repo, "--tools", "map") as agent:
         text = await agent.text("review")
-        assert len((await agent.json("review"))["symbols"]) == 360
+    assert len(repo.json("review")["symbols"]) == 360
     assert len(text) < 4_000
     assert text.endswith(f"… and {360 - 12 * text.count('changed lib/')} more")

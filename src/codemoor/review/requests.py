@@ -12,8 +12,8 @@ class ReviewRequest(Request):
 
     guidance = "Call it before you finish."
 
-    since: Annotated[str | None, Text("A git reference. Default: the default branch. HEAD: uncommitted work.", 200)] = (
-        None
-    )
     _: KW_ONLY
+    since: Annotated[
+        str | None, Text("A git reference; HEAD for uncommitted work. Default: the default branch.", 200)
+    ] = None
     paths: Annotated[Sequence[str], Texts("Only changes in these paths or globs.")] = ()

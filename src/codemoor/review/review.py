@@ -24,8 +24,9 @@ def review(context: Context, request: ReviewRequest) -> Review:
     change = Change(context, request.since)
     asked = _asked_for(context, change, request.paths)
     files = change.files.paths if asked is None else asked
+    unchecked = [*change.unchecked, *unchecked_shared_notes(context, change)]
     if not files:
-        return Review(change.name, [], unchecked=change.unchecked, warnings=context.notices.take())
+        return Review(change.name, [], unchecked=unchecked, warnings=context.notices.take())
 
     # The whole change is compared, since code may have moved out of the paths that were asked for.
     symbols = SymbolChanges(change.files, context.judge)
@@ -63,12 +64,7 @@ def review(context: Context, request: ReviewRequest) -> Review:
         ],
         doubtful=[note.id for note in doubtful],
         alerts=drift.alerts,
-        unchecked=[
-            *change.unchecked,
-            *symbols.unchecked(files),
-            *drift.unchecked,
-            *unchecked_shared_notes(context, change),
-        ],
+        unchecked=[*unchecked, *symbols.unchecked(files), *drift.unchecked],
         warnings=context.notices.take(),
     )
 
