@@ -8,7 +8,6 @@ Needs pip, node and npm. Packages and oracles are fetched into the work folder, 
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import codemoor
+from codemoor.syntax.records import without_suffix
 
 HERE = Path(__file__).parent
 JEDI, TYPESCRIPT = "jedi==0.20.2", "typescript@5.9.3"
@@ -42,6 +42,7 @@ PACKAGES = (
     Package("rxjs", "7.8.2", "TypeScript", True),
     Package("@tanstack/query-core", "5.90.2", "TypeScript", True),
     Package("mobx", "6.13.7", "TypeScript", False),
+    Package("immer", "10.1.1", "TypeScript", False),
 )
 
 
@@ -85,11 +86,6 @@ def kept(command: list, answers: Path) -> list:
     if not answers.exists():
         answers.write_bytes(subprocess.check_output(command))
     return json.loads(answers.read_bytes())
-
-
-def without_suffix(node: str) -> str:
-    """Overloads count as one definition."""
-    return re.sub(r"(\([^:]*\))?(#\d+)?$", "", node)
 
 
 def oracle_calls(answers: list, files: list[codemoor.FileSignatures]) -> list[Call]:

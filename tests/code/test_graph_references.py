@@ -126,6 +126,22 @@ def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, proje
     assert guarded("mounted") == guarded("everywhere") == loans | renew
 
 
+def test_a_route_uses_the_middleware_that_it_is_registered_with(repo, project):
+    urls = """
+        from django.urls import path
+        def staff_only(view): ...
+        def report(request): ...
+        def home(request): ...
+        urlpatterns = [
+            path("report/", staff_only(report)),
+            path("home/", home),
+        ]
+    """
+    repo.write("urls.py", urls)
+    assert users(project, "staff_only") == {"urls.py::urlpatterns", "urls.py::ANY /report/"}
+    assert "urls.py::ANY /home/ -> urls.py::home" not in edges(project, "references")
+
+
 def test_go(repo, project):
     parcel = """
         package depot

@@ -103,6 +103,7 @@ class _Linker:
                 inheritance.link(Value("definition", self._path, key))
         for reference in self._with_inline_routes(self._facts.references, routes):
             self._reference(reference, self._referenced(reference.callee))
+        self._registrations([one for one in routes if one.handler and not self._decorated_by(one)])
         for endpoint in self._facts.endpoints:
             self._guard(endpoint, routes)
         edges = tuple(
@@ -169,6 +170,20 @@ class _Linker:
         for target in self._resolver.ids(values):
             if target != source and not any((source, target, one) in self._lines for one in _RELATIONS.values()):
                 self._add(source, [target], "references", len(values) == 1, use.line)
+
+    def _registrations(self, routes: list[Symbol]) -> None:
+        """A route uses what the call that registers it names beside the handler, such as middleware."""
+        on_line: dict[int, list[str]] = {}
+        for route in routes:
+            for line in range(route.start_line, route.end_line + 1):
+                on_line.setdefault(line, []).append(node_id(self._path, route.local_id))
+        sources = {source for listed in on_line.values() for source in listed}
+        uses = [(ends, lines) for ends, lines in self._lines.items() if ends[2] != "imports" and ends[0] not in sources]
+        for (_, target, _), lines in uses:
+            for line, is_certain in lines.items():
+                for source in on_line.get(line, ()):
+                    if (source, target, "calls") not in self._lines:
+                        self._add(source, [target], "references", is_certain, line)
 
     def _guard(self, endpoint: Endpoint, routes: list[Symbol]) -> None:
         """A handler and its route use the guards of every router above them, in whichever file those are set."""
@@ -238,17 +253,18 @@ class _Linker:
     def _handler_call(self, route: Symbol) -> Call:
         """A route counts as a call of its handler."""
         head, *rest = names = route.handler.split(".")
-        decorated = (
-            symbol
-            for symbol in self._symbols
-            if [*symbol.owners, symbol.name] == names and symbol.start_line <= route.start_line <= symbol.end_line
-        )
         # The call that registers the route knows the scope in which the handler is named.
         scope = next(
             (call.scope for call in self._facts.calls if route.start_line <= call.line <= route.end_line), FILE
         )
-        handler: Expression = next((Defined(one.local_id) for one in decorated), members(Name(scope, head), rest))
+        decorated = self._decorated_by(route)
+        handler = Defined(decorated.local_id) if decorated else members(Name(scope, head), rest)
         return Call(handler, names[-1], route.start_line, scope, route.local_id)
+
+    def _decorated_by(self, route: Symbol) -> Symbol | None:
+        names = route.handler.split(".")
+        around = (one for one in self._symbols if one.start_line <= route.start_line <= one.end_line)
+        return next((one for one in around if [*one.owners, one.name] == names), None)
 
 
 class _Inheritance:
