@@ -12,7 +12,19 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-SERVED_COMMANDS = ("search", "grep", "signatures", "graph", "drift", "remember", "recent", "show", "verify", "sync")
+SERVED_COMMANDS = (
+    "search",
+    "grep",
+    "signatures",
+    "graph",
+    "drift",
+    "review",
+    "remember",
+    "recent",
+    "show",
+    "verify",
+    "sync",
+)
 """A running server is asked to carry these out, since it has the index and the model at hand."""
 INTERRUPTED = 130
 
@@ -41,8 +53,9 @@ def main() -> NoReturn:
 
 
 def command_variables() -> dict[str, str]:
-    """Those that decide which model a command finds, and which files git ignores."""
-    return {name: value for name, value in os.environ.items() if name.startswith(("HF_HOME", "HF_HUB_C", "GIT_CONFIG"))}
+    """Those that decide which model a command finds, which files git ignores, and where a change starts."""
+    starts = ("HF_HOME", "HF_HUB_C", "GIT_CONFIG", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_", "BITBUCKET_PR_")
+    return {name: value for name, value in os.environ.items() if name.startswith(starts)}
 
 
 def _run_in_server(arguments: list[str]) -> int | None:

@@ -12,6 +12,7 @@ import click
 import codemoor
 from codemoor.anchors.records import is_alarm
 from codemoor.api.operations import COMMANDS, PROPOSALS, Operation
+from codemoor.api.render import pull_request
 from codemoor.api.render.proposals import decided_reply, edited_proposal_reply
 from codemoor.api.render.reply import as_json, fit, printable
 from codemoor.cli import INTERRUPTED
@@ -20,12 +21,14 @@ from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
 from codemoor.cli.team import team
 from codemoor.core.errors import CodemoorError, InputError
 from codemoor.core.masking import mask
+from codemoor.review.check import has_findings
 
 if TYPE_CHECKING:
     from codemoor.code.graph.results import GraphResult
     from codemoor.drift.records import Drift
     from codemoor.ingest.records import Proposals
     from codemoor.notes.verify import Verification
+    from codemoor.review.records import Review
 
 
 _KNOWLEDGE_ARGUMENTS = {
@@ -82,6 +85,8 @@ def _command(operation: Operation) -> click.Command:
             return operation_command(operation, _verify_code, takes_check=True)
         case "drift":
             return operation_command(operation, _drift_code, takes_check=True)
+        case "review":
+            return _review_command(operation)
         case "graph":
             return operation_command(operation, _graph_code)
         case "proposals":
@@ -108,6 +113,31 @@ def _drift_code(result: "Drift", check: bool) -> int:
 
 def _graph_code(result: "GraphResult", _check: bool) -> int:
     return UNCHECKED if result.checked_nothing else 0
+
+
+def _review_code(result: "Review", check: bool) -> int:
+    if check and has_findings(result):
+        return FINDINGS
+    return UNCHECKED if check and result.unchecked else 0
+
+
+def _review_command(operation: Operation) -> click.Command:
+    """Also takes `--format`."""
+
+    def run(format: str, **given: Any) -> None:
+        if given["json"] and format != "text":
+            raise InputError(f"--json and --format {format} are two kinds of reply. Give one of them.")
+        chosen = replace(operation, render=formats[format])
+        in_format = operation_command(chosen, _review_code, takes_check=True).callback
+        assert in_format
+        in_format(**given)
+
+    formats = {"text": operation.render, "markdown": pull_request.comment, "github": pull_request.annotations}
+    command = operation_command(operation, _review_code, takes_check=True)
+    command.callback = run
+    meaning = "markdown is a comment for a pull request, and github its annotations. Both leave out private notes."
+    choices = click.Choice(list(formats), case_sensitive=False)
+    return click.option("--format", type=choices, default="text", help=meaning)(command)
 
 
 def _proposals_reply(result: "Proposals", keywords: dict[str, Any], json: bool) -> str:
