@@ -125,6 +125,8 @@ def test_what_git_and_the_index_list_differently_is_no_change(shop, project, tmp
     shop.commit().git("sparse-checkout", "set", "--no-cone", "/*", "!/far")
     shop.write("pay.py", PAY.replace("\n", "\r\n").encode())
     assert project.review().files == []
+    shop.git("rm", "-qr", "private", ".codemoor")
+    assert project.review().files == []
 
 
 def test_only_new_drift_counts(shop, project):

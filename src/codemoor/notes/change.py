@@ -10,8 +10,7 @@ from codemoor.core.errors import InputError
 from codemoor.evidence.records import Assessment, Finding
 from codemoor.notes.context import Context
 from codemoor.repo.base import find_base
-from codemoor.repo.checkout import SHARED_FOLDER, checkout_at, git_dir_of, is_on_disk, outside_sparse_checkout
-from codemoor.repo.files import skipped_by_name
+from codemoor.repo.checkout import checkout_at, git_dir_of, is_on_disk, outside_sparse_checkout
 from codemoor.repo.git import blob_of, git
 from codemoor.syntax.modules import folders_above
 
@@ -53,21 +52,27 @@ class Change:
 
     def _changed_files(self) -> TreeChange:
         """The index and git list different files, so not every difference between them is a change."""
-        checkout, listed = self._checkout, self._versions.index.listing.files
+        checkout, listing = self._checkout, self._versions.index.listing
         before, after = differences(self.tree, self._versions.working_tree)
         sparse, is_nested = outside_sparse_checkout(checkout), cache(self._is_unchanged_repository)
+        added = {path.casefold() for path in after.keys() - before.keys()}
+
+        def is_removed(path: str) -> bool:
+            # A folder may have taken its name, or a file whose name differs only in case.
+            is_there = is_on_disk(checkout, path) and not listing.has(path) and path.casefold() not in added
+            return not is_there and path not in sparse and listing.would_list(path)
 
         def is_changed(path: str) -> bool:
             if path not in after:
-                return not (is_on_disk(checkout, path) or path in sparse or f"/{SHARED_FOLDER}/" in f"/{path}")
+                return is_removed(path)
             if path not in before:
-                return listed[path].skipped != "symbolic link" and not any(map(is_nested, folders_above(path)))
+                return listing.files[path].skipped != "symbolic link" and not any(map(is_nested, folders_above(path)))
             return _blob_with_lf(checkout.root / path, after[path]) != before[path]
 
         changed = set(filter(is_changed, {*before, *after}))
         return TreeChange(
             self._versions,
-            {path: UNREAD if skipped_by_name(path) else blob for path, blob in before.items() if path in changed},
+            {path: UNREAD if listing.why_skipped(path) else blob for path, blob in before.items() if path in changed},
             {path: blob for path, blob in after.items() if path in changed},
         )
 

@@ -138,6 +138,12 @@ class FileList:
         """True for a listed file or folder."""
         return path in self.files or path in self._folders
 
+    def would_list(self, path: str) -> bool:
+        """For a tracked file that is not there now."""
+        names = path.split("/")
+        steps = (FolderEntry("/".join(names[:at]), name, at < len(names) - 1) for at, name in enumerate(names))
+        return _is_text(path) and all(_may_be_source(*step) and not self._ignores.is_excluded(step) for step in steps)
+
     def read(self, path: str) -> FileContent:
         return read_source(self._prefix + path, with_blob=False, known=self.files.get(path))
 
@@ -201,7 +207,7 @@ class FileList:
                     known = self.files.get(path)
                     if known is None:
                         new.append(path)
-                    elif deep and (self._skipped(path) or not unchanged(self._prefix + path, known.signature)):
+                    elif deep and (self.why_skipped(path) or not unchanged(self._prefix + path, known.signature)):
                         self._examine(path)
                 subfolders = (_join(folder, name) for name in now.folders)
                 waiting |= {path: True for path in subfolders if deep or path not in self._folders}
@@ -238,12 +244,13 @@ class FileList:
             return {}
         return {} if folder and not _INSTALLED_MARKS.isdisjoint(found) else found
 
-    def _skipped(self, path: str) -> str | None:
+    def why_skipped(self, path: str) -> str | None:
+        """As far as its name tells."""
         return skipped_by_name(path) or ("generated" if self._ignores.is_generated(path) else None)
 
     def _examine(self, path: str) -> None:
         known = self.files.get(path)
-        if reason := self._skipped(path):
+        if reason := self.why_skipped(path):
             file = ListedFile(_BY_NAME, "", reason)
         else:
             examined = signature(self._prefix + path)

@@ -133,6 +133,10 @@ class Ignores:
         chain = self._chain(folder)
         return _matches([(prefix, rules.generated) for prefix, rules in chain], FolderEntry(folder, name, False), chain)
 
+    def is_excluded(self, entry: FolderEntry) -> bool:
+        """By the rules of agents and of Codemoor. The entry need not exist."""
+        return bool(self._excluded(self._chain(entry.folder), [entry]))
+
     def _excluded(self, chain: _Chain, entries: list[FolderEntry]) -> list[FolderEntry]:
         """The entries of one folder that agents' rules exclude. A `!` undoes only rules in files of the same name."""
         if any(rules.is_other_checkout for _, rules in chain):

@@ -11,7 +11,7 @@ from codemoor.drift.requests import AXES
 from codemoor.drift.survey import SUGGESTION, Survey
 from codemoor.notes.change import Change
 from codemoor.notes.context import Context
-from codemoor.repo.files import ListedFile, skipped_by_name
+from codemoor.repo.files import ListedFile
 
 _Facts = TypeVar("_Facts")
 
@@ -72,7 +72,7 @@ class _EarlierSurvey(Survey):
         self._texts = versions.history.texts(self._blobs.values())
         files = {path: file for path, file in versions.index.listing.files.items() if path not in self._changed}
         for path, blob in before.items():
-            files[path] = ListedFile(None, blob, None if blob in self._texts else skipped_by_name(path) or "unreadable")
+            files[path] = ListedFile(None, blob, None if blob in self._texts else "unreadable")
         super().__init__(versions.index, selected, files)
 
     def text(self, path: str) -> str:
