@@ -61,7 +61,7 @@ def test_the_change_starts_where_head_left_the_default_branch(default, shop, pro
     for switch in (("topic",), ("--detach",)):
         shop.git("switch", "-q", *switch)
         assert project.review().files == ["draft.py", "topic.py"]
-    assert project.review("HEAD").files == ["draft.py"]
+    assert project.review(since="HEAD").files == ["draft.py"]
 
 
 def test_the_remote_names_the_default_branch_and_may_be_ahead(shop, tmp_path, monkeypatch):
@@ -102,13 +102,13 @@ def test_a_partial_clone_says_what_it_lacks(shop, tmp_path):
 def test_references_that_name_no_commit(shop, project):
     for reference in ("nowhere", "--all", "--output=written", "main..HEAD", "^main", "HEAD:pay.py", "HEAD~9", "a\0b"):
         with pytest.raises(codemoor.InputError):
-            project.review(reference)
+            project.review(since=reference)
     assert shop.git("status", "--porcelain") == ""
 
 
 def test_no_commit_no_git_and_a_subfolder(repo, project, tmp_path):
     repo.write("api/pay.py", PAY)
-    assert project.review().files == project.review("HEAD").files == ["api/pay.py"]
+    assert project.review().files == project.review(since="HEAD").files == ["api/pay.py"]
     assert reviewed(Folder(repo.root / "api")).files == ["api/pay.py"]
     with pytest.raises(codemoor.InputError, match="not in a git repository"):
         reviewed(Folder(tmp_path / "plain"))
