@@ -149,7 +149,7 @@ def test_drift_from_a_removed_package_or_column(repo, project):
     repo.write("requirements.txt", "django\nrequests\n")
     repo.write(
         "app/models.py",
-        "from django.db import models\nclass User(models.Model):\n  nick = models.TextField()\n  age = models.IntegerField()\n",
+        "from django.db import models\nclass User(models.Model):\n    nick = models.TextField()\n",
     )
     repo.write(
         "app/views.py", "import requests, yaml\nfrom app.models import User\nUser.objects.create(nick=1, mood=2)\n"

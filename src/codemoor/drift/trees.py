@@ -1,6 +1,7 @@
 """What every check needs of a syntax tree beyond `syntax/nodes.py`. A missing node is no error here."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -9,6 +10,7 @@ from codemoor.syntax.nodes import unwrapped
 from codemoor.syntax.parsing import parse, readable
 
 
+@lru_cache(maxsize=32)  # Each check reads the edited files in its turn.
 def tree_of(path: str, text: str) -> Node | None:
     """None when the parser ran out of time. Of a Vue or Svelte file it holds the scripts, on their own lines."""
     language = language_of(path)
