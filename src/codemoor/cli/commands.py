@@ -132,7 +132,11 @@ def _review_command(operation: Operation) -> click.Command:
         assert in_format
         in_format(**given)
 
-    formats = {"text": operation.render, "markdown": pull_request.comment, "github": pull_request.annotations}
+    formats = {
+        "text": operation.render,
+        "markdown": pull_request.markdown_comment,
+        "github": pull_request.github_annotations,
+    }
     command = operation_command(operation, _review_code, takes_check=True)
     command.callback = run
     meaning = "markdown is a comment for a pull request, and github its annotations. Both leave out private notes."

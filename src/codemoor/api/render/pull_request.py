@@ -39,7 +39,7 @@ class _Finding(NamedTuple):
     end_line: int | None = None
 
 
-def comment(result: Review) -> str:
+def markdown_comment(result: Review) -> str:
     rules = [memory for memory in result.memories if memory.shared and memory.id not in result.doubtful]
     callers = [f"- {_place(one.path, one.line)}: {_span(one.symbol)} {_span(one.reason)}" for one in result.left_behind]
     drift = [
@@ -61,7 +61,7 @@ def comment(result: Review) -> str:
     return _COMMAND_STARTS.sub("\\g<0>\N{ZERO WIDTH SPACE}", text)
 
 
-def annotations(result: Review) -> str:
+def github_annotations(result: Review) -> str:
     findings = list(_findings(result))
     lines = [_annotation("error", finding) for finding in findings[:_ANNOTATED]]
     lines += [_annotation("warning", _Finding("Not checked", gap)) for gap in result.unchecked]
