@@ -97,6 +97,19 @@ def test_ruby_constructors_overrides_symbols_and_views(repo, possible):
     }
 
 
+def test_what_is_called_under_another_name(repo, possible):
+    files = {
+        "a.kt": "class Sum {\n  operator fun plus(o: Int) = o\n}\nfun String.shout() = 1\n",
+        "b.kt": "import a.shout as yell\nfun loud(s: String) = s.yell()\nfun add(s: Sum) = s + 1\n",
+        "a.rb": "class Job\n  def initialize; end\n  def self.build; new; end\n  def at; Time.new; end\nend\n",
+        "a.ipynb": '{"source": "import a\\nshout()"}',
+    }
+    write_all(repo, files)
+    assert possible("shout") == {"b.kt": ("name", 1), "b.kt::loud": ("name", 2), "a.ipynb": ("text", 1)}
+    assert possible("Sum.plus") == {"b.kt::add": ("name", 3)}
+    assert possible("Job#initialize") == {"a.rb::Job::build": ("name", 3)}
+
+
 LANGUAGES = {
     "a.c": "int NAME() { return 1; }\nint user() { return NAME(); }\nint other(int NAME) { return NAME; } // NAME\n",
     "a.cpp": "int NAME() { return 1; }\nint user() { return NAME(); }\nint other() { int NAME = 1; return NAME; }\n",

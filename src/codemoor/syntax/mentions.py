@@ -15,6 +15,7 @@ from codemoor.syntax.records import FUNCTION_KINDS
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from codemoor.syntax.scopes import Scopes
     from codemoor.syntax.symbols import ParsedFile
 
 WORD = re.compile(r"[^\W\d]\w*(?:-\w+)*[?!]?")
@@ -28,7 +29,9 @@ _ALIAS_LINE = re.compile(r"^[ \t]*(?:use|import|alias)\b.*", re.MULTILINE)
 _ALIAS = re.compile(r"\b(\w+)(?: as |, as: | => )(\w+)")
 # A line comment ends at a template's brackets, for the sake of `Order # {{ number }}`.
 _TEXT_COMMENT = re.compile(
-    r"(?:^|(?<= ))(?:#|//) [^{<\n]*|\{# .*?(?:#\}|$)|<%#.*?(?:%>|$)|<!--(?s:.*?)(?:-->|\Z)", re.MULTILINE
+    r"(?:^|(?<= ))(?:#|//) [^{<\n]*|\{# .*?(?:#\}|$)|<%#.*?(?:%>|$)|<!--(?s:.*?)(?:-->|\Z)"
+    r"|\{\{(?:/\*|! |!?--).*?(?:\}\}|$)|\{% comment %\}(?s:.*?)(?:endcomment|\Z)",
+    re.MULTILINE,
 )
 
 
@@ -101,6 +104,8 @@ def _in_text(text: str) -> Iterator[_Mention]:
             follows_word = before[1:] == " " and before[0].isalpha()
             is_prose = follows_word or (after[:1] == " " and after[1:].isalpha() and not before.endswith(("<", ".")))
             yield word, number, Form.TEXT if is_prose else Form.STRING, Reach.ANYTHING
+            if before.endswith("\\") and word[0] in "nt":  # After an escape, as in a notebook's code.
+                yield word[1:], number, Form.TEXT, Reach.ANYTHING
             if not word.isidentifier():
                 pieces = _PIECE.findall(word)
                 yield from ((piece, number, Form.TEXT, Reach.ANYTHING) for piece in pieces)
@@ -119,7 +124,7 @@ class _Code:
         self._functions = [one.node.byte_range for one in parsed.definitions if one.kind in FUNCTION_KINDS]
         self._local_until: dict[str, int] = {}
         self._aliases: dict[str, str] = {}
-        self._scopes = None
+        self._scopes: Scopes | None = None
         language = parsed.language
         if language.reader and parsed.root:
             reader = getattr(
@@ -147,10 +152,12 @@ class _Code:
                 elif previous in _MEMBER_SIGNS or _is_member(node.type):
                     is_own = self._scopes and earlier in _SELVES and previous == "."
                     yield name, line, Form.MEMBER, Reach.MEMBER if is_own else Reach.ANYTHING
-                else:
-                    meant = self._bound(node, parent, token) if self._scopes else self._unbound(node, parent, previous)
-                    if meant:
-                        yield from ((one, line, Form.NAME, meant[0]) for one in (name, *meant[1]))
+                elif self._scopes:
+                    yield from self._bound(self._scopes, node, parent, name)
+                elif not self._is_local(node, parent, token, previous):
+                    yield name, line, Form.NAME, Reach.ANYTHING
+                if name in self._aliases:
+                    yield self._aliases[name], line, Form.NAME, Reach.ANYTHING
             previous, earlier = token, previous
 
     def _tokens(self) -> Iterator[tuple["Node", "Node"]]:
@@ -172,42 +179,43 @@ class _Code:
             elif not _is_text(kind):
                 yield node, parent
 
-    def _bound(self, node: "Node", parent: "Node", name: str) -> tuple[Reach, list[str]] | None:
-        """What a bare name may mean by the language's scopes, and the names that it is an alias of."""
-        scopes = self._scopes
-        assert scopes is not None
+    def _bound(self, scopes: "Scopes", node: "Node", parent: "Node", name: str) -> Iterator[_Mention]:
+        """A bare name as the language's scopes read it. An import's alias is a mention of what it imports too."""
+        token, line = (
+            self._parsed.source[node.start_byte : node.end_byte].decode(errors="replace"),
+            node.start_point[0] + 1,
+        )
+        scope = scopes.declaring(token, scopes.around(node))
+        bindings = scope.bindings[token] if scope else []
+        imported = next((binding for binding in bindings if binding.kind == "import"), None)
         if parent.type == "keyword_argument" and parent.start_byte == node.start_byte:
-            return Reach.FIELD, []
-        if self._has_implicit_this and self._is_called(node):
-            return Reach.ANYTHING, []
-        scope = scopes.declaring(name, scopes.around(node))
-        if scope is None:
-            return Reach.ANYTHING if self._has_implicit_this else Reach.NO_METHOD, []
-        bindings = scope.bindings[name]
-        for binding in bindings:
-            if binding.kind == "import":
-                imported = str(binding.keys[-1]) if binding.keys else name
-                return Reach.PACKAGE if binding.module[:1].isalpha() else Reach.ANYTHING, [imported]
-        if scope.kind == "module" and any(binding.kind == "unknown" for binding in bindings):
-            return Reach.NO_METHOD, []  # `APPS += …` may change what a wildcard imported.
-        if scope.kind not in ("function", "block", "property") or bindings[0].node.start_byte in self._defined:
-            return Reach.THIS_FILE, []
-        if bindings[0].kind == "parameter" and bindings[0].node == node:
-            return Reach.FIXTURE, []
-        return None
+            reach = Reach.FIELD
+        elif self._has_implicit_this and (scope is None or self._is_called(node)):
+            reach = Reach.ANYTHING
+        elif imported:
+            reach = Reach.PACKAGE if imported.module[:1].isalpha() else Reach.ANYTHING
+            if imported.keys and imported.keys[-1] != name:
+                yield str(imported.keys[-1]), line, Form.NAME, reach
+        elif scope is None or (scope.kind == "module" and any(one.kind == "unknown" for one in bindings)):
+            reach = Reach.NO_METHOD  # `APPS += …` may change what a wildcard imported.
+        elif scope.kind not in ("function", "block", "property") or bindings[0].node.start_byte in self._defined:
+            reach = Reach.THIS_FILE
+        elif bindings[0].kind == "parameter" and bindings[0].node == node:
+            reach = Reach.FIXTURE
+        else:
+            return
+        yield name, line, Form.NAME, reach
 
-    def _unbound(self, node: "Node", parent: "Node", previous: str) -> tuple[Reach, list[str]] | None:
-        """The same without scopes: a local lasts from its declaration to the end of the function."""
+    def _is_local(self, node: "Node", parent: "Node", name: str, previous: str) -> bool:
+        """Without scopes, a local lasts from its declaration to the end of the function."""
         start, end = node.byte_range
-        name, declarers = self._parsed.source[start:end].decode(errors="replace"), self._parsed.language.declarers
+        declarers = self._parsed.language.declarers
         is_declared = parent.type in declarers and "type" not in node.type and previous not in ("=", ":")
-        if is_declared or previous in declarers:
+        if start >= self._local_until.get(name, 0) and (is_declared or previous in declarers):
             ends = [last for first, last in self._functions if first <= start < last]
             if ends or is_declared:
                 self._local_until[name] = min(ends, default=end)
-        if start < self._local_until.get(name, 0) and not self._is_called(node):
-            return None
-        return Reach.ANYTHING, [self._aliases.get(name, name)]
+        return start < self._local_until.get(name, 0) and not self._is_called(node)
 
     def _is_called(self, node: "Node") -> bool:
         return self._parsed.source.startswith(b"(", node.end_byte)

@@ -17,7 +17,9 @@ from codemoor.syntax.mentions import WORD, Form, Reach, mentions_of, name_key
 from codemoor.syntax.records import CONTAINER_KINDS, ROUTE, VALUE_KINDS, Symbol, without_suffix
 
 _NO_USES = (".po", ".pot", ".svg", ".map", ".lock", "-lock.json", "-lock.yaml")
-_IMPLICIT = re.compile(r"__\w+|operator\b.*|[^\w#$.].*")
+_OPERATOR = re.compile(r"operator\b[^?!].*|[^\w#$.].*")
+_BARE_NEW = "new"
+"""How a Ruby class makes an instance of itself."""
 _ROUTE_PARAMETER = re.compile(r"[{<\[:*][^/]*")
 _METHOD_KINDS = ("method", "property")
 _FORMS = tuple(Form)
@@ -77,23 +79,30 @@ def names_of(located: Located) -> list[str]:
         return []
     if symbol.kind == ROUTE:
         return WORD.findall(_ROUTE_PARAMETER.sub("", symbol.name.partition(" ")[2]))[-1:]
-    names = WORD.findall(symbol.owners[-1] if _is_implicit(path, symbol) else symbol.name)[-1:]
     if symbol.name == "default":
         return [module_name(path)]
+    if _is_constructor(path, symbol):
+        return [symbol.owners[-1], *([_BARE_NEW] if family_of(path) == "ruby" else [])]
+    names = [] if _OPERATOR.fullmatch(symbol.name) else WORD.findall(symbol.name)[-1:]
+    if _is_implicit(path, symbol):
+        names.append(symbol.owners[-1])
     if symbol.signature.startswith("export default"):
-        return list(dict.fromkeys((*names, module_name(path))))
-    return names
+        names.append(module_name(path))
+    return list(dict.fromkeys(names))
+
+
+def _is_constructor(path: str, symbol: Symbol) -> bool:
+    language = language_of(path)
+    is_named_so = language is not None and symbol.name in language.constructors
+    return bool(symbol.owners) and (symbol.kind == "constructor" or is_named_so)
 
 
 def _is_implicit(path: str, symbol: Symbol) -> bool:
-    language = language_of(path)
-    is_constructor = symbol.kind == "constructor" or (language is not None and symbol.name in language.constructors)
-    is_special = symbol.kind == "method" and _IMPLICIT.fullmatch(symbol.name) and not _is_private(path, symbol.name)
-    return bool(symbol.owners and (is_constructor or is_special))
-
-
-def _is_private(path: str, name: str) -> bool:
-    return name.startswith("__") and not name.endswith("__") and family_of(path) not in ("php", "lua")
+    """The language calls it without its name."""
+    is_private = family_of(path) == "python" and not symbol.name.endswith("__")
+    is_special = symbol.name.startswith("__") and not is_private
+    is_operator = bool(_OPERATOR.fullmatch(symbol.name)) or "operator fun " in symbol.signature
+    return _is_constructor(path, symbol) or (bool(symbol.owners) and (is_special or is_operator))
 
 
 def _hints(located: Located) -> list[str]:
@@ -191,6 +200,8 @@ class _Subject:
                 self._heirs[path].add(edge.source)
 
     def uses(self, name: str, written: _Written, resolved: _Resolved) -> Iterator[Mention]:
+        if name == _BARE_NEW and self._class:
+            written = {self._path: [one for one in written.get(self._path, ()) if one[1] == Form.NAME]}
         for path, mentions in written.items():
             reaches, heirs = self._reaches(path), self._heirs.get(path)
             members = Counter(line for line, form, _ in mentions if form == Form.MEMBER)
