@@ -54,7 +54,8 @@ export const appRouter = router({
   admin: router({ ban: adminProcedure.mutation(ban), logs: { tail: authed.subscription(() => {}) } }),
   users: userRouter,
 });
-const page = render({ rows: db.query(sql), onClick: () => {} });
+const mutations = { [types.RESET]: (state) => {} } satisfies Mutations;
+const page = render({ rows: db.query(sql, () => {}), onClick: () => {} });
 function save() {}
 """
 EXPORTS = """
@@ -104,7 +105,7 @@ def test_actions_procedures_and_wrapped_exports_own_their_calls(repo, project):
     assert [one for one in listed(project, "stores.ts") if "::" in one] == [
         "useCart::add", "useCart::clear", "useCart::search", "useCart::drawer::toggle", "createUserSlice::signOut",
         "useTabs::open", "useTabs::find", "todos::add", "todos::drop", "posts::like", "appRouter::list",
-        "appRouter::admin::ban", "appRouter::admin::logs::tail",
+        "appRouter::admin::ban", "appRouter::admin::logs::tail", "mutations::[types.RESET]",
     ]  # fmt: skip
     assert listed(project, "pay.js") == ["refund", "pay", "undo"]
     assert callees(project, "stores.ts::useCart::add") == {"stores.ts::save"}

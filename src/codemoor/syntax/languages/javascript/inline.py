@@ -25,8 +25,8 @@ _TEST_MODIFIERS = words(
 _PROCEDURES = ("query", "mutation", "subscription", "infiniteQuery")
 _PROCEDURE_BUILDER = re.compile(r"[\w.]*[pP]rocedure\b|build(er)?\.")
 _STORE_MAKER = re.compile(r"(create|createWithEqualityFn|(create|define)\w*Store)\b")
-_STORE_SECTIONS = ("actions", "getters", "mutations", "reducers")
-_AROUND_A_RESULT = (
+_STORE_SECTIONS = ("actions", "getters", "methods", "mutations", "reducers", "selectors")
+_AROUND_A_VALUE = (
     "as_expression", "parenthesized_expression", "return_statement", "satisfies_expression", "statement_block",
 )  # fmt: skip
 
@@ -74,17 +74,14 @@ def _own_runners(source: bytes) -> set[str]:
 def _is_action_or_procedure(definition: Definition) -> bool:
     """It also gives a nested entry the keys around it as owners."""
     entry, value = definition.node, definition.node.child_by_field_name("value")
-    if value and value.type == "object":
-        # Redux's `name: { reducer, prepare }`
-        return _section(entry.parent) == "reducers"
     is_procedure = value is not None and _is_procedure(value)
     if value and value.type == "call_expression" and not (is_procedure or _wraps_function(value)):
         return False
-    table, keys = _outermost(entry.parent or entry)
-    if _section(entry.parent) in _STORE_SECTIONS:
+    table = entry.parent or entry
+    if _section(table) in _STORE_SECTIONS or _holder(table).type == "export_statement":
         return True
-    definition.captures["owner"] = keys
-    return is_procedure or _is_state(table)
+    outermost, definition.captures["owner"] = _outermost(table)
+    return is_procedure or _is_state(outermost)
 
 
 def _wraps_function(call: Node, depth: int = 0) -> bool:
@@ -97,7 +94,10 @@ def _is_procedure(value: Node) -> bool:
     callee = value.child_by_field_name("function")
     if not callee or text_of(callee.child_by_field_name("property")) not in _PROCEDURES:
         return False
-    return _wraps_function(value) or bool(_PROCEDURE_BUILDER.match(text_of(callee)))
+    resolver = first(value.child_by_field_name("arguments"))
+    return (resolver is not None and resolver.type in FUNCTION_VALUES) or bool(
+        _PROCEDURE_BUILDER.match(text_of(callee))
+    )
 
 
 def _outermost(table: Node) -> tuple[Node, list[Node]]:
@@ -113,22 +113,23 @@ def _outermost(table: Node) -> tuple[Node, list[Node]]:
     return table, keys
 
 
-def _returning(table: Node | None) -> Node | None:
-    """The function whose result the object is."""
-    around = next((node for node in ancestors(table) if node.type not in _AROUND_A_RESULT), None) if table else None
-    return around if around and around.type in (*FUNCTION_VALUES, "function_declaration") else None
+def _holder(table: Node) -> Node:
+    """What the object is the value or the result of."""
+    return next((node for node in ancestors(table) if node.type not in _AROUND_A_VALUE), table)
 
 
-def _section(table: Node | None) -> str | None:
-    """The key under which the object stands, or the function that returns it."""
-    holder = _returning(table) or table
-    entry = holder.parent if holder else None
-    return key_of(first(entry)) if entry and entry.type == "pair" else None
+def _section(table: Node) -> str | None:
+    """The key or the variable that holds the object, or a function that returns it."""
+    holder = _holder(table)
+    if holder.type in FUNCTION_VALUES:
+        holder = _holder(holder)
+    return key_of(first(holder)) if holder.type in ("pair", "variable_declarator") else None
 
 
 def _is_state(table: Node) -> bool:
     """Whatever the middleware, zustand's state and its slices come from a function that takes `set`."""
-    if not (function := _returning(table)):
+    function = _holder(table)
+    if function.type not in (*FUNCTION_VALUES, "function_declaration"):
         return False
     if (parameters := parameters_of(function)) and text_of(first(parameters[0]) or parameters[0]) in ("set", "_set"):
         return True

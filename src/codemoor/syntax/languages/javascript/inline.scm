@@ -32,8 +32,12 @@
 ; export default connect(…)(Shelf)
 (export_statement "default" @name value: (call_expression) @body) @definition.constant @inline
 
+; Redux's `name: { reducer, prepare }`, and then any entry that holds code.
 (pair
   key: [(property_identifier) (string)] @name
-  value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)
-          (call_expression arguments: (_) @body) (object) @body]) @definition.method @inline
+  value: (object [(method_definition name: (_) @_key) (pair key: (_) @_key)]) @body
+  (#eq? @_key "prepare")) @definition.method @inline
+(pair
+  key: (_) @name
+  value: [(arrow_function body: (_) @body) (function_expression body: (_) @body) (call_expression arguments: (_) @body)]) @definition.method @inline
 (object (method_definition name: (_) @name) @definition.method @inline)
