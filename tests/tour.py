@@ -65,6 +65,7 @@ class Tour(Folder):
         assert "truncate" in self.text("grep", "$A.truncate($B)", "--language", "rust")
         assert "src/payments" in self.text("graph", "overview")
         assert [alert["name"] for alert in self.json("drift")["alerts"]] == ["requests"]
+        assert "since" in self.text("review")
         assert "payments" in self.text("status")
 
     def _tools(self, note):
@@ -74,6 +75,7 @@ class Tour(Folder):
             "view_signatures": ({"files": "src"}, "dedupe_key"),
             "graphrag": ({"operation": "search", "query": "close_day"}, "cron.rs"),
             "drift": ({}, "requests"),
+            "review": ({"since": "HEAD"}, "since HEAD"),
             "memorize": ({"content": "Finance reads the totals at six", "related_to": f"{note}:extends"}, note),
             "remember": ({"query": "may the settlement code go?"}, note),
             "verify": ({}, note),

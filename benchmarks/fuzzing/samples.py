@@ -144,6 +144,7 @@ CALLS = [
     ("graphrag", {"operation": "search", "query": "ledger"}),
     ("graphrag", {"operation": "overview", "node_id": "pay"}),
     ("drift", {"axes": ["env"], "paths": ["pay"], "offset": 0}),
+    ("review", {"since": "HEAD", "paths": ["pay"]}),
     ("memorize", {"content": "`charge` rounds", "title": "Rounding", "importance": 0.4, "tags": ["a"], "session": "s"}),
     ("memorize", {"content": "Use cents", "related_files": ["pay/billing.py"], "rationale": "Exact", "global": False}),
     ("memorize", {"content": "A", "related_to": [{"target_id": "bystander", "relationship_type": "extends"}]}),

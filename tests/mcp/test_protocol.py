@@ -67,7 +67,7 @@ async def test_a_profile_offers_only_its_tools(repo):
         ("all", "remember memorize evidence CHANGED verify supersedes."),
         ("memory", "remember memorize evidence CHANGED verify supersedes."),
         ("notes", "search_notes save_note CHANGED"),
-        ("map", "semantic_search view_signatures graphrag drift."),
+        ("map", "semantic_search view_signatures graphrag review drift."),
     ],
 )
 async def test_the_instructions_open_with_the_loop_outside_a_project_too(profile, words, repo):

@@ -180,3 +180,42 @@ def test_go_rust_and_java(repo, project):
     assert edit(repo, project, "Till.java", "pay(int a)", "pay(int a, int b)") == ["Shop.java:4"]
     assert edit(repo, project, "Till.java", "  void pay() {}\n", "") == ["Shop.java:5"]
     assert edit(repo, project, "Till.java", "Till(int a)", "Till(int a, int b)") == ["Shop.java:3"]
+
+
+def test_what_a_library_may_supply_is_only_mentioned(repo, project):
+    repo.write("local.py", "DEBUG = True\n")
+    repo.write(
+        "users.py",
+        """
+        from abc import ABC
+        from orm import Model
+
+        try:
+            from local import DEBUG
+        except ImportError:
+            pass
+
+        class Store(ABC):
+            def flush(self): ...
+
+        class User(Model):
+            def full_name(self):
+                return f"{self.first.title()} {self.last.title()}".strip()
+
+        def run():
+            Store().flush()
+            return User().full_name(), DEBUG
+        """,
+    )
+    repo.write("cart.rb", "def add_line(item)\n  item\nend\n")
+    repo.write("shop.rb", "def buy\n  add_line(1)\nend\n")
+    repo.commit()
+    assert edit(repo, project, "local.py", "DEBUG = True", "") == []
+    assert edit(repo, project, "users.py", "def flush(self): ...", "pass") == ["users.py:17"]
+    assert edit(repo, project, "users.py", "def full_name", "def whole_name") == ["users.py:18"]
+    repo.replace("users.py", "def full_name(self):", "if True:")
+    repo.replace("cart.rb", "  item", "  [item]")
+    review = project.review()
+    assert not review.left_behind
+    assert "full_name at users.py:18" in review.warnings[0]
+    assert "shop.rb::buy" in [node.id for node in review.affected]

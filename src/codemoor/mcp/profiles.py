@@ -20,8 +20,8 @@ _MEMORY = (
 )
 _MAP = (
     "To find code, call semantic_search before grep or reading files, with several phrasings. view_signatures outlines "
-    "files; graphrag gives callers and impact. Before you finish a change, call review: it gives the callers that you "
-    "left behind, the tests to run, and new drift. No set-up is needed, and replies reflect your latest edit."
+    "files; graphrag gives callers and impact. Before you finish, call review for broken callers, tests to run and "
+    "new drift. No set-up is needed, and replies reflect your latest edit."
 )
 _NOTES = (
     "Notes that outlast the session. Before planning, call search_notes. Save what you work out with save_note, naming "

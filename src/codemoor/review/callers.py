@@ -12,7 +12,20 @@ from codemoor.review.records import LeftBehind
 from codemoor.review.symbols import Edit
 from codemoor.syntax.arguments import Arguments, Parameters, arguments_of, parameters_of
 from codemoor.syntax.languages import family_of, is_linked
-from codemoor.syntax.links import EXPORTS, FILE, WILDCARDS, Call, Expression, Facts, MemberOf, Module, Name, facts_of
+from codemoor.syntax.links import (
+    EXPORTS,
+    EXTENDS,
+    FILE,
+    IMPLEMENTS,
+    WILDCARDS,
+    Call,
+    Expression,
+    Facts,
+    MemberOf,
+    Module,
+    Name,
+    facts_of,
+)
 from codemoor.syntax.records import FUNCTION_KINDS, Symbol, node_id
 from codemoor.syntax.semantics import semantics_of
 
@@ -20,7 +33,9 @@ from codemoor.syntax.semantics import semantics_of
 _BUILT_IN_MEMBER = re.compile(
     r"__\w+__|(?i:clone|cmp|default|eq|equals|finalize|fmt|from|(?:get)?hash(?:code)?|into|to_?string|values|valueof)"
 )
-_MAKES_MEMBERS = re.compile(r"\b__getattr(?:ibute)?__\b|\bmetaclass=|\bimport lombok\b")
+_MAKES_MEMBERS = re.compile(r"\b__getattr(?:ibute)?__\b|\bmetaclass=(?!(?:abc\.)?ABCMeta)|\bimport lombok\b")
+_EMPTY_BASES = ("ABC", "Error", "Exception", "Generic", "Protocol", "Serializable", "object")
+_OPTIONAL_IMPORT = re.compile(r"try:\n((?:.*\n){1,5}?)[ \t]*except \(?(?:Import|ModuleNotFound)Error")
 _WORD = re.compile(r"[\w-]+")
 _HOPS = 8
 
@@ -39,6 +54,7 @@ class _CallerCheck:
         self._before = {path: blob for path, blob in (change.files.before or {}).items() if is_linked(path)}
         self._edits = edits
         self._damaged = damaged
+        self._renamed = {old.id for old, new, _ in edits if old and new and old.symbol.name != new.symbol.name}
         self._facts = view.index.derived("Reading calls", facts_of)
 
     def lost_uses(self) -> Iterator[LeftBehind]:
@@ -49,9 +65,12 @@ class _CallerCheck:
                 continue
             resolver = Resolver(self._now, path)
             lost = [use for use in uses if self._is_missing(resolver, path, use.callee)]
-            meant = self._meant(path, names, reasons) if lost else {}
+            if not lost:
+                continue
+            meant = self._meant(path, names, reasons)
+            optional = _WORD.findall(" ".join(_OPTIONAL_IMPORT.findall("\n".join(self._index.lines(path)))))
             for use in lost:
-                if symbol := meant.get(use.name):
+                if use.name not in optional and (symbol := meant.get(use.name)):
                     yield LeftBehind(symbol, self._view.node_at(path, use.line), path, use.line, reasons[symbol])
 
     def unfit_calls(self) -> Iterator[LeftBehind]:
@@ -135,7 +154,10 @@ class _CallerCheck:
         definition = owner._replace(kind="definition")
         if not owner.path or resolver.kind(definition) not in ("class", "interface", "module"):
             return False
-        return not self._is_open_class(resolver, owner.path, owner.scope) and not self._is_in_subclass(owner, name)
+        # Even if a base has a member of that name, its callers meant the one that was renamed.
+        is_renamed = node_id(owner.path, f"{owner.scope}::{name}") in self._renamed
+        is_open = not is_renamed and self._is_open_class(resolver, owner.path, owner.scope)
+        return not is_open and not self._is_in_subclass(owner, name)
 
     def _is_open_module(self, resolver: Resolver, path: str) -> bool:
         """Whether it may have names that its code does not show."""
@@ -148,8 +170,16 @@ class _CallerCheck:
         definition = Value("definition", path, scope)
         if resolver.kind(definition) not in ("class", "interface"):
             return False
-        holders = (definition, *resolver.ancestors(definition))
-        return any(not one.path or one.path in self._damaged or self._makes_members(one.path) for one in holders)
+        relations = (EXTENDS,) if resolver.semantics.erases_types else (EXTENDS, IMPLEMENTS)
+        own = [one for one in (definition, *resolver.ancestors(definition)) if one.path]
+        for holder in (*own, *resolver.extensions(definition)):
+            if holder.path in self._damaged or self._makes_members(holder.path):
+                return True
+            for base in (one for relation in relations for one in resolver.entry(holder.path, holder.scope, relation)):
+                is_empty = isinstance(base, (Name, MemberOf)) and base.name in _EMPTY_BASES
+                if not is_empty and not all(one.path for one in resolver.types(holder.path, base)):
+                    return True
+        return False
 
     def _makes_members(self, path: str) -> bool:
         return path in self._now.facts and bool(_MAKES_MEMBERS.search(self._index.listing.read(path).text))

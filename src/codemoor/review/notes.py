@@ -39,13 +39,19 @@ def rules_and_warnings(context: Context, files: Collection[str], edits: Sequence
         path, symbol = edit.located
         owners = (node_id(path, "::".join(symbol.owners[: depth + 1])) for depth in range(len(symbol.owners)))
         places.setdefault(path, {None}).update((edit.located.id, *owners))
-    on_code = {note_id for path, symbols in places.items() if path for note_id in bindings.on(path, symbols)}
+    on_code = set()
+    for path, symbols in places.items():
+        for note_id, bound in bindings.by_path.get(path, {}).items() if path else ():
+            # A note on one symbol may be bound to its file as well, and is not about the rest of that.
+            if not symbols.isdisjoint({one.symbol for one in bound if one.symbol} or {None}):
+                on_code.add(note_id)
     removed = {edit.located.id for edit in edits if edit.new is None}
-    found = []
+    doubtful, found = bindings.doubtful, []
     for note in (entry.note for entry in store.entries.values() if not store.is_history(entry.note)):
         globs = [trigger.path for trigger in note.triggers if trigger.path]
         is_triggered = bool(globs) and any(is_covered(globs, path) for path in files)
-        if is_triggered or ((note.id in on_code or _lost_code(note, removed)) and _guides(note)):
+        is_on_code = note.id in on_code or _lost_code(note, removed)
+        if is_triggered or (is_on_code and _guides(note) and note.id not in doubtful):
             found.append(note)
     return sorted(found, key=lambda note: (note.source != CONFIRMED, -note.importance, note.created_at))
 

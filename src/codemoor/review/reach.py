@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from codemoor.code.graph.by_name import possible_uses
+from codemoor.code.graph.by_name import Mention, possible_uses
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.graph.store import GraphView
 from codemoor.code.graph.uses import dependents
@@ -27,12 +27,14 @@ _NAMED_ALIKE = 1.5
 _TEST_AFFIX = re.compile(r"^test_|(?:[._-](?:tests?|spec)|(?<=[a-z])Tests?)$|^tests?$")
 
 
-def affected(view: GraphView, changed: Sequence[str], broken: Collection[str]) -> tuple[list[GraphNode], int]:
-    """The first nodes, and how many there are. `broken` are the callers that were left behind, and have no edge."""
+def affected(view: GraphView, changed: Sequence[str], users: Collection[str]) -> tuple[list[GraphNode], int]:
+    """The first nodes, and how many there are. `users` use the change directly, and have no edge to it."""
     reached = dependents(view, list(changed), _DEPTH) if changed else {}
     if 0 < len(reached) < _MOST_NODES / 10:
         reached |= {node: how for node, how in dependents(view, list(changed), _FAR).items() if _is_route(view, node)}
-    depths = dict.fromkeys(broken, 1) | {node: how.depth for node, how in reached.items() if how.edge.type != "imports"}
+    depths = dict.fromkeys((one for one in users if one not in changed), 1) | {
+        node: how.depth for node, how in reached.items() if how.edge.type != "imports"
+    }
     nodes = [node for node in depths if not _is_test_code(view.path_of(node), node)]
 
     def rank(node: str) -> tuple[int, ...]:
@@ -77,19 +79,20 @@ def _walk(view: GraphView, changed: Sequence[str]) -> dict[str, int]:
             Located(view.path_of(node), one) for node in symbols if (one := view.symbol(node)) and one.kind != "test"
         ]
         found += _implicit_users(view, code)
-        if distance <= _DEPTH_BY_NAME and code:
-            found += _users_by_name(view, code)
+        if distance <= _DEPTH_BY_NAME:
+            found += [view.node_at(one.path, one.line) for one in mentions(view, code)]
         frontier = [node for node in dict.fromkeys(found) if node not in distances]
         distances |= dict.fromkeys(frontier, distance)
     return distances
 
 
-def _users_by_name(view: GraphView, located: list[Located]) -> Iterator[str]:
-    for found in possible_uses(view, located).values():
-        mentions = [one for one in found if one.form < Form.TEXT]
-        if len(mentions) > _MOST_MENTIONS:
-            mentions = [one for one in mentions if one.is_near][:_MOST_MENTIONS]
-        yield from (view.node_at(one.path, one.line) for one in mentions)
+def mentions(view: GraphView, located: list[Located]) -> Iterator[Mention]:
+    """The likelier of the symbols' possible uses."""
+    for found in possible_uses(view, located).values() if located else ():
+        in_code = [one for one in found if one.form < Form.TEXT]
+        if len(in_code) > _MOST_MENTIONS:
+            in_code = [one for one in in_code if one.is_near][:_MOST_MENTIONS]
+        yield from in_code
 
 
 def _implicit_users(view: GraphView, located: list[Located]) -> Iterator[str]:

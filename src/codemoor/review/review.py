@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from codemoor.code.graph.by_name import names_of
 from codemoor.code.graph.store import GraphView
 from codemoor.code.index import by_language, matching_files
 from codemoor.core import limits
@@ -13,11 +14,14 @@ from codemoor.repo.paths import select
 from codemoor.review.callers import left_behind
 from codemoor.review.drift import new_drift
 from codemoor.review.notes import doubtful_notes, rules_and_warnings
-from codemoor.review.reach import affected, nearest_tests
-from codemoor.review.records import Review
+from codemoor.review.reach import affected, mentions, nearest_tests
+from codemoor.review.records import LeftBehind, Review
 from codemoor.review.requests import ReviewRequest
-from codemoor.review.symbols import SymbolChanges
+from codemoor.review.symbols import Edit, SymbolChanges
 from codemoor.syntax.languages import is_linked, is_parsed, is_program
+from codemoor.syntax.mentions import Form
+
+_NAMED_PLACES = 4
 
 
 def review(context: Context, request: ReviewRequest) -> Review:
@@ -37,19 +41,17 @@ def review(context: Context, request: ReviewRequest) -> Review:
     lost = [one for one in lost if one.path in files or one.symbol.partition("::")[0] in files]
 
     changed = [edit.new.id for edit in edits if edit.new]
-    broken = [one.caller for one in lost]
-    reached, total = affected(view, changed, broken)
+    users = [*(one.caller for one in lost), *_users_by_name(view, edits, lost)]
+    reached, total = affected(view, changed, users)
     edited = {edit.located.path for edit in edits}
     outside = symbols.edited_outside_symbols() & files
     unparsed = {path for path in files if not is_parsed(path)}
     whole_files = sorted(((outside - edited) | unparsed) & change.files.after.keys())
-    tests = nearest_tests(view, [*changed, *broken, *whole_files], edited | outside)
+    tests = nearest_tests(view, [*changed, *users, *whole_files], edited | outside)
 
     doubtful = doubtful_notes(context, change, asked)
     guiding = [note for note in rules_and_warnings(context, files, edits) if note not in doubtful]
     drift = new_drift(context, change, asked)
-    if unlinked := by_language(path for path in edited if is_program(path) and not is_linked(path)):
-        context.notices.warn(f"Calls are not resolved in {', '.join(unlinked)}. Find their users with impact.")
     return Review(
         base=change.name,
         files=sorted(files),
@@ -67,6 +69,26 @@ def review(context: Context, request: ReviewRequest) -> Review:
         unchecked=[*unchecked, *symbols.unchecked(files), *drift.unchecked],
         warnings=context.notices.take(),
     )
+
+
+def _users_by_name(view: GraphView, edits: Sequence[Edit], lost: Sequence[LeftBehind]) -> list[str]:
+    """Where there can be no edge: to a name that nothing bears any more, and in a language without resolved calls."""
+    index = view.index
+    gone = [old for old, new, _ in edits if old and not (new and new.symbol.name == old.symbol.name)]
+    gone = [one for one in gone if names_of(one) == [one.symbol.name] and not index.named(one.symbol.name)]
+    proven = {(one.path, one.line) for one in lost}
+    named = [one for one in mentions(view, gone) if one.form < Form.DEFINITION and one[:2] not in proven]
+    if named:
+        places = ", ".join(f"{one.name} at {one.path}:{one.line}" for one in named[:_NAMED_PLACES])
+        more = f" and {len(named) - _NAMED_PLACES:,} more" if len(named) > _NAMED_PLACES else ""
+        index.notices.warn(
+            f"Names that the change removed are still written, perhaps for other things: {places}{more}."
+        )
+    unlinked = [new for _, new, _ in edits if new and is_program(new.path) and not is_linked(new.path)]
+    if unlinked:
+        files = ", ".join(by_language({one.path for one in unlinked}))
+        index.notices.warn(f"Calls are not resolved in {files}, so their callers are found by name, and not checked.")
+    return [view.node_at(one.path, one.line) for one in (*named, *mentions(view, unlinked))]
 
 
 def _asked_for(context: Context, change: Change, patterns: Sequence[str]) -> set[str] | None:
