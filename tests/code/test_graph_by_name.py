@@ -110,6 +110,14 @@ def test_what_is_called_under_another_name(repo, possible):
     assert possible("Job#initialize") == {"a.rb::Job::build": ("name", 3)}
 
 
+@pytest.mark.parametrize(("suffix", "extends"), [("java", "extends"), ("cs", ":")])
+def test_a_bare_name_may_be_an_inherited_method(repo, possible, suffix, extends):
+    repo.write(f"A.{suffix}", "class A { void run() {} }")
+    methods = "void go() { run(); }\nint other(int run) { return run; }"
+    repo.write(f"B.{suffix}", f"class B {extends} A.Generated {{\n{methods}\n}}")
+    assert possible("A.run") == {f"B.{suffix}::B::go": ("name", 2)}
+
+
 LANGUAGES = {
     "a.c": "int NAME() { return 1; }\nint user() { return NAME(); }\nint other(int NAME) { return NAME; } // NAME\n",
     "a.cpp": "int NAME() { return 1; }\nint user() { return NAME(); }\nint other() { int NAME = 1; return NAME; }\n",

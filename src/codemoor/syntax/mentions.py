@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import FUNCTION_KINDS
+from codemoor.syntax.semantics import semantics_of
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -127,10 +128,10 @@ class _Code:
         self._scopes: Scopes | None = None
         language = parsed.language
         if language.reader and parsed.root:
-            reader = getattr(
-                importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader
-            )
-            self._scopes, self._has_implicit_this = reader.binder(parsed.root), reader.has_overloads
+            links = importlib.import_module(f"codemoor.syntax.languages.{language.family}.links")
+            self._scopes = getattr(links, language.reader).binder(parsed.root)
+            # The languages that have overloads also use a member without `this`.
+            self._has_implicit_this = semantics_of(language.family).has_overloads
         else:
             imports = "\n".join(_ALIAS_LINE.findall(parsed.source.decode(errors="replace")))
             self._aliases = {alias: name for name, alias in _ALIAS.findall(imports)}
