@@ -76,6 +76,13 @@ def test_a_branch_is_reviewed_with_its_uncommitted_and_untracked_work(shop, proj
         project.review(paths=["shpo"])
 
 
+def test_a_route_is_reached_from_its_handler(shop, project):
+    shop.replace("shop/web.py", "[1]", "[2]")
+    review = project.review()
+    assert changes(review) == {"shop/web.py::show_total": "changed"}
+    assert [node.id for node in review.affected] == ["shop/web.py::GET /total"]
+
+
 def test_layout_and_comments_change_no_symbol(shop, project):
     shop.replace("shop/prices.py", "def net(amount):", 'def net(\n    amount,\n):\n    """After tax."""\n    # Whole.')
     shop.replace("shop/prices.py", "RATE = 20", "# Per cent.\nRATE = 2_0")

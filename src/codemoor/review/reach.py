@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from codemoor.anchors.fingerprints import shared_path
 from codemoor.code.graph.by_name import Mention, possible_uses
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.graph.store import GraphView
@@ -35,6 +36,7 @@ def affected(view: GraphView, changed: Sequence[str], users: Collection[str]) ->
     depths = dict.fromkeys((one for one in users if one not in changed), 1) | {
         node: how.depth for node, how in reached.items() if how.edge.type != "imports"
     }
+    depths |= {node: 0 for node in changed if _is_route(view, node)}
     nodes = [node for node in depths if not _is_test_code(view.path_of(node), node)]
 
     def rank(node: str) -> tuple[int, ...]:
@@ -106,10 +108,17 @@ def _implicit_users(view: GraphView, located: list[Located]) -> Iterator[str]:
                 yield from (symbol_id(one, symbol) for symbol in outline.symbols if taken.search(symbol.signature))
 
 
-def _named_alike(view: GraphView, files: Collection[str]) -> list[str]:
-    subjects = {(family_of(path), _subject(path)) for path in files if not path_info(path).is_test}
-    tests = (path for path in view.index.listing.files if path_info(path).is_test) if subjects else ()
-    return [path for path in tests if (family_of(path), _subject(path)) in subjects and _is_test_file(path)]
+def _named_alike(view: GraphView, files: Collection[str]) -> set[str]:
+    """Of several test files with a changed file's name, those that share the most of its path."""
+    tests: dict[tuple[str, str], list[str]] = {}
+    for path in view.index.listing.files if files else ():
+        if path_info(path).is_test and _is_test_file(path):
+            tests.setdefault((family_of(path), _subject(path)), []).append(path)
+    found: set[str] = set()
+    for path in (one for one in files if not path_info(one).is_test):
+        nearness = {test: shared_path(path, test) for test in tests.get((family_of(path), _subject(path)), ())}
+        found.update(test for test in nearness if nearness[test] == max(nearness.values()))
+    return found
 
 
 def _subject(path: str) -> str:
@@ -134,7 +143,7 @@ def _test_around(view: GraphView, node: str) -> str | None:
     if symbol is None:
         return None
     if symbol.kind == "test":
-        return node
+        return node if path_info(path).is_test or family_of(path) != "javascript" else None
     match family_of(path):
         case "rust":
             is_test = _is_test_code(path, node)

@@ -115,7 +115,7 @@ class SymbolChanges:
     def _compared(self, path: str, old: Fingerprint, home: str, new: Fingerprint) -> Iterator[Edit]:
         edit = Edit(Located(path, old.symbol), Located(home, new.symbol))
         is_same = old.hash == new.hash or self._is_same_code(path, old, home, new)
-        if edit.is_moved or not is_same:
+        if edit.is_moved or not (is_same or _decorates_its_handler(new.symbol, self._new[home])):
             yield edit._replace(has_same_code=is_same)
 
     def _is_same_code(self, path: str, old: Fingerprint, home: str, new: Fingerprint) -> bool:
@@ -138,6 +138,13 @@ class SymbolChanges:
 
     def _stamp(self, path: str, old: Fingerprint) -> Stamp:
         return as_stamp(path, old)._replace(blob=(self._files.before or {})[path])
+
+
+def _decorates_its_handler(route: Symbol, file: FilePrints) -> bool:
+    """Such a route shares its handler's code. A change there is the handler's, and reaches the route."""
+    name = route.handler.rpartition(".")[2]
+    handlers = (one.symbol for one in file.prints if one.symbol.name == name) if name else ()
+    return any(one.start_line <= route.start_line <= one.end_line for one in handlers)
 
 
 def _members(file: FilePrints, owner: Fingerprint) -> set[tuple[str, str]]:

@@ -9,6 +9,7 @@ from codemoor.api.render.notes import DATA, checked_text, rule_line
 from codemoor.api.render.places import advice, with_commits_once
 from codemoor.api.render.reply import Reply
 from codemoor.core.text import counted, shorten
+from codemoor.syntax.records import FUNCTION_KINDS
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -114,13 +115,17 @@ def _left_behind(result: Review) -> list[_Item]:
 
 
 def _symbols(symbols: list[ChangedSymbol]) -> list[_Item]:
-    """A line for each file and kind of change, tests last. A class that came or went stands for its members."""
+    """A line for each file and kind of change, tests last. A class or a test stands for what came or went in it."""
     from codemoor.code.paths import path_info
 
     whole = {(one.symbol, one.change) for one in symbols if one.change != "changed"}
     groups: dict[tuple[bool, int, str], list[str]] = {}
+    test_ends: dict[str, int] = {}
     for one in symbols:
-        if (one.symbol.rpartition("::")[0], one.change) not in whole:
+        is_in_test = one.kind != "test" and one.end_line <= test_ends.get(one.path, 0)
+        if one.kind == "test" and one.change != "removed":
+            test_ends[one.path] = max(one.end_line, test_ends.get(one.path, 0))
+        if not is_in_test and (one.symbol.rpartition("::")[0], one.change) not in whole:
             key = path_info(one.path).is_sideline, _CHANGES.index(one.change), one.path
             groups.setdefault(key, []).append(_symbol_name(one))
     return [
@@ -133,7 +138,7 @@ def _symbol_name(one: ChangedSymbol) -> str:
     if one.moved_from:
         remarks.append(f"from {_local(one.moved_from, one.path).removesuffix(f'::{name}')}")
     if one.new_signature:
-        remarks.append("signature" if "(" in one.new_signature else "declaration")
+        remarks.append("signature" if one.kind in FUNCTION_KINDS else "declaration")
     return f"{name} ({'; '.join(remarks)})" if remarks else name
 
 
