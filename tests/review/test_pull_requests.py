@@ -179,6 +179,21 @@ def test_each_finding_fails_the_check(shop, project):
     assert code() == 1
 
 
+def test_an_old_doubt_is_not_blamed_on_a_move(shop, project):
+    note = note_on_retries(project)
+    shop.replace("pay.py", "return 3", "return 5")
+    shop.commit().write("lib/pay.py", shop.read("pay.py"))
+    shop.git("rm", "-q", "pay.py")
+    assert project.review().doubtful == []
+    assert project.review(since="HEAD~").doubtful == [note]
+
+
+def test_a_note_whose_code_is_gone_is_marked_in_its_own_file(shop, project):
+    project.share([note := note_on_retries(project)])
+    shop.commit().git("rm", "-q", "pay.py", "cart.py")
+    assert shop.text("review", "--format", "github").startswith(f"::error file=.codemoor/memories/{note}.md,title=")
+
+
 def test_a_note_on_code_that_came_and_went_on_the_branch(shop, project):
     on_topic(shop).write("limit.py", "def limit():\n    return 7\n")
     shop.commit()
@@ -191,6 +206,7 @@ def test_a_note_on_code_that_came_and_went_on_the_branch(shop, project):
     ("path", "text"),
     [
         ("package.json", "{"),
+        ("app.js", "\0\1\2"),
         (".codemoor/memories/nanp7b9ncnrm.md", "---\nformat: [1\n---\nText\n"),
         ("pay.py", "def retries(:\n    return (3\n\n\ndef refund():\n    return 1\n"),
     ],

@@ -1,18 +1,22 @@
 """Which change is meant, which files it holds, and which notes it bears on."""
 
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from codemoor.anchors.follow.versions import TreeChange, differences
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.records import UNREAD, Verdict
+from codemoor.code.index import some_of
 from codemoor.core.errors import InputError
 from codemoor.evidence.records import Assessment, Finding
 from codemoor.notes.context import Context
 from codemoor.repo.base import find_base
 from codemoor.repo.checkout import checkout_at, git_dir_of, is_on_disk, outside_sparse_checkout
 from codemoor.repo.git import blob_of, git
+from codemoor.syntax.languages import is_program
 from codemoor.syntax.modules import folders_above
+
+_NOT_READ = ("larger", "unreadable", "binary")
 
 
 class Change:
@@ -33,6 +37,8 @@ class Change:
             self.unchecked.append(
                 f"earlier versions that this partial clone lacks (`git diff {self.commit}` gets them)"
             )
+        if unread := self._edited_and_unread():
+            self.unchecked.append(f"{some_of(unread)} (too large or unreadable)")
 
     def touches(self, assessment: Assessment) -> bool:
         """Whether it gave a reason to doubt the note. Where there is none, whether it altered the note's code."""
@@ -44,8 +50,12 @@ class Change:
 
     def _caused(self, finding: Finding, assessment: Assessment) -> bool:
         """The reason may lie outside the note's own code, as in a constant that its lines use."""
-        if finding.path and finding.after and self._wrote(finding.path, *finding.after):
-            return True
+        if finding.path and finding.after:
+            if self._wrote(finding.path, *finding.after):
+                return True
+            source = self._sources.get(finding.path)
+            if source and self.tree[source] != finding.stamp.blob:
+                return False  # The lines had changed already, and their file has only been moved.
         if own := [one for one in (*assessment.anchors, *assessment.evidence) if one.stamp == finding.stamp]:
             return any(map(self._touched, own)) or self._has_commit(finding.stamp.commit)
         return not finding.after and finding.stamp.path in self.files.paths
@@ -67,7 +77,7 @@ class Change:
                 return is_removed(path)
             if path not in before:
                 return listing.files[path].skipped != "symbolic link" and not any(map(is_nested, folders_above(path)))
-            return _blob_with_lf(checkout.root / path, after[path]) != before[path]
+            return before[path] not in _blobs_of(checkout.root / path, after[path])
 
         changed = set(filter(is_changed, {*before, *after}))
         return TreeChange(
@@ -75,6 +85,13 @@ class Change:
             {path: UNREAD if listing.why_skipped(path) else blob for path, blob in before.items() if path in changed},
             {path: blob for path, blob in after.items() if path in changed},
         )
+
+    def _edited_and_unread(self) -> list[str]:
+        """The index has no content for these programs, so `files` cannot show their edits."""
+        files, root = self._versions.index.listing.files, self._checkout.root
+        unread = (path for path, file in files.items() if file.skipped and file.skipped.startswith(_NOT_READ))
+        programs = (path for path in unread if path in self.tree and is_program(path))
+        return [path for path in programs if self.tree[path] not in _blobs_of(root / path, files[path].signature)]
 
     def _is_unchanged_repository(self, folder: str) -> bool:
         """Whether the folder is a repository of its own, other than a submodule that is now at another commit."""
@@ -96,10 +113,15 @@ class Change:
         """Whether the file lacked those lines before."""
         if path not in self.files.paths:
             return False
-        blob = (self.files.before or {}).get(path)
+        blob = (self.files.before or {}).get(self._sources.get(path, path))
         before = self._versions.texts({path: blob}).get(path, "") if blob else ""
         lines = "\n".join(self._versions.index.lines(path)[first - 1 : last])
         return f"\n{lines}\n" not in f"\n{before}\n"
+
+    @cached_property
+    def _sources(self) -> dict[str, str]:
+        """Where each moved file came from."""
+        return {new: old for old in self.files.before or () if (new := self.files.moved_to(old))}
 
     def _has_commit(self, commit: str) -> bool:
         """A note stamped there may be about code that came and went within the change."""
@@ -110,9 +132,10 @@ class Change:
 
 
 @lru_cache(maxsize=50_000)
-def _blob_with_lf(file: Path, _blob: str) -> str:
-    """Git may check a file out with CRLF, and store it with LF. The file's own blob is the key of the cache."""
+def _blobs_of(file: Path, _version: object) -> tuple[str, ...]:
+    """Git may check a file out with CRLF, and store it with LF. `_version` keeps the cache from going stale."""
     try:
-        return blob_of(file.read_bytes().replace(b"\r\n", b"\n"))
+        data = file.read_bytes()
     except OSError:
-        return UNREAD
+        return ()
+    return blob_of(data), blob_of(data.replace(b"\r\n", b"\n"))

@@ -14,6 +14,7 @@ from codemoor.anchors.records import AnchorState, is_alarm
 from codemoor.api.render.reply import printable
 from codemoor.core.masking import mask
 from codemoor.core.text import counted, shorten
+from codemoor.repo.checkout import SHARED_FOLDER
 from codemoor.review.check import doubtful_shared_notes
 
 if TYPE_CHECKING:
@@ -136,15 +137,14 @@ def _fence(text: str, shortest: int) -> str:
 
 def _findings(result: Review) -> Iterator[_Finding]:
     for memory in doubtful_shared_notes(result):
-        # Code that is gone has no line to mark, so its note gets an annotation without a place.
+        # Code that is gone has no line to mark, so the note's own file is marked.
         placed = [state for state in _alarms(memory) if state.path]
         for state in placed or _alarms(memory)[:1] or [AnchorState(memory.id, memory.status)]:
             note = shorten(mask(memory.content), _NOTE_CHARACTERS)
+            path = state.path or f"{SHARED_FOLDER}/{memory.id}.md"
             why = ": ".join(filter(None, (state.ref, state.reason)))
             message = "\n".join(filter(None, (note, why, state.diff, _HOW_TO_SETTLE.format(memory.id))))
-            yield _Finding(
-                f"Note {memory.id} is {memory.status}", message, state.path, state.start_line, state.end_line
-            )
+            yield _Finding(f"Note {memory.id} is {memory.status}", message, path, state.start_line, state.end_line)
     for use in result.left_behind:
         yield _Finding("Caller left behind", f"{use.symbol} {use.reason}", use.path, use.line)
     for alert in result.alerts:
