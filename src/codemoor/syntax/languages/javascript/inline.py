@@ -95,9 +95,8 @@ def _is_procedure(value: Node) -> bool:
     if not callee or text_of(callee.child_by_field_name("property")) not in _PROCEDURES:
         return False
     resolver = first(value.child_by_field_name("arguments"))
-    return (resolver is not None and resolver.type in FUNCTION_VALUES) or bool(
-        _PROCEDURE_BUILDER.match(text_of(callee))
-    )
+    is_inline = resolver is not None and resolver.type in FUNCTION_VALUES
+    return is_inline or bool(_PROCEDURE_BUILDER.match(text_of(callee)))
 
 
 def _outermost(table: Node) -> tuple[Node, list[Node]]:
