@@ -87,6 +87,8 @@ def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, proje
             class Role:
                 def __call__(self): ...
             admin = Role()
+            class Pager:
+                def __init__(self): ...
             Reader = Annotated[dict, Depends(reader)]
         """,
         "holds.py": """
@@ -100,10 +102,11 @@ def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, proje
         """,
         "loans.py": """
             from fastapi import APIRouter, Security
-            from deps import Reader, single
-            router = APIRouter()
+            from deps import Pager, Reader, single
+            class Router(APIRouter): ...
+            router = Router()
             @router.get("/loans")
-            def loans(who: Reader): ...
+            def loans(who: Reader, page: Annotated[Pager, Depends()]): ...
             def renew(): ...
             router.add_api_route("/renew", renew, dependencies=[Security(single, scopes=["a"])])
         """,
@@ -117,7 +120,8 @@ def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, proje
     def guarded(name, depth=1):
         return users(project, f"deps.py::{name}", depth) & (holds | loans | renew)
 
-    assert guarded("reader", 3) == holds | loans
+    assert guarded("reader", 2) == holds | loans
+    assert guarded("Pager::__init__", 2) == loans
     assert guarded("own") == guarded("Role::__call__") == guarded("mounted") == holds
     assert guarded("single") == renew
     assert guarded("everywhere") == holds | loans | renew

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -89,7 +90,7 @@ class Reader(scopes.Visitor):
         for scope in self.scopes.all[1:]:
             taken.update(one.node.start_byte for bindings in scope.bindings.values() for one in bindings)
         skips = sorted((node.byte_range for node in captured.get("skip", ())), reverse=True)
-        skipped_until = 0
+        skipped_until, is_local = 0, cache(self.is_local)
         # A member comes before its last word, which is then no use of its own.
         for node in sorted(captured.get("use", ()), key=lambda node: (node.start_byte, -node.end_byte)):
             while skips and skips[-1][0] <= node.start_byte:
@@ -101,7 +102,7 @@ class Reader(scopes.Visitor):
             scope = self.scopes.around(node)
             place = self._places[scope]
             used = self.value(node, place)
-            if not (isinstance(used, Name) and self.is_local(used.name, scope)):
+            if not (isinstance(used, Name) and is_local(used.name, scope)):
                 self.note_reference(used, word, place)
 
     def is_local(self, name: str, scope: scopes.Scope) -> bool:

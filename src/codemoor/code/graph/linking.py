@@ -1,6 +1,6 @@
 """Turns one file's facts into its edges."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -102,7 +102,10 @@ class _Linker:
             if scope.kind in ("class", "interface", "extension"):
                 inheritance.link(Value("definition", self._path, key))
         for reference in self._with_inline_routes(self._facts.references, routes):
-            self._reference(reference, self._referenced(reference.callee))
+            values = self._referenced(reference.callee)
+            self._reference(reference, values)
+            for guard in self._guards(one for one in values if self._resolver.kind(one) == "variable"):
+                self._reference(reference, guard)
         self._registrations([one for one in routes if one.handler and not self._decorated_by(one)])
         for endpoint in self._facts.endpoints:
             self._guard(endpoint, routes)
@@ -193,25 +196,38 @@ class _Linker:
         sources += [node_id(self._path, one.local_id) for one in routes if one.start_line == endpoint.line]
         holders = [Value("definition", self._path, endpoint.mount)]
         for holder in holders:
-            for router in resolver.settled(resolver.bound(holder.path, holder.scope, ROUTER)):
-                if router.path and router not in holders:
+            for router in self._routers(holder, ROUTER):
+                if router not in holders:
                     holders += [router, *self._mounts.get(router, ())]
-            for guard in resolver.entry(holder.path, holder.scope, GUARDS):
-                values = resolver.evaluate(holder.path, guard)
-                for source in sources:
-                    line = endpoint.line if source.startswith(f"{self._path}::") else 0
-                    self._add(source, resolver.ids(values), "references", len(values) == 1, line)
+        for guard in self._guards(holders):
+            for source in sources:
+                line = endpoint.line if source.startswith(f"{self._path}::") else 0
+                self._add(source, resolver.ids(guard), "references", len(guard) == 1, line)
+
+    def _guards(self, holders: Iterable[Value]) -> Iterator[Values]:
+        """A guard may be a variable that has guards of its own."""
+        resolver, waiting = self._resolver, list(holders)
+        for holder in waiting:
+            for written in resolver.entry(holder.path, holder.scope, GUARDS):
+                guard = resolver.evaluate(holder.path, written)
+                waiting += [one for one in guard if resolver.kind(one) == "variable" and one not in waiting]
+                yield guard
 
     @cached_property
     def _mounts(self) -> dict[Value, list[Value]]:
         """The mounts of each router in the project."""
-        resolver = self._resolver
         mounts: dict[Value, list[Value]] = {}
-        for mount in resolver.shared(MOUNTS):
-            for router in resolver.entry(mount.path, mount.scope, VALUE):
-                for value in resolver.settled(resolver.evaluate(mount.path, router)):
-                    mounts.setdefault(value, []).append(mount)
+        for mount in self._resolver.shared(MOUNTS):
+            for router in self._routers(mount, VALUE):
+                mounts.setdefault(router, []).append(mount)
         return mounts
+
+    def _routers(self, mount: Value, name: str) -> Iterator[Value]:
+        """A router is known by the call that made it, and by its variable in case that call is not evident."""
+        resolver = self._resolver
+        for written in resolver.entry(mount.path, mount.scope, name):
+            values = resolver.evaluate(mount.path, written)
+            yield from (one for one in (*values, *resolver.settled(values)) if one.kind == "definition")
 
     def _exact_overload(self, overloads: Values, arguments: tuple[Expression, ...]) -> Values:
         """The one overload whose parameter types equal the arguments' types, at the positions where they differ."""

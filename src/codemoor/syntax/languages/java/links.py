@@ -4,6 +4,7 @@ import re
 
 from tree_sitter import Node
 
+from codemoor.core import limits
 from codemoor.syntax.languages.java.scopes import CLASSES, INTERFACES, METHODS, WILDCARD, JavaScopes
 from codemoor.syntax.links import (
     EXPORTS,
@@ -154,7 +155,8 @@ class JavaReader(Reader):
             case "this" | "super" if place.owner:
                 return Typed(Defined(place.owner)) if node.type == "this" else Super(place.owner)
             case "field_access" | "scoped_type_identifier":
-                if qualified := _QUALIFIED.fullmatch(self.text(node)):
+                is_short = node.end_byte - node.start_byte <= limits.NAME_CHARACTERS
+                if is_short and (qualified := _QUALIFIED.fullmatch(self.text(node))):
                     return MemberOf(Module(qualified[1][:-1]), qualified[2])
                 owner, name = self.value(first(node), place), self.text(last(node))
                 return Typed(owner) if name == "this" else MemberOf(owner, name)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from codemoor.syntax.links import GUARDS, MOUNTS, ROUTER, SHARED, VALUE, Defined, Endpoint, Expression, MemberOf
-from codemoor.syntax.nodes import first, last, line_of, parts
+from codemoor.syntax.nodes import first, last, line_of, outermost, parts
 from codemoor.syntax.reader import Place, Reader
 from codemoor.syntax.semantics import words
 
@@ -26,7 +26,7 @@ class Routers:
         reader = self._reader
         if call.id not in self._scopes:
             scope = self._scopes[call.id] = reader.nested(place, "object").scope
-            for guard in self._dependencies(call):
+            for guard in self._named(self._argument(call, "dependencies")):
                 reader.add(scope, GUARDS, guard)
         return Defined(self._scopes[call.id])
 
@@ -50,6 +50,16 @@ class Routers:
             reader.add(mount, VALUE, Defined(reader.inside(handler).scope))
             reader.facts.endpoints.append(Endpoint(mount, line_of(call)))
 
+    def read_alias(self, symbol: str, value: Node | None) -> None:
+        """Whatever uses `Annotated[User, Depends(signed_in)]`, or a list of dependencies, is guarded by them."""
+        if value and value.type in ("list", "tuple", "subscript", "type"):
+            for marker in filter(self._is_marker, outermost(value, ("call",))):
+                for guard in self._named(marker):
+                    self._reader.add(symbol, GUARDS, guard)
+
+    def _is_marker(self, node: Node) -> bool:
+        return node.type == "call" and self._reader.text(first(node)).rpartition(".")[2] in _MARKERS
+
     def _mount(self, call: Node, place: Place) -> str:
         mount = self.made_by(call, place).scope
         self._reader.add(mount, ROUTER, self._reader.value(first(first(call)), place))
@@ -63,16 +73,16 @@ class Routers:
             return parts(scopes.value(binding.value))
         return [router] if router else []
 
-    def _dependencies(self, call: Node) -> Iterator[Expression]:
-        """What the call's `dependencies` name, also through the variables of this file."""
+    def _named(self, dependencies: Node | None) -> Iterator[Expression]:
+        """What the dependencies name, also through the variables of this file."""
         reader, seen = self._reader, set()
-        waiting = [self._argument(call, "dependencies")]
+        waiting = [dependencies]
         while waiting:
             node = waiting.pop()
             if node is None or node in seen:
                 continue
             seen.add(node)
-            if node.type == "call" and reader.text(first(node)).endswith(_MARKERS):
+            if self._is_marker(node):
                 yield from self._methods_run(node)
             if node.type == "keyword_argument":
                 waiting.append(last(node))
@@ -85,7 +95,8 @@ class Routers:
 
     def _methods_run(self, marker: Node) -> list[Expression]:
         """A dependency may be a class, or an object that can be called."""
-        dependency = self._reader.value(self._argument(marker, "dependency", 0), self._reader.place_of(marker))
+        written = self._argument(marker, "dependency", 0) or _annotated_type(marker)
+        dependency = self._reader.value(written, self._reader.place_of(marker))
         return [MemberOf(dependency, "__init__"), MemberOf(dependency, "__call__")] if dependency else []
 
     def _argument(self, call: Node, keyword: str, position: int | None = None) -> Node | None:
@@ -96,6 +107,18 @@ class Routers:
             elif self._reader.text(first(argument)) == keyword:
                 return last(argument)
         return None
+
+
+def _annotated_type(marker: Node) -> Node | None:
+    """The `T` of `x: T = Depends()` or of `Annotated[T, Depends()]`."""
+    match marker.parent:
+        case Node(type="typed_default_parameter") as parameter:
+            return first(parameter.child_by_field_name("type"))
+        case Node(type="subscript") as annotated:
+            return annotated.child_by_field_name("subscript")
+        case Node(type="type") as argument:
+            return first(first(argument.parent))
+    return None
 
 
 def _decorated_by(call: Node) -> Node | None:

@@ -123,6 +123,8 @@ class PythonReader(Reader):
             self.bind(place.scope, name[1:], value, is_declared)
         else:
             self.bind_variable(place.scope, binding.node, value, is_declared)
+            if symbol := self.symbol_named(binding.node):
+                self._routers.read_alias(symbol, last(binding.site))
 
     def _assigned(self, binding: Binding, place: Place) -> Expression:
         if binding.keys:
