@@ -50,9 +50,9 @@ def test_findings_come_before_gaps(repo, project, shared):
     assert checked(repo, "verify", "--check")[0] == 1
 
 
-def test_drift_and_impact_in_a_language_that_they_do_not_read(repo):
+def test_drift_and_the_graph_in_a_language_that_they_do_not_read(repo):
     repo.write("cart.rb", "def total\n  ENV['TAX']\nend\n\ndef pay\n  total()\nend\n")
-    for command in (["drift"], ["drift", "--check"], ["graph", "impact", "--node-id", "total"]):
+    for command in (["drift"], ["drift", "--check"], ["graph", "get-relationships", "--node-id", "total"]):
         code, line = checked(repo, *command)
         assert (code, line.startswith("Nothing was checked")) == (4, True), line
 
