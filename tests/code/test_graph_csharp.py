@@ -69,6 +69,10 @@ def test_the_types_of_variables(repo, project):
         "Indexed": "all[0].Indexed();",
         "Cast": "(thing as Order)!.Cast();",
         "Inferred": "Same(all.First()).Inferred();",
+        "Paired": "foreach (var pair in byName) pair.Value.Paired();",
+        "Queued": "Queue<int> own = new(); own.First().Queued();",
+        "Joined": "var both = from a in name join thing2 in all on 1 equals 1 select thing2.Joined();",
+        "Switched": "switch (name) { case null: Order all; break; default: all = null; all.Switched(); break; }",
         "Waited": "orders.Find(1).Result.Waited();",
         "Wrapped": "options.Value.Wrapped();",
     }
@@ -76,6 +80,7 @@ def test_the_types_of_variables(repo, project):
     source = f"""
         class Order {{ public Order Next {{ get; }} {" ".join(f"public void {name}() {{}}" for name in uses)} }}
         interface IStore<T> {{ Task<T?> Find(int id); bool TryFind(out T found); void Each(Action<T> visit); }}
+        class Queue<T> {{ public Order First() => null; }}
         interface IOrders : IStore<Order> {{}}
         class Shop(IOrders orders, IOptions<Order> options) {{
             private List<Order> all;
@@ -102,6 +107,7 @@ def test_overloads_and_extension_methods(repo, project):
             "Disk::Put(Base)?",
             "Base::Put?",
         },
+        'disk.Close("a")': {"Disk::Close"},
         "disk.Open(mode: 1)": {"Disk::Open(bool,int)"},
         'disk.Open("a")': {"Tools::Open"},
         "disk.Seal().Seal()": {"Tools::Seal(T)"},
@@ -111,11 +117,12 @@ def test_overloads_and_extension_methods(repo, project):
     }
     source = """
         using Helpers;
-        class Base { public void Put(int key) {} }
+        class Base { public void Put(int key) {} public void Close(string why) {} }
         class Disk : Base {
             public void Put(string key) {}
             public void Put(Base other) {}
             public void Put(string key, params int[] more) {}
+            public void Close(object why) {}
             public void Open(bool force) {}
             public void Open(bool force = false, int mode = 0) {}
         }

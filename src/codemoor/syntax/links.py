@@ -130,6 +130,8 @@ class Applied:
 
     generic: "Expression"
     arguments: tuple["Expression", ...]
+    read_as: Literal["", "item", "list", "map"] = ""
+    """Unless the project declares the type: its last argument, or a list or a map of that."""
 
 
 @dataclass(slots=True)

@@ -53,8 +53,10 @@ class StaticResolver(Resolver):
             case links.Module():
                 return (Value("namespace", path, expression.path),)
             case links.Applied():
-                arguments = self._arguments(path, expression.arguments)
-                return union((self._applied(one, arguments),) for one in self.evaluate(path, expression.generic))
+                return self._generic_type(path, expression)
+            case links.Item(holder, by_key=False):
+                lists = map(_as_list, self.settled(self.evaluate(path, holder)))
+                return union(one.items if one.kind == "list" else (UNKNOWN,) for one in lists)
             case links.TypeOf():
                 values = self.settled(self.evaluate(path, expression.value))
                 return tuple(one._replace(kind="definition") if one.kind == "instance" else OUTSIDE for one in values)
@@ -185,6 +187,12 @@ class StaticResolver(Resolver):
         evaluated = (self.settled(self.evaluate(path, one)) for one in written)
         return tuple(values[0] if len(values) == 1 else UNKNOWN for values in evaluated)
 
+    def _generic_type(self, path: str, written: links.Applied) -> Values:
+        generics, arguments = self.evaluate(path, written.generic), self._arguments(path, written.arguments)
+        if not written.read_as or any(one.path for one in generics):
+            return tuple(self._applied(one, arguments) for one in generics)
+        return arguments[-1:] if written.read_as == "item" else (Value(written.read_as, items=arguments[-1:]),)
+
     def _type_parameters(self, generic: Value) -> Values:
         written = self.entry(generic.path, generic.scope, TYPE_PARAMETERS)
         return tuple(Value("argument", generic.path, one.scope) for one in written if isinstance(one, links.Defined))
@@ -268,7 +276,7 @@ class StaticResolver(Resolver):
                 return chosen
             if held := tuple(one for one in self.member(receiver, call.name) if self.kind(one) in HOLDER_KINDS):
                 return held
-        if receiver.kind in ("list", "map") and (accessor := self._accessor(receiver, call.name)).items:
+        if receiver.kind in ("list", "map") and (accessor := self._accessor(_as_list(receiver), call.name)).items:
             return (accessor,)
         if receiver.kind != "definition":
             extensions = self._extension_methods(path, call, len(given) + 1)
@@ -340,6 +348,10 @@ class StaticResolver(Resolver):
         return declared[:-1] + (item,) * len(given)
 
     def _beats(self, method: Value, other: Value, fits: dict[Value, list[tuple[Value, _Fit]]]) -> bool:
+        if self._comes_first(other, method):
+            return False
+        if self._comes_first(method, other) and all(fit > _Fit.UNSURE for _, fit in fits[method]):
+            return True
         pairs = zip(fits[method], fits[other], strict=True)
         differing = [(own, its) for own, its in pairs if own[0] != its[0] or own[0] == UNKNOWN]
         if not differing:
@@ -347,6 +359,11 @@ class StaticResolver(Resolver):
             has_lists = any(declared.kind in ("list", "map") for declared, _ in fits[method])
             return not has_lists and self._plainness(method) > self._plainness(other)
         return all(self._is_better(*own, *its) for own, its in differing)
+
+    def _comes_first(self, method: Value, other: Value) -> bool:
+        """A method that applies rules out those of the bases, however well they fit. An override counts as theirs."""
+        own, its = (Value("definition", one.path, self.scope(one).parent or FILE) for one in (method, other))
+        return not self._has(method, OVERRIDES) and any(one[:3] == its[:3] for one in self.ancestors(own))
 
     def _is_better(self, own: Value, own_fit: _Fit, other: Value, other_fit: _Fit) -> bool:
         if own_fit == other_fit == _Fit.CONVERTED:
@@ -357,7 +374,7 @@ class StaticResolver(Resolver):
         return tuple(not self._has(method, mark) for mark in (TYPE_PARAMETERS, VARIADIC, OPTIONAL))
 
     def _fit(self, given: Value, declared: Value) -> _Fit:
-        if given.kind not in ("instance", "list", "map", "outside") or OUTSIDE in (given, declared):
+        if given.kind not in ("instance", "list", "map", "outside") or OUTSIDE[:3] in (given[:3], declared[:3]):
             return _Fit.AS_OBJECT if _keyword(declared) == "object" else _Fit.UNSURE
         if declared == UNKNOWN:
             return _Fit.UNSURE
@@ -386,6 +403,11 @@ class StaticResolver(Resolver):
         if given.path:
             return any(not one.path for one in self.ancestors(given._replace(kind="definition")))
         return not (_keyword(given) and declared.kind in ("list", "map") and _keyword(declared.items[0]) != "char")
+
+
+def _as_list(holder: Value) -> Value:
+    """A map is a list of pairs, each of which wraps a value."""
+    return Value("list", items=(OUTSIDE._replace(items=holder.items),)) if holder.kind == "map" else holder
 
 
 def _keyword(type_: Value) -> str:

@@ -61,6 +61,7 @@ from codemoor.syntax.static import (
     qualified,
     type_name,
 )
+from codemoor.syntax.symbols import ParsedFile
 
 _LISTS = re.compile(
     r"I?(ReadOnly|Immutable|Async|Ordered|Linked|Sorted|Hash|Db|Observable|Concurrent)?"
@@ -107,6 +108,12 @@ def _built_in(name: str) -> Expression:
 
 class CSharpReader(Reader):
     binder = CSharpScopes
+
+    def __init__(self, parsed: ParsedFile) -> None:
+        super().__init__(parsed)
+        self._called: dict[int, Expression] = {}
+        """By list of arguments."""
+        self._named_as_their_type: set[str] = set()
 
     # Declarations
 
@@ -340,8 +347,9 @@ class CSharpReader(Reader):
 
     def _initialised(self, initializer: Node, place: Place) -> Expression:
         creation = initializer.parent
-        if creation and creation.type == "implicit_object_creation_expression":
-            return self._bounded(self._expected, creation, place)
+        if creation and creation.type in ("assignment_expression", "implicit_object_creation_expression"):
+            typed = initializer if creation.type == "assignment_expression" else creation
+            return self._bounded(self._expected, typed, place)
         return self.value(creation, place) if creation and "creation" in creation.type else None
 
     def _is_local(self, name: Node) -> bool:
@@ -387,7 +395,9 @@ class CSharpReader(Reader):
         listed = argument.parent
         if not listed or not listed.parent or listed.parent.type not in _CALLS:
             return None, 0
-        return self._bounded(self._callee, listed.parent, self.place_of(listed)), parts(listed).index(argument)
+        if listed.id not in self._called:
+            self._called[listed.id] = self._bounded(self._callee, listed.parent, self.place_of(listed))
+        return self._called[listed.id], parts(listed).index(argument)
 
     def _passed(self, function: Node, position: int) -> Expression:
         """A parameter of a lambda."""
@@ -438,7 +448,8 @@ class CSharpReader(Reader):
                     return self._type(node, place)
                 return MemberOf(self._qualifier(node, place), self.text(name))
             case "element_access_expression" | "element_binding_expression":
-                return MemberOf(self._receiver(node, place), "this")
+                receiver = self._receiver(node, place)
+                return receiver if of_type(first(last(node)), "range_expression") else MemberOf(receiver, "this")
             case "invocation_expression":
                 return self._result(node, place)
             case "object_creation_expression" | "cast_expression" | "array_creation_expression" | "default_expression":
@@ -475,6 +486,10 @@ class CSharpReader(Reader):
                 return callee.receiver
             if callee.name in ("nameof", "ToString"):
                 return _built_in("string")
+            if callee.name == "GetValueOrDefault":
+                return Item(callee.receiver, by_key=True)
+            if len(callee.type_arguments) == 1 and callee.name in ("Cast", "OfType"):
+                return Holding(callee.type_arguments[0])
             if len(callee.type_arguments) == 1 and callee.name in _GIVE_THEIR_TYPE:
                 return callee.type_arguments[0]
         return Result(callee)
@@ -510,10 +525,13 @@ class CSharpReader(Reader):
         if name in ("Action", "Func", "Predicate"):
             taken = arguments[:-1] if name == "Func" else arguments
             return Typed(Applied(Name(FILE, type_name(f"function{len(taken)}", 0)), taken))
-        if len(arguments) == 1 and name in _TRANSPARENT:
-            return arguments[0]
-        if arguments and (_MAPS if len(arguments) > 1 else _LISTS).fullmatch(name):
-            return Holding(arguments[-1], is_map=len(arguments) > 1)
+        if isinstance(type_, Applied):
+            if name in _TRANSPARENT:
+                type_.read_as = "item"
+            elif _LISTS.fullmatch(name):
+                type_.read_as = "list"
+            elif _MAPS.fullmatch(name):
+                type_.read_as = "map"
         return Typed(type_)
 
 

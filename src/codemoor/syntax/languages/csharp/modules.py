@@ -29,7 +29,7 @@ SEMANTICS = Semantics(
     numbers=words("byte char decimal double float int long nint nuint sbyte short uint ulong ushort"),
     # `this` is the indexer. The last three unwrap the likes of IOptions<T>, Lazy<T> and Mock<T>.
     return_an_item=_with_async(
-        "Dequeue ElementAt Find First FirstOrDefault GetValueOrDefault Last LastOrDefault MaxBy MinBy Peek Pop Single "
+        "Dequeue ElementAt Find First FirstOrDefault Last LastOrDefault MaxBy MinBy Peek Pop Single "
         "SingleOrDefault this CurrentValue Object Value"
     ),
     return_the_same=_with_async(

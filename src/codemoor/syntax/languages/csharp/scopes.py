@@ -23,7 +23,7 @@ _BLOCKS = (
     "block",
     "catch_clause",
     "for_statement",
-    "query_expression",
+    "switch_body",
     "switch_expression_arm",
     "switch_section",
     "using_statement",
@@ -63,18 +63,22 @@ class CSharpScopes(Scopes):
 
     @visits("variable_declaration")
     def _variables(self, node: Node, scope: Scope) -> None:
+        if scope.node.type == "switch_section" and scope.parent:
+            scope = scope.parent
         for one in of_type(node, "variable_declarator"):
             if name := one.child_by_field_name("name"):
                 value = last(one) if of_type(one, "=") else None
                 self.bind(scope, Binding(name, "variable", one, value, type=node.child_by_field_name("type")))
 
-    @visits("catch_declaration", "declaration_expression", "declaration_pattern", "recursive_pattern", "join_clause")
+    @visits("catch_declaration", "declaration_expression", "declaration_pattern", "recursive_pattern")
     def _variable(self, node: Node, scope: Scope) -> None:
         if name := node.child_by_field_name("name"):
             self.bind(scope, Binding(name, "variable", node, type=node.child_by_field_name("type")))
 
-    @visits("parenthesized_variable_designation", "tuple_pattern")
-    def _unpacked(self, node: Node, scope: Scope) -> None:
+    @visits("join_into_clause", "parenthesized_variable_designation", "query_expression", "tuple_pattern")
+    def _untyped(self, node: Node, scope: Scope) -> None:
+        if node.type == "query_expression":
+            scope = self.open("block", node, scope)
         for name in of_type(node, "identifier"):
             self.bind(scope, Binding(name, "variable", node))
 
@@ -83,13 +87,14 @@ class CSharpScopes(Scopes):
         if name := first(node) if node.type == "let_clause" else node.child_by_field_name("name"):
             self.bind(scope, Binding(name, "variable", node, last(node)))
 
-    @visits("foreach_statement", "from_clause")
+    @visits("foreach_statement", "from_clause", "join_clause")
     def _loop(self, node: Node, scope: Scope) -> None:
         field = node.child_by_field_name
         if node.type == "foreach_statement":
             scope = self.open("block", node, scope)
         if (name := field("left") or field("name")) and name.type == "identifier":
-            self.bind(scope, Binding(name, "item", node, field("right") or last(node), type=field("type")))
+            items = next((word.next_named_sibling for word in of_type(node, "in")), None)
+            self.bind(scope, Binding(name, "item", node, items, type=field("type")))
 
 
 def parameters_in(listed: Node | None) -> list[Node]:
