@@ -223,6 +223,7 @@ def test_cycles_long_chains_and_broken_code(repo, project):
             void Long(int a0) {{ Run(() => a300.Last()); {chain} this{calls}; }}
         }}
     """
+    repo.write("Nameless.cs", "class N : C { int ; }")
     write_all(
         repo, {"Odd.cs": source, "Broken.cs": "using ; namespace { class : { void F( { new (; x?.; [ } foreach ("}
     )

@@ -316,7 +316,7 @@ class _Inheritance:
         if not bases:
             return
         for name in self._facts.bindings.get(definition.scope, ()):
-            own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[0] != "<" else ()
+            own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[:1] != "<" else ()
             if not own or name in resolver.constructors:
                 continue
             for base in bases:
