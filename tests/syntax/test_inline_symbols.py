@@ -33,6 +33,8 @@ const onLinux = isLinux ? it : it.skip;
 setup('signs in', async () => { create((set) => ({ add() {} })); });
 onLinux('forks', () => {});
 test.each`a | b`('table $a', check);
+context(job, () => {});
+context[2]('job', () => {});
 context(job).run('job', () => {});
 pattern.test('text', () => {});
 context.run('job', () => {});

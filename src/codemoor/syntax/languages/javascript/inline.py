@@ -14,6 +14,8 @@ from codemoor.syntax.scopes import text_of
 from codemoor.syntax.semantics import words
 
 _RUNNER = re.compile("[fx]?(bench|context|describe|it|specify|suite|test)|module")
+# Other code calls these too, so they need a written title.
+_COMMON_WORDS = ("bench", "context", "module", "specify", "suite")
 _OWN_RUNNER = re.compile(
     rb"\b(?:test|it) as (\w+)|\b(?:const|let) (\w+) = (?:\w+\.extend[(<]|.{0,200}\b(?:describe|it|test)\.skip\b)"
 )
@@ -61,6 +63,8 @@ def _is_test(definition: Definition, source: bytes) -> bool:
             callee = callee.child_by_field_name("object")
     if chain[0] in _TEST_LIBRARIES and len(chain) > 1:
         del chain[0]
+    if chain[0] in _COMMON_WORDS and "string" not in definition.name_node.type:
+        return False
     is_runner = _RUNNER.fullmatch(chain[0]) or chain[0] in _own_runners(source)
     return bool(is_runner) and _TEST_MODIFIERS.issuperset(chain[1:])
 
