@@ -102,10 +102,12 @@ def test_what_is_called_under_another_name(repo, possible):
         "a.kt": "class Sum {\n  operator fun plus(o: Int) = o\n}\nfun String.shout() = 1\n",
         "b.kt": "import a.shout as yell\nfun loud(s: String) = s.yell()\nfun add(s: Sum) = s + 1\n",
         "a.rb": "class Job\n  def initialize; end\n  def self.build; new; end\n  def at; Time.new; end\nend\n",
+        "a.py": "class Row:\n    def __len__(self): ...\ndef size(row): return row.__len__()\n",
         "a.ipynb": '{"source": "import a\\nshout()"}',
     }
     write_all(repo, files)
     assert possible("shout") == {"b.kt": ("name", 1), "b.kt::loud": ("name", 2), "a.ipynb": ("text", 1)}
+    assert possible("Row.__len__") == {"a.py::size": ("member", 3)}
     assert possible("Sum.plus") == {"b.kt::add": ("name", 3)}
     assert possible("Job#initialize") == {"a.rb::Job::build": ("name", 3)}
 
