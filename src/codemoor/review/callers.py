@@ -103,7 +103,7 @@ class _CallerCheck:
             if new is None:
                 reasons[old.id] = "was removed"
             elif edit.is_moved and not new.path.endswith(".d.ts"):  # What is declared there needs no import.
-                reasons[old.id] = f"is now {new.id}"
+                reasons[old.id] = f"is now {new.id.removeprefix(f'{old.path}::')}"
             elif semantics_of(family_of(old.path)).has_overloads and _may_differ(old.symbol, new.symbol):
                 reasons[old.id] = f"is now `{new.symbol.signature}`"
             else:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from codemoor.anchors.fingerprints import shared_path
 from codemoor.code.graph.by_name import Mention, possible_uses
@@ -18,7 +19,8 @@ from codemoor.syntax.languages import family_of
 from codemoor.syntax.mentions import Form
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, symbol_id
 
-_DEPTH, _DEPTH_BY_NAME, _FAR = 3, 2, 6
+_DEPTH, _FAR = 3, 6
+_FEW_NODES = 50
 _MOST_NODES = 1_500
 """A walk goes no further once it has met that many."""
 _MOST_MENTIONS = 40
@@ -31,7 +33,7 @@ _TEST_AFFIX = re.compile(r"^test_|(?:[._-](?:tests?|spec)|(?<=[a-z])Tests?)$|^te
 def affected(view: GraphView, changed: Sequence[str], users: Collection[str]) -> tuple[list[GraphNode], int]:
     """The first nodes, and how many there are. `users` use the change directly, and have no edge to it."""
     reached = dependents(view, list(changed), _DEPTH) if changed else {}
-    if 0 < len(reached) < _MOST_NODES / 10:
+    if 0 < len(reached) <= _FEW_NODES:
         reached |= {node: how for node, how in dependents(view, list(changed), _FAR).items() if _is_route(view, node)}
     depths = dict.fromkeys((one for one in users if one not in changed), 1) | {
         node: how.depth for node, how in reached.items() if how.edge.type != "imports"
@@ -53,12 +55,11 @@ def nearest_tests(view: GraphView, changed: Sequence[str], files: Collection[str
     weights, nearest = Counter[str](), dict[str, str]()
     for node, distance in _walk(view, changed).items():
         path = view.path_of(node)
-        test = _test_around(view, node)
-        if test or _is_test_file(path):
+        if path not in nearest and (test := _test_around(view, node)):
+            nearest[path] = test
+        if path in nearest or _is_test_file(path):
             distances.setdefault(path, distance)
             weights[path] += 2 ** (_FAR - distance)
-        if test:
-            nearest.setdefault(path, test)
     for path in _named_alike(view, files):
         distances[path] = min(distances.get(path, _FAR), _NAMED_ALIKE)
         weights[path] += 2 ** (_FAR + 2)
@@ -73,15 +74,13 @@ def _walk(view: GraphView, changed: Sequence[str]) -> dict[str, int]:
     for distance in range(1, _FAR + 1):
         if not frontier or (distance > 1 and len(distances) > _MOST_NODES):
             break
-        symbols = [node for node in frontier if view.symbol(node)]
-        found = [*dependents(view, symbols, 1)] if symbols else []
+        symbols = {node: symbol for node in frontier if (symbol := view.symbol(node))}
+        code = [Located(view.path_of(node), symbol) for node, symbol in symbols.items() if symbol.kind != "test"]
+        found = [*(dependents(view, list(symbols), 1) if symbols else ()), *_implicit_users(view, code)]
         if distance == 1:
             found += [edge.source for node in frontier if node not in symbols for edge in view.store.incoming(node)]
-        code = [
-            Located(view.path_of(node), one) for node in symbols if (one := view.symbol(node)) and one.kind != "test"
-        ]
-        found += _implicit_users(view, code)
-        if distance <= _DEPTH_BY_NAME:
+        # Looking by name is slow, and adds little to a walk that is wide already.
+        if distance == 1 or (distance == 2 and len(code) <= _FEW_NODES):
             found += [view.node_at(one.path, one.line) for one in mentions(view, code)]
         frontier = [node for node in dict.fromkeys(found) if node not in distances]
         distances |= dict.fromkeys(frontier, distance)
@@ -121,6 +120,7 @@ def _named_alike(view: GraphView, files: Collection[str]) -> set[str]:
     return found
 
 
+@cache
 def _subject(path: str) -> str:
     """`cart` for cart.py, cart/index.ts, test_cart.py, cart.spec.ts and cart/tests.py."""
     stem = _TEST_AFFIX.sub("", _stem(path)).strip("_").lower()
@@ -131,6 +131,7 @@ def _stem(path: str) -> str:
     return posixpath.splitext(posixpath.basename(path))[0]
 
 
+@cache
 def _is_test_file(path: str) -> bool:
     """Not so the fixtures and helpers beside the tests."""
     is_named_so = bool(_TEST_AFFIX.search(_stem(path))) or posixpath.dirname(path).endswith("__tests__")

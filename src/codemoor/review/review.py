@@ -20,6 +20,7 @@ from codemoor.review.requests import ReviewRequest
 from codemoor.review.symbols import Edit, SymbolChanges
 from codemoor.syntax.languages import is_linked, is_parsed, is_program
 from codemoor.syntax.mentions import Form
+from codemoor.syntax.records import VALUE_KINDS
 
 _NAMED_PLACES = 4
 
@@ -76,8 +77,11 @@ def _users_by_name(view: GraphView, edits: Sequence[Edit], lost: Sequence[LeftBe
     index = view.index
     gone = [old for old, new, _ in edits if old and not (new and new.symbol.name == old.symbol.name)]
     gone = [one for one in gone if names_of(one) == [one.symbol.name] and not index.named(one.symbol.name)]
+    # The names of members and locals are common, so they count only in a file that is near their owner.
+    common = {one.symbol.name for one in gone if one.symbol.owners or one.symbol.kind in VALUE_KINDS}
     proven = {(one.path, one.line) for one in lost}
     named = [one for one in mentions(view, gone) if one.form < Form.DEFINITION and one[:2] not in proven]
+    named = [one for one in named if one.is_near or one.name not in common]
     if named:
         places = ", ".join(f"{one.name} at {one.path}:{one.line}" for one in named[:_NAMED_PLACES])
         more = f" and {len(named) - _NAMED_PLACES:,} more" if len(named) > _NAMED_PLACES else ""
