@@ -65,6 +65,20 @@ def test_python(repo, project):
     }
 
 
+def test_a_field_that_is_set_from_a_property_overrides_nothing(repo, project):
+    code = """
+        class Reply:
+            @property
+            def content(self): ...
+        class Page(Reply):
+            @property
+            def rendered(self): ...
+            def render(self): self.content = self.rendered
+    """
+    repo.write("reply.py", code)
+    assert edges(project, "extends") == {"reply.py::Page -> reply.py::Reply"}
+
+
 def test_a_dependency_reaches_the_handlers_and_routes_that_it_guards(repo, project):
     main = """
         from fastapi import Depends, FastAPI

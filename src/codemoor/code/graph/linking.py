@@ -317,6 +317,8 @@ class _Inheritance:
             return
         for name in self._facts.bindings.get(definition.scope, ()):
             own = self._functions(resolver.bound(definition.path, definition.scope, name)) if name[:1] != "<" else ()
+            # A field that is set from a property holds its result, and not the property.
+            own = tuple(one for one in own if resolver.kind(one) != "property" or name_of(one) == name)
             if not own or name in resolver.constructors:
                 continue
             for base in bases:
