@@ -77,6 +77,8 @@ def test_python_signatures(repo, project):
     repo.replace("app/jobs.py", '"a", "b"', '"a", "b", "me"')
     assert left(project) == [("app/mail.py::send", "app/jobs.py:6")]
     assert "app/mail.py::send is now `def send(to, body, sender)`\n  app/jobs.py:6 in nightly" in repo.text("review")
+    repo.replace("app/jobs.py", '    post("c"', '    with pytest.raises(TypeError):\n        post("c"')
+    assert left(project) == []
 
 
 def test_python_removals(repo, project):

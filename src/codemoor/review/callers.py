@@ -36,6 +36,7 @@ _BUILT_IN_MEMBER = re.compile(
 _MAKES_MEMBERS = re.compile(r"\b__getattr(?:ibute)?__\b|\bmetaclass=(?!(?:abc\.)?ABCMeta)|\bimport lombok\b")
 _EMPTY_BASES = ("ABC", "Error", "Exception", "Generic", "Protocol", "Serializable", "object")
 _OPTIONAL_IMPORT = re.compile(r"try:\n((?:.*\n){1,5}?)[ \t]*except \(?(?:Import|ModuleNotFound)Error")
+_EXPECTED_ERROR = re.compile(r"@ts-(?:expect-error|ignore)|[rR]aises\w*\(\s*(?:Attribute|Import|Name|Type)Error")
 _WORD = re.compile(r"[\w-]+")
 _HOPS = 8
 
@@ -44,7 +45,12 @@ def left_behind(view: GraphView, change: Change, edits: Sequence[Edit], damaged:
     """`damaged` are the files in which a syntax error may hide a definition."""
     check = _CallerCheck(view, change, [edit for edit in edits if edit.old and is_linked(edit.old.path)], damaged)
     found = {(one.symbol, one.path, one.line): one for one in (*check.lost_uses(), *check.unfit_calls())}
-    return [found[key] for key in sorted(found)]
+    return [found[key] for key in sorted(found) if not _is_meant_to_fail(view, found[key])]
+
+
+def _is_meant_to_fail(view: GraphView, use: LeftBehind) -> bool:
+    """As in a test that the old form is now refused."""
+    return any(map(_EXPECTED_ERROR.search, view.index.lines(use.path)[max(use.line - 3, 0) : use.line]))
 
 
 class _CallerCheck:

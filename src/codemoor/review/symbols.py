@@ -11,7 +11,7 @@ from codemoor.anchors.follow.versions import TreeChange
 from codemoor.anchors.judge import Judge
 from codemoor.anchors.kinds import kind_of
 from codemoor.anchors.records import UNREAD, Stamp
-from codemoor.code.index import Located, some_of
+from codemoor.code.index import Located, unread_files
 from codemoor.code.paths import path_info
 from codemoor.review.records import ChangedSymbol
 from codemoor.syntax.languages import is_parsed, is_program
@@ -72,7 +72,7 @@ class SymbolChanges:
     def unchecked(self, paths: set[str]) -> list[str]:
         """Tests may hold broken code on purpose."""
         programs = [path for path in self.damaged & paths if is_program(path) and not path_info(path).is_test]
-        return [f"part of {some_of(programs)} (syntax error or unknown syntax)"] if programs else []
+        return unread_files(self._judge.versions.index, (), programs)
 
     def edited_outside_symbols(self) -> set[str]:
         """Such as in an import, or in code that runs when the file is loaded."""
