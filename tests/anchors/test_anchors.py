@@ -1,5 +1,7 @@
 """What a note is bound to, and what becomes of it when the code changes."""
 
+import re
+
 import pytest
 from support import note_file
 
@@ -286,3 +288,23 @@ def test_a_path_into_a_nested_worktree_means_the_same_file_here(repo, project):
     assert (saved.memory.anchors, "another worktree" in saved.warnings[0]) == ([], True)
     with pytest.raises(codemoor.InputError, match="another worktree"):
         project.edit(note.id, anchors=["trees/x/pay.py:1"])
+
+
+def test_a_symbol_that_an_earlier_grammar_gave_the_wrong_owner_keeps_its_note(repo, project):
+    method = "  void {}(string text)\n#if BODIES\n  {{ Emit(text, {}); }}\n#else\n  ;\n#endif\n"
+    repo.write("Log.cs", "interface ILog {\n" + method.format("Open", 1) + method.format("Write", 2) + "}\n")
+    repo.commit()
+    note = project.memorize("Callers rely on this one.", anchors=["Write"]).memory
+    file = note_file(note.id)
+    misread = re.sub(r"hash: .*", 'hash: "9c26a19cebb86f53"\n    errors: 3', file.read_text())
+    file.write_text(misread.replace("ILog::Write", "Open::Write"))
+
+    def state():
+        (anchor,) = project.remember("callers rely").memories[0].anchors
+        return anchor.symbol, anchor.status
+
+    assert state() == ("Log.cs::ILog::Write", "active")
+    repo.replace("Log.cs", "text, 1", "text, 3")
+    assert state() == ("Log.cs::ILog::Write", "active")
+    repo.replace("Log.cs", "text, 2", "text, 4")
+    assert state() == ("Log.cs::ILog::Write", "changed")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from codemoor.anchors.fingerprints import fingerprints_named, hash_in_one_spelling, in_place, parsed_code
 from codemoor.anchors.records import AnchorState
 from codemoor.core.installation import cache_version
+from codemoor.core.masking import MASK
 from codemoor.syntax.records import VALUE_KINDS, symbol_id, without_suffix
 
 if TYPE_CHECKING:
@@ -56,8 +57,11 @@ def _hash_then(stamp: Stamp, view: CodeView) -> str | None:
     text = view.text_then(stamp)
     parsed = _parsed(stamp.path, text) if text else None
     found = in_place(stamp, fingerprints_named(parsed, stamp.bare_name)).found if parsed else None
+    if parsed is None or found is None:
+        return None
     # The cache has a file masked, and what was masked is not known to be the same.
-    if parsed is None or found is None or found.hash != stamp.hash:
+    was_misread = stamp.errors and not parsed.damage and MASK not in (text or "")
+    if found.hash != stamp.hash and not was_misread:
         return None
     return hash_in_one_spelling(parsed, found.symbol.local_id)
 

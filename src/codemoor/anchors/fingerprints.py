@@ -111,6 +111,10 @@ def in_place(stamp: Stamp, file: FilePrints | None) -> InPlace:
     name, qualified = stamp.bare_name, stamp.qualified
     prints = file.prints if file else ()
     namesakes = [one for one in prints if one.symbol.name == name and one.symbol.qualified == qualified]
+    if not namesakes and stamp.errors and file and not file.damage:
+        # A syntax error may have given it the wrong owners.
+        alike = [one for one in prints if (one.symbol.name, one.symbol.signature) == (name, stamp.signature)]
+        namesakes = alike if len(alike) == 1 else []
     namesakes.sort(key=lambda one: one.symbol.local_id != stamp.name)
     for one in namesakes:
         if one.hash == stamp.hash:
