@@ -92,6 +92,22 @@ def test_tests_are_named_by_their_titles_and_each_id_can_be_passed_back(repo, pr
     assert [(one.symbol, one.status) for one in note.anchors] == [(one, "active") for one in ids]
 
 
+def test_comments_may_stand_around_a_title(repo, project):
+    source = """
+    it(/* a */ 'one', () => {});
+    it(
+      // a
+      // b
+      'two', /* c */ check);
+    it('three', /* a */ () => {});
+    it(1, /* a */ 'no title', () => {});
+    it('no test'); test({ name: 'no test' }); new test('no test', () => {});
+    """
+    repo.write("cart.test.js", source)
+
+    assert listed(project, "cart.test.js") == ["one", "two", "three"]
+
+
 def test_a_title_does_not_compete_with_the_name_of_what_it_tests(repo, project):
     repo.write("cart.js", "export class Cart { addLine() {} }")
     repo.write("cart.test.js", "describe('Cart.addLine', () => { it('addLine', () => {}); });")

@@ -19,6 +19,8 @@ _COMMON_WORDS = ("bench", "context", "module", "specify", "suite")
 _OWN_RUNNER = re.compile(
     rb"\b(?:test|it) as (\w+)|\b(?:const|let) (\w+) = (?:\w+\.extend[(<]|.{0,200}\b(?:describe|it|test)\.skip\b)"
 )
+_RUNNER_STEPS = 10
+"""The most names and calls before a title, as in `test.concurrent.each(rows)("…")`."""
 _TEST_LIBRARIES = ("Deno", "QUnit", "t", "tap", "vitest")
 _TEST_MODIFIERS = words(
     "concurrent describe each fail failing fails fixme for if ignore only parallel prop runIf sequential serial "
@@ -53,14 +55,23 @@ def _is_wrapped_export(definition: Definition) -> bool:
 
 def _is_test(definition: Definition, source: bytes) -> bool:
     """`test.describe.only` and `it.each(rows)` declare tests, and `test.step` and `it("…", fn).timeout` do not."""
+    if "commented" in definition.captures and first(definition.node) != definition.name_node:
+        return False
     chain: list[str] = []
+    definition.node = definition.node.parent or definition.node
     callee = definition.node.child_by_field_name("function")
-    while callee and len(chain) < limits.EXPRESSION_DEPTH:
+    for _ in range(_RUNNER_STEPS):
+        if not callee:
+            break
         if callee.type == "call_expression":
             callee = callee.child_by_field_name("function")
         else:
             chain.insert(0, text_of(callee.child_by_field_name("property") or callee))
             callee = callee.child_by_field_name("object")
+    if callee or not chain or ("todo" in definition.captures and chain[-1] != "todo"):
+        return False
+    if "deno" in definition.captures and chain[:2] != ["Deno", "test"]:
+        return False
     if chain[0] in _TEST_LIBRARIES and len(chain) > 1:
         del chain[0]
     if chain[0] in _COMMON_WORDS and "string" not in definition.name_node.type:

@@ -1,22 +1,18 @@
 ; What may be a test, a wrapped export, a store's action or a router's procedure. `inline.py` decides.
 
 ; Deno.test({name: "…"}), Deno.test(function name() {}), it("…", fn), it("…", wrap(fn)), it("…", named), it.todo("…")
-(call_expression
-  function: (member_expression) @_runner
-  arguments: (arguments . [
-    (object (pair key: (_) @_key value: (_) @name) (#eq? @_key "name"))
-    (function_expression name: (_) @name)])
-  (#match? @_runner "^Deno\\.test")) @definition.test @inline
-(call_expression
-  arguments: (arguments
-    . [(string) (template_string) (identifier) (member_expression) (binary_expression) (call_expression)] @name
-    [(arrow_function) (function_expression)])) @definition.test @inline
-(call_expression
-  arguments: (arguments . [(string) (template_string)] @name . [(call_expression) (identifier)])) @definition.test @inline
-(call_expression
-  function: (member_expression property: (_) @_todo)
-  arguments: (arguments . [(string) (template_string)] @name .)
-  (#eq? @_todo "todo")) @definition.test @inline
+; These start at the arguments: a pattern that starts at the call stays open through a whole chain of calls.
+(arguments . [
+  (object (pair key: (_) @_key value: (_) @name) (#eq? @_key "name"))
+  (function_expression name: (_) @name)] @deno) @definition.test @inline
+(arguments
+  . [(string) (template_string) (identifier) (member_expression) (binary_expression) (call_expression)] @name
+  [(arrow_function) (function_expression)]) @definition.test @inline
+(arguments . [(string) (template_string)] @name . [(call_expression) (identifier)]) @definition.test @inline
+(arguments . [(string) (template_string)] @name @todo .) @definition.test @inline
+(arguments
+  (comment) . [(string) (template_string)] @name @commented
+  [(arrow_function) (function_expression) (call_expression) (identifier)]) @definition.test @inline
 
 ; exports.name = wrap(async () => …), and the same as an entry of module.exports.
 (assignment_expression
