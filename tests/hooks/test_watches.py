@@ -1,9 +1,11 @@
 """Hooks judge a note again only after a change near its code. They must still know where that code is."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 from hook_events import Conversation
-from support import note_file
+from support import home, note_file
 
 FAR = "".join(f"\n\ndef step_{number}(value):\n    return value + {number}\n" for number in range(30))
 LEDGER = f"""RATE = 3
@@ -53,3 +55,22 @@ def test_a_note_that_was_edited_in_place_is_read_again_at_the_next_prompt(repo, 
     file.write_text(file.read_text().replace("---\n", "---\ntriggers:\n- command: npm\n", 1))
     talk.prompt("Rename the dashboard")
     assert note in talk.shell("npm install")
+
+
+def test_nothing_that_was_watched_for_a_note_stays_once_it_is_forgotten(repo, project):
+    repo.write("ledger.py", LEDGER)
+    repo.commit()
+    note = project.memorize("A charge is never rounded for Contoso.", anchors=["charge"]).memory.id
+
+    def watches():
+        found = []
+        for file in home().rglob("*.sqlite*"):
+            if not file.name.endswith(("-wal", "-shm")):
+                with closing(sqlite3.connect(file)) as cache:
+                    found += cache.execute("SELECT value FROM entries WHERE space LIKE '%watches%'")
+        return [value for (value,) in found if note.encode() in value]
+
+    assert note in Conversation(repo).edit("ledger.py", "return total", "return total  # In cents.")
+    assert watches()
+    project.forget(memory_id=note, confirm=True)
+    assert not watches()

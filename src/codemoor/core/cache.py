@@ -27,6 +27,9 @@ from codemoor.core.storage import delete_leftovers, make_private_folder, try_loc
 
 _Rows = list[tuple[Any, ...]]
 
+POOLED = "pooled:"
+"""Starts the name of a space whose values each hold something of several notes."""
+
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, space TEXT NOT NULL, key NOT NULL, written INTEGER NOT NULL,
@@ -102,12 +105,16 @@ class Cache:
         self._write("DELETE FROM entries WHERE serial = ?", unused)
 
     def erase(self, keys: Sequence[Any]) -> None:
-        """Removes the keys from every space, and their values from the disk, write-ahead log included."""
+        """Removes the keys from every space, and their values from the disk, write-ahead log included.
+
+        Pooled spaces are emptied, since no key tells which of their values to remove.
+        """
         self._delete_other_versions(keep=0)  # They may hold the same text under a key that it no longer has.
         spaces = self._read("SELECT DISTINCT space FROM entries", [])
         self._write(
             "DELETE FROM entries WHERE space = ? AND key = ?", [(*space, key) for space in spaces for key in keys]
         )
+        self._write("DELETE FROM entries WHERE space = ?", [one for one in spaces if str(one[0]).startswith(POOLED)])
         self._read("PRAGMA wal_checkpoint(TRUNCATE)", [])
         self._delete_set_aside()
 

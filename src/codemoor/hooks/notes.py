@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from codemoor.core.cache import Cache
+from codemoor.core.cache import POOLED, Cache
 from codemoor.core.config import Config
 from codemoor.core.errors import Notices
 from codemoor.core.freshness import Signature, signature, unchanged
@@ -69,7 +69,7 @@ class CachedNotes:
         self._cache = Cache(config.notes_cache, Notices())
         self._notes_space, self._catalogue_space = f"hook notes:{cache_version()}", f"catalogue:{cache_version()}"
         self._rules_space = f"hook rules:{cache_version()}:{checkout.root.as_uri()}"
-        self._watches_space = f"watches:{cache_version()}"
+        self._watches_space = f"{POOLED}watches:{cache_version()}"
         self._followed = FollowedAnchors(self._cache, checkout.root)
         self._notes: dict[str, _CachedNote] = {}
         self._trails: dict[Stamp, Trail] = {}
