@@ -8,7 +8,7 @@ from support import RawServer, configure, ids, note_file, stored_bytes
 
 import codemoor
 from codemoor import InputError
-from codemoor.core.masking import mask
+from codemoor.core.masking import mask, mask_literals
 
 PASSWORD = "Xk29fjq" + "Lm3pz"
 STRIPE = "sk_live_" + "4eC9" * 6
@@ -229,3 +229,9 @@ def test_no_secret_of_an_ingested_file_reaches_the_repository(repo, project):
     assert len(files) == len(forms)
     assert PASSWORD.lower() not in shared.lower()
     assert PASSWORD.lower().encode() not in stored_bytes().lower()
+
+
+def test_a_constant_shows_its_requirements_and_hides_its_passwords():
+    shown = "['h2>=3.0,<4.0', 'urllib3<2', 'PyYAML==6.0.1', 'boto3[crt]~=1.34', 'web3!=6.0.0b1', 'd3-geo@^3.1.0']"
+    assert mask_literals(mask(shown, strict=True)) == shown
+    assert mask_literals(f"['{PASSWORD}', 'ILoveParis<3', 'Summer@2024']") == "['[secret]', '[secret]', '[secret]']"

@@ -18,6 +18,12 @@ _compiled = cache(re.compile)
 
 _SHORTEST, _JUDGED = 6, 64
 _LINES_ABOVE, _LINES_BELOW, _LINES_OF_A_KEY = 20, 2, 400
+# A package with its versions: `h2>=3.0,<4.0`, `urllib3<2`, `@scope/name@^1.2`.
+_REQUIREMENT = (
+    r"(?:[A-Za-z][\w.-]*(?:\[[\w,-]+\])?(?=.*[=.,])|[a-z][a-z\d_-]*)"
+    r"(?:,?(?:[<>]=?|[~=!]=)\d{1,4}(?:\.[\d*]{1,8})*(?:(?:a|b|rc|\.dev|\.post)\d+)?)+;?"
+    r"|@?[a-z][a-z\d/._-]*@[\^~v]?\d+(?:\.\d+){1,2}"
+)
 
 
 def mask(text: str, strict: bool = False) -> str:
@@ -55,6 +61,8 @@ def mask_literals(code: str) -> str:
 
 
 def _may_be_a_value(literal: str) -> bool:
+    if re.fullmatch(_REQUIREMENT, literal):
+        return False
     is_passphrase = re.fullmatch(r"(?:[a-z]{4,}[-_]){2,}\d{2,}", literal)
     return bool(is_passphrase) or (bool(re.search(r"\d", literal)) and _is_secret(literal, _SECRET, is_literal=False))
 
