@@ -221,3 +221,63 @@ def test_what_a_library_may_supply_is_only_mentioned(repo, project):
     assert not review.left_behind
     assert "full_name at users.py:18" in review.warnings[0]
     assert "shop.rb::buy" in [node.id for node in review.affected]
+
+
+def test_a_csharp_call_is_left_behind_when_no_method_takes_its_arguments(repo, project):
+    repo.write(
+        "Till.cs",
+        """
+        namespace Shop;
+        class Drawer { }
+        class Till : Drawer {
+            public void Add(int cents) { Log(); }
+            public void Add(string code, int count) { }
+            private void Log() { }
+            public static void Reset() { }
+        }
+        static class Extras {
+            public static void Print(this Till till) { }
+        }
+        class Tape : System.IO.StringWriter {
+            public void Flush() { }
+        }
+        partial class Screen {
+            public void Draw() { }
+        }
+        """,
+    )
+    repo.write(
+        "Sale.cs",
+        """
+        namespace Shop;
+        class Sale {
+            void Run(Till till, Tape tape, Screen screen) {
+                till.Add(1);
+                till.Add("a", 2);
+                till.Print();
+                Till.Reset();
+                tape.Flush();
+                screen.Draw();
+            }
+        }
+        """,
+    )
+    repo.commit()
+
+    def after(old, new):
+        return edit(repo, project, "Till.cs", old, new)
+
+    assert after("int cents", "int cents, int tax, int tip") == ["Sale.cs:4"]
+    assert after("public void Add(int cents) { Log(); }", "") == ["Sale.cs:4"]
+    assert after("this Till till", "this Till till, int copies") == ["Sale.cs:6"]
+    assert after("Reset()", "Restart()") == ["Sale.cs:7"]
+    assert after("void Log()", "void Log(int level)") == ["Till.cs:4"]
+    assert after("int cents", "long cents, int tax = 0") == []
+    assert after("int cents", "params int[] cents") == []
+    assert after("this Till till", "this Drawer drawer, int copies = 1") == []
+    assert after("void Print(this Till till)", "void Print<T>(this T till)") == []
+    assert after("void Log() { }", "System.Action Log { get; }") == []
+    assert after("void Log() { }", "System.Action Log;") == []
+    assert after("void Reset() { }", "System.Action Reset = () => { };") == []
+    assert after("public void Flush() { }", "") == []
+    assert after("public void Draw() { }", "") == []

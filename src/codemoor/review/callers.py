@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
 from codemoor.code.graph.resolver import ProjectFacts, Resolver, Value
+from codemoor.code.graph.static import resolver_for
 from codemoor.code.graph.store import GraphView, project_facts
 from codemoor.code.index import Located
 from codemoor.notes.change import Change
@@ -21,6 +22,7 @@ from codemoor.syntax.links import (
     Call,
     Expression,
     Facts,
+    Invoked,
     MemberOf,
     Module,
     Name,
@@ -28,6 +30,7 @@ from codemoor.syntax.links import (
 )
 from codemoor.syntax.records import FUNCTION_KINDS, Symbol, node_id
 from codemoor.syntax.semantics import semantics_of
+from codemoor.syntax.static import PARTS, method_name
 
 # Every object has these, or gets them from a derive or an annotation.
 _BUILT_IN_MEMBER = re.compile(
@@ -69,8 +72,9 @@ class _CallerCheck:
         for path, facts in self._now.facts.items() if reasons else ():
             if path in self._damaged or not (uses := _uses(facts, names)):
                 continue
-            resolver = Resolver(self._now, path)
-            lost = [use for use in uses if self._is_missing(resolver, path, use.callee)]
+            resolver = resolver_for(self._now, path)
+            is_lost = self._lacks_method if resolver.semantics.binds_statically else self._is_missing
+            lost = [use for use in uses if is_lost(resolver, path, use.callee)]
             if not lost:
                 continue
             meant = self._meant(path, names, reasons)
@@ -122,7 +126,7 @@ class _CallerCheck:
         project = self._then
         if path not in project.facts:
             project = project._replace(facts={**project.facts, path: self._now.facts[path]})
-        resolver, meant = Resolver(project, path), {}
+        resolver, meant = resolver_for(project, path), {}
         for use in _uses(project.facts[path], names):
             values = resolver.evaluate(path, use.callee)
             ids = [*resolver.ids(values), *(file for value in values for file in value.files)]
@@ -152,6 +156,22 @@ class _CallerCheck:
                 return not is_found and name not in resolver.semantics.built_ins
         return False
 
+    def _lacks_method(self, resolver: Resolver, path: str, call: Expression) -> bool:
+        """Where types choose the method. Only calls count: any namespace in use may supply the name of a type."""
+        if not isinstance(call, Invoked) or any(one.path for one in resolver.evaluate(path, call)):
+            return False
+        name = method_name(call.name, len(call.arguments))
+        if call.receiver is None:
+            around = (Value("definition", path, one) for one in _scopes_around(self._now.facts[path], call.scope))
+            owners = tuple(one for one in around if resolver.kind(one) in ("class", "interface"))
+            is_lost = self._is_missing(resolver, path, Name(call.scope, name))
+        else:
+            owners = resolver.settled(resolver.evaluate(path, call.receiver))
+            is_lost = bool(owners) and all(self._lacks(resolver, one, name) for one in owners)
+        # A field of that name may hold a delegate.
+        namesakes = (one for owner in owners for one in resolver.member(owner, call.name))
+        return is_lost and all(resolver.kind(one) == "function" for one in namesakes)
+
     def _lacks(self, resolver: Resolver, owner: Value, name: str) -> bool:
         if resolver.member(owner, name):
             return False
@@ -180,6 +200,8 @@ class _CallerCheck:
         own = [one for one in (definition, *resolver.ancestors(definition)) if one.path]
         for holder in (*own, *resolver.extensions(definition)):
             if holder.path in self._damaged or self._makes_members(holder.path):
+                return True
+            if resolver.entry(holder.path, holder.scope, PARTS):  # Another part may be generated.
                 return True
             for base in (one for relation in relations for one in resolver.entry(holder.path, holder.scope, relation)):
                 is_empty = isinstance(base, (Name, MemberOf)) and base.name in _EMPTY_BASES

@@ -17,8 +17,7 @@ from codemoor.code.graph.resolver import (
     name_of,
     union,
 )
-from codemoor.code.graph.static import StaticResolver
-from codemoor.syntax.languages import family_of
+from codemoor.code.graph.static import resolver_for
 from codemoor.syntax.links import (
     EXTENDS,
     FILE,
@@ -43,7 +42,6 @@ from codemoor.syntax.links import (
 )
 from codemoor.syntax.modules import Files
 from codemoor.syntax.records import Symbol, node_id
-from codemoor.syntax.semantics import semantics_of
 
 EdgeType = Literal["contains", "imports", "calls", "references", "extends", "implements"]
 _RELATIONS: dict[str, EdgeType] = {EXTENDS: "extends", IMPLEMENTS: "implements"}
@@ -85,8 +83,7 @@ class _Linker:
         self._path = path
         self._facts = project.facts[path]
         self._symbols = symbols
-        resolver = StaticResolver if semantics_of(family_of(path)).binds_statically else Resolver
-        self._resolver = resolver(project, path)
+        self._resolver = resolver_for(project, path)
         self._lines: dict[tuple[str, str, EdgeType], dict[int, bool]] = {}
         self._loose: list[LooseCall] = []
 

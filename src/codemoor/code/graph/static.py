@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from enum import IntEnum
 from itertools import count, takewhile
 
-from codemoor.code.graph.resolver import HOLDER_KINDS, OUTSIDE, UNKNOWN, Resolver, Value, Values, union
+from codemoor.code.graph.resolver import HOLDER_KINDS, OUTSIDE, UNKNOWN, ProjectFacts, Resolver, Value, Values, union
 from codemoor.syntax import links
+from codemoor.syntax.languages import family_of
 from codemoor.syntax.links import FILE, SHARED, WILDCARDS, Expression, Invoked, takes
+from codemoor.syntax.semantics import semantics_of
 from codemoor.syntax.static import (
     CONVERTS,
     EXPLICIT,
@@ -403,6 +405,11 @@ class StaticResolver(Resolver):
         if given.path:
             return any(not one.path for one in self.ancestors(given._replace(kind="definition")))
         return not (_keyword(given) and declared.kind in ("list", "map") and _keyword(declared.items[0]) != "char")
+
+
+def resolver_for(project: ProjectFacts, path: str) -> Resolver:
+    resolver = StaticResolver if semantics_of(family_of(path)).binds_statically else Resolver
+    return resolver(project, path)
 
 
 def _as_list(holder: Value) -> Value:
