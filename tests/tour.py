@@ -75,7 +75,7 @@ class Tour(Folder):
             "view_signatures": ({"files": "src"}, "dedupe_key"),
             "graphrag": ({"operation": "search", "query": "close_day"}, "cron.rs"),
             "drift": ({}, "requests"),
-            "review": ({"since": "HEAD"}, "since HEAD"),
+            "review": ({"since": "HEAD"}, "left_behind"),
             "memorize": ({"content": "Finance reads the totals at six", "related_to": f"{note}:extends"}, note),
             "remember": ({"query": "may the settlement code go?"}, note),
             "verify": ({}, note),
@@ -85,7 +85,8 @@ class Tour(Folder):
         with RawServer(self) as server:
             assert {tool["name"] for tool in server.ask("tools/list")["tools"]} == set(calls)
             for tool, (arguments, expected) in calls.items():
-                assert expected in json.dumps(server.call(tool, **arguments)), tool
+                reply = json.dumps(server.call(tool, **arguments))
+                assert expected in reply, (tool, reply)
         self.used.add("mcp")
 
     def _hooks(self):
