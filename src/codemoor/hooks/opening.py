@@ -11,6 +11,7 @@ from codemoor.hooks.notes import CachedNotes, pending_states
 from codemoor.hooks.session import Session
 from codemoor.notes.claims import is_rule
 from codemoor.notes.model import Note
+from codemoor.notes.store.merge import conflicting_versions
 
 _GOALS = 3
 _TITLES_SHARE_OF_BUDGET = 0.2
@@ -64,6 +65,8 @@ def _titles(others: list[Note], notes: CachedNotes, room: float) -> Iterator[tup
             continue
         shown = _shown(note, notes)
         marks = [shown.warning, "from the repository" if shown.is_shared else ""]
+        if conflicting_versions(note):
+            marks.append("CONFLICTING EDITS")
         line = " ".join(
             ("-", note.id, *(f"[{mark}]" for mark in marks if mark), as_data(note.title, _TITLE_CHARACTERS))
         )
