@@ -19,8 +19,8 @@ from harness.packages import WORK, fetch
 
 LONGEST_HIT = 80
 _QUERIES_PER_CODE_BASE, _NAMES_PER_CODE_BASE = 100, 25
-_QUESTIONS = Path(__file__).parent.parent / "data" / "questions"
-_CORPORA = Path(__file__).parent.parent / "data" / "search_corpora.tsv"
+_DATA = Path(__file__).parent.parent / "data"
+_CORPORA = _DATA / "search_corpora.tsv"
 """For each code base its package. `package_folder` is put at `label_folder`, and `benchmark_root` is indexed."""
 # Registry, package, version, folder.
 _DOCUMENTED = {
@@ -46,6 +46,7 @@ class Span(NamedTuple):
 class Query(NamedTuple):
     text: str
     targets: list[Span]
+    kind: str = ""
 
 
 class CodeBase(NamedTuple):
@@ -115,14 +116,14 @@ def name_queries() -> list[CodeBase]:
     return bases
 
 
-def question_queries() -> list[CodeBase]:
-    """Plain-language questions, model-labelled with the symbols that answer them."""
+def question_queries(name: str = "questions") -> list[CodeBase]:
+    """Plain-language questions, model-labelled with the lines that answer them. A third column is the kind."""
     bases = []
-    for file in sorted(_QUESTIONS.glob("*.tsv")):
+    for file in sorted((_DATA / name).glob("*.tsv")):
         header, *lines = (line.split("\t") for line in file.read_text(encoding="utf-8").splitlines())
         registry, package, version, folder = header[1:]
-        root = fetch(registry, package, version) / folder
-        bases.append(CodeBase(file.stem, root, [Query(text, _targets(spans, "")) for text, spans in lines]))
+        queries = [Query(text, _targets(spans, ""), *kind) for text, spans, *kind in lines]
+        bases.append(CodeBase(file.stem, fetch(registry, package, version) / folder, queries))
     return bases
 
 
