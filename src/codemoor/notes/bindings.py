@@ -7,6 +7,7 @@ from codemoor.anchors.records import AnchorState, is_alarm
 from codemoor.core.text import counted
 from codemoor.evidence.records import Assessment
 from codemoor.notes.context import Context
+from codemoor.notes.model import Note
 from codemoor.notes.status import assess_note, locate_note
 from codemoor.notes.store.folder import Entry
 from codemoor.syntax.records import symbol_id
@@ -43,10 +44,16 @@ class Bindings:
     @property
     def doubtful(self) -> dict[str, Assessment]:
         """The changed and the stale notes. A search or a recall needs none of this, so a refresh leaves it undone."""
-        for note_id, known in self._known.items():
-            if note_id not in self._assessed:
-                self._assessed[note_id] = assess_note(self._context, known.entry.note)
-        return {note_id: one for note_id, one in self._assessed.items() if is_alarm(one.status)}
+        assessed = {note_id: self.assessment(known.entry.note) for note_id, known in self._known.items()}
+        return {note_id: one for note_id, one in assessed.items() if is_alarm(one.status)}
+
+    def assessment(self, note: Note) -> Assessment:
+        """That of a bound note is kept until the note or any code changes."""
+        if note.id not in self._known:
+            return assess_note(self._context, note)
+        if note.id not in self._assessed:
+            self._assessed[note.id] = assess_note(self._context, note)
+        return self._assessed[note.id]
 
     def refresh(self) -> None:
         context = self._context

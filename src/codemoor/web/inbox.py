@@ -15,7 +15,7 @@ from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note
-from codemoor.notes.status import anchors_of, assess_note, is_in_conflict
+from codemoor.notes.status import anchors_of, is_in_conflict
 from codemoor.notes.store.merge import conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
@@ -68,7 +68,7 @@ def _inbox_page(context: Context, params: Params) -> View:
         waiting = in_order(proposals)
     bindings = context.service(Bindings)
     doubtful = doubtful_items(context)
-    assessments = {note: assess_note(context, note) for note in _with_code(context)}
+    assessments = {note: bindings.assessment(note) for note in _with_code(context)}
     unknown = sorted(_unknown(assessments), key=lambda item: (item.place, item.key))
     everything = [
         *_edited_twice(context.store),
