@@ -1,5 +1,6 @@
 """The outlines of all files, joined into arrays for scoring. Chunks are numbered file after file, by path."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
@@ -8,24 +9,72 @@ from numpy.typing import NDArray
 
 from codemoor.code.outline import Chunk, Outline, Role
 from codemoor.code.paths import PathInfo, path_info
-from codemoor.retrieval.keywords import Positions, Postings, Scores, WordMatch
+from codemoor.retrieval.keywords import InvertedIndex, Positions, Scores, WordMatch
+from codemoor.retrieval.vectors import Rows, VectorStore
 from codemoor.syntax.languages import modes_of
 from codemoor.syntax.records import Symbol
 
 _SUBSTANTIAL = 500
 _DOCUMENT_PENALTY = 0.6
+# The properties that loop over the files. `updated` carries them over, so each may depend on its own file alone.
+# The others are computed again, and must be whole-array arithmetic on these.
+_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys")
+_PER_FILE = ("defined", "stems", "path_keys", "_is_code", "_is_sideline", "_has_version", "_modes")
+_MODES = ("code", "docs", "text")
+# An update leaves the old entries in the inverted indexes. After this many chunks, they are built anew.
+_MOST_UPDATED_CHUNKS = 50_000
 
 
 class Corpus:
+    """It never changes: `updated` makes a new one."""
+
     def __init__(self, outlines: Mapping[str, Outline]) -> None:
         self.paths = sorted(path for path, outline in outlines.items() if outline.chunk_keys)
         self.outlines = [outlines[path] for path in self.paths]
         self.sizes = np.array([len(outline.chunk_keys) // 8 for outline in self.outlines], np.intp)
-        self.starts: Positions = self.sizes.cumsum() - self.sizes
-        self.file_of: Positions = np.repeat(np.arange(len(self.paths)), self.sizes)
+        self._rows: dict[tuple[VectorStore, bool], Rows] = {}
+        self._updated_chunks = 0
+
+    def updated(self, changed: Collection[str], outlines: Mapping[str, Outline]) -> "Corpus":
+        """The corpus without the `changed` files, and with the `outlines` of those among them that are still there."""
+        added, new = Corpus(outlines), Corpus({})
+        gone = sorted(file for path in {*changed, *outlines} if (file := self.file_at(path)) is not None)
+        new.paths, new.outlines = self.paths.copy(), self.outlines.copy()
+        for file in reversed(gone):
+            del new.paths[file], new.outlines[file]
+        places = [bisect_left(new.paths, path) for path in added.paths]
+        for file, place in reversed(list(enumerate(places))):
+            new.paths.insert(place, added.paths[file])
+            new.outlines.insert(place, added.outlines[file])
+        # Where each file and each chunk comes from, counting through this corpus and then through the added one.
+        kept = np.delete(np.arange(len(self.paths)), gone)
+        files = np.insert(kept, places, len(self.paths) + np.arange(len(places)))
+        new.sizes = np.concatenate([self.sizes, added.sizes])[files]
+        old_starts = np.concatenate([self.starts, added.starts + len(self)])[files]
+        chunks = np.repeat(old_starts - new.starts, new.sizes) + np.arange(len(new))
+        if self._updated_chunks + len(added) <= _MOST_UPDATED_CHUNKS:
+            new._updated_chunks = self._updated_chunks + len(added)
+            self._carry_over(new, added, _PER_CHUNK, chunks)
+            self._carry_over(new, added, _PER_FILE, files)
+            self._carry_rows_over(new, added, chunks, files)
+        return new
 
     def __len__(self) -> int:
         return len(self.file_of)
+
+    @cached_property
+    def starts(self) -> Positions:
+        """The position of each file's first chunk."""
+        starts: Positions = self.sizes.cumsum() - self.sizes
+        return starts
+
+    @cached_property
+    def file_of(self) -> Positions:
+        return np.repeat(np.arange(len(self.paths)), self.sizes)
+
+    def file_at(self, path: str) -> int | None:
+        file = bisect_left(self.paths, path)
+        return file if self.paths[file : file + 1] == [path] else None
 
     def locate(self, position: int) -> tuple[str, Outline, Chunk]:
         file = self.file_of[position]
@@ -37,47 +86,53 @@ class Corpus:
 
     def allowed(self, mode: str, files: Collection[str] | None) -> Scores:
         """For each file 1 when the mode covers it and it is among `files`, else 0."""
-        if mode == "all" and files is None:
-            return np.ones(len(self.paths), np.float32)
-        passes = ((mode == "all" or mode in modes_of(path)) and (files is None or path in files) for path in self.paths)
-        return np.fromiter(passes, np.float32, len(self.paths))
+        allowed = np.ones(len(self.paths), np.float32)
+        if mode != "all":
+            allowed *= self._modes[:, _MODES.index(mode)]
+        if files is not None:
+            allowed *= np.fromiter(map(files.__contains__, self.paths), np.bool_, len(self.paths))
+        return allowed
 
     @cached_property
-    def bodies(self) -> Postings:
-        return Postings([outline.bodies for outline in self.outlines])
+    def bodies(self) -> InvertedIndex:
+        return InvertedIndex([outline.bodies for outline in self.outlines])
 
     @cached_property
-    def names(self) -> Postings:
-        return Postings([outline.names for outline in self.outlines])
+    def names(self) -> InvertedIndex:
+        return InvertedIndex([outline.names for outline in self.outlines])
 
     @cached_property
-    def defined(self) -> Postings:
-        return Postings([outline.defined for outline in self.outlines])
+    def own_names(self) -> InvertedIndex:
+        return InvertedIndex([outline.own_names for outline in self.outlines])
 
     @cached_property
-    def own_names(self) -> Postings:
-        return Postings([outline.own_names for outline in self.outlines])
+    def defined(self) -> InvertedIndex:
+        return InvertedIndex([outline.defined for outline in self.outlines])
+
+    @cached_property
+    def stems(self) -> InvertedIndex:
+        return InvertedIndex([info.stem for info in self.path_infos])
 
     @cached_property
     def path_infos(self) -> list[PathInfo]:
         return list(map(path_info, self.paths))
 
-    @cached_property
-    def stems(self) -> Postings:
-        return Postings([info.stem for info in self.path_infos])
-
     def by_file(self, in_bodies: WordMatch) -> WordMatch:
         """The same match, with each file as one document."""
         matches = []
         for chunks, counts in in_bodies.matches:
-            totals = np.bincount(self.file_of[chunks], counts)
-            files = np.flatnonzero(totals)
-            matches.append((files, totals[files].astype(np.float32)))
+            totals = np.bincount(self.file_of.take(chunks), counts)
+            files = np.flatnonzero(totals > 0)
+            matches.append((files, totals.take(files).astype(np.float32)))
         return WordMatch(matches, self._file_lengths)
 
     @cached_property
+    def roles(self) -> NDArray[np.uint8]:
+        return np.frombuffer(b"".join([outline.roles for outline in self.outlines]), np.uint8)
+
+    @cached_property
     def is_function(self) -> Scores:
-        return np.asarray(self._roles == Role.FUNCTION, np.float32)
+        return np.asarray(self.roles == Role.FUNCTION.value, np.float32)
 
     @cached_property
     def substance(self) -> Scores:
@@ -90,31 +145,75 @@ class Corpus:
         return self._not_code_penalties if wanted else self._all_penalties
 
     @cached_property
+    def chunk_keys(self) -> NDArray[np.int64]:
+        return np.frombuffer(b"".join([outline.chunk_keys for outline in self.outlines]), np.int64)
+
+    @cached_property
+    def path_keys(self) -> NDArray[np.int64]:
+        return np.array([info.card_key for info in self.path_infos], np.int64)
+
+    @cached_property
     def card_keys(self) -> NDArray[np.int64]:
         """The keys of the vectors: one for each chunk, then one for each file's path."""
-        of_chunks = np.frombuffer(b"".join([outline.chunk_keys for outline in self.outlines]), np.int64)
-        return np.append(of_chunks, np.array([info.card_key for info in self.path_infos], np.int64))
+        return np.append(self.chunk_keys, self.path_keys)
+
+    def rows(self, store: VectorStore, with_paths: bool = True) -> Rows:
+        """The rows of `card_keys` in the store, or of `chunk_keys` alone."""
+        if (store, with_paths) not in self._rows:
+            self._rows[store, with_paths] = Rows(store, self.card_keys if with_paths else self.chunk_keys)
+        return self._rows[store, with_paths]
+
+    def _carry_over(self, new: "Corpus", added: "Corpus", properties: tuple[str, ...], sources: Positions) -> None:
+        for name in properties:
+            known = vars(self).get(name)
+            if isinstance(known, InvertedIndex):
+                setattr(new, name, known.updated(getattr(added, name), sources))
+            elif known is not None:
+                setattr(new, name, np.concatenate([known, getattr(added, name)]).take(sources, axis=0))
+
+    def _carry_rows_over(self, new: "Corpus", added: "Corpus", chunks: Positions, files: Positions) -> None:
+        for (store, with_paths), rows in self._rows.items():
+            if with_paths:
+                of_chunks = np.where(chunks < len(self), chunks, chunks + len(self.paths))
+                of_paths = len(self) + np.where(files < len(self.paths), files, files + len(added))
+                new._rows[store, True] = rows.updated(added.card_keys, np.concatenate([of_chunks, of_paths]))
+            else:
+                new._rows[store, False] = rows.updated(added.chunk_keys, chunks)
 
     @cached_property
     def _file_lengths(self) -> Scores:
         return np.add.reduceat(self.bodies.lengths, self.starts)
 
     @cached_property
-    def _roles(self) -> NDArray[np.uint8]:
-        return np.frombuffer(b"".join([outline.roles for outline in self.outlines]), np.uint8)
+    def _modes(self) -> NDArray[np.bool_]:
+        covered = [mode in modes for modes in map(modes_of, self.paths) for mode in _MODES]
+        return np.array(covered, np.bool_).reshape(-1, len(_MODES))
+
+    @cached_property
+    def _is_code(self) -> NDArray[np.bool_]:
+        return np.array([info.is_code for info in self.path_infos], np.bool_)
+
+    @cached_property
+    def _is_sideline(self) -> NDArray[np.bool_]:
+        return np.array([info.is_sideline for info in self.path_infos], np.bool_)
+
+    @cached_property
+    def _has_version(self) -> NDArray[np.bool_]:
+        return np.array([info.version is not None for info in self.path_infos], np.bool_)
 
     @cached_property
     def _not_code_penalties(self) -> Scores:
-        of_files = np.array([0 if info.is_code else _DOCUMENT_PENALTY for info in self.path_infos], np.float32)
-        weights: Scores = of_files[self.file_of] + (self._roles == Role.BETWEEN_SYMBOLS)
+        of_files = np.float32(_DOCUMENT_PENALTY) * ~self._is_code
+        weights: Scores = np.repeat(of_files, self.sizes) + (self.roles == Role.BETWEEN_SYMBOLS.value)
         return weights
 
     @cached_property
     def _all_penalties(self) -> Scores:
-        newest = dict(sorted(info.version for info in self.path_infos if info.version))
-        of_files = [
-            info.is_sideline or bool(info.version and info.version[1] < newest[info.version[0]])
-            for info in self.path_infos
-        ]
-        weights: Scores = self._not_code_penalties + (np.array(of_files)[self.file_of] | (self._roles == Role.TEST))
+        versioned = np.flatnonzero(self._has_version)
+        versions = [version for file in versioned.tolist() if (version := path_info(self.paths[file]).version)]
+        newest = dict(sorted(set(versions)))
+        of_files = self._is_sideline.copy()
+        of_files[versioned] |= np.array([number < newest[folder] for folder, number in versions], np.bool_)
+        is_sideline = np.repeat(of_files, self.sizes) | (self.roles == Role.TEST.value)
+        weights: Scores = self._not_code_penalties + is_sideline
         return weights

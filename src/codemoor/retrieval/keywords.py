@@ -1,10 +1,8 @@
-"""BM25 over packed terms, and the blend of it with similarity by which passages are ranked.
+"""BM25 over packed terms, and the blend of it with similarity by which passages are ranked."""
 
-There is no inverted index to build or to keep fresh: comparing one term with every posting of a large repository takes
-a fraction of a millisecond.
-"""
-
+import copy
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -21,6 +19,10 @@ Positions = NDArray[np.intp]
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 _SHORTLIST = 200
 _COVERAGE, _COVERAGE_AS_EVIDENCE = 0.1, 0.4
+# An entry of an inverted index is 64 bits: the term, the document's slot, and how often the term is in it.
+_TERM_SHIFT, _SLOT_SHIFT = 32, 6
+_HIGHEST_COUNT = (1 << _SLOT_SHIFT) - 1
+_GONE = -1
 
 
 class Background(NamedTuple):
@@ -34,31 +36,17 @@ class Background(NamedTuple):
 NO_BACKGROUND = Background(0, {})
 
 
-class Postings:
-    """The terms of many documents in one array. Documents are numbered in the order of the bags."""
+class Documents(ABC):
+    """Bags of terms that can be searched. They are numbered in the order in which they were given."""
 
-    def __init__(self, bags: Sequence[Bags]) -> None:
-        self._terms = np.zeros(0, np.uint32)
-        self._counts = np.zeros(0, np.uint8)
-        self._ends: Positions = np.zeros(0, np.intp)
-        self.lengths: Scores = np.zeros(0, np.float32)
-        self.extend(bags)
-
-    def extend(self, bags: Sequence[Bags]) -> None:
-        ends = np.frombuffer(b"".join([bag.sizes for bag in bags]), np.uint32).cumsum(dtype=np.intp)
-        lengths = np.frombuffer(b"".join([bag.lengths for bag in bags]), np.uint32)
-        self._ends = np.append(self._ends, ends + len(self._terms))
-        self.lengths = np.append(self.lengths, lengths.astype(np.float32))
-        self._terms = np.frombuffer(b"".join([self._terms.data, *[bag.terms for bag in bags]]), np.uint32)
-        self._counts = np.frombuffer(b"".join([self._counts.data, *[bag.counts for bag in bags]]), np.uint8)
+    lengths: Scores
 
     def __len__(self) -> int:
         return len(self.lengths)
 
+    @abstractmethod
     def find(self, term: int) -> tuple[Positions, Scores]:
-        """The documents that hold the term, and how often each does."""
-        found = (self._terms == term).nonzero()[0]
-        return self._ends.searchsorted(found, side="right"), self._counts[found].astype(np.float32)
+        """The documents that hold the term, in order, and how often each does."""
 
     def search(self, terms: Sequence[int], background: Background = NO_BACKGROUND) -> "WordMatch":
         elsewhere = [background.holding.get(term, 0) for term in terms]
@@ -74,8 +62,80 @@ class Postings:
         return matched
 
 
+class Postings(Documents):
+    """The terms of all documents in one array. It costs nothing to build, and each term is compared with all of it."""
+
+    def __init__(self, bags: Sequence[Bags]) -> None:
+        self._terms = np.zeros(0, np.uint32)
+        self._counts = np.zeros(0, np.uint8)
+        self._ends: Positions = np.zeros(0, np.intp)
+        self.lengths = np.zeros(0, np.float32)
+        self.extend(bags)
+
+    def extend(self, bags: Sequence[Bags]) -> None:
+        ends = np.frombuffer(b"".join([bag.sizes for bag in bags]), np.uint32).cumsum(dtype=np.intp)
+        self._ends = np.append(self._ends, ends + len(self._terms))
+        self.lengths = np.append(self.lengths, _lengths(bags))
+        self._terms = np.frombuffer(b"".join([self._terms.data, *[bag.terms for bag in bags]]), np.uint32)
+        self._counts = np.frombuffer(b"".join([self._counts.data, *[bag.counts for bag in bags]]), np.uint8)
+
+    def find(self, term: int) -> tuple[Positions, Scores]:
+        found = (self._terms == term).nonzero()[0]
+        return self._ends.searchsorted(found, side="right"), self._counts[found].astype(np.float32)
+
+
+class InvertedIndex(Documents):
+    """Entries sorted by term, for documents that are many and are searched often.
+
+    A document keeps its slot while its position changes, so a change rewrites none of the first entries. Those of later
+    documents are in a second, short array.
+    """
+
+    def __init__(self, bags: Sequence[Bags]) -> None:
+        self.lengths = _lengths(bags)
+        sizes = np.frombuffer(b"".join([bag.sizes for bag in bags]), np.uint32)
+        counts = np.frombuffer(b"".join([bag.counts for bag in bags]), np.uint8)
+        self._first = np.frombuffer(b"".join([bag.terms for bag in bags]), np.uint32).astype(np.uint64)
+        self._first <<= _TERM_SHIFT
+        self._first |= np.repeat(np.arange(len(sizes), dtype=np.uint32) << _SLOT_SHIFT, sizes)
+        self._first |= np.minimum(counts, _HIGHEST_COUNT)
+        self._first.sort()
+        self._later = self._first[:0]
+        self._position_of: Positions = np.arange(len(sizes))
+
+    def updated(self, added: "InvertedIndex", sources: Positions) -> "InvertedIndex":
+        """The documents at `sources`, which counts through these documents and then through the newly built `added`."""
+        moved = np.full(len(self) + len(added) + 1, _GONE)  # The extra one, at -1, keeps what is gone gone.
+        moved[sources] = np.arange(len(sources))
+        later = np.concatenate([self._later, added._first + (len(self._position_of) << _SLOT_SHIFT)])
+        later.sort(kind="stable")  # This kind merges two sorted runs in one pass.
+        updated = copy.copy(self)
+        updated.lengths = np.concatenate([self.lengths, added.lengths]).take(sources)
+        updated._later = later
+        updated._position_of = np.concatenate([moved.take(self._position_of), moved[len(self) : -1]])
+        return updated
+
+    def find(self, term: int) -> tuple[Positions, Scores]:
+        bounds = np.array([term << _TERM_SHIFT, (term + 1 << _TERM_SHIFT) - 1], np.uint64)
+        start, end = self._first.searchsorted(bounds)
+        found = self._first[start:end].astype(np.uint32)
+        if len(self._later):
+            start, end = self._later.searchsorted(bounds)
+            found = np.concatenate([found, self._later[start:end].astype(np.uint32)])
+        documents = self._position_of.take(found >> _SLOT_SHIFT)
+        if len(self._later) or len(self._position_of) != len(self):
+            kept = np.flatnonzero(documents != _GONE)
+            kept = kept[documents[kept].argsort(kind="stable")]
+            documents, found = documents[kept], found[kept]
+        return documents, (found & _HIGHEST_COUNT).astype(np.float32)
+
+
+def _lengths(bags: Sequence[Bags]) -> Scores:
+    return np.frombuffer(b"".join([bag.lengths for bag in bags]), np.uint32).astype(np.float32)
+
+
 class WordMatch:
-    """How well each document matches the terms of a query. `matches` has what `Postings.find` gave for each term."""
+    """How well each document matches the terms of a query. `matches` has what `find` gave for each term."""
 
     def __init__(
         self,

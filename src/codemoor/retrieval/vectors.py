@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -153,6 +154,13 @@ class Rows:
     def extend(self, keys: Keys) -> None:
         self._keys = np.append(self._keys, np.asarray(keys, np.int64))
         self._rows = np.append(self._rows, self.store.rows(keys))
+
+    def updated(self, added: Keys, sources: Positions) -> Rows:
+        """The rows at `sources`, which counts through these keys and then through the `added` ones."""
+        updated = copy.copy(self)
+        updated.extend(added)
+        updated._keys, updated._rows = updated._keys.take(sources), updated._rows.take(sources)
+        return updated
 
     def current(self) -> Positions:
         if (stored := len(self.store)) != self._searched:
