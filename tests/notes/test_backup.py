@@ -321,7 +321,8 @@ def test_a_note_in_a_subfolder_is_read_edited_exported_and_forgotten(is_global, 
 
 
 @pytest.mark.parametrize("mishap", ["emptied", "set back", "set back and edited"])
-def test_a_backup_with_the_last_good_text_is_kept(mishap, project, backup, tmp_path):
+def test_a_backup_with_the_last_good_text_is_kept(mishap, project, backup, tmp_path, monkeypatch):
+    monkeypatch.setattr("codemoor.notes.model.new_id", lambda: "whbjtknvhyqj")
     note = project.memorize("The pool has 10 connections").memory.id
     first = note_file(note).read_bytes()
     for size in (20, 30):

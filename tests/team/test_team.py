@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from support import Folder, RawServer, ids, tiny_model
 
 import codemoor
 from codemoor.core.errors import CodemoorError
+from codemoor.notes.store.store import NoteStore
 from codemoor.team import exchange
 from codemoor.team.database import connect
 from codemoor.team.records import Searchable, TeamRefused, TeamUnreachable, Upload
@@ -260,6 +262,7 @@ def test_edits_by_hand_merge_from_the_version_last_synced_by_an_earlier_release(
 
 def test_a_restore_gives_the_team_a_forgotten_note_only_when_asked(pair, database, tmp_path):
     ann, bob, note = pair
+    bob.file(note).rename(bob.file(note).with_name("refunds4ever.md"))
     for member in (ann, bob):
         member.do("export", tmp_path / f"{member.role}.jsonl")
     bob.do("forget", note, confirm=True)
@@ -271,16 +274,72 @@ def test_a_restore_gives_the_team_a_forgotten_note_only_when_asked(pair, databas
     assert (ann.sync().sent, bob.sync().received) == (1, 1)
 
 
-def test_a_backup_from_before_joining_gives_the_team_no_forgotten_note(members, database, tmp_path):
+def test_a_backup_from_before_joining_gives_the_team_no_forgotten_note(members, database, tmp_path, monkeypatch):
     ann, bob = members
-    note = ann.save("Refunds settle overnight.")
+    made = iter(["whbjtknvhyqj", "w1bjtknvhyq2"])
+    monkeypatch.setattr("codemoor.notes.model.new_id", made.__next__)
+    notes = [ann.save("Refunds settle overnight."), ann.save("Invoices are immutable."), "deploy"]
+    ann.file(notes[0]).with_name("deploy.md").write_text(written("deploy"))
+    os.utime(ann.file("deploy"), (0, 0))
     ann.do("export", tmp_path / "export.jsonl")
     ann.join(), bob.join()
-    bob.do("forget", note, confirm=True)
+    for note in notes:
+        bob.do("forget", note, confirm=True)
     bob.sync()
     shutil.rmtree(ann.home)
     ann.do("restore", tmp_path / "export.jsonl")
-    assert (ann.join().deleted, rows(database)) == ([note], {note: None})
+    assert (set(ann.join().deleted), rows(database)) == (set(notes), dict.fromkeys(notes))
+
+    cy = Member("cy", database, tmp_path, monkeypatch)
+    ann.do("team", "add-member", cy.role, database=database.dsn())
+    cy.do("restore", tmp_path / "export.jsonl")
+    assert set(cy.join().deleted) == set(notes[:2])
+
+
+def test_a_note_that_merely_has_a_forgotten_id_is_kept(pair):
+    ann, bob, note = pair
+    ann.do("team", "leave")
+    names = ["statemanager", "oauth2tokens", "deploy"]
+    for name in names:
+        bob.file(note).with_name(f"{name}.md").write_text(written(name))
+    bob.sync()
+    for name in names:
+        bob.do("forget", name, confirm=True)
+    bob.sync(), bob.do("team", "leave")
+    for name in names[:2]:
+        ann.file(note).with_name(f"{name}.md").write_text(written(name, "created_at: 2020-01-01\n"))
+    bob.file(note).with_name("deploy.md").write_text(written("deploy", "created_at: 2200-01-01\n"))
+    assert (set(ann.join().conflicts), bob.join().conflicts) == (set(names[:2]), ["deploy"])
+    assert bob.files().keys() == {note, *names}
+
+
+def test_a_note_forgotten_during_a_long_sync_stays_forgotten(pair, database, monkeypatch):
+    ann, _, note = pair
+    other, push = ann.save("Invoices are immutable."), exchange.push
+
+    def forget_meanwhile(*arguments):
+        ann.do("forget", note, confirm=True)
+        os.utime(next(ann.home.glob("state/team/*/forgotten/*.id")), (0, 0))
+        return push(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(exchange, "push", forget_meanwhile)
+        ann.sync()
+    assert (ann.sync().received, list(ann.files()), rows(database)[note]) == (0, [other], None)
+
+
+def test_a_sync_during_a_slow_forget_does_not_undo_it(pair, database, monkeypatch):
+    ann, _, note = pair
+    delete = NoteStore.delete
+
+    def sync_first(*arguments, **options):
+        os.utime(next(ann.home.glob("state/team/*/forgotten/*.id")), (0, 0))
+        ann.sync()
+        return delete(*arguments, **options)
+
+    monkeypatch.setattr(NoteStore, "delete", sync_first)
+    ann.do("forget", note, confirm=True)
+    assert (ann.sync().received, ann.files(), rows(database)) == (0, {}, {note: None})
 
 
 def test_vectors_follow_the_notes_once_there_is_a_model(pair, database, tmp_path):

@@ -1,6 +1,7 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from unittest.mock import ANY
 
 import pytest
 
@@ -40,7 +41,7 @@ def test_retries_conflicts_and_tombstones(database, ids, monkeypatch):
             assert exchange.push(ann, ids["ours"], [note("one"), note("secret")]) == {"one": 1, "secret": 2}
         assert exchange.push(ann, ids["ours"], [note("one", "other")]) == {"one": Stored("one", 1, "text", "ann")}
         assert exchange.push(ann, ids["ours"], [note("one", None, 1)]) == {"one": 3}
-        changes = [Stored("secret", 2, "text", "ann"), Stored("one", 3, None, "ann")]
+        changes = [Stored("secret", 2, "text", "ann"), Stored("one", 3, None, "ann", ANY)]
         assert exchange.pull(ann, ids["ours"], 0, 9) == changes
         monkeypatch.setattr(limits, "TEAM_PULL_BYTES", 1)
         assert exchange.pull(ann, ids["ours"], 0, 9) == changes[:1]

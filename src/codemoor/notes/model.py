@@ -46,7 +46,7 @@ _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ID_CHARACTERS = _ID_LETTERS + "0123456789"
 _ID_LENGTH = 12
 _SHORTEST_ID_START = 6
-_MADE_ID = f"[{_ID_CHARACTERS}]{{{_ID_LENGTH}}}"
+_GENERATED_ID = re.compile(f"[{_ID_LETTERS}][{_ID_CHARACTERS}]{{{_ID_LENGTH - 1}}}")
 
 
 class Link(NamedTuple):
@@ -134,12 +134,17 @@ def id_from(data: bytes) -> str:
     return _ID_LETTERS[first % len(_ID_LETTERS)] + "".join(_ID_CHARACTERS[byte % len(_ID_CHARACTERS)] for byte in rest)
 
 
+def may_be_generated(note_id: str) -> bool:
+    """True of every id that Codemoor makes, and of a few words, such as `statemanager`."""
+    return bool(_GENERATED_ID.fullmatch(note_id))
+
+
 def whole_id(written: str, ids: Collection[str]) -> str:
     """The id that was written, or the one that starts so. An id chosen by hand is a word, and must be given whole."""
     start = written.strip().lower()
     if start in ids or not re.fullmatch(f"[{_ID_CHARACTERS}]{{{_SHORTEST_ID_START},{_ID_LENGTH}}}", start):
         return start
-    found = sorted(one for one in ids if one.startswith(start) and re.fullmatch(_MADE_ID, one))
+    found = sorted(one for one in ids if one.startswith(start) and may_be_generated(one))
     if len(found) > 1:
         raise InputError(f"Several ids start with {start}: {', '.join(found[:5])}. Give more of the id.")
     return found[0] if found else start

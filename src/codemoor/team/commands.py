@@ -19,6 +19,7 @@ from codemoor.team.records import Member, Team
 from codemoor.team.requests import TeamRequest
 from codemoor.team.state import (
     Membership,
+    forgetting_lock,
     joined_databases,
     membership_of_notes,
     read_ledger,
@@ -169,6 +170,8 @@ def forget_notes(context: Context, request: ForgetRequest) -> Forgotten:
         context.notices.warn(
             f"{membership.workspace} is a team workspace, so the other members' copies go too, if you may write to it."
         )
-    if request.confirm:
+    if not request.confirm:
+        return forget(notes, request, context)
+    with locked(forgetting_lock(context.config)):
         record_forgetting([note.id for note in notes], context.config)
-    return forget(notes, request, context)
+        return forget(notes, request, context)

@@ -24,10 +24,10 @@ from codemoor.team.records import Stored, TeamRefused, TeamWorkspace, Upload
 
 _NAMED_WORKSPACES = 5
 _PULL = """
-SELECT id, change, file, changed_by FROM (
+SELECT id, change, file, changed_by, CASE WHEN file IS NULL AND created_by = session_user THEN changed_at END FROM (
     SELECT *, sum(octet_length(file)) OVER (ORDER BY change ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
     FROM (
-        SELECT id, change, file, changed_by FROM codemoor.memories
+        SELECT id, change, file, changed_by, created_by, changed_at FROM codemoor.memories
         WHERE workspace_id = %s AND change > %s ORDER BY change LIMIT %s
     ) page
 ) sized WHERE coalesce(before, 0) < %s ORDER BY change

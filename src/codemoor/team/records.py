@@ -51,6 +51,8 @@ class Stored(NamedTuple):
     """None for a tombstone."""
     changed_by: str
     """The database role, as the server saw it."""
+    own_note_deleted_at: datetime | None = None
+    """Set in the tombstone of a note that this role had created."""
 
 
 class Member(NamedTuple):

@@ -49,16 +49,16 @@ class Membership(NamedTuple):
         return {file.stem for file in (self.folder / "forgotten").glob("[!.]*.id")}
 
     def is_forgotten(self, note_id: str) -> bool:
-        return self.forgetting_file(note_id).exists()
+        return self._forgetting_file(note_id).exists()
 
     def record_forgetting(self, note_id: str) -> None:
-        write_durably(self.forgetting_file(note_id), "")
+        write_durably(self._forgetting_file(note_id), "")
 
     def drop_forgetting(self, note_id: str) -> None:
         if self.is_forgotten(note_id):
-            delete_durably(self.forgetting_file(note_id))
+            delete_durably(self._forgetting_file(note_id))
 
-    def forgetting_file(self, note_id: str) -> Path:
+    def _forgetting_file(self, note_id: str) -> Path:
         return self.folder / "forgotten" / f"{note_id}.id"
 
     def save(self) -> None:
@@ -133,6 +133,11 @@ def membership_of_notes(notes: Iterable[Note], store: NoteStore) -> Membership |
 def joined_databases(config: Config) -> list[str]:
     """The connection string of each database that any of the user's workspaces has joined. It never connects."""
     return list(dict.fromkeys(membership.database for membership in _all_joined(config)))
+
+
+def forgetting_lock(config: Config) -> Path:
+    """Held from recording a `forget` until its notes are gone, so that no sync takes the records for spent."""
+    return config.state_dir / "locks" / "forget"
 
 
 def record_forgetting(note_ids: list[str], config: Config) -> None:

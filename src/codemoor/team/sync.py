@@ -15,7 +15,7 @@ from codemoor.core.errors import CodemoorError, InputError
 from codemoor.core.storage import delete_durably, locked, write_durably
 from codemoor.core.text import counted, decode, shorten
 from codemoor.notes.backup.export import record_deletions, take_safety_export
-from codemoor.notes.store.folder import is_generated_id
+from codemoor.notes.model import Note, may_be_generated
 from codemoor.notes.store.format import parse_note, read_note
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import NoteText, conflict_warning, conflicting_versions, merge_notes, unrecorded_lineage
@@ -230,7 +230,7 @@ class Inbox:
                     ours = self._current(row.id)
                     if row.file is not None:
                         self._take_note(row, ours, in_order)
-                    elif ours and in_order and self._is_unchanged(row.id):
+                    elif ours and in_order and self._may_go(ours.note, row):
                         to_delete.append((row, ours))
                     else:
                         self._skip_deletion(row, ours)
@@ -241,14 +241,14 @@ class Inbox:
                 self._delete(to_delete)
             self._ledger.save()
 
-    def _is_unchanged(self, note_id: str) -> bool:
-        """Whether the local file may go, now that the team has deleted the note.
-
-        One that was never synced must have come from a backup, unless its id is hand-written and may be a namesake.
-        """
-        if note_id not in self._ledger.notes:
-            return is_generated_id(note_id)
-        return self._outbox.is_synced(self._copy.notes[note_id])
+    def _may_go(self, note: Note, tombstone: Stored) -> bool:
+        """Whether the tombstone deletes the local file. One that was never synced may have come from a backup."""
+        if note.id in self._ledger.notes:
+            return self._outbox.is_synced(self._copy.notes[note.id])
+        if note.origin and may_be_generated(note.id):
+            return True
+        # An id that was chosen by hand may also be that of a colleague's note, or have been used again.
+        return tombstone.own_note_deleted_at is not None and note.updated_at < tombstone.own_note_deleted_at
 
     def _current(self, note_id: str) -> NoteText | None:
         """The file may have changed since the scan, which held no lock."""

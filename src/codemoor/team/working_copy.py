@@ -1,22 +1,21 @@
 """A workspace's note files as a sync sees them, and which of them wait to be uploaded."""
 
+import os
 import re
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from codemoor.core import limits
 from codemoor.core.config import Config
 from codemoor.core.errors import Notices, StorageError
 from codemoor.core.freshness import Signature, signature
-from codemoor.core.storage import locked, write_durably
+from codemoor.core.storage import locked, try_lock, write_durably
 from codemoor.notes.model import CONSOLIDATES, Note
 from codemoor.notes.store import headers
 from codemoor.notes.store.copies import fold_copies
-from codemoor.notes.store.folder import is_generated_id, note_files_in
-from codemoor.notes.store.format import read_note, read_text, rewrite_note, skipped_warning, split_note
+from codemoor.notes.store.folder import note_files_in
+from codemoor.notes.store.format import leading_id, read_note, read_text, rewrite_note, skipped_warning, split_note
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import unrecorded_lineage
 from codemoor.notes.store.shared import why_not_sent
@@ -24,7 +23,7 @@ from codemoor.notes.store.workspaces import Workspaces
 from codemoor.repo.checkout import Checkout
 from codemoor.repo.identity import Identity
 from codemoor.team.records import Searchable, Upload
-from codemoor.team.state import Ledger, Membership, Synced, digest_of, membership_of
+from codemoor.team.state import Ledger, Membership, Synced, digest_of, forgetting_lock, membership_of
 
 _RESERVED_NAME = re.compile(r"readme|con|prn|aux|nul|com\d|lpt\d")
 
@@ -110,15 +109,14 @@ class Outbox:
         return self._is_live(note.id) and self._ledger.notes[note.id].digest == note.digest
 
     def drop_spent_records(self) -> None:
-        """Removes the records of `forget` that no longer need sending.
-
-        A recent one stays though its note is still there: that `forget` may be waiting for the lock to delete it.
-        """
-        for note_id in self._membership.forgotten():
-            with suppress(OSError):
-                age = time.time() - self._membership.forgetting_file(note_id).stat().st_mtime
-                is_spent = age > 2 * limits.LOCK_SECONDS if note_id in self._copy.notes else not self._is_live(note_id)
-                if is_spent:
+        """Removes the records of `forget` whose note the team does not have, or which is here after all."""
+        with try_lock(forgetting_lock(self._copy.config), 0) as held:
+            if not held:
+                return
+            for note_id in self._membership.forgotten():
+                local = self._copy.notes.get(note_id)
+                # It may have been forgotten since the scan.
+                if not self._is_live(note_id) or (local and os.path.lexists(local.file)):
                     self._membership.drop_forgetting(note_id)
 
     def prepare(self, note_id: str) -> tuple[Upload, Synced] | None:
@@ -176,7 +174,7 @@ def _identify(file: Path, by_digest: dict[str, tuple[str, int]]) -> LocalNote:
 def _ids_in(folder: Path) -> Iterator[str]:
     for file in map(Path, note_files_in(folder)):
         with suppress(Unreadable):
-            yield file.stem if is_generated_id(file.stem) else read_note(file)[0].id
+            yield leading_id(read_text(file).encode()) or read_note(file)[0].id
 
 
 def _without_marks(text: str) -> headers.Document:

@@ -32,8 +32,8 @@ from codemoor.notes.backup.format import (
     stored_paths,
     write_export,
 )
-from codemoor.notes.store.folder import is_generated_id
-from codemoor.notes.store.format import parse_note, text_of
+from codemoor.notes.model import may_be_generated
+from codemoor.notes.store.format import leading_id, parse_note, text_of
 from codemoor.notes.store.headers import Unreadable
 from codemoor.notes.store.merge import NoteText, conflicting_versions, merge_notes
 from codemoor.notes.store.workspaces import WORKSPACE_FILE
@@ -137,14 +137,16 @@ def is_note_path(path: str) -> bool:
 
 
 def id_at(path: str, read: Callable[[str], StoredFile | None]) -> str | None:
-    """None for a file that is no note."""
+    """None for a file that is no note. Only a damaged one is known by its name."""
     if not is_note_path(path):
         return None
+    file = read(path)
+    if file and (note_id := leading_id(file.data)):
+        return note_id
+    if parsed := note_in(file):
+        return parsed.note.id
     name = PurePosixPath(path).stem
-    if is_generated_id(name):
-        return name
-    parsed = note_in(read(path))
-    return parsed.note.id if parsed else None
+    return name if may_be_generated(name) else None
 
 
 def note_in(file: StoredFile | None) -> NoteText | None:

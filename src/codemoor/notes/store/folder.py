@@ -1,7 +1,6 @@
 """One folder of notes, kept in step with the disk. Parsed files are cached, to spare the next process that work."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +22,6 @@ from codemoor.retrieval.words import Bags, pack, terms, text_key
 _FILES_WORTH_PROGRESS = 500
 # A hook that runs out of time leaves what it has read to the next one.
 _CACHED_AT_ONCE = 100
-_GENERATED_ID = re.compile(r"[a-z][a-z0-9]{11}")
 
 
 class Entry(NamedTuple):
@@ -149,11 +147,6 @@ def folders_in(folder: Path | str, depth: int = limits.EXPORT_DEPTH - 2) -> Iter
         inner = [one.path for one in entries if one.is_dir(follow_symlinks=False) and not one.name.startswith(".")]
     for path in sorted(inner) if depth else ():
         yield from folders_in(path, depth - 1)
-
-
-def is_generated_id(name: str) -> bool:
-    """Whether the name looks like an id that Codemoor made. Such a file need not be parsed to learn its id."""
-    return bool(_GENERATED_ID.fullmatch(name)) and not name.isalpha()
 
 
 def _files_directly_in(folder: str) -> list[str]:

@@ -21,6 +21,7 @@ KNOWN_KEYS = ("format", "quotes_merge_markers", *(field.name for field in FIELDS
 _OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+_LEADING_ID = re.compile(rb"---\nformat: 1\nid: ([a-z][a-z0-9]{11})\n")
 
 _NOT_UNICODE = "it holds bytes that are not UTF-8, and a guess at them could spoil its text. Save it as UTF-8"
 
@@ -38,6 +39,12 @@ def read_note(path: Path, guess: bool = False) -> tuple[Note, str]:
 def parse_note(text: str, modified: datetime) -> Note:
     """`modified` stands in for the times that a hand-written file lacks. Raises Unreadable."""
     return following_text(_as_written(text, modified))
+
+
+def leading_id(data: bytes) -> str | None:
+    """The id of a file that starts as Codemoor writes it. That spares parsing the file."""
+    match = _LEADING_ID.match(data)
+    return match[1].decode() if match else None
 
 
 def format_note(note: Note) -> str:
