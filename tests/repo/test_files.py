@@ -10,14 +10,18 @@ import pytest
 from support import Folder, configure, stored_bytes, symbols
 
 import codemoor
-from codemoor.core import freshness, limits
+from codemoor.core import freshness, limits, sweep
+from codemoor.core.workers import start_worker
 
 
-@pytest.fixture(params=["inotify", "sweep"])
+@pytest.fixture(params=["inotify", "sweep", "sweep by workers"])
 def either_watcher(request, monkeypatch):
     monkeypatch.setattr(freshness, "_REFRESHES_BEFORE_WATCHING", 0)
-    if request.param == "sweep":
+    if request.param != "inotify":
         monkeypatch.setattr(freshness, "_LOCAL_FILESYSTEMS", set())
+    if request.param == "sweep by workers":
+        monkeypatch.setattr(sweep, "_WORTH_WORKERS", 0)
+        monkeypatch.setattr(sweep, "_SWEEPS_WITHOUT_WORKERS", 0)
 
 
 def listed(project):
@@ -28,6 +32,21 @@ def test_every_edit_shows_in_the_next_reply(either_watcher, repo, project):
     for number in range(40):
         repo.write("a.py", f"def version_{number:02}(): ...\n")
         assert symbols(project) == [f"a.py::version_{number:02}"]
+
+
+@pytest.mark.parametrize("either_watcher", ["sweep by workers"], indirect=True)
+def test_a_sweep_outlives_its_workers_and_leaves_none(either_watcher, repo, monkeypatch):
+    started = []
+    monkeypatch.setattr(sweep, "usable_cores", lambda: 2)
+    monkeypatch.setattr(sweep, "start_worker", lambda name: started.append(start_worker(name)) or started[-1])
+    with codemoor.open(repo.root) as project:
+        for number in range(4):
+            repo.write("a.py", f"def version_{number}(): ...\n")
+            assert symbols(project) == [f"a.py::version_{number}"]
+            if number == 1:
+                started[1].kill()
+                started[1].wait()
+    assert [worker.poll() is not None for worker in started] == [True] * 4
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen(repo):

@@ -3,8 +3,6 @@
 import os
 import sys
 import time
-from collections.abc import Iterable
-from contextlib import suppress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -12,12 +10,12 @@ Signature = tuple[int, int, int, int] | None
 """Differs after any write. It is None for a file written so recently that another write might leave it the same."""
 
 MISSING: Signature = (0, 0, 0, 0)
+signature_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 # Watching starts after this many refreshes. A command that runs once needs no more, and is faster without watches.
 _REFRESHES_BEFORE_WATCHING = 3
 _SECOND = 1_000_000_000
 _CLOCK_TICK = 30_000_000
-_signature_of = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 # On network and virtual-machine mounts, inotify misses what the other side writes.
 _LOCAL_FILESYSTEMS = {"bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
 
@@ -32,33 +30,11 @@ def signature(path: str) -> Signature:
     resolution = _CLOCK_TICK if written % _SECOND else 2 * _SECOND
     if abs(time.time_ns() - written) < resolution:
         return None
-    return _signature_of(status)
+    return signature_of(status)
 
 
 def unchanged(path: str, known: Signature) -> bool:
     return known is not None and signature(path) == known
-
-
-def changed_under(root: str, known: Iterable[tuple[str, Signature]]) -> list[str]:
-    """The paths, relative to the root, that no longer have their signatures. It runs on every file before a reply."""
-    descriptor = None
-    with suppress(OSError):
-        # A lookup from an open folder is faster than one by the whole path. Windows cannot open a folder.
-        descriptor = os.open(root, os.O_RDONLY)
-    prefix = os.path.join(root, "") if descriptor is None else ""
-    changed = []
-    try:
-        for path, before in known:
-            try:
-                now: Signature = _signature_of(os.stat(prefix + path, dir_fd=descriptor))
-            except OSError:
-                now = MISSING
-            if now != before:
-                changed.append(path)
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
-    return changed
 
 
 class WatchEvent(NamedTuple):

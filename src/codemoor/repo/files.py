@@ -10,8 +10,9 @@ from typing import NamedTuple
 from codemoor.core import limits
 from codemoor.core.cache import Cache
 from codemoor.core.errors import InputError, Notices
-from codemoor.core.freshness import Signature, Watcher, WatchEvent, changed_under, signature, unchanged
+from codemoor.core.freshness import Signature, Watcher, WatchEvent, signature, unchanged
 from codemoor.core.installation import cache_version
+from codemoor.core.sweep import Sweeper
 from codemoor.core.text import decode_as, detect_text, unless_binary
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, is_too_wide
 from codemoor.repo.git import blob_of
@@ -46,6 +47,7 @@ _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", ".jj", "node_modules", "__pyc
 _INSTALLED_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 # What is skipped for its name is never read again, so it needs no signature.
 _BY_NAME: Signature = (-1, -1, -1, -1)
+_ROOT = "."
 
 
 class FileContent(NamedTuple):
@@ -88,6 +90,7 @@ class FileList:
         self._folders: dict[str, _Folder] = {}
         self._ignores = Ignores(checkout.root, exclude)
         self._watcher = Watcher(str(checkout.root))
+        self._sweeper = Sweeper(str(checkout.root))
         self._changed: set[str] = set()
         self._unsaved = False
 
@@ -112,8 +115,7 @@ class FileList:
             raise InputError(f"{self.checkout.root} is no longer there. Open the project where it is now.")
         first = not self._folders
         if first and (saved := self._cache.get(self._space, self._prefix)):
-            self._folders, self._ignores, self.files = saved
-            self._changed.update(self.files)
+            self._restore(*saved)
         try:
             events = self._watcher.events()
             reloaded = self._ignores.reload()
@@ -125,6 +127,7 @@ class FileList:
                 self._apply(events)
         except BaseException:
             # Half a listing, as after Ctrl-C, would be saved and pass for the whole.
+            self._sweeper.close()
             self._forget_folder("")
             raise
         for warning in self._ignores.notices.take():
@@ -156,6 +159,16 @@ class FileList:
     def close(self) -> None:
         self.save()
         self._watcher.close()
+        self._sweeper.close()
+
+    def _restore(self, folders: dict[str, _Folder], ignores: Ignores, files: dict[str, ListedFile]) -> None:
+        self._folders, self._ignores, self.files = folders, ignores, files
+        self._changed.update(files)
+        for folder, known in folders.items():
+            self._sweeper.expect(folder or _ROOT, known.signature)
+        for path, file in files.items():
+            if file.signature != _BY_NAME:
+                self._sweeper.expect(path, file.signature)
 
     def _sweep(self) -> None:
         """Compares the signature of every folder and file."""
@@ -164,11 +177,11 @@ class FileList:
             return
         for folder in self._folders:
             self._watcher.watch(folder)
-        listed = ((folder, known.signature) for folder, known in self._folders.items())
-        self._scan({folder: False for folder, known in listed if not unchanged(self._prefix + folder, known)})
-        signed = ((path, file.signature) for path, file in self.files.items() if file.signature != _BY_NAME)
-        for path in changed_under(self._prefix, signed):
-            self._examine(path)
+        changed = sorted("" if path == _ROOT else path for path in self._sweeper.changed())
+        self._scan({path: False for path in changed if path in self._folders})
+        for path in changed:
+            if path in self.files:
+                self._examine(path)
 
     def _apply(self, events: list[WatchEvent]) -> None:
         paths = {_join(event.folder, event.name) for event in events}
@@ -197,6 +210,7 @@ class FileList:
                         "Name a smaller folder with --path, or ignore what is not source in .gitignore."
                     )
                 self._folders[folder] = now
+                self._sweeper.expect(folder or _ROOT, now.signature)
                 self._unsaved = True
                 for name in set(before.files).difference(now.files):
                     self._forget_file(_join(folder, name))
@@ -252,10 +266,12 @@ class FileList:
         known = self.files.get(path)
         if reason := self.why_skipped(path):
             file = ListedFile(_BY_NAME, "", reason)
+            self._sweeper.forget(path)
         else:
             examined = signature(self._prefix + path)
             source = read_source(self._prefix + path, known=known)
             file = ListedFile(examined, source.blob, source.skipped, source.encoding)
+            self._sweeper.expect(path, examined)
         if known is None or known[1:] != file[1:]:
             self._changed.add(path)
         self._unsaved |= known != file
@@ -263,6 +279,7 @@ class FileList:
 
     def _forget_file(self, path: str) -> None:
         self.files.pop(path, None)
+        self._sweeper.forget(path)
         self._changed.add(path)
 
     def _forget_folder(self, top: str) -> list[str]:
@@ -271,6 +288,7 @@ class FileList:
         for folder in gone:
             self._ignores.leave(folder)
             if known := self._folders.pop(folder, None):
+                self._sweeper.forget(folder or _ROOT)
                 for name in known.files:
                     self._forget_file(_join(folder, name))
                 gone += (_join(folder, name) for name in known.folders)
