@@ -107,3 +107,31 @@ def test_drift_shows_the_declarations_wherever_they_stand(repo, visit):
     assert declared(tab, "Package requests") == ["celery==5"]
     assert declared(tab, "no column totl") == ["class Order(models.Model):", "total = models.IntegerField()"]
     expect(tab.locator(".meant code")).to_have_text(["total = models.IntegerField()", "# MAIL_HOST="])
+
+
+def test_a_running_page_sees_each_edit_in_other_files_that_bears_on_a_note(repo, project, visit):
+    repo.write("settings.py", "MAX_ATTEMPTS = 3\nCOLOUR = 'red'\n")
+    repo.write("seal.py", "def seal(message):\n    message.close()\n")
+    repo.write(
+        "sender.py", "def deliver(message):\n    for _ in range(MAX_ATTEMPTS):\n        message.send(seal(message))\n"
+    )
+    repo.commit()
+    attempts, caller = "Delivery is attempted just a few times", "Only deliver calls `seal`"
+    project.memorize(attempts, evidence=["sender.py:2"])
+    project.memorize(caller, anchors="seal.py::seal")
+    tab = visit(repo)
+    for path, text, changed in (
+        ("settings.py", "MAX_ATTEMPTS = 3\nCOLOUR = 'blue'\n", []),
+        ("settings.py", "MAX_ATTEMPTS = 300\n", [attempts]),
+        # With two definitions, or none, it is not known which one the lines use.
+        ("twin.py", "MAX_ATTEMPTS = 3\n", []),
+        ("twin.py", "", [attempts]),
+        ("settings.py", "", []),
+        ("settings.py", "MAX_ATTEMPTS = 30\n", [attempts]),
+        ("settings.py", "MAX_ATTEMPTS = 3\n", []),
+        ("archive.py", "def archive(message):\n    seal(message)\n", [caller]),
+    ):
+        repo.write(path, text)
+        tab.goto("/memories?status=changed")
+        assert tab.locator(".memory h2").all_inner_texts() == changed, (path, text)
+        assert [memory.title for memory in project.verify().memories] == changed

@@ -48,7 +48,9 @@ def build_index(context: Context, library: "Library") -> ProjectStatus:
     context.embedder.start_afresh()
     context.index.refresh()
     context.index.prune()
-    context.refreshed().service(Bindings).refresh()
+    bindings = context.refreshed().service(Bindings)
+    bindings.refresh()
+    bindings.assess_all()  # It fills the cache, so that the next call that judges many notes parses nothing.
     embed_everything(context, library)
     return status(context)
 

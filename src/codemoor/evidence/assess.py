@@ -8,7 +8,7 @@ from codemoor.anchors.kinds.base import CodeView
 from codemoor.anchors.kinds.lines import parse_lines
 from codemoor.anchors.records import Anchor, Stamp, Status, Verdict, is_alarm, overall_status, severity
 from codemoor.evidence.memo import remembered
-from codemoor.evidence.records import CITED, Assessment, CheckedBy, Claim, Finding, UsedConstant
+from codemoor.evidence.records import CITED, Assessment, CheckedBy, Claim, Dependencies, Finding, UsedConstant
 from codemoor.evidence.weights import deciding, finding
 from codemoor.syntax.keys.records import SETTING, TARGET
 
@@ -17,15 +17,19 @@ _CONFIRMATIONS = 3
 Judge = Callable[[Anchor], Verdict]
 
 
-def assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
-    """`judge` judges an anchor in that view, and may remember its verdicts."""
-    assessment, earlier = _assess(claim, view, judge), claim
+def assess(claim: Claim, view: CodeView, judge: Judge, dependencies: Dependencies | None = None) -> Assessment:
+    """`judge` judges an anchor in that view, and may remember its verdicts.
+
+    `dependencies` gets what the result rests on, apart from those verdicts.
+    """
+    dependencies = dependencies or Dependencies()
+    assessment, earlier = _assess(claim, view, judge, dependencies), claim
     # A note holds for each version that it was confirmed for.
     for _ in range(_CONFIRMATIONS):
         if not assessment.findings or all(len(one.stamps) < 2 for one in (*earlier.anchors, *earlier.evidence)):
             break
         earlier = earlier._replace(anchors=_unconfirmed(earlier.anchors), evidence=_unconfirmed(earlier.evidence))
-        if (other := _assess(earlier, view, judge)).status in ("active", "moved"):
+        if (other := _assess(earlier, view, judge, dependencies)).status in ("active", "moved"):
             assessment = other
     return assessment._replace(status="active") if claim.is_rule and is_alarm(assessment.status) else assessment
 
@@ -34,14 +38,15 @@ def _unconfirmed(anchors: tuple[Anchor, ...]) -> tuple[Anchor, ...]:
     return tuple(Anchor(ref, stamps[:-1] or stamps) for ref, stamps in anchors)
 
 
-def _assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
+def _assess(claim: Claim, view: CodeView, judge: Judge, dependencies: Dependencies) -> Assessment:
     anchors = [judge(anchor) for anchor in claim.anchors]
     is_pending = any(verdict.is_pending for verdict in anchors)
-    evidence = [judge(one) for one in claim.evidence or (() if is_pending else _inferred(claim.text, anchors, view))]
+    lines = claim.evidence or (() if is_pending else _inferred(claim.text, anchors, view, dependencies))
+    evidence = [judge(one) for one in lines]
     checked_by = _checked_by(anchors, evidence)
     if is_pending or any(verdict.is_pending for verdict in evidence):
         return Assessment("unknown", checked_by, anchors, evidence, [])
-    signs, constants = _signs(claim, anchors, evidence, view)
+    signs, constants = _signs(claim, anchors, evidence, view, dependencies)
     found = [*signs, *_of_anchors(claim.text, anchors, evidence, view)]
     findings = deciding(found)
     status = overall_status(claim.anchors, [verdict.state for verdict in anchors])
@@ -54,7 +59,7 @@ def _assess(claim: Claim, view: CodeView, judge: Judge) -> Assessment:
     return Assessment(status, checked_by, anchors, evidence, findings, constants)
 
 
-def _inferred(text: str, anchors: list[Verdict], view: CodeView) -> list[Anchor]:
+def _inferred(text: str, anchors: list[Verdict], view: CodeView, dependencies: Dependencies) -> list[Anchor]:
     """For a note that stores no lines, as none of an earlier release does."""
     stamps = [verdict.stamp for verdict in anchors if verdict.stamp and verdict.stamp.blob]
 
@@ -64,7 +69,8 @@ def _inferred(text: str, anchors: list[Verdict], view: CodeView) -> list[Anchor]
         found = infer(text, stamps, view)
         return found if found or all(view.text_then(stamp) is not None for stamp in stamps) else None
 
-    found = remembered(view, "inferred", (text, stamps), work_out) if stamps else None
+    found = remembered(view, "inferred", (text, stamps), work_out) if stamps else []
+    dependencies.is_complete &= found is not None
     return found or []
 
 
@@ -109,7 +115,7 @@ def _covers(outer: Stamp, inner: Stamp) -> bool:
 
 
 def _signs(
-    claim: Claim, anchors: list[Verdict], evidence: list[Verdict], view: CodeView
+    claim: Claim, anchors: list[Verdict], evidence: list[Verdict], view: CodeView, dependencies: Dependencies
 ) -> tuple[list[Finding], tuple[UsedConstant, ...]]:
     judged = [(one, one.stamp) for one in (*evidence, *anchors) if one.stamp and one.state.status != "unknown"]
     # A setting that has kept its value may be laid out anew, or be in another format.
@@ -122,7 +128,7 @@ def _signs(
         return [], ()
     from codemoor.evidence.examine import Examination
 
-    examination = Examination(claim.text, anchors, view)
+    examination = Examination(claim.text, anchors, view, dependencies)
     edited = (one for one in claim.constants if view.blob(one.then.path) != one.then.blob)
     found = [sign for one in edited for sign in examination.of_known_constant(one)]
     for verdict, stamp in judged:

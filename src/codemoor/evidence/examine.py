@@ -1,7 +1,7 @@
 """Looks for signs in all the code that one note depends on. Text that is just as it was is never parsed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 from codemoor.anchors.kinds.base import CodeView
@@ -22,7 +22,7 @@ from codemoor.evidence.change import (
     without_bystanders,
 )
 from codemoor.evidence.memo import remembered
-from codemoor.evidence.records import Finding, Lines, UsedConstant
+from codemoor.evidence.records import Dependencies, Finding, Lines, UsedConstant
 from codemoor.evidence.signs import Sign, best_line, described_successor, is_message, signs_in_own, signs_in_used
 from codemoor.evidence.statement import Statement, limits_callers, spellings, statement_of
 from codemoor.evidence.weights import finding
@@ -57,9 +57,9 @@ class _Place(NamedTuple):
 
 
 class Examination:
-    def __init__(self, text: str, anchors: list[Verdict], view: CodeView) -> None:
+    def __init__(self, text: str, anchors: list[Verdict], view: CodeView, dependencies: Dependencies) -> None:
         self._text, self._note = text, statement_of(text)
-        self._anchors, self._view = anchors, view
+        self._anchors, self._view, self._dependencies = anchors, view, dependencies
         self.constants: list[UsedConstant] = []
         names = (
             (one.stamp.bare_name, _bare(local_name(one.state))) for one in anchors if one.stamp and one.state.symbol
@@ -74,6 +74,7 @@ class Examination:
             key = stamp, place, place.home and view.blob(place.home)
             found = self._remembered(key, place.path, partial(self._in_file, stamp, footing, place))
         if footing is None or found is None:
+            self._dependencies.is_complete = False
             return self._without_past(verdict, stamp, place.lines)
         if place.path and place.lines:
             return [*found, *self._in_other_files(stamp, footing.names, place.path)]
@@ -91,6 +92,7 @@ class Examination:
         if not self._note.numbers or stamp.kind not in FUNCTION_KINDS:
             return []
         if not (footing := remembered(self._view, "footing", stamp, partial(self._footing, stamp))):
+            self._dependencies.is_complete = False
             return []
         found = list(self._in_other_files(stamp, tuple(filter(str.isupper, footing.names)), path, if_stated=True))
         constants = [one for one in footing.helpers if one.kind in VALUE_KINDS]
@@ -122,6 +124,7 @@ class Examination:
             return
         from codemoor.evidence.neighbours import files_naming, version_then
 
+        self._dependencies.is_complete = False
         for path in files_naming(stamp, versions):
             then = version_then(path, stamp, versions)
             if then and self._has_changed(then):
@@ -212,8 +215,9 @@ class Examination:
             return
         from codemoor.evidence.neighbours import definition, version_then
 
-        for other, symbol in filter(None, (definition(name, path, versions) for name in names)):
+        for other, symbol in filter(None, (definition(name, path, versions, self._dependencies) for name in names)):
             then = version_then(other, stamp, versions)
+            self._dependencies.is_complete &= then is not None
             if then and then.blob and symbol.kind in VALUE_KINDS:
                 self.constants.append(UsedConstant(symbol.local_id, then, if_stated))
             if then and then.blob and self._has_changed(then._replace(name=symbol.local_id)):
@@ -262,13 +266,15 @@ class Examination:
             return []
         from codemoor.evidence.neighbours import tokens_of
 
-        return tokens_of(name, path, self._view.versions)
+        return tokens_of(name, path, self._view.versions, self._dependencies)
 
     def _denied_lines(self, stamp: Stamp, path: str, is_cited: bool, own: list[Lines]) -> Iterator[Finding]:
         then, now = self._view.text_then(stamp), self._now(path)
         known = set((then or now).split("\n"))
         added = " ".join(line for line in now.split("\n") if line not in known)
-        novel = self._note.denied.intersection(terms(added)).difference(terms(then or now))
+        novel = self._note.denied.intersection(terms(added))
+        if novel:
+            novel -= _terms_of_file(then or now)
         code = [token for token in stream_of(path, now).tokens if not is_message(token)] if novel else []
         if (line := best_line(code, novel)) and (len(novel & terms_in(code)) > 1 or not is_cited):
             gained = self._gained(stream_of(stamp.path, then or ""), stream_of(path, now), own)
@@ -296,6 +302,11 @@ class Examination:
 
     def _stream(self, stamp: Stamp, path: str | None) -> Stream:
         return stream_for(stamp, path or stamp.path, self._now(path))
+
+
+@lru_cache(maxsize=1)
+def _terms_of_file(text: str) -> frozenset[int]:
+    return frozenset(terms(text))
 
 
 def _calls(name: str, stream: Stream) -> dict[str, int]:

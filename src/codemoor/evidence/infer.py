@@ -67,14 +67,17 @@ def infer(text: str, stamps: Sequence[Stamp], view: CodeView) -> list[Anchor]:
     for stamp in stamps:
         by_version.setdefault((stamp.path, stamp.blob), []).append(stamp)
     texts = {own[0]: then for own in by_version.values() if own[0].blob and (then := view.text_then(own[0]))}
-    passages = [
-        passage
-        for stamp, then in texts.items()
-        for passage in _passages(statement, by_version[stamp.path, stamp.blob], then)
-    ]
+
+    def passages(only_bound: bool) -> Iterator[_Passage]:
+        for stamp, then in texts.items():
+            yield from _passages(statement, by_version[stamp.path, stamp.blob], then, only_bound)
+
+    if not any(one.is_telling for one in passages(only_bound=True)):
+        return []
     # Lines that merely share its words would make a note that is false already look checked.
-    is_refuted = contradiction(text, {stamp.path: then for stamp, then in texts.items()})
-    best = _best(passages) if any(one.is_telling for one in passages) and not is_refuted else ()
+    if contradiction(text, {stamp.path: then for stamp, then in texts.items()}):
+        return []
+    best = _best(list(passages(only_bound=False)))
     made = [stamp_in(one.stamp._replace(kind=INFERRED), texts[one.stamp], one.lines) for one in best]
     return [Anchor(f"{stamp.path}:{stamp.lines}", (stamp,)) for stamp in made]
 
@@ -116,11 +119,12 @@ def _best(passages: list[_Passage]) -> Iterator[_Passage]:
         passages = [one for one in passages if not one.overlaps(best)]
 
 
-def _passages(statement: Statement, stamps: list[Stamp], text: str) -> Iterator[_Passage]:
+def _passages(statement: Statement, stamps: list[Stamp], text: str, only_bound: bool) -> Iterator[_Passage]:
     """Each run of a few lines, in one section of the file, that starts and ends with a word of the note."""
     lines, counts = _lines_of(stamps[0].path, text)
     stream = stream_of(stamps[0].path, text)
-    bound = [_extent(stamp, stream) for stamp in stamps]
+    extents = (_extent(stamp, stream) for stamp in stamps)
+    bound = {number for low, high in extents for number in range(low, min(high, len(stream.text)) + 1)}
     # A setting stands alone, and its one word is its name.
     length, least = (_PASSAGE_LINES, _TELLING_CODE) if stream.is_code else (1, _TELLING_SETTING)
 
@@ -128,20 +132,21 @@ def _passages(statement: Statement, stamps: list[Stamp], text: str) -> Iterator[
         return {word: factor * (1 + counts[word] / _COMMON) ** -0.5 for word in words}
 
     wanted = statement.words | statement.stated
-    found = [
-        weighed(line.comment & wanted, _IN_COMMENT) | weighed(line.words & wanted, _IN_IMPORT if line.is_import else 1)
-        for line in lines
-    ]
+
+    def found_in(line: _Line) -> dict[_Word, float]:
+        in_comment = weighed(line.comment & wanted, _IN_COMMENT)
+        return in_comment | weighed(line.words & wanted, _IN_IMPORT if line.is_import else 1)
+
     for start, first in enumerate(lines):
-        if not found[start]:
+        is_bound = first.number in bound
+        if (only_bound and not is_bound) or (wanted.isdisjoint(first.words) and wanted.isdisjoint(first.comment)):
             continue
-        is_bound = any(low <= first.number <= high for low, high in bound)
         of_name = terms_of(first.section) | spellings(first.section) if first.is_in_function else frozenset()
         matches, in_code = weighed(terms_of(first.section) & wanted, _IN_HEADING), set[_Word]()
         for further, last in enumerate(lines[start : start + length]):
             if last.section != first.section:
                 break
-            if more := found[start + further]:
+            if more := found_in(last):
                 matches = matches | {word: max(weight, matches.get(word, 0)) for word, weight in more.items()}
                 in_code |= (last.words & wanted) - of_name
                 is_telling = is_bound and sum(matches[word] for word in in_code) >= least

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from codemoor.anchors.follow.versions import Versions
 from codemoor.anchors.records import UNREAD, Stamp
@@ -10,6 +11,7 @@ from codemoor.anchors.streams import stream_of
 from codemoor.code.index import Located
 from codemoor.code.paths import path_info
 from codemoor.evidence.change import Tokens, extent, is_helper
+from codemoor.evidence.records import Dependencies
 from codemoor.retrieval.words import terms
 from codemoor.syntax.languages import family_of
 from codemoor.syntax.records import VALUE_KINDS
@@ -17,9 +19,13 @@ from codemoor.syntax.records import VALUE_KINDS
 _CALLING_FILES = 30
 
 
-def definition(name: str, path: str, versions: Versions) -> Located | None:
+def definition(name: str, path: str, versions: Versions, dependencies: Dependencies) -> Located | None:
     """The one constant or function of that name, where it is in a file that lies beside this one or is named in it."""
-    found = [one for one in versions.index.named(name) if _may_serve(one.path, path)]
+    found = list(islice((one for one in versions.index.named(name) if _may_serve(one.path, path)), 2))
+    # While two definitions stay, a further one changes nothing.
+    dependencies.add_files(one.path for one in found)
+    if len(found) < 2:
+        dependencies.names.add(name)
     if len(found) != 1 or found[0].path == path or not is_helper(found[0].symbol):
         return None
     other, symbol = found[0]
@@ -33,9 +39,9 @@ def definition(name: str, path: str, versions: Versions) -> Located | None:
     return found[0] if file.partition(".")[0] in text or (folder and posixpath.basename(folder) in text) else None
 
 
-def tokens_of(name: str, path: str, versions: Versions | None) -> Tokens:
+def tokens_of(name: str, path: str, versions: Versions, dependencies: Dependencies) -> Tokens:
     """Of the definition in another file."""
-    if versions is None or (found := definition(name, path, versions)) is None:
+    if (found := definition(name, path, versions, dependencies)) is None:
         return []
     stream = stream_of(found.path, versions.index.listing.read(found.path).text)
     return [stream.tokens[position] for position in stream.span(extent(found.symbol))]

@@ -1,5 +1,7 @@
 """What a note claims about the code, and what a check of that claim found."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from codemoor.anchors.records import Anchor, Stamp, Status, Verdict, is_alarm
@@ -53,6 +55,25 @@ class Finding(NamedTuple):
     """How many of the note's words the changed lines have."""
     within: str = ""
     """The symbol that the earlier lines were in."""
+
+
+@dataclass
+class Dependencies:
+    """Collects what an assessment rests on, so that it can be kept until some of that changes."""
+
+    files: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+    """It matters when any file comes to define one of these."""
+    is_complete: bool = True
+    """False when any change may matter, or when an earlier version was missing, which git may have later."""
+
+    def add_files(self, files: Iterable[str] | None) -> None:
+        """None stands for any file."""
+        self.files.update(files or ())
+        self.is_complete &= files is not None
+
+    def are_untouched(self, changed_files: set[str], their_names: set[str]) -> bool:
+        return self.is_complete and self.files.isdisjoint(changed_files) and self.names.isdisjoint(their_names)
 
 
 class Assessment(NamedTuple):

@@ -28,6 +28,7 @@ _DENIAL = re.compile(
 _EXCLUSIVE = re.compile(r"\b(?:only|just|sole|exactly|no other|nothing else)\b", re.IGNORECASE)
 _LISTED = re.compile(r"\b(?:the (?:only|sole)|no other)(?: [\w-]+){1,2}|\w+ are (?:only|just)\b", re.IGNORECASE)
 _ORDER = re.compile(r"\b(?:before|after|first|last|then|order(?:ed)?|precede\w*|priority|wins)\b", re.IGNORECASE)
+_ABOUT_CALLS = re.compile("call|invoke|use", re.IGNORECASE)
 _LIMITS_CALLERS = (
     r"\bNAME\W+(?:\w+ ){0,3}(?:(?:only|never|not) (?:be |ever )?(?:called|invoked|used)|(?:called|invoked|used) only"
     r"|unused|no (?:other )?callers)\b"
@@ -76,6 +77,9 @@ def statement_of(text: str) -> Statement:
 
 def limits_callers(text: str, name: str) -> bool:
     """Whether the text says who alone calls that function, or that nobody does."""
+    # Compiling a pattern for each name takes longer than all else that is done for a note on unchanged code.
+    if not (_ABOUT_CALLS.search(text) and name.casefold() in text.casefold()):
+        return False
     return bool(re.search(_LIMITS_CALLERS.replace("NAME", re.escape(name)), text, re.IGNORECASE))
 
 

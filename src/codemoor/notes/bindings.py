@@ -1,14 +1,13 @@
 """Which notes are bound to which code, kept up to date as both change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from codemoor.anchors.records import AnchorState, is_alarm
 from codemoor.core.text import counted
-from codemoor.evidence.records import Assessment
+from codemoor.evidence.records import Assessment, Dependencies
 from codemoor.notes.context import Context
-from codemoor.notes.model import Note
-from codemoor.notes.status import assess_note, locate_note
+from codemoor.notes.status import assess_note, in_file_order, locate_note
 from codemoor.notes.store.folder import Entry
 from codemoor.syntax.records import symbol_id
 
@@ -39,21 +38,25 @@ class Bindings:
         """The notes whose code a hurried call did not follow."""
         self._known: dict[str, _BoundEntry] = {}
         self._assessed: dict[str, Assessment] = {}
+        self._dependencies: dict[str, Dependencies] = {}
         self._store_generation, self._index_generation, self._trails_version = -1, 0, 0
+
+    def assess_all(self) -> Mapping[str, Assessment]:
+        """By id, for every bound note. A search or a recall needs none of this, so a refresh leaves it undone.
+
+        Each is kept until its note changes, or some code that it rests on.
+        """
+        missing = [known.entry.note for note_id, known in self._known.items() if note_id not in self._assessed]
+        for done, note in enumerate(in_file_order(missing), 1):
+            self._dependencies[note.id] = Dependencies()
+            self._assessed[note.id] = assess_note(self._context, note, self._dependencies[note.id])
+            self._context.notices.progress("Checking notes", done, len(missing))
+        return self._assessed
 
     @property
     def doubtful(self) -> dict[str, Assessment]:
-        """The changed and the stale notes. A search or a recall needs none of this, so a refresh leaves it undone."""
-        assessed = {note_id: self.assessment(known.entry.note) for note_id, known in self._known.items()}
-        return {note_id: one for note_id, one in assessed.items() if is_alarm(one.status)}
-
-    def assessment(self, note: Note) -> Assessment:
-        """That of a bound note is kept until the note or any code changes."""
-        if note.id not in self._known:
-            return assess_note(self._context, note)
-        if note.id not in self._assessed:
-            self._assessed[note.id] = assess_note(self._context, note)
-        return self._assessed[note.id]
+        """The changed and the stale notes."""
+        return dict(sorted(pair for pair in self.assess_all().items() if is_alarm(pair[1].status)))
 
     def refresh(self) -> None:
         context = self._context
@@ -80,8 +83,8 @@ class Bindings:
         context, store = self._context, self._context.store
         changed = context.index.changed_since(self._index_generation)
         has_new_trails = context.judge.trails.version != self._trails_version
-        if changed:
-            self._assessed = {}
+        if changed and self._assessed:
+            self._forget_assessments(changed)
         current = {
             note_id: entry
             for note_id, entry in store.anchored.items()
@@ -96,6 +99,14 @@ class Bindings:
             context.judge.prepare([anchor for entry in new for anchor in (*entry.note.anchors, *entry.note.evidence)])
         for entry in new:
             self._add(entry)
+
+    def _forget_assessments(self, changed: set[str]) -> None:
+        outlines = self._context.index.outlines.get_many(changed & self._context.index.listing.files.keys())
+        names = {symbol.name for outline in outlines.values() for symbol in outline.symbols}
+        for note_id in [
+            note_id for note_id, one in self._dependencies.items() if not one.are_untouched(changed, names)
+        ]:
+            self._assessed.pop(note_id, None)
 
     def _add(self, entry: Entry) -> None:
         verdicts = locate_note(self._context, entry.note)
@@ -123,6 +134,7 @@ class Bindings:
 
     def _drop(self, note_id: str) -> None:
         self._assessed.pop(note_id, None)
+        self._dependencies.pop(note_id, None)
         self.pending.discard(note_id)
         for path in {binding.path for binding in self._known.pop(note_id).bindings}:
             del self.by_path[path][note_id]

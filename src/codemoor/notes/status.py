@@ -1,8 +1,8 @@
 """Judges a note against this checkout, and gives it as a reply shows it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from typing import Literal
 
 from codemoor.anchors.records import (
@@ -16,7 +16,7 @@ from codemoor.anchors.records import (
 )
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.evidence.assess import assess
-from codemoor.evidence.records import Assessment, CheckedBy
+from codemoor.evidence.records import Assessment, CheckedBy, Dependencies
 from codemoor.evidence.report import reported_states
 from codemoor.notes.claims import claim_of
 from codemoor.notes.context import Context
@@ -158,18 +158,36 @@ def foreign_memory(
     )
 
 
-def assess_note(context: Context, note: Note) -> Assessment:
-    """Whatever following finds is also left for the hooks."""
+def assess_note(context: Context, note: Note, dependencies: Dependencies | None = None) -> Assessment:
+    """Whatever following finds is also left for the hooks. `dependencies` gets what the result rests on."""
     if (note.anchors or note.evidence) and context.store.is_foreign(note):
         verdicts = [Verdict(_elsewhere(anchor)) for anchor in note.anchors]
         return Assessment("unknown", "nothing", verdicts, [], [])
     bound = bound_note(context, note)
+    if dependencies and bound is not note:
+        dependencies.is_complete = False  # Any file may come to define what it names.
     if not (bound.anchors or bound.evidence):
         return Assessment("active", "nothing", [], [], [])
-    assessment = assess(claim_of(bound), context.judge.view, partial(_verdict, context))
+
+    def judge(anchor: Anchor) -> Verdict:
+        verdict = _verdict(context, anchor)
+        if dependencies:
+            dependencies.add_files(context.judge.files_behind(anchor, verdict))
+        return verdict
+
+    assessment = assess(claim_of(bound), context.judge.view, judge, dependencies)
     _leave_for_hooks(context, note, bound, [*assessment.anchors, *assessment.evidence])
     _followed(context).record_constants(note.id, assessment.constants)
     return assessment
+
+
+def in_file_order(notes: Iterable[Note]) -> list[Note]:
+    """The order in which to assess many, so that each version of a file is parsed once, and not once for each note."""
+
+    def versions(note: Note) -> list[tuple[str, str]]:
+        return [(stamp.path, stamp.blob) for one in (*note.evidence, *note.anchors) for stamp in one.stamps[-1:]]
+
+    return sorted(notes, key=versions)
 
 
 def locate_note(context: Context, note: Note) -> dict[Anchor, Verdict]:

@@ -16,7 +16,7 @@ from codemoor.notes.context import Context
 from codemoor.notes.edit import apply_edit
 from codemoor.notes.model import Note
 from codemoor.notes.requests import EditRequest, VerifyRequest
-from codemoor.notes.status import Memory, anchors_of, as_memory, assess_note, bound_note, status_of
+from codemoor.notes.status import Memory, anchors_of, as_memory, assess_note, bound_note, in_file_order, status_of
 from codemoor.repo.checkout import SHARED_FOLDER
 from codemoor.retrieval.words import text_key
 
@@ -56,7 +56,7 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
         change = EditRequest(*ids, anchors=request.anchors or None, evidence=request.evidence or None)
         apply_edit(context, change)
     asked = list(map(store.note, ids))
-    notes = asked or [entry.note for entry in store.entries.values() if not store.is_history(entry.note)]
+    notes = asked or in_file_order(entry.note for entry in store.entries.values() if not store.is_history(entry.note))
     anchors = [anchor for note in notes for anchor in (*note.anchors, *note.evidence)]
     if (anchors or since) and not context.index_problem():
         context.judge.prepare(anchors)

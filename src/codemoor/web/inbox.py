@@ -15,7 +15,7 @@ from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.edit import version_of
 from codemoor.notes.model import Note
-from codemoor.notes.status import anchors_of, is_in_conflict
+from codemoor.notes.status import is_in_conflict
 from codemoor.notes.store.merge import conflicting_versions
 from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
@@ -68,8 +68,10 @@ def _inbox_page(context: Context, params: Params) -> View:
         waiting = in_order(proposals)
     bindings = context.service(Bindings)
     doubtful = doubtful_items(context)
-    assessments = {note: bindings.assessment(note) for note in _with_code(context)}
-    unknown = sorted(_unknown(assessments), key=lambda item: (item.place, item.key))
+    assessments = {note_id: one for note_id, one in bindings.assess_all().items() if _has_code(one)}
+    counts = Counter(one.counted_as for one in assessments.values())
+    rules = sorted(note_id for note_id, one in assessments.items() if one.findings and one.status == "active")
+    unknown = sorted(_unknown(assessments, context.store), key=lambda item: (item.place, item.key))
     everything = [
         *_edited_twice(context.store),
         *doubtful,
@@ -92,9 +94,9 @@ def _inbox_page(context: Context, params: Params) -> View:
         proposals_version=version_of_all(waiting),
         missing_code=missing_code(waiting, context),
         notes=len(context.store.entries),
-        holding=sum(one.counted_as in ("active", "moved") for one in assessments.values()),
-        rules=[note for note, one in assessments.items() if one.findings and one.status == "active"],
-        unchecked=current - sum(one.counted_as != "unchecked" for one in assessments.values()),
+        holding=counts["active"] + counts["moved"],
+        rules=list(map(context.store.note, rules)),
+        unchecked=current - len(assessments) + counts["unchecked"],
         elsewhere=len(bindings.doubtful) - len(doubtful),
         unreadable=[*context.store.unreadable(), *proposals.unreadable],
     )
@@ -122,24 +124,23 @@ def _edited_twice(store: NoteStore) -> list[InboxItem]:
     return [InboxItem("edited", (note,)) for note in sorted(notes, key=lambda note: note.id)]
 
 
-def _with_code(context: Context) -> list[Note]:
-    """The current notes that there is code to check against."""
-    notes = (entry.note for entry in context.store.anchored.values() if not context.store.is_history(entry.note))
-    return [note for note in notes if any(anchor.ref != REPOSITORY for anchor in anchors_of(context, note))]
+def _has_code(assessment: Assessment) -> bool:
+    return any(verdict.state.ref != REPOSITORY for verdict in assessment.anchors)
 
 
-def _unknown(assessments: dict[Note, Assessment]) -> Iterator[InboxItem]:
-    for note, found in assessments.items():
+def _unknown(assessments: dict[str, Assessment], store: NoteStore) -> Iterator[InboxItem]:
+    for note_id, found in assessments.items():
         if found.status == "unknown":
             refs = (state.ref for state, *_ in (*found.anchors, *found.evidence) if state.status == "unknown")
-            yield InboxItem("unknown", (note,), next(refs, ""))
+            yield InboxItem("unknown", (store.note(note_id),), next(refs, ""))
 
 
 def doubtful_items(context: Context) -> list[InboxItem]:
     """The likeliest to be false first. A note whose code is merely on another branch is left out."""
     bindings = context.service(Bindings)
     bindings.refresh()
-    if not bindings.doubtful:
+    doubtful = bindings.doubtful
+    if not doubtful:
         return []
     unmerged = _unmerged_branches(context)
     known = _branches_of_stamps(context.index.checkout.root.as_uri(), context.judge.versions.history.head, unmerged)
@@ -152,7 +153,7 @@ def doubtful_items(context: Context) -> list[InboxItem]:
         return known[key] in names
 
     items = []
-    for note_id, assessment in bindings.doubtful.items():
+    for note_id, assessment in doubtful.items():
         if not (assessment.alarms and all(map(is_elsewhere, assessment.alarms))):
             state = (assessment.alarms or assessment.anchors or assessment.evidence)[0].state
             note = context.store.note(note_id)

@@ -137,9 +137,10 @@ class NotePlaces:
         bound = context.refreshed().service(Bindings)
         bound.refresh()
         self._store = context.store
-        self.alarms = {note_id: one.status for note_id, one in bound.doubtful.items()}
+        doubtful = bound.doubtful
+        self.alarms = {note_id: one.status for note_id, one in doubtful.items()}
         self.by_path = {path: dict(notes) for path, notes in bound.by_path.items()}
-        for note_id, assessment in bound.doubtful.items():
+        for note_id, assessment in doubtful.items():
             for verdict in assessment.alarms:
                 if not verdict.state.path and (stamp := verdict.last_seen or verdict.stamp):
                     notes = self.by_path.setdefault(stamp.path, {})

@@ -155,10 +155,10 @@ def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]
     notes = [note for note in notes if context.store.is_history(note) == (status == "superseded")]
     if status in ("", "superseded"):
         return notes
-    if status in ("changed", "stale"):
-        context.service(Bindings).refresh()
-        notes = [note for note in notes if note.id in context.service(Bindings).doubtful]
-    return [note for note in notes if assess_note(context, note).counted_as == status]
+    bindings = context.service(Bindings)
+    bindings.refresh()
+    of_bound = bindings.assess_all()
+    return [note for note in notes if (of_bound.get(note.id) or assess_note(context, note)).counted_as == status]
 
 
 def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:

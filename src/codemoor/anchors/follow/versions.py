@@ -50,6 +50,7 @@ class Versions:
         self._sketches = index.derived("Comparing", _sketch_of_file)
         self._working: tuple[int, Tree] = (-1, {})
         self._recorded: tuple[tuple[int, str | None], str, Tree] | None = None
+        self._last_past: dict[str, str] = {}
         self._old = lru_cache(maxsize=256)(self._read_old)
 
     @property
@@ -77,6 +78,14 @@ class Versions:
         }
         past = self.history.texts(blob for path, blob in tree.items() if path not in present)
         return present | {path: past[blob] for path, blob in tree.items() if blob in past}
+
+    def text(self, path: str, blob: str) -> str | None:
+        """The notes on a file ask for the same earlier version, so the last one is kept and git is started once."""
+        if self.working_tree.get(path) == blob:
+            return self.texts({path: blob}).get(path)
+        if blob not in self._last_past:
+            self._last_past = self.history.texts([blob])
+        return self._last_past.get(blob)
 
     def sketches(self, tree: Tree) -> dict[str, str]:
         """Of whole files."""

@@ -94,13 +94,13 @@ class LinesKind(Kind):
         return Step(arrived, certain=True)
 
     def find(self, stamp: Stamp, blob: str, versions: Versions) -> Step:
-        text = versions.texts({stamp.path: blob}).get(stamp.path, "")
+        text = versions.text(stamp.path, blob) or ""
         state, is_certain = _state_in_text(stamp, text_then(stamp, versions), stamp.path, text)
         return Step(stamp, certain=True) if is_certain and state.status != "unknown" else Step()
 
     def is_touched(self, verdict: Verdict, stamp: Stamp, change: TreeChange) -> bool:
         def tokens(blob: str | None) -> list[str]:
-            text = change.versions.texts({path: blob}).get(path) if blob else None
+            text = change.versions.text(path, blob) if blob else None
             return stream_for(stamp, path, text).texts(place_of(stamp, path, text).span) if text else []
 
         path = verdict.state.path or stamp.path
@@ -139,7 +139,7 @@ def stamp_in(origin: Stamp, text: str, lines: Lines) -> Stamp:
 
 def text_then(stamp: Stamp, versions: Versions) -> str | None:
     """Git lacks a version that is not committed, so the cache keeps the stamp's lines when that is first asked for."""
-    text = versions.texts({stamp.path: stamp.blob}).get(stamp.path)
+    text = versions.text(stamp.path, stamp.blob)
     if text is None:
         return _rebuilt(stamp, versions)
     if versions.working_tree.get(stamp.path) == stamp.blob and stamp.path in versions.record_tree()[1]:
@@ -172,7 +172,7 @@ def _rebuilt(stamp: Stamp, versions: Versions) -> str | None:
     hashes, kept = known
     committed = versions.history.tree(stamp.commit) if stamp.commit else None
     blobs = (tree.get(stamp.path, UNREAD) for tree in (committed or {}, versions.working_tree))
-    texts = (versions.texts({stamp.path: blob}).get(stamp.path, "") for blob in blobs if blob != UNREAD)
+    texts = (versions.text(stamp.path, blob) or "" for blob in blobs if blob != UNREAD)
     present = {_line_hash(line): line for text in texts for line in text.split("\n")}
     return "\n".join(present.get(one, kept.get(number, "")) for number, one in enumerate(hashes, 1))
 
@@ -250,7 +250,7 @@ def _state_at(place: Place, stream: Stream, path: str, stamp: Stamp) -> tuple[An
 
 
 def _place_in(stamp: Stamp, path: str, blob: str | None, versions: Versions) -> Place | None:
-    text = versions.texts({path: blob}).get(path) if blob and blob != UNREAD else None
+    text = versions.text(path, blob) if blob and blob != UNREAD else None
     return place_of(stamp, path, text) if text else None
 
 
