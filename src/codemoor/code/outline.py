@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from codemoor.retrieval.words import Bags, exact_term, pack, terms, text_key, word_terms
 from codemoor.syntax.frameworks import with_routes
-from codemoor.syntax.languages import MARKDOWN, language_name, language_of
-from codemoor.syntax.markdown import Heading, headings
+from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, Symbol
 
 CHUNK_LINES = 80
@@ -86,7 +85,7 @@ def outline_of(path: str, text: str) -> Outline:
         parsed = with_routes(parse_file(text, language), path)
         symbols, damage = parsed.symbols, parsed.damage
     lines = text.split("\n")
-    chunks = tuple(_chunks_of_markdown(lines) if language_name(path) == MARKDOWN else _chunks_of_code(lines, symbols))
+    chunks = tuple(_chunks_of_code(lines, symbols) if language else _chunks_of_sections(path, lines))
     bodies, names, own_names = [], [], []
     for chunk in chunks:
         symbol = None if chunk.symbol == NO_SYMBOL else symbols[chunk.symbol]
@@ -164,13 +163,11 @@ def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator
         yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)
 
 
-def _chunks_of_markdown(lines: Sequence[str]) -> Iterator[Chunk]:
-    """A chunk for each section. A heading with nothing under it goes with the next one."""
-    sections = [Heading(1, ""), *headings(lines), Heading(len(lines) + 1, "")]
+def _chunks_of_sections(path: str, lines: Sequence[str]) -> Iterator[Chunk]:
+    from codemoor.syntax.sections import section_names
+
     start = 0
-    for section, following in pairwise(sections):
-        end = following.line - 1
-        below_heading = lines[section.line if section.trail else section.line - 1 : end]
-        if following is sections[-1] or any(line.strip("=- \t") for line in below_heading):
-            yield from (chunk._replace(heading=section.trail) for chunk in _windows(lines, start, end, NO_SYMBOL))
-            start = end
+    for name, run in groupby(section_names(path, lines)):
+        end = start + len(list(run))
+        yield from (chunk._replace(heading=name) for chunk in _windows(lines, start, end, NO_SYMBOL))
+        start = end

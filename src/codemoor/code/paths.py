@@ -19,6 +19,28 @@ _BUILT = re.compile(r"(?:^|/)(?:dist|\.next|\.nuxt|\.output|\.svelte-kit)/")
 _PACKAGE = re.compile(r"(?:^|/)(?:com|org|net|io)/.*")
 _VERSION = re.compile(r"(.*/)?v(\d+)/")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "route", "page")
+_LANGUAGE = r"[a-z]{2}(?:[-_][a-z]{2,4})?"
+# Each group is named for a `PathInfo.kind`.
+_KIND_OF_FOLDER = re.compile(
+    r"(?:^|/)(?:(?P<generated>_*generated_*|dist|\.next|\.nuxt|vendors?|third[-_]party)"
+    r"|(?P<test>cypress|playwright|testing|test[-_]\w+|tests_\w+|\w+[-_.]tests?|androidtest|__snapshots__|stories)"
+    r"|(?P<migration>migrations?|db/migrate|alembic/versions)"
+    r"|(?P<changelog>\.changeset|changelogs?(?:\.d)?|release[-_]?notes|docs?/releases)"
+    rf"|(?P<translation>(?:_?locales?|i18n|intl|l10n|langs?|translations?)/(?:{_LANGUAGE}|messages|country|language))"
+    r")(?:/|$)"
+)
+_KIND_OF_NAME = re.compile(
+    r"(?P<generated>.*(?:[._](?:pb2?|gen|generated|designer|g)\.\w+|\.snap|-\d+\.\d+\.\d+\.(?:js|css))"
+    r"|(?:bundle|jquery|bootstrap)(?:[.-].*)?\.(?:js|css))"
+    r"|(?P<migration>migrations\.\w+)"
+    r"|(?P<changelog>(?:change-?log|changes|history|news|release[-_]?notes|releases)(?:\.(?:md|rst|txt|adoc))?)"
+    rf"|(?P<translation>readme[._-]{_LANGUAGE}\.\w+)"
+    r"|(?P<style>.*\.(?:css|scss|sass|less|styl))"
+    r"|(?P<template>.*\.(?:html?|erb|haml|slim|twig|jinja2?|j2|hbs|ejs|pug|liquid|njk|tmpl|tpl|h?eex|cshtml|blade\.php))"
+    r"|(?P<configuration>(?:(?:gnu)?makefile|justfile|rakefile|gemfile|procfile|dockerfile|\.env|cmakelists|tsconfig)"
+    r"(?:\..*)?|(?:package|composer)\.json|pom\.xml|go\.mod|(?:setup|noxfile|settings)\.py"
+    r"|.*\.(?:toml|ya?ml|ini|cfg|conf|mk|gradle|service|dockerfile|config\.[cm]?[jt]s))"
+)
 
 
 class PathInfo(NamedTuple):
@@ -31,6 +53,8 @@ class PathInfo(NamedTuple):
     """Tests, examples and other people's code."""
     version: tuple[str, int] | None
     """For a file in a folder such as `v3`: what holds that folder, and the number."""
+    kind: str
+    """generated, test, migration, changelog, translation, style, template or configuration. Empty for the rest."""
 
 
 @cache
@@ -40,8 +64,9 @@ def path_info(path: str) -> PathInfo:
     stem, stem_words, is_test, is_code = _name(name)
     card = " ".join((*folder_words, *stem_words)) or "file"
     own_name = folder_name if folder_name and stem in _NAMED_BY_FOLDER else stem
+    kind = "test" if in_tests or (is_test and is_code) else _kind_of_folder(folder) or _kind_of_name(name)
     is_test = is_test or in_tests
-    return PathInfo(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version)
+    return PathInfo(_bag(own_name), card, text_key(card), is_code, is_test, is_test or in_sideline, version, kind)
 
 
 def is_secondary(path: str) -> bool:
@@ -73,6 +98,18 @@ def _folder(folder: str) -> tuple[str, list[str], bool, bool, tuple[str, int] | 
 def _name(name: str) -> tuple[str, list[str], bool, bool]:
     stem = name.rpartition(".")[0] or name
     return stem, words(stem), bool(_TEST_STEM.fullmatch(stem)), modes_of(name)[0] == "code"
+
+
+@cache
+def _kind_of_folder(folder: str) -> str:
+    found = _KIND_OF_FOLDER.search(_PACKAGE.sub("", folder).lower())
+    return str(found.lastgroup) if found else ""
+
+
+@cache
+def _kind_of_name(name: str) -> str:
+    found = _KIND_OF_NAME.fullmatch(name.lower())
+    return str(found.lastgroup) if found else ""
 
 
 @cache

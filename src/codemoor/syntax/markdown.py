@@ -1,7 +1,7 @@
 """Finds the headings of a Markdown document."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from codemoor.core.masking import mask
@@ -11,6 +11,9 @@ _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:(=+)|-{2,})[ \t]*")
 
+Title = tuple[int, int, str]
+"""Its line, its level and its text."""
+
 
 class Heading(NamedTuple):
     line: int
@@ -19,13 +22,17 @@ class Heading(NamedTuple):
 
 
 def headings(lines: Sequence[str]) -> Iterator[Heading]:
+    return nested(_titles(lines))
+
+
+def nested(titles: Iterable[Title]) -> Iterator[Heading]:
     above: list[tuple[int, str]] = []
-    for line, level, title in _titles(lines):
+    for line, level, title in titles:
         above = [*(outer for outer in above if outer[0] < level), (level, shorten(mask(title.strip(" \t#")), 100))]
         yield Heading(line, " > ".join(title for _, title in above))
 
 
-def _titles(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+def _titles(lines: Sequence[str]) -> Iterator[Title]:
     has_front_matter = len(lines) > 1 and lines[0] == "---" and "---" in lines[1:]
     fence = ""
     for index in range(lines.index("---", 1) + 1 if has_front_matter else 0, len(lines)):
