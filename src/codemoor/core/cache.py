@@ -38,7 +38,7 @@ CREATE TABLE IF NOT EXISTS entries (
 CREATE INDEX IF NOT EXISTS entries_in_order ON entries (space, serial);
 """
 _KEYS_PER_QUERY = 500
-_ROWS_PER_PAGE = 10_000
+_ROWS_PER_PAGE = 2_000
 # The statements are fixed, so a plain error or a broken constraint means that the file is not as it was written.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 _CONTENTION = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
@@ -83,6 +83,26 @@ class Cache:
             yield _unpack(space, rows)
             if len(rows) < _ROWS_PER_PAGE:
                 return
+
+    def pooled_pages_of_news(self, space: str) -> Iterator[dict[Any, Any]]:
+        """The same, for many small values that are never deleted for privacy. One that was deleted may come back.
+
+        The first reader also stores each full page as one value, which later processes read five times as fast.
+        """
+        if space in self._seen:
+            yield from self.pages_of_news(space)
+            return
+        start = 0
+        while pooled := self.get(POOLED + space, start):
+            start, page = pooled
+            self._seen[space] = start
+            yield page
+        for page in self.pages_of_news(space):
+            end = self._seen.get(space, 0)
+            if len(page) == _ROWS_PER_PAGE and end > start:
+                self.put(POOLED + space, {start: (end, page)})
+            start = end
+            yield page
 
     def put(self, space: str, values: Mapping[Any, Any]) -> None:
         now = int(time.time())
@@ -236,8 +256,10 @@ def _unpack(space: str, rows: _Rows) -> dict[Any, Any]:
     values = {}
     for key, checksum, packed, *_ in rows:
         if isinstance(packed, bytes) and _checksum(space, key, packed) == checksum:
-            with suppress(ImportError, AttributeError, TypeError):  # Another version stored a class that has changed.
+            try:
                 values[key] = pickle.loads(packed)
+            except (ImportError, AttributeError, TypeError):
+                continue  # Another version stored a class that has changed.
     return values
 
 

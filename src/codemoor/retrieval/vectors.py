@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,10 +30,11 @@ _LAST_KEY = 2**63 - 1
 class VectorStore:
     """Keeps each vector in the cache, and in a row of an array. Several threads may use it."""
 
-    def __init__(self, cache: Cache, purpose: str, encoder: Encoder, most_tokens: int) -> None:
+    def __init__(self, cache: Cache, purpose: str, encoder: Encoder, most_tokens: int, pooled: bool = False) -> None:
         self.encoder = encoder
         self.space = f"vectors:{purpose}:{encoder.identity}"
         self._cache = cache
+        self._pages = cache.pooled_pages_of_news if pooled else cache.pages_of_news
         self._most_tokens = most_tokens
         self._guard = threading.Lock()
         # The sorted keys, and their rows. They are one value, since another thread may replace them during a read.
@@ -52,7 +54,7 @@ class VectorStore:
 
     def catch_up(self) -> None:
         """Takes in what other processes have embedded."""
-        for page in self._cache.pages_of_news(self.space):
+        for page in self._pages(self.space):
             self._append(page)
 
     def fetch(self, keys: Keys) -> None:
@@ -126,13 +128,14 @@ class VectorStore:
 class VectorStores:
     """A store for each model. A model that is loaded again, as after a failure, gets the store that it had."""
 
-    def __init__(self, cache: Cache, purpose: str, most_tokens: int) -> None:
-        self._cache, self._purpose, self._most_tokens = cache, purpose, most_tokens
+    def __init__(self, cache: Cache, purpose: str, most_tokens: int, pooled: bool = False) -> None:
+        """`pooled` vectors load faster, but cannot be erased one by one, as those of notes must be."""
+        self._new_store = partial(VectorStore, cache, purpose, most_tokens=most_tokens, pooled=pooled)
         self._stores: dict[str, VectorStore] = {}
 
     def of(self, encoder: Encoder) -> VectorStore:
         if encoder.identity not in self._stores:
-            self._stores[encoder.identity] = VectorStore(self._cache, self._purpose, encoder, self._most_tokens)
+            self._stores[encoder.identity] = self._new_store(encoder)
         store = self._stores[encoder.identity]
         store.encoder = encoder
         return store

@@ -21,6 +21,8 @@ STOP_WORDS = frozenset(
 )
 
 _IDENTIFIER = re.compile(r"\w+(?:(?<=\b[A-Za-z])(?:\+\+|#)(?!\w))?")
+_SIGN_AFTER_LETTER = re.compile(r"[+#](?<=[A-Za-z].)")
+_SEPARATORS = {code: " " for code in range(128) if not _IDENTIFIER.match(chr(code))}
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _ASCII_PART = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+")
 # Slow to compile, so that waits until a text needs it.
@@ -42,7 +44,10 @@ class Bags(NamedTuple):
 
 
 def identifiers(text: str) -> list[str]:
-    return _IDENTIFIER.findall(text if text.isascii() else unicodedata.normalize("NFKC", text))
+    if not text.isascii():
+        return _IDENTIFIER.findall(unicodedata.normalize("NFKC", text))
+    # Where there is no name such as `C++`, splitting finds the same, several times as fast.
+    return _IDENTIFIER.findall(text) if _SIGN_AFTER_LETTER.search(text) else text.translate(_SEPARATORS).split()
 
 
 def words(text: str) -> list[str]:
