@@ -34,6 +34,11 @@ QUERIES = [f"{action} {thing}" for action, thing in itertools.product(_ACTIONS, 
 def commands(root: Path, scratch: Path) -> None:
     first: tuple[list[Cost], list[Cost]] = ([], [])
     second: tuple[list[Cost], list[Cost]] = ([], [])
+    served: tuple[list[Cost], list[Cost]] = ([], [])
+    serving = (
+        ([*CODEMOOR, "mcp", "--path", root], "semantic_search", {}),
+        ([peer.programs() / "semble"], "search", {"repo": str(root)}),
+    )
     for run in range(RUNS):
         sides = (
             (lambda query: [*CODEMOOR, "search", query, "--path", root], ours(scratch / f"ours-{run}")),
@@ -45,8 +50,14 @@ def commands(root: Path, scratch: Path) -> None:
         for side, (command, environment) in enumerate(sides):
             first[side].append(timed_command(command(QUERIES[run]), environment))
             second[side].extend(timed_command(command(query), environment) for query in QUERIES[7 + run : 30 : 8])
+            # Each side's server runs alone, since ours is still making vectors.
+            serve, tool, arguments = serving[side]
+            with Server(serve, environment) as server:
+                server.call(tool, query="warm up", **arguments)
+                served[side].extend(timed_command(command(query), environment) for query in QUERIES[30 + run :: 4])
     row("First answer, from an empty cache", *(f"{median(cost.seconds for cost in costs):.2f} s" for costs in first))
     row("A second search command", *(f"{median(cost.seconds for cost in costs):.2f} s" for costs in second))
+    row("The same, while a server runs", *(f"{median(cost.seconds for cost in costs):.2f} s" for costs in served))
     row("Peak memory of the first answer", *(f"{max(cost.mebibytes for cost in costs):.0f} MiB" for costs in first))
 
 

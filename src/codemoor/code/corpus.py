@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ _SUBSTANTIAL = 500
 _DOCUMENT_PENALTY = 0.6
 # The properties that loop over the files. `updated` carries them over, so each may depend on its own file alone.
 # The others are computed again, and must be whole-array arithmetic on these.
-_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys")
+_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys", "is_function", "substance")
 _PER_FILE = ("defined", "stems", "path_keys", "_is_code", "_is_sideline", "_has_version", "_modes")
 _MODES = ("code", "docs", "text")
 # An update leaves the old entries in the inverted indexes. After this many chunks, they are built anew.
@@ -46,17 +47,13 @@ class Corpus:
         for file, place in reversed(list(enumerate(places))):
             new.paths.insert(place, added.paths[file])
             new.outlines.insert(place, added.outlines[file])
-        # Where each file and each chunk comes from, counting through this corpus and then through the added one.
         kept = np.delete(np.arange(len(self.paths)), gone)
-        files = np.insert(kept, places, len(self.paths) + np.arange(len(places)))
-        new.sizes = np.concatenate([self.sizes, added.sizes])[files]
-        old_starts = np.concatenate([self.starts, added.starts + len(self)])[files]
-        chunks = np.repeat(old_starts - new.starts, new.sizes) + np.arange(len(new))
+        sources = np.insert(kept, places, len(self.paths) + np.arange(len(places)))
+        runs = _runs(sources)
+        new.sizes = _spliced(runs, self.sizes, added.sizes)
         if self._updated_chunks + len(added) <= _MOST_UPDATED_CHUNKS:
             new._updated_chunks = self._updated_chunks + len(added)
-            self._carry_over(new, added, _PER_CHUNK, chunks)
-            self._carry_over(new, added, _PER_FILE, files)
-            self._carry_rows_over(new, added, chunks, files)
+            self._carry_over(new, added, runs)
         return new
 
     def __len__(self) -> int:
@@ -163,22 +160,21 @@ class Corpus:
             self._rows[store, with_paths] = Rows(store, self.card_keys if with_paths else self.chunk_keys)
         return self._rows[store, with_paths]
 
-    def _carry_over(self, new: "Corpus", added: "Corpus", properties: tuple[str, ...], sources: Positions) -> None:
-        for name in properties:
-            known = vars(self).get(name)
-            if isinstance(known, InvertedIndex):
-                setattr(new, name, known.updated(getattr(added, name), sources))
-            elif known is not None:
-                setattr(new, name, np.concatenate([known, getattr(added, name)]).take(sources, axis=0))
+    def _carry_over(self, new: "Corpus", added: "Corpus", runs: Positions) -> None:
+        first_chunks = np.concatenate([[0], self.sizes, added.sizes]).cumsum()
+        by_file, by_chunk = partial(_spliced, runs), partial(_spliced, first_chunks[runs])
+        for names, splice in ((_PER_FILE, by_file), (_PER_CHUNK, by_chunk)):
+            for name in vars(self).keys() & names:
+                old, more = getattr(self, name), getattr(added, name)
+                setattr(new, name, old.updated(more, splice) if isinstance(old, InvertedIndex) else splice(old, more))
 
-    def _carry_rows_over(self, new: "Corpus", added: "Corpus", chunks: Positions, files: Positions) -> None:
+        def by_card(old: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+            of_chunks = by_chunk(old[: len(self)], more[: len(added)])
+            return np.append(of_chunks, by_file(old[len(self) :], more[len(added) :]))
+
         for (store, with_paths), rows in self._rows.items():
-            if with_paths:
-                of_chunks = np.where(chunks < len(self), chunks, chunks + len(self.paths))
-                of_paths = len(self) + np.where(files < len(self.paths), files, files + len(added))
-                new._rows[store, True] = rows.updated(added.card_keys, np.concatenate([of_chunks, of_paths]))
-            else:
-                new._rows[store, False] = rows.updated(added.chunk_keys, chunks)
+            keys, splice_keys = (added.card_keys, by_card) if with_paths else (added.chunk_keys, by_chunk)
+            new._rows[store, with_paths] = rows.updated(keys, splice_keys)
 
     @cached_property
     def _file_lengths(self) -> Scores:
@@ -217,3 +213,17 @@ class Corpus:
         is_sideline = np.repeat(of_files, self.sizes) | (self.roles == Role.TEST.value)
         weights: Scores = self._not_code_penalties + is_sideline
         return weights
+
+
+def _runs(sources: Positions) -> Positions:
+    """A row with the start and the end of each run of consecutive numbers."""
+    is_first, is_last = np.diff(sources, prepend=-2) != 1, np.diff(sources, append=-2) != 1
+    return np.column_stack([sources[is_first], sources[is_last] + 1])
+
+
+def _spliced(runs: Positions, old: NDArray[Any], added: NDArray[Any]) -> NDArray[Any]:
+    """The runs count through the old array and then through the added one."""
+    parts = [old[:0]]
+    for start, end in runs.tolist():
+        parts += old[start:end], added[max(start - len(old), 0) : max(end - len(old), 0)]
+    return np.concatenate(parts)

@@ -3,9 +3,9 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from codemoor.retrieval.words import Bags
 Scores = NDArray[np.float32]
 Vectors = NDArray[np.float32]
 Positions = NDArray[np.intp]
+Splice = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
+"""Makes a new array from parts of an old one and of one that is added."""
 
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 _SHORTLIST = 200
@@ -101,19 +103,18 @@ class InvertedIndex(Documents):
         self._first |= np.minimum(counts, _HIGHEST_COUNT)
         self._first.sort()
         self._later = self._first[:0]
-        self._position_of: Positions = np.arange(len(sizes))
+        self._slots = self._position_of = np.arange(len(sizes), dtype=np.int32)
 
-    def updated(self, added: "InvertedIndex", sources: Positions) -> "InvertedIndex":
-        """The documents at `sources`, which counts through these documents and then through the newly built `added`."""
-        moved = np.full(len(self) + len(added) + 1, _GONE)  # The extra one, at -1, keeps what is gone gone.
-        moved[sources] = np.arange(len(sources))
-        later = np.concatenate([self._later, added._first + (len(self._position_of) << _SLOT_SHIFT)])
-        later.sort(kind="stable")  # This kind merges two sorted runs in one pass.
-        updated = copy.copy(self)
-        updated.lengths = np.concatenate([self.lengths, added.lengths]).take(sources)
-        updated._later = later
-        updated._position_of = np.concatenate([moved.take(self._position_of), moved[len(self) : -1]])
-        return updated
+    def updated(self, added: "InvertedIndex", splice: Splice) -> "InvertedIndex":
+        """With these documents and the newly built `added` ones spliced."""
+        used, new = len(self._position_of), copy.copy(self)
+        new.lengths = splice(self.lengths, added.lengths)
+        new._later = np.concatenate([self._later, added._first + (used << _SLOT_SHIFT)])
+        new._later.sort(kind="stable")  # This kind merges two sorted runs in one pass.
+        new._slots = splice(self._slots, added._slots + used)
+        new._position_of = np.full(used + len(added), _GONE, np.int32)
+        new._position_of[new._slots] = np.arange(len(new), dtype=np.int32)
+        return new
 
     def find(self, term: int) -> tuple[Positions, Scores]:
         bounds = np.array([term << _TERM_SHIFT, (term + 1 << _TERM_SHIFT) - 1], np.uint64)
@@ -122,7 +123,7 @@ class InvertedIndex(Documents):
         if len(self._later):
             start, end = self._later.searchsorted(bounds)
             found = np.concatenate([found, self._later[start:end].astype(np.uint32)])
-        documents = self._position_of.take(found >> _SLOT_SHIFT)
+        documents = self._position_of.take(found >> _SLOT_SHIFT).astype(np.intp)
         if len(self._later) or len(self._position_of) != len(self):
             kept = np.flatnonzero(documents != _GONE)
             kept = kept[documents[kept].argsort(kind="stable")]

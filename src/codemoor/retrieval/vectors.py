@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codemoor.core.cache import Cache
-from codemoor.retrieval.keywords import Positions, Scores, Vectors
+from codemoor.retrieval.keywords import Positions, Scores, Splice, Vectors
 
 if TYPE_CHECKING:
     from codemoor.retrieval.embedder import Encoder
@@ -158,12 +158,11 @@ class Rows:
         self._keys = np.append(self._keys, np.asarray(keys, np.int64))
         self._rows = np.append(self._rows, self.store.rows(keys))
 
-    def updated(self, added: Keys, sources: Positions) -> Rows:
-        """The rows at `sources`, which counts through these keys and then through the `added` ones."""
-        updated = copy.copy(self)
-        updated.extend(added)
-        updated._keys, updated._rows = updated._keys.take(sources), updated._rows.take(sources)
-        return updated
+    def updated(self, added: NDArray[np.int64], splice: Splice) -> Rows:
+        """With these keys and the `added` ones spliced."""
+        new = copy.copy(self)
+        new._keys, new._rows = splice(self._keys, added), splice(self._rows, self.store.rows(added))
+        return new
 
     def current(self) -> Positions:
         if (stored := len(self.store)) != self._searched:
