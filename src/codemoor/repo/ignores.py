@@ -118,7 +118,7 @@ class Ignores:
             untracked = [entry for entry in inside if not (top and prefix + entry.name in top.tracked)]
             if top and top.is_repository and not any(rules.git_misreads for _, rules in own):
                 for_git[f"{folder}/".removesuffix(prefix).rstrip("/")] |= {prefix + one.name: one for one in untracked}
-            else:
+            elif own:
                 left_out.update(filter(self._is_ignored, untracked))
         for folder, asked in for_git.items():
             ignored = _ignored_by_git(self._root / folder, asked) if asked else set()
