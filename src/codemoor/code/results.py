@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+WEAK = 0.15
+"""A hit with a lower score is unlikely to answer the query."""
+
 
 @dataclass(frozen=True)
 class BoundNote:
@@ -23,15 +26,17 @@ class Hit:
     end_line: int
     symbol: str | None
     kind: str | None
-    """The symbol's kind, `section` in a document, or `commit`."""
+    """The symbol's kind, `section` in a document or in settings, `cell` in a notebook, or `commit`."""
     signature: str | None
-    """For a section its headings, and for a commit its id, date, author and subject."""
+    """For a section its headings, for a cell its number and name, and for a commit its id, date, author and subject."""
     snippet: str
     snippet_line: int
     score: float = 1.0
     rewrite: str | None = None
     """What a structural search's `rewrite` would put in the match's place."""
     memories: list[str] = field(default_factory=list)
+    excerpt: str = ""
+    """With `detail_level` partial: the lines that bear most on the query, each after its number in the file."""
 
 
 @dataclass(frozen=True)

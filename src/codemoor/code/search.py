@@ -1,32 +1,28 @@
-"""Search by meaning and by words. `ranking.py` scores the chunks, and this module makes hits of the best."""
+"""Search by meaning and by words. `ranking.py` scores the chunks, and `hits.py` makes hits of the best."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemoor.code import ranking
 from codemoor.code.cards import CardVectors, card_stores
+from codemoor.code.hits import SNIPPET_LINES, hits_of
 from codemoor.code.index import CodeIndex, narrowed
-from codemoor.code.outline import CHUNK_LINES
 from codemoor.code.requests import SearchRequest
-from codemoor.code.results import Hit, SearchResult
+from codemoor.code.results import SearchResult
 from codemoor.core import limits
-from codemoor.core.masking import masked_lines
 from codemoor.retrieval.embedder import Embedder, Encoder
 from codemoor.retrieval.keywords import Scores, best
 from codemoor.retrieval.vectors import VectorStores
-from codemoor.retrieval.words import identifiers, stems
-from codemoor.syntax.records import symbol_id
+from codemoor.retrieval.words import identifiers
 
 if TYPE_CHECKING:
     from codemoor.code.commits import CommitSearch
 
 _EMBEDDED_AT_ONCE = 200
-_SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
 
 _Ranking = list[tuple[int, float]]
 """Positions with their scores, best first."""
@@ -39,17 +35,19 @@ class CodeSearch:
         self._vectors: CardVectors | None = None
 
     def search(self, request: SearchRequest) -> SearchResult:
-        end, length = request.offset + request.max_results, _SNIPPET_LINES[request.detail_level]
+        end = request.offset + request.max_results
         self._embedder.start()
         if request.mode == "commits":
             rankings, pending = self._rank_commits(request, end + 1), 0
-            hit_of: Callable[[int, float], Hit] = partial(self._commits.hit, lines=length)
         else:
             rankings, pending = self._rank_code(request, end + 1)
-            hit_of = self._code_hit(request.query, length)
         good = ((position, score) for position, score in _interleaved(rankings) if score >= request.threshold)
-        ranked = list(islice(good, end + 1))
-        hits = [hit_of(position, round(score, 3)) for position, score in ranked[request.offset : end]]
+        ranked = [(position, round(score, 3)) for position, score in islice(good, end + 1)]
+        page = ranked[request.offset : end]
+        if request.mode == "commits":
+            hits = [self._commits.hit(*one, lines=SNIPPET_LINES[request.detail_level]) for one in page]
+        else:
+            hits = hits_of(self._index, request, page)
         return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
 
     def vectors(self, encoder: Encoder) -> CardVectors:
@@ -98,29 +96,6 @@ class CodeSearch:
                 scores[position] = any(query in line for line in lines[chunk.start_line - 1 : chunk.end_line])
         return scores
 
-    def _code_hit(self, queries: Sequence[str], length: int | None) -> Callable[[int, float], Hit]:
-        read, wanted = cache(self._index.lines), list({stem for query in queries for stem in stems(query)})
-
-        def hit(position: int, score: float) -> Hit:
-            path, outline, chunk = self._index.corpus.locate(position)
-            start, end, symbol = chunk.start_line, chunk.end_line, outline.symbol_of(chunk)
-            if symbol and not length:
-                start, end = symbol.doc_line, symbol.end_line
-            elif symbol and start <= symbol.start_line:
-                end = min(symbol.end_line, start + CHUNK_LINES - 1)  # A class's own chunk ends at its first member.
-            lines, first = read(path), start
-            if length:
-                first += _best_part(lines[start - 1 : max(chunk.end_line, start - 1 + length)], wanted, length)
-            last = end if length is None else min(end, first - 1 + length)
-            snippet = "\n".join(masked_lines(lines, first - 1, last)).rstrip()
-            if symbol:
-                described = symbol_id(path, symbol), symbol.kind, symbol.signature
-                return Hit(path, start, end, *described, snippet, first, score)
-            kind = "section" if chunk.heading else None
-            return Hit(path, start, end, None, kind, chunk.heading or None, snippet, first, score)
-
-        return hit
-
     @cached_property
     def _commits(self) -> CommitSearch:
         from codemoor.code.commits import CommitSearch
@@ -143,18 +118,3 @@ def _interleaved(rankings: list[_Ranking]) -> Iterator[tuple[int, float]]:
         if position not in seen:
             seen.add(position)
             yield position, -negative_score
-
-
-def _best_part(lines: Sequence[str], wanted: Sequence[str], length: int) -> int:
-    """Where the run of `length` lines starts that has most of the wanted stems. The earliest wins a tie."""
-    if len(lines) <= length:
-        return 0
-    text = "\n".join(lines).lower()
-    lowered = text.split("\n")
-    holding = [[index for index, line in enumerate(lowered) if stem in line] for stem in wanted if stem in text]
-    starts = sorted({0, *(max(index - 1, 0) for indices in holding for index in indices)})
-
-    def found_from(start: int) -> int:
-        return sum(bisect_left(indices, start) < bisect_left(indices, start + length) for indices in holding)
-
-    return min(max(starts, key=found_from), len(lines) - length)

@@ -9,6 +9,7 @@ from textwrap import dedent
 from typing import TYPE_CHECKING
 
 from codemoor.api.render.reply import NoteLines, Reply, line_range, note_line
+from codemoor.code.results import WEAK
 from codemoor.core import limits
 from codemoor.core.text import counted, shorten
 
@@ -41,10 +42,12 @@ _PLACES = 5
 def search_reply(result: SearchResult) -> Reply:
     if not result.hits:
         return Reply("No code matches. Try other words, or the name of an identifier.")
+    is_weak = all(hit.score < WEAK and hit.kind != "commit" for hit in result.hits)
+    head = "Weak matches only. Try the words that the code would use, or grep for an exact string." if is_weak else ""
     explained = any(warning.startswith("Keywords only") for warning in result.warnings)
     pending = f"({counted(result.pending, 'piece')} of code not embedded yet: those are found by keyword.)"
     return Reply(
-        "", _hits_with_notes(_hit, result), [pending] if result.pending and not explained else [], result.next_offset
+        head, _hits_with_notes(_hit, result), [pending] if result.pending and not explained else [], result.next_offset
     )
 
 
@@ -88,10 +91,14 @@ def _hits_with_notes(render: Callable[[Hit], str], result: SearchResult) -> list
 def _hit(hit: Hit) -> str:
     if hit.kind == "commit":
         return "\n".join((f"commit {hit.signature}", *_indented(hit.snippet)[1:]))
-    heading, body = f"{_place(hit)}  score {hit.score:.2f}", _indented(hit.snippet)
+    section = f"  {hit.signature}" if hit.signature and not hit.symbol else ""
+    heading = f"{_place(hit)}  score {hit.score:.2f}{section}"
+    if hit.excerpt:
+        return f"{heading}\n{hit.excerpt}"
+    body, signature = _indented(hit.snippet), _indented(hit.signature or "") if hit.symbol else []
     if not body or hit.snippet_line > hit.start_line:
         skipped = [f"    … from line {hit.snippet_line}:"] if body else []
-        return "\n".join((heading, *_indented(hit.signature or ""), *skipped, *body))
+        return "\n".join((heading, *signature, *skipped, *body))
     return "\n".join((heading, *body))
 
 
