@@ -70,7 +70,7 @@ def _overrides_permissions() -> bool:
 def _import_ahead() -> None:
     """So that a forked writer spends its short life writing."""
     for module in pkgutil.walk_packages(codemoor.__path__, "codemoor."):
-        if module.name.split(".")[1] in ("project", "memory", "anchors", "proposals", "codemap"):
+        if module.name.split(".")[1] in ("api", "notes", "evidence", "anchors", "ingest", "code"):
             importlib.import_module(module.name)
     importlib.import_module("filelock")
 
