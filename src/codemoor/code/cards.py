@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from codemoor.code.cells import searched_text
 from codemoor.code.corpus import Corpus
 from codemoor.code.index import CodeIndex
 from codemoor.core.masking import masked_lines
@@ -63,7 +64,7 @@ def card_stores(index: CodeIndex) -> VectorStores:
 
 def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int], encoder: Encoder) -> dict[int, str]:
     """The card for each position, by its key. The positions after the last chunk are the files' paths."""
-    lines, cards = cache(index.lines), {}
+    lines, cards = cache(lambda path: searched_text(index.listing, path).lines), {}
     for position in positions:
         key = int(corpus.card_keys[position])
         if position >= len(corpus):

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
+from codemoor.code.cells import SearchedText, searched_text
 from codemoor.code.corpus import Corpus
 from codemoor.code.excerpts import WeighedLines
 from codemoor.code.index import CodeIndex
@@ -12,11 +13,13 @@ from codemoor.code.requests import SearchRequest
 from codemoor.code.results import WEAK, Hit
 from codemoor.core import limits
 from codemoor.core.masking import masked_lines
+from codemoor.repo.notebooks import is_notebook
 from codemoor.retrieval.keywords import rarity_of
 from codemoor.retrieval.words import query_terms
-from codemoor.syntax.records import symbol_id
+from codemoor.syntax.records import Symbol, symbol_id
 
-SNIPPET_LINES = {"signatures": 0, "partial": 10, "full": None}
+_PARTIAL_LINES = 10
+SNIPPET_LINES = {"signatures": 0, "partial": _PARTIAL_LINES, "full": None}
 
 _HIT_CHARACTERS, _LONGEST_EXCERPT = 255, 600
 _LEAST_PER_EXCERPT, _FEWEST_HITS = 130, 3
@@ -25,27 +28,19 @@ _HEADING_CHARACTERS = 28
 
 
 def hits_of(index: CodeIndex, request: SearchRequest, ranked: Sequence[tuple[int, float]]) -> list[Hit]:
-    if not ranked:
-        return []
-    corpus, read, length = index.corpus, cache(index.lines), SNIPPET_LINES[request.detail_level]
-    hits = [_place(corpus, position, score, is_whole=not length) for position, score in ranked]
-    if length is None:
-        return [
-            replace(hit, snippet=_joined(masked_lines(read(hit.path), hit.start_line - 1, hit.end_line)))
-            for hit in hits
-        ]
-    if not length:
-        return hits
-    rarities, room = _rarities(corpus, request.query), _room(hits)
-    # With several queries, each one's best hit is a first hit.
-    shares = [(max(hit.score, 0.01) / (rank // len(request.query) + 1)) ** 0.5 for rank, hit in enumerate(hits)]
-    for rank, hit in enumerate(hits):
-        own_room = min(int(room * shares[rank] / sum(shares[rank:])), _LONGEST_EXCERPT)
-        symbol = corpus.symbol_at(ranked[rank][0])
-        declaration = symbol.start_line - hit.start_line if symbol else None
-        hits[rank] = _with_lines(hit, read(hit.path), rarities, declaration, length, own_room)
-        room -= len(hits[rank].excerpt)
-    return hits
+    corpus, read = index.corpus, cache(partial(searched_text, index.listing))
+    hits = [_place(corpus, *one, is_whole=request.detail_level != "partial") for one in ranked]
+    if request.detail_level == "full":
+        hits = [replace(hit, snippet=_joined(_own_lines(hit, read(hit.path)))) for hit in hits]
+    elif request.detail_level == "partial" and hits:
+        rarities, room = _rarities(corpus, request.query), _room(hits)
+        # With several queries, each one's best hit is a first hit.
+        shares = [(max(hit.score, 0.01) / (rank // len(request.query) + 1)) ** 0.5 for rank, hit in enumerate(hits)]
+        for rank, hit in enumerate(hits):
+            own_room = min(int(room * shares[rank] / sum(shares[rank:])), _LONGEST_EXCERPT)
+            hits[rank] = _with_excerpt(hit, read(hit.path), corpus.symbol_at(ranked[rank][0]), rarities, own_room)
+            room -= len(hits[rank].excerpt)
+    return [_in_cell(hit, read(hit.path)) if is_notebook(hit.path) else hit for hit in hits]
 
 
 def _place(corpus: Corpus, position: int, score: float, is_whole: bool) -> Hit:
@@ -76,18 +71,29 @@ def _room(hits: Sequence[Hit]) -> int:
     return room if any(hit.score >= WEAK for hit in hits) else room * 2 // 3
 
 
-def _with_lines(
-    hit: Hit, lines: list[str], rarities: Mapping[int, float], declaration: int | None, length: int, room: int
-) -> Hit:
-    own = masked_lines(lines, hit.start_line - 1, hit.end_line)
-    weighed = WeighedLines(own, rarities, hit.symbol or hit.signature or "", declaration)
-    first = weighed.best_run(length)
+def _with_excerpt(hit: Hit, text: SearchedText, symbol: Symbol | None, rarities: Mapping[int, float], room: int) -> Hit:
+    lines, declaration = _own_lines(hit, text), symbol.start_line - hit.start_line if symbol else None
+    weighed = WeighedLines(lines, rarities, symbol.qualified if symbol else hit.signature or "", declaration)
+    first = weighed.best_run(_PARTIAL_LINES)
     return replace(
         hit,
-        snippet=_joined(own[first : first + length]),
+        snippet=_joined(lines[first : first + _PARTIAL_LINES]),
         snippet_line=hit.start_line + first,
-        excerpt=weighed.excerpt(room, range(hit.start_line, hit.end_line + 1)),
+        excerpt=weighed.excerpt(room, text.numbers[hit.start_line - 1 :]),
     )
+
+
+def _in_cell(hit: Hit, text: SearchedText) -> Hit:
+    """The hit with the lines of the notebook's file, and the number of its cell."""
+    if hit.end_line > len(text.lines):  # The file was saved again a moment ago.
+        return hit
+    start, end, first = (text.numbers[line - 1] for line in (hit.start_line, hit.end_line, hit.snippet_line))
+    signature = f"cell {text.cells[hit.start_line - 1]}" + (f": {hit.signature}" if hit.signature else "")
+    return replace(hit, start_line=start, end_line=end, snippet_line=first, kind="cell", signature=signature)
+
+
+def _own_lines(hit: Hit, text: SearchedText) -> list[str]:
+    return masked_lines(text.lines, hit.start_line - 1, min(hit.end_line, len(text.lines)))
 
 
 def _joined(lines: Sequence[str]) -> str:

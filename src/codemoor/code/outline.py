@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
+from codemoor.repo.notebooks import is_notebook
 from codemoor.retrieval.words import Bags, exact_term, pack, terms, text_key, word_terms
 from codemoor.syntax.frameworks import with_routes
 from codemoor.syntax.languages import language_of
@@ -24,6 +25,7 @@ class Chunk(NamedTuple):
 
     start_line: int
     end_line: int
+    """Both count in the lines of `cells.searched_text`, which are the file's own except in a notebook."""
     symbol: int
     """A position in the file's list of symbols, or NO_SYMBOL."""
     heading: str = ""
@@ -79,13 +81,17 @@ class Outline:
 def outline_of(path: str, text: str) -> Outline:
     symbols: tuple[Symbol, ...] = ()
     damage: tuple[tuple[int, int], ...] = ()
+    lines = text.split("\n")
     if language := language_of(path):
         from codemoor.syntax.symbols import parse_file
 
         parsed = with_routes(parse_file(text, language), path)
         symbols, damage = parsed.symbols, parsed.damage
-    lines = text.split("\n")
-    chunks = tuple(_chunks_of_code(lines, symbols) if language else _chunks_of_sections(path, lines))
+        chunks = tuple(_chunks_of_code(lines, symbols))
+    elif is_notebook(path):
+        lines, symbols, chunks = _notebook(text)
+    else:
+        chunks = tuple(_chunks_of_sections(path, lines))
     bodies, names, own_names = [], [], []
     for chunk in chunks:
         symbol = None if chunk.symbol == NO_SYMBOL else symbols[chunk.symbol]
@@ -98,11 +104,16 @@ def outline_of(path: str, text: str) -> Outline:
         [*terms(name), exact_term(own)] if own else terms(name) for name, own in zip(names, own_names, strict=True)
     ]
     chunk_keys = [text_key(f"{name}\n{body}") for name, body in zip(names, bodies, strict=True)]
+    roles = bytes(_role(chunk, symbols) if language or chunk.symbol != NO_SYMBOL else Role.OTHER for chunk in chunks)
+    if not language:
+        # What a notebook defines is for search alone: notes bind to symbols by their lines in the file.
+        chunks = tuple(Chunk(*chunk[:2], NO_SYMBOL, name) for chunk, name in zip(chunks, names, strict=True))
+        symbols = ()
     return Outline(
         bodies=pack([terms(body) for body in bodies]),
         names=pack(name_terms),
         own_names=pack([word_terms(name) for name in own_names]),
-        roles=bytes(_role(chunk, symbols) if language else Role.OTHER for chunk in chunks),
+        roles=roles,
         defined=pack([[exact_term(symbol.name) for symbol in symbols if not symbol.is_title]]),
         chunk_keys=array("q", chunk_keys).tobytes(),
         damage=damage,
@@ -171,3 +182,24 @@ def _chunks_of_sections(path: str, lines: Sequence[str]) -> Iterator[Chunk]:
         end = start + len(list(run))
         yield from (chunk._replace(heading=name) for chunk in _windows(lines, start, end, NO_SYMBOL))
         start = end
+
+
+def _notebook(text: str) -> tuple[list[str], tuple[Symbol, ...], tuple[Chunk, ...]]:
+    """The lines of all cells, and their symbols and chunks. A cell goes by the last heading above it."""
+    from codemoor.code.cells import cells_with_symbols
+    from codemoor.syntax.markdown import headings
+    from codemoor.syntax.sections import under_headings
+
+    lines: list[str] = []
+    prose: list[str] = []
+    symbols: list[Symbol] = []
+    chunks: list[Chunk] = []
+    for cell, own in cells_with_symbols(text):
+        for start, end, symbol, _ in _chunks_of_code(cell.lines, own):
+            position = NO_SYMBOL if symbol == NO_SYMBOL else len(symbols) + symbol
+            chunks.append(Chunk(len(lines) + start, len(lines) + end, position))
+        symbols += (one._replace(start_line=len(lines) + one.start_line) for one in own)
+        lines += cell.lines
+        prose += ({"markdown": line, "heading": f"# {line}"}.get(cell.kind, "") for line in cell.lines)
+    names = under_headings(headings(prose), lines)
+    return lines, tuple(symbols), tuple(chunk._replace(heading=names[chunk.start_line - 1]) for chunk in chunks)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from codemoor.code import ranking
 from codemoor.code.cards import CardVectors, card_stores
+from codemoor.code.cells import searched_text
 from codemoor.code.hits import SNIPPET_LINES, hits_of
 from codemoor.code.index import CodeIndex, narrowed
 from codemoor.code.requests import SearchRequest
@@ -91,7 +92,7 @@ class CodeSearch:
         scores = allowed[corpus.file_of] * 0
         files = (file for file in allowed.nonzero()[0] if query in self._index.listing.read(corpus.paths[file]).text)
         for file in islice(files, limits.RESULTS):
-            lines = self._index.lines(corpus.paths[file])
+            lines = searched_text(self._index.listing, corpus.paths[file]).lines
             for position, chunk in enumerate(corpus.outlines[file].chunks, corpus.starts[file]):
                 scores[position] = any(query in line for line in lines[chunk.start_line - 1 : chunk.end_line])
         return scores

@@ -6,11 +6,13 @@ from fnmatch import translate
 from functools import cache, partial
 
 from codemoor.code import file_cache
+from codemoor.code.cells import symbols_in_cells
 from codemoor.code.index import CodeIndex, narrowed
 from codemoor.code.requests import GrepRequest
 from codemoor.code.results import Hit, LineMatch, SearchResult
 from codemoor.core.errors import InputError
 from codemoor.core.masking import mask_copy, masked_lines
+from codemoor.repo.notebooks import is_notebook
 from codemoor.syntax.languages import is_parsed, language_of
 from codemoor.syntax.records import Symbol, plain_name, symbol_id, without_suffix
 
@@ -35,14 +37,14 @@ def structural_search(index: CodeIndex, request: GrepRequest) -> SearchResult:
         first = max(match.start_line - request.context, 1)
         last = min(match.end_line, match.start_line + _SHOWN_LINES - 1) + request.context
         snippet = ""
-        if request.context or not named:
+        if not named or (request.context and not is_notebook(path)):
             snippet = "\n".join(masked_lines(lines(path), first - 1, last)).rstrip()
         hits.append(
             Hit(
                 path,
                 match.start_line,
                 match.end_line,
-                symbol=symbol_id(path, symbol) if symbol else None,
+                symbol=symbol_id(path, symbol) if symbol and not is_notebook(path) else None,
                 kind=symbol.kind if symbol else None,
                 signature=symbol.signature if symbol else None,
                 snippet=snippet,
@@ -78,8 +80,10 @@ def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Foun
     forms = dict.fromkeys((written, _dotted(written)))
     matches = re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", form)) for form in forms)).match
     is_qualified = any(mark in form for form in forms for mark in (".", "::", "("))
-    for path, outline in index.outlines.get_many(filter(is_parsed, files)).items():
-        for symbol in sorted(outline.symbols, key=lambda symbol: symbol.start_line):
+    declared = {path: one.symbols for path, one in index.outlines.get_many(filter(is_parsed, files)).items()}
+    in_cells = index.derived("Reading", symbols_in_cells).get_many(filter(is_notebook, files))
+    for path, symbols in (declared | in_cells).items():
+        for symbol in sorted(symbols, key=lambda symbol: symbol.start_line):
             if matches(symbol.name) or (is_qualified and any(map(matches, _spellings(path, symbol)))):
                 yield path, LineMatch(symbol.start_line, symbol.end_line), symbol
 

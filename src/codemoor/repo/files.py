@@ -17,6 +17,7 @@ from codemoor.core.text import decode_as, detect_text, unless_binary
 from codemoor.repo.checkout import SHARED_FOLDER, Checkout, is_too_wide
 from codemoor.repo.git import blob_of
 from codemoor.repo.ignores import FolderEntry, Ignores
+from codemoor.repo.notebooks import is_notebook, without_outputs
 
 _SECRET_NAME = re.compile(
     r"(?:\.env(?:[._-].*)?|.*\.env|\.(?:flaskenv|envrc|dev\.vars|secrets?|credentials)(?:\..*)?"
@@ -318,10 +319,11 @@ def read_source(path: str, with_blob: bool = True, known: ListedFile | None = No
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
             return FileContent(skipped="symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file")
-        if status.st_size > limits.FILE_BYTES:
-            return FileContent(skipped=f"larger than {limits.FILE_BYTES // 1_000_000} MB")
+        most = limits.NOTEBOOK_BYTES if is_notebook(path) else limits.FILE_BYTES
+        if status.st_size > most:
+            return FileContent(skipped=f"larger than {most // 1_000_000} MB")
         with open(path, "rb") as file:
-            data = file.read(limits.FILE_BYTES)
+            data = file.read(most)
     except OSError as error:
         return FileContent(skipped=f"unreadable: {error.strerror}")
     blob = blob_of(data) if with_blob else ""
@@ -333,6 +335,11 @@ def read_source(path: str, with_blob: bool = True, known: ListedFile | None = No
         text = unless_binary(detected)
     if text is None:
         return FileContent(blob=blob, skipped="binary")
+    if is_notebook(path):
+        text = without_outputs(text) if len(data) > limits.FILE_BYTES else text
+        if len(text) - text.count("\n") > limits.FILE_BYTES:
+            return FileContent(skipped=f"larger than {limits.FILE_BYTES // 1_000_000} MB without its outputs")
+        return FileContent(text, blob, None, encoding)
     longest_line = _MINIFIED_LINE * (10 if path.lower().endswith(_PROSE_SUFFIXES) else 1)
     is_dense = len(text) > _MINIFIED_SIZE and len(text) > longest_line * (text.count("\n") + 1)
     if is_dense and os.path.basename(path) != "package.json":

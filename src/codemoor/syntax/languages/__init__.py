@@ -276,6 +276,8 @@ def modes_of(path: str) -> tuple[str, ...]:
         return ("code",)
     if name in _UNPARSED_CODE:
         return "code", "text"
+    if name == _NOTEBOOK:
+        return "text", "code"
     if name in _DOCUMENTS:
         return ("docs",)
     is_prose = name == "text" and any(part.startswith(("doc", "readme")) for part in path.lower().split("/"))
