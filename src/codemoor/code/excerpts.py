@@ -12,6 +12,8 @@ _READ_CHARACTERS = 2_000
 _REPEATED = 0.5
 _ANY, _AFTER_CHOSEN = 0.05, 0.15
 _OF_COMMENT, _OF_ROUTINE, _OF_DECLARATION = 0.6, 0.2, 0.5
+# A line that has all of so many terms is what was asked for, even if it is a comment or a log message.
+_QUOTED_TERMS = 3
 
 _IS_EMPTY = re.compile(r"\W*+(?:(?:end|if|else|try|finally|pass|return|fi|done)\W*+)?")
 _IS_COMMENT = re.compile(r"#|//|/?\*|--|\"\"\"|'''")
@@ -89,8 +91,11 @@ class WeighedLines:
             return line.weight * said
 
         while left and (not chosen or room > _SHORTEST_LINE):
-            chosen.append(max(left, key=value))
-            taken = left.pop(chosen[-1])
+            best = max(left, key=value)
+            if chosen and value(best) < _ANY:
+                break
+            chosen.append(best)
+            taken = left.pop(best)
             room -= taken.characters
             rarities.update({term: rarities[term] * _REPEATED for term in taken.terms})
             left = {index: line for index, line in left.items() if line.characters <= room}
@@ -109,7 +114,9 @@ def _weighed(lines: Sequence[str], rarities: Mapping[int, float]) -> Iterator[tu
             worth += sum(more for sign, more in _SIGNS if sign.search(line))
         if not _IS_EMPTY.fullmatch(line):
             characters = min(len(line), _LINE_CHARACTERS) + _NUMBER_CHARACTERS
-            yield index, _Line(frozenset(rarities.keys() & terms(line)), worth, weight, characters)
+            shared = frozenset(rarities.keys() & terms(line))
+            is_quoted = len(shared) == len(rarities) >= _QUOTED_TERMS
+            yield index, _Line(shared, worth, 1.0 if is_quoted else weight, characters)
 
 
 def _indentation(line: str) -> int:

@@ -26,7 +26,10 @@ _GRAPH_OPERATIONS = {
 class SearchRequest(Request):
     """Find code by what it does, or by its name."""
 
-    guidance = "Use it before grep or reading files. Hits carry their notes."
+    guidance = (
+        "Use it when you do not know the code's words; use grep for an exact string or every occurrence. "
+        "It often misses a symptom in a user's words: also phrase that as the code might. Hits carry their notes."
+    )
 
     query: Annotated[
         Sequence[str],
@@ -46,7 +49,7 @@ class SearchRequest(Request):
     ] = "all"
     language: Annotated[str | None, _LANGUAGE] = None
     paths: Annotated[Sequence[str], _PATHS] = ()
-    threshold: Annotated[float, Fraction("The lowest score, 0 to 1.")] = 0.0
+    threshold: Annotated[float, Fraction("The lowest score, 0 to 1: a hit's chance of being the answer.")] = 0.0
     offset: Annotated[int, OFFSET] = 0
 
     def __post_init__(self) -> None:
