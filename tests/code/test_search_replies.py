@@ -48,6 +48,7 @@ def test_five_long_hits_make_a_short_reply_with_the_deciding_lines(repo, project
     assert len(re.findall(r"31: +if account.coupon.expires_at < now\(\):\n32: +raise CouponExpired", reply)) == 5
     assert "import" not in reply and "@traced" not in reply and "starting" not in reply
     assert '"starting to renew' in reply_to(project, "starting to renew a lapsed plan")
+    assert reply_to(project, "<").count("expires_at < now()") == 5
     assert "5: def renew(account, plan):" in reply_to(project, "renew")
 
 
