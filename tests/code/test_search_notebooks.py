@@ -39,6 +39,7 @@ FORMS = {
     "huge outputs": lambda: saved(notebook(picture=3_000_000)),
     "cut short": lambda: saved(notebook()).rpartition("   ]")[0],
     "merge conflict": conflicted,
+    "keys in another order": lambda: saved({"cells": [dict(reversed(cell.items())) for cell in notebook()["cells"]]}),
     "third version": lambda: saved({"worksheets": [{"cells": notebook(source_key="input")["cells"]}], "nbformat": 3}),
 }
 
@@ -71,6 +72,8 @@ def test_other_kernels_and_files_that_are_no_notebooks(repo, project):
         "null": '{"source":null}',
     }.items():
         repo.write(f"{name}.ipynb", text)
+    repo.write("odd.ipynb", saved({"cells": [{"cell_type": "raw"}, {"cell_type": "code", "source": "def ebb(): 1"}]}))
+    assert project.search("ebb").hits[0].signature == "cell 2: ebb"
     assert project.search("drain_gauge").hits[0].signature == "cell 3: drain_gauge"
     assert project.search("snowfall").hits[0].snippet == "plot_snowfall <- function(x) x # ?"
 

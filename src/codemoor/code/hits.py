@@ -21,7 +21,8 @@ from codemoor.syntax.records import Symbol, symbol_id
 _PARTIAL_LINES = 10
 SNIPPET_LINES = {"signatures": 0, "partial": _PARTIAL_LINES, "full": None}
 
-_HIT_CHARACTERS, _SHORT_EXCERPT, _LONGEST_EXCERPT = 255, 150, 600
+_HIT_CHARACTERS = 255
+_ONE_LINE, _SHORT_EXCERPT, _LONGEST_EXCERPT = 90, 150, 600
 _LEAST_PER_EXCERPT, _FEWEST_HITS = 130, 3
 _HEADING_CHARACTERS = 28
 """What a hit's first line takes beside its id."""
@@ -40,7 +41,7 @@ def hits_of(index: CodeIndex, request: SearchRequest, ranked: Sequence[tuple[int
         # With several queries, each one's best hit is a first hit.
         shares = [(max(hit.score, 0.01) / (rank // len(request.query) + 1)) ** 0.5 for rank, hit in enumerate(hits)]
         for rank, hit in enumerate(hits):
-            own_room = min(int(room * shares[rank] / sum(shares[rank:])), _LONGEST_EXCERPT)
+            own_room = int(min(room * shares[rank] / sum(shares[rank:]), _most_room(hit.score)))
             hits[rank] = _with_excerpt(hit, read(hit.path), corpus.symbol_at(ranked[rank][0]), wanted, own_room)
             room -= len(hits[rank].excerpt)
     return [_in_cell(hit, read(hit.path)) if is_notebook(hit.path) else hit for hit in hits]
@@ -73,8 +74,12 @@ def _room(hits: Sequence[Hit]) -> int:
     """How many characters all the excerpts may take."""
     count = max(len(hits), _FEWEST_HITS)
     headings = sum(len(hit.symbol or f"{hit.path}  {hit.signature or ''}") + _HEADING_CHARACTERS for hit in hits)
-    room = max(count * _HIT_CHARACTERS - headings, count * _LEAST_PER_EXCERPT)
-    return room if any(hit.score >= WEAK for hit in hits) else room * 2 // 3
+    return max(count * _HIT_CHARACTERS - headings, count * _LEAST_PER_EXCERPT)
+
+
+def _most_room(score: float) -> float:
+    """A weak hit does not get what the better ones leave over."""
+    return min(_ONE_LINE + _ONE_LINE * 2 * score / WEAK, _LONGEST_EXCERPT)
 
 
 def _with_excerpt(hit: Hit, text: SearchedText, symbol: Symbol | None, wanted: Wanted, room: int) -> Hit:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 _STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _KEY = re.compile(r'(?<!\\)"(cell_type|source|input|outputs|attachments|metadata)"\s*:\s*')
-_SOURCE_KEYS = ("source", "input")
 _SOURCE = re.compile(rf'{_STRING}|\[(?:{_STRING}|[^"\]])*+|')
 _LINE_END = re.compile(r"\r\n?|\n")
 _DECODER = json.JSONDecoder(strict=False)
@@ -43,18 +42,22 @@ def is_notebook(path: str) -> bool:
 
 
 def read_notebook(text: str) -> Notebook:
-    language, kinds, sources = "python", [], []
-    number, counted = 1, 0
+    language, found = "python", list[dict[str, _Entry]]()
     for entry in _entries(text):
-        if entry.key == "cell_type":
-            kinds.append(str(entry.value))
-        elif entry.key == "metadata":
+        if entry.key == "metadata":
             language = _language(entry.value) or language
-        elif entry.key in _SOURCE_KEYS:
-            number, counted = number + text.count("\n", counted, entry.start), entry.start
-            sources.append(_source(text[entry.start : entry.end], number))
-    kinds += ["code"] * (len(sources) - len(kinds))
-    return Notebook(language, [Cell(kind, *source) for kind, source in zip(kinds, sources, strict=False)])
+        elif entry.key in ("cell_type", "source"):
+            # Keys come in any order, and a cell may lack one. So the next cell starts where a key is repeated.
+            if not found or entry.key in found[-1]:
+                found.append({})
+            found[-1][entry.key] = entry
+    cells, number, counted = [], 1, 0
+    for cell in found:
+        start, end = cell["source"][2:] if "source" in cell else (counted, counted)
+        number, counted = number + text.count("\n", counted, start), start
+        kind = str(cell["cell_type"].value) if "cell_type" in cell else "code"
+        cells.append(Cell(kind, *_source(text[start:end], number)))
+    return Notebook(language, cells)
 
 
 def without_outputs(text: str) -> str:
@@ -72,15 +75,15 @@ def without_outputs(text: str) -> str:
 def _entries(text: str) -> Iterator[_Entry]:
     end = 0
     while key := _KEY.search(text, end):
-        value, start = None, key.end()
-        if key[1] in _SOURCE_KEYS and (source := _SOURCE.match(text, start)):
+        name, value, start = "source" if key[1] == "input" else key[1], None, key.end()
+        if name == "source" and (source := _SOURCE.match(text, start)):
             end = source.end()
         else:
             try:
                 value, end = _DECODER.raw_decode(text, start)
             except (ValueError, RecursionError):
                 end = _next_key(text, key.start())
-        yield _Entry(key[1], value, start, end)
+        yield _Entry(name, value, start, end)
 
 
 def _next_key(text: str, key: int) -> int:
