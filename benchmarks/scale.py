@@ -5,11 +5,12 @@ The trees and their caches stay in the work folder, so a warm measurement can be
 
 import argparse
 
-from scaling import four_servers, growth
+from scaling import first_calls, four_servers, growth
 
 MEASUREMENTS = {
     "large-cold": growth.indexing,
     "large-warm": growth.warm,
+    "wide-first": first_calls.measure,
     "wide-cold": four_servers.first_answers,
     "wide-warm": four_servers.warm,
 }

@@ -71,6 +71,7 @@ def scratch_home(tmp_path, monkeypatch):
         "HF_HUB_CACHE": tmp_path / "models",
         "HF_HUB_OFFLINE": "1",
         "CODEMOOR_HOOK_SECONDS": "100",
+        "CODEMOOR_INDEX_SECONDS": "inf",
     }.items():
         monkeypatch.setenv(name, str(value))
 

@@ -74,6 +74,7 @@ def test_an_indexer_is_waited_for_as_long_as_it_gets_on(repo, monkeypatch):
         yield False
 
     monkeypatch.setattr("codemoor.code.file_cache.try_lock", held_by_another)
+    monkeypatch.setattr(limits, "LOCK_SECONDS", 0)
     with codemoor.open(repo.root, progress=lambda *step: progress.append(step)) as project:
         assert len(symbols(project)) == file_cache.WORTH_WORKERS
     assert progress[-1] == ("Reading", file_cache.WORTH_WORKERS - 30, file_cache.WORTH_WORKERS - 30)

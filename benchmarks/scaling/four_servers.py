@@ -13,7 +13,7 @@ from uuid import uuid4
 from harness.measuring import CODEMOOR, Server, milliseconds, processor_seconds, resident, row
 from hooks import Function, edit_of
 
-from scaling import stores, timings, trees
+from scaling import first_calls, stores, timings, trees
 from scaling.trees import Tree
 
 SERVERS = 4
@@ -28,7 +28,12 @@ def first_answers() -> None:
     stores.start_afresh(tree)
     print(f"| {SERVERS} servers; {tree.size()} | From an empty cache, without vectors |\n|---|---|")
     with _servers(tree) as servers:
+        started = time.perf_counter()
         _ask_at_once(servers)
+        row(
+            "Until all their answers are whole",
+            f"{max(first_calls.whole_after(one, started) for one in servers):.0f} s",
+        )
     stores.write_notes(tree, MEMORIES)
     stores.use_model(tree, True)
     stores.fill_with_random_vectors(tree)
@@ -42,6 +47,7 @@ def warm() -> None:
     with _servers(tree) as servers:
         _ask_at_once(servers)
         for server in servers:
+            first_calls.whole_after(server, 0)
             timings.warm_up(server)
         row("A warm search", timings.searches(servers))
         seconds, answers = zip(*(_hook(tree, file, line) for _ in range(_HOOK_RUNS)), strict=True)
@@ -56,7 +62,7 @@ def warm() -> None:
 def _servers(tree: Tree) -> Iterator[list[Server]]:
     command = [*_WITHOUT_INOTIFY, "mcp", "--path", tree.root]
     with ExitStack() as stack:
-        yield [stack.enter_context(Server(command, stores.environment(tree))) for _ in range(SERVERS)]
+        yield [stack.enter_context(Server(command, first_calls.environment(tree))) for _ in range(SERVERS)]
 
 
 def _ask_at_once(servers: list[Server]) -> None:

@@ -1,6 +1,7 @@
 """Judges anchors against the index, following the code that has left its place."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from codemoor.anchors.fingerprints import FilePrints
 from codemoor.anchors.follow.known import KnownTrails
@@ -10,6 +11,7 @@ from codemoor.anchors.records import REPOSITORY, UNREAD, Anchor, Stamp, Trail, V
 from codemoor.anchors.resolve import resolve_quietly
 from codemoor.anchors.verdicts import judge_anchor, with_lines
 from codemoor.code.index import CodeIndex
+from codemoor.core.errors import NotIndexedError
 from codemoor.repo.checkout import is_on_disk, not_checked_out
 from codemoor.syntax.records import Symbol
 
@@ -37,6 +39,7 @@ class Judge:
     def judge(self, anchor: Anchor) -> Verdict:
         self._forget_outdated()
         if anchor not in self._verdicts:
+            self._index.require_time(stamp.path for stamp in anchor.stamps if stamp.is_symbol or stamp.lines)
             verdict = judge_anchor(anchor, self.view)
             verdict = verdict._replace(state=with_lines(verdict.state, self.view))
             self._verdicts[anchor] = verdict, self.files_behind(anchor, verdict)
@@ -59,12 +62,13 @@ class Judge:
         """Reads in bulk, and on every core, the files that judging these will need."""
         working = self.versions.working_tree
         stamps = [stamp for anchor in anchors for stamp in anchor.stamps if stamp.is_symbol and stamp.path in working]
-        self._index.outlines.get_many({stamp.path for stamp in stamps})
-        self.versions.of_tree(
-            {stamp.path: working[stamp.path] for stamp in stamps if working[stamp.path] != stamp.blob}
-        )
         newest = [anchor.stamps[-1] for anchor in anchors if anchor.stamps]
-        self.trails.prepare(stamp for stamp in newest if not self.view.exists(stamp.path))
+        with suppress(NotIndexedError):  # Then each is judged, or called unknown, by itself.
+            self._index.outlines.get_many({stamp.path for stamp in stamps})
+            self.versions.of_tree(
+                {stamp.path: working[stamp.path] for stamp in stamps if working[stamp.path] != stamp.blob}
+            )
+            self.trails.prepare(stamp for stamp in newest if not self.view.exists(stamp.path))
 
     def _forget_outdated(self) -> None:
         if self._trails_version != self.trails.version:

@@ -140,7 +140,7 @@ def _code_with(index: CodeIndex, wanted: tuple[str, ...]) -> list[str]:
     if len(wanted) > 1:
         tables = [path for path in index.listing.files if path.endswith("db/schema.rb")]
         return [*tables, *(one.path for name in wanted[-3:-1] for one in index.named(name))]
-    corpus, whole_name = index.corpus, list(terms(wanted[0]))[-1:]
+    corpus, whole_name = index.corpus_with(wanted[0]), list(terms(wanted[0]))[-1:]
     paths = {corpus.paths[file] for term in whole_name for file in corpus.file_of[corpus.bodies.find(term)[0]]}
     programs = [path for path in paths if format_of(path) == CODE and not _is_aside(path)]
     return programs if len(programs) <= _RARE_NAME_FILES else []

@@ -16,7 +16,7 @@ from codemoor.anchors.records import ABSENT, ALGORITHM, REPOSITORY, STATUSES, An
 from codemoor.anchors.resolve import resolve
 from codemoor.code.index import Located
 from codemoor.core import limits
-from codemoor.core.errors import InputError
+from codemoor.core.errors import InputError, NotIndexedError
 from codemoor.repo.checkout import is_on_disk
 from codemoor.syntax.keys.records import FIELD
 
@@ -102,6 +102,8 @@ class Stamper:
         except InputError as error:
             self._index.notices.warn(f"Left out an anchor: {error}")
             return None
+        except NotIndexedError:
+            return Anchor(ref)  # It is bound later, like a name that matches nothing yet.
         stamp = self.stamp(resolution)
         # A note's file keeps no outer space, so a name that has some stays as it was written.
         unbound = resolution.ref if resolution.ref == resolution.ref.strip() else ref

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from codemoor.api.pacing import aside, call_seconds
 from codemoor.api.project import Project, call_context
 from codemoor.core.config import Config
-from codemoor.core.errors import CodemoorError, Progress
+from codemoor.core.deadline import Deadline, Interruptible
+from codemoor.core.errors import CodemoorError, Progress, progress_to
 from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.recall.candidates import Candidates
@@ -16,7 +18,13 @@ _BUSY_SECONDS = 1.5
 
 
 @contextmanager
-def lent(project: Project, checkout: Checkout, config: Config, progress: Progress | None = None) -> Iterator[Context]:
+def lent(
+    project: Project,
+    checkout: Checkout,
+    config: Config,
+    progress: Progress | None = None,
+    deadline: Deadline | None = None,
+) -> Iterator[Context]:
     """The project's context, with paths relative to the checkout's `start`, and warnings of its own.
 
     `config` is what the asker would go by. A server keeps the settings that it started with.
@@ -27,18 +35,13 @@ def lent(project: Project, checkout: Checkout, config: Config, progress: Progres
         raise CodemoorError("The settings have changed since the server started.")
     if not context.guard.acquire(timeout=_BUSY_SECONDS):
         raise CodemoorError("The server is busy.")
-    waiting = context.notices.take()
     try:
-        context.notices.on_progress = progress
         context.index.checkout = checkout
-        with call_context(project, download=_is_model_at_hand(project._context)):
+        deadline = deadline or Deadline(call_seconds(), is_continued=True)
+        with aside(context), progress_to(progress), call_context(project, _is_model_at_hand(context), deadline):
             yield context
     finally:
         context.index.checkout = context.checkout
-        context.notices.on_progress = None
-        context.notices.take()
-        for warning in waiting:
-            context.notices.warn(warning)
         context.guard.release()
 
 
@@ -51,7 +54,8 @@ def warm_up(project: Project) -> None:
     with project._context.guard:
         if not project._context.refreshed().store.entries:
             return
-    with lent(project, project._context.checkout, project._context.config) as context:
+    context = project._context
+    with lent(project, context.checkout, context.config, deadline=Interruptible(context.guard.is_wanted)):
         context.hurry()
         follow_code(context)
         Candidates(context)  # It builds the index of the notes, which the context keeps.

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from codemoor.api.masking import masked
+from codemoor.api.pacing import REPEATED, BackgroundIndexer, deadline_of, with_gap
 from codemoor.code.requests import (
     GraphRequest,
     GrepRequest,
@@ -22,6 +23,7 @@ from codemoor.code.requests import (
     SignaturesRequest,
     StatusRequest,
 )
+from codemoor.core.deadline import Deadline
 from codemoor.core.errors import Notices, Progress
 from codemoor.drift.requests import DriftRequest
 from codemoor.ingest.requests import IngestRequest, ProposalsRequest
@@ -78,15 +80,21 @@ def _takes(
 ) -> Callable[[Callable[[Project, _Request], _Result]], Callable[Concatenate[Project, _Arguments], _Result]]:
     """Gives a method the signature of a request's constructor, for type checkers and for `inspect` alike.
 
-    The method gets the checked request and runs under the project's lock. Its result is masked.
+    The method gets the checked request and runs under the project's lock, within its deadline. Its result is masked.
     """
 
     def decorate(body: Callable[[Project, _Request], _Result]) -> Callable[Concatenate[Project, _Arguments], _Result]:
         @wraps(body)
         def method(self: Project, /, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
             request = request_class(*arguments, **keywords)
-            with call_context(self):
-                result = body(self, request)
+            # The time that it waits for the lock counts too.
+            deadline = deadline_of(request, self._context)
+            with call_context(self, deadline=deadline) as context:
+                try:
+                    result = with_gap(body(self, request), context.index)
+                finally:
+                    if self._indexer and context.index.deadline.misses and isinstance(request, REPEATED):
+                        self._indexer.repeat(request, lambda: body(self, request))
             return masked(result)
 
         vars(method)["__signature__"] = _signature(request_class, body.__annotations__["return"])
@@ -111,12 +119,15 @@ class Project:
         self._context = Context.open(find_checkout(path), Notices(progress), serving=background)
         self._others: dict[Path, Project] = {}
         self._background: BackgroundEmbedder | None = None
+        self._indexer: BackgroundIndexer | None = None
         self._team_sync: BackgroundSync | None = None
+        self._is_patient = False
         if background:
             from codemoor.api.embedding import BackgroundEmbedder
             from codemoor.team.background import BackgroundSync
 
             self._background = BackgroundEmbedder(self._context)
+            self._indexer = BackgroundIndexer(self._context, self._background.wake)
             self._team_sync = BackgroundSync(self._context)
 
     @property
@@ -125,7 +136,7 @@ class Project:
 
     @_takes(IndexRequest)
     def index(self, _request: IndexRequest) -> ProjectStatus:
-        """Returns when the index is complete, and raises when its vectors cannot be made. No other method needs it."""
+        """Returns when the index is complete, and raises when its vectors cannot be made."""
         from codemoor.api.status import build_index
 
         return build_index(self._context, self._open_library())
@@ -139,6 +150,7 @@ class Project:
     @_takes(SearchRequest)
     def search(self, request: SearchRequest) -> SearchResult:
         """Finds code, documents or commits by meaning and by words. Several queries give one list."""
+        self._context.index.begin_with(request)
         return on_hits(self._context, self._context.search.search(request))
 
     @_takes(GrepRequest)
@@ -314,6 +326,8 @@ class Project:
     def close(self) -> None:
         for other in self._others.values():
             other.close()
+        if self._indexer:
+            self._indexer.close()
         if self._team_sync:
             self._team_sync.close()
         if self._background:
@@ -338,15 +352,29 @@ class Project:
 
 
 @contextmanager
-def call_context(project: Project, download: bool = True) -> Iterator[Context]:
+def patient(project: Project) -> Iterator[None]:
+    """Meanwhile its calls run to their end, as one must whose exit code is a gate."""
+    with project._context.guard:
+        project._is_patient = True
+        try:
+            yield
+        finally:
+            project._is_patient = False
+
+
+@contextmanager
+def call_context(project: Project, download: bool = True, deadline: Deadline | None = None) -> Iterator[Context]:
     """Holds the project's lock for one call, which sees the files as they are now. The page uses it too."""
     context = project._context
-    with context.guard:
-        context.index.expire()
+    with context.guard, context.index.call(Deadline() if project._is_patient or not deadline else deadline):
         context.index.listing.set_exclude(context.config.exclude)
         if project._background:
             context.embedder.start(download)
-        yield context
+        try:
+            yield context
+        finally:
+            if project._indexer:
+                project._indexer.wake()
         context.finish_call()
     if project._background:
         project._background.wake()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from codemoor.api.embedding import embed_everything
-from codemoor.core.errors import InputError
+from codemoor.core.errors import InputError, NotIndexedError
 from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.retrieval.models import rerank_counts
@@ -42,6 +42,8 @@ class ProjectStatus:
     syntax_errors: list[str]
     """`path:line` of the first error in each file that has one. The rest of such a file is indexed."""
     warnings: list[str]
+    unindexed: int = 0
+    """How many files the answer had to go without, since they are not indexed yet."""
 
 
 def build_index(context: Context, library: "Library") -> ProjectStatus:
@@ -61,9 +63,9 @@ def status(context: Context) -> ProjectStatus:
     store.refresh()
     try:
         index.refresh()
-    except InputError as error:
+    except (InputError, NotIndexedError) as error:
         context.notices.warn(str(error))
-    outlines, encoder = index.all_outlines(), context.embedder.encoder()
+    corpus, outlines, encoder = index.corpus, index.all_outlines(), context.embedder.encoder()
     workspace = next(iter(store.workspaces.readable()), None)
     languages = Counter(language_name(path) if is_parsed(path) else "text" for path in outlines)
     return ProjectStatus(
@@ -75,7 +77,7 @@ def status(context: Context) -> ProjectStatus:
         files=len(outlines),
         languages=dict(languages.most_common()),
         symbols=sum(len(outline.symbols) for outline in outlines.values()),
-        pending=context.search.vectors(encoder).pending() if encoder else len(index.corpus),
+        pending=context.search.vectors(encoder).pending() if encoder else len(corpus),
         model=context.embedder.model,
         model_state=context.embedder.state,
         recall_mode=context.config.recall_mode,

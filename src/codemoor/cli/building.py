@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -35,11 +35,12 @@ def operation_command(
     exit_code: Callable[[Any, bool], int] | None = None,
     takes_check: bool = False,
     reply: Callable[[Any, dict[str, Any], bool], str] | None = None,
+    is_gate: bool = False,
 ) -> click.Command:
     """The operation's positional parameters are the command's arguments, and the others are flags of the same names.
 
     `exit_code` is given the result, and whether `--check` was set. `reply` replaces the operation's own, and is given
-    the result, the method's keywords, and whether `--json` was set.
+    the result, the method's keywords, and whether `--json` was set. A gate, like any `--check`, waits for the index.
     """
 
     def run(
@@ -53,7 +54,9 @@ def operation_command(
         if given.get("content") == "-":
             given["content"] = decode(sys.stdin.buffer.read(_INPUT_BYTES))
         keywords = operation.read(given)
-        with open_project(path) as project:
+        from codemoor.api.project import patient
+
+        with open_project(path) as project, patient(project) if check or is_gate else nullcontext():
             result = operation.call(project, keywords)
         echo(reply(result, keywords, json) if reply else operation.reply(result, keywords, json, OFFSET_FLAG))
         if exit_code:

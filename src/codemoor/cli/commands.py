@@ -19,7 +19,7 @@ from codemoor.cli import INTERRUPTED
 from codemoor.cli.building import BAD_INPUT, FAILURE, FINDINGS, OFFSET_FLAG, UNCHECKED, operation_command
 from codemoor.cli.setup import config, doctor, hook, mcp, setup, ui
 from codemoor.cli.team import team
-from codemoor.core.errors import CodemoorError, InputError
+from codemoor.core.errors import CodemoorError, InputError, NotIndexedError
 from codemoor.core.masking import mask
 from codemoor.review.check import has_findings
 
@@ -56,6 +56,8 @@ def run(arguments: list[str]) -> int:
         return BAD_INPUT
     except CodemoorError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
+        if isinstance(error, NotIndexedError):
+            return UNCHECKED
         return BAD_INPUT if isinstance(error, InputError) else FAILURE
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # A reader such as `head` closed the pipe. That is fine.
@@ -128,7 +130,7 @@ def _review_command(operation: Operation) -> click.Command:
         if given["json"] and format != "text":
             raise InputError(f"--json and --format {format} are two kinds of reply. Give one of them.")
         chosen = replace(operation, render=formats[format])
-        in_format = operation_command(chosen, _review_code, takes_check=True).callback
+        in_format = operation_command(chosen, _review_code, takes_check=True, is_gate=format != "text").callback
         assert in_format
         in_format(**given)
 

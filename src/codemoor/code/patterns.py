@@ -52,8 +52,8 @@ def find_pattern(index: CodeIndex, request: GrepRequest, files: list[str]) -> di
     words = [] if is_kind else re.findall(r"[^\W\d]\w{2,}", _METAVARIABLE.sub(" ", request.pattern or ""))
     searched = {*configs, *filter(_embedded, names)}
     candidates = [path for path in files if language_name(path) in searched and _holds_all(index, path, words)]
-    batches = file_cache.apply(partial(_pattern_matches, configs, request.rewrite), index.listing, candidates)
-    return {path: matches for batch in batches for path, _, matches in batch}
+    matches = partial(_pattern_matches, configs, request.rewrite)
+    return file_cache.apply(matches, index.listing, candidates, index.deadline)
 
 
 def _contexts(name: str) -> tuple[str, ...]:

@@ -50,6 +50,8 @@ class SearchResult:
     warnings: list[str]
     notes: list[BoundNote] = field(default_factory=list)
     """The notes that `memories` name."""
+    unindexed: int = 0
+    """How many files the answer had to go without, since they are not indexed yet."""
 
 
 class LineMatch(NamedTuple):

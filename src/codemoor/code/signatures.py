@@ -39,13 +39,15 @@ class Signatures:
     warnings: list[str]
     notes: list[BoundNote] = field(default_factory=list)
     """The notes that `memories` name."""
+    unindexed: int = 0
+    """How many files the answer had to go without, since they are not indexed yet."""
 
 
 def signatures(index: CodeIndex, request: SignaturesRequest) -> Signatures:
     offset, end = request.offset, request.offset + limits.SIGNATURES
     index.refresh()
     paths = _select(index, request.files)
-    outlines = index.outlines.get_many(paths)
+    outlines = index.outlines.get_some(paths)
     found, position = [], 0
     for path in paths:
         if position >= end:
@@ -74,6 +76,8 @@ def _select(index: CodeIndex, patterns: Sequence[str]) -> list[str]:
 
 
 def _problem(index: CodeIndex, path: str, outline: Outline | None) -> str | None:
+    if outline is None and index.deadline.unindexed and not index.listing.files[path].skipped:
+        return "not indexed yet"
     if outline is None:
         return f"skipped: {index.listing.files[path].skipped or 'unreadable'}"
     if outline.damage:

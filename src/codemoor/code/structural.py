@@ -80,8 +80,13 @@ def _symbols(index: CodeIndex, written: str, files: list[str]) -> Iterator[_Foun
     forms = dict.fromkeys((written, _dotted(written)))
     matches = re.compile("|".join(translate(re.sub(r"[?\[]", r"[\g<0>]", form)) for form in forms)).match
     is_qualified = any(mark in form for form in forms for mark in (".", "::", "("))
-    declared = {path: one.symbols for path, one in index.outlines.get_many(filter(is_parsed, files)).items()}
-    in_cells = index.derived("Reading", symbols_in_cells).get_many(filter(is_notebook, files))
+    parsed = list(filter(is_parsed, files))
+    missing = index.outlines.load(parsed)
+    index.outlines.get_some(
+        index.scan.writing(_dotted(written), missing) if index.outlines.may_not_fit(missing) else missing
+    )
+    declared = {path: one.symbols for path, one in index.outlines.known(parsed).items()}
+    in_cells = index.derived("Reading", symbols_in_cells).get_some(filter(is_notebook, files))
     for path, symbols in (declared | in_cells).items():
         for symbol in sorted(symbols, key=lambda symbol: symbol.start_line):
             if matches(symbol.name) or (is_qualified and any(map(matches, _spellings(path, symbol)))):
@@ -114,8 +119,7 @@ def _references(index: CodeIndex, written: str, files: list[str]) -> dict[str, l
     name = re.compile(rf"(?<!\w){heads[0]}{middle}\w*{tail}(?!\w)" if heads else rf"(?<!\w){tail}(?!\w)")
     part = max(last.split("*"), key=len)
     candidates = [path for path in files if is_parsed(path) and part in index.listing.read(path).text]
-    batches = file_cache.apply(partial(_reference_matches, name), index.listing, candidates)
-    return {path: matches for batch in batches for path, _, matches in batch}
+    return file_cache.apply(partial(_reference_matches, name), index.listing, candidates, index.deadline)
 
 
 def _reference_matches(name: re.Pattern[str], path: str, text: str) -> list[LineMatch]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from codemoor.code.index import CodeIndex, by_language, matching_files, unread_files, unread_programs
+from codemoor.core.errors import NotIndexedError
 from codemoor.core.text import shorten
 from codemoor.drift.records import Drift, DriftAlert
 from codemoor.drift.requests import AXES, DriftRequest
@@ -69,7 +70,11 @@ def find_drift(index: CodeIndex, request: DriftRequest) -> Drift:
 def check_axis(survey: Survey, axis: str) -> Report:
     report = Report(axis)
     for module in _CHECKS[axis]:
-        importlib.import_module(f"{__package__}.{module}").check(survey, report)
+        try:
+            importlib.import_module(f"{__package__}.{module}").check(survey, report)
+        except NotIndexedError:
+            # It is no use to go on with some of the files: a declaration in one of the others would raise an alarm.
+            report.is_unfinished = True
     return report
 
 
@@ -115,7 +120,9 @@ def _matcher(written: str) -> Callable[[str], bool]:
 def _gaps(reports: list[Report], readable: set[str]) -> Iterator[str]:
     axes_without: dict[str, list[str]] = {}
     for report in reports:
-        if report.skipped and not report.checked:
+        if report.is_unfinished:
+            yield f"{'part of ' if report.checked else ''}{report.axis} (not indexed yet)"
+        elif report.skipped and not report.checked:
             yield f"{report.axis} ({report.skipped.most_common(1)[0][0]})"
         elif report.warnings:
             yield f"part of {report.axis} (see the note)"

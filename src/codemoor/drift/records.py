@@ -47,6 +47,8 @@ class Drift:
     warnings: list[str]
     met_broken_file: bool = False
     """A program or a declaration that drift should read does not parse, or is too large."""
+    unindexed: int = 0
+    """How many files the answer had to go without, since they are not indexed yet."""
 
     @property
     def checked_nothing(self) -> bool:

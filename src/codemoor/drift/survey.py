@@ -76,6 +76,8 @@ class Report:
         self.broken_files: list[str] = []
         """Those of the warnings that are about a file which cannot be read."""
         self.alerts: list[DriftAlert] = []
+        self.is_unfinished = False
+        """A check had no time to read its files."""
         self.checked = 0
         self.skipped: Counter[str] = Counter()
 

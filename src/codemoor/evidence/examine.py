@@ -213,8 +213,10 @@ class Examination:
     ) -> Iterator[Finding]:
         if not (versions := self._view.versions):
             return
-        from codemoor.evidence.neighbours import definition, version_then
+        from codemoor.evidence.neighbours import definition, version_then, worth_looking_up
 
+        every_name, names = names, worth_looking_up(names, stamp, versions)
+        self._dependencies.is_complete &= names == every_name
         for other, symbol in filter(None, (definition(name, path, versions, self._dependencies) for name in names)):
             then = version_then(other, stamp, versions)
             self._dependencies.is_complete &= then is not None

@@ -39,6 +39,17 @@ def definition(name: str, path: str, versions: Versions, dependencies: Dependenc
     return found[0] if file.partition(".")[0] in text or (folder and posixpath.basename(folder) in text) else None
 
 
+def worth_looking_up(names: tuple[str, ...], stamp: Stamp, versions: Versions) -> tuple[str, ...]:
+    """A definition bears on a note only in a file that was edited. That spares most lookups while they are dear.
+
+    Names such as MAX_SIZE stay: they are quickly found, and hooks watch their definitions.
+    """
+    index = versions.index
+    if not (names and index.lacks_files() and index.can_scan(edited := versions.edited_since(stamp))):
+        return names
+    return tuple(name for name in names if (name.isupper() and "_" in name) or index.scan.writing(name, edited))
+
+
 def tokens_of(name: str, path: str, versions: Versions, dependencies: Dependencies) -> Tokens:
     """Of the definition in another file."""
     if (found := definition(name, path, versions, dependencies)) is None:
@@ -49,7 +60,7 @@ def tokens_of(name: str, path: str, versions: Versions, dependencies: Dependenci
 
 def files_naming(stamp: Stamp, versions: Versions) -> Iterator[str]:
     """Those that may call the symbol. None where its name is shared, or too common to tell."""
-    corpus, name_terms = versions.index.corpus, list(terms(stamp.bare_name))
+    corpus, name_terms = versions.index.corpus_with(stamp.bare_name), list(terms(stamp.bare_name))
     if name_terms and len(versions.index.named(stamp.bare_name)) == 1:
         files = set(corpus.file_of[corpus.bodies.find(name_terms[-1])[0]].tolist())
         paths = [corpus.paths[file] for file in sorted(files) if _may_serve(corpus.paths[file], stamp.path)]

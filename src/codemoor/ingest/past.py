@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from codemoor.anchors.follow.versions import Versions
 from codemoor.code.file_cache import Derived
 from codemoor.code.index import CodeIndex, Located
+from codemoor.core.deadline import Deadline
 from codemoor.ingest.names import DEFINITION
 from codemoor.repo.checkout import Checkout, Head, is_on_disk
 from codemoor.repo.files import FileContent, FileList, ListedFile, skipped_by_name
@@ -122,13 +123,13 @@ class _PastIndex(CodeIndex):
         words = {name for pair in parts for name in pair if re.fullmatch(r"\w{3,100}", name)}
         self._unknown = sorted(name for name in words if not now.named(name))
         self.checkout, self.notices, self.cache, self.generation = now.checkout, now.notices, now.cache, 0
+        self.deadline = Deadline()
         self.listing = cast(FileList, self._files)
         self.outlines = cast(Derived[Any], _PastDerived(now.outlines, self._files))
 
-    @property
-    def corpus(self) -> "Corpus":
+    def corpus_with(self, name: str) -> "Corpus":
         """Today's, which still tells where to look for a word."""
-        return self._now.corpus
+        return self._now.corpus_with(name)
 
     def derived(self, stage: str, function: Callable[[str, str], Any]) -> Derived[Any]:
         return cast(Derived[Any], _PastDerived(self._now.derived(stage, function), self._files))

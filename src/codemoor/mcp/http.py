@@ -1,5 +1,6 @@
 """Serves MCP over Streamable HTTP, to requests that carry the bearer token. The SDK keeps the sessions and streams."""
 
+import asyncio
 import hmac
 import ipaddress
 import os
@@ -27,10 +28,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 import codemoor
 from codemoor.core import limits
 from codemoor.core.config import load_config
-from codemoor.core.errors import InputError, Notices, StorageError
+from codemoor.core.errors import InputError, Notices, StorageError, progress_to
 from codemoor.core.serving import authority, listen, web_server
 from codemoor.core.storage import durable_file, locked
 from codemoor.mcp import protocol
+from codemoor.mcp.progress import INTERVAL_SECONDS, CallProgress
 from codemoor.mcp.server import ToolHost
 
 _ENDPOINT = "/mcp"
@@ -82,7 +84,13 @@ def _sdk_server(host: ToolHost) -> Server[Any]:
     async def answer(context: ServerRequestContext[Any], _params: object) -> protocol.Json:
         ask_roots = partial(anyio.from_thread.run, _ask_roots, context)
         work = partial(protocol.answer, host, context.method, context.params or {}, ask_roots)
-        result = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+        progress = CallProgress()
+        reporter = asyncio.create_task(_report(context, progress))
+        try:
+            with progress_to(progress):  # The thread gets a copy of the context.
+                result = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+        finally:
+            reporter.cancel()
         host.replied(context.method)
         return result
 
@@ -90,6 +98,13 @@ def _sdk_server(host: ToolHost) -> Server[Any]:
     for method in ("server/discover", "tools/list", "tools/call"):
         server.add_request_handler(method, types.RequestParams, answer)
     return server
+
+
+async def _report(context: ServerRequestContext[Any], progress: CallProgress) -> None:
+    """The SDK sends nothing to a client that gave no token."""
+    while True:
+        await anyio.sleep(INTERVAL_SECONDS)
+        await context.session.report_progress(**progress.tick())
 
 
 async def _ask_roots(context: ServerRequestContext[Any]) -> object:

@@ -103,6 +103,12 @@ def _call(host: ToolHost, name: str, arguments: Json, listed_roots: object) -> J
     return {"content": [{"type": "text", "text": text}], "isError": failed}
 
 
+def progress_token(params: Mapping[str, Any]) -> int | str | None:
+    """The client gives one when it wants to hear of a call's progress."""
+    token = member(params, "_meta").get("progressToken")
+    return token if isinstance(token, int | str) and not isinstance(token, bool) else None
+
+
 def declares_roots(capabilities: Json) -> bool:
     return capabilities.get("roots") is not None
 

@@ -5,13 +5,16 @@ import json
 import logging
 import os
 import threading
+from collections.abc import Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, BinaryIO
 
 from codemoor.core import limits
+from codemoor.core.errors import progress_to
 from codemoor.mcp import protocol
+from codemoor.mcp.progress import INTERVAL_SECONDS, CallProgress
 from codemoor.mcp.protocol import Json, ProtocolError, member
 from codemoor.mcp.server import ToolHost
 
@@ -80,7 +83,9 @@ class _Connection:
         if request_id not in self._awaited:
             return
         try:
-            reply: Json = {"result": protocol.answer(self._host, method, params, lambda: self._ask_roots(request_id))}
+            with self._reporting(request_id, protocol.progress_token(params)):
+                result = protocol.answer(self._host, method, params, lambda: self._ask_roots(request_id))
+            reply: Json = {"result": result}
         except CancelledError:
             return
         except ProtocolError as error:
@@ -92,6 +97,27 @@ class _Connection:
             self._awaited.discard(request_id)
             self._send({"id": request_id, **reply})
         self._host.replied(method)
+
+    @contextmanager
+    def _reporting(self, request_id: int | str, token: int | str | None) -> Iterator[None]:
+        """No notification follows the reply, or a cancellation."""
+        if token is None:
+            yield
+            return
+        progress, done = CallProgress(), threading.Event()
+
+        def report() -> None:
+            while not done.wait(INTERVAL_SECONDS) and request_id in self._awaited:
+                self._send({"method": "notifications/progress", "params": {"progressToken": token, **progress.tick()}})
+
+        reporter = threading.Thread(target=report, daemon=True)
+        reporter.start()
+        try:
+            with progress_to(progress):
+                yield
+        finally:
+            done.set()
+            reporter.join()
 
     def _ask_roots(self, request_id: int | str) -> object:
         if not self._has_roots:

@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from codemoor.anchors.records import AnchorState, is_alarm
+from codemoor.core.errors import NotIndexedError
 from codemoor.core.text import counted
 from codemoor.evidence.records import Assessment, Dependencies
 from codemoor.notes.context import Context
+from codemoor.notes.model import Note
 from codemoor.notes.status import assess_note, in_file_order, locate_note
 from codemoor.notes.store.folder import Entry
 from codemoor.syntax.records import symbol_id
@@ -37,6 +39,8 @@ class Bindings:
         self.pending: set[str] = set()
         """The notes whose code a hurried call did not follow."""
         self._known: dict[str, _BoundEntry] = {}
+        self._put_off: set[str] = set()
+        """The notes that were judged in a call which went without some files. Nothing of that is kept."""
         self._assessed: dict[str, Assessment] = {}
         self._dependencies: dict[str, Dependencies] = {}
         self._store_generation, self._index_generation, self._trails_version = -1, 0, 0
@@ -50,6 +54,7 @@ class Bindings:
         for done, note in enumerate(in_file_order(missing), 1):
             self._dependencies[note.id] = Dependencies()
             self._assessed[note.id] = assess_note(self._context, note, self._dependencies[note.id])
+            self._put_off_if_partial(note)
             self._context.notices.progress("Checking notes", done, len(missing))
         return self._assessed
 
@@ -64,7 +69,7 @@ class Bindings:
             return
         context.index_problem()
         now = context.store.generation, context.index.generation, context.judge.trails.version
-        if now != (self._store_generation, self._index_generation, self._trails_version):
+        if self._put_off or now != (self._store_generation, self._index_generation, self._trails_version):
             self._update()
             self._store_generation, self._index_generation, self._trails_version = now
         if self.pending:
@@ -92,7 +97,7 @@ class Bindings:
         }
         for note_id, known in list(self._known.items()):
             is_touched = bool(changed) and (known.files is None or not known.files.isdisjoint(changed))
-            if is_touched or has_new_trails or current.get(note_id) is not known.entry:
+            if is_touched or has_new_trails or note_id in self._put_off or current.get(note_id) is not known.entry:
                 self._drop(note_id)
         new = [entry for note_id, entry in current.items() if note_id not in self._known]
         if not context.index_problem():
@@ -101,7 +106,11 @@ class Bindings:
             self._add(entry)
 
     def _forget_assessments(self, changed: set[str]) -> None:
-        outlines = self._context.index.outlines.get_many(changed & self._context.index.listing.files.keys())
+        try:
+            outlines = self._context.index.outlines.get_many(changed & self._context.index.listing.files.keys())
+        except NotIndexedError:
+            self._assessed = {}
+            return
         names = {symbol.name for outline in outlines.values() for symbol in outline.symbols}
         for note_id in [
             note_id for note_id, one in self._dependencies.items() if not one.are_untouched(changed, names)
@@ -110,6 +119,7 @@ class Bindings:
 
     def _add(self, entry: Entry) -> None:
         verdicts = locate_note(self._context, entry.note)
+        self._put_off_if_partial(entry.note)
         if any(verdict.is_pending for verdict in verdicts.values()):
             self.pending.add(entry.note.id)
         bindings = tuple(
@@ -121,6 +131,10 @@ class Bindings:
         for binding in bindings:
             self.by_path.setdefault(binding.path, {}).setdefault(entry.note.id, []).append(binding)
         self.version += 1
+
+    def _put_off_if_partial(self, note: Note) -> None:
+        if self._context.index.deadline.misses:
+            self._put_off.add(note.id)
 
     def _bound_code(self, path: str, state: AnchorState) -> BoundCode:
         """Some lines bind the innermost symbol around them, or else their file."""
@@ -136,6 +150,7 @@ class Bindings:
         self._assessed.pop(note_id, None)
         self._dependencies.pop(note_id, None)
         self.pending.discard(note_id)
+        self._put_off.discard(note_id)
         for path in {binding.path for binding in self._known.pop(note_id).bindings}:
             del self.by_path[path][note_id]
             if not self.by_path[path]:

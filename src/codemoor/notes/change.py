@@ -24,6 +24,7 @@ class Change:
 
     def __init__(self, context: Context, since: str | None) -> None:
         self.commit, self.name, gap = find_base(context.checkout, since)
+        context.index.refresh()
         if problem := context.index_problem():
             raise InputError(problem)
         self._checkout, self._versions = context.checkout, context.judge.versions

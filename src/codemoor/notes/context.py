@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from codemoor.code.index import CodeIndex
 from codemoor.core.config import Config, load_config
-from codemoor.core.errors import InputError, Notices
+from codemoor.core.deadline import Guard
+from codemoor.core.errors import InputError, Notices, NotIndexedError
 from codemoor.notes.model import Note, whole_id
 from codemoor.repo.checkout import Checkout
 from codemoor.retrieval.embedder import Embedder
@@ -44,7 +44,7 @@ class Context:
     """Its store has the notes of all projects."""
     with_messages: bool = False
     """Its store has the captured messages too."""
-    guard: threading.RLock = field(default_factory=threading.RLock)
+    guard: Guard = field(default_factory=Guard)
     """The project's lock. A call holds it from start to end, and a background thread for each of its steps."""
     _common: dict[Any, Any] = field(default_factory=dict)
     _services: dict[Any, Any] = field(default_factory=dict, init=False)
@@ -147,8 +147,9 @@ class Context:
             self._looked_at_code = True
             try:
                 self.index.refresh()
+                self.index.require_listing()
                 self.judge.start_call(self._is_hurried)
-            except InputError as error:
+            except (InputError, NotIndexedError) as error:
                 self._index_problem = str(error)
         return self._index_problem
 

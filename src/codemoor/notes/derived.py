@@ -106,6 +106,11 @@ def has_new_text(note: Note) -> bool:
     return _EDITED in note.derived and binds_from_text(note)
 
 
+def with_new_text(note: Note) -> Note:
+    """The note, with the names in its text still to be bound."""
+    return note._replace(derived=(_EDITED, *note.derived))
+
+
 def binds_from_text(note: Note) -> bool:
     """Whether its text or files may add anchors. What the user prefers holds whatever becomes of the code."""
     is_free = note.memory_type != "user_preference" and ANCHORS_GIVEN not in note.derived

@@ -11,7 +11,7 @@ from codemoor.anchors.mentions import mentioned_names
 from codemoor.anchors.records import Anchor, Stamp
 from codemoor.anchors.resolve import without_worktree
 from codemoor.core import inputs, limits
-from codemoor.core.errors import InputError
+from codemoor.core.errors import InputError, NotIndexedError
 from codemoor.core.masking import MASK, mask
 from codemoor.core.text import shorten
 from codemoor.evidence.infer import contradiction
@@ -23,9 +23,11 @@ from codemoor.notes.derived import (
     around,
     binds_from_text,
     cited_evidence,
+    has_new_text,
     marked,
     with_given_anchors,
     with_inferred_evidence,
+    with_new_text,
     with_tags,
 )
 from codemoor.notes.model import CONFIRMED, CONSOLIDATES, REASONS, Link, Note, Relation, Trigger, derived_title
@@ -86,7 +88,8 @@ def save(context: Context, request: MemorizeRequest) -> Saved:
     _warn_of_contradiction(note, context)
     _warn_of_citations(note, cited, store)
     if not (note.anchors or request.global_ or note.memory_type == "user_preference"):
-        _warn_of_ambiguity(note, context)
+        with suppress(NotIndexedError):
+            _warn_of_ambiguity(note, context)
     listed = [as_memory(context, other, explain=False) for other in similar]
     return Saved(as_memory(context, note), True, listed, store.notices.take())
 
@@ -126,7 +129,8 @@ def prepare(request: MemorizeRequest, context: Context, implies_anchors: bool = 
         derived=() if implies_anchors or request.global_ else (ANCHORS_GIVEN,),
     )
     note = with_files(_with_files_and_anchors(note, request, cited, context), cited.files, context)
-    return with_inferred(marked(note._replace(evidence=cited.evidence)), context)
+    finished = with_inferred(marked(note._replace(evidence=cited.evidence)), context)
+    return with_new_text(finished) if has_new_text(note) else finished
 
 
 def _stored(trigger: Trigger, context: Context) -> Trigger:
@@ -173,7 +177,12 @@ def _with_files_and_anchors(note: Note, request: MemorizeRequest, cited: Cited, 
         notices.warn(f"The note is not bound to code: {obstacle}")
         return note._replace(anchors=tuple(map(Anchor, refs)))
     bound = {anchor.ref: anchor for anchor in (*context.stamper.bind(refs, note.related_files), *cited.anchors)}
-    return with_implied_anchors(context, with_given_anchors(note, list(bound.values())))
+    note = with_given_anchors(note, list(bound.values()))
+    try:
+        return with_implied_anchors(context, note)
+    except NotIndexedError:
+        notices.warn("The note is saved. The names in its text will be bound when their files are indexed.")
+        return with_new_text(note)
 
 
 def _with_goals(note: Note, has_own_importance: bool, store: NoteStore) -> Note:

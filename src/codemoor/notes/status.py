@@ -15,6 +15,7 @@ from codemoor.anchors.records import (
     overall_status,
 )
 from codemoor.anchors.resolve import resolve_quietly
+from codemoor.core.errors import NotIndexedError
 from codemoor.evidence.assess import assess
 from codemoor.evidence.records import Assessment, CheckedBy, Dependencies
 from codemoor.evidence.report import reported_states
@@ -30,6 +31,7 @@ from codemoor.notes.wording import content_words, may_conflict
 NoteState = Literal["current", "superseded", "consolidated"]
 
 _CONSOLIDATED = 0.2
+_NOT_INDEXED = "the code that it depends on is not indexed yet"
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,10 @@ def assess_note(context: Context, note: Note, dependencies: Dependencies | None 
             dependencies.add_files(context.judge.files_behind(anchor, verdict))
         return verdict
 
-    assessment = assess(claim_of(bound), context.judge.view, judge, dependencies)
+    try:
+        assessment = assess(claim_of(bound), context.judge.view, judge, dependencies)
+    except NotIndexedError:
+        return Assessment("unknown", "nothing", list(map(_not_indexed, bound.anchors)), [], [])
     _leave_for_hooks(context, note, bound, [*assessment.anchors, *assessment.evidence])
     _followed(context).record_constants(note.id, assessment.constants)
     return assessment
@@ -193,7 +198,10 @@ def in_file_order(notes: Iterable[Note]) -> list[Note]:
 def locate_note(context: Context, note: Note) -> dict[Anchor, Verdict]:
     """Where the code of its anchors and its stored evidence is. This costs far less than to assess the note."""
     bound = bound_note(context, note)
-    verdicts = {anchor: _verdict(context, anchor) for anchor in (*bound.anchors, *bound.evidence)}
+    try:
+        verdicts = {anchor: _verdict(context, anchor) for anchor in (*bound.anchors, *bound.evidence)}
+    except NotIndexedError:
+        return {anchor: _not_indexed(anchor) for anchor in (*bound.anchors, *bound.evidence)}
     _leave_for_hooks(context, note, bound, list(verdicts.values()))
     return verdicts
 
@@ -224,6 +232,10 @@ def _elsewhere(anchor: Anchor) -> AnchorState:
     return AnchorState(anchor.ref, "unknown", reason="its checkout is elsewhere")
 
 
+def _not_indexed(anchor: Anchor) -> Verdict:
+    return Verdict(AnchorState(anchor.ref, "unknown", reason=_NOT_INDEXED))
+
+
 def _verdict(context: Context, anchor: Anchor) -> Verdict:
     if anchor.ref != REPOSITORY and (obstacle := context.index_problem()):
         return Verdict(AnchorState(anchor.ref, "unknown", reason=obstacle))
@@ -245,7 +257,10 @@ def bound_note(context: Context, note: Note) -> Note:
     if (is_complete and not has_new_text(note)) or context.store.is_foreign(note) or context.index_problem():
         return note
     if note not in context.late_bound:
-        context.late_bound[note] = _bind_late(context, note)
+        try:
+            context.late_bound[note] = _bind_late(context, note)
+        except NotIndexedError:
+            context.late_bound[note] = note
     return context.late_bound[note]
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from codemoor.core import limits
@@ -65,6 +65,15 @@ class ListedFile(NamedTuple):
     skipped: str | None
     encoding: str = ""
 
+    @property
+    def size(self) -> int:
+        """In bytes. It is 0 for a file that was written just now."""
+        return self.signature[2] if self.signature else 0
+
+
+_UNREAD = ListedFile(None, "", "not read yet")
+_ALWAYS_READ = 2_000
+
 
 class _Folder(NamedTuple):
     signature: Signature
@@ -84,6 +93,8 @@ class FileList:
     def __init__(self, checkout: Checkout, exclude: tuple[str, ...], cache: Cache, notices: Notices) -> None:
         self.checkout = checkout
         self.files: dict[str, ListedFile] = {}
+        self.unread: set[str] = set()
+        """The new files that a refresh had no time for. They are listed as skipped until a later one reads them."""
         self._prefix = os.path.join(checkout.root, "")
         self._cache = cache
         self._notices = notices
@@ -105,8 +116,11 @@ class FileList:
             self._forget_folder("")
             self._exclude, self._ignores = exclude, Ignores(self.checkout.root, exclude)
 
-    def refresh(self) -> set[str]:
-        """The paths that appeared, went or have other content since the last call."""
+    def refresh(self, stop: Callable[[], bool], order: Callable[[set[str]], list[str]] = sorted) -> set[str]:
+        """The paths that appeared, went or have other content since the last call.
+
+        Of many new files, it reads as many in that order as it can until it is told to stop.
+        """
         if is_too_wide(self.checkout.root):
             raise InputError(
                 f"{self.checkout.root} is a home or root folder, which Codemoor does not index. "
@@ -126,6 +140,11 @@ class FileList:
                 self._sweep()
             else:
                 self._apply(events)
+            is_much = len(self.unread) > _ALWAYS_READ
+            for done, path in enumerate(order(self.unread) if is_much else list(self.unread)):
+                if done >= _ALWAYS_READ and stop():
+                    break
+                self._examine(path)
         except BaseException:
             # Half a listing, as after Ctrl-C, would be saved and pass for the whole.
             self._sweeper.close()
@@ -133,7 +152,7 @@ class FileList:
             raise
         for warning in self._ignores.notices.take():
             self._notices.warn(warning)
-        if first:
+        if first or is_much:
             self.save()
         changed, self._changed = self._changed, set()
         return changed
@@ -168,7 +187,9 @@ class FileList:
         for folder, known in folders.items():
             self._sweeper.expect(folder or _ROOT, known.signature)
         for path, file in files.items():
-            if file.signature != _BY_NAME:
+            if file == _UNREAD:
+                self.unread.add(path)
+            elif file.signature != _BY_NAME:
                 self._sweeper.expect(path, file.signature)
 
     def _sweep(self) -> None:
@@ -196,7 +217,7 @@ class FileList:
     def _scan(self, waiting: dict[str, bool]) -> None:
         """Lists the folders and their new subfolders, and everything below those that map to True.
 
-        It goes a level at a time, so that git runs once for each level. New files are read last, so that a project
+        It goes a level at a time, so that git runs once for each level. New files are read later, so that a project
         with too many is refused quickly.
         """
         new: list[str] = []
@@ -226,8 +247,9 @@ class FileList:
                         self._examine(path)
                 subfolders = (_join(folder, name) for name in now.folders)
                 waiting |= {path: True for path in subfolders if deep or path not in self._folders}
-        for path in new:
-            self._examine(path)
+        self.files |= dict.fromkeys(new, _UNREAD)
+        self.unread.update(new)
+        self._changed.update(new)
 
     def _list(self, level: dict[str, bool]) -> Iterator[tuple[str, _Folder, bool]]:
         """What each folder holds, and whether all below it must be listed again."""
@@ -277,9 +299,11 @@ class FileList:
             self._changed.add(path)
         self._unsaved |= known != file
         self.files[path] = file
+        self.unread.discard(path)
 
     def _forget_file(self, path: str) -> None:
         self.files.pop(path, None)
+        self.unread.discard(path)
         self._sweeper.forget(path)
         self._changed.add(path)
 
@@ -313,19 +337,26 @@ def skipped_by_name(path: str) -> str | None:
     return "image" if suffix == ".svg" else None
 
 
-def read_source(path: str, with_blob: bool = True, known: ListedFile | None = None) -> FileContent:
-    """The `known` encoding spares importing the detector. With a blob, it is used only if the bytes are the same."""
+def read_bytes(path: str) -> tuple[bytes, str | None]:
+    """A file's content, or else why it is skipped."""
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
-            return FileContent(skipped="symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file")
+            return b"", "symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file"
         most = limits.NOTEBOOK_BYTES if is_notebook(path) else limits.FILE_BYTES
         if status.st_size > most:
-            return FileContent(skipped=f"larger than {most // 1_000_000} MB")
-        with open(path, "rb") as file:
-            data = file.read(most)
+            return b"", f"larger than {most // 1_000_000} MB"
+        with open(path, "rb", buffering=0) as file:
+            return file.read(), None
     except OSError as error:
-        return FileContent(skipped=f"unreadable: {error.strerror}")
+        return b"", f"unreadable: {error.strerror}"
+
+
+def read_source(path: str, with_blob: bool = True, known: ListedFile | None = None) -> FileContent:
+    """The `known` encoding spares importing the detector. With a blob, it is used only if the bytes are the same."""
+    data, skipped = read_bytes(path)
+    if skipped:
+        return FileContent(skipped=skipped)
     blob = blob_of(data) if with_blob else ""
     if known and known.encoding and (not with_blob or blob == known.blob):
         encoding = known.encoding

@@ -19,7 +19,7 @@ _Facts = TypeVar("_Facts")
 class NewDrift(NamedTuple):
     alerts: list[DriftAlert]
     unchecked: list[str]
-    """The manifests, examples and schemas that the change made unreadable, in words."""
+    """The manifests, examples and schemas that the change made unreadable, and unfinished axes, in words."""
 
 
 def new_drift(context: Context, change: Change, paths: set[str] | None = None) -> NewDrift:
@@ -37,21 +37,25 @@ def new_drift(context: Context, change: Change, paths: set[str] | None = None) -
         if alerts:
             silences = Silences(now)
             alerts = [alert for alert in alerts if not silences.cover(alert)]
-        if alerts:
-            found.alerts.extend(one_for_each_name(_not_there_before(alerts, context, change)))
+        new = _not_there_before(alerts, context, change) if alerts else []
+        found.alerts.extend(one_for_each_name(new or ()))
+        if report.is_unfinished or new is None:
+            found.unchecked.append(f"drift in {axis} (not indexed yet)")
         edited = tuple(f"{path} " for path in change.files.after if paths is None or path in paths)
         found.unchecked.extend(one.partition(", so ")[0] for one in report.broken_files if one.startswith(edited))
     return found
 
 
-def _not_there_before(alerts: list[DriftAlert], context: Context, change: Change) -> list[DriftAlert]:
+def _not_there_before(alerts: list[DriftAlert], context: Context, change: Change) -> list[DriftAlert] | None:
     """An alert is old if the same thing was missing from the same declaration, or for a use in the same file.
 
-    So lines may shift, and either the use or the declaration may move to another file.
+    So lines may shift, and either the use or the declaration may move to another file. None when the time ran out.
     """
     survey = _EarlierSurvey(context.judge.versions, change, {alert.used.path for alert in alerts} | change.files.paths)
-    old = set()
-    for alert in check_axis(survey, alerts[0].axis).alerts:
+    old, report = set(), check_axis(survey, alerts[0].axis)
+    if report.is_unfinished:
+        return None
+    for alert in report.alerts:
         for path in (alert.used.path, alert.declared.path):
             old.add((_missing(alert), change.files.moved_to(path) or path))
     return [one for one in alerts if old.isdisjoint((_missing(one), place.path) for place in (one.used, one.declared))]

@@ -103,7 +103,7 @@ def _implicit_users(view: GraphView, located: list[Located]) -> Iterator[str]:
         if posixpath.basename(path) == "conftest.py":
             folder, taken = path.removesuffix("conftest.py"), re.compile(rf"[(,] ?{re.escape(fixture.name)}\b")
             paths = [one for one in view.index.listing.files if one.startswith(folder) and path_info(one).is_test]
-            for one, outline in view.index.outlines.get_many(paths).items():
+            for one, outline in view.index.outlines.get_some(paths).items():
                 yield from (symbol_id(one, symbol) for symbol in outline.symbols if taken.search(symbol.signature))
 
 

@@ -69,3 +69,5 @@ class Review:
     unchecked: list[str] = field(default_factory=list)
     """What could not be checked, in words."""
     warnings: list[str] = field(default_factory=list)
+    unindexed: int = 0
+    """How many files the answer had to go without, since they are not indexed yet."""

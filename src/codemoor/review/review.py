@@ -1,11 +1,13 @@
 """Puts a review together."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from codemoor.code.graph.by_name import names_of
 from codemoor.code.graph.store import GraphView
-from codemoor.code.index import by_language, matching_files
+from codemoor.code.index import CodeIndex, Located, by_language, matching_files
 from codemoor.core import limits
+from codemoor.core.errors import NotIndexedError
 from codemoor.notes.change import Change
 from codemoor.notes.context import Context
 from codemoor.notes.status import as_memory
@@ -36,13 +38,19 @@ def review(context: Context, request: ReviewRequest) -> Review:
     # The whole change is compared, since code may have moved out of the paths that were asked for.
     symbols = SymbolChanges(change.files, context.judge)
     edits = [edit for edit in symbols.edits if any(side and side.path in files for side in (edit.old, edit.new))]
-    context.graph.refresh()
-    view = GraphView(context.graph)
-    lost = left_behind(view, change, symbols.edits, symbols.damaged)
+    # These come before the graph, which may use up the call's time.
+    gone = _without_namesake(context.index, edits)
+    doubtful = doubtful_notes(context, change, asked)
+    guiding = [note for note in rules_and_warnings(context, files, edits) if note not in doubtful]
+    names = dict.fromkeys(name for edit in edits if edit.old for name in names_of(edit.old))
+    view = GraphView(context.graph.in_time(sorted(files), list(names)))
+    if view.store.is_part:
+        unchecked.append("callers left behind (not indexed yet)")
+    lost = [] if view.store.is_part else left_behind(view, change, symbols.edits, symbols.damaged)
     lost = [one for one in lost if one.path in files or one.symbol.partition("::")[0] in files]
 
     changed = [edit.new.id for edit in edits if edit.new]
-    users = [*(one.caller for one in lost), *_users_by_name(view, edits, lost)]
+    users = [*(one.caller for one in lost), *_users_by_name(view, edits, gone, lost)]
     reached, total = affected(view, changed, users)
     edited = {edit.located.path for edit in edits}
     outside = symbols.edited_outside_symbols() & files
@@ -50,8 +58,6 @@ def review(context: Context, request: ReviewRequest) -> Review:
     whole_files = sorted(((outside - edited) | unparsed) & change.files.after.keys())
     tests = nearest_tests(view, [*changed, *users, *whole_files], edited | outside)
 
-    doubtful = doubtful_notes(context, change, asked)
-    guiding = [note for note in rules_and_warnings(context, files, edits) if note not in doubtful]
     drift = new_drift(context, change, asked)
     return Review(
         base=change.name,
@@ -72,11 +78,11 @@ def review(context: Context, request: ReviewRequest) -> Review:
     )
 
 
-def _users_by_name(view: GraphView, edits: Sequence[Edit], lost: Sequence[LeftBehind]) -> list[str]:
+def _users_by_name(
+    view: GraphView, edits: Sequence[Edit], gone: list[Located], lost: Sequence[LeftBehind]
+) -> list[str]:
     """Where there can be no edge: to a name that nothing bears any more, and in a language without resolved calls."""
     index = view.index
-    gone = [old for old, new, _ in edits if old and not (new and new.symbol.name == old.symbol.name)]
-    gone = [one for one in gone if names_of(one) == [one.symbol.name] and not index.named(one.symbol.name)]
     # The names of members and locals are common, so they count only in a file that is near their owner.
     common = {one.symbol.name for one in gone if one.symbol.owners or one.symbol.kind in VALUE_KINDS}
     proven = {(one.path, one.line) for one in lost}
@@ -93,6 +99,16 @@ def _users_by_name(view: GraphView, edits: Sequence[Edit], lost: Sequence[LeftBe
         files = ", ".join(by_language({one.path for one in unlinked}))
         index.notices.warn(f"Calls are not resolved in {files}, so their callers are found by name, and not checked.")
     return [view.node_at(one.path, one.line) for one in (*named, *mentions(view, unlinked))]
+
+
+def _without_namesake(index: CodeIndex, edits: Sequence[Edit]) -> list[Located]:
+    """The removed and renamed symbols whose names nothing is known to bear any more."""
+    found = []
+    for old, new, _ in edits:
+        if old and not (new and new.symbol.name == old.symbol.name) and names_of(old) == [old.symbol.name]:
+            with suppress(NotIndexedError):
+                found += [] if index.named(old.symbol.name) else [old]
+    return found
 
 
 def _asked_for(context: Context, change: Change, patterns: Sequence[str]) -> set[str] | None:

@@ -51,13 +51,14 @@ class Versions:
         self._working: tuple[int, Tree] = (-1, {})
         self._recorded: tuple[tuple[int, str | None], str, Tree] | None = None
         self._last_past: dict[str, str] = {}
+        self._edited: dict[tuple[str, str], set[str]] = {}
         self._old = lru_cache(maxsize=256)(self._read_old)
 
     @property
     def working_tree(self) -> Tree:
         if self._working[0] != self.index.generation:
             blobs = {path: UNREAD if file.skipped else file.blob for path, file in self.index.listing.files.items()}
-            self._working = self.index.generation, blobs
+            self._working, self._edited = (self.index.generation, blobs), {}
         return self._working[1]
 
     def current(self, path: str) -> FilePrints:
@@ -111,6 +112,16 @@ class Versions:
             return None
         uncommitted = pickle.loads(zlib.decompress(recorded)) if recorded else {}
         return {path: blob for path, blob in (committed | uncommitted).items() if blob}
+
+    def edited_since(self, stamp: Stamp) -> set[str]:
+        """The files that are not as the stamp or its commit had them. All of them, where that is not known in time."""
+        working, moment = self.working_tree, (stamp.commit, stamp.tree)
+        if moment not in self._edited:
+            if not self.index.can_scan(working):
+                return set(working)
+            trees = (self.tree_at(stamp), *([self.history.tree(stamp.commit)] if stamp.tree else ()))
+            self._edited[moment] = {path for tree in trees for path in differences(tree or {}, working)[1]}
+        return self._edited[moment]
 
     def has_lost_tree(self, stamp: Stamp) -> bool:
         return bool(stamp.tree) and not self.index.cache.get("trees", stamp.tree)

@@ -17,6 +17,7 @@ from codemoor.anchors.fingerprints import (
 )
 from codemoor.anchors.kinds.base import Kind, Resolution, StampTarget, Step
 from codemoor.anchors.records import ALGORITHM, AnchorState, local_name
+from codemoor.core.errors import NotIndexedError
 from codemoor.core.masking import mask
 from codemoor.syntax.records import ROUTE, symbol_id
 
@@ -61,10 +62,14 @@ class SymbolKind(Kind):
         found = file.find(name)
         if found is None:
             return None
-        elsewhere = [one for one in versions.index.named(found.symbol.name) if one.path != path]
+        try:
+            elsewhere = [one for one in versions.index.named(found.symbol.name) if one.path != path]
+            lookalikes = lookalikes_of(found, file.prints, elsewhere)
+        except NotIndexedError:  # So many files write the name that there is no time to parse them.
+            lookalikes = lookalikes_of(found, file.prints, (), is_common=True)
         stamp = as_stamp(path, found)._replace(
             signature=mask(found.symbol.signature),
-            lookalikes=lookalikes_of(found, file.prints, elsewhere),
+            lookalikes=lookalikes,
             errors=len(file.damage),
         )
         keep_excerpt(stamp, versions)

@@ -322,6 +322,8 @@ def verdict(result: Drift) -> str:
     if result.read_nothing:
         languages = "Python, JavaScript and TypeScript" + (", and Go and Rust for env" * ("env" in result.checked))
         return f"Nothing was checked: drift reads {languages}, and found no such file.{gaps}"
+    if result.checked_nothing and result.unindexed:
+        return f"Nothing was checked yet.{gaps}"
     if result.checked_nothing:
         cause = "every use was skipped" if any(result.skipped.values()) else "no use that drift knows was found"
         return f"Nothing was checked: {cause}.{gaps}"

@@ -16,6 +16,9 @@ from codemoor.core.text import shorten
 if TYPE_CHECKING:
     from codemoor.code.results import BoundNote
 
+PARTIAL = "Partial answer:"
+"""Starts the warning that goes before a reply, since it qualifies all that the reply says."""
+
 _ITEM_CHARACTERS = 11_000
 _WARNING_CHARACTERS = 3_000
 _FOOTER_CHARACTERS = 100
@@ -40,8 +43,9 @@ class Reply(NamedTuple):
 
 def fit(reply: Reply, warnings: Sequence[str], offset: int | None = None, offset_flag: str = "") -> str:
     """`offset` is where the items start; None when the call has no such argument."""
-    notes = clip("\n".join(f"Note: {shorten(warning, 600)}" for warning in warnings), _WARNING_CHARACTERS)
-    blocks = [clip(reply.head, _ITEM_CHARACTERS)]
+    gaps = [warning for warning in warnings if warning.startswith(PARTIAL)]
+    notes = clip("\n".join(f"Note: {shorten(one, 600)}" for one in warnings if one not in gaps), _WARNING_CHARACTERS)
+    blocks = [clip("\n".join(filter(None, (*gaps, reply.head))), _ITEM_CHARACTERS)]
     room = limits.REPLY_CHARACTERS - len(blocks[0]) - len(notes) - _FOOTER_CHARACTERS
     for item in reply.items:
         item = clip(item, _ITEM_CHARACTERS if len(blocks) > 1 else min(_ITEM_CHARACTERS, room - 1))

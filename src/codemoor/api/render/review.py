@@ -47,11 +47,12 @@ def review_reply(result: Review) -> Reply:
         return Reply(f"Nothing changed since {result.base}.{gaps}")
     head = f"{counted(len(result.files), 'file')} changed since {result.base}.{gaps}"
     absent = {"doubtful note": result.doubtful, "caller left behind": result.left_behind, "new drift": result.alerts}
-    if absent_names := [name for name, found in absent.items() if not found]:
+    absent_names = [name for name, found in absent.items() if not found]
+    if absent_names and not result.unindexed:
         head += f" Found no {', no '.join(absent_names)}."
     if not result.symbols:
         head += " No symbol changed."
-    elif not result.tests:
+    elif not (result.tests or result.unindexed):
         head += " No test was found for it."
     if result.memories:
         head += f" {DATA}"

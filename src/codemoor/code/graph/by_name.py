@@ -116,7 +116,7 @@ def _hints(located: Located) -> list[str]:
 
 def _find(index: CodeIndex, names: Collection[str]) -> dict[str, _Written]:
     searched = (path for path in index.listing.files if _may_use_code(path))
-    files = index.derived("Reading names", mentions_of).get_many(searched)
+    files = index.derived("Reading names", mentions_of).get_some(searched)
     paths, ends = list(files), np.cumsum([len(one.forms) for one in files.values()], dtype=np.intp)
     keys, lines, forms, reaches = (
         np.frombuffer(b"".join([one[column] for one in files.values()]), kind)

@@ -48,7 +48,7 @@ def overview(view: GraphView, top: str, files: Collection[str]) -> tuple[list[Gr
     nodes += [view.node(node, count=len(users[node])) for node in most_used]
     nodes += [
         view.node(node_id(path, symbol.local_id))
-        for path, outline in view.index.outlines.get_many(paths).items()
+        for path, outline in view.index.outlines.get_some(paths).items()
         for symbol in outline.symbols
         if symbol.kind == ROUTE
     ]

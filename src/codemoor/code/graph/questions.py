@@ -116,7 +116,7 @@ class GraphQuestions:
     def _coverage_of(self, paths: list[str]) -> _Coverage:
         index = self._view.index
         linked = set(filter(is_linked, paths))
-        damaged = [path for path, outline in index.outlines.get_many(linked).items() if outline.damage]
+        damaged = [path for path, outline in index.outlines.get_some(linked).items() if outline.damage]
         others = [path for path in paths if path not in linked and not index.listing.files[path].skipped]
         unchecked = (*unread_programs(index, others), *unread_files(index, filter(is_program, paths), damaged))
         return _Coverage("partial", unchecked) if unchecked else _FULL_COVERAGE

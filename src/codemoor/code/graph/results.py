@@ -73,6 +73,8 @@ class GraphResult:
     possible_total: int = 0
     notes: list[BoundNote] = field(default_factory=list)
     """The notes that `memories` name; in an impact, all that the change puts at risk."""
+    unindexed: int = 0
+    """How many files the answer had to go without, since they are not indexed yet."""
 
     @property
     def checked_nothing(self) -> bool:

@@ -1,20 +1,27 @@
 """The graph of a checkout: the edges that are kept between replies, and the view that one reply has of them."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, chain, takewhile
 
 from codemoor.code.graph.linking import Edge, FileEdges, LooseCall, link_file
 from codemoor.code.graph.resolver import Key, ProjectFacts, entry_key, scope_key
 from codemoor.code.graph.results import GraphNode
 from codemoor.code.index import CodeIndex
+from codemoor.core.errors import NotIndexedError
 from codemoor.core.installation import cache_version
 from codemoor.syntax.languages import is_linked, language_of
 from codemoor.syntax.links import SHARED, Facts, facts_of
-from codemoor.syntax.modules import FilePackage, Layout, is_manifest
+from codemoor.syntax.mentions import mentions_of
+from codemoor.syntax.modules import FilePackage, Layout, folders_above, is_manifest
 from codemoor.syntax.records import CONTAINER_KINDS, Symbol, node_id
 from codemoor.syntax.semantics import ModuleFinder
 
 _NO_FACTS = Facts()
+_SURELY_LINKED = 200
+"""That many files are linked in time, even on a slow machine."""
+_SURELY_SCANNED = 3_000
+_PART_BYTES, _PART_NAMES = 500_000, 6
 
 
 @dataclass
@@ -23,16 +30,21 @@ class _Linked:
 
     blobs: dict[str, str] = field(default_factory=dict)
     files: dict[str, FileEdges] = field(default_factory=dict)
+    left: int = 0
+    """How many files a call had no time to link."""
 
 
 class GraphStore:
     """Keeps every file's edges up to date. After an edit it links again only the files that read what changed."""
 
-    def __init__(self, index: CodeIndex) -> None:
+    def __init__(self, index: CodeIndex, is_part: bool = False) -> None:
         self.index = index
+        self.is_part = is_part
+        """It has the edges of a few files, and serves one reply."""
         self._derived = index.derived("Reading calls", facts_of)
         self._space = f"graph:{cache_version()}"
-        self._linked: _Linked = index.cache.get(self._space, str(index.checkout.root)) or _Linked()
+        saved = None if is_part else index.cache.get(self._space, str(index.checkout.root))
+        self._linked: _Linked = saved or _Linked()
         self._facts: dict[str, Facts] = {}
         self._finder: ModuleFinder | None = None
         self._generation = -1
@@ -44,12 +56,29 @@ class GraphStore:
             self._add_edges(path, edges)
 
     def refresh(self) -> None:
+        """When the time runs out it raises NotIndexedError, and the next one goes on from there."""
         self.index.refresh()
         if self._generation != self.index.generation:
-            blobs = {path: file.blob for path, file in self.index.listing.files.items() if not file.skipped}
-            if blobs != self._linked.blobs:
+            blobs = self._blobs()
+            if blobs != self._linked.blobs or self._linked.left:
                 self._update(blobs)
+            if self._linked.left:
+                raise self.index.deadline.missed(self._linked.left)
             self._generation = self.index.generation
+
+    def in_time(self, paths: Sequence[str], names: Sequence[str]) -> "GraphStore":
+        """The whole graph, or failing that the part of it around those files and the uses of those names."""
+        self.index.refresh()
+        # The part comes first, since the try at the whole uses up the time.
+        is_at_risk = self.index.deadline.is_set and self._generation != self.index.generation
+        part = self._part(paths, names) if is_at_risk and self._unlinked() > _SURELY_LINKED else None
+        try:
+            self.refresh()
+        except NotIndexedError:
+            if self.index.deadline.is_interrupted():
+                raise
+            return part or self._part(paths, names)
+        return self
 
     def outgoing(self, node: str) -> list[Edge]:
         return _sorted(self._outgoing.get(node, {}).values())
@@ -84,11 +113,52 @@ class GraphStore:
             self.index.cache.put(self._space, {str(self.index.checkout.root): self._linked})
         self._unsaved = False
 
+    def _blobs(self) -> dict[str, str]:
+        return {path: file.blob for path, file in self.index.listing.files.items() if not file.skipped}
+
+    def _unlinked(self) -> int:
+        return self._linked.left + len(self._blobs().items() - self._linked.blobs.items())
+
+    def _part(self, paths: Sequence[str], names: Sequence[str]) -> "GraphStore":
+        """Its size is limited, and not its time, so that there is always something to answer from."""
+        index, blobs = self.index, self._blobs()
+        top = next(iter(paths), "").partition("/")[0]
+        linked = sorted(filter(is_linked, blobs), key=lambda path: not path.startswith(top))
+        users: set[str] = set()
+        for name in names[:_PART_NAMES]:
+            later = takewhile(lambda _: not index.deadline.is_near(), linked[_SURELY_SCANNED:])
+            users.update(index.scan.writing(name, chain(linked[:_SURELY_SCANNED], later)))
+        around = {folder for path in paths for folder in folders_above(path)}
+        nearest = sorted(users, key=lambda path: (-len(around.intersection(folders_above(path))), path))
+        room = _PART_BYTES // 4 if index.deadline.is_near() else _PART_BYTES
+        chosen = self._within(room, [path for path in (*paths, *nearest) if path in blobs and is_linked(path)])
+        part = GraphStore(index, is_part=True)
+        with index.without_deadline():
+            facts = self._derived.get_many(chosen)
+            index.derived("Reading names", mentions_of).get_many(chosen)
+            finder = _new_finder(index, blobs, facts)
+            edges = self._link(ProjectFacts(facts, _sharers(facts), finder), list(facts))
+            # Only linking tells which files these import, and a name may come to them through one of those.
+            imported = (other for file in edges.values() for found in file.modules.values() for other in found or ())
+            facts |= self._derived.get_many(self._within(room, [one for one in imported if is_linked(one)]))
+            part._linked = _Linked(blobs, self._link(ProjectFacts(facts, _sharers(facts), finder), list(edges)))
+        for path, file in part._linked.files.items():
+            part._add_edges(path, file)
+        return part
+
+    def _within(self, room: int, paths: list[str]) -> list[str]:
+        paths = list(dict.fromkeys(paths))
+        before = accumulate((self.index.listing.files[path].size for path in paths), initial=0)
+        return [path for path, size in zip(paths, before, strict=False) if size < room]
+
     def _update(self, blobs: dict[str, str]) -> None:
         before, files = self._linked.blobs, self._linked.files
         edited = {path for path in blobs.keys() | before.keys() if blobs.get(path) != before.get(path)}
-        facts = self._derived.get_many(filter(is_linked, blobs))
-        earlier = self._earlier_facts(edited & files.keys())
+        paths, deadline = list(filter(is_linked, blobs)), self.index.deadline
+        if left := self._derived.compute(self._derived.load(paths), deadline.is_near):
+            raise deadline.missed(len(left))
+        facts = self._derived.known(paths)
+        earlier = self._earlier_facts(set(filter(is_linked, edited & before.keys())))
         stale = {path for path in facts if path in edited or path not in files or earlier is None}
         pairs = {path: ((earlier or {}).get(path, _NO_FACTS), facts.get(path, _NO_FACTS)) for path in edited}
         is_moved = blobs.keys() != before.keys() or any(map(is_manifest, edited))
@@ -101,13 +171,15 @@ class GraphStore:
         if len(stale) < len(facts):
             changed = {key for path, (old, new) in pairs.items() for key in _differences(path, old, new)}
             stale.update(path for path, file in files.items() if not changed.isdisjoint(file.read))
-        linked = self._link(ProjectFacts(facts, _sharers(facts), finder), sorted(stale & facts.keys()))
-        for path in (files.keys() - facts.keys()) | (files.keys() & linked.keys()):
+        stale &= facts.keys()
+        linked = self._link(ProjectFacts(facts, _sharers(facts), finder), sorted(stale))
+        for path in (files.keys() - facts.keys()) | (files.keys() & stale):
             self._remove_edges(path, files.pop(path))
         for path, edges in linked.items():
             files[path] = edges
             self._add_edges(path, edges)
-        self._linked.blobs, self._facts, self._finder, self._unsaved = blobs, facts, finder, True
+        self._linked.blobs, self._linked.left = blobs, len(stale) - len(linked)
+        self._facts, self._finder, self._unsaved = facts, finder, True
 
     def _earlier_facts(self, paths: set[str]) -> dict[str, Facts] | None:
         """The files' facts as they were when the edges were made. None when the cache has lost some."""
@@ -117,11 +189,16 @@ class GraphStore:
         return cached if cached.keys() == paths else None
 
     def _link(self, project: ProjectFacts, paths: list[str]) -> dict[str, FileEdges]:
-        outlines, linked = self.index.outlines.get_many(paths), {}
-        for done, path in enumerate(paths, 1):
+        """As many as there is time for."""
+        index, linked = self.index, {}
+        left = set(index.outlines.compute(index.outlines.load(paths), index.deadline.is_near))
+        outlines = index.outlines.known(paths)
+        for done, path in enumerate((one for one in paths if one not in left), 1):
+            if done > _SURELY_LINKED and index.deadline.has_passed():
+                break
             linked[path] = link_file(project, path, outlines[path].symbols if path in outlines else ())
             if done % 100 == 0 or 100 < done == len(paths):
-                self.index.notices.progress("Linking", done, len(paths))
+                index.notices.progress("Linking", done, len(paths))
         return linked
 
     def _add_edges(self, path: str, file: FileEdges) -> None:

@@ -63,14 +63,14 @@ class CodeMatcher:
         if state == self._built_for:
             return
         by_path = self._bindings.by_path
-        self._built_for = state
         self._places = [
             (note_id, path, without_suffix(binding.symbol or "").rpartition("::")[2])
             for path, notes in by_path.items()
             for note_id, bindings in notes.items()
             for binding in bindings
         ]
-        self._corpus = corpus = Corpus(self._index.outlines.get_many(by_path))
+        self._corpus = corpus = Corpus(self._index.outlines.get_some(by_path))
+        self._built_for = (-1, -1) if self._index.deadline.misses else state
         pairs = [
             (start + chunk, note_id)
             for path, outline, start in zip(corpus.paths, corpus.outlines, corpus.starts.tolist(), strict=True)
