@@ -87,16 +87,17 @@ class Derived(Generic[_Value]):
         listed, deadline = self._files.files, self._deadline()
         blobs = {path: file.blob for path in paths if (file := listed.get(path)) and not file.skipped}
         wanted = [path for path, blob in blobs.items() if self._known.get(path, ("",))[0] != blob]
+        for path in wanted:
+            self._known.pop(path, None)
         for start in range(0, len(wanted), _LOADED_AT_ONCE):
             if start and deadline.is_interrupted():
                 raise deadline.missed(len(wanted) - start)
+            # A command never stops here, since the next would start over and get no further.
+            if start and deadline.is_continued and deadline.is_near():
+                break
             keys = {path: content_key(path, blobs[path]) for path in wanted[start : start + _LOADED_AT_ONCE]}
             cached = self._cache.get_many(self.space, set(keys.values()))
-            for path, key in keys.items():
-                if key in cached:
-                    self._known[path] = blobs[path], cached[key]
-                else:
-                    self._known.pop(path, None)
+            self._known.update((path, (blobs[path], cached[key])) for path, key in keys.items() if key in cached)
         return [path for path in wanted if path not in self._known]
 
     def compute(self, paths: list[str], stop: Callable[[], bool]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -43,6 +44,20 @@ class Located(NamedTuple):
         return symbol_id(self.path, self.symbol)
 
 
+@dataclass
+class _Call:
+    """What one call has done, so that it does nothing twice."""
+
+    search: SearchRequest | None = None
+    is_fresh: bool = False
+    has_loaded: bool = False
+    """The corpus has all that the cache had."""
+    has_tried: bool = False
+    """The corpus has all that there was time for."""
+    scanned: set[str] = field(default_factory=set)
+    """The names whose files are all in the corpus."""
+
+
 class CodeIndex:
     """A call sees the files as they were at its first `refresh`. Files are parsed when first asked for.
 
@@ -68,16 +83,12 @@ class CodeIndex:
         """A call has had to do without the whole corpus."""
         self._was_whole = False
         self.outlines = self.derived("Reading", outline_of)
-        self._search: SearchRequest | None = None
-        self._scanned: set[str] = set()
-        self._is_fresh = self._has_tried = self._has_loaded = False
-        """Whether this call has looked at the disk, tried for a whole corpus, and taken in what the cache has."""
+        self._call = _Call()
 
     @contextmanager
     def call(self, deadline: Deadline) -> Iterator[None]:
         outer, self.deadline = self.deadline, deadline
-        self._search, self._is_fresh, self._has_tried, self._has_loaded = None, False, False, False
-        self._scanned = set()
+        self._call = _Call()
         try:
             yield
         finally:
@@ -96,20 +107,20 @@ class CodeIndex:
 
     def begin_with(self, search: SearchRequest) -> None:
         """Lets this call go without some files, and has it take first those that the search suggests."""
-        self._search = search
+        self._call.search = search
 
     def refresh(self) -> None:
         """Looks at the disk, once in a call."""
-        if not self._is_fresh:
+        if not self._call.is_fresh:
             if self.deadline.is_set and not self.deadline.is_lasting and self._is_indexed():
                 self.deadline = Deadline()
-            changed, self._is_fresh = self._list(), True
+            changed, self._call.is_fresh = self._list(), True
             self.generation += bool(changed)
             for path in changed:
                 self._changed_in.pop(path, None)  # So that the latest come last.
                 self._changed_in[path] = self.generation
             self._outdated |= changed
-        if self._search is None:
+        if self._call.search is None:
             self.require_listing()
 
     def require_listing(self) -> None:
@@ -159,9 +170,9 @@ class CodeIndex:
     @property
     def corpus(self) -> "Corpus":
         """Of all files, or of those that the call has time for."""
-        if self._corpus is not None and (self.is_built or self._has_tried):
+        if self._corpus is not None and (self.is_built or self._call.has_tried):
             return self._corpus
-        self._has_tried = self._has_loaded = True
+        self._call.has_tried = self._call.has_loaded = True
         missing = self.outlines.load(sorted(self._outdated))
         wanted = self._suggested(missing, self.deadline.is_near if self.outlines.may_not_fit(missing) else None)
         left = {*self.outlines.compute(list(dict.fromkeys((*wanted, *missing))), self.deadline.is_near)}
@@ -177,13 +188,13 @@ class CodeIndex:
     def corpus_with(self, name: str) -> "Corpus":
         """It holds at least every file that writes the name. Without time to parse all, a scan finds those."""
         corpus = self._at_hand()
-        if name in self._scanned or not self._outdated:
+        if name in self._call.scanned or not self._outdated:
             return corpus
         if self.deadline.is_interrupted() or not self.can_scan(self._outdated):
             raise self.deadline.missed(len(self._outdated))
         writing = self.scan.writing(name, self._outdated)
         self.outlines.get_many(writing)
-        self._scanned.add(name)
+        self._call.scanned.add(name)
         return self._taken_in(self._outdated.difference(writing))
 
     def lacks_files(self) -> bool:
@@ -228,7 +239,7 @@ class CodeIndex:
         self.cache.close()
 
     def _list(self) -> set[str]:
-        deadline, search = self.deadline, self._search
+        deadline, search = self.deadline, self._call.search
         if search is None or not deadline.is_set:
             return self.listing.refresh(lambda: not deadline.is_saving and deadline.is_near())
 
@@ -241,7 +252,7 @@ class CodeIndex:
 
     def _suggested(self, paths: list[str], stop_scan: Callable[[], bool] | None) -> list[str]:
         """Those that the call's search can find something in. With `stop_scan`, the likeliest come first."""
-        if not (paths and (search := self._search)):
+        if not (paths and (search := self._call.search)):
             return paths
         allowed = narrowed(self, search.paths, search.language)
         paths = [path for path in paths if allowed is None or path in allowed]
@@ -250,9 +261,9 @@ class CodeIndex:
 
     def _at_hand(self) -> "Corpus":
         """With what the cache has, and with the rest too unless that may take too long."""
-        if self._corpus is not None and (self._has_loaded or not self._outdated):
+        if self._corpus is not None and (self._call.has_loaded or not self._outdated):
             return self._corpus
-        self._has_loaded = True
+        self._call.has_loaded = True
         left = self.outlines.load(sorted(self._outdated))
         if not self.outlines.may_not_fit(left):
             left = self.outlines.compute(left, self.deadline.is_near)

@@ -43,6 +43,8 @@ class Survey:
 
     def module(self, importer: str, written: str) -> Files:
         """The project's files that an import in Python or a script names."""
+        if self.index.deadline.is_interrupted():  # The checks come by here often.
+            raise self.index.deadline.missed(0)
         return self._finder.find(importer, written)
 
     def package_of(self, path: str, *manifests: str) -> str:
