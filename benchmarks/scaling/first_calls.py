@@ -63,12 +63,13 @@ def _afresh(tree: Tree) -> dict[str, str]:
 
 def _command(tree: Tree, wanted: str, *arguments: str) -> None:
     variables, started = _afresh(tree), time.perf_counter()
-    done = subprocess.run(
-        [*CODEMOOR, *arguments], cwd=tree.root, env=variables, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([*CODEMOOR, *arguments], cwd=tree.root, env=variables, capture_output=True, text=True)
     _report(f"`{' '.join(arguments)}`", time.perf_counter() - started, done.stdout, wanted)
 
 
 def _report(label: str, seconds: float, reply: str, wanted: str) -> None:
     missing = re.search(rf"{PARTIAL} (\S+)", reply)
-    row(label, f"{seconds:.1f}", "yes" if wanted in reply else "no", missing[1] if missing else "none needed")
+    if not reply:
+        row(label, f"{seconds:.1f}", "no: it failed", "")
+    else:
+        row(label, f"{seconds:.1f}", "yes" if wanted in reply else "no", missing[1] if missing else "none needed")

@@ -17,7 +17,6 @@ from codemoor.code.requests import GraphRequest, GrepRequest, SearchRequest, Sig
 from codemoor.core import limits
 from codemoor.core.deadline import Deadline, Interruptible
 from codemoor.core.errors import CodemoorError, InputError, NotIndexedError
-from codemoor.core.threads import lower_thread_priority
 from codemoor.drift.requests import DriftRequest
 from codemoor.notes.context import Context
 from codemoor.notes.requests import MemorizeRequest, RememberRequest, ShowRequest, VerifyRequest
@@ -88,7 +87,10 @@ def aside(context: Context) -> Iterator[None]:
 
 
 class BackgroundIndexer:
-    """Finishes what calls left undone. It holds the project's lock, and gives that up as soon as another wants it."""
+    """Finishes what calls left undone. It holds the project's lock, and gives that up as soon as another wants it.
+
+    Its priority is not lowered: on a busy machine, a call would then wait long for the batch that is being parsed.
+    """
 
     def __init__(self, context: Context, when_done: Callable[[], None]) -> None:
         self._context = context
@@ -111,7 +113,6 @@ class BackgroundIndexer:
         self._wanted.set()
 
     def _run(self) -> None:
-        lower_thread_priority()
         # The pause lets the reply go out, and lets whoever interrupted the work take the lock.
         while self._wanted.wait() and not self._closed.wait(_PAUSE_SECONDS):
             self._wanted.clear()
