@@ -1,7 +1,7 @@
 """Looks for signs in all the code that one note depends on. Text that is just as it was is never parsed."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple, TypeVar
 
 from codemoor.anchors.kinds.base import CodeView
@@ -24,7 +24,7 @@ from codemoor.evidence.change import (
 from codemoor.evidence.memo import remembered
 from codemoor.evidence.records import Dependencies, Finding, Lines, UsedConstant
 from codemoor.evidence.signs import Sign, best_line, described_successor, is_message, signs_in_own, signs_in_used
-from codemoor.evidence.statement import Statement, limits_callers, spellings, statement_of
+from codemoor.evidence.statement import Statement, limits_callers, numbers_in, spellings, statement_of
 from codemoor.evidence.weights import finding
 from codemoor.retrieval.words import terms
 from codemoor.syntax.records import FUNCTION_KINDS, VALUE_KINDS, Symbol, without_suffix
@@ -58,13 +58,18 @@ class _Place(NamedTuple):
 
 class Examination:
     def __init__(self, text: str, anchors: list[Verdict], view: CodeView, dependencies: Dependencies) -> None:
-        self._text, self._note = text, statement_of(text)
+        self._text = text
         self._anchors, self._view, self._dependencies = anchors, view, dependencies
         self.constants: list[UsedConstant] = []
         names = (
             (one.stamp.bare_name, _bare(local_name(one.state))) for one in anchors if one.stamp and one.state.symbol
         )
         self._renamed = sorted({name for pair in names if pair[0] != pair[1] for name in pair})
+
+    @cached_property
+    def _note(self) -> Statement:
+        """Most notes are on unchanged code, and are decided without it."""
+        return statement_of(self._text)
 
     def of_lines(self, verdict: Verdict, stamp: Stamp) -> list[Finding]:
         view, place = self._view, self._place(verdict, stamp)
@@ -89,7 +94,7 @@ class Examination:
 
     def of_constants(self, stamp: Stamp, path: str) -> list[Finding]:
         """A number that the note states may be that of a constant which its function uses anywhere."""
-        if not self._note.numbers or stamp.kind not in FUNCTION_KINDS:
+        if stamp.kind not in FUNCTION_KINDS or not numbers_in(self._text):
             return []
         if not (footing := remembered(self._view, "footing", stamp, partial(self._footing, stamp))):
             self._dependencies.is_complete = False
@@ -112,7 +117,7 @@ class Examination:
 
         `own` has the note's symbols and lines in that file.
         """
-        if not self._note.denied or self._view.blob(path) == stamp.blob:
+        if self._view.blob(path) == stamp.blob or not self._note.denied:
             return []
         key = stamp.blob, is_cited, own
         return self._remembered(key, path, lambda: list(self._denied_lines(stamp, path, is_cited, own)))

@@ -65,14 +65,18 @@ class Statement(NamedTuple):
 def statement_of(text: str) -> Statement:
     code = [*_QUOTED.findall(text), *_USED_AS_CODE.findall(text)]
     code += [word for word in _WORD.findall(text) if _CODE_SHAPE.search(word)]
-    numbers = _NUMBER.findall(_THOUSANDS.sub("", text))
-    numbers += [_NUMBER_WORDS[word] for word in identifiers(text.lower()) if word in _NUMBER_WORDS]
-    stated = {*spellings(" ".join(code)), *spellings(" ".join(numbers))}
+    stated = {*spellings(" ".join(code)), *spellings(" ".join(numbers_in(text)))}
     denials = [clause for clause in _CLAUSE_END.split(text) if _DENIAL.search(clause)]
     denied = _telling_terms(" ".join(denials)) - terms_of(_IN_ANY_CODE)
     tells_order, is_exclusive = bool(_ORDER.search(text)), bool(_EXCLUSIVE.search(text))
     listed = _telling_terms(" ".join(_LISTED.findall(text)))
     return Statement(_telling_terms(text), frozenset(stated), denied, tells_order, is_exclusive, listed)
+
+
+def numbers_in(text: str) -> list[str]:
+    """In digits, be they written so or in words."""
+    in_words = (_NUMBER_WORDS[word] for word in identifiers(text.lower()) if word in _NUMBER_WORDS)
+    return [*_NUMBER.findall(_THOUSANDS.sub("", text)), *in_words]
 
 
 def limits_callers(text: str, name: str) -> bool:

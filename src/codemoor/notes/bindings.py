@@ -45,16 +45,21 @@ class Bindings:
         self._dependencies: dict[str, Dependencies] = {}
         self._store_generation, self._index_generation, self._trails_version = -1, 0, 0
 
-    def assess_all(self) -> Mapping[str, Assessment]:
-        """By id, for every bound note. A search or a recall needs none of this, so a refresh leaves it undone.
-
-        Each is kept until its note changes, or some code that it rests on.
-        """
-        missing = [known.entry.note for note_id, known in self._known.items() if note_id not in self._assessed]
-        for done, note in enumerate(in_file_order(missing), 1):
+    def assessment(self, note: Note) -> Assessment:
+        """That of a bound note is kept until the note changes, or some code that it rests on."""
+        if note.id not in self._known:
+            return assess_note(self._context, note)
+        if note.id not in self._assessed:
             self._dependencies[note.id] = Dependencies()
             self._assessed[note.id] = assess_note(self._context, note, self._dependencies[note.id])
             self._put_off_if_partial(note)
+        return self._assessed[note.id]
+
+    def assess_all(self) -> Mapping[str, Assessment]:
+        """By id, for every bound note. A search or a recall needs none of this, so a refresh leaves it undone."""
+        missing = [known.entry.note for note_id, known in self._known.items() if note_id not in self._assessed]
+        for done, note in enumerate(in_file_order(missing), 1):
+            self.assessment(note)
             self._context.notices.progress("Checking notes", done, len(missing))
         return self._assessed
 

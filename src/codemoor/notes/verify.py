@@ -10,6 +10,7 @@ from codemoor.core import limits
 from codemoor.core.errors import StorageError
 from codemoor.evidence.records import Assessment
 from codemoor.notes.backup.export import remove_expired_exports
+from codemoor.notes.bindings import Bindings
 from codemoor.notes.change import Change
 from codemoor.notes.confirm import confirmation, with_stamps
 from codemoor.notes.context import Context
@@ -64,7 +65,9 @@ def verify(context: Context, request: VerifyRequest) -> Verification:
     bound = sum(_is_bound(bound_note(context, note)) for note in anchored)
     if since:
         work = Change(context, since)
-        notes = [note for note in notes if work.touches(assess_note(context, note))]
+        bindings = context.service(Bindings)
+        bindings.refresh()
+        notes = [note for note in notes if work.touches(bindings.assessment(note))]
     confirmed = [note.id for note in notes if request.confirm and _can_confirm(note, context)]
     judged = []
     for done, note in enumerate(notes):

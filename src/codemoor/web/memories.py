@@ -12,7 +12,7 @@ from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
 from codemoor.notes.model import Note
 from codemoor.notes.recall.candidates import Candidates
-from codemoor.notes.status import Memory, as_memory, assess_note
+from codemoor.notes.status import Memory, as_memory
 from codemoor.notes.store.store import NoteStore
 from codemoor.retrieval.keywords import best
 from codemoor.retrieval.words import STOP_WORDS
@@ -157,8 +157,8 @@ def _with_status(notes: list[Note], status: str, context: Context) -> list[Note]
         return notes
     bindings = context.service(Bindings)
     bindings.refresh()
-    of_bound = bindings.assess_all()
-    return [note for note in notes if (of_bound.get(note.id) or assess_note(context, note)).counted_as == status]
+    bindings.assess_all()
+    return [note for note in notes if bindings.assessment(note).counted_as == status]
 
 
 def _choices(notes: list[Note], store: NoteStore) -> dict[str, dict[str, str]]:
