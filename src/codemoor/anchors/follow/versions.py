@@ -56,8 +56,14 @@ class Versions:
 
     @property
     def working_tree(self) -> Tree:
-        if self._working[0] != self.index.generation:
-            blobs = {path: UNREAD if file.skipped else file.blob for path, file in self.index.listing.files.items()}
+        generation, before = self._working
+        if generation != self.index.generation:
+            files, blobs = self.index.listing.files, dict(before)
+            for path in sorted(self.index.changed_since(generation)) if before else files:
+                if file := files.get(path):
+                    blobs[path] = UNREAD if file.skipped else file.blob
+                else:
+                    blobs.pop(path, None)
             self._working, self._edited = (self.index.generation, blobs), {}
         return self._working[1]
 
