@@ -50,7 +50,7 @@ def commands(root: Path, scratch: Path) -> None:
         for side, (command, environment) in enumerate(sides):
             first[side].append(timed_command(command(QUERIES[run]), environment))
             second[side].extend(timed_command(command(query), environment) for query in QUERIES[7 + run : 30 : 8])
-            # Each side's server runs alone, since ours is still making vectors.
+            # Each side's server runs alone, since ours is busy making vectors and would slow the other.
             serve, tool, arguments = serving[side]
             with Server(serve, environment) as server:
                 server.call(tool, query="warm up", **arguments)
@@ -78,6 +78,9 @@ def servers(root: Path, scratch: Path) -> None:
             ask(query="warm up")
         mine, theirs = zip(*([ask(query=query)[0] for ask in asks] for query in QUERIES), strict=True)
         row("A new query over MCP", milliseconds(mine), milliseconds(theirs))
+        search = [*CODEMOOR, "search", "--path", root]
+        served = [timed_command([*search, f"{query} again"], ours(scratch / "ours-0")).seconds for query in QUERIES[:9]]
+        row("A search command beside a server, once all vectors are made", f"{median(served):.2f} s", "")
         row(
             "One edited file, until its new symbol is found",
             milliseconds(edits(server, root / "utils" / "http.py")),

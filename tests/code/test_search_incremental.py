@@ -5,6 +5,8 @@ import random
 import pytest
 
 import codemoor
+from codemoor.core import cache
+from codemoor.retrieval.vectors import VectorStore
 
 WORDS = ["retry", "webhook", "ledger", "cron", "settle", "refund", "invoice", "order"]
 FOLDERS = ["", "src/", "src/v1/", "src/v2/", "tests/", "docs/"]
@@ -47,3 +49,15 @@ def test_a_search_after_any_changes_is_that_of_a_new_process(repo, model, projec
             for mode in ("all", chance.choice(["code", "docs", "text"])):
                 query = chance.choice([" ", "_"]).join(chance.sample(WORDS, 2))
                 assert project.search(query, mode=mode, max_results=30) == new.search(query, mode=mode, max_results=30)
+
+
+def test_vectors_that_are_read_in_pages_are_the_same(payments, model, monkeypatch):
+    monkeypatch.setattr(cache, "_ROWS_PER_PAGE", 4)
+    query = "stop sending the same event twice"
+    with codemoor.open(payments.root) as project:
+        project.index()
+        expected = project.search(query, max_results=20)
+    monkeypatch.setattr(VectorStore, "embed", lambda _store, texts, **_: texts and pytest.fail("A vector was lost."))
+    for _ in ("stores the pages", "reads them"):
+        with codemoor.open(payments.root) as project:
+            assert project.search(query, max_results=20) == expected
