@@ -119,6 +119,11 @@ def test_a_note_is_bound_as_with_a_whole_index_or_else_later(large, project, mon
     common = project.memorize("`shared_step` must stay pure.")
     assert common.memory.anchors == []
     assert any("will be bound" in warning for warning in common.warnings)
+    assert not any("Partial" in warning for warning in common.warnings)
+    monkeypatch.setattr("codemoor.code.file_cache._LONG_BYTES", -1)
+    assert project.verify([rare.memory.id], confirm=True).confirmed == [rare.memory.id]
+    assert project.edit(cited.id, anchors=["close_month"]).memory.anchors[0].symbol == "zz/user.py::close_month"
+    assert project.status().unindexed
     patiently(monkeypatch)
     project.verify()
     assert "zz/steps.py::shared_step" in note_file(common.memory.id).read_text()

@@ -19,7 +19,15 @@ from codemoor.core.deadline import Deadline, Interruptible
 from codemoor.core.errors import CodemoorError, InputError, NotIndexedError
 from codemoor.drift.requests import DriftRequest
 from codemoor.notes.context import Context
-from codemoor.notes.requests import MemorizeRequest, RememberRequest, ShowRequest, VerifyRequest
+from codemoor.notes.requests import (
+    EditRequest,
+    ForgetRequest,
+    MemorizeRequest,
+    RememberRequest,
+    ShareRequest,
+    ShowRequest,
+    VerifyRequest,
+)
 from codemoor.review.requests import ReviewRequest
 
 _Result = TypeVar("_Result")
@@ -32,6 +40,9 @@ _UNTIL_INDEXED = (
     *_ALWAYS_IN_SERVER,
     *(GrepRequest, SignaturesRequest, StatusRequest, MemorizeRequest, RememberRequest, ShowRequest, VerifyRequest),
 )
+_CHANGING = (EditRequest, ForgetRequest, ShareRequest)
+_UNHURRIED_SECONDS = 86_400
+"""A change to a note goes without nothing. Having a deadline at all lets it parse just the files that it needs."""
 _PAUSE_SECONDS = 0.2
 
 _log = logging.getLogger(__name__)
@@ -40,7 +51,9 @@ _log = logging.getLogger(__name__)
 def deadline_of(request: object, context: Context) -> Deadline:
     """Once a project has been indexed, a call runs to its end, unless a server will finish the work for it."""
     is_confirming = isinstance(request, VerifyRequest) and request.confirm
-    if not isinstance(request, _UNTIL_INDEXED) or is_confirming:
+    if is_confirming or isinstance(request, _CHANGING):
+        return Deadline(_UNHURRIED_SECONDS)
+    if not isinstance(request, _UNTIL_INDEXED):
         return Deadline()
     return Deadline(
         call_seconds(),
@@ -59,9 +72,9 @@ def call_seconds() -> float:
 
 
 def with_gap(result: _Result, index: CodeIndex) -> _Result:
-    """The result, saying how much the call went without."""
+    """The result, saying how much the call went without. A save has its own words, since it must not be repeated."""
     deadline = index.deadline
-    if not deadline.unindexed:
+    if deadline.is_saving or not deadline.unindexed:
         return result
     notice = (
         f"{PARTIAL} {deadline.unindexed:,} of {len(index.listing.files):,} files are not indexed yet, "
