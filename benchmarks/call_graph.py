@@ -182,7 +182,7 @@ def main() -> None:
     options = parser.parse_args()
     work = options.work.resolve()
     work.mkdir(parents=True, exist_ok=True)
-    os.environ["CODEMOOR_HOME"] = str(work / "home")
+    os.environ.update(CODEMOOR_HOME=str(work / "home"), CODEMOOR_INDEX_SECONDS="inf")
     errors: list[str] = []
     rows = [measure(one, work, errors) for one in PACKAGES if one.name in options.packages or not options.packages]
     if options.errors:

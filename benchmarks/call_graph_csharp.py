@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("checkouts", type=Path, nargs="+")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        os.environ.update(CODEMOOR_HOME=f"{work}/home", DOTNET_CLI_TELEMETRY_OPTOUT="1")
+        os.environ.update(CODEMOOR_HOME=f"{work}/home", CODEMOOR_INDEX_SECONDS="inf", DOTNET_CLI_TELEMETRY_OPTOUT="1")
         oracle = built_oracle(options.dotnet.resolve(), Path(work))
         head = f"| Project | {' | '.join(COLUMNS)} |"
         print(head, "|---" * (head.count("|") - 1) + "|", sep="\n")
