@@ -55,17 +55,24 @@ def timed_command(command: list[object], environment: dict[str, str]) -> Cost:
 def resident(pid: int, field: str = "VmRSS") -> float:
     with suppress(OSError, IndexError):
         own = int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
-        children = (
-            child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
-        )
-        return own + sum(resident(int(child)) for child in children)
+        return own + sum(map(resident, _children(pid)))
     return 0.0
 
 
 def processor_seconds(pid: int) -> float:
-    """With the children that have ended."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / 100
+    """With its children, ended or not."""
+    with suppress(OSError):
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(map(int, fields[11:15])) / 100 + sum(map(processor_seconds, _children(pid)))
+    return 0.0
+
+
+def _children(pid: int) -> list[int]:
+    children = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):  # The thread has ended.
+            children += map(int, (task / "children").read_text().split())
+    return children
 
 
 def milliseconds(samples: list[float]) -> str:
