@@ -7,6 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 from browsing import served
 from playwright.sync_api import expect
+from support import note_file
 
 from codemoor.web import actions, inbox
 
@@ -104,3 +105,16 @@ def test_a_private_key_is_masked_wherever_the_lines_shown_begin(repo):
     for page in pages:
         assert "MIIEvQ" not in page
         assert re.search(r"\b10\s+URL = os.environ", re.sub(r"<[^>]*>", " ", page))
+
+
+def test_a_secret_written_into_a_title_by_hand_is_masked_in_the_long_lists(repo, project):
+    repo.write("pay.py", "def retry():\n    return 3\n")
+    repo.commit()
+    file = note_file(project.memorize("Retries use TOKEN", anchors="retry").memory.id)
+    file.write_text(file.read_text().replace("TOKEN", "ghp_" + "a1B2c3" * 6))
+    repo.write("pay.py", "")
+    with served(repo) as address:
+        client = Client(address)
+        for page in (client.ask_signed_in("GET", path).text for path in ("/", "/map")):
+            assert "Retries use" in page
+            assert "a1B2c3" not in page

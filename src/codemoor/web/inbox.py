@@ -1,7 +1,7 @@
 """The inbox: doubtful notes, likely conflicts and proposals, which need a person's decision."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from codemoor.notes.store.store import NoteStore
 from codemoor.repo.git import git
 from codemoor.retrieval.words import text_key
 from codemoor.web.evidence import NoteView, note_view
-from codemoor.web.request import Params, View, get_route
+from codemoor.web.request import LongList, Params, View, get_route
 
 _KINDS = ("edited", "stale", "changed", "conflict", "proposal", "unknown")
 _PAGE_SIZE = 50
@@ -41,7 +41,7 @@ class InboxItem(NamedTuple):
 
 class InboxPage(NamedTuple):
     counts: Counter[str]
-    items: list[InboxItem]
+    items: Sequence[InboxItem]
     """All of the kind that was asked for."""
     listed: range
     position: int
@@ -87,7 +87,7 @@ def _inbox_page(context: Context, params: Params) -> View:
     current = sum(not context.store.is_history(entry.note) for entry in context.store.entries.values())
     inbox = InboxPage(
         counts=Counter(item.kind for item in everything),
-        items=items,
+        items=LongList(items),
         listed=range(start, min(start + _PAGE_SIZE, len(items))),
         position=position,
         shown=[note_view(note, context) for note in items[position].notes] if items else [],

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
@@ -24,7 +24,7 @@ from codemoor.syntax.modules import folders_above
 from codemoor.syntax.records import Symbol, symbol_id
 from codemoor.web.evidence import SourceLines, source_lines
 from codemoor.web.map_layout import BOX_HEIGHT, label_of, lay_out
-from codemoor.web.request import Params, View, get_route
+from codemoor.web.request import LongList, Params, View, get_route
 
 _PICTURED_MODULES = 24
 _EXCERPT_LINES = 120
@@ -74,7 +74,7 @@ class FolderPlace(NamedTuple):
     pictured: list[MapModule]
     weights: dict[tuple[int, int], int]
     """By positions in `pictured`: how many pairs of files make one module depend on another."""
-    notes: list[Note]
+    notes: Sequence[Note]
     above: str | None
     """The nearest folder above that shows something else."""
 
@@ -294,7 +294,8 @@ def _folder_place(graph: GraphStore, places: NotePlaces, asked: str) -> FolderPl
         if positions[source] != positions[target]:
             weights[positions[source], positions[target]] += weight
     others = (one for one in folders_above(folder) if _shown_for(graph, places, one) != folder)
-    return FolderPlace(folder, modules, pictured, weights, places.listed(places.under(asked)), next(others, None))
+    listed = LongList(places.listed(places.under(asked)))
+    return FolderPlace(folder, modules, pictured, weights, listed, next(others, None))
 
 
 def _pictures(folder: FolderPlace) -> dict[str, object]:

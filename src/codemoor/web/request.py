@@ -1,10 +1,10 @@
 """Turns a section's functions into routes: reads the request, calls the function, masks its result and renders it."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -28,6 +28,8 @@ _UNITS = (("year", 365 * 86_400), ("month", 30 * 86_400), ("day", 86_400), ("hou
 
 _SHOWN_DECISIONS = 50
 
+_Item = TypeVar("_Item")
+
 
 class Params(dict[str, str]):
     """The values of a request's query, form and path. A missing one is empty."""
@@ -47,6 +49,19 @@ class View(NamedTuple):
     status: int = 200
     typed: Mapping[str, Any] = {}
     """More values, which the user typed and gets back unmasked."""
+
+
+class LongList(Sequence[_Item]):
+    """For a view that shows a few of many items. `render` passes over it, and each item is masked when it is read."""
+
+    def __init__(self, items: list[_Item]) -> None:
+        self._items = items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, position: Any) -> Any:
+        return masked(self._items[position])
 
 
 class Undo(NamedTuple):
