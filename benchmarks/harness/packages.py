@@ -55,6 +55,8 @@ def _npm(name: str, version: str, folder: Path) -> Path:
 
 def _git(address: str, commit: str, folder: Path) -> Path:
     run("git", "clone", "--quiet", "--bare", address, "clone", cwd=folder)
+    # Some projects keep their tests out of archives.
+    (folder / "clone" / "info" / "attributes").write_text("* -export-ignore\n")
     run("git", "archive", f"--output={folder / 'commit.tar'}", commit, cwd=folder / "clone")
     return _untar(folder / "commit.tar", folder)
 
