@@ -51,13 +51,13 @@ def check_extras(tour: Tour, database: postgres.Database, installed: bool) -> No
         ("documents", ["knowledge", "read", "guide.pdf"], "five days"),
         ("documents", ["knowledge", "read", "guide.docx"], "six days"),
         ("documents", ["knowledge", "read", "guide.html"], "seven days"),
-        ("rerank", ["remember", "nightly cron totals", "--mode", "local", "--json"], '"reranked":true'),
         ("team", ["team", "init", "--database", database.dsn(), "--json"], '"action":"init"'),
     ):
         done = tour.run(*arguments)
         said = done.stdout + done.stderr
         assert (answer if installed else f"pipx install --force '.[{extra}]'") in said, said
         assert "Traceback" not in said, said
+    assert '"reranked":true' in tour.run("remember", "nightly cron totals", "--mode", "local", "--json").stdout
     if installed:
         applied = database.cluster.execute("SELECT number FROM codemoor.migrations", database.name)
         assert len(applied) == len(list(ROOT.glob("src/codemoor/team/migrations/*.sql")))
@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--source", choices=("wheel", "git"))
     options = parser.parse_args()
     if not cross_encoder._downloaded():
-        for file in cross_encoder._FILES:
+        for file in models.SOURCE_FILES:
             models.download_file(cross_encoder.MODEL, file)
     failures = 0
     with tempfile.TemporaryDirectory() as scratch, postgres.Cluster() as cluster:

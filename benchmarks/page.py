@@ -97,6 +97,7 @@ def prepare(work: Path, root: Path, memories: int) -> None:
         with Project(root) as project, call_context(project) as context:
             refactor(root, write_notes(context, memories))
         (work / "written").touch()
+    run(*CODEMOOR, "config", "code_model", "false")  # No page uses it.
     run(*CODEMOOR, "index", "--path", root)
 
 

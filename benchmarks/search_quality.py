@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from harness import peer
 from harness.packages import WORK
 from harness.query_sets import (
+    HELD_OUT,
     CodeBase,
     Span,
     docstring_queries,
@@ -21,9 +22,6 @@ from harness.query_sets import (
 
 import codemoor
 from codemoor.code import ranking
-
-HELD_OUT = {"rich", "hyper", "restic"}
-"""No weight was fitted on these."""
 
 Rankings = dict[str, list[list[Span]]]
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import postgres
@@ -16,6 +17,8 @@ from skipping import skip_or_fail
 from support import Folder, Home
 
 import codemoor
+from codemoor.core.config import CODE_MODEL, DEFAULT_MODEL
+from codemoor.retrieval import cross_encoder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,15 +27,13 @@ _REAL_ENVIRONMENT = dict(os.environ)
 _FOREIGN_VARIABLES = ("XDG_", "GIT_", "VOYAGE_", "CLAUDE", "CODEX_", "GEMINI_", "OCTOMIND_", "APPDATA", "LOCALAPPDATA")
 _GIT_SETTINGS = "[maintenance]\nauto = false\n[user]\nname = Test Author\nemail = author@example.com\n"
 _FETCH = """
-from huggingface_hub import constants
-from codemoor.core.config import DEFAULT_MODEL
-from codemoor.retrieval.models import download_model, find_model
-find_model(DEFAULT_MODEL) or download_model(DEFAULT_MODEL)
-print(constants.HF_HUB_CACHE)
-"""
-_FETCH_RERANKER = """
+import sys
 from codemoor.retrieval import cross_encoder, models
-cross_encoder._downloaded() or [models.download_file(cross_encoder.MODEL, file) for file in cross_encoder._FILES]
+if (name := sys.argv[1]) == cross_encoder.MODEL:
+    cross_encoder._downloaded() or [models.download_file(name, file) for file in models.SOURCE_FILES]
+else:
+    models.find_model(name) or models.download_model(name)
+print(models.hub_snapshot(name).parent.parent)
 """
 
 
@@ -76,22 +77,34 @@ def scratch_home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(value))
 
 
-@pytest.fixture(scope="session")
-def model_cache():
-    fetched = subprocess.run([sys.executable, "-c", _FETCH], env=_REAL_ENVIRONMENT, capture_output=True, text=True)
-    assert fetched.returncode == 0, f"The tests need the embedding model, and could not fetch it:\n{fetched.stderr}"
-    return fetched.stdout.strip()
+@cache
+def _fetched(name):
+    done = subprocess.run([sys.executable, "-c", _FETCH, name], env=_REAL_ENVIRONMENT, capture_output=True, text=True)
+    assert done.returncode == 0, f"The tests need the model {name}, and could not fetch it:\n{done.stderr}"
+    return Path(done.stdout.strip())
 
 
 @pytest.fixture
-def model(model_cache, scratch_home, monkeypatch):
-    monkeypatch.setenv("HF_HUB_CACHE", model_cache)
+def add_model(scratch_home, tmp_path, monkeypatch):
+    """A test has just the models that it asks for, whatever else this machine has downloaded."""
+    (hub := tmp_path / "hub-cache").mkdir()
+    monkeypatch.setenv("HF_HUB_CACHE", str(hub))
+    return lambda name: (hub / _fetched(name).name).symlink_to(_fetched(name), target_is_directory=True)
 
 
 @pytest.fixture
-def reranker(model):
-    fetched = subprocess.run([sys.executable, "-c", _FETCH_RERANKER], env=_REAL_ENVIRONMENT, capture_output=True)
-    assert fetched.returncode == 0, f"The tests need the reranker, and could not fetch it:\n{fetched.stderr.decode()}"
+def model(add_model):
+    add_model(DEFAULT_MODEL)
+
+
+@pytest.fixture
+def code_model(model, add_model):
+    add_model(CODE_MODEL)
+
+
+@pytest.fixture
+def reranker(model, add_model):
+    add_model(cross_encoder.MODEL)
 
 
 @pytest.fixture

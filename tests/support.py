@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 from textwrap import dedent
@@ -161,6 +162,13 @@ class RawServer:
 
 def home():
     return Path(os.environ["CODEMOOR_HOME"])
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def configure(text):

@@ -67,7 +67,7 @@ def test_the_opening_sessions_need_no_model(repo, heading):
 
 
 @needs_a_shell
-def test_the_loop_in_the_readme(model):
+def test_the_loop_in_the_readme(code_model):
     shown = example(ROOT / "README.md", "A note follows its code", "console")
     assert steady(replay(shown, ROOT)) == steady(shown)
 

@@ -91,7 +91,7 @@ SOURCES = {
 
 
 @pytest.fixture
-def guarded(model, user, tmp_path, monkeypatch):
+def guarded(code_model, user, tmp_path, monkeypatch):
     """Gives what the guard has recorded of a kind, in all Python processes."""
     site = Folder(tmp_path / "site")
     site.write("sitecustomize.py", GUARD)

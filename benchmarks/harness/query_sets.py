@@ -18,6 +18,8 @@ from codemoor.syntax.symbols import parse_file
 from harness.packages import WORK, fetch
 
 LONGEST_HIT = 80
+HELD_OUT = {"rich", "hyper", "restic", "lobsters", "shaarli", "gotify"}
+"""No weight is fitted on these, and no signal is chosen by them."""
 _QUERIES_PER_CODE_BASE, _NAMES_PER_CODE_BASE = 100, 25
 _DATA = Path(__file__).parent.parent / "data"
 _CORPORA = _DATA / "search_corpora.tsv"

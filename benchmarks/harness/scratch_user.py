@@ -7,15 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from codemoor.core.config import DEFAULT_MODEL
+from codemoor.core.config import CODE_MODEL, DEFAULT_MODEL
 from codemoor.retrieval.models import download_model, find_model
 
 
 @contextmanager
 def scratch_user(folder: Path) -> Iterator[None]:
-    """An empty home, no program but git, and the model in its cache."""
-    if not find_model(DEFAULT_MODEL):
-        download_model(DEFAULT_MODEL)
+    """An empty home, no program but git, and the models in its cache."""
+    for model in (DEFAULT_MODEL, CODE_MODEL):
+        if not find_model(model):
+            download_model(model)
     home, programs = folder / "home", folder / "programs"
     for one in (home, programs):
         one.mkdir(parents=True)

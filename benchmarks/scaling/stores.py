@@ -73,7 +73,11 @@ def fill_with_random_vectors(tree: Tree) -> None:
         context.store.refresh()
         encoder = context.embedder.wait()
         note_keys = [entry.vector_key for entry in context.store.entries.values()]
+        texts = context.text_vectors
+        texts.embedder.start(download=True)
+        text_store, _ = texts.batch(texts.embedder.wait(), texts.wanted()[:1])
         for cache, store, keys in (
+            (context.index.cache, text_store, context.index.corpus.text_keys(texts.wanted()).tolist()),
             (context.index.cache, context.search.vectors(encoder).rows.store, context.index.corpus.card_keys.tolist()),
             (context.store.cache, context.service(NoteMatcher).vectors(encoder), note_keys),
         ):

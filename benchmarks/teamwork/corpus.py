@@ -42,7 +42,7 @@ _SENTENCE = re.compile(r"[A-Z][\w ,'()/-]{35,130}\.")
 @cache
 def encoder() -> OnnxEncoder:
     find_model(DEFAULT_MODEL) or download_model(DEFAULT_MODEL)
-    return OnnxEncoder(find_model(DEFAULT_MODEL), EmbeddingSettings(DEFAULT_MODEL, "", "", "", "", ""))
+    return OnnxEncoder(find_model(DEFAULT_MODEL), EmbeddingSettings(DEFAULT_MODEL, "", "", "", "", ""), WORK)
 
 
 def notes(workspace: int) -> list[str]:

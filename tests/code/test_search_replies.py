@@ -76,7 +76,7 @@ def test_a_path_tells_the_kind_of_file():
         "api/user.pb.go": "generated",
         "public/intl/country/de-DE.json": "translation",
         "app/views/show.html.erb": "template",
-        "src/history.ts": "",
-        "src/locale/printer.go": "",
+        "src/history.ts": "code",
+        "src/locale/printer.go": "code",
     }
     assert {path: path_info(path).kind for path in kinds} == kinds

@@ -90,13 +90,6 @@ def test_local_puts_the_answer_first_and_survives_a_damaged_graph(reranker, repo
     assert "fast by default; reranked in all projects: 2 local, 0 accurate" in repo.text("status")
 
 
-def test_local_without_its_extra_gives_the_install_command(notes, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    found, reranked, warning = recalled(notes, mode="local")
-    assert (found, reranked) == ([WORDY, JITTER], False)
-    assert "pipx install --force '.[rerank]'" in warning
-
-
 def test_local_without_a_network_falls_back(notes):
     recall = notes.json("remember", QUESTION, "--mode", "local")
     assert (len(recall["memories"]), recall["reranked"]) == (2, False)

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import psycopg
 import pytest
-from support import Folder, RawServer, ids, tiny_model
+from support import Folder, RawServer, ids, tiny_model, until
 
 import codemoor
 from codemoor.core.errors import CodemoorError
@@ -89,13 +89,6 @@ def settle(*members):
         result = member.sync()
         assert (result.sent, result.received, result.pending, result.warnings) == (0, 0, 0, [])
         assert member.files() == members[0].files()
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def push_raw(connection, files):

@@ -16,21 +16,21 @@ from codemoor.retrieval.models import ModelError
 
 if TYPE_CHECKING:
     from codemoor.knowledge.library import Library
-    from codemoor.retrieval.embedder import Encoder
+    from codemoor.retrieval.embedder import Embedder, Encoder
+    from codemoor.retrieval.keywords import Positions
     from codemoor.retrieval.vectors import VectorStore
 
 _BATCH = 32
+_TEXT_BATCH = 8
+
+_Batches = Iterator[tuple["VectorStore", dict[int, str]]]
 
 
 def embed_everything(context: Context, library: Library) -> None:
     """Waits for the model, which the caller has started, and returns when nothing is left to embed."""
     library.read_everything()
     if encoder := context.embedder.wait():
-        try:
-            for store, texts in _missing(context, library, encoder, 4 * _BATCH, report=True):
-                store.embed(texts)
-        except ModelError as error:
-            context.embedder.fail(error)
+        _embed_now(context.embedder, _missing(context, library, encoder, 4 * _BATCH, is_command=True))
     state = context.embedder.state
     if context.embedder.is_waived:
         context.notices.warn(f"Keywords only: the embedding model is {state}.")
@@ -39,6 +39,24 @@ def embed_everything(context: Context, library: Library) -> None:
             f"The index lacks vectors: the embedding model is {state}. Keywords work meanwhile, and the next "
             "`codemoor index` goes on from here. To do without vectors, run `codemoor config embedding_model none`."
         )
+    else:
+        second = context.text_vectors.embedder
+        second.start_afresh()
+        if encoder := second.wait():
+            _embed_now(second, _missing_texts(context, encoder, 4 * _TEXT_BATCH, is_command=True))
+        if second.state != "ready" and not second.is_waived:
+            context.notices.warn(
+                f"Search ranks a little worse: the code model is {second.state}. "
+                "To do without it, run `codemoor config code_model false`."
+            )
+
+
+def _embed_now(embedder: Embedder, batches: _Batches) -> None:
+    try:
+        for store, texts in batches:
+            store.embed(texts)
+    except ModelError as error:
+        embedder.fail(error)
 
 
 class BackgroundEmbedder:
@@ -47,6 +65,8 @@ class BackgroundEmbedder:
     def __init__(self, context: Context) -> None:
         self.library: Library | None = None
         """The project's documents, once a call has opened them."""
+        self.is_searching = False
+        """The agent searches code. Until then, the code model is worth neither its download nor its time."""
         self._context = context
         self._wanted = threading.Event()
         self._closed = False
@@ -65,6 +85,7 @@ class BackgroundEmbedder:
             context.index.is_built,
             context.has_store and context.store.generation,
             library and library.generation,
+            self.is_searching,
         )
         if state != self._finished_state:
             self._requested_state = state
@@ -82,32 +103,51 @@ class BackgroundEmbedder:
         while self._wanted.wait() and not self._closed:
             self._wanted.clear()
             detect_text(b"")  # Its first call is a slow import, which the reply after an edit should not wait for.
-            if encoder := self._context.embedder.wait():
-                with self._working, suppress(CodemoorError):
-                    self._fill(encoder)
+            state = self._requested_state
+            with suppress(CodemoorError):
+                if self._fill_cards() and self._fill_texts():
+                    self._finished_state = state
 
-    def _fill(self, encoder: Encoder) -> None:
-        context, state = self._context, self._requested_state
-        if self._closed:
-            return
-        for store, texts in _missing(context, self.library, encoder, _BATCH, report=False):
-            # Of several servers on one repository one does the work, and the others read it from the cache.
-            with try_lock(context.index.cache.path.with_suffix(".embedding"), 0) as held:
-                if self._closed or not held:
-                    return
-                try:
-                    store.embed(texts, parallel=False)
-                except ModelError as error:
-                    context.embedder.fail(error)
-                    return
-            if self._wanted.is_set():
-                return  # Starts again, so that new notes and passages do not wait for all the code.
-        self._finished_state = state
+    def _fill_cards(self) -> bool:
+        context = self._context
+        encoder = context.embedder.wait()
+        return encoder is not None and self._fill(context.embedder, _missing(context, self.library, encoder, _BATCH))
+
+    def _fill_texts(self) -> bool:
+        context = self._context
+        with self._working, context.guard:
+            if self._closed or not context.index.is_built:
+                return True
+            vectors, embedder = context.text_vectors, context.text_vectors.embedder
+            if not ((self.is_searching or vectors.is_begun()) and len(vectors.wanted())):
+                return True
+            embedder.start(download=self.is_searching)
+        encoder = embedder.wait()
+        return encoder is None or self._fill(embedder, _missing_texts(context, encoder, _TEXT_BATCH))
+
+    def _fill(self, embedder: Embedder, batches: _Batches) -> bool:
+        """True when none is left."""
+        with self._working:
+            if self._closed:
+                return False
+            for store, texts in batches:
+                # Of several servers on one repository one does the work, and the others read it from the cache.
+                with try_lock(self._context.index.cache.path.with_suffix(".embedding"), 0) as held:
+                    if self._closed or not held:
+                        return False
+                    try:
+                        store.embed(texts, parallel=False)
+                    except ModelError as error:
+                        embedder.fail(error)
+                        return False
+                if self._wanted.is_set():
+                    return False  # Starts again, so that new notes and passages do not wait for all the code.
+        return True
 
 
 def _missing(
-    context: Context, library: Library | None, encoder: Encoder, size: int, report: bool
-) -> Iterator[tuple[VectorStore, dict[int, str]]]:
+    context: Context, library: Library | None, encoder: Encoder, size: int, is_command: bool = False
+) -> _Batches:
     """Batches of texts without a vector, notes first, code last. Other calls can run between two batches."""
     from codemoor.notes.recall.index import NoteMatcher
 
@@ -130,9 +170,29 @@ def _missing(
                 return
             vectors, total = context.search.vectors(encoder), len(context.index.corpus.card_keys)
             missing = vectors.rows.missing()
-            cards = vectors.cards(missing[:size])
-        if report:
+            cards = vectors.cards(_next(missing, size, is_command))
+        if is_command:
             context.notices.progress("Embedding", total - len(missing), total)
         if not cards:
             return
         yield vectors.rows.store, cards
+
+
+def _missing_texts(context: Context, encoder: Encoder, size: int, is_command: bool = False) -> _Batches:
+    vectors = context.text_vectors
+    while True:
+        with context.guard:
+            if not context.index.is_built:
+                return
+            missing, total = vectors.missing(encoder), len(vectors.wanted())
+            store, texts = vectors.batch(encoder, _next(missing, size, is_command))
+        if is_command:
+            context.notices.progress("Embedding whole texts", total - len(missing), total)
+        if not texts:
+            return
+        yield store, texts
+
+
+def _next(missing: Positions, size: int, is_command: bool) -> Positions:
+    """`index` works from the other end than a server, so that the two share the work."""
+    return missing[-size:] if is_command else missing[:size]

@@ -150,6 +150,8 @@ class Project:
     @_takes(SearchRequest)
     def search(self, request: SearchRequest) -> SearchResult:
         """Finds code, documents or commits by meaning and by words. Several queries give one list."""
+        if self._background:
+            self._background.is_searching = True
         self._context.index.begin_with(request)
         return on_hits(self._context, self._context.search.search(request))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from codemoor.api.embedding import embed_everything
+from codemoor.core import limits
 from codemoor.core.errors import InputError, NotIndexedError
 from codemoor.notes.bindings import Bindings
 from codemoor.notes.context import Context
@@ -35,6 +36,9 @@ class ProjectStatus:
     pending: int
     model: str
     model_state: str
+    code_model_state: str
+    pending_texts: int
+    """How many pieces of code the code model has yet to embed."""
     recall_mode: str
     reranked: dict[str, int]
     """By mode, the replies that a reranker really ordered, in all projects."""
@@ -68,6 +72,7 @@ def status(context: Context) -> ProjectStatus:
     corpus, outlines, encoder = index.corpus, index.all_outlines(), context.embedder.encoder()
     workspace = next(iter(store.workspaces.readable()), None)
     languages = Counter(language_name(path) if is_parsed(path) else "text" for path in outlines)
+    code_model_state, pending_texts = _code_model(context)
     return ProjectStatus(
         root=str(context.checkout.root),
         remote=store.identity.remote,
@@ -80,6 +85,8 @@ def status(context: Context) -> ProjectStatus:
         pending=context.search.vectors(encoder).pending() if encoder else len(corpus),
         model=context.embedder.model,
         model_state=context.embedder.state,
+        code_model_state=code_model_state,
+        pending_texts=pending_texts,
         recall_mode=context.config.recall_mode,
         reranked=rerank_counts(context.config.state_dir),
         skipped=[SkippedFile(path, file.skipped) for path, file in sorted(index.listing.files.items()) if file.skipped],
@@ -88,3 +95,13 @@ def status(context: Context) -> ProjectStatus:
         ],
         warnings=context.notices.take(),
     )
+
+
+def _code_model(context: Context) -> tuple[str, int]:
+    vectors = context.text_vectors
+    if vectors.embedder.is_off:
+        return "turned off", 0
+    if not (wanted := len(vectors.wanted())):
+        return f"not used, since it takes from 1 to {limits.EMBEDDED_TEXTS:,} pieces of main code", 0
+    encoder = vectors.embedder.encoder()
+    return vectors.embedder.state, len(vectors.missing(encoder)) if encoder else wanted

@@ -13,7 +13,7 @@ from codemoor.code.index import CodeIndex
 from codemoor.core.masking import masked_lines
 from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores
-from codemoor.retrieval.vectors import MISSING, Rows, VectorStore, VectorStores
+from codemoor.retrieval.vectors import MISSING, VectorStore, VectorStores
 from codemoor.retrieval.words import words
 
 CARD_TOKENS = 64
@@ -35,7 +35,7 @@ class CardVectors:
 
     def __init__(self, index: CodeIndex, store: VectorStore) -> None:
         self.corpus = index.corpus
-        self.rows = Rows(store, self.corpus.card_keys)
+        self.rows = self.corpus.rows(store)
         self._index = index
 
     def pending(self) -> int:
@@ -59,7 +59,7 @@ class CardVectors:
 
 
 def card_stores(index: CodeIndex) -> VectorStores:
-    return VectorStores(index.cache, f"cards:{_RECIPE}", CARD_TOKENS)
+    return VectorStores(index.cache, f"cards:{_RECIPE}", CARD_TOKENS, pooled=True)
 
 
 def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int], encoder: Encoder) -> dict[int, str]:

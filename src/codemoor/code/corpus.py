@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from codemoor.code.outline import Chunk, Outline, Role
-from codemoor.code.paths import PathInfo, path_info
+from codemoor.code.paths import KINDS, PathInfo, path_info
 from codemoor.retrieval.keywords import InvertedIndex, Positions, Scores, WordMatch
 from codemoor.retrieval.vectors import Rows, VectorStore
+from codemoor.retrieval.words import text_key
 from codemoor.syntax.languages import modes_of
 from codemoor.syntax.records import Symbol
 
 _SUBSTANTIAL = 500
-_DOCUMENT_PENALTY = 0.6
 # The properties that loop over the files. `updated` carries them over, so each may depend on its own file alone.
 # The others are computed again, and must be whole-array arithmetic on these.
-_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys", "is_function", "substance")
-_PER_FILE = ("defined", "stems", "path_keys", "_is_code", "_is_sideline", "_has_version", "_modes")
+_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys", "used_as", "is_function", "substance")
+_PER_FILE = ("defined", "stems", "path_keys", "_kinds", "_is_sideline", "depths", "_has_version", "_modes")
 _MODES = ("code", "docs", "text")
 # An update leaves the old entries in the inverted indexes. After this many chunks, they are built anew.
 _MOST_UPDATED_CHUNKS = 50_000
@@ -33,7 +33,7 @@ class Corpus:
         self.paths = sorted(path for path, outline in outlines.items() if outline.chunk_keys)
         self.outlines = [outlines[path] for path in self.paths]
         self.sizes = np.array([len(outline.chunk_keys) // 8 for outline in self.outlines], np.intp)
-        self._rows: dict[tuple[VectorStore, bool], Rows] = {}
+        self._rows: dict[VectorStore, Rows] = {}
         self._updated_chunks = 0
 
     def updated(self, changed: Collection[str], outlines: Mapping[str, Outline]) -> "Corpus":
@@ -137,9 +137,35 @@ class Corpus:
         substance: Scores = np.log1p(np.minimum(self.bodies.lengths, _SUBSTANTIAL))
         return substance
 
-    def sideline(self, wanted: bool) -> Scores:
-        """Each chunk's penalty for not being the main code. If `wanted`, tests, examples and old versions get none."""
-        return self._not_code_penalties if wanted else self._all_penalties
+    def is_of_kind(self, *kinds: str) -> NDArray[np.bool_]:
+        """For each file."""
+        return np.array([kind in kinds for kind in KINDS]).take(self._kinds)
+
+    @cached_property
+    def is_sideline(self) -> NDArray[np.bool_]:
+        """For each file, whether it is a test, an example or an old version."""
+        versioned = np.flatnonzero(self._has_version)
+        versions = [version for file in versioned.tolist() if (version := path_info(self.paths[file]).version)]
+        newest = dict(sorted(set(versions)))
+        is_sideline = self._is_sideline | self.is_of_kind("test")
+        is_sideline[versioned] |= np.array([number < newest[folder] for folder, number in versions], np.bool_)
+        return is_sideline
+
+    @cached_property
+    def depths(self) -> Scores:
+        """For each file, how many folders it is in."""
+        return np.array([path.count("/") for path in self.paths], np.float32)
+
+    @cached_property
+    def used_as(self) -> NDArray[np.uint32]:
+        return np.frombuffer(b"".join([outline.used_as for outline in self.outlines]), np.uint32)
+
+    def terms_at(self, position: int) -> list[int]:
+        """The distinct terms of a chunk's text."""
+        file = self.file_of[position]
+        bags, chunk = self.outlines[file].bodies, position - self.starts[file]
+        sizes = memoryview(bags.sizes).cast("I")
+        return memoryview(bags.terms).cast("I")[sum(sizes[:chunk]) :][: sizes[chunk]].tolist()
 
     @cached_property
     def chunk_keys(self) -> NDArray[np.int64]:
@@ -154,11 +180,18 @@ class Corpus:
         """The keys of the vectors: one for each chunk, then one for each file's path."""
         return np.append(self.chunk_keys, self.path_keys)
 
-    def rows(self, store: VectorStore, with_paths: bool = True) -> Rows:
-        """The rows of `card_keys` in the store, or of `chunk_keys` alone."""
-        if (store, with_paths) not in self._rows:
-            self._rows[store, with_paths] = Rows(store, self.card_keys if with_paths else self.chunk_keys)
-        return self._rows[store, with_paths]
+    def text_keys(self, positions: Positions | slice) -> NDArray[np.int64]:
+        """The keys of the vectors of these chunks' whole texts, which begin with the path."""
+        files, of_chunks = np.unique(self.file_of[positions], return_inverse=True)
+        of_files = np.array([text_key(self.paths[file]) for file in files.tolist()], np.int64)
+        keys: NDArray[np.int64] = self.chunk_keys[positions] ^ of_files[of_chunks]
+        return keys
+
+    def rows(self, store: VectorStore) -> Rows:
+        """The rows of `card_keys` in the store."""
+        if store not in self._rows:
+            self._rows[store] = Rows(store, self.card_keys)
+        return self._rows[store]
 
     def _carry_over(self, new: "Corpus", added: "Corpus", runs: Positions) -> None:
         first_chunks = np.concatenate([[0], self.sizes, added.sizes]).cumsum()
@@ -172,9 +205,7 @@ class Corpus:
             of_chunks = by_chunk(old[: len(self)], more[: len(added)])
             return np.append(of_chunks, by_file(old[len(self) :], more[len(added) :]))
 
-        for (store, with_paths), rows in self._rows.items():
-            keys, splice_keys = (added.card_keys, by_card) if with_paths else (added.chunk_keys, by_chunk)
-            new._rows[store, with_paths] = rows.updated(keys, splice_keys)
+        new._rows = {store: rows.updated(added.card_keys, by_card) for store, rows in self._rows.items()}
 
     @cached_property
     def _file_lengths(self) -> Scores:
@@ -186,33 +217,17 @@ class Corpus:
         return np.array(covered, np.bool_).reshape(-1, len(_MODES))
 
     @cached_property
-    def _is_code(self) -> NDArray[np.bool_]:
-        return np.array([info.is_code for info in self.path_infos], np.bool_)
+    def _kinds(self) -> NDArray[np.uint8]:
+        return np.array([KINDS.index(info.kind) for info in self.path_infos], np.uint8)
 
     @cached_property
     def _is_sideline(self) -> NDArray[np.bool_]:
-        return np.array([info.is_sideline for info in self.path_infos], np.bool_)
+        # A workflow named tests.yml is no test.
+        return np.array([info.is_sideline and not info.is_test for info in self.path_infos], np.bool_)
 
     @cached_property
     def _has_version(self) -> NDArray[np.bool_]:
         return np.array([info.version is not None for info in self.path_infos], np.bool_)
-
-    @cached_property
-    def _not_code_penalties(self) -> Scores:
-        of_files = np.float32(_DOCUMENT_PENALTY) * ~self._is_code
-        weights: Scores = np.repeat(of_files, self.sizes) + (self.roles == Role.BETWEEN_SYMBOLS.value)
-        return weights
-
-    @cached_property
-    def _all_penalties(self) -> Scores:
-        versioned = np.flatnonzero(self._has_version)
-        versions = [version for file in versioned.tolist() if (version := path_info(self.paths[file]).version)]
-        newest = dict(sorted(set(versions)))
-        of_files = self._is_sideline.copy()
-        of_files[versioned] |= np.array([number < newest[folder] for folder, number in versions], np.bool_)
-        is_sideline = np.repeat(of_files, self.sizes) | (self.roles == Role.TEST.value)
-        weights: Scores = self._not_code_penalties + is_sideline
-        return weights
 
 
 def _runs(sources: Positions) -> Positions:

@@ -232,7 +232,9 @@ class CodeIndex:
     def prune(self) -> None:
         """Deletes the old cache entries that this checkout does not use."""
         contents = {content_key(path, file.blob) for path, file in self.listing.files.items()}
-        self.cache.prune({*contents, *self.corpus.card_keys.tolist()})
+        corpus = self.corpus
+        texts = corpus.text_keys(slice(None))
+        self.cache.prune({*contents, *corpus.card_keys.tolist(), *texts.tolist()})
 
     def close(self) -> None:
         self.listing.close()

@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from codemoor.repo.notebooks import is_notebook
-from codemoor.retrieval.words import Bags, exact_term, pack, terms, text_key, word_terms
+from codemoor.retrieval.words import Bags, compound_term, exact_term, pack, terms, text_key, word_terms
 from codemoor.syntax.frameworks import with_routes
 from codemoor.syntax.languages import language_of
 from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, Symbol
@@ -34,8 +34,7 @@ class Chunk(NamedTuple):
 class Role(IntEnum):
     OTHER = 0
     FUNCTION = 1
-    BETWEEN_SYMBOLS = 2
-    TEST = 3
+    TEST = 2
 
 
 @dataclass
@@ -52,6 +51,8 @@ class Outline:
     """A `Role` for each chunk."""
     chunk_keys: bytes
     """A hash of each chunk's name and text."""
+    used_as: bytes
+    """For each chunk, the term by which other code uses it, or zero."""
     damage: tuple[tuple[int, int], ...]
     """The ranges of lines that the parser could not read."""
     # A search reads the symbols of a few files; unpacking those of all would double a command's start.
@@ -104,7 +105,7 @@ def outline_of(path: str, text: str) -> Outline:
         [*terms(name), exact_term(own)] if own else terms(name) for name, own in zip(names, own_names, strict=True)
     ]
     chunk_keys = [text_key(f"{name}\n{body}") for name, body in zip(names, bodies, strict=True)]
-    roles = bytes(_role(chunk, symbols) if language or chunk.symbol != NO_SYMBOL else Role.OTHER for chunk in chunks)
+    roles = bytes(_role(chunk, symbols) for chunk in chunks)
     if not language:
         # What a notebook defines is for search alone: notes bind to symbols by their lines in the file.
         chunks = tuple(Chunk(*chunk[:2], NO_SYMBOL, name) for chunk, name in zip(chunks, names, strict=True))
@@ -116,6 +117,7 @@ def outline_of(path: str, text: str) -> Outline:
         roles=roles,
         defined=pack([[exact_term(symbol.name) for symbol in symbols if not symbol.is_title]]),
         chunk_keys=array("q", chunk_keys).tobytes(),
+        used_as=array("I", map(compound_term, own_names)).tobytes(),
         damage=damage,
         packed=pickle.dumps((symbols, chunks), 5),
     )
@@ -123,7 +125,7 @@ def outline_of(path: str, text: str) -> Outline:
 
 def _role(chunk: Chunk, symbols: tuple[Symbol, ...]) -> Role:
     if chunk.symbol == NO_SYMBOL:
-        return Role.BETWEEN_SYMBOLS
+        return Role.OTHER
     symbol = symbols[chunk.symbol]
     if symbol.is_title or (*symbol.owners, symbol.name)[0] == "tests":  # Rust keeps them in the same file.
         return Role.TEST

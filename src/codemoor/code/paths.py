@@ -7,6 +7,9 @@ from typing import NamedTuple
 from codemoor.retrieval.words import Bags, pack, text_key, word_terms, words
 from codemoor.syntax.languages import modes_of
 
+BY_PRODUCTS = ("generated", "migration", "changelog", "translation")
+KINDS = ("code", "test", "style", "template", "document", "configuration", "data", *BY_PRODUCTS)
+
 _TEST_FOLDER = re.compile(r"_*tests?_*|specs?|testdata|fixtures?|__mocks__|e2e")
 _TEST_STEM = re.compile(r"test_.*|conftest|tests?|.*(?:[._-](?:tests?|spec|bench)|[a-z]Tests?)")
 _SIDELINE_FOLDER = re.compile(r"examples?|samples?|demos?|bench(?:es|marks?)?|deprecated|vendor|third_party")
@@ -54,7 +57,7 @@ class PathInfo(NamedTuple):
     version: tuple[str, int] | None
     """For a file in a folder such as `v3`: what holds that folder, and the number."""
     kind: str
-    """generated, test, migration, changelog, translation, style, template or configuration. Empty for the rest."""
+    """One of KINDS."""
 
 
 @cache
@@ -108,8 +111,12 @@ def _kind_of_folder(folder: str) -> str:
 
 @cache
 def _kind_of_name(name: str) -> str:
-    found = _KIND_OF_NAME.fullmatch(name.lower())
-    return str(found.lastgroup) if found else ""
+    if found := _KIND_OF_NAME.fullmatch(name.lower()):
+        return str(found.lastgroup)
+    modes = modes_of(name)
+    if "code" in modes:
+        return "code"
+    return "document" if "docs" in modes or name.lower().endswith(".txt") else "data"
 
 
 @cache

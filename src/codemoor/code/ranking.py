@@ -1,153 +1,227 @@
-"""The ranking of code: a weighted sum of a few signals. docs/benchmarks.md measures what each one adds."""
+"""The ranking of code: a weighted sum of signals, and from that the chance that a hit answers the query.
 
-import re
-from collections import Counter
-from itertools import pairwise
-from typing import NamedTuple
+benchmarks/search_weights.py fits the numbers, and docs/benchmarks.md measures what each signal adds.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from codemoor.code.cards import CardVectors
 from codemoor.code.corpus import Corpus
-from codemoor.core import limits
-from codemoor.core.masking import mask
-from codemoor.retrieval.keywords import Scores, best, normalised
-from codemoor.retrieval.words import STOP_WORDS, exact_term, query_terms, word_terms, words
-from codemoor.syntax.records import ROUTE_NAME
-
-_SHORTEST_ABBREVIATION, _LONGEST_ABBREVIATION = 3, 8
-_ONE_NAME = re.compile(
-    r"(?:(?:class|def|fn|func|function|struct|interface|type) )?(?:\S*(?:\.|::|#|\\))?([\w$]+[?!]?)(?:\(\))?"
-)
-_SIDELINES = re.compile(
-    r"\b(?:tests?|testing|specs?|examples?|fixtures?|benchmarks?|mocks?|v\d+)(?:\b|_)", re.IGNORECASE
-)
+from codemoor.code.outline import Role
+from codemoor.code.paths import BY_PRODUCTS
+from codemoor.code.query import Query
+from codemoor.code.texts import TextVectors
+from codemoor.retrieval.keywords import Positions, Scores, best, normalised
 
 WEIGHTS = {
-    "words": 4.3,
-    "name": 1.15,
-    "whole name": 1.5,
-    "definition": 4.0,
-    "file words": 2.2,
-    "file name": 2.7,
-    "meaning": 8.0,
-    "path meaning": 2.2,
-    "function": 1.9,
-    "substance": 0.46,
-    "sideline": 3.0,
-    "repeat": 2.0,
+    "words": 1.2,
+    "coverage": 0.8,
+    "name": 0.4,
+    "whole name": 1.0,
+    "definition": 9.0,
+    "function": 5.0,
+    "substance": 1.0,
+    "file words": 1.6,
+    "file name": 3.1,
+    "sideline": -4.6,
+    "by-product": -3.2,
+    "markup": -4.2,
+    "document": -3.5,
+    "data": -4.1,
+    "depth": -0.5,
+    "asked test": 2.5,
+    "project document": 4.0,
+    "project setting": 1.2,
+    "project top": 2.8,
+    "chore": 3.4,
+    "card": 8.8,
+    "path": 1.9,
+    "text": 25.7,
+    "file meaning": 27.4,
+    "used": 1.0,
+}
+REPEATS = (6.0, 1.0)
+"""The penalty for a further hit in one file, for the shortest and for the longest queries."""
+
+# A logistic model for each kind of vector that a hit may have. `share` is the log of its softmax among the candidates.
+CHANCES = {
+    "none": {"constant": 1.2, "share": 0.6, "log coverage": 1.5, "definition": 1.6},
+    "card": {"constant": -3.8, "share": 0.3, "coverage": 1.5, "definition": 2.1, "card similarity": 5.8},
+    "text": {
+        "constant": -23.7,
+        "share": 0.3,
+        "coverage": 0.6,
+        "definition": 2.4,
+        "card similarity": 0.9,
+        "text similarity": 26.3,
+    },
 }
 
-_CANDIDATES = 200
-_LONG_QUERY_WORDS = 8
-_RELATED, _CLOSE = 0.2, 0.6
-_UNRELATED = -1e6
+_CANDIDATES, _CANDIDATES_PER_HIT = 400, 40
+_EXACT_CARDS = 200
+_RELATED = 0.2
+_DEEP = 6
+_LEAST_COVERAGE = 0.01
+_TEXT_PER_CARD = 0.2
+"""Among a query's candidates, the text's similarity rises about this much with the card's."""
+_USERS, _SOFTNESS, _MOST_NAMESAKES = 10, 3.0, 3
+# More than all penalties together, so that a chunk with any bearing scores above zero.
+_LIFT = 100.0
+
+_Signals = dict[str, NDArray[Any]]
 
 
-class Query(NamedTuple):
-    prose: str
-    """What is embedded. It is masked first, since no secret can be recognised once it is cut into words."""
-    length: int
-    """How many words it has, without stop words."""
-    terms: list[int]
-    name_terms: list[int]
-    """Also neighbouring words as one, since `web socket` is `websocket` in a name."""
-    path_terms: list[int]
-    """Also the beginnings of words, since `configuration` is `config` in a file's name."""
-    exact_name: int
-    exactness: float
-    """How sure it is that the query is the name of a symbol. A plain word may be a topic too."""
-    wants_sidelines: bool
-    """It asks for tests, examples or a version, which otherwise rank lower."""
+class Candidates(NamedTuple):
+    positions: Positions
+    signals: _Signals
+    """For each name, a value for each position."""
 
 
-def read_query(text: str) -> Query:
-    spoken = words(text)
-    content = ([word for word in spoken if word not in STOP_WORDS] or spoken)[: limits.QUERY_TERMS]
-    terms = query_terms(text)[: limits.QUERY_TERMS]
-    joined = word_terms(" ".join(first + second for first, second in pairwise(content)))
-    lengths = range(_SHORTEST_ABBREVIATION, _LONGEST_ABBREVIATION + 1)
-    shortened = word_terms(" ".join(word[:length] for word in content for length in lengths if length < len(word)))
-    return Query(
-        prose=" ".join(words(mask(text, strict=True))),
-        length=max(len(content), 1),
-        terms=terms,
-        name_terms=list(dict.fromkeys((*terms, *joined))),
-        path_terms=list(dict.fromkeys((*terms, *joined, *shortened))),
-        exact_name=exact_term(_as_name(text)),
-        exactness=0.5 if text.isalpha() and text.islower() else 1.0,
-        wants_sidelines=bool(_SIDELINES.search(text)),
-    )
+def candidates(
+    query: Query, corpus: Corpus, allowed: Scores, count: int, cards: CardVectors | None, texts: TextVectors
+) -> Candidates:
+    """The chunks among which the best `count` are. The costly signals are computed for these alone."""
+    text_similarities = texts.ask(query.prose)
+    of_chunks, of_files = _by_words(query, corpus)
+    of_files |= _by_kind_of_file(query, corpus)
+    scores = weighted(of_chunks) + np.repeat(weighted(of_files) + _LIFT, corpus.sizes)
+    is_allowed = np.repeat(allowed > 0, corpus.sizes)
+    related = (of_chunks["coverage"] + of_chunks["name"] > 0) | np.repeat(of_files["file name"] > 0, corpus.sizes)
+    if cards:
+        card, path = cards.similarities(query.prose, best(scores * (related & is_allowed), _EXACT_CARDS))
+        of_chunks["card similarity"], of_files["path"] = card, path
+        scores += WEIGHTS["card"] * (1 + query.detail) * card + np.repeat(WEIGHTS["path"] * path, corpus.sizes)
+        related |= card > _RELATED
+    positions = best(scores * (related & is_allowed), max(_CANDIDATES, _CANDIDATES_PER_HIT * count))
+    files = corpus.file_of[positions]
+    signals = {name: values[positions] for name, values in of_chunks.items()}
+    signals |= {name: values[files] for name, values in of_files.items()}
+    # Later pages have more candidates. They must not change the order of the earlier ones.
+    text = np.pad(text_similarities(corpus, positions[:_CANDIDATES]), (0, max(len(positions) - _CANDIDATES, 0)))
+    signals |= _by_meaning(query, signals.get("card similarity", 0 * text), text, files)
+    signals["used"] = _used_by_the_best(corpus, positions, weighted(signals))
+    return Candidates(positions, signals)
 
 
-class Scored(NamedTuple):
-    scores: Scores
-    """Zero for a chunk that has no bearing on the query."""
-    confidence: float
-    """From 0 to 1: how much of the query the best chunk covers, in words or in meaning."""
+def weighted(signals: _Signals, weights: Mapping[str, float] = WEIGHTS) -> Scores:
+    terms = (np.float32(weights[name]) * values for name, values in signals.items() if name in weights)
+    total: Scores = next(terms)
+    for term in terms:
+        total += term
+    return total
 
 
-def score(query: Query, corpus: Corpus, allowed: Scores, vectors: CardVectors | None) -> Scored:
-    # A short query names a topic, which a file answers. A long one describes what one function does.
-    detail = min(query.length, _LONG_QUERY_WORDS) / _LONG_QUERY_WORDS
-    in_bodies = corpus.bodies.search(query.terms)
-    words = normalised(in_bodies.scores)
-    name = normalised(corpus.names.search(query.name_terms).scores)
-    file_name = corpus.stems.match(query.path_terms)
-    of_chunks = (
-        WEIGHTS["words"] * detail * words
-        + WEIGHTS["name"] * name
-        + WEIGHTS["whole name"] * corpus.own_names.match(query.terms)
-        + WEIGHTS["function"] * detail * corpus.is_function
-        + WEIGHTS["substance"] * corpus.substance
-        - WEIGHTS["sideline"] * corpus.sideline(query.wants_sidelines)
-    )
-    of_chunks[corpus.names.find(query.exact_name)[0]] += WEIGHTS["definition"] * query.exactness
-    of_files = (
-        WEIGHTS["file words"] * normalised(corpus.by_file(in_bodies).scores)
-        + WEIGHTS["file name"] * file_name / query.length
-        + _UNRELATED * (1 - allowed)
-    )
-    scores = of_chunks + of_files[corpus.file_of]
-    related = (words + name + file_name[corpus.file_of]) > 0
-    confidence = float(in_bodies.coverage.max())
-    if vectors:
-        meaning, path_meaning = vectors.similarities(query.prose, best(_positive(scores, related), _CANDIDATES))
-        scores += WEIGHTS["meaning"] * meaning + WEIGHTS["path meaning"] * path_meaning[corpus.file_of]
-        related |= meaning > _RELATED
-        confidence = max(confidence, min(float(meaning.max()) / _CLOSE, 1))
-    return Scored(_positive(scores, related), confidence)
-
-
-def pick(scored: Scored, corpus: Corpus, count: int) -> list[tuple[int, float]]:
-    """The best chunks, one to a symbol, with scores from 0 to 1. Repeated hits in one file are marked down."""
+def pick(found: Candidates, query: Query, corpus: Corpus, count: int) -> list[int]:
+    """The indices of the best candidates, one to a symbol. Repeated hits in one file are marked down."""
+    scores, penalty = weighted(found.signals), float(np.interp(query.detail, (0, 1), REPEATS))
     shown: set[tuple[str, int]] = set()
     repeats = Counter[int]()
     picked: list[tuple[float, int]] = []
-    for position in best(scored.scores, max(40 * count, 400)).tolist():
-        value, file = float(scored.scores[position]), int(corpus.file_of[position])
+    for index in np.argsort(-scores, kind="stable").tolist():
+        value, position = float(scores[index]), found.positions[index]
         if len(picked) >= count and value <= -picked[count - 1][0]:
             break
-        value -= WEIGHTS["repeat"] * repeats[file] ** 0.5
+        file = int(corpus.file_of[position])
+        value -= penalty * repeats[file] ** 0.5
         if symbol := corpus.symbol_at(position):
             if (symbol.qualified, file) in shown:
                 continue
             shown.add((symbol.qualified, file))
         repeats[file] += 1
-        picked = sorted([*picked, (-value, position)])[:count]
-    return [(position, max(value / picked[0][0], 0) * scored.confidence) for value, position in picked]
+        picked = sorted([*picked, (-value, index)])[:count]
+    return [index for _, index in picked]
 
 
-def _as_name(text: str) -> str:
-    """The route or symbol that the whole query names; empty when it is no name."""
-    if ROUTE_NAME.match(text):
-        return text
-    one_name = _ONE_NAME.fullmatch(text.strip("`"))
-    return one_name[1] if one_name else ""
+def evidence(found: Candidates, picked: list[int]) -> tuple[_Signals, NDArray[np.str_]]:
+    """What the hits' chances rest on, and for each hit the name of its model in CHANCES."""
+    scores, signals = weighted(found.signals), {name: values[picked] for name, values in found.signals.items()}
+    signals["share"] = scores[picked] - np.logaddexp.reduce(scores[:_CANDIDATES])
+    signals["log coverage"] = np.log(signals["coverage"] + _LEAST_COVERAGE)
+    signals["constant"] = np.ones(len(picked), np.float32)
+    return signals, np.select(
+        [signals["text similarity"] != 0, signals["card similarity"] != 0], ["text", "card"], "none"
+    )
 
 
-def _positive(scores: Scores, related: NDArray[np.bool_]) -> Scores:
-    """Zero for unrelated chunks. The others are raised by the largest penalty, so that they stay above zero."""
-    lifted: Scores = np.maximum(scores + 3 * WEIGHTS["sideline"] + 1, 0) * related
-    return lifted
+def chances(found: Candidates, picked: list[int]) -> list[float]:
+    """No hit reads higher than one before it."""
+    signals, models = evidence(found, picked)
+    logits = np.select([models == name for name in CHANCES], [weighted(signals, one) for one in CHANCES.values()])
+    values: list[float] = np.minimum.accumulate(np.exp(-np.logaddexp(0, -logits))).tolist()
+    return values
+
+
+def _by_words(query: Query, corpus: Corpus) -> tuple[_Signals, _Signals]:
+    """For each chunk, and for each file."""
+    in_bodies = corpus.bodies.search(query.terms)
+    definition = np.zeros(len(corpus), np.float32)
+    definition[corpus.names.find(query.exact_name)[0]] = query.exactness
+    of_chunks: _Signals = {
+        "words": (1 + query.detail) * normalised(in_bodies.scores),
+        "coverage": in_bodies.coverage,
+        "name": normalised(corpus.names.search(query.name_terms).scores),
+        "whole name": corpus.own_names.match(query.terms),
+        "definition": definition,
+        "function": query.detail * corpus.is_function,
+        "substance": corpus.substance,
+    }
+    if "sideline" not in query.topics:
+        of_chunks["sideline"] = (corpus.roles == Role.TEST.value) | np.repeat(corpus.is_sideline, corpus.sizes)
+    of_files: _Signals = {
+        "file words": normalised(corpus.by_file(in_bodies).scores),
+        "file name": corpus.stems.match(query.path_terms) / query.length,
+    }
+    return of_chunks, of_files
+
+
+def _by_kind_of_file(query: Query, corpus: Corpus) -> _Signals:
+    is_document, is_setting = corpus.is_of_kind("document"), corpus.is_of_kind("configuration")
+    is_data = is_setting | corpus.is_of_kind("data")
+    signals: _Signals = {
+        "by-product": corpus.is_of_kind(*set(BY_PRODUCTS) - query.topics),
+        "markup": corpus.is_of_kind(*{"style", "template"} - query.topics),
+        "document": is_document,
+        "data": is_data,
+        "depth": np.minimum(corpus.depths, _DEEP),
+    }
+    if "test" in query.topics:
+        signals["asked test"] = corpus.is_of_kind("test")
+    elif query.topics & {"manual", "chore"}:
+        signals["project document"], signals["project setting"] = is_document, is_setting
+        signals["project top"] = (corpus.depths == 0) & (is_document | is_data)
+        signals["chore"] = (is_document | is_setting) & ("chore" in query.topics)
+    return signals
+
+
+def _by_meaning(query: Query, card: Scores, text: Scores, files: Positions) -> _Signals:
+    """A text counts by how much closer it is than its card suggests, so a chunk without its vector loses nothing."""
+    surplus, is_known = text - _TEXT_PER_CARD * card, text != 0
+    surplus = (surplus - surplus[is_known].sum() / max(int(is_known.sum()), 1)) * is_known
+    closest = np.zeros(files.max(initial=0) + 1, np.float32)
+    np.maximum.at(closest, files[:_CANDIDATES], (surplus + _TEXT_PER_CARD * card)[:_CANDIDATES])
+    return {
+        "card similarity": card,
+        "text similarity": text,
+        "card": (1 + query.detail) * card,
+        "text": (1 + query.detail) * surplus,
+        "file meaning": closest[files],
+    }
+
+
+def _used_by_the_best(corpus: Corpus, positions: Positions, scores: Scores) -> Scores:
+    """A query often matches the handler or the caller of its answer, so each of the best lifts what it names."""
+    names, used = corpus.used_as[positions[:_CANDIDATES]].tolist(), np.zeros(len(positions), np.float32)
+    holders = defaultdict(list)
+    for index, name in enumerate(names):
+        holders[name].append(index)
+    for user in np.argsort(-scores[:_CANDIDATES], kind="stable")[:_USERS][::-1].tolist():
+        lift = np.exp((scores[user] - scores.max()) / _SOFTNESS)
+        for name in holders.keys() & corpus.terms_at(positions[user]):
+            if name != names[user] and len(holders[name]) <= _MOST_NAMESAKES:
+                used[holders[name]] = lift
+    return used

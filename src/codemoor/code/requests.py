@@ -133,7 +133,7 @@ class GraphRequest(Request):
 
 
 class IndexRequest(Request):
-    """Download the model if need be, and finish the index, vectors included.
+    """Download the models if need be, and finish the index, vectors included.
 
     No other command needs this first.
     """

@@ -12,8 +12,10 @@ from codemoor.code.cards import CardVectors, card_stores
 from codemoor.code.cells import searched_text
 from codemoor.code.hits import SNIPPET_LINES, hits_of
 from codemoor.code.index import CodeIndex, narrowed
+from codemoor.code.query import Query, read_query
 from codemoor.code.requests import SearchRequest
 from codemoor.code.results import SearchResult
+from codemoor.code.texts import TextVectors
 from codemoor.core import limits
 from codemoor.retrieval.embedder import Embedder, Encoder
 from codemoor.retrieval.keywords import Scores, best
@@ -30,9 +32,10 @@ _Ranking = list[tuple[int, float]]
 
 
 class CodeSearch:
-    def __init__(self, index: CodeIndex, embedder: Embedder) -> None:
+    def __init__(self, index: CodeIndex, embedder: Embedder, texts: TextVectors) -> None:
         self._index = index
         self._embedder = embedder
+        self._texts = texts
         self._vectors: CardVectors | None = None
 
     def search(self, request: SearchRequest) -> SearchResult:
@@ -62,6 +65,7 @@ class CodeSearch:
         return card_stores(self._index)
 
     def _rank_code(self, request: SearchRequest, count: int) -> tuple[list[_Ranking], int]:
+        self._texts.start()
         self._index.refresh()
         corpus = self._index.corpus
         allowed = corpus.allowed(request.mode, narrowed(self._index, request.paths, request.language))
@@ -75,27 +79,32 @@ class CodeSearch:
                 missing = vectors.rows.missing()
                 if len(missing) <= _EMBEDDED_AT_ONCE:
                     vectors.embed(missing)
-            rankings = []
-            for query in request.query:
-                if identifiers(query):
-                    scored = ranking.score(ranking.read_query(query), corpus, allowed, vectors)
-                else:
-                    scored = ranking.Scored(self._literal(query, allowed), 1)
-                rankings.append(ranking.pick(scored, corpus, count))
+            rankings = [
+                self._ranked(read_query(query), allowed, count, vectors)
+                if identifiers(query)
+                else self._literal(query, allowed, count)
+                for query in request.query
+            ]
             return rankings, vectors.pending() if vectors else len(corpus)
 
         return self._embedder.attempt(rank)
 
-    def _literal(self, query: str, allowed: Scores) -> Scores:
-        """A query of punctuation alone, such as `?.`, has no terms, so it is looked for in the files' text."""
+    def _ranked(self, query: Query, allowed: Scores, count: int, vectors: CardVectors | None) -> _Ranking:
         corpus = self._index.corpus
-        scores = allowed[corpus.file_of] * 0
+        found = ranking.candidates(query, corpus, allowed, count, vectors, self._texts)
+        picked = ranking.pick(found, query, corpus, count)
+        return list(zip(found.positions[picked].tolist(), ranking.chances(found, picked), strict=True))
+
+    def _literal(self, query: str, allowed: Scores, count: int) -> _Ranking:
+        """A query of punctuation alone, such as `?.`, has no terms, so it is looked for in the files' text."""
+        corpus, found = self._index.corpus, []
         files = (file for file in allowed.nonzero()[0] if query in self._index.listing.read(corpus.paths[file]).text)
         for file in islice(files, limits.RESULTS):
             lines = searched_text(self._index.listing, corpus.paths[file]).lines
-            for position, chunk in enumerate(corpus.outlines[file].chunks, corpus.starts[file]):
-                scores[position] = any(query in line for line in lines[chunk.start_line - 1 : chunk.end_line])
-        return scores
+            chunks = enumerate(corpus.outlines[file].chunks, corpus.starts[file])
+            holding = (at for at, chunk in chunks if query in "\n".join(lines[chunk.start_line - 1 : chunk.end_line]))
+            found.append([(position, 1.0) for position in holding])
+        return list(islice(_interleaved(found), count))
 
     @cached_property
     def _commits(self) -> CommitSearch:

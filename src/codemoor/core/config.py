@@ -9,6 +9,7 @@ from codemoor.core.errors import InputError, Notices
 from codemoor.core.text import decode_unicode
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+CODE_MODEL = "ibm-granite/granite-embedding-small-english-r2"
 RECALL_MODES = ("fast", "local", "accurate")
 HOOK_NAMES = ("start", "prompt", "read", "edit", "stop")
 POOLINGS = ("mean", "cls")
@@ -27,6 +28,7 @@ SETTINGS: dict[str, type] = {
     "embedding_passage_prefix": str,
     "embedding_url": str,
     "embedding_key_env": str,
+    "code_model": bool,
     "recall_mode": str,
     "voyage_workspaces": list,
     "voyage_model": str,
@@ -69,6 +71,8 @@ class Config(NamedTuple):
     cache_dir: Path
     author: str | None
     embedding: EmbeddingSettings
+    code_embedding: EmbeddingSettings
+    """Of the second model, which reads the whole text of code."""
     recall_mode: str
     voyage: VoyageSettings
     hooks_off: tuple[str, ...]
@@ -85,6 +89,11 @@ class Config(NamedTuple):
     def exclude(self) -> tuple[str, ...]:
         """Read anew each time, so that a running server hides a folder as soon as the user excludes it."""
         return tuple(read_settings(self.file, {"exclude": list}, Notices()).get("exclude", ()))
+
+    @property
+    def graphs_dir(self) -> Path:
+        """Has the models that were converted to ONNX here."""
+        return self.cache_dir / "models"
 
     @property
     def notes_cache(self) -> Path:
@@ -113,6 +122,7 @@ def load_config(notices: Notices, draft: Path | None = None) -> Config:
         cache_dir=cache,
         author=settings.get("author"),
         embedding=_embedding(file, settings),
+        code_embedding=_code_embedding(settings),
         recall_mode=_choice(file, settings, "recall_mode", RECALL_MODES) or "fast",
         voyage=VoyageSettings(
             tuple(settings.get("voyage_workspaces", ())),
@@ -198,6 +208,12 @@ def _embedding(file: Path, settings: dict[str, Any]) -> EmbeddingSettings:
         url=url,
         key_variable=key_variable,
     )
+
+
+def _code_embedding(settings: dict[str, Any]) -> EmbeddingSettings:
+    """Whoever chose a model, an endpoint or none gets no download that they did not ask for."""
+    is_wanted = settings.get("code_model", settings.get("embedding_model", DEFAULT_MODEL) == DEFAULT_MODEL)
+    return EmbeddingSettings(CODE_MODEL if is_wanted else "none", "cls", "", "", "", "")
 
 
 def _memories_dir(file: Path, written: str) -> Path:

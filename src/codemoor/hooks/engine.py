@@ -112,4 +112,4 @@ class Engine:
             from codemoor.api.lending import embedder_of
 
             return embedder_of(project)
-        return Embedder(self.config.embedding._replace(model="none"), Notices())
+        return Embedder(self.config.embedding._replace(model="none"), self.config.graphs_dir, Notices())

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from codemoor.anchors.stamp import Stamper
     from codemoor.code.graph.store import GraphStore
     from codemoor.code.search import CodeSearch
+    from codemoor.code.texts import TextVectors
     from codemoor.notes.store.store import NoteStore
 
 _Service = TypeVar("_Service")
@@ -58,14 +59,20 @@ class Context:
     @classmethod
     def open(cls, checkout: Checkout, notices: Notices, serving: bool = False) -> Context:
         config = load_config(notices)
-        embedder, index = Embedder(config.embedding, notices), CodeIndex(checkout, config, notices)
-        return cls(checkout, config, notices, embedder, index, serving)
+        embedder = Embedder(config.embedding, config.graphs_dir, notices)
+        return cls(checkout, config, notices, embedder, CodeIndex(checkout, config, notices), serving)
 
     @property
     def search(self) -> CodeSearch:
         from codemoor.code.search import CodeSearch
 
-        return self.common(CodeSearch, self.index, self.embedder)
+        return self.common(CodeSearch, self.index, self.embedder, self.text_vectors)
+
+    @property
+    def text_vectors(self) -> TextVectors:
+        from codemoor.code.texts import TextVectors
+
+        return self.common(TextVectors, self.index, self.config)
 
     @property
     def graph(self) -> GraphStore:

@@ -6,37 +6,31 @@ import os
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from codemoor.core import limits
-from codemoor.core.errors import Notices, StorageError
-from codemoor.core.installation import cache_version
-from codemoor.core.storage import delete_leftovers, durable_file
+from codemoor.core.errors import Notices
 from codemoor.core.text import shorten
 from codemoor.retrieval.keywords import Scores
-from codemoor.retrieval.models import ModelError, checksum, damaged_files, disk_fault, download_file, hub_snapshot
+from codemoor.retrieval.models import SOURCE_FILES, ModelError, damaged_files, disk_fault, download_file, hub_snapshot
 
 if TYPE_CHECKING:
     from codemoor.retrieval.onnx_encoder import OnnxModel
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
-_CONFIG, _TOKENIZER, _WEIGHTS = _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _QUERY_TOKENS, _TEXT_TOKENS = 64, 192
 _POLL_SECONDS = 0.2
 _CLOSING_SECONDS = 10
 _RETRY_SECONDS = 60
-_NO_EXTRA = "it needs the rerank extra; in a clone of Codemoor, run `pipx install --force '.[rerank]'`"
 
 
 class CrossEncoder:
-    def __init__(self, cache_dir: Path, notices: Notices, patient: bool) -> None:
+    def __init__(self, graphs_dir: Path, notices: Notices, patient: bool) -> None:
         """With `patient`, a call waits for the download. A server's calls do not."""
-        self._folder = cache_dir / "models"
+        self._graphs_dir = graphs_dir
         self._notices = notices
         self._patient = patient
         self._model: OnnxModel | None = None
@@ -62,7 +56,7 @@ class CrossEncoder:
 
     def close(self) -> None:
         # The interpreter must not shut down under a thread that is inside the runtime.
-        if self._thread and self._fetched == len(_FILES):
+        if self._thread and self._fetched == len(SOURCE_FILES):
             self._thread.join(_CLOSING_SECONDS)
 
     def _wait(self) -> OnnxModel:
@@ -73,10 +67,10 @@ class CrossEncoder:
             self._thread.start()
             self._thread.join(0 if self._patient else limits.RERANKER_LOAD_SECONDS)
         while self._patient and self._thread and self._thread.is_alive():
-            self._notices.progress("Preparing the reranker", self._fetched, len(_FILES) + 1)
+            self._notices.progress("Preparing the reranker", self._fetched, len(SOURCE_FILES) + 1)
             self._thread.join(_POLL_SECONDS)
         if self._model is None:
-            stage = "loading" if self._fetched == len(_FILES) else "downloading (91 MB, once)"
+            stage = "loading" if self._fetched == len(SOURCE_FILES) else "downloading (91 MB, once)"
             raise ModelError(self._fault or f"it is still {stage}; ask again in a moment")
         return self._model
 
@@ -85,7 +79,7 @@ class CrossEncoder:
             try:
                 self._model = self._load(_downloaded() or self._download())
             except Exception:
-                if not damaged_files(MODEL, *_FILES):
+                if not damaged_files(MODEL, *SOURCE_FILES):
                     raise
                 self._model = self._load(self._download())
         except Exception as error:  # The runtime and onnx raise many kinds, and share no base.
@@ -94,10 +88,9 @@ class CrossEncoder:
             self._failed_at, self._fault = time.monotonic(), str(error) if isinstance(error, ModelError) else damaged
 
     def _download(self) -> Path:
-        _require_extra()
         self._fetched = 0
         try:
-            for file in _FILES:
+            for file in SOURCE_FILES:
                 path = download_file(MODEL, file)
                 self._fetched += 1
         except Exception as error:
@@ -106,30 +99,12 @@ class CrossEncoder:
         return path.parent
 
     def _load(self, source: Path) -> OnnxModel:
-        from codemoor.retrieval.onnx_encoder import OnnxModel
+        from codemoor.retrieval.onnx_encoder import converted_model
 
-        self._fetched = len(_FILES)
-        graph = self._folder / f"reranker-{checksum(source.name, cache_version())}.onnx"
-        with suppress(Exception):  # A graph that is missing or damaged is built again.
-            return OnnxModel(graph, source / _TOKENIZER)
-        _require_extra()
-        from codemoor.retrieval.bert_graph import classifier_graph
-
-        delete_leftovers(self._folder, "reranker-*.onnx", minutes=0)
-        built = classifier_graph(source / _CONFIG, source / _WEIGHTS)
-        try:
-            with durable_file(graph) as file:
-                file.write(built)
-        except StorageError as error:
-            raise ModelError(str(error).rstrip(".")) from error
-        return OnnxModel(graph, source / _TOKENIZER)
+        self._fetched = len(SOURCE_FILES)
+        return converted_model("reranker", source, self._graphs_dir)
 
 
 def _downloaded() -> Path | None:
     folder = hub_snapshot(MODEL)
-    return folder if folder and all(os.path.isfile(folder / file) for file in _FILES) else None
-
-
-def _require_extra() -> None:
-    if find_spec("onnx") is None:
-        raise ModelError(_NO_EXTRA)
+    return folder if folder and all(os.path.isfile(folder / file) for file in SOURCE_FILES) else None

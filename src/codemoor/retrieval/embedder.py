@@ -6,9 +6,10 @@ import math
 import threading
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from codemoor.core.config import DEFAULT_MODEL, EmbeddingSettings
+from codemoor.core.config import CODE_MODEL, DEFAULT_MODEL, EmbeddingSettings
 from codemoor.core.errors import Notices
 from codemoor.core.text import shorten
 from codemoor.retrieval.models import (
@@ -38,9 +39,10 @@ _ENDPOINT_PATIENCE = 2
 
 
 class Embedder:
-    def __init__(self, settings: EmbeddingSettings, notices: Notices) -> None:
+    def __init__(self, settings: EmbeddingSettings, graphs_dir: Path, notices: Notices) -> None:
         self.model = settings.model
         self._settings = settings
+        self._graphs_dir = graphs_dir
         self.is_off = settings.model.lower() in ("", "none")
         self._closed = threading.Event()
         self._caller = threading.local()
@@ -75,7 +77,7 @@ class Embedder:
     @property
     def is_waived(self) -> bool:
         """True when the user wants no vectors: the model is off, or the default one is absent and downloads are off."""
-        is_default = self.model == DEFAULT_MODEL and not self._settings.url
+        is_default = self.model in (DEFAULT_MODEL, CODE_MODEL) and not self._settings.url
         return self.is_off or (is_default and is_hub_offline() and not find_model(self.model))
 
     def start_afresh(self) -> None:
@@ -170,7 +172,7 @@ class Embedder:
         from codemoor.retrieval.onnx_encoder import OnnxEncoder
 
         self._imported.set()
-        return OnnxEncoder(files, self._settings)
+        return OnnxEncoder(files, self._settings, self._graphs_dir)
 
     def _at_endpoint(self, is_patient: bool) -> Encoder:
         from codemoor.retrieval.services import EndpointEncoder

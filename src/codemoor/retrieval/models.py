@@ -8,10 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from codemoor.core.config import DEFAULT_MODEL
+from codemoor.core.config import CODE_MODEL, DEFAULT_MODEL
 from codemoor.core.storage import delete_leftovers, make_private_folder
 
 POOLING_FILE = "1_Pooling/config.json"
+CONFIG_FILE, TOKENIZER_FILE, WEIGHTS_FILE = SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+"""What a model without a graph is converted from."""
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 _DIGEST = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -40,6 +42,7 @@ class RefusalError(ModelError):
 class ModelFiles(NamedTuple):
     folder: Path
     graph: Path
+    """Or the weights, for the code model, whose makers publish no graph."""
     tokenizer: Path
     version: str
 
@@ -47,14 +50,15 @@ class ModelFiles(NamedTuple):
 def find_model(name: str) -> ModelFiles | None:
     """Looks in the folder of that name, or in the Hugging Face cache. Asks the network nothing."""
     folder = hub_snapshot(name) if is_hub_name(name) else Path(os.path.expanduser(name))
-    if folder is None or not os.path.isfile(folder / "tokenizer.json"):
+    if folder is None or not os.path.isfile(folder / TOKENIZER_FILE):
         return None
-    graph = next((folder / file for file in _GRAPHS if os.path.isfile(folder / file)), None)
+    graphs = (WEIGHTS_FILE,) if name == CODE_MODEL else _GRAPHS
+    graph = next((folder / file for file in graphs if os.path.isfile(folder / file)), None)
     if graph is None:
         return None
     status = graph.stat()
     version = f"{os.path.realpath(graph)}:{status.st_size}:{status.st_mtime_ns}"
-    return ModelFiles(folder, graph, folder / "tokenizer.json", version)
+    return ModelFiles(folder, graph, folder / TOKENIZER_FILE, version)
 
 
 def checksum(*traits: str) -> str:
@@ -70,8 +74,12 @@ def is_hub_offline() -> bool:
 
 
 def download_model(name: str) -> None:
-    download_file(name, "tokenizer.json")
-    # The graph comes last, because a model that has one counts as complete.
+    """The graph or the weights come last, because a model that has them counts as complete."""
+    if name == CODE_MODEL:
+        for file in SOURCE_FILES:
+            download_file(name, file)
+        return
+    download_file(name, TOKENIZER_FILE)
     if name != DEFAULT_MODEL:
         _download_if_present(name, POOLING_FILE)
     for file in _GRAPHS:
@@ -96,7 +104,7 @@ def download_file(name: str, file: str) -> Path:
 def damaged_files(name: str, *files: str) -> list[str]:
     """The files in the hub's cache that differ from what was downloaded. By default it checks an embedding model's."""
     folder = hub_snapshot(name) if is_hub_name(name) else None
-    files = files or ("tokenizer.json", POOLING_FILE, *_GRAPHS)
+    files = files or (*SOURCE_FILES, POOLING_FILE, *_GRAPHS)
     return [file for file in files if folder and _differs(folder / file)]
 
 

@@ -4,36 +4,45 @@ import json
 import math
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from codemoor.core.config import POOLINGS, EmbeddingSettings
+from codemoor.core.errors import StorageError
+from codemoor.core.storage import delete_leftovers, durable_file
 from codemoor.core.threads import Pending
 from codemoor.retrieval.keywords import Vectors
-from codemoor.retrieval.models import POOLING_FILE, ModelError, ModelFiles, checksum
+from codemoor.retrieval.models import POOLING_FILE, TOKENIZER_FILE, WEIGHTS_FILE, ModelError, ModelFiles, checksum
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # The runtime reads this when it is imported, so the import comes after it.
 import onnxruntime
 
 _MOST_THREADS = 4
 _CHARACTERS_PER_TOKEN = 16
+# Raise it when bert_graph.py builds another graph.
+_CONVERSION = 1
 _POOLED_OUTPUT = "sentence_embedding"
 
 _POOLING_FLAGS = {"pooling_mode_cls_token": "cls", "pooling_mode_mean_tokens": "mean"}
 
 
 class OnnxModel:
-    def __init__(self, graph: Path, tokenizer: Path) -> None:
-        try:
-            self._tokenizer = Tokenizer.from_file(tokenizer).compile()
-        except Exception as error:  # Neither the tokenizer's errors nor the runtime's share a base.
-            raise ModelError(f"its tokenizer.json cannot be used: {error}") from error
+    def __init__(self, graph: Path, tokenizer: Path, is_optimised: bool = False) -> None:
+        # It takes as long as the graph does, and neither holds the interpreter's lock.
+        compiling = Pending(lambda: Tokenizer.from_file(tokenizer).compile())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
+        if is_optimised:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        try:
+            self._tokenizer = compiling.outcome()
+        except Exception as error:  # Neither the tokenizer's errors nor the runtime's share a base.
+            raise ModelError(f"its tokenizer.json cannot be used: {error}") from error
         self._inputs = {
             wanted.name: np.int32 if wanted.type == "tensor(int32)" else np.int64
             for wanted in self._session.get_inputs()
@@ -68,6 +77,22 @@ class OnnxModel:
         return output
 
 
+def converted_model(prefix: str, source: Path, graphs_dir: Path) -> OnnxModel:
+    """The model whose weights are in `source`, from a graph that is built once."""
+    graph = graphs_dir / f"{prefix}-{checksum(source.name, str(_CONVERSION))}.onnx"
+    with suppress(Exception):  # A graph that is missing or damaged is built again.
+        return OnnxModel(graph, source / TOKENIZER_FILE, is_optimised=True)
+    from codemoor.retrieval.bert_graph import write_graph
+
+    delete_leftovers(graphs_dir, f"{prefix}-*.onnx", minutes=0)
+    try:
+        with durable_file(graph) as file:
+            write_graph(source, file)
+    except StorageError as error:
+        raise ModelError(str(error).rstrip(".")) from error
+    return OnnxModel(graph, source / TOKENIZER_FILE, is_optimised=True)
+
+
 def fill_rows(rows: Vectors, row_at: Callable[[int], Vectors], parallel: bool = True) -> Vectors:
     """Computes each row, on several cores where there are enough rows."""
     threads = min(os.cpu_count() or 1, _MOST_THREADS, len(rows) // 4) if parallel else 1
@@ -87,10 +112,13 @@ def fill_rows(rows: Vectors, row_at: Callable[[int], Vectors], parallel: bool = 
 class OnnxEncoder:
     is_remote = False
 
-    def __init__(self, files: ModelFiles, settings: EmbeddingSettings) -> None:
+    def __init__(self, files: ModelFiles, settings: EmbeddingSettings, graphs_dir: Path) -> None:
         self._settings = settings
         self._pooling = settings.pooling or _declared_pooling(files.folder / POOLING_FILE)
-        self._model = OnnxModel(files.graph, files.tokenizer)
+        if files.graph.name == WEIGHTS_FILE:
+            self._model = converted_model("code", files.folder, graphs_dir)
+        else:
+            self._model = OnnxModel(files.graph, files.tokenizer)
         self.identity = f"{settings.model}@{checksum(files.version, self._pooling, settings.passage_prefix)}"
         self.width = len(self._vector(self._model.tokens("width", 8)))
 

@@ -20,7 +20,7 @@ class Reranker:
     def __init__(self, config: Config, notices: Notices, patient: bool) -> None:
         self._config = config
         self._notices = notices
-        self._local = CrossEncoder(config.cache_dir, notices, patient)
+        self._local = CrossEncoder(config.graphs_dir, notices, patient)
 
     def rescore(
         self, mode: str, queries: Sequence[str], texts: Sequence[str], first: Sequence[float], private: str | None

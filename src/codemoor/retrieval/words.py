@@ -83,6 +83,11 @@ def exact_term(name: str) -> int:
     return zlib.crc32(b"=" + name.encode(errors="replace"))
 
 
+def compound_term(name: str) -> int:
+    """The term for the whole of a name that has several words. Zero for one word, which any text may have."""
+    return _terms(name)[-1] if name.isidentifier() and len(_split(name)) > 1 else 0
+
+
 def pack(documents: Sequence[Iterable[int]]) -> Bags:
     packed_terms, counts, sizes, lengths = array("I"), array("I"), array("I"), array("I")
     for document in documents:

@@ -36,6 +36,8 @@ def _lines(status: ProjectStatus) -> list[str]:
         + (f" ({languages})" if languages else ""),
         f"Model     {status.model}: {status.model_state}"
         + (f"; {status.pending:,} vectors to go" if status.pending else ""),
+        f"          The code model: {status.code_model_state}"
+        + (f"; {status.pending_texts:,} vectors to go" if status.pending_texts else ""),
         f"Recall    {status.recall_mode} by default; reranked in all projects: "
         + ", ".join(f"{count:,} {mode}" for mode, count in status.reranked.items()),
     ]
