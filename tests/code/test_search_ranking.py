@@ -24,7 +24,7 @@ SHOP = {
     "tests/test_sessions.py": "def test_an_idle_session_expires():\n    assert expire_idle(session, 2000) is None\n",
     "shop/runner.py": "def run_job(job):\n    '''Runs a job.'''\n    return job.run()\n",
     "Makefile": "build:\n\tpython -m build\n\ntest:\n\tpytest -q\n",
-    "README.md": "# Shop\n\n## Database\nSet DATABASE_URL to use PostgreSQL.\n\n## Licence\nMIT.\n",
+    "README.md": "# Shop\n\n## Database\nTo use PostgreSQL:\n```sh\nexport DATABASE_URL\n```\n\n## Licence\nMIT.\n",
 }
 
 
@@ -63,6 +63,7 @@ def test_the_query_decides_which_kind_of_file_comes_first(shop, model, project):
         "IDLE_MINUTES": "shop/sessions.py::IDLE_MINUTES",
     }
     assert {query: best(project, query) for query in answers} == answers
+    assert project.search("How do I use PostgreSQL?").hits[0].excerpt.endswith("PostgreSQL:\n6: export DATABASE_URL")
 
 
 def test_a_good_hit_lifts_the_code_that_it_uses(shop, project):
@@ -78,6 +79,7 @@ def test_a_score_tells_an_answer_from_an_unrelated_hit(models, shop, request):
         for query in ("shrink_image", "expire an idle session"):
             scores = [hit.score for hit in project.search(query).hits]
             assert scores[0] > 0.4 and scores == sorted(scores, reverse=True)
+        assert project.search("schema column").hits[0].score >= WEAK
         for query in ("smooth_rainfall", "the orbit of a weather satellite above ground station antennas, by basket"):
             assert all(hit.score < WEAK for hit in project.search(query).hits)
 

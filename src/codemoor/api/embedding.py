@@ -136,7 +136,7 @@ class BackgroundEmbedder:
                     if self._closed or not held:
                         return False
                     try:
-                        store.embed(texts, parallel=False)
+                        store.embed(store.unmade(texts), parallel=False)
                     except ModelError as error:
                         embedder.fail(error)
                         return False

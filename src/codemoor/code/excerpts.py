@@ -18,7 +18,7 @@ _REPEATED = 0.5
 _QUOTED_TERMS = 3
 
 _KIND = re.compile(
-    r"(?P<empty>\W*+(?:(?:end|if|else|try|finally|pass|return|fi|done)\W*+)?$)"
+    r"(?P<empty>```|\W*+(?:(?:end|if|else|try|finally|pass|return|fi|done)\W*+)?$)"
     r"|(?P<routine>(?:import|from \S+ import|use|using|package|require)\s|@\w|#include|if err != nil"
     r"|return (?:.*, )?(?:err|nil)$|(?:self\.|this\.)?_?(?:s?log|logger|logging|console)[.(])"
     r"|(?P<comment>#|//|/?\*|--|\"\"\"|''')"

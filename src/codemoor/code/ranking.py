@@ -15,6 +15,7 @@ from codemoor.code.corpus import Corpus
 from codemoor.code.outline import Role
 from codemoor.code.paths import BY_PRODUCTS
 from codemoor.code.query import Query
+from codemoor.code.results import WEAK
 from codemoor.code.texts import TextVectors
 from codemoor.retrieval.keywords import Positions, Scores, best, normalised
 
@@ -152,8 +153,10 @@ def chances(found: Candidates, picked: list[int]) -> list[float]:
     """No hit reads higher than one before it."""
     signals, models = evidence(found, picked)
     logits = np.select([models == name for name in CHANCES], [weighted(signals, one) for one in CHANCES.values()])
-    values: list[float] = np.minimum.accumulate(np.exp(-np.logaddexp(0, -logits))).tolist()
-    return values
+    values = np.exp(-np.logaddexp(0, -logits))
+    # Where the best hit has every word of the query, the advice to try other words would be wrong.
+    values[:1] = np.maximum(values[:1], WEAK * np.isclose(signals["coverage"][:1], 1))
+    return list(map(float, np.minimum.accumulate(values)))
 
 
 def _by_words(query: Query, corpus: Corpus) -> tuple[_Signals, _Signals]:

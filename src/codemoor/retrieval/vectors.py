@@ -62,6 +62,11 @@ class VectorStore:
         wanted = np.asarray(keys, np.int64)
         self._append(self._cache.get_many(self.space, set(wanted[self.rows(wanted) == MISSING].tolist())))
 
+    def unmade(self, texts: Mapping[int, str]) -> dict[int, str]:
+        """Without those that another process has embedded meanwhile."""
+        self.fetch(list(texts))
+        return {key: texts[key] for key, row in zip(texts, self.rows(list(texts)), strict=True) if row == MISSING}
+
     def rows(self, keys: Keys, after: int = 0) -> Positions:
         """The row of each key, or MISSING. With `after`, only the rows beyond that one are searched."""
         known, rows = self._index
