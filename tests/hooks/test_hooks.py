@@ -6,10 +6,16 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hook_events import BILLING, Conversation
 from support import COMMAND, Folder, configure, home, note_file, stored_bytes
+
+from codemoor.core.config import load_config
+from codemoor.core.errors import Notices
+from codemoor.hooks import opening
+from codemoor.hooks.engine import Engine
 
 CLIENTS = ["claude", "codex", "gemini", "cursor"]
 IN_CHARGE = "billing.py", "    total = amount * RATE", "    total = amount * RATE * 2"
@@ -59,6 +65,13 @@ def test_a_note_on_a_setting_is_shown_and_named_for_its_own_lines_alone(repo, pr
     text = Conversation(repo, name="later").read("package.json")
     assert f"{node} [INFERRED] [code changed since]" in text
     assert f"{rule} [CONFIRMED] [code changed, rule in force]" in text
+
+
+def test_a_banner_without_time_counts_the_notes_that_it_did_not_judge(repo, charge, refund, monkeypatch):
+    monkeypatch.setattr(opening, "_JUDGING_SECONDS", -1)
+    with closing(Engine(str(repo.root), load_config(Notices()), "", {})) as engine:
+        banner = opening._banner(engine.notes())
+    assert banner == "Codemoor: repo, 2 memories, 0 need a look so far, 2 not judged yet (`verify`)."
 
 
 @pytest.mark.parametrize("client", CLIENTS)

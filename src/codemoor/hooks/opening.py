@@ -93,12 +93,12 @@ def _banner(notes: CachedNotes) -> str:
 
 
 def _needing_a_look(notes: CachedNotes) -> str:
-    until, bound = time.process_time() + _JUDGING_SECONDS, ""
+    until, left = time.process_time() + _JUDGING_SECONDS, len(notes.places)
     alarms, pending, unchecked = 0, 0, len(notes.current) - len(notes.places)
     for note_id in notes.places:
         if time.process_time() > until:
-            bound = "at least "
             break
+        left -= 1
         assessment = notes.assessment(note_id)
         if is_alarm(assessment.status):
             alarms += 1
@@ -106,9 +106,9 @@ def _needing_a_look(notes: CachedNotes) -> str:
             pending += 1
         else:
             unchecked += assessment.counted_as in ("unchecked", "unknown")
-    text = f"{bound}{alarms:,} {'needs' if alarms == 1 else 'need'} a look"
+    text = f"{alarms:,} {'needs' if alarms == 1 else 'need'} a look{' so far' if left else ''}"
     if alarms:
         text += " (`verify` says why; then confirm or supersede)"
-    if pending:
-        text += f", {pending:,} not judged yet (`verify`)"
+    if pending or left:
+        text += f", {pending + left:,} not judged yet (`verify`)"
     return f"{text}, {unchecked:,} unchecked" if unchecked else text
