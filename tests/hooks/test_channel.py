@@ -87,7 +87,7 @@ def test_a_server_gives_a_hooks_own_answer_once_and_leaves_nothing_behind(repo, 
     assert +recent_outcomes() == {"answered": 9}
 
 
-def test_a_session_reads_the_same_with_a_server(repo, charge):
+def test_a_session_reads_the_same_with_a_server(repo, charge, monkeypatch):
     def session(name):
         talk = Conversation(repo, name=name)
         said = [talk.start(), talk.edit("shop/billing.py", "amount * RATE", "amount / RATE"), talk.stop()]
@@ -174,7 +174,7 @@ def test_a_store_with_a_long_path_and_a_folder_that_others_can_open(repo, tmp_pa
         assert hook(repo, "one") == ("", False)
 
 
-def test_commands_that_read_give_the_same_with_a_server(repo, charge):
+def test_commands_that_read_give_the_same_with_a_server(repo, charge, monkeypatch):
     def outcome(folder, *arguments):
         done, imported = traced(folder, *arguments)
         return (done.returncode, done.stdout, done.stderr), "click" not in imported
@@ -195,6 +195,9 @@ def test_commands_that_read_give_the_same_with_a_server(repo, charge):
         expected = [(one, position < len(served)) for position, one in enumerate(alone)]
         assert [outcome(*command) for command in (*served, *left_to_itself)] == expected
         assert server.ask("tools/call", name="view_signatures", arguments={"files": ["billing.py"]})["isError"]
+        with monkeypatch.context() as changed:
+            changed.setenv("CODEMOOR_INDEX_SECONDS", "600")
+            assert outcome(*served[0]) == (alone[0], False)
         configure(f'embedding_model = "none"\nmemories_dir = "{home() / "elsewhere"}"\n')
         assert charge not in repo.text("remember", "cents")
 

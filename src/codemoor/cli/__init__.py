@@ -53,9 +53,9 @@ def main() -> NoReturn:
 
 
 def command_variables() -> dict[str, str]:
-    """Those that decide which model a command finds, which files git ignores, and where a change starts."""
+    """Those that decide a command's model and time limit, which files git ignores, and where a change starts."""
     starts = ("HF_HOME", "HF_HUB_C", "GIT_CONFIG", "GITHUB_BASE_REF", "CI_MERGE_REQUEST_", "BITBUCKET_PR_")
-    return {name: value for name, value in os.environ.items() if name.startswith(starts)}
+    return {name: value for name, value in os.environ.items() if name.startswith((*starts, "CODEMOOR_INDEX_"))}
 
 
 def _run_in_server(arguments: list[str]) -> int | None:
