@@ -52,6 +52,11 @@ def test_a_search_begins_with_what_its_query_suggests_and_repeats_make_progress(
     assert project.graph("impact", node_id=LEDGER).unindexed == 0
 
 
+def test_a_call_without_time_parses_one_batch_however_many_cores_there_are(large, project, monkeypatch):
+    monkeypatch.setattr("codemoor.code.file_cache.usable_cores", lambda: 6)
+    assert [project.search("step").unindexed for _ in range(2)] == [FILLERS + 4 - 16, FILLERS + 4 - 32]
+
+
 def test_files_that_there_was_no_time_to_read_are_missing_and_not_gone(large, project, monkeypatch):
     saved = project.memorize("`close_month` closes it.").memory
     monkeypatch.setattr("codemoor.repo.files._ALWAYS_READ", 20)
@@ -118,6 +123,8 @@ def test_a_note_is_bound_as_with_a_whole_index_or_else_later(large, project, mon
     assert (cited.checked_by, cited.anchors[0].symbol) == ("cited", "zz/steps.py::shared_step")
     common = project.memorize("`shared_step` must stay pure.")
     assert common.memory.anchors == []
+    with pytest.raises(codemoor.CodemoorError, match="not indexed yet"):
+        project.memorize("It has no side effects.", evidence=["shared_step"])
     assert any("will be bound" in warning for warning in common.warnings)
     assert not any("Partial" in warning for warning in common.warnings)
     monkeypatch.setattr("codemoor.code.file_cache._LONG_BYTES", -1)

@@ -179,7 +179,8 @@ def _apply(
     root, starts = str(listing.checkout.root), range(0, len(paths), _BATCH_FILES)
     jobs = [{path: listing.files[path] for path in paths[start : start + _BATCH_FILES]} for start in starts]
     cores = usable_cores()
-    if len(paths) < WORTH_WORKERS or cores < 2:
+    # With no time left there is just one batch to do, which is not worth a worker.
+    if len(paths) < WORTH_WORKERS or cores < 2 or stop():
         for job in jobs:
             yield _apply_here(function, root, job)
             if stop():

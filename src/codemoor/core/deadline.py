@@ -50,17 +50,17 @@ class Deadline:
         return False
 
     def is_half_gone(self) -> bool:
-        return time.monotonic() > self._half
+        return time.monotonic() >= self._half
 
     def ends_listing(self) -> bool:
         """For a search, which can answer from some of the files, and needs time to parse those."""
-        return time.monotonic() > self._listed
+        return time.monotonic() >= self._listed
 
     def is_near(self) -> bool:
-        return time.monotonic() > self._near
+        return time.monotonic() >= self._near
 
     def has_passed(self) -> bool:
-        return time.monotonic() > self._end
+        return time.monotonic() >= self._end
 
     def begin_work(self, stop: Callable[[], bool], is_endless: bool) -> bool:
         """Whether to start on many files. A call's first such work always gets some time, so that calls make progress.
