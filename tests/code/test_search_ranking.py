@@ -1,13 +1,18 @@
+import os
+import shutil
+
+import numpy as np
 import pytest
 from support import configure, home, tiny_model, until
 
 import codemoor
 from codemoor.code.results import WEAK
 from codemoor.core import limits
-from codemoor.core.config import load_config
+from codemoor.core.config import CODE_MODEL, load_config
 from codemoor.core.errors import Notices
 from codemoor.retrieval.embedder import Embedder
-from codemoor.retrieval.onnx_encoder import OnnxEncoder
+from codemoor.retrieval.models import WEIGHTS_FILE, hub_snapshot
+from codemoor.retrieval.onnx_encoder import OnnxEncoder, converted_model
 
 SHOP = {
     "shop/pictures.py": "def shrink_image(image):\n    return image.resize((64, 64))\n",
@@ -107,6 +112,36 @@ def test_servers_share_the_embedding_and_go_on_after_a_restart(shop, code_model,
     with codemoor.open(shop.root, background=True) as second, codemoor.open(shop.root, background=True) as third:
         until(lambda: not (second.status().pending_texts + third.status().pending_texts))
     assert len(embedded_texts) == len(set(embedded_texts)) == 111
+
+
+def test_a_file_that_changes_during_the_embedding_gets_no_wrong_vector(shop, code_model, embedded_texts, monkeypatch):
+    start = Embedder.start
+
+    def after_edits(embedder, download=False):
+        if download and embedder.model == CODE_MODEL and (shop.root / "shop/runner.py").exists():
+            shop.write("shop/pictures.py", "import os\nimport re\n" + SHOP["shop/pictures.py"])
+            (shop.root / "shop/runner.py").unlink()
+        start(embedder, download)
+
+    monkeypatch.setattr(Embedder, "start", after_edits)
+    with codemoor.open(shop.root, background=True) as server:
+        server.search("image")
+        until(lambda: len(embedded_texts) >= 9)
+        until(lambda: not server.status().pending_texts)
+    assert [text for text in embedded_texts if "shrink" in text or "runner" in text] == [
+        "shop pictures: shrink image. def shrink image image return image resize 64 64"
+    ]
+
+
+def test_a_graph_made_from_damaged_weights_goes_with_them(code_model, tmp_path):
+    source = shutil.copytree(hub_snapshot(CODE_MODEL), tmp_path / "model")
+    with (source / WEIGHTS_FILE).open("r+b") as weights:
+        weights.seek(-20_000_000, os.SEEK_END)
+        weights.write(b"\xff" * 20_000_000)
+    with np.errstate(all="ignore"):
+        assert np.isnan(converted_model("code", source, tmp_path / "graphs").run([1, 2])).all()
+    shutil.copyfile(hub_snapshot(CODE_MODEL) / WEIGHTS_FILE, source / WEIGHTS_FILE)
+    assert np.isfinite(converted_model("code", source, tmp_path / "graphs").run([1, 2])).all()
 
 
 def test_search_does_without_the_code_model(shop, model, service, tmp_path, monkeypatch):

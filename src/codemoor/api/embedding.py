@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from codemoor.core.errors import CodemoorError
@@ -12,9 +14,12 @@ from codemoor.core.storage import try_lock
 from codemoor.core.text import detect_text
 from codemoor.core.threads import lower_thread_priority
 from codemoor.notes.context import Context
+from codemoor.repo.files import read_bytes
+from codemoor.repo.git import blob_of
 from codemoor.retrieval.models import ModelError
 
 if TYPE_CHECKING:
+    from codemoor.code.index import CodeIndex
     from codemoor.knowledge.library import Library
     from codemoor.retrieval.embedder import Embedder, Encoder
     from codemoor.retrieval.keywords import Positions
@@ -170,7 +175,7 @@ def _missing(
                 return
             vectors, total = context.search.vectors(encoder), len(context.index.corpus.card_keys)
             missing = vectors.rows.missing()
-            cards = vectors.cards(_next(missing, size, is_command))
+            cards = vectors.cards(_next(context.index, missing, size, is_command))
         if is_command:
             context.notices.progress("Embedding", total - len(missing), total)
         if not cards:
@@ -185,7 +190,7 @@ def _missing_texts(context: Context, encoder: Encoder, size: int, is_command: bo
             if not context.index.is_built:
                 return
             missing, total = vectors.missing(encoder), len(vectors.wanted())
-            store, texts = vectors.batch(encoder, _next(missing, size, is_command))
+            store, texts = vectors.batch(encoder, _next(context.index, missing, size, is_command))
         if is_command:
             context.notices.progress("Embedding whole texts", total - len(missing), total)
         if not texts:
@@ -193,6 +198,16 @@ def _missing_texts(context: Context, encoder: Encoder, size: int, is_command: bo
         yield store, texts
 
 
-def _next(missing: Positions, size: int, is_command: bool) -> Positions:
-    """`index` works from the other end than a server, so that the two share the work."""
-    return missing[-size:] if is_command else missing[:size]
+def _next(index: CodeIndex, missing: Positions, size: int, is_command: bool) -> Positions:
+    """A file that has changed since the last call waits for the next, or its chunks would be read from wrong lines."""
+    corpus = index.corpus
+
+    @cache
+    def is_unchanged(file: int) -> bool:
+        path = corpus.paths[file]
+        return blob_of(read_bytes(str(index.checkout.root / path))[0]) == index.listing.files[path].blob
+
+    # `index` works from the other end than a server, so that the two share the work.
+    ordered = missing[::-1] if is_command else missing
+    ready = (at for at, one in enumerate(ordered) if one >= len(corpus) or is_unchanged(corpus.file_of[one]))
+    return ordered[list(islice(ready, size))]

@@ -79,7 +79,9 @@ class OnnxModel:
 
 def converted_model(prefix: str, source: Path, graphs_dir: Path) -> OnnxModel:
     """The model whose weights are in `source`, from a graph that is built once."""
-    graph = graphs_dir / f"{prefix}-{checksum(source.name, str(_CONVERSION))}.onnx"
+    # Damaged weights can make a graph that loads. It must not outlive them when they are fetched again.
+    fetched = (source / WEIGHTS_FILE).stat().st_mtime_ns
+    graph = graphs_dir / f"{prefix}-{checksum(source.name, str(fetched), str(_CONVERSION))}.onnx"
     with suppress(Exception):  # A graph that is missing or damaged is built again.
         return OnnxModel(graph, source / TOKENIZER_FILE, is_optimised=True)
     from codemoor.retrieval.bert_graph import write_graph
