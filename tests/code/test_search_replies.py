@@ -67,6 +67,23 @@ def test_settings_and_documents_are_cut_into_named_sections(repo, project):
     assert "Makefile  lines 5-7  score" in reply_to(project, "walrus", paths="Makefile")
 
 
+def test_a_secret_that_only_the_lines_around_it_tell_names_no_section(repo, project):
+    password, key = "Hq7zP2vLx9Wm4Rt8", "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
+    for path in ("hosts.txt", "hosts.md"):
+        repo.write(path, f"password:\n{password}\n{'-' * 16}\nwalrus\n")
+    for path in ("app.properties", ".env.example"):
+        repo.write(path, f"walrus=-----BEGIN PRIVATE KEY-----\n{key}\n{key[:22]}==\n-----END PRIVATE KEY-----\n")
+    for secret in (password, key, key[:22]):
+        hits = project.search(secret, max_results=20).hits
+        assert hits and secret not in str(hits)
+
+
+def test_a_query_without_words_is_looked_for_as_it_is_written(repo, project):
+    repo.write("pins.py", f"for _ in pins:\n    check('{'3f' * 64}')\n")
+    assert "1: for _ in pins" in reply_to(project, "_")
+    assert "2: check('3f3f" in reply_to(project, "3f" * 64).replace("  ", " ")
+
+
 def test_a_path_tells_the_kind_of_file():
     kinds = {
         "app/tests_e2e/login.py": "test",

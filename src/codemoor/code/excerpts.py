@@ -37,7 +37,7 @@ class Wanted(NamedTuple):
     stems: Sequence[str]
     """Looking for these first spares cutting every line into terms."""
     marks: Mapping[str, int]
-    """The queries that are punctuation alone, each with a term of its own."""
+    """The queries that have no words, each with a term of its own."""
 
     def found_in(self, lines: Sequence[str]) -> list[frozenset[int]]:
         """For each line, the query's terms in it."""

@@ -15,7 +15,7 @@ from codemoor.core import limits
 from codemoor.core.masking import masked_lines
 from codemoor.repo.notebooks import is_notebook
 from codemoor.retrieval.keywords import rarity_of
-from codemoor.retrieval.words import exact_term, identifiers, query_terms, stems
+from codemoor.retrieval.words import exact_term, query_terms, stems, words
 from codemoor.syntax.records import Symbol, symbol_id
 
 _PARTIAL_LINES = 10
@@ -63,7 +63,7 @@ def _place(corpus: Corpus, position: int, score: float, is_whole: bool) -> Hit:
 
 def _wanted(corpus: Corpus, queries: Sequence[str]) -> Wanted:
     asked = {term for query in queries for term in query_terms(query)[: limits.QUERY_TERMS]}
-    marks = {query: exact_term(query) for query in queries if not identifiers(query)}
+    marks = {query: exact_term(query) for query in queries if not words(query)}
     asked.update(marks.values())
     highest = rarity_of(1, len(corpus))
     rarities = {term: rarity_of(len(corpus.bodies.find(term)[0]), len(corpus)) / highest for term in asked}

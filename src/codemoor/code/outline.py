@@ -176,7 +176,7 @@ def _windows(lines: Sequence[str], start: int, end: int, owner: int) -> Iterator
         yield Chunk(start + (end - start) * window // count + 1, start + (end - start) * (window + 1) // count, owner)
 
 
-def _chunks_of_sections(path: str, lines: Sequence[str]) -> Iterator[Chunk]:
+def _chunks_of_sections(path: str, lines: list[str]) -> Iterator[Chunk]:
     from codemoor.syntax.sections import section_names
 
     start = 0

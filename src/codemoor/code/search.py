@@ -20,7 +20,7 @@ from codemoor.core import limits
 from codemoor.retrieval.embedder import Embedder, Encoder
 from codemoor.retrieval.keywords import Scores, best
 from codemoor.retrieval.vectors import VectorStores
-from codemoor.retrieval.words import identifiers
+from codemoor.retrieval.words import words
 
 if TYPE_CHECKING:
     from codemoor.code.commits import CommitSearch
@@ -81,7 +81,7 @@ class CodeSearch:
                     vectors.embed(missing)
             rankings = [
                 self._ranked(read_query(query), allowed, count, vectors)
-                if identifiers(query)
+                if words(query)
                 else self._literal(query, allowed, count)
                 for query in request.query
             ]
@@ -96,7 +96,7 @@ class CodeSearch:
         return list(zip(found.positions[picked].tolist(), ranking.chances(found, picked), strict=True))
 
     def _literal(self, query: str, allowed: Scores, count: int) -> _Ranking:
-        """A query of punctuation alone, such as `?.`, has no terms, so it is looked for in the files' text."""
+        """A query without words, such as `?.` or a long hash, has no terms. It is looked for in the files' text."""
         corpus, found = self._index.corpus, []
         files = (file for file in allowed.nonzero()[0] if query in self._index.listing.read(corpus.paths[file]).text)
         for file in islice(files, limits.RESULTS):

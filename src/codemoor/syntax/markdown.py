@@ -1,10 +1,10 @@
 """Finds the headings of a Markdown document."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from codemoor.core.masking import mask
+from codemoor.core.masking import mask, masked_lines
 from codemoor.core.text import shorten
 
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
@@ -21,7 +21,7 @@ class Heading(NamedTuple):
     """The heading after those that it stands under: `Install > Linux`."""
 
 
-def headings(lines: Sequence[str]) -> Iterator[Heading]:
+def headings(lines: list[str]) -> Iterator[Heading]:
     return nested(_titles(lines))
 
 
@@ -32,7 +32,7 @@ def nested(titles: Iterable[Title]) -> Iterator[Heading]:
         yield Heading(line, " > ".join(title for _, title in above))
 
 
-def _titles(lines: Sequence[str]) -> Iterator[Title]:
+def _titles(lines: list[str]) -> Iterator[Title]:
     has_front_matter = len(lines) > 1 and lines[0] == "---" and "---" in lines[1:]
     fence = ""
     for index in range(lines.index("---", 1) + 1 if has_front_matter else 0, len(lines)):
@@ -44,4 +44,4 @@ def _titles(lines: Sequence[str]) -> Iterator[Title]:
         elif heading := _HEADING.match(line):
             yield index + 1, len(heading[1]), heading[2]
         elif line[:1].isalnum() and index + 1 < len(lines) and (underline := _UNDERLINE.fullmatch(lines[index + 1])):
-            yield index + 1, 1 if underline[1] else 2, line
+            yield index + 1, 1 if underline[1] else 2, masked_lines(lines, index, index + 1)[0]

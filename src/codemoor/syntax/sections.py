@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from codemoor.core.masking import mask
+from codemoor.core.masking import mask, masked_lines
 from codemoor.core.text import shorten
 from codemoor.syntax.keys import format_of, keys_of
 from codemoor.syntax.keys.records import TARGET, Key
@@ -28,7 +28,7 @@ _LEADS_IN = re.compile(r'\s*(?:[#;]|//|\.PHONY|"?(?:jobs|scripts|services|tasks)
 _LISTS_OF_TASKS = frozenset({"jobs", "scripts", "services", "targets", "tasks", "tool"})
 
 
-def section_names(path: str, lines: Sequence[str]) -> list[str]:
+def section_names(path: str, lines: list[str]) -> list[str]:
     """For each line the name of its section, such as `Install > Linux` or `jobs.test`. Empty outside of any."""
     name, language = path.rpartition("/")[2].lower(), language_name(path)
     if language == MARKDOWN:
@@ -60,13 +60,13 @@ def _has_words(line: str) -> bool:
     return any(map(str.isalnum, line))
 
 
-def _underlined_titles(lines: Sequence[str]) -> Iterator[Title]:
+def _underlined_titles(lines: list[str]) -> Iterator[Title]:
     """As in reStructuredText, where each new kind of underline is a level deeper."""
     levels: dict[tuple[str, bool], int] = {}
     for index, (line, below) in enumerate(pairwise(lines)):
         if _ADORNMENT.fullmatch(below) and _has_words(line) and len(below.rstrip()) >= len(line.strip()):
             kind = below[0], index > 0 and lines[index - 1] == below
-            yield index + 1, levels.setdefault(kind, len(levels)), line
+            yield index + 1, levels.setdefault(kind, len(levels)), masked_lines(lines, index, index + 1)[0]
 
 
 def _asciidoc_titles(lines: Sequence[str]) -> Iterator[Title]:
@@ -96,7 +96,10 @@ def _under_keys(path: str, lines: Sequence[str]) -> list[str]:
     if file_format is None or sum(map(len, lines)) > _SETTINGS_CHARACTERS:
         return names
     divided: set[tuple[str, ...]] = {()}
-    for key in sorted(keys_of(path, "\n".join(lines)).keys, key=lambda key: len(key.names)):
+    text = "\n".join(lines)
+    if file_format == "properties":
+        text = mask(text)  # Each line of a pasted private key would read as a key.
+    for key in sorted(keys_of(path, text).keys, key=lambda key: len(key.names)):
         if key.names[:-1] not in divided or not (file_format == "properties" or _is_section(key)):
             continue
         start, end = key.start_line - 1, min(key.end_line, len(lines))
