@@ -3,6 +3,7 @@
 benchmarks/search_weights.py fits the numbers, and docs/benchmarks.md measures what each signal adds.
 """
 
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -134,7 +135,8 @@ def pick(found: Candidates, query: Query, corpus: Corpus, count: int) -> list[in
                 continue
             shown.add((symbol.qualified, file))
         repeats[file] += 1
-        picked = sorted([*picked, (-value, index)])[:count]
+        insort(picked, (-value, index))
+        del picked[count:]
     return [index for _, index in picked]
 
 
