@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from harness import peer
 from harness.packages import WORK
@@ -22,6 +23,16 @@ from harness.query_sets import (
 
 import codemoor
 from codemoor.code import ranking
+
+GROUPS = {
+    "words in the text": ("words", "coverage", "file words"),
+    "words in names": ("name", "whole name", "definition", "file name"),
+    "the cards' and paths' vectors": ("card", "path"),
+    "the code model": ("text", "file meaning"),
+    "use by the best hits": ("used",),
+    "a bonus for functions and long code": ("behaviour", "substance"),
+    "the kind and depth of the file": ("sideline", "by-product", "markup", "document", "data", "depth"),
+}
 
 Rankings = dict[str, list[list[Span]]]
 
@@ -51,14 +62,14 @@ def measure(bases: list[CodeBase], rankings: Rankings, by_file: bool) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="benchmarks/annotations of MinishLab/semble, or a folder of tables")
-    parser.add_argument("--ablation", action="store_true", help="also leave out each signal in turn")
+    parser.add_argument("--ablation", action="store_true", help="also leave out each group of signals in turn")
     arguments = parser.parse_args()
     files, docstrings, questions = file_queries(arguments.data), docstring_queries(), question_queries()
     os.environ["CODEMOOR_HOME"] = str(WORK / "indexed")
-    names = name_queries()
-    bases = [*files, *docstrings, *questions, *names]
+    names, applications = name_queries(), question_queries("applications")
+    bases = [*files, *applications, *docstrings, *questions, *names]
     columns = {"files, NDCG@10": files}
-    for name, group in (("docstrings", docstrings), ("questions", questions)):
+    for name, group in (("applications", applications), ("docstrings", docstrings), ("questions", questions)):
         columns[f"{name}, tuned"] = [base for base in group if base.name not in HELD_OUT]
         columns[f"{name}, held out"] = [base for base in group if base.name in HELD_OUT]
     columns["names"] = names
@@ -75,10 +86,9 @@ def main() -> None:
         report("Codemoor, keywords alone", rank(bases, Path(scratch), indexed=False))
         label = "semble, keyword mode" if peer.stand_in_model() else "semble"
         report(label, {base.name: peer.rank(base, Path(scratch, "peer")) for base in bases})
-    for signal, weight in list(ranking.WEIGHTS.items()) if arguments.ablation else ():
-        ranking.WEIGHTS[signal] = 0
-        report(f"without `{signal}`", rank(bases, WORK / "indexed", indexed=False))
-        ranking.WEIGHTS[signal] = weight
+    for group, signals in GROUPS.items() if arguments.ablation else ():
+        with patch.dict(ranking.WEIGHTS, dict.fromkeys(signals, 0)):
+            report(f"without {group}", rank(bases, WORK / "indexed", indexed=False))
 
 
 if __name__ == "__main__":

@@ -54,7 +54,7 @@ def tuning_sets(data: Path) -> dict[str, list[CodeBase]]:
     }
 
 
-def examples(group: str, base: CodeBase, queries: list[Query], vectors: str = "text") -> Iterator[Example]:
+def examples(group: str, base: CodeBase, queries: list[Query], vectors: str) -> Iterator[Example]:
     """`vectors` is the best kind that the search may use."""
     with codemoor.open(base.root) as project:
         project.index()
@@ -94,10 +94,10 @@ def contenders(example: Example) -> Example:
     """Where the labels name files, each file keeps just its best candidate."""
     if example.group != "files":
         return example
-    order = np.argsort(-ranking.weighted(example.found.signals))
+    order = np.argsort(-example.found.scores)
     kept = order[np.unique(example.corpus.file_of[example.found.positions[order]], return_index=True)[1]]
     signals = {name: values[kept] for name, values in example.found.signals.items()}
-    found = ranking.Candidates(example.found.positions[kept], signals)
+    found = ranking.Candidates(example.found.positions[kept], signals, example.found.scores[kept])
     return example._replace(found=found, is_right=example.is_right[kept])
 
 
@@ -162,11 +162,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="as for search_quality.py")
     os.environ["CODEMOOR_HOME"] = str(WORK / "indexed")
     sets = tuning_sets(parser.parse_args().data)
-    fitted = [one for group, bases in sets.items() for base in bases for one in examples(group, base, base.queries)]
-    ranking.WEIGHTS.update(rounded(fit_weights(fitted, list(ranking.WEIGHTS))))
-    print("WEIGHTS =", ranking.WEIGHTS)
+    asked = [(group, base, base.queries) for group, bases in sets.items() for base in bases]
+    for name, vectors in (("WEIGHTS", "text"), ("WORD_WEIGHTS", "none")):
+        weights = getattr(ranking, name)
+        weights.update(rounded(fit_weights([one for each in asked for one in examples(*each, vectors)], list(weights))))
+        print(name, "=", weights)
     for model in ranking.CHANCES:
-        fitted = [one for asked in with_foreign_queries(sets) for one in examples(*asked, vectors=model)]
+        fitted = [one for each in with_foreign_queries(sets) for one in examples(*each, model)]
         print(f"CHANCES[{model!r}] =", rounded(fit_chances(fitted, model)))
 
 

@@ -17,9 +17,10 @@ from codemoor.syntax.languages import modes_of
 from codemoor.syntax.records import Symbol
 
 _SUBSTANTIAL = 500
+_BEHAVIOUR = {Role.FUNCTION: 1, Role.TYPE: 0.6}
 # The properties that loop over the files. `updated` carries them over, so each may depend on its own file alone.
 # The others are computed again, and must be whole-array arithmetic on these.
-_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys", "used_as", "is_function", "substance")
+_PER_CHUNK = ("bodies", "names", "own_names", "roles", "chunk_keys", "used_as", "behaviour", "substance")
 _PER_FILE = ("defined", "stems", "path_keys", "_kinds", "_is_sideline", "depths", "_has_version", "_modes")
 _MODES = ("code", "docs", "text")
 # An update leaves the old entries in the inverted indexes. After this many chunks, they are built anew.
@@ -128,8 +129,9 @@ class Corpus:
         return np.frombuffer(b"".join([outline.roles for outline in self.outlines]), np.uint8)
 
     @cached_property
-    def is_function(self) -> Scores:
-        return np.asarray(self.roles == Role.FUNCTION.value, np.float32)
+    def behaviour(self) -> Scores:
+        """How far each chunk says what the program does: a function fully, and a type in part."""
+        return np.array([_BEHAVIOUR.get(role, 0) for role in Role], np.float32).take(self.roles)
 
     @cached_property
     def substance(self) -> Scores:

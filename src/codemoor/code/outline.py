@@ -13,7 +13,7 @@ from codemoor.repo.notebooks import is_notebook
 from codemoor.retrieval.words import Bags, compound_term, exact_term, pack, terms, text_key, word_terms
 from codemoor.syntax.frameworks import with_routes
 from codemoor.syntax.languages import language_of
-from codemoor.syntax.records import FUNCTION_KINDS, ROUTE, Symbol
+from codemoor.syntax.records import CONTAINER_KINDS, FUNCTION_KINDS, ROUTE, Symbol
 
 CHUNK_LINES = 80
 NO_SYMBOL = -1
@@ -34,7 +34,8 @@ class Chunk(NamedTuple):
 class Role(IntEnum):
     OTHER = 0
     FUNCTION = 1
-    TEST = 2
+    TYPE = 2
+    TEST = 3
 
 
 @dataclass
@@ -129,7 +130,9 @@ def _role(chunk: Chunk, symbols: tuple[Symbol, ...]) -> Role:
     symbol = symbols[chunk.symbol]
     if symbol.is_title or (*symbol.owners, symbol.name)[0] == "tests":  # Rust keeps them in the same file.
         return Role.TEST
-    return Role.FUNCTION if symbol.kind in FUNCTION_KINDS or symbol.kind == ROUTE else Role.OTHER
+    if symbol.kind in FUNCTION_KINDS or symbol.kind == ROUTE:
+        return Role.FUNCTION
+    return Role.TYPE if symbol.kind in CONTAINER_KINDS else Role.OTHER
 
 
 def _chunks_of_code(lines: Sequence[str], symbols: Sequence[Symbol]) -> Iterator[Chunk]:

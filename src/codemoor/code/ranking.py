@@ -21,46 +21,70 @@ from codemoor.code.texts import TextVectors
 from codemoor.retrieval.keywords import Positions, Scores, best, normalised
 
 WEIGHTS = {
-    "words": 1.2,
+    "words": 1.3,
     "coverage": 0.8,
     "name": 0.4,
-    "whole name": 1.0,
-    "definition": 9.0,
-    "function": 5.0,
-    "substance": 1.0,
-    "file words": 1.6,
-    "file name": 3.1,
+    "whole name": 1.1,
+    "definition": 8.7,
+    "behaviour": 5.8,
+    "substance": 1.1,
+    "file words": 1.4,
+    "file name": 2.7,
     "sideline": -4.6,
-    "by-product": -3.2,
-    "markup": -4.2,
-    "document": -3.5,
-    "data": -4.1,
+    "by-product": -2.8,
+    "markup": -3.7,
+    "document": -3.1,
+    "data": -3.7,
     "depth": -0.5,
-    "asked test": 2.5,
-    "project document": 4.0,
+    "asked test": 3.0,
+    "project document": 3.9,
     "project setting": 1.2,
     "project top": 2.8,
-    "chore": 3.4,
+    "chore": 3.3,
     "card": 8.8,
     "path": 1.9,
-    "text": 25.7,
-    "file meaning": 27.4,
-    "used": 1.0,
+    "text": 26.3,
+    "file meaning": 26.4,
+    "used": 1.1,
 }
+WORD_WEIGHTS = {
+    "words": 3.4,
+    "coverage": 0.7,
+    "name": 2.8,
+    "whole name": 1.0,
+    "definition": 8.6,
+    "behaviour": 6.6,
+    "substance": 0.9,
+    "file words": 3.4,
+    "file name": 9.6,
+    "sideline": -5.5,
+    "by-product": -3.0,
+    "markup": -4.1,
+    "document": -2.9,
+    "data": -2.3,
+    "depth": -0.6,
+    "asked test": 3.7,
+    "project document": 6.1,
+    "project setting": 3.1,
+    "project top": 4.1,
+    "chore": 0.3,
+    "used": 0.5,
+}
+"""For a search without vectors, and for choosing the cards that a search embeds itself."""
 REPEATS = (6.0, 1.0)
 """The penalty for a further hit in one file, for the shortest and for the longest queries."""
 
 # A logistic model for each kind of vector that a hit may have. `share` is the log of its softmax among the candidates.
 CHANCES = {
-    "none": {"constant": 1.2, "share": 0.6, "log coverage": 1.5, "definition": 1.6},
+    "none": {"constant": 0.5, "share": 0.3, "log coverage": 1.5, "definition": 2.0},
     "card": {"constant": -3.8, "share": 0.3, "coverage": 1.5, "definition": 2.1, "card similarity": 5.8},
     "text": {
-        "constant": -23.7,
+        "constant": -23.0,
         "share": 0.3,
         "coverage": 0.6,
-        "definition": 2.4,
-        "card similarity": 0.9,
-        "text similarity": 26.3,
+        "definition": 2.5,
+        "card similarity": 1.2,
+        "text similarity": 25.4,
     },
 }
 
@@ -82,6 +106,7 @@ class Candidates(NamedTuple):
     positions: Positions
     signals: _Signals
     """For each name, a value for each position."""
+    scores: Scores
 
 
 def candidates(
@@ -91,11 +116,16 @@ def candidates(
     text_similarities = texts.ask(query.prose)
     of_chunks, of_files = _by_words(query, corpus)
     of_files |= _by_kind_of_file(query, corpus)
-    scores = weighted(of_chunks) + np.repeat(weighted(of_files) + _LIFT, corpus.sizes)
-    is_allowed = np.repeat(allowed > 0, corpus.sizes)
+    is_allowed, weights = np.repeat(allowed > 0, corpus.sizes), WEIGHTS if cards else WORD_WEIGHTS
     related = (of_chunks["coverage"] + of_chunks["name"] > 0) | np.repeat(of_files["file name"] > 0, corpus.sizes)
+
+    def total(table: Mapping[str, float]) -> Scores:
+        return weighted(of_chunks, table) + np.repeat(weighted(of_files, table) + _LIFT, corpus.sizes)
+
+    scores = total(weights)
     if cards:
-        card, path = cards.similarities(query.prose, best(scores * (related & is_allowed), _EXACT_CARDS))
+        by_words = total(WORD_WEIGHTS) if cards.pending() else scores
+        card, path = cards.similarities(query.prose, best(by_words * (related & is_allowed), _EXACT_CARDS))
         of_chunks["card similarity"], of_files["path"] = card, path
         scores += WEIGHTS["card"] * (1 + query.detail) * card + np.repeat(WEIGHTS["path"] * path, corpus.sizes)
         related |= card > _RELATED
@@ -106,11 +136,11 @@ def candidates(
     # Later pages have more candidates. They must not change the order of the earlier ones.
     text = np.pad(text_similarities(corpus, positions[:_CANDIDATES]), (0, max(len(positions) - _CANDIDATES, 0)))
     signals |= _by_meaning(query, signals.get("card similarity", 0 * text), text, files)
-    signals["used"] = _used_by_the_best(corpus, positions, weighted(signals))
-    return Candidates(positions, signals)
+    signals["used"] = _used_by_the_best(corpus, positions, weighted(signals, weights))
+    return Candidates(positions, signals, weighted(signals, weights))
 
 
-def weighted(signals: _Signals, weights: Mapping[str, float] = WEIGHTS) -> Scores:
+def weighted(signals: _Signals, weights: Mapping[str, float]) -> Scores:
     terms = (np.float32(weights[name]) * values for name, values in signals.items() if name in weights)
     total: Scores = next(terms)
     for term in terms:
@@ -120,7 +150,7 @@ def weighted(signals: _Signals, weights: Mapping[str, float] = WEIGHTS) -> Score
 
 def pick(found: Candidates, query: Query, corpus: Corpus, count: int) -> list[int]:
     """The indices of the best candidates, one to a symbol. Repeated hits in one file are marked down."""
-    scores, penalty = weighted(found.signals), float(np.interp(query.detail, (0, 1), REPEATS))
+    scores, penalty = found.scores, float(np.interp(query.detail, (0, 1), REPEATS))
     shown: set[tuple[str, int]] = set()
     repeats = Counter[int]()
     picked: list[tuple[float, int]] = []
@@ -142,7 +172,7 @@ def pick(found: Candidates, query: Query, corpus: Corpus, count: int) -> list[in
 
 def evidence(found: Candidates, picked: list[int]) -> tuple[_Signals, NDArray[np.str_]]:
     """What the hits' chances rest on, and for each hit the name of its model in CHANCES."""
-    scores, signals = weighted(found.signals), {name: values[picked] for name, values in found.signals.items()}
+    scores, signals = found.scores, {name: values[picked] for name, values in found.signals.items()}
     signals["share"] = scores[picked] - np.logaddexp.reduce(scores[:_CANDIDATES])
     signals["log coverage"] = np.log(signals["coverage"] + _LEAST_COVERAGE)
     signals["constant"] = np.ones(len(picked), np.float32)
@@ -172,7 +202,7 @@ def _by_words(query: Query, corpus: Corpus) -> tuple[_Signals, _Signals]:
         "name": normalised(corpus.names.search(query.name_terms).scores),
         "whole name": corpus.own_names.match(query.terms),
         "definition": definition,
-        "function": query.detail * corpus.is_function,
+        "behaviour": query.detail * corpus.behaviour,
         "substance": corpus.substance,
     }
     if "sideline" not in query.topics:
