@@ -87,7 +87,7 @@ def main() -> None:
         label = "semble, keyword mode" if peer.stand_in_model() else "semble"
         report(label, {base.name: peer.rank(base, Path(scratch, "peer")) for base in bases})
     for group, signals in GROUPS.items() if arguments.ablation else ():
-        with patch.dict(ranking.WEIGHTS, dict.fromkeys(signals, 0)):
+        with patch.dict(ranking.WEIGHTS["text"], dict.fromkeys(signals, 0)):
             report(f"without {group}", rank(bases, WORK / "indexed", indexed=False))
 
 

@@ -163,10 +163,9 @@ def main() -> None:
     os.environ["CODEMOOR_HOME"] = str(WORK / "indexed")
     sets = tuning_sets(parser.parse_args().data)
     asked = [(group, base, base.queries) for group, bases in sets.items() for base in bases]
-    for name, vectors in (("WEIGHTS", "text"), ("WORD_WEIGHTS", "none")):
-        weights = getattr(ranking, name)
-        weights.update(rounded(fit_weights([one for each in asked for one in examples(*each, vectors)], list(weights))))
-        print(name, "=", weights)
+    for stage, weights in ranking.WEIGHTS.items():
+        weights.update(rounded(fit_weights([one for each in asked for one in examples(*each, stage)], list(weights))))
+    print("_WEIGHTS =", {name: tuple(one[name] for one in ranking.WEIGHTS.values()) for name in weights})
     for model in ranking.CHANCES:
         fitted = [one for each in with_foreign_queries(sets) for one in examples(*each, model)]
         print(f"CHANCES[{model!r}] =", rounded(fit_chances(fitted, model)))

@@ -20,64 +20,43 @@ from codemoor.code.results import WEAK
 from codemoor.code.texts import TextVectors
 from codemoor.retrieval.keywords import Positions, Scores, best, normalised
 
-WEIGHTS = {
-    "words": 1.3,
-    "coverage": 0.8,
-    "name": 0.4,
-    "whole name": 1.1,
-    "definition": 8.7,
-    "behaviour": 5.8,
-    "substance": 1.1,
-    "file words": 1.4,
-    "file name": 2.7,
-    "sideline": -4.6,
-    "by-product": -2.8,
-    "markup": -3.7,
-    "document": -3.1,
-    "data": -3.7,
-    "depth": -0.5,
-    "asked test": 3.0,
-    "project document": 3.9,
-    "project setting": 1.2,
-    "project top": 2.8,
-    "chore": 3.3,
-    "card": 8.8,
-    "path": 1.9,
-    "text": 26.3,
-    "file meaning": 26.4,
-    "used": 1.1,
+STAGES = ("none", "card", "text")
+"""The best vectors that there are. The better they are, the less the words count."""
+_WEIGHTS = {
+    "words": (3.4, 1.7, 1.3),
+    "coverage": (0.7, 0.7, 0.8),
+    "name": (2.8, 1.3, 0.4),
+    "whole name": (1.0, 1.1, 1.1),
+    "definition": (8.6, 10.2, 8.7),
+    "behaviour": (6.6, 6.6, 5.8),
+    "substance": (0.9, 1.1, 1.1),
+    "file words": (3.4, 2.5, 1.4),
+    "file name": (9.6, 3.3, 2.7),
+    "sideline": (-5.5, -5.7, -4.6),
+    "by-product": (-3.0, -3.2, -2.8),
+    "markup": (-4.1, -4.2, -3.7),
+    "document": (-2.9, -2.1, -3.1),
+    "data": (-2.3, -2.7, -3.7),
+    "depth": (-0.6, -0.6, -0.5),
+    "asked test": (3.7, 3.5, 3.0),
+    "project document": (6.1, 3.9, 3.9),
+    "project setting": (3.1, 0.3, 1.2),
+    "project top": (4.1, 3.7, 2.8),
+    "chore": (0.3, 3.0, 3.3),
+    "card": (0.0, 7.4, 8.8),
+    "path": (0.0, 3.8, 1.9),
+    "text": (0.0, 0.0, 26.3),
+    "file meaning": (0.0, 18.6, 26.4),
+    "used": (0.5, 0.8, 1.1),
 }
-WORD_WEIGHTS = {
-    "words": 3.4,
-    "coverage": 0.7,
-    "name": 2.8,
-    "whole name": 1.0,
-    "definition": 8.6,
-    "behaviour": 6.6,
-    "substance": 0.9,
-    "file words": 3.4,
-    "file name": 9.6,
-    "sideline": -5.5,
-    "by-product": -3.0,
-    "markup": -4.1,
-    "document": -2.9,
-    "data": -2.3,
-    "depth": -0.6,
-    "asked test": 3.7,
-    "project document": 6.1,
-    "project setting": 3.1,
-    "project top": 4.1,
-    "chore": 0.3,
-    "used": 0.5,
-}
-"""For a search without vectors, and for choosing the cards that a search embeds itself."""
+WEIGHTS = {stage: {name: row[at] for name, row in _WEIGHTS.items()} for at, stage in enumerate(STAGES)}
 REPEATS = (6.0, 1.0)
 """The penalty for a further hit in one file, for the shortest and for the longest queries."""
 
-# A logistic model for each kind of vector that a hit may have. `share` is the log of its softmax among the candidates.
+# A logistic model for each stage that a hit may be at. `share` is the log of its softmax among the candidates.
 CHANCES = {
     "none": {"constant": 0.5, "share": 0.3, "log coverage": 1.5, "definition": 2.0},
-    "card": {"constant": -3.8, "share": 0.3, "coverage": 1.5, "definition": 2.1, "card similarity": 5.8},
+    "card": {"constant": -4.0, "share": 0.2, "coverage": 1.4, "definition": 2.2, "card similarity": 6.1},
     "text": {
         "constant": -23.0,
         "share": 0.3,
@@ -91,6 +70,7 @@ CHANCES = {
 _CANDIDATES, _CANDIDATES_PER_HIT = 400, 40
 _EXACT_CARDS = 200
 _RELATED = 0.2
+_FEW_TEXTS = 0.2
 _DEEP = 6
 _LEAST_COVERAGE = 0.01
 _TEXT_PER_CARD = 0.2
@@ -116,7 +96,7 @@ def candidates(
     text_similarities = texts.ask(query.prose)
     of_chunks, of_files = _by_words(query, corpus)
     of_files |= _by_kind_of_file(query, corpus)
-    is_allowed, weights = np.repeat(allowed > 0, corpus.sizes), WEIGHTS if cards else WORD_WEIGHTS
+    is_allowed, weights = np.repeat(allowed > 0, corpus.sizes), WEIGHTS["text" if cards else "none"]
     related = (of_chunks["coverage"] + of_chunks["name"] > 0) | np.repeat(of_files["file name"] > 0, corpus.sizes)
 
     def total(table: Mapping[str, float]) -> Scores:
@@ -124,10 +104,10 @@ def candidates(
 
     scores = total(weights)
     if cards:
-        by_words = total(WORD_WEIGHTS) if cards.pending() else scores
+        by_words = total(WEIGHTS["none"]) if cards.pending() else scores  # The best of these are embedded now.
         card, path = cards.similarities(query.prose, best(by_words * (related & is_allowed), _EXACT_CARDS))
         of_chunks["card similarity"], of_files["path"] = card, path
-        scores += WEIGHTS["card"] * (1 + query.detail) * card + np.repeat(WEIGHTS["path"] * path, corpus.sizes)
+        scores += weights["card"] * (1 + query.detail) * card + np.repeat(weights["path"] * path, corpus.sizes)
         related |= card > _RELATED
     positions = best(scores * (related & is_allowed), max(_CANDIDATES, _CANDIDATES_PER_HIT * count))
     files = corpus.file_of[positions]
@@ -136,6 +116,8 @@ def candidates(
     # Later pages have more candidates. They must not change the order of the earlier ones.
     text = np.pad(text_similarities(corpus, positions[:_CANDIDATES]), (0, max(len(positions) - _CANDIDATES, 0)))
     signals |= _by_meaning(query, signals.get("card similarity", 0 * text), text, files)
+    if cards and np.count_nonzero(text) < _FEW_TEXTS * min(len(positions), _CANDIDATES):
+        weights = WEIGHTS["card"]
     signals["used"] = _used_by_the_best(corpus, positions, weighted(signals, weights))
     return Candidates(positions, signals, weighted(signals, weights))
 
