@@ -22,6 +22,7 @@ from codemoor.retrieval.keywords import Positions, Scores, best, normalised
 
 STAGES = ("none", "card", "text")
 """The best vectors that there are. The better they are, the less the words count."""
+# For each signal, its weight at each stage.
 _WEIGHTS = {
     "words": (3.4, 1.7, 1.3),
     "coverage": (0.7, 0.7, 0.8),
