@@ -10,6 +10,7 @@ import numpy as np
 from codemoor.code.cells import searched_text
 from codemoor.code.corpus import Corpus
 from codemoor.code.index import CodeIndex
+from codemoor.code.paths import path_info
 from codemoor.core.masking import masked_lines
 from codemoor.retrieval.embedder import Encoder
 from codemoor.retrieval.keywords import Positions, Scores
@@ -68,15 +69,14 @@ def cards_of(index: CodeIndex, corpus: Corpus, positions: Iterable[int], encoder
     for position in positions:
         key = int(corpus.card_keys[position])
         if position >= len(corpus):
-            cards[key] = corpus.path_infos[position - len(corpus)].card
+            cards[key] = path_info(corpus.paths[position - len(corpus)]).card
             continue
         path, outline, chunk = corpus.locate(position)
-        symbol = outline.symbol_of(chunk)
         start, end = chunk.start_line - 1, chunk.end_line
         # Once the text is cut into words, no secret in it can be recognised.
         shown = masked_lines(lines(path), start, end, strict=True) if encoder.is_remote else lines(path)[start:end]
         body = "\n".join(shown)
-        cards[key] = _card(symbol.qualified if symbol else chunk.heading, body)
+        cards[key] = _card(outline.name_of(chunk), body)
     return cards
 
 

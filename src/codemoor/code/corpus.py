@@ -109,10 +109,10 @@ class Corpus:
 
     @cached_property
     def stems(self) -> InvertedIndex:
-        return InvertedIndex([info.stem for info in self.path_infos])
+        return InvertedIndex([info.stem for info in self._path_infos])
 
     @cached_property
-    def path_infos(self) -> list[PathInfo]:
+    def _path_infos(self) -> list[PathInfo]:
         return list(map(path_info, self.paths))
 
     def by_file(self, in_bodies: WordMatch) -> WordMatch:
@@ -175,7 +175,7 @@ class Corpus:
 
     @cached_property
     def path_keys(self) -> NDArray[np.int64]:
-        return np.array([info.card_key for info in self.path_infos], np.int64)
+        return np.array([info.card_key for info in self._path_infos], np.int64)
 
     @cached_property
     def card_keys(self) -> NDArray[np.int64]:
@@ -220,16 +220,16 @@ class Corpus:
 
     @cached_property
     def _kinds(self) -> NDArray[np.uint8]:
-        return np.array([KINDS.index(info.kind) for info in self.path_infos], np.uint8)
+        return np.array([KINDS.index(info.kind) for info in self._path_infos], np.uint8)
 
     @cached_property
     def _is_sideline(self) -> NDArray[np.bool_]:
         # A workflow named tests.yml is no test.
-        return np.array([info.is_sideline and not info.is_test for info in self.path_infos], np.bool_)
+        return np.array([info.is_sideline and not info.is_test for info in self._path_infos], np.bool_)
 
     @cached_property
     def _has_version(self) -> NDArray[np.bool_]:
-        return np.array([info.version is not None for info in self.path_infos], np.bool_)
+        return np.array([info.version is not None for info in self._path_infos], np.bool_)
 
 
 def _runs(sources: Positions) -> Positions:

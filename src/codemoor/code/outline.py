@@ -70,6 +70,10 @@ class Outline:
     def symbol_of(self, chunk: Chunk) -> Symbol | None:
         return None if chunk.symbol == NO_SYMBOL else self.symbols[chunk.symbol]
 
+    def name_of(self, chunk: Chunk) -> str:
+        symbol = self.symbol_of(chunk)
+        return symbol.qualified if symbol else chunk.heading
+
     def symbol_named(self, local_id: str) -> Symbol | None:
         # Testing the name first spares building the id of every symbol in the file.
         return next((one for one in self.symbols if one.name in local_id and one.local_id == local_id), None)

@@ -119,8 +119,10 @@ def candidates(
     signals |= _by_meaning(query, signals.get("card similarity", 0 * text), text, files)
     if cards and np.count_nonzero(text) < _FEW_TEXTS * min(len(positions), _CANDIDATES):
         weights = WEIGHTS["card"]
-    signals["used"] = _used_by_the_best(corpus, positions, weighted(signals, weights))
-    return Candidates(positions, signals, weighted(signals, weights))
+    scores = weighted(signals, weights)
+    signals["used"] = _used_by_the_best(corpus, positions, scores)
+    scores += weights["used"] * signals["used"]
+    return Candidates(positions, signals, scores)
 
 
 def weighted(signals: _Signals, weights: Mapping[str, float]) -> Scores:

@@ -36,7 +36,6 @@ class CodeSearch:
         self._index = index
         self._embedder = embedder
         self._texts = texts
-        self._vectors: CardVectors | None = None
 
     def search(self, request: SearchRequest) -> SearchResult:
         end = request.offset + request.max_results
@@ -55,10 +54,7 @@ class CodeSearch:
         return SearchResult(hits, pending, None, end if len(ranked) > end else None, self._index.notices.take())
 
     def vectors(self, encoder: Encoder) -> CardVectors:
-        store, latest = self._stores.of(encoder), self._vectors
-        if latest is None or latest.rows.store is not store or latest.corpus is not self._index.corpus:
-            latest = self._vectors = CardVectors(self._index, store)
-        return latest
+        return CardVectors(self._index, self._stores.of(encoder))
 
     @cached_property
     def _stores(self) -> VectorStores:

@@ -82,8 +82,8 @@ class TextVectors:
         lines = cache(lambda path: searched_text(index.listing, path).lines)
         for position, key in zip(positions.tolist(), corpus.text_keys(positions).tolist(), strict=True):
             path, outline, chunk = corpus.locate(position)
-            symbol, body = outline.symbol_of(chunk), "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
-            texts[key] = _text(path, symbol.qualified if symbol else chunk.heading, body)
+            body = "\n".join(lines(path)[chunk.start_line - 1 : chunk.end_line])
+            texts[key] = _text(path, outline.name_of(chunk), body)
         return self._stores.of(encoder), texts
 
     def close(self) -> None:
