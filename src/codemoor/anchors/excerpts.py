@@ -20,7 +20,7 @@ def code_then(stamp: Stamp, versions: Versions) -> str | None:
     kept: str | None = versions.index.cache.get("excerpts", stamp.hash + stamp.id)
     if kept is not None:
         return kept
-    text = versions.texts({stamp.path: stamp.blob}).get(stamp.path)
+    text = versions.text(stamp.path, stamp.blob)
     file = versions.of_blob(stamp.path, stamp.blob) if text else None
     return _excerpt(stamp.path, text, [one.symbol for one in file.prints], stamp.name) if text and file else None
 

@@ -115,7 +115,7 @@ class Change:
         if path not in self.files.paths:
             return False
         blob = (self.files.before or {}).get(self._sources.get(path, path))
-        before = self._versions.texts({path: blob}).get(path, "") if blob else ""
+        before = (blob and self._versions.text(path, blob)) or ""
         lines = "\n".join(self._versions.index.lines(path)[first - 1 : last])
         return f"\n{lines}\n" not in f"\n{before}\n"
 

@@ -14,6 +14,7 @@ from codemoor.core.config import POOLINGS, EmbeddingSettings
 from codemoor.core.errors import StorageError
 from codemoor.core.storage import delete_leftovers, durable_file
 from codemoor.core.threads import Pending
+from codemoor.core.workers import usable_cores
 from codemoor.retrieval.keywords import Vectors
 from codemoor.retrieval.models import POOLING_FILE, TOKENIZER_FILE, WEIGHTS_FILE, ModelError, ModelFiles, checksum
 
@@ -97,7 +98,7 @@ def converted_model(prefix: str, source: Path, graphs_dir: Path) -> OnnxModel:
 
 def fill_rows(rows: Vectors, row_at: Callable[[int], Vectors], parallel: bool = True) -> Vectors:
     """Computes each row, on several cores where there are enough rows."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS, len(rows) // 4) if parallel else 1
+    threads = min(usable_cores(), _MOST_THREADS, len(rows) // 4) if parallel else 1
     waiting = iter(range(len(rows)))
 
     def work() -> None:

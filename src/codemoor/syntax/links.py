@@ -6,9 +6,12 @@ id as its key. Neither scopes nor bindings hold a line number, so that an edit c
 
 import importlib
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from codemoor.syntax.languages import language_of
+from codemoor.syntax.languages import Language, language_of
+
+if TYPE_CHECKING:
+    from codemoor.syntax.reader import Reader
 
 ScopeKind = Literal[
     "alias", "block", "class", "extension", "function", "interface", "module", "object", "property", "variable"
@@ -215,9 +218,13 @@ def facts_of(path: str, text: str) -> Facts:
 
     language = language_of(path)
     assert language is not None
-    reader = getattr(importlib.import_module(f"codemoor.syntax.languages.{language.family}.links"), language.reader)
-    facts: Facts = reader(parse_file(text, language)).read()
-    return facts
+    return reader_of(language)(parse_file(text, language)).read()
+
+
+def reader_of(language: Language) -> type["Reader"]:
+    module = importlib.import_module(f"codemoor.syntax.languages.{language.family}.links")
+    reader: type[Reader] = getattr(module, language.reader)
+    return reader
 
 
 # More names that no program can bind.

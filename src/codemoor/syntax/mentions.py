@@ -1,6 +1,5 @@
 """Where a file writes each name, outside its comments and apart from its locals. Names are kept only as hashes."""
 
-import importlib
 import re
 import zlib
 from array import array
@@ -10,6 +9,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from codemoor.syntax.languages import language_of
+from codemoor.syntax.links import reader_of
 from codemoor.syntax.records import FUNCTION_KINDS
 from codemoor.syntax.semantics import semantics_of
 
@@ -128,8 +128,7 @@ class _Code:
         self._scopes: Scopes | None = None
         language = parsed.language
         if language.reader and parsed.root:
-            links = importlib.import_module(f"codemoor.syntax.languages.{language.family}.links")
-            self._scopes = getattr(links, language.reader).binder(parsed.root)
+            self._scopes = reader_of(language).binder(parsed.root)
             # The languages that have overloads also use a member without `this`.
             self._has_implicit_this = semantics_of(language.family).has_overloads
         else:
@@ -154,7 +153,7 @@ class _Code:
                     is_own = self._scopes and earlier in _SELVES and previous == "."
                     yield name, line, Form.MEMBER, Reach.MEMBER if is_own else Reach.ANYTHING
                 elif self._scopes:
-                    yield from self._bound(self._scopes, node, parent, name)
+                    yield from self._bound(self._scopes, node, parent, token, name)
                 elif not self._is_local(node, parent, token, previous):
                     yield name, line, Form.NAME, Reach.ANYTHING
                 if name in self._aliases:
@@ -180,12 +179,9 @@ class _Code:
             elif not _is_text(kind):
                 yield node, parent
 
-    def _bound(self, scopes: "Scopes", node: "Node", parent: "Node", name: str) -> Iterator[_Mention]:
+    def _bound(self, scopes: "Scopes", node: "Node", parent: "Node", token: str, name: str) -> Iterator[_Mention]:
         """A bare name as the language's scopes read it. An import's alias is a mention of what it imports too."""
-        token, line = (
-            self._parsed.source[node.start_byte : node.end_byte].decode(errors="replace"),
-            node.start_point[0] + 1,
-        )
+        line = node.start_point[0] + 1
         scope = scopes.declaring(token, scopes.around(node))
         bindings = scope.bindings[token] if scope else []
         imported = next((binding for binding in bindings if binding.kind == "import"), None)

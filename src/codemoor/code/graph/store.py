@@ -96,7 +96,7 @@ class GraphStore:
         return (edge for file in self._linked.files.values() for edge in file.edges)
 
     def used_files(self) -> dict[str, set[str]]:
-        """For each file, the other files that it has a certain edge to. Search ranks by this, without references."""
+        """For each file, the other files that it has a certain edge to, references aside."""
         blobs = self._linked.blobs
         for path in self._linked.files.keys() - self._used_files.keys():
             edges = self._linked.files[path].edges
